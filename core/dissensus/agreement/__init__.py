@@ -1,0 +1,1 @@
+"""Who agrees with whom, and whom the majority label leaves out."""

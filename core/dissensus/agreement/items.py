@@ -1,0 +1,79 @@
+"""The items behind a number: their texts and how the votes fell."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from dissensus.agreement.kappa import Rules, majority_faced
+from dissensus.agreement.majority import NO_MAJORITY, winners
+from dissensus.dataset import Dataset, tally
+from dissensus.errors import unknown
+
+
+def texts_of(dataset: Dataset) -> pd.DataFrame:
+    """The items' `text` and `context`, as far as they have them."""
+    return dataset.items.filter(["text", "context"])
+
+
+def describe_votes(votes: pd.DataFrame) -> pd.Series:
+    """Each row of votes in words, such as `3 × ok, 1 × hate`."""
+    labels, counts = np.array(votes.columns), votes.to_numpy()
+    order = np.argsort(-counts, axis=1, kind="stable")
+    words = [
+        ", ".join(f"{row[code]:g} × {labels[code]}" for code in codes if row[code])
+        for row, codes in zip(counts, order, strict=True)
+    ]
+    return pd.Series(words, index=votes.index, dtype="str")
+
+
+def overruled_labels(dataset: Dataset, annotator: str, rules: Rules) -> pd.DataFrame:
+    """The items on which the majority overrules an annotator, the loneliest label first."""
+    if annotator not in dataset.annotators.index:
+        raise unknown("annotator", annotator, dataset.annotators.index)
+    item, who, label = dataset.codes
+    majority = majority_faced(dataset, label, rules)
+    theirs = who == dataset.annotators.index.get_loc(annotator)
+    rows = np.flatnonzero(theirs & (majority != NO_MAJORITY) & (majority != label))
+    votes = dataset.votes().iloc[item[rows]]
+    support = votes.to_numpy()[np.arange(len(rows)), label[rows]] / votes.sum(axis=1).to_numpy()
+    names = np.array(dataset.scale.labels)
+    table = texts_of(dataset).iloc[item[rows]].assign(
+        their_label=names[label[rows]], majority=names[majority[rows]], votes=describe_votes(votes)
+    )
+    return table.iloc[np.argsort(support, kind="stable")]
+
+
+def votes_of(dataset: Dataset, annotators: Collection[str]) -> np.ndarray:
+    """The votes of some annotators only: items × labels."""
+    item, annotator, label = dataset.codes
+    member = dataset.annotators.index.isin(annotators)[annotator]
+    return tally(item[member], label[member], (len(dataset.items), len(dataset.scale)))
+
+
+def parting_items(dataset: Dataset, annotators: Collection[str], most: int = 50) -> pd.DataFrame:
+    """The items on which some annotators' majority differs from everyone else's, starkest first.
+
+    Each side needs at least two votes.
+    """
+    everyone = dataset.votes()
+    inside = votes_of(dataset, annotators)
+    outside = everyone.to_numpy() - inside
+    sizes = np.stack([inside.sum(axis=1), outside.sum(axis=1)])
+    sides = np.stack([winners(inside), winners(outside)])
+    rows = np.flatnonzero(
+        (sizes >= 2).all(axis=0) & (sides != NO_MAJORITY).all(axis=0) & (sides[0] != sides[1])
+    )
+    gap = inside[rows] / sizes[0, rows, None] - outside[rows] / sizes[1, rows, None]
+    distance = -((gap @ dataset.scale.distances()) * gap).sum(axis=1)
+    evidence = distance / (1 / sizes[:, rows]).sum(axis=0)
+    rows = rows[np.argsort(-evidence, kind="stable")[:most]]
+
+    def in_words(votes: np.ndarray) -> pd.Series:
+        return describe_votes(pd.DataFrame(votes[rows], everyone.index[rows], everyone.columns))
+
+    return (
+        texts_of(dataset)
+        .iloc[rows]
+        .assign(their_votes=in_words(inside), other_votes=in_words(outside))
+    )

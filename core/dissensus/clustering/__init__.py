@@ -1,0 +1,1 @@
+"""Schools of thought among annotators."""

@@ -1,0 +1,34 @@
+"""Geometric indices of a cut, and the number of clusters that Lo & Basile 2023 would choose."""
+
+import pandas as pd
+
+from dissensus.clustering.hierarchy import Tree
+
+PAPER_MOST = 5
+
+
+def cluster_indices(tree: Tree, most: int = PAPER_MOST) -> pd.DataFrame:
+    """`calinski_harabasz` (higher is better) and `davies_bouldin` (lower is), for each k."""
+    from sklearn import metrics  # slow to import
+
+    features = tree.representation.features
+    cuts = {k: tree.cut(k) for k in range(2, min(most, tree.most_clusters, len(features) - 1) + 1)}
+    scores = {
+        "calinski_harabasz": metrics.calinski_harabasz_score,
+        "davies_bouldin": metrics.davies_bouldin_score,
+    }
+    columns = {
+        name: [score(features, cut) for cut in cuts.values()] for name, score in scores.items()
+    }
+    return pd.DataFrame(columns, index=pd.Index(cuts, name="k"))
+
+
+def paper_k(tree: Tree) -> int:
+    """The k in 2…5 with the least Calinski–Harabasz / Davies–Bouldin ratio.
+
+    This reproduces the paper. It is not evidence that k clusters exist.
+    """
+    indices = cluster_indices(tree)
+    if indices.empty:
+        return 1
+    return int((indices["calinski_harabasz"] / indices["davies_bouldin"]).fillna(0).idxmin())

@@ -1,0 +1,191 @@
+"""`Dataset`, the one data contract: who gave which label to what."""
+
+import hashlib
+import json
+from collections.abc import Collection
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from dissensus.errors import DissensusError, unknown
+from dissensus.scale import Scale
+from dissensus.traits import as_groups
+from dissensus.wording import count, quoted
+
+KEYS = ["item", "annotator", "label"]
+
+
+class Codes(NamedTuple):
+    """Each annotation as positions in `items`, `annotators` and `scale.labels`."""
+
+    item: np.ndarray
+    annotator: np.ndarray
+    label: np.ndarray
+
+
+class Dataset:
+    """One labelling task: three tables and a label scale. Treat it as immutable.
+
+    Ids and labels are text, and rows are kept sorted, so that nothing depends on their order.
+
+    Attributes:
+        annotations: `item`, `annotator`, `label` and any other columns; a pair occurs once.
+        items: indexed by item; optionally `text`, `context`, `split` and other columns. An item
+            that nobody labelled is kept only if it has an aggregated `label` here.
+        annotators: indexed by annotator; a column a trait, text or numeric, NaN where missing.
+        scale: the labels that could be chosen.
+        task: the name of this task, where several share items and annotators.
+        simulated: whether the labels come from a simulation rather than from people.
+    """
+
+    def __init__(
+        self,
+        annotations: pd.DataFrame,
+        scale: Scale,
+        *,
+        items: pd.DataFrame | None = None,
+        annotators: pd.DataFrame | None = None,
+        task: str = "label",
+        simulated: bool = False,
+    ) -> None:
+        self.annotations = _checked(annotations, scale)
+        self.items = _table_of("item", items, self.annotations, also_with="label")
+        self.annotators = _table_of("annotator", annotators, self.annotations)
+        self.scale = scale
+        self.task = task
+        self.simulated = simulated
+
+    def __repr__(self) -> str:
+        return f"<Dataset: {self.describe()}; {self.scale.describe()}>"
+
+    def describe(self) -> str:
+        """The dataset's size in a few words."""
+        simulated = "simulated " if self.simulated else ""
+        return (
+            f"{count(len(self.annotations), simulated + 'label')} from "
+            f"{count(len(self.annotators), simulated + 'annotator')} on "
+            f"{count(len(self.items), 'item')}"
+        )
+
+    @property
+    def traits(self) -> list[str]:
+        """The names of the annotators' traits."""
+        return list(self.annotators.columns)
+
+    @property
+    def has_text(self) -> bool:
+        """Whether any item has a text, which the models need."""
+        return "text" in self.items and bool(self.items["text"].notna().any())
+
+    @cached_property
+    def codes(self) -> Codes:
+        """The annotations as integer arrays, for computing."""
+        return Codes(
+            self.items.index.get_indexer(self.annotations["item"]),
+            self.annotators.index.get_indexer(self.annotations["annotator"]),
+            pd.Index(self.scale.labels).get_indexer(self.annotations["label"]),
+        )
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the content, for caches and for knowing what a run was trained on."""
+        header = [self.scale.kind, self.scale.labels, self.task, self.simulated]
+        digest = hashlib.sha256(json.dumps(header).encode())
+        for table in (self.annotations, self.items.reset_index(), self.annotators.reset_index()):
+            digest.update(json.dumps(list(table.columns)).encode())
+            digest.update(pd.util.hash_pandas_object(table, index=False).to_numpy().tobytes())
+        return digest.hexdigest()[:20]
+
+    def votes(self) -> pd.DataFrame:
+        """How many annotators chose each label: items × labels."""
+        shape = len(self.items), len(self.scale)
+        votes = tally(self.codes.item, self.codes.label, shape)
+        return pd.DataFrame(votes, index=self.items.index, columns=list(self.scale.labels))
+
+    def groups(self, trait: str) -> pd.Series:
+        """Each annotator's group under a trait, NaN where missing; numbers are binned."""
+        if trait not in self.annotators:
+            raise unknown("trait", trait, self.traits)
+        return as_groups(self.annotators[trait])
+
+    def replace(self, **changes: Any) -> "Dataset":
+        """A dataset like this one, with some of the constructor's arguments changed."""
+        parts = ("annotations", "scale", "items", "annotators", "task", "simulated")
+        return Dataset(**{part: getattr(self, part) for part in parts} | changes)
+
+    def only_items(self, items: Collection[str]) -> "Dataset":
+        """These items, with their annotations and the annotators who gave them."""
+        return self.replace(
+            annotations=self.annotations[self.annotations["item"].isin(items)],
+            items=self.items[self.items.index.isin(items)],
+        )
+
+    def binarised(self, positive: Collection[str]) -> "Dataset":
+        """These labels against the rest. The originals stay in `original_label`."""
+        for label in positive:
+            if label not in self.scale.labels:
+                raise unknown("label", label, self.scale.labels)
+        high = [label for label in self.scale.labels if label in positive]
+        low = [label for label in self.scale.labels if label not in positive]
+        if not high or not low:
+            raise DissensusError("Some labels must count as positive, and some must not.")
+        yes = "/".join(high) if len(high) <= 5 else f"{high[0]}…{high[-1]}"
+        no = "/".join(low) if len(low) <= 5 else f"not {yes}"
+        side = dict.fromkeys(high, yes) | dict.fromkeys(low, no)
+
+        def recoded(table: pd.DataFrame) -> pd.DataFrame:
+            if "label" not in table or len(self.scale) == 2:
+                return table
+            return table.assign(original_label=table["label"], label=table["label"].map(side))
+
+        return self.replace(
+            annotations=recoded(self.annotations),
+            items=recoded(self.items),
+            scale=Scale("binary", (no, yes)),
+        )
+
+
+def tally(
+    rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int], weights: np.ndarray | None = None
+) -> np.ndarray:
+    """How often each (row, column) occurs, or the sum of its weights."""
+    return np.bincount(rows * shape[1] + columns, weights, shape[0] * shape[1]).reshape(shape)
+
+
+def _checked(annotations: pd.DataFrame, scale: Scale) -> pd.DataFrame:
+    for column in KEYS:
+        if column not in annotations:
+            raise unknown("column", column, map(str, annotations.columns), where="the annotations")
+        if gaps := int(annotations[column].isna().sum()):
+            raise DissensusError(f"The {column} is missing from {count(gaps, 'annotation')}.")
+    table = annotations.astype(dict.fromkeys(KEYS, "str"))
+    if strays := sorted(set(table["label"].unique()) - set(scale.labels)):
+        raise DissensusError(f"The scale ({quoted(scale.labels)}) lacks {quoted(strays)}.")
+    repeats = table[table.duplicated(["item", "annotator"])]
+    if len(repeats):
+        item, annotator = repeats.iloc[0][["item", "annotator"]]
+        raise DissensusError(f'Annotator "{annotator}" labels item "{item}" more than once.')
+    columns = KEYS + [column for column in table if column not in KEYS]
+    return table[columns].sort_values(["item", "annotator"], ignore_index=True)
+
+
+def _table_of(
+    key: str, table: pd.DataFrame | None, annotations: pd.DataFrame, also_with: str = ""
+) -> pd.DataFrame:
+    """One sorted row for each item or annotator in the annotations."""
+    ids = pd.Index(annotations[key].unique(), dtype="str")
+    if table is None:
+        table = pd.DataFrame(index=ids)
+    if key in table:
+        table = table.set_index(key)
+    table = table.set_axis(table.index.astype("str"))
+    if table.index.has_duplicates:
+        twice = table.index[table.index.duplicated()].unique()
+        raise DissensusError(f"The {key} table lists {quoted(twice)} more than once.")
+    if also_with in table:
+        ids = ids.union(table.index[table[also_with].notna()])
+    table = table.reindex(ids.sort_values()).rename_axis(key)
+    numeric = table.select_dtypes("number").columns
+    return table.astype({column: "float64" if column in numeric else "str" for column in table})

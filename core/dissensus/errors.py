@@ -1,0 +1,21 @@
+"""The errors that users see. Each message names the cause and, where there is one, the remedy."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class DissensusError(Exception):
+    """A problem that the user can act on; shown as its message, never as a traceback."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str], *, where: str = "") -> DissensusError:
+    """The error for a name that doesn't exist, with the nearest one that does."""
+    names = list(known)
+    message = f'No {kind} "{name}"' + (f" in {where}." if where else ".")
+    by_case = {candidate.casefold(): candidate for candidate in names}
+    if nearest := get_close_matches(name.casefold(), by_case, n=1):
+        message += f' Did you mean "{by_case[nearest[0]]}"?'
+    if not names:
+        return DissensusError(f"{message} There are none.")
+    shown = ", ".join(names[:30]) + (", …" if len(names) > 30 else "")
+    return DissensusError(f"{message} Choose from: {shown}.")
