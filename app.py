@@ -1,0 +1,47 @@
+"""The dashboard's frame: navigation, the choice of dataset, and errors as messages."""
+
+import sys
+from pathlib import Path
+
+import streamlit as st
+
+sys.path.insert(0, str(Path(__file__).parent))  # the pages import `pages.widgets`
+
+PAGES = {
+    "data": ("database", "Was my file read correctly, and what can it support?"),
+    "agreement": ("how_to_vote", "Whom does the majority label leave out?"),
+    "clusters": ("account_tree", "Which schools of thought exist?"),
+    "models": ("model_training", "Can a model keep those perspectives?"),
+    "review": ("fact_check", "Which posts would people disagree on?"),
+}
+
+
+def main() -> None:
+    """Draw the frame and the current page."""
+    from pages.widgets import state, text
+
+    pages = [
+        st.Page(f"pages/{name}.py", title=name.title(), icon=f":material/{icon}:", url_path=name)
+        for name, (icon, _) in PAGES.items()
+    ]
+    # A default page has no address of its own, so this one only forwards to the first.
+    home = st.Page(
+        lambda: st.switch_page(pages[0], query_params=st.query_params.to_dict()),
+        title=pages[0].title,
+        default=True,
+        visibility="hidden",
+    )
+    page = st.navigation([*pages, home])
+    st.set_page_config(f"{page.title} · Dissensus", ":material/diversity_3:", layout="wide")
+    st.logo(str(Path(__file__).parent / "pages" / "widgets" / "logo.svg"), size="large")
+    text.apply_style()
+    st.title(page.title, anchor=False)
+    st.caption(PAGES[page.title.lower()][1])
+    with text.errors_as_messages():
+        state.choose_dataset()
+        page.run()
+
+
+# A callable, not a script: beside a folder called `pages`, a script would let a deep link run a
+# page without this frame.
+app = st.App(main)

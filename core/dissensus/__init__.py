@@ -1,0 +1,63 @@
+"""See whom the majority label leaves out, and train models that keep every perspective.
+
+The names here are the whole public API. Everything in the subpackages may change.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from dissensus.agreement.groups import compare_groups
+    from dissensus.agreement.majority import majority_labels
+    from dissensus.agreement.summary import measure_agreement
+    from dissensus.clustering.clusters import cluster_annotators
+    from dissensus.dataset import Dataset
+    from dissensus.errors import DissensusError
+    from dissensus.importing.pipeline import import_files
+    from dissensus.importing.recipe import Recipe
+    from dissensus.models.settings import Settings
+    from dissensus.review.queue import review_queue
+    from dissensus.scale import Scale
+    from dissensus.workspace.workspace import Workspace
+
+__all__ = [
+    "Dataset",
+    "DissensusError",
+    "Recipe",
+    "Scale",
+    "Settings",
+    "Workspace",
+    "cluster_annotators",
+    "compare_groups",
+    "import_files",
+    "majority_labels",
+    "measure_agreement",
+    "review_queue",
+]
+
+# Each name is imported on first use, so that `dissensus.models` loads on a machine that has
+# torch but none of what the importer and the workspace need.
+_MODULES = {
+    "Dataset": "dataset",
+    "DissensusError": "errors",
+    "Recipe": "importing.recipe",
+    "Scale": "scale",
+    "Settings": "models.settings",
+    "Workspace": "workspace.workspace",
+    "cluster_annotators": "clustering.clusters",
+    "compare_groups": "agreement.groups",
+    "import_files": "importing.pipeline",
+    "majority_labels": "agreement.majority",
+    "measure_agreement": "agreement.summary",
+    "review_queue": "review.queue",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'dissensus' has no attribute {name!r}")
+    return getattr(import_module(f"dissensus.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

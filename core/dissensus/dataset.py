@@ -104,6 +104,10 @@ class Dataset:
         votes = tally(self.codes.item, self.codes.label, shape)
         return pd.DataFrame(votes, index=self.items.index, columns=list(self.scale.labels))
 
+    def label_shares(self) -> pd.Series:
+        """Each label's share of the annotations."""
+        return self.votes().sum() / len(self.annotations)
+
     def groups(self, trait: str) -> pd.Series:
         """Each annotator's group under a trait, NaN where missing; numbers are binned."""
         if trait not in self.annotators:

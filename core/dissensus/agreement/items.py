@@ -16,6 +16,18 @@ def texts_of(dataset: Dataset) -> pd.DataFrame:
     return dataset.items.filter(["text", "context"])
 
 
+def item_disagreement(dataset: Dataset) -> pd.Series:
+    """The share of annotator pairs that disagree on each item (Davani 2022, eq. 3.1).
+
+    On an ordinal scale, the pairs' mean squared gap, taking the scale's length as 1. NaN for an
+    item with a single label.
+    """
+    votes = dataset.votes()
+    size = votes.sum(axis=1)
+    apart = (votes @ dataset.scale.distances() * votes.to_numpy()).sum(axis=1)
+    return (apart / (size * (size - 1))).rename("disagreement")
+
+
 def describe_votes(votes: pd.DataFrame) -> pd.Series:
     """Each row of votes in words, such as `3 × ok, 1 × hate`."""
     labels, counts = np.array(votes.columns), votes.to_numpy()
@@ -38,8 +50,14 @@ def overruled_labels(dataset: Dataset, annotator: str, rules: Rules) -> pd.DataF
     votes = dataset.votes().iloc[item[rows]]
     support = votes.to_numpy()[np.arange(len(rows)), label[rows]] / votes.sum(axis=1).to_numpy()
     names = np.array(dataset.scale.labels)
-    table = texts_of(dataset).iloc[item[rows]].assign(
-        their_label=names[label[rows]], majority=names[majority[rows]], votes=describe_votes(votes)
+    table = (
+        texts_of(dataset)
+        .iloc[item[rows]]
+        .assign(
+            their_label=names[label[rows]],
+            majority=names[majority[rows]],
+            votes=describe_votes(votes),
+        )
     )
     return table.iloc[np.argsort(support, kind="stable")]
 

@@ -61,9 +61,7 @@ def majority_faced(dataset: Dataset, label: np.ndarray, rules: Rules) -> np.ndar
     return np.where(votes.sum(axis=1)[item] > 1, majority, NO_MAJORITY)
 
 
-def kappas(
-    dataset: Dataset, label: np.ndarray, other: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def kappas(dataset: Dataset, label: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each annotator's kappa between two labellings of the annotations, and on how many."""
     compared = other != NO_MAJORITY
     annotator, label, other = dataset.codes.annotator[compared], label[compared], other[compared]
@@ -71,5 +69,7 @@ def kappas(
     distances = dataset.scale.distances()
     items = np.bincount(annotator, minlength=shape[0])
     observed = np.bincount(annotator, distances[label, other], shape[0])
-    expected = ((tally(annotator, label, shape) @ distances) * tally(annotator, other, shape)).sum(1)
+    expected = ((tally(annotator, label, shape) @ distances) * tally(annotator, other, shape)).sum(
+        1
+    )
     return 1 - items * observed / np.where(expected > 0, expected, np.nan), items

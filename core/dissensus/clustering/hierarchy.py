@@ -32,7 +32,7 @@ class Tree:
     @property
     def distances(self) -> pd.DataFrame:
         """The distance between each pair of annotators."""
-        return pd.DataFrame(self.representation.distances, self.annotators, self.annotators)
+        return pd.DataFrame(self.representation.distances, self.annotators, list(self.annotators))
 
     @property
     def most_clusters(self) -> int:

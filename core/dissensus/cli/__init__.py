@@ -1,0 +1,36 @@
+"""The `dissensus` command. Each subcommand parses, calls the library and prints."""
+
+import sys
+
+import typer
+
+from dissensus.cli import analysis, data, models, serve
+from dissensus.errors import DissensusError
+
+app = typer.Typer(
+    help="See whom the majority label leaves out, and train models that keep every perspective. "
+    "With no command, opens the dashboard.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.callback(invoke_without_command=True)(serve.by_default)
+app.command("serve")(serve.serve)
+app.command("import")(data.import_)
+app.command("list")(data.list_)
+app.command("delete")(data.delete)
+app.command("agreement")(analysis.agreement)
+app.command("cluster")(analysis.cluster)
+app.command("train")(models.train)
+app.command("evaluate")(models.evaluate)
+app.command("predict")(models.predict)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. A user's mistake ends it with one message and no traceback."""
+    try:
+        app(arguments, prog_name="dissensus")
+    except DissensusError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(1)

@@ -1,0 +1,75 @@
+"""Results go to stdout; progress and warnings go to stderr."""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import pandas as pd
+from rich import box
+from rich import progress as bars
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from dissensus.models.progress import Progress, Step
+from dissensus.wording import number
+from dissensus.workspace.files import to_json
+
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def say(text: str = "") -> None:
+    """Print a line. Users' text can't steer the terminal."""
+    print(_printable(text))
+
+
+def warn(text: str) -> None:
+    """Print a warning."""
+    print(f"Warning: {_printable(text)}", file=sys.stderr)
+
+
+def print_json(document: dict[str, Any]) -> None:
+    """Print the one document of a `--json` call."""
+    print(to_json(document))
+
+
+def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """A table's rows with its index, for JSON."""
+    return table.reset_index().to_dict("records")
+
+
+def print_table(table: pd.DataFrame) -> None:
+    """Print a table with its index."""
+    table = table.reset_index()
+    shown = Table(box=box.SIMPLE_HEAD)
+    for name, column in table.items():
+        justify: Any = "right" if pd.api.types.is_numeric_dtype(column) else "left"
+        shown.add_column(Text(_printable(str(name))), justify=justify, overflow="fold")
+    for row in table.itertuples(index=False):
+        cells = (number(cell, 3) if isinstance(cell, float) else str(cell) for cell in row)
+        shown.add_row(*(Text(_printable(cell)) for cell in cells))
+    Console().print(shown)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar on a terminal; elsewhere, a line for each stage."""
+    console = Console(stderr=True)
+    columns = bars.SpinnerColumn(), bars.TextColumn("{task.description}"), bars.BarColumn()
+    with bars.Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("")
+
+        def show(step: Step) -> None:
+            if not console.is_terminal and step.stage != bar.tasks[0].description:
+                print(f"{step.stage}…", file=sys.stderr)
+            bar.update(task, description=step.stage, completed=step.done, total=step.total or 1e9)
+
+        yield show
+
+
+def _printable(text: str) -> str:
+    return CONTROL.sub("\ufffd", text)

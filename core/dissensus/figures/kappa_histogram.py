@@ -1,0 +1,63 @@
+"""The histogram of annotators' kappas, whole or a row a group."""
+
+import pandas as pd
+import plotly.graph_objects as go
+from plotly.subplots import make_subplots
+
+from dissensus.agreement.groups import GroupComparison
+from dissensus.figures.style import BLUE, GREY, finish, group_colours, literal
+from dissensus.wording import count, number
+
+BINS = {"start": -1, "end": 1.05, "size": 0.05}
+MOST_ROWS = 12
+AXIS = "Kappa with the majority label (0 is chance, 1 is always the same)"
+
+
+def kappa_histogram(kappa: pd.Series) -> go.Figure:
+    """Everyone in one histogram."""
+    return _rows([(f"All {count(len(kappa), 'annotator')}", kappa, kappa.mean(), BLUE)], 300)
+
+
+def kappa_by_group(comparison: GroupComparison) -> go.Figure:
+    """A histogram for each of the largest groups, with its mean."""
+    groups, members = comparison.groups, comparison.members
+    colours = group_colours(groups.index)
+    largest = groups[groups.index.isin(groups["annotators"].nlargest(MOST_ROWS).index)]
+    rows = [
+        (
+            f"<b>{literal(group.Index)}</b>, {count(group.annotators, 'annotator')}"
+            + ("" if group.tested else " (not tested)"),
+            members["kappa"][members["group"] == group.Index],
+            group.mean_kappa,
+            colours[group.Index],
+        )
+        for group in largest.itertuples()
+    ]
+    return _rows(rows, 150 if len(rows) < 3 else 95)
+
+
+def _rows(rows: list[tuple[str, pd.Series, float, str]], row_height: int) -> go.Figure:
+    height = 70 + row_height * len(rows)
+    figure = make_subplots(len(rows), shared_xaxes=True, vertical_spacing=34 / height)
+    for row, (title, kappa, mean, colour) in enumerate(rows, start=1):
+        bars = go.Histogram(
+            x=kappa.tolist(),
+            xbins=BINS,
+            marker_color=colour,
+            hovertemplate="Kappa %{x}: %{y}<extra></extra>",
+        )
+        figure.add_trace(bars, row, 1)
+        axis = "" if row == 1 else row
+        across, up = f"x{axis}", f"y{axis} domain"
+        line = {"dash": "dash", "width": 2, "color": GREY}
+        figure.add_shape(type="line", x0=mean, x1=mean, y0=0, y1=1, xref=across, yref=up, line=line)
+        above = {"y": 1, "yref": up, "yanchor": "bottom", "showarrow": False}
+        text = f"{title}: mean {number(mean)}"
+        figure.add_annotation(text=text, x=0, xref=f"{across} domain", xanchor="left", **above)
+    lowest = min(kappa.min() for _, kappa, _, _ in rows)
+    figure.update_xaxes(range=[min(lowest, 0) - 0.06, 1.06], dtick=0.1)
+    figure.update_xaxes(title=AXIS, row=len(rows))
+    figure.update_yaxes(nticks=4, tickformat=",d", matches="y")
+    if len(rows) == 1:
+        figure.update_yaxes(title="Annotators")
+    return finish(figure, height, showlegend=False, bargap=0.06)

@@ -1,0 +1,1 @@
+"""The built-in dataset: a simulated moderation task whose truth is known."""

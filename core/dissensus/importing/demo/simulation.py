@@ -1,0 +1,129 @@
+"""Simulated moderators, with camps planted among them.
+
+Two traits decide what offends an annotator: being older, and having been targeted online. Their
+four combinations are the camps. Gender, region, education and hours online decide nothing.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from itertools import cycle
+
+import numpy as np
+import pandas as pd
+
+from dissensus.dataset import Dataset
+from dissensus.importing.demo.posts import compose_posts
+from dissensus.scale import Scale
+
+SCALE = Scale("binary", ("fine", "offensive"))
+CARELESS = "careless"
+PLANTED_TRAITS = ("age", "targeted online")
+
+# The log-odds that an annotator with no particular concern flags each kind of post.
+OFFENCE = {
+    "friendly": -5.0,
+    "group_mention": -4.5,
+    "disagreement": -3.5,
+    "banter": -1.8,
+    "sarcasm": -1.8,
+    "veiled_insult": -2.2,
+    "generalisation": -2.2,
+    "insult": 3.0,
+}
+
+
+@dataclass(frozen=True)
+class Camp:
+    """Annotators who are offended by the same kinds of post."""
+
+    share: float
+    older: bool
+    targeted: bool
+    concerns: tuple[str, ...]
+
+
+AIMED = ("generalisation", "veiled_insult")
+CAMPS = {
+    "easygoing": Camp(0.40, older=False, targeted=False, concerns=()),
+    "courteous": Camp(0.29, older=True, targeted=False, concerns=("banter", "sarcasm")),
+    "protective": Camp(0.18, older=False, targeted=True, concerns=(*AIMED, "banter")),
+    "earnest": Camp(0.13, older=True, targeted=True, concerns=(*AIMED, "sarcasm")),
+}
+CARELESS_SHARE = 1 / 15
+CARELESS_FLAG_RATE = 0.35
+ATYPICAL_SHARE = 0.05  # whose trait doesn't follow their camp
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """A simulated dataset, and each annotator's planted camp (or `CARELESS`)."""
+
+    dataset: Dataset
+    camps: pd.Series
+
+
+@cache
+def demo_dataset() -> Dataset:
+    """The built-in dataset: 60 simulated annotators, 12 to each of 1,500 model-written posts."""
+    return simulate().dataset
+
+
+def simulate(
+    seed: int = 0, *, items: int = 1500, annotators: int = 60, per_item: int = 12, gap: float = 4.0
+) -> Simulation:
+    """Simulate the task. A camp's concerns add `gap` to the log-odds that it flags such a post."""
+    rng = np.random.default_rng(seed)
+    posts = compose_posts(items, rng).set_axis(_ids("post", items))
+    camps = pd.Series(_draw_camps(annotators, rng), index=_ids("sim", annotators), name="camp")
+
+    # Adding Gumbel noise and taking the top few samples without replacement, by diligence.
+    keenness = rng.normal(0, 0.5, annotators) + rng.gumbel(size=(items, annotators))
+    who = np.argsort(-keenness, axis=1)[:, :per_item].ravel()
+    what = np.repeat(np.arange(items), per_item)
+
+    camp, kind = camps.to_numpy()[who], posts["kind"].to_numpy()[what]
+    concerned = [c in CAMPS and k in CAMPS[c].concerns for c, k in zip(camp, kind, strict=True)]
+    severity = posts["kind"].map(OFFENCE).to_numpy(float) + rng.normal(0, 0.6, items)
+    strictness = rng.normal(0, 0.3, annotators)
+    log_odds = severity[what] + strictness[who] + gap * np.array(concerned)
+    chance = np.where(camp == CARELESS, CARELESS_FLAG_RATE, 1 / (1 + np.exp(-log_odds)))
+    flagged = rng.random(len(chance)) < chance
+
+    labels = np.array(SCALE.labels)[flagged.astype(int)]
+    dataset = Dataset(
+        pd.DataFrame({"item": posts.index[what], "annotator": camps.index[who], "label": labels}),
+        SCALE,
+        items=posts[["text", "context", "kind"]],
+        annotators=_profiles(camps, rng),
+        task="offensive",
+        simulated=True,
+    )
+    return Simulation(dataset, camps)
+
+
+def _ids(prefix: str, count: int) -> list[str]:
+    return [f"{prefix}-{number:0{len(str(count))}}" for number in range(1, count + 1)]
+
+
+def _draw_camps(annotators: int, rng: np.random.Generator) -> np.ndarray:
+    careless = round(annotators * CARELESS_SHARE)
+    edges = np.cumsum([0, *(camp.share for camp in CAMPS.values())]) * (annotators - careless)
+    sizes = np.diff(edges.round()).astype(int)
+    return rng.permutation(np.repeat([*CAMPS, CARELESS], [*sizes, careless]))
+
+
+def _profiles(camps: pd.Series, rng: np.random.Generator) -> pd.DataFrame:
+    size = len(camps)
+    anyone = cycle(CAMPS.values())  # the careless come from every walk of life
+    typical = [CAMPS.get(name) or next(anyone) for name in camps]
+    older = np.array([camp.older for camp in typical]) ^ (rng.random(size) < ATYPICAL_SHARE)
+    targeted = np.array([camp.targeted for camp in typical]) ^ (rng.random(size) < ATYPICAL_SHARE)
+    traits = {
+        "targeted online": np.where(targeted, "yes", "no"),
+        "age": np.where(older, rng.integers(45, 73, size), rng.integers(18, 45, size)),
+        "gender": rng.choice(["woman", "man", "non-binary"], size, p=[0.48, 0.46, 0.06]),
+        "region": rng.choice(["north", "south", "east", "west"], size),
+        "education": rng.choice(["school", "college", "university"], size),
+        "hours online": rng.integers(1, 11, size),
+    }
+    return pd.DataFrame(traits, index=camps.index)

@@ -1,0 +1,100 @@
+"""From the labels found to a scale."""
+
+import re
+from collections.abc import Iterable
+
+import pandas as pd
+
+from dissensus.errors import DissensusError, unknown
+from dissensus.importing.ledger import Ledger
+from dissensus.importing.limits import MOST_LABELS
+from dissensus.importing.recipe import Recipe
+from dissensus.importing.values import all_numbers, plain, spelling_key, to_number
+from dissensus.scale import Scale
+from dissensus.traits import natural_order
+from dissensus.wording import quoted
+
+POSITIVE = re.compile(r"1|yes|y|true|t|positive|pos")
+NEGATIVE = re.compile(
+    r"0|-1|n|f|false|neg(ative)?|ok(ay)?|fine|safe|clean|normal|neutral|neither|benign|acceptable"
+    r"|none|(no|not|non)([\W_].*)?"
+)
+
+
+def scale_for(labels: pd.Series, recipe: Recipe, ledger: Ledger) -> Scale:
+    """The scale of these labels, before any binarising. An order is never assumed."""
+    found = found_labels(labels)
+    if len(found) > MOST_LABELS:
+        raise DissensusError(
+            f'Column "{labels.name}" holds {len(found):,} different labels, and the limit is '
+            f"{MOST_LABELS}. Check that it is the label column."
+        )
+    if recipe.order:
+        order = spelled_as(recipe.order, found)
+        if left_out := [label for label in found if label not in order]:
+            raise DissensusError(f"The order leaves out {quoted(left_out)}. List every label.")
+        return Scale("ordinal" if len(order) > 2 else "binary", order)
+    if len(found) == 2:
+        positive, guessed = default_positive(labels)
+        if guessed and not recipe.positive:
+            ledger.warn(
+                f'"{positive}" is taken as the positive label because it is {guessed} of the two. '
+                "Name the positive label if that is wrong."
+            )
+        return Scale("binary", tuple(sorted(found, key=positive.__eq__)))
+    if len(found) == 1:
+        ledger.warn(f'Every label is "{found[0]}". Check that "{labels.name}" is the label column.')
+    elif not recipe.positive and (proposal := propose_order(found)):
+        ledger.warn(
+            "The labels look ordered but are read as unordered categories. If they run from low "
+            f"to high, give their order: {','.join(proposal)}."
+        )
+    return Scale("nominal", tuple(found))
+
+
+def spelled_as(wanted: Iterable[str], found: Iterable[str]) -> tuple[str, ...]:
+    """Labels that a user typed, in the spelling of the file where it has them."""
+    spelling = {spelling_key(label): label for label in found}
+    return tuple(spelling.get(spelling_key(label), plain(label.strip())) for label in wanted)
+
+
+def known_labels(wanted: Iterable[str], found: Iterable[str]) -> tuple[str, ...]:
+    """As `spelled_as`, but each must be among those found."""
+    found = list(found)
+    labels = spelled_as(wanted, found)
+    for label in labels:
+        if label not in found:
+            raise unknown("label", label, found)
+    return labels
+
+
+def propose_order(labels: list[str]) -> tuple[str, ...] | None:
+    """The order that numbers suggest, including whole numbers that nobody chose."""
+    if not all_numbers(labels):
+        return None
+    order = sorted(labels, key=to_number)
+    low, high = to_number(order[0]), to_number(order[-1])
+    if high - low <= 10 and all(re.fullmatch(r"-?\d+", label) for label in labels):
+        return tuple(map(str, range(int(low), int(high) + 1)))
+    return tuple(order)
+
+
+def default_positive(labels: pd.Series) -> tuple[str, str | None]:
+    """Which of two labels is positive, and why if the words themselves don't say."""
+    pair = found_labels(labels)
+
+    def leaning(label: str) -> int:
+        key = label.casefold()
+        return bool(POSITIVE.fullmatch(key)) - bool(NEGATIVE.fullmatch(key))
+
+    if all_numbers(pair):
+        return max(pair, key=to_number), None if {"0", "-1"} & set(pair) else "the higher"
+    if leaning(pair[0]) != leaning(pair[1]):
+        return max(pair, key=leaning), None
+    return min(pair, key=labels.value_counts().get), "the rarer"
+
+
+def found_labels(labels: pd.Series) -> list[str]:
+    """The distinct labels, sorted as people would."""
+    found = sorted(labels.dropna().unique(), key=natural_order)
+    return sorted(found, key=to_number) if all_numbers(found) else found

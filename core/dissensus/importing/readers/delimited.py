@@ -1,0 +1,75 @@
+"""CSV, TSV and their relatives."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from dissensus.errors import DissensusError
+from dissensus.importing.readers.grid import SAMPLE_ROWS, table_from_rows
+from dissensus.importing.table import Table
+
+SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
+EXCEL_HINT = re.compile(r'"?sep=(.)"?\r?\n')
+LONE_TEXT_HEADER = re.compile(r'"?text"?[\r\n]', re.IGNORECASE)
+
+csv.field_size_limit(2**31 - 1)
+
+
+def read_delimited(name: str, text: str, encoding: str) -> Table:
+    """The table in separated text, whichever common separator it uses."""
+    if hint := EXCEL_HINT.match(text):
+        separator, text = hint[1], text[hint.end() :]
+    elif LONE_TEXT_HEADER.match(text):
+        separator = "\x1f"  # a list of posts, whose commas are their own
+    else:
+        separator = max(SEPARATORS, key=lambda candidate: _fit(text[:500_000], candidate))
+    how = f"{encoding} text, separated by {SEPARATORS.get(separator, separator)}"
+    return table_from_rows(name, _rows(name, text, separator), how)
+
+
+def _fit(sample: str, separator: str) -> tuple[int, int]:
+    """How many rows a separator cuts into the same number of cells, and into how many."""
+    if separator not in sample:
+        return 0, 0
+    rows = list(islice(csv.reader(_lines(sample), delimiter=separator), SAMPLE_ROWS))
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    header = max((len(row) for row in rows[:10]), default=0)
+    if not widths or header < 2:
+        return 0, 0
+    return sum(rows for width, rows in widths.items() if width >= 0.7 * header), header
+
+
+def _rows(name: str, text: str, separator: str) -> Iterator[list[str]]:
+    quoting: Any = csv.QUOTE_NONE if _quotes_are_text(text, separator) else csv.QUOTE_MINIMAL
+    reader = csv.reader(
+        _lines(text), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True
+    )
+    line = 1
+    try:
+        for row in reader:
+            yield row
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise DissensusError(
+            f"{name} has a quote on line {line:,} that isn't closed where its cell ends. "
+            'The file may be cut short; a quote inside a quoted cell must be doubled ("").'
+        ) from error
+
+
+def _quotes_are_text(text: str, separator: str) -> bool:
+    """Whether this is a TSV that never quotes: each line is a row, and some start a stray quote."""
+    if separator != "\t" or '"' not in text:
+        return False
+    if len({line.count("\t") for line in _lines(text) if line.strip()}) > 1:
+        return False
+    stray = re.compile(r'(?:^|\t)"(?!(?:[^"\t\n]|"")*+"(?:\t|\r?$))', re.MULTILINE)
+    return bool(stray.search(text))
+
+
+def _lines(text: str) -> io.TextIOWrapper:
+    """The lines of a text, with every kind of line ending read as `\\n`."""
+    return io.TextIOWrapper(io.BytesIO(text.encode(errors="replace")), encoding="utf_8")

@@ -1,0 +1,78 @@
+"""Rows of cells to a table: finds the header under any title, and copes with ragged rows."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+import pandas as pd
+
+from dissensus.errors import DissensusError
+from dissensus.importing.limits import check_rows
+from dissensus.importing.table import Table, distinct_names
+from dissensus.wording import count, listing
+
+SAMPLE_ROWS = 200
+CHUNK_ROWS = 50_000
+
+
+def table_from_rows(name: str, rows: Iterable[list[str]], how: str) -> Table:
+    """The table in these rows. Every row that doesn't end up in it is counted."""
+    rows = iter(rows)
+    sample = list(islice(rows, SAMPLE_ROWS))
+    if not any(map(_filled, sample)):
+        raise DissensusError(f"{name} is empty.")
+    start = header_row(sample)
+    header = _trimmed(sample[start])
+    skipped = Counter("title row" if _filled(row) else "empty row" for row in sample[:start])
+    overlong: list[int] = []
+
+    def body() -> Iterator[list[str]]:
+        for number, row in enumerate(chain(sample[start + 1 :], rows), start=start + 2):
+            if not "".join(row).strip():
+                skipped["empty row"] += 1
+            elif "".join(row[len(header) :]).strip():
+                overlong.append(number)
+            elif row[: len(header)] == header:
+                skipped["repeated header"] += 1
+            else:
+                yield row[: len(header)] + [""] * (len(header) - len(row))
+
+    frame = _frame(name, body(), distinct_names(header))
+    damage: tuple[str, ...] = ()
+    if overlong:
+        skipped["more cells than the header"] = len(overlong)
+        damage = (
+            f"{name} has {count(len(overlong), 'row')} with more cells than its header "
+            f"(row {listing(overlong)}), which can't be matched to columns. "
+            "A separator inside a cell needs quotes around the cell.",
+        )
+    if frame.empty:
+        raise DissensusError(damage[0] if damage else f"{name} has a header but no rows.")
+    blank = [column for column, cell in zip(frame, header, strict=True) if not cell.strip()]
+    frame = frame.drop(columns=[column for column in blank if (frame[column] == "").all()])
+    return Table(name, frame, how, dict(skipped), damage)
+
+
+def header_row(sample: list[list[str]]) -> int:
+    """The first row that is about as full as the rows of the table."""
+    filled = [_filled(row) for row in sample]
+    counts = sorted(cells for cells in filled if cells)
+    typical = counts[len(counts) // 2]
+    enough = max(min(typical, 2), typical * 0.7)
+    return next(place for place, cells in enumerate(filled) if cells >= enough)
+
+
+def _filled(row: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _trimmed(row: list[str]) -> list[str]:
+    return row[: max(place for place, cell in enumerate(row) if cell.strip()) + 1]
+
+
+def _frame(name: str, rows: Iterator[list[str]], columns: list[str]) -> pd.DataFrame:
+    chunks = [pd.DataFrame(columns=columns, dtype="str")]
+    while chunk := list(islice(rows, CHUNK_ROWS)):
+        chunks.append(pd.DataFrame(chunk, columns=columns, dtype="str"))
+        check_rows(sum(map(len, chunks)), name)
+    return pd.concat(chunks, ignore_index=True)

@@ -1,0 +1,45 @@
+"""An annotator who labelled the same item more than once."""
+
+import pandas as pd
+
+from dissensus.importing.ledger import Ledger
+from dissensus.wording import count
+
+PAIR = ["item", "annotator"]
+
+
+def merge_repeats(annotations: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
+    """One row a pair, with the label that the annotator gave most often.
+
+    Equally frequent labels are settled by a hash of the row: as fair as a coin, and the same
+    whatever the order of the file.
+    """
+    repeated = annotations.duplicated(PAIR, keep=False)
+    if not repeated.any():
+        return annotations
+    rows = annotations[repeated]
+    keys = rows[[*PAIR, "label"]]
+    ranking = pd.DataFrame(
+        {
+            "times": keys.groupby(list(keys)).transform("size"),
+            "coin": pd.util.hash_pandas_object(keys, index=False),
+            "rest": pd.util.hash_pandas_object(rows, index=False),
+        }
+    )
+    kept = rows.loc[ranking.sort_values(list(ranking), ascending=False).index].drop_duplicates(PAIR)
+    same = int(ranking["times"][kept.index].sum()) - len(kept)
+    ledger.record("merged", "repeats the same label", same)
+    ledger.record(
+        "dropped", "conflicts with the annotator's other label", len(rows) - len(kept) - same
+    )
+    message = (
+        f"{count(len(rows) - len(kept), 'duplicate row')}: an annotator labelled the same item "
+        "again, and counts once."
+    )
+    if conflicts := int((rows.groupby(PAIR)["label"].nunique() > 1).sum()):
+        message += (
+            f" The repeats conflict for {conflicts:,} of {count(len(kept), 'pair')}; the label "
+            "given most often is kept, and a tie is settled by a repeatable random draw."
+        )
+    ledger.warn(message)
+    return pd.concat([annotations[~repeated], kept])

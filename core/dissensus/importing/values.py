@@ -1,0 +1,86 @@
+"""What a cell means: nothing, a number, or the same as a cell spelled another way."""
+
+import re
+from collections.abc import Callable, Collection
+
+import pandas as pd
+
+# Never a real value, in any column but a text.
+PLATFORM_CODES = {"data_expired", "consent_revoked", "nan", "null", "#n/a", "<na>", "{}", "[]"}
+# Missing as a label or a trait, but possible as an id.
+BLANKS = {"n/a", "na", "-", "--", ".", "?"}
+BOOLEANS = {"true", "false"}
+NUMBER = re.compile(r"[+-]?(?:(?:0|[1-9][0-9]*)(?:[.,][0-9]+)?|[.,][0-9]+)(?:[eE][+-]?[0-9]{1,2})?")
+REGION = re.compile(r"region|continent|country|market|server", re.IGNORECASE)
+
+
+def each_distinct(column: pd.Series, change: Callable[[str], object]) -> pd.Series:
+    """Apply a function to a column, once for each distinct value."""
+    return column.map({value: change(value) for value in column.dropna().unique()})
+
+
+def tidy(column: pd.Series) -> pd.Series:
+    """Cells without invisible differences; NaN where nothing is left."""
+    codes, values = pd.factorize(column)
+    values = values.str.normalize("NFC").str.strip().str.strip("\u200b\ufeff\xa0")
+    cells = values.where(values != "").array.take(codes, allow_fill=True)
+    return pd.Series(cells, index=column.index, name=column.name, dtype="str")
+
+
+def missing_codes(column: pd.Series, *, is_id: bool = False) -> list[str]:
+    """The values in a column that stand for "no answer".
+
+    `None` is one only among numbers, since elsewhere it names a class. `NA` is not one where it
+    could be North America or Namibia: in a column about places, or among other short codes.
+    """
+    values = set(column.dropna().unique())
+    codes = PLATFORM_CODES if is_id else PLATFORM_CODES | BLANKS
+    missing = {value for value in values if value.casefold() in codes}
+    nones = {value for value in values if value.casefold() == "none"}
+    rest = values - missing - nones
+    if is_id or not rest:
+        return sorted(missing)
+    if all(is_number(value) or value.casefold() in BOOLEANS for value in rest):
+        missing |= nones
+    elif REGION.search(str(column.name)) or all(re.fullmatch("[A-Z]{2,5}", v) for v in rest):
+        missing.discard("NA")
+    return sorted(missing)
+
+
+def is_number(value: str) -> bool:
+    """Whether a cell is a number, with a decimal point or comma. `007` is not."""
+    return bool(NUMBER.fullmatch(value))
+
+
+def all_numbers(values: Collection[str]) -> bool:
+    """Whether there are values, and all are numbers."""
+    return len(values) > 0 and all(map(is_number, values))
+
+
+def to_number(value: str) -> float:
+    """The number in a cell that `is_number`."""
+    return float(value.replace(",", "."))
+
+
+def plain(value: str) -> str:
+    """A value without a spreadsheet's decoration: `1` for `1.0` and `1,0`."""
+    if is_number(value) and re.fullmatch(r"[^eE]*[.,][0-9]+", value):
+        whole, fraction = re.split("[.,]", value.removeprefix("+"))
+        return f"{whole or 0}.{fraction}".rstrip("0").removesuffix(".")
+    return value.removeprefix("+") if is_number(value) else " ".join(value.split())
+
+
+def spelling_key(value: str) -> str:
+    """What two spellings of one value have in common."""
+    return plain(value.strip()).casefold()
+
+
+def unify_spellings(column: pd.Series) -> tuple[pd.Series, dict[str, list[str]]]:
+    """The column with each value in its most common spelling, and the spellings that merged."""
+    counts = column.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    spellings: dict[str, list[str]] = {}
+    for value in counts.index:
+        spellings.setdefault(spelling_key(value), []).append(value)
+    chosen = {value: plain(same[0]) for same in spellings.values() for value in same}
+    merged = {chosen[same[0]]: same for same in spellings.values() if len(same) > 1}
+    return column.map(chosen).astype("str"), merged

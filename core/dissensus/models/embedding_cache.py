@@ -1,0 +1,65 @@
+"""Texts that have been encoded before, kept by the hash of their content."""
+
+import hashlib
+import sqlite3
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+
+class EmbeddingCache:
+    """The vectors of one encoder. Without a file it lasts as long as the object does.
+
+    Several processes can share the file. If it is damaged, it is started afresh.
+    """
+
+    def __init__(self, path: Path | None) -> None:
+        self.path = path
+        try:
+            self.database = self._open()
+        except sqlite3.DatabaseError:
+            self._start_afresh()
+
+    def get(self, texts: Iterable[str]) -> dict[str, np.ndarray]:
+        """The vectors of those texts that are here."""
+        found = {}
+        try:
+            for text in texts:
+                query = "SELECT vector, checksum FROM vectors WHERE text = ?"
+                row = self.database.execute(query, [_hash(text.encode())]).fetchone()
+                if row and isinstance(row[0], bytes) and _hash(row[0]) == row[1]:
+                    found[text] = np.frombuffer(row[0], np.float32)
+        except sqlite3.DatabaseError:
+            self.database.close()
+            self._start_afresh()
+        return found
+
+    def put(self, texts: Iterable[str], vectors: np.ndarray) -> None:
+        """Keep these vectors, if the disk lets us: the work can go on without."""
+        rows = [
+            (_hash(text.encode()), vector.tobytes(), _hash(vector.tobytes()))
+            for text, vector in zip(texts, vectors.astype(np.float32), strict=True)
+        ]
+        try:
+            with self.database:
+                self.database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)
+        except sqlite3.DatabaseError:
+            return
+
+    def _open(self) -> sqlite3.Connection:
+        if self.path:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+        database = sqlite3.connect(self.path or ":memory:", timeout=60, check_same_thread=False)
+        database.execute("PRAGMA synchronous = OFF")
+        database.execute("CREATE TABLE IF NOT EXISTS vectors (text PRIMARY KEY, vector, checksum)")
+        return database
+
+    def _start_afresh(self) -> None:
+        if self.path:
+            self.path.unlink(missing_ok=True)
+        self.database = self._open()
+
+
+def _hash(content: bytes) -> bytes:
+    return hashlib.blake2b(content, digest_size=16).digest()

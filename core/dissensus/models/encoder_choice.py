@@ -1,0 +1,70 @@
+"""Which pretrained encoder to use, and exactly which version of it."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from dissensus.errors import DissensusError
+
+ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+# Common in English and rare in its neighbours, which rules out "a", "in", "is", "me" and "was".
+ENGLISH_WORDS = re.compile(
+    r"\b(?:the|and|you|your|that|this|it|with|have|has|not|are|what|they|but|be|for|my|just|would"
+    r"|from|there|at|if|can|like|about|how|who|all|out|up|get|she|his|don't|i'm|to|of)\b"
+)
+
+
+@dataclass(frozen=True)
+class EncoderId:
+    """A Hugging Face name with its commit, or a local folder with a hash of its files."""
+
+    name: str
+    revision: str
+
+
+def default_encoder(texts: pd.Series) -> str:
+    """MiniLM, or its multilingual version when the texts are not mostly English."""
+    texts = texts.dropna().str.lower()
+    sample = texts.iloc[:: len(texts) // 2000 + 1]
+    telling = sample[(sample.str.count(" ") >= 7) | ~sample.map(str.isascii)]
+    english = [bool(ENGLISH_WORDS.search(text)) for text in telling]
+    return ENGLISH if sum(english) >= 0.6 * len(english) else MULTILINGUAL
+
+
+def identify(name: str) -> EncoderId:
+    """Pin an encoder to the version on this machine, asking the hub only if there is none."""
+    if Path(name).is_dir():
+        return EncoderId(str(Path(name).resolve()), _hash_of_folder(Path(name)))
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    try:
+        config = try_to_load_from_cache(name, "config.json")
+        if not isinstance(config, str):
+            config = hf_hub_download(name, "config.json")
+    except Exception as error:  # the hub's errors share no base class
+        raise unavailable(name) from error
+    return EncoderId(name, Path(config).parent.name)
+
+
+def unavailable(name: str) -> DissensusError:
+    """The error for an encoder that can't be had."""
+    return DissensusError(
+        f'Can\'t load the encoder "{name}". Give the name of a model on huggingface.co, which '
+        "needs the network the first time, or a folder that holds one with safetensors weights."
+    )
+
+
+def _hash_of_folder(folder: Path) -> str:
+    if not (folder / "config.json").is_file():
+        raise unavailable(str(folder))
+    digest = hashlib.sha256()
+    for path in sorted(folder.iterdir()):
+        if path.suffix in (".json", ".safetensors", ".txt", ".model"):
+            with path.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:40]

@@ -1,0 +1,83 @@
+"""From training and validation items to a trained model. Held-out items never come here."""
+
+from pathlib import Path
+
+import torch
+
+from dissensus.dataset import Dataset
+from dissensus.errors import DissensusError
+from dissensus.models import training
+from dissensus.models.card import Card
+from dissensus.models.catalog import kind_of
+from dissensus.models.device import choose_device
+from dissensus.models.encoder_choice import default_encoder, identify
+from dissensus.models.features import FrozenFeatures
+from dissensus.models.heads import Shape
+from dissensus.models.model import Model
+from dissensus.models.network import Network
+from dissensus.models.progress import Progress, Step, silently
+from dissensus.models.settings import Settings
+from dissensus.models.thresholds import fit_thresholds
+
+
+def fit_model(
+    train: Dataset,
+    validation: Dataset,
+    settings: Settings,
+    *,
+    cache: Path | None = None,
+    progress: Progress = silently,
+) -> Model:
+    """Train a model. The validation items choose the penalty and the thresholds.
+
+    The weights are then solved once more, with the validation labels added.
+    """
+    kind, device = kind_of(settings.model), choose_device(settings.device)
+    panel = kind.panel(train, settings)
+    parts = {"training": train, "validation": validation}
+    targets = [panel.targets(part) for part in parts.values()]
+    for name, labels in zip(parts, targets, strict=True):
+        if not len(labels.item):
+            raise DissensusError(
+                f"The {name} items give {settings.model} nothing to learn from: they are all "
+                "tied, or labelled only by annotators who have no training labels."
+            )
+
+    progress(Step("Finding the encoder"))
+    encoder = identify(settings.encoder or default_encoder(train.items["text"]))
+    frozen = FrozenFeatures(encoder, device, cache)
+    with_context = "context" in train.items and bool(train.items["context"].notna().any())
+    features = [
+        torch.as_tensor(frozen.of_posts(part.items, with_context, progress), device=device)
+        for part in parts.values()
+    ]
+
+    torch.manual_seed(settings.seed)
+    shape = Shape(features[0].shape[1], len(panel.voters), len(train.scale))
+    network = Network(kind.head(shape), shape.features).to(device)
+    network.standardise_like(features[0])
+    learn, check = map(training.batches_of, map(network.standardised, features), targets)
+    history = training.train(
+        network.head,
+        learn,
+        check,
+        epochs=settings.epochs,
+        patience=settings.patience,
+        progress=progress,
+    )
+    thresholds = fit_thresholds(network.probabilities(features[1]), panel, validation)
+    training.solve(network.head, learn + check, training.strength_at(training.best_epoch(history)))
+
+    card = Card(
+        settings=settings,
+        scale=train.scale,
+        panel=panel,
+        encoder=encoder,
+        thresholds=thresholds,
+        features=shape.features,
+        with_context=with_context,
+        device=device.type,
+        train_loss=[epoch.train_loss for epoch in history],
+        validation_loss=[epoch.validation_loss for epoch in history],
+    )
+    return Model(card, network, frozen)

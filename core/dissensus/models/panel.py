@@ -1,0 +1,81 @@
+"""A model's voters: the annotators, clusters or groups whose labels it predicts."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from dissensus.agreement.majority import NO_MAJORITY, majority_labels
+from dissensus.dataset import Dataset
+from dissensus.traits import natural_order
+
+UNSEEN = -1
+EVERYONE = "everyone"
+
+
+class Targets(NamedTuple):
+    """The labels to learn, as positions in the dataset's items, the voters and the scale."""
+
+    item: np.ndarray
+    voter: np.ndarray
+    label: np.ndarray
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Who votes.
+
+    Attributes:
+        noun: what a voter is: "annotator", "cluster", "group" or `EVERYONE`.
+        voter_of: the voter that stands for each annotator seen in training.
+        thin: voters with too few training labels to take part in the predicted majority.
+    """
+
+    noun: str
+    voters: list[str]
+    voter_of: dict[str, str]
+    thin: list[str]
+
+    @classmethod
+    def of_everyone(cls, train: Dataset) -> "Panel":
+        """A single voter, the majority."""
+        return cls(EVERYONE, [EVERYONE], dict.fromkeys(train.annotators.index, EVERYONE), [])
+
+    @classmethod
+    def of_annotators(cls, train: Dataset, min_labels: int) -> "Panel":
+        """A voter for each annotator."""
+        return cls.of_groups("annotator", train.annotators.index.to_series(), train, min_labels)
+
+    @classmethod
+    def of_groups(cls, noun: str, groups: pd.Series, train: Dataset, min_labels: int) -> "Panel":
+        """A voter for each group. If every voter is thin, the better-trained half takes part."""
+        voter_of = groups.dropna().astype("str").to_dict()
+        panel = cls(noun, sorted(set(voter_of.values()), key=natural_order), voter_of, [])
+        labels = np.bincount(panel.targets(train).voter, minlength=len(panel.voters))
+        enough = min_labels if labels.max() >= min_labels else np.median(labels)
+        return replace(panel, thin=np.array(panel.voters)[labels < enough].tolist())
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """How many annotators each voter speaks for; 0 if it is thin."""
+        sizes = pd.Series(list(self.voter_of.values())).value_counts().reindex(self.voters)
+        return sizes.fillna(1).mask(sizes.index.isin(self.thin), 0).to_numpy(float)
+
+    def seats(self, annotators: pd.Series | pd.Index) -> np.ndarray:
+        """The position of each annotator's voter, or `UNSEEN`."""
+        return pd.Index(self.voters).get_indexer(annotators.map(self.voter_of))
+
+    def targets(self, dataset: Dataset) -> Targets:
+        """Each voter's own majority on each item, ties dropped; for an annotator, their label."""
+        if self.noun == EVERYONE:
+            label = pd.Index(dataset.scale.labels).get_indexer(majority_labels(dataset))
+            item = np.flatnonzero(label != NO_MAJORITY)
+            return Targets(item, np.zeros_like(item), label[item])
+        item, annotator, label = dataset.codes
+        voter = self.seats(dataset.annotators.index)[annotator]
+        ballots = pd.DataFrame({"item": item, "voter": voter, "label": label})[voter != UNSEEN]
+        votes = ballots.groupby(["item", "voter", "label"], as_index=False).size()
+        most = votes[votes["size"] == votes.groupby(["item", "voter"])["size"].transform("max")]
+        won = most.drop_duplicates(["item", "voter"], keep=False)
+        return Targets(*(won[column].to_numpy(copy=True) for column in Targets._fields))

@@ -1,0 +1,40 @@
+"""Everything that can be chosen about a model and its training."""
+
+from dataclasses import dataclass
+
+from dissensus.errors import DissensusError, unknown
+from dissensus.models.catalog import DEFAULT_MODEL, MODELS
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What to train, and how.
+
+    Attributes:
+        model: a name from the catalog.
+        encoder: a Hugging Face name or a local folder; by default, chosen by the texts' language.
+        seed: for the initial weights.
+        clustering, clusters: the method and k of a model whose voters are clusters.
+        min_labels: a voter with fewer training labels takes no part in the predicted majority.
+        patience: training stops after this many epochs without a better validation loss.
+        device: "cpu", "cuda" or "mps"; by default the fastest that is present.
+    """
+
+    model: str = DEFAULT_MODEL
+    encoder: str | None = None
+    seed: int = 0
+    clustering: str = "alpha"
+    clusters: int | None = None
+    min_labels: int = 20
+    epochs: int = 14
+    patience: int = 2
+    device: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.model not in MODELS:
+            raise unknown("model", self.model, MODELS)
+        for name in ("epochs", "patience"):
+            if not getattr(self, name) > 0:
+                raise DissensusError(f"The {name} must be more than 0.")
+        if not 0 <= self.seed < 2**32:
+            raise DissensusError(f"The seed must be from 0 to {2**32 - 1}.")

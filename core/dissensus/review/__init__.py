@@ -1,0 +1,1 @@
+"""Finding the posts that people would disagree on."""

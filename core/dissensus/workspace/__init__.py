@@ -1,0 +1,1 @@
+"""Stored datasets and runs, and the jobs that make them."""

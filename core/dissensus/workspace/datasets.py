@@ -1,0 +1,147 @@
+"""The datasets in a workspace. A name points to its newest version; versions never change."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from dissensus.dataset import Dataset
+from dissensus.errors import DissensusError, unknown
+from dissensus.importing.demo.simulation import demo_dataset
+from dissensus.traits import natural_order
+from dissensus.workspace.dataset_files import MANIFEST, read_task, summary_of, write_tasks
+from dissensus.workspace.files import (
+    check_name,
+    folder_name,
+    read_json,
+    reading,
+    remove_folder,
+    writing,
+)
+from dissensus.workspace.home import Home
+
+DEMO = "demo"
+SIZES = ("items", "annotators", "annotations", "simulated")
+
+
+@dataclass(frozen=True)
+class DatasetInfo:
+    """What is known of a stored dataset without reading its tables.
+
+    Attributes:
+        tasks: each one's `task` name, `scale`, `simulated`, `fingerprint`, and its counts of
+            `items`, `annotators` and `annotations`.
+        warnings: those of its import.
+    """
+
+    name: str
+    version: int
+    created: str | None
+    tasks: list[dict[str, Any]]
+    warnings: list[str]
+
+    @property
+    def task_names(self) -> list[str]:
+        """The names of its tasks."""
+        return [task["task"] for task in self.tasks]
+
+    def task_number(self, task: str | None) -> int:
+        """The position of a task; by default, the first."""
+        if task is not None and task not in self.task_names:
+            raise unknown("task", task, self.task_names, where=f'"{self.name}"')
+        return 0 if task is None else self.task_names.index(task)
+
+
+class Datasets:
+    """Save, load, list and delete datasets. The built-in `demo` is always there."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._folder = home.path / "datasets"
+
+    def names(self) -> list[str]:
+        """The demo, then the stored datasets. A damaged one doesn't hide the others."""
+        names = set()
+        for manifest in self._folder.glob(f"*/*/{MANIFEST}"):
+            with suppress(DissensusError), reading(manifest):
+                names.add(read_json(manifest)["name"])
+        return [DEMO, *sorted(names, key=natural_order)]
+
+    def table(self) -> pd.DataFrame:
+        """Each dataset's `version`, number of `tasks`, and the size of its first task."""
+        rows = {}
+        for name in self.names():
+            with suppress(DissensusError):
+                info = self.info(name)
+                first = {key: info.tasks[0][key] for key in SIZES}
+                rows[name] = first | {"tasks": len(info.tasks), "version": info.version}
+        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("dataset")
+
+    def info(self, name: str, version: int | None = None) -> DatasetInfo:
+        """The facts about a dataset's newest version, or an earlier one."""
+        if name == DEMO:
+            return DatasetInfo(DEMO, 1, None, [summary_of(demo_dataset())], [])
+        manifest = self._version_folder(name, version) / MANIFEST
+        with reading(manifest):
+            return DatasetInfo(**read_json(manifest))
+
+    def load(self, name: str, task: str | None = None, version: int | None = None) -> Dataset:
+        """A dataset: by default the first task of its newest version."""
+        info = self.info(name, version)
+        number = info.task_number(task)
+        if name == DEMO:
+            return demo_dataset()
+        return read_task(self._version_folder(name, info.version), number)
+
+    def check_free(self, name: str, *, new_version: bool = False) -> None:
+        """Refuse a name that `save` would refuse."""
+        check_name(name, "dataset")
+        if name == DEMO:
+            raise DissensusError(f'"{DEMO}" is the built-in dataset. Choose another name.')
+        if self._versions(name) and not new_version:
+            raise DissensusError(
+                f'There is already a dataset called "{name}". '
+                "Choose another name, or save this as a new version (--new-version)."
+            )
+
+    def save(
+        self, name: str, *tasks: Dataset, new_version: bool = False, warnings: Sequence[str] = ()
+    ) -> DatasetInfo:
+        """Store one task, or several over the same items and annotators, under a name."""
+        if not tasks or len({task.task for task in tasks}) < len(tasks):
+            raise DissensusError("Give at least one task to save, each with a name of its own.")
+        while True:
+            version = max(self._versions(name), default=0) + 1
+            self.check_free(name, new_version=new_version)
+            self._home.create()
+            created = datetime.now(UTC).isoformat(timespec="seconds")
+            target = self._folder / folder_name(name) / str(version)
+            try:
+                with writing(target, self._home.scratch) as folder:
+                    about = {"name": name, "version": version, "created": created}
+                    write_tasks(folder, tasks, **about, warnings=warnings)
+            except FileExistsError:
+                continue  # another process saved this version first
+            return self.info(name, version)
+
+    def delete(self, name: str) -> None:
+        """Delete every version of a dataset. Its runs stay, and can still predict."""
+        if name == DEMO:
+            raise DissensusError("The demo is built in and can't be deleted.")
+        remove_folder(self._version_folder(name).parent, self._home.scratch)
+
+    def _versions(self, name: str) -> list[int]:
+        folders = (self._folder / folder_name(name)).glob("*")
+        return sorted(int(folder.name) for folder in folders if folder.name.isdecimal())
+
+    def _version_folder(self, name: str, version: int | None = None) -> Path:
+        versions = self._versions(name)
+        if not versions:
+            raise unknown("dataset", name, self.names())
+        if version is not None and version not in versions:
+            raise unknown("version", str(version), map(str, versions), where=f'"{name}"')
+        return self._folder / folder_name(name) / str(version or versions[-1])

@@ -1,0 +1,129 @@
+"""Reading and writing so that nothing half-written is ever seen."""
+
+import hashlib
+import json
+import math
+import os
+import re
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dissensus.errors import DissensusError
+
+LONGEST_NAME = 80
+
+
+def folder_name(name: str) -> str:
+    """A safe folder for a user's name: readable, and distinct even where case is ignored."""
+    readable = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:40]
+    return f"{readable}_{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:10]}"
+
+
+def check_name(name: str, kind: str) -> None:
+    """Refuse a name that couldn't be shown or typed."""
+    if not name or name != name.strip() or len(name) > LONGEST_NAME or not name.isprintable():
+        raise DissensusError(
+            f"A {kind} needs a name of 1 to {LONGEST_NAME} characters, on one line and without "
+            "spaces at either end."
+        )
+
+
+@contextmanager
+def writing(target: Path, scratch: Path | None = None) -> Iterator[Path]:
+    """A temporary path to make a file or folder at, renamed to the target if all goes well.
+
+    A file replaces an older one. A folder never does: that raises `FileExistsError`.
+    """
+    temporary = (scratch or target.parent) / f".tmp-{uuid.uuid4().hex}"
+    try:
+        if scratch:
+            scratch.mkdir(parents=True, exist_ok=True)
+        yield temporary
+        _flush(temporary)
+        if scratch:
+            target.parent.mkdir(parents=True, exist_ok=True)
+        temporary.replace(target)
+    except OSError as error:
+        if temporary.is_dir() and target.is_dir():
+            raise FileExistsError(target) from error
+        raise DissensusError(f"Can't write {target}: {error.strerror or error}.") from error
+    finally:
+        if temporary.is_dir():
+            shutil.rmtree(temporary, ignore_errors=True)
+        elif temporary.exists():
+            temporary.unlink()
+
+
+def remove_folder(folder: Path, scratch: Path) -> None:
+    """Make a folder vanish at once, then free its space."""
+    doomed = scratch / f".tmp-{uuid.uuid4().hex}"
+    try:
+        scratch.mkdir(parents=True, exist_ok=True)
+        folder.replace(doomed)
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        raise DissensusError(f"Can't delete {folder}: {error.strerror}.") from error
+    shutil.rmtree(doomed, ignore_errors=True)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn whatever goes wrong with a stored file into a message that names it."""
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise DissensusError(f"{path} is missing. It may have just been deleted.") from error
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise DissensusError(f"{path} is damaged and can't be read.") from error
+
+
+def to_json(content: Any) -> str:
+    """Strict JSON: whatever is undefined becomes null."""
+    return json.dumps(_plain(content), indent=2, allow_nan=False)
+
+
+def write_json(path: Path, content: Any) -> None:
+    """Write or replace a JSON file."""
+    with writing(path) as temporary:
+        temporary.write_text(to_json(content), encoding="utf-8")
+
+
+def read_json(path: Path) -> Any:
+    """The content of a stored JSON file."""
+    with reading(path):
+        return json.loads(path.read_text(encoding="utf-8"))
+
+
+def write_parquet(path: Path, table: pd.DataFrame) -> None:
+    """Write a table, with checksums so that damage is noticed."""
+    table.to_parquet(path, index=False, write_page_checksum=True)
+
+
+def read_parquet(path: Path) -> pd.DataFrame:
+    """A stored table."""
+    with reading(path), path.open("rb") as file:
+        return pd.read_parquet(file, page_checksum_verification=True)
+
+
+def _flush(path: Path) -> None:
+    for file in [path] if path.is_file() else filter(Path.is_file, path.rglob("*")):
+        with file.open("rb+") as handle:
+            os.fsync(handle.fileno())
+
+
+def _plain(content: Any) -> Any:
+    if isinstance(content, np.generic):
+        content = content.item()
+    if isinstance(content, dict):
+        return {key: _plain(value) for key, value in content.items()}
+    if isinstance(content, list | tuple):
+        return [_plain(value) for value in content]
+    return None if isinstance(content, float) and not math.isfinite(content) else content

@@ -1,0 +1,51 @@
+"""The folder that a workspace lives in, and the version of its format."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from dissensus.errors import DissensusError
+from dissensus.workspace.files import read_json, reading, to_json, writing
+
+FORMAT = 1
+
+
+def checkout() -> Path | None:
+    """The top of the source tree that this code runs from; None when it is installed."""
+    source_root = Path(__file__).resolve().parents[2]
+    is_checkout = source_root.name == "core" and (source_root.parent / "pyproject.toml").is_file()
+    return source_root.parent if is_checkout else None
+
+
+def default_path() -> Path:
+    """`$DISSENSUS_HOME`, else `cache/` in a checkout, else the user's data directory."""
+    if chosen := os.environ.get("DISSENSUS_HOME"):
+        return Path(chosen)
+    top = checkout()
+    return top / "cache" if top else user_data_path("dissensus", appauthor=False)
+
+
+class Home:
+    """A workspace's folder. Nothing is written until there is something to store."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path.expanduser().resolve()
+        self.scratch = self.path / "tmp"
+        self.embeddings = self.path / "embeddings"
+        self.queue = self.path / "queue"
+        self._marker = self.path / "workspace.json"
+        if self._marker.exists():
+            with reading(self._marker):
+                found = int(read_json(self._marker)["format"])
+            if found > FORMAT:
+                raise DissensusError(
+                    f"The workspace at {self.path} has format {found}, and this version of "
+                    f"Dissensus reads up to {FORMAT}. Upgrade Dissensus; nothing was changed."
+                )
+
+    def create(self) -> None:
+        """Make the folder and record its format, if that hasn't been done."""
+        if not self._marker.exists():
+            with writing(self._marker, self.scratch) as temporary:
+                temporary.write_text(to_json({"format": FORMAT}), encoding="utf-8")

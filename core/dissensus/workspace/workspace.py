@@ -1,0 +1,26 @@
+"""`Workspace`: where datasets and runs are kept."""
+
+from os import PathLike
+from pathlib import Path
+
+from dissensus.workspace.datasets import Datasets
+from dissensus.workspace.home import Home, default_path
+from dissensus.workspace.runs import Runs
+
+
+class Workspace:
+    """A folder of datasets and runs, which the dashboard, the CLI and scripts can share.
+
+    Args:
+        path: by default `$DISSENSUS_HOME`, else `cache/` in a checkout, else the user's data
+            directory.
+    """
+
+    def __init__(self, path: str | PathLike[str] | None = None) -> None:
+        home = Home(default_path() if path is None else Path(path))
+        self.path = home.path
+        self.datasets = Datasets(home)
+        self.runs = Runs(home, self.datasets)
+
+    def __repr__(self) -> str:
+        return f"Workspace({str(self.path)!r})"

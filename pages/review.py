@@ -1,0 +1,51 @@
+"""Review: the held-out posts that people would most disagree on."""
+
+import streamlit as st
+
+from dissensus.figures.stacked import label_bars
+from dissensus.review.queue import queue_finding, review_queue, search, vote_shares
+from dissensus.wording import count
+from pages.widgets import cached, state, text
+from pages.widgets.show import chart, pick_row
+
+dataset = state.page_dataset()
+runs = [run for run in state.workspace().runs.on(dataset) if run.status().state == "done"]
+if not runs:
+    text.needs("Ranking posts takes a model trained on this dataset.", "models", "Train a model")
+
+headline = st.container()
+left, right = st.columns(2)
+with left:
+    run = state.choose_run(runs)
+words = right.text_input("Search", placeholder="Words in the post or its context", type="search")
+held_out, panel = cached.held_out(run), run.card().panel
+queue = review_queue(held_out)
+with headline:
+    text.finding(queue_finding(queue, dataset.scale))
+
+queue = search(queue, words)
+if queue.empty:
+    text.inform("No held-out post has all of those words.")
+    st.stop()
+
+card = st.container(border=True)
+text.note(f"{count(len(queue), 'held-out post')}, most uncertain first. Pick a row to read it.")
+uncertainty = st.column_config.ProgressColumn(
+    "Uncertainty",
+    help="The expected variance of the votes: 0.25 is an even split between two labels.",
+    format="%.3f",
+    max_value=max(0.25, queue["uncertainty"].max()),
+)
+order = ["uncertainty", "text", "predicted_votes", "actual_votes", "item"]
+item = pick_row(queue, "uncertain-posts", {"uncertainty": uncertainty}, column_order=order)
+
+post = queue.loc[item]
+words_column, votes_column = card.columns(2, gap="large")
+with words_column:
+    text.post(post["text"], post.get("context"))
+with votes_column:
+    chart(label_bars(vote_shares(held_out, item), dataset.scale), "votes")
+    voters = f" of the model's {panel.noun}s" if len(panel.voters) > 1 else ""
+    text.note(
+        f"Predicted votes{voters}: {post['predicted_votes']}. Actual: {post['actual_votes']}."
+    )

@@ -1,0 +1,1 @@
+"""Pieces of pages. They read widgets and show results; the library computes."""

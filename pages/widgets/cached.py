@@ -1,0 +1,41 @@
+"""The library's slower calls, remembered by the content of the dataset."""
+
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar
+
+import streamlit as st
+
+from dissensus.agreement import summary
+from dissensus.clustering import clusters, hierarchy, indices
+from dissensus.dataset import Dataset
+from dissensus.workspace.run import Run
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def cached(doing: str) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
+    """Share a function's results between visitors, with a spinner while it works."""
+    return st.cache_resource(
+        max_entries=32,
+        show_spinner=f"{doing}…",
+        hash_funcs={
+            Dataset: lambda dataset: dataset.fingerprint,
+            Run: lambda run: (str(run.folder), run.spec.created),
+        },
+    )
+
+
+measure_agreement = cached("Measuring agreement")(summary.measure_agreement)
+grow_tree = cached("Clustering annotators")(hierarchy.grow_tree)
+held_out = cached("Opening the run")(Run.held_out)
+
+
+@cached("Choosing the number of clusters")
+def paper_k(dataset: Dataset, method: str) -> int:
+    return indices.paper_k(grow_tree(dataset, method))
+
+
+@cached("Cutting the tree")
+def cut_tree(dataset: Dataset, method: str, k: int) -> clusters.Clustering:
+    return clusters.cut_tree(dataset, grow_tree(dataset, method), k)

@@ -1,0 +1,37 @@
+"""What would be saved, and the button that saves it."""
+
+import streamlit as st
+
+from dissensus.figures.stacked import label_bars
+from dissensus.importing.assemble import Imported
+from pages.widgets import state, text
+from pages.widgets.dataset_list import open_dataset
+from pages.widgets.importer import choices
+from pages.widgets.show import chart, table
+
+
+def show(imported: Imported) -> None:
+    """The dataset's size and labels, what became of every row, and any warnings."""
+    dataset = imported.dataset
+    st.subheader("Preview", anchor=False)
+    text.finding(f"{dataset.describe()}. The scale is {dataset.scale.describe()}.")
+    for warning in imported.warnings:
+        text.warn(warning)
+    left, right = st.columns(2)
+    with left:
+        chart(label_bars(dataset.label_shares().to_frame("Labels").T, dataset.scale), "labels")
+    with right:
+        table(imported.rows, "rows-read")
+
+
+def save(imported: Imported, suggested_name: str) -> None:
+    """Store the dataset under a name, and switch to it."""
+    datasets = state.workspace().datasets
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.text_input("Name", suggested_name[:80], width=320).strip()
+        new_version = name in datasets.names()[1:] and st.checkbox("Save as a new version")
+        clicked = st.button("Save dataset", type="primary", icon=":material/save:")
+    if clicked:
+        datasets.save(name, imported.dataset, new_version=new_version, warnings=imported.warnings)
+        choices.finish()
+        open_dataset(name, f'Saved "{name}".')

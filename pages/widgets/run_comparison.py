@@ -1,0 +1,42 @@
+"""Finished runs side by side."""
+
+import streamlit as st
+
+from dissensus.evaluation.comparison import comparison_finding
+from dissensus.evaluation.metrics import HEADLINE
+from dissensus.figures.scores import score_bars
+from dissensus.workspace.run import Run, score_table
+from pages.widgets import text
+from pages.widgets.show import chart, table
+
+
+def show(runs: list[Run]) -> None:
+    """The scores of the runs that were tested on the same items as the newest."""
+    newest = runs[-1].spec
+    alike = [run for run in runs if run.spec.split_seed == newest.split_seed]
+    scores = score_table(alike)
+    text.finding(comparison_finding(scores))
+    metric = st.segmented_control(
+        "Score",
+        list(HEADLINE),
+        default="individual_f1",
+        required=True,
+        format_func=lambda key: HEADLINE[key].title,
+        label_visibility="collapsed",
+    )
+    text.note(f"{HEADLINE[metric].meaning} Held out: {newest.held_out}.")
+    if scores[metric].notna().any():
+        chart(score_bars(scores, metric), "scores")
+    else:
+        text.inform("The held-out items vary too little to define this score.")
+    columns = {
+        key: st.column_config.NumberColumn(about.title, help=about.meaning, format="%.3f")
+        for key, about in HEADLINE.items()
+    }
+    macro = {
+        "individual_macro_f1": st.column_config.NumberColumn("Individual macro-F1", format="%.3f"),
+        "majority_macro_f1": st.column_config.NumberColumn("Majority macro-F1", format="%.3f"),
+    }
+    table(scores, "scores", columns | macro, column_order=["run", *columns, *macro])
+    if left_out := len(runs) - len(alike):
+        text.note(f"Runs tested on other items, and so not compared here: {left_out}.")

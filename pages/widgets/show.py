@@ -1,0 +1,98 @@
+"""Charts and tables, each with a way to take it along."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from dissensus.workspace.exports import csv_download
+
+TITLES = {"ari": "ARI", "ami": "AMI", "sd": "SD", "p": "p"}
+P_VALUES = ("p",)
+WIDE = ("text", "context")
+
+
+def chart(figure: go.Figure, name: str, **options: Any) -> Any:
+    """A figure, with a button that saves it as an image."""
+    config = {
+        "displaylogo": False,
+        "modeBarButtons": [["toImage"]],
+        "toImageButtonOptions": {"filename": name, "scale": 2},
+    }
+    return st.plotly_chart(figure, key=f"chart:{name}", config=config, alt=name, **options)
+
+
+def table(
+    frame: pd.DataFrame,
+    name: str,
+    columns: dict[str, Any] | None = None,
+    *,
+    verbatim: bool = False,
+    **options: Any,
+) -> Any:
+    """A table with a download. `verbatim` keeps column names that are the user's own."""
+    frame = frame.reset_index(drop=not any(frame.index.names))
+    shown, config = frame, {}
+    if not verbatim:
+        shown = frame[sorted(frame, key="context".__eq__)]  # the context is long, so it goes last
+        shown = shown.assign(**{c: shown[c].map(_p) for c in shown if c in P_VALUES})
+        config = {column: _column(column, shown[column]) for column in shown} | (columns or {})
+    options.setdefault("key", f"table:{name}")
+    box = st.container(gap=None, horizontal_alignment="right")
+    event = box.dataframe(shown, hide_index=True, column_config=config, placeholder="–", **options)
+    with box:
+        download(lambda: frame, name)
+    return event
+
+
+def download(make: Callable[[], pd.DataFrame], name: str, label: str = "Download CSV") -> None:
+    """A button for a table that is only made when it is asked for."""
+    st.download_button(
+        label,
+        lambda: csv_download(make()),
+        f"{name}.csv",
+        "text/csv",
+        key=f"download-{name}",
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+    )
+
+
+def pick_row(
+    frame: pd.DataFrame, name: str, columns: dict[str, Any] | None = None, **options: Any
+) -> Any:
+    """A table that always has one row selected; returns that row's index."""
+    rows = hash(tuple(frame.index))  # other rows, a fresh selection
+    event = table(
+        frame,
+        name,
+        columns,
+        key=f"table:{name}:{rows}",
+        on_select="rerun",
+        selection_mode="single-row-required",
+        **options,
+    )
+    return frame.index[next(iter(event.selection.rows), 0)]
+
+
+def percent(title: str, help: str | None = None) -> Any:
+    """A column of shares."""
+    return st.column_config.NumberColumn(title, format="percent", step=0.01, help=help)
+
+
+def _column(name: str, values: pd.Series) -> Any:
+    title = TITLES.get(name, name.replace("_", " ").capitalize())
+    if pd.api.types.is_float_dtype(values):
+        return st.column_config.NumberColumn(title, format="%.3f")
+    if pd.api.types.is_integer_dtype(values):
+        return st.column_config.NumberColumn(title, format="localized")
+    if isinstance(values.dtype, pd.CategoricalDtype) or name in WIDE:
+        return st.column_config.TextColumn(title, width="large" if name == "text" else None)
+    return st.column_config.Column(title)
+
+
+def _p(p: float) -> str | None:
+    return None if pd.isna(p) else "< 0.001" if p < 0.001 else f"{p:.3f}"

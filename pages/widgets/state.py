@@ -1,0 +1,123 @@
+"""What the visitor has chosen. It lives in the address too, so that it survives a reload."""
+
+from collections.abc import Callable, Sequence
+
+import streamlit as st
+
+from dissensus.dataset import Dataset
+from dissensus.models.catalog import DEFAULT_MODEL
+from dissensus.workspace.datasets import DEMO
+from dissensus.workspace.run import Run
+from dissensus.workspace.workspace import Workspace
+from pages.widgets import text
+
+
+def workspace() -> Workspace:
+    """This visitor's workspace."""
+    if "workspace" not in st.session_state:
+        st.session_state["workspace"] = Workspace()
+    return st.session_state["workspace"]
+
+
+def remember(name: str, value: str) -> None:
+    """Change a choice from the next run of the page."""
+    st.session_state[f"chosen:{name}"] = value
+
+
+def chosen(name: str) -> str | None:
+    """A choice made in this visit, else the one in the address."""
+    return st.session_state.setdefault(f"chosen:{name}", st.query_params.get(name))
+
+
+def remembered_choice(
+    label: str,
+    name: str,
+    options: Sequence[str],
+    default: str,
+    describe: Callable[[str], str] = str,
+) -> str:
+    """A select box whose value outlasts the page."""
+    key, wanted = f"widget:{name}", chosen(name)
+    value = st.session_state[key] = wanted if wanted is not None and wanted in options else default
+    remember(name, value)
+    st.selectbox(
+        label,
+        options,
+        format_func=describe,
+        key=key,
+        on_change=lambda: remember(name, st.session_state[key]),
+    )
+    st.query_params[name] = value
+    return value
+
+
+def choose_dataset() -> None:
+    """The sidebar's choice of dataset, and of task where it has several."""
+    datasets = workspace().datasets
+    names, wanted = datasets.names(), chosen("dataset")
+    if wanted and wanted not in names:
+        text.warn(f'There is no dataset "{wanted}" any more, so this is the demo.')
+    if run := chosen("run"):
+        st.query_params["run"] = run
+    with st.sidebar, text.errors_as_messages():
+        name = remembered_choice("Dataset", "dataset", names, DEMO, describe_name)
+        tasks = datasets.info(name).task_names
+        if len(tasks) > 1:
+            remembered_choice("Task", "task", tasks, tasks[0])
+        else:
+            remember("task", tasks[0])
+            st.query_params.pop("task", None)
+        text.note(f"{dataset().describe()}.")
+
+
+def describe_name(name: str) -> str:
+    """A dataset's name, as lists show it."""
+    return f"{name} (simulated)" if name == DEMO else name
+
+
+def dataset_name() -> str:
+    """The name of the chosen dataset."""
+    return chosen("dataset") or DEMO
+
+
+def dataset(task: str | None = None) -> Dataset:
+    """The chosen dataset's chosen task, or another of its tasks."""
+    info = workspace().datasets.info(dataset_name())
+    number = info.task_number(task or chosen("task"))
+    return _load(
+        info.tasks[number]["fingerprint"], info.name, info.task_names[number], info.version
+    )
+
+
+def page_dataset() -> Dataset:
+    """The chosen dataset, announcing itself if it is simulated."""
+    data = dataset()
+    if data.simulated:
+        st.badge(
+            "Simulated data: no real people or posts", icon=":material/science:", color="violet"
+        )
+    return data
+
+
+@st.cache_resource(max_entries=8, show_spinner="Opening the dataset…")
+def _load(fingerprint: str, _name: str, _task: str, _version: int) -> Dataset:
+    return workspace().datasets.load(_name, _task, _version)
+
+
+def choose_trait(label: str, data: Dataset, none: str | None = None) -> str | None:
+    """A select box of traits that keeps its value from page to page. `none` offers no trait."""
+    if not data.traits:
+        text.note("This dataset has no annotator traits, so there are no groups to compare.")
+        return None
+    with st.container(width=300):
+        options = [*data.traits, ""] if none else data.traits
+        return (
+            remembered_choice(label, "trait", options, options[0], lambda t: t or str(none)) or None
+        )
+
+
+def choose_run(runs: list[Run]) -> Run:
+    """A select box of runs; at first, the newest of the default model if there is one."""
+    by_name = {run.name: run for run in runs}
+    default = max(reversed(runs), key=lambda run: run.spec.settings.model == DEFAULT_MODEL)
+    return by_name[remembered_choice("Run", "run", list(by_name), default.name)]

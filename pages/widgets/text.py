@@ -1,0 +1,87 @@
+"""Showing words. Most of Streamlit renders Markdown, and users' text must stay text."""
+
+import html
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+import streamlit as st
+
+from dissensus.errors import DissensusError
+
+STYLE = """<style>
+[data-testid="stMainBlockContainer"] { padding: 3.2rem 3rem 4rem; max-width: 88rem; }
+h1 { padding-bottom: 0 !important; }
+.finding { font-size: 1.2rem; line-height: 1.45; margin: 0; padding: 0.2rem 0 0.2rem 0.9rem;
+           border-left: 4px solid #2383BF; max-width: 62rem; overflow-wrap: anywhere; }
+.post, .context { white-space: pre-wrap; overflow-wrap: anywhere; margin: 0; overflow-y: auto; }
+.post { font-size: 1.15rem; max-height: 16rem; }
+.context { opacity: 0.75; border-left: 3px solid #8A949E; padding-left: 0.7rem; max-height: 9rem; }
+</style>"""
+
+# Links, icons, emoji and arrows are found after escapes are undone, so these need a joiner too.
+_MAGIC = re.compile(r"(:(?=[\w+/-])|@|www(?=\.)|[<>](?=[-=])|-(?=>|- )|~(?==))", re.IGNORECASE)
+
+
+def apply_style() -> None:
+    """Load the few rules that the theme can't express."""
+    st.html(STYLE)
+
+
+def literal(text: object) -> str:
+    """Text that Markdown shows as it is."""
+    joined = _MAGIC.sub("\\1\u2060", " ".join(str(text).split()))
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", joined)
+
+
+def finding(sentence: str) -> None:
+    """What the page has to say, in a sentence."""
+    _paragraph("finding", sentence)
+
+
+def post(text: str, context: object = None) -> None:
+    """A post, under what it replies to."""
+    if isinstance(context, str):
+        _paragraph("context", context)
+    _paragraph("post", text)
+
+
+def say(sentence: str) -> None:
+    """A plain paragraph."""
+    st.markdown(literal(sentence))
+
+
+def note(sentence: str) -> None:
+    """Small print."""
+    st.caption(literal(sentence))
+
+
+def warn(sentence: str) -> None:
+    """Something that could change how the results are read."""
+    st.warning(literal(sentence), icon=":material/warning:")
+
+
+def inform(sentence: str) -> None:
+    """Why something isn't shown, or what to do next."""
+    st.info(literal(sentence), icon=":material/info:")
+
+
+def needs(sentence: str, page: str, action: str) -> NoReturn:
+    """End a page that can't work yet, with a link to the step that it is waiting for."""
+    inform(sentence)
+    st.page_link(f"pages/{page}.py", label=action, icon=":material/arrow_forward:")
+    st.stop()
+
+
+@contextmanager
+def errors_as_messages() -> Iterator[None]:
+    """Show the library's errors in place, and carry on below."""
+    try:
+        yield
+    except DissensusError as error:
+        st.error(literal(error), icon=":material/error:")
+
+
+def _paragraph(kind: str, text: str) -> None:
+    st.html(f'<p class="{kind}" dir="auto">{html.escape(text)}</p>')

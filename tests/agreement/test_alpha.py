@@ -1,0 +1,79 @@
+import math
+
+import krippendorff
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dissensus.agreement.alpha import alpha_of, coincidences, overall_alpha
+from dissensus.agreement.findings import alpha_finding
+from dissensus.agreement.pairwise import pairwise_alpha
+from tests.helpers import as_matrix, from_rows, random_dataset
+
+TEXTBOOK = (
+    "1,2,3,3,2,1,4,1,2,-,-,- / 1,2,3,3,2,2,4,1,2,5,-,3 / "
+    "-,3,3,3,2,3,4,2,2,5,1,- / 1,2,3,3,2,4,4,1,2,5,1,-"
+)
+
+
+@pytest.mark.parametrize(
+    ("rows", "order", "level", "expected"),
+    [
+        ("0,0,0,0 / 0,0,0,1", None, None, 0),
+        ("A,B / B,A", None, None, -0.5),
+        ("1,1,2 / 1,1,- / -,1,2", None, None, 1),
+        (TEXTBOOK, None, None, 0.7434),
+        (TEXTBOOK, "1,2,3,4,5", None, 0.8154),
+        (TEXTBOOK, "1,2,3,4,5", "interval", 0.8491),
+        ("low,mid,high,low / mid,high,high,low", "low,mid,high", None, 0.708),
+    ],
+)
+def test_known_values(rows, order, level, expected):
+    assert overall_alpha(from_rows(rows, order), level).value == pytest.approx(expected, abs=5e-4)
+
+
+@pytest.mark.parametrize("rows", ["1,1,1 / 1,1,1", "1,- / 1,2"])
+def test_without_variation_it_is_undefined_and_says_why(rows):
+    alpha = overall_alpha(from_rows(rows))
+    assert math.isnan(alpha.value)
+    assert "every label is the same" in alpha_finding(alpha)
+    assert "100%" in alpha_finding(alpha)
+
+
+def test_a_rare_label_is_pointed_out():
+    finding = alpha_finding(overall_alpha(from_rows("0,0,0,0 / 0,0,0,1")))
+    assert "75%" in finding
+    assert '"1" is only 12.5%' in finding
+
+
+@given(st.integers(0, 999), st.sampled_from(["nominal", "ordinal", "interval"]))
+def test_the_formula_for_wide_scales_equals_the_package(seed, level):
+    dataset = random_dataset(seed, "ordinal")
+    ours = alpha_of(coincidences(dataset.votes().to_numpy()), dataset.scale, level)
+    assert ours == pytest.approx(krippendorff.alpha(as_matrix(dataset), level_of_measurement=level))
+
+
+@pytest.mark.parametrize(
+    ("kind", "labels", "level"),
+    [
+        ("binary", 2, "nominal"),
+        ("nominal", 4, "nominal"),
+        ("ordinal", 5, "ordinal"),
+        ("ordinal", 30, "interval"),
+    ],
+)
+def test_pairwise_alpha_equals_a_loop_over_the_package(kind, labels, level):
+    dataset = random_dataset(3, kind, labels, items=30, annotators=14, density=0.3)
+    matrix, ours = as_matrix(dataset), pairwise_alpha(dataset)
+    for first, second in zip(*np.triu_indices(len(matrix), 1), strict=True):
+        pair = matrix[[first, second]]
+        pair = pair[:, ~np.isnan(pair).any(axis=0)]
+        values = len(np.unique(pair))
+        expected = krippendorff.alpha(pair, level_of_measurement=level) if values > 1 else values
+        assert ours[first, second] == pytest.approx(expected, abs=1e-9)
+
+
+def test_popquorn(popquorn):
+    levels = {"ordinal": 0.286489, "interval": 0.287175, "nominal": 0.133900}
+    assert {level: round(overall_alpha(popquorn, level).value, 6) for level in levels} == levels

@@ -1,0 +1,110 @@
+"""A real server, and a real browser tab on it."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+from playwright.sync_api import expect
+
+expect.set_options(timeout=90_000)
+
+
+class Server:
+    def __init__(self, home, command=(sys.executable, "-m", "dissensus"), **environment):
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.home, self.command, self.environment = home, command, environment
+
+    def start(self):
+        environment = {"DISSENSUS_HOME": str(self.home), "STREAMLIT_SERVER_HEADLESS": "true"}
+        self.process = subprocess.Popen(
+            [*self.command, "serve", "--port", str(self.port)],
+            env=os.environ | environment | self.environment,
+            cwd=self.home.parent,
+        )
+        while self.process.poll() is None:
+            with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
+                return self
+            time.sleep(0.1)
+        raise RuntimeError("the server ended before it listened")
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+
+class Tab:
+    def __init__(self, page, server):
+        self.page, self.server = page, server
+        self.main = page.get_by_test_id("stMain")
+        self.requests = []
+        page.on("request", lambda request: self.requests.append(request.url))
+        page.set_default_timeout(90_000)
+
+    def settle(self):
+        """Wait until the script has stayed idle for a moment, and check that it didn't crash."""
+        idle = self.page.locator('[data-test-script-state="notRunning"]')
+        calm = 0
+        while calm < 4:
+            calm = calm + 1 if idle.count() else 0
+            self.page.wait_for_timeout(100)
+        assert not self.page.get_by_test_id("stException").count()
+
+    def open(self, path=""):
+        self.page.goto(f"{self.server.url}/{path}")
+        self.main.get_by_role("heading", level=1).wait_for()
+        self.settle()
+
+    def go(self, title):
+        self.page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()
+        self.main.get_by_role("heading", name=title, level=1).wait_for()
+        self.settle()
+
+    def tab(self, name):
+        self.main.get_by_role("tab", name=name).click()
+        self.settle()
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name).filter(visible=True).first.click()
+        self.settle()
+
+    def click(self, text):
+        self.main.get_by_text(text, exact=True).filter(visible=True).first.click()
+        self.settle()
+
+    def choose(self, label, option):
+        self.page.get_by_role("combobox", name=label).filter(visible=True).first.click()
+        self.page.get_by_role("option", name=option, exact=True).click()
+        self.settle()
+
+    def fill(self, label, text):
+        box = self.page.get_by_label(label, exact=True).filter(visible=True).first
+        box.fill(text)
+        box.blur()
+        self.settle()
+
+    def upload(self, *paths, into=0):
+        self.main.locator("input[type=file]").nth(into).set_input_files(paths)
+        self.main.get_by_text(paths[0].name[:8]).first.wait_for()
+        self.settle()
+
+    def import_file(self, path, name):
+        self.open()
+        self.tab("Import")
+        self.upload(path)
+        self.fill("Name", name)
+        self.press("Save dataset")
+        self.shows(f'Saved "{name}"')
+
+    def shows(self, *texts):
+        for text in texts:
+            expect(self.main).to_contain_text(text, use_inner_text=True)
+
+    def download(self, name):
+        with self.page.expect_download() as event:
+            self.page.locator(f".st-key-download-{name} button").first.click()
+        return event.value.path()

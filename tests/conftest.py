@@ -1,0 +1,114 @@
+import json
+import os
+import re
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from dissensus import Recipe, Workspace, import_files
+from dissensus.cli import main
+from dissensus.importing.demo.simulation import demo_dataset, simulate
+from tests.helpers import unavailable
+
+settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+ROOT = Path(__file__).parents[1]
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests already run a process a core
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test touches a real workspace."""
+    monkeypatch.setenv("DISSENSUS_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def workspace(home):
+    return Workspace(home)
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    """The folder of public corpora, which can't be part of this repository."""
+    folder = Path(os.environ.get("DISSENSUS_CORPORA", ROOT.parent / "shared" / "data"))
+    if not folder.is_dir():
+        unavailable("the public corpora are absent; set DISSENSUS_CORPORA to their folder")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def epic(corpora):
+    return import_files(corpora / "epic" / "epic.csv").dataset
+
+
+@pytest.fixture(scope="session")
+def popquorn(corpora):
+    recipe = Recipe(order=tuple("12345"))
+    return import_files(corpora / "popquorn" / "offensiveness.csv", recipe=recipe).dataset
+
+
+@pytest.fixture(scope="session")
+def small():
+    """A small simulation whose texts begin by naming their kind, so a tiny encoder can tell."""
+    dataset = simulate(1, items=400, annotators=20, per_item=10).dataset
+    items = dataset.items
+    texts = (items["kind"].str.replace("_", "") + " ") * 6 + items["text"].str[:30]
+    return dataset.replace(items=items.assign(text=texts).drop(columns="kind"))
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory, small):
+    """A one-layer BERT with random weights, in a folder."""
+    import torch
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    text = " ".join([*demo_dataset().items["text"], *small.items["text"]]).lower()
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(set(re.findall(r"\w+", text)))]
+    folder = tmp_path_factory.mktemp("tiny-encoder")
+    BertTokenizer(vocab={word: number for number, word in enumerate(words)}).save_pretrained(folder)
+    torch.manual_seed(0)
+    config = BertConfig(
+        vocab_size=len(words),
+        hidden_size=32,
+        num_hidden_layers=1,
+        num_attention_heads=2,
+        intermediate_size=32,
+        max_position_embeddings=128,
+    )
+    BertModel(config).save_pretrained(folder)
+    return str(folder)
+
+
+class Cli:
+    """Runs `dissensus` in this process."""
+
+    def __init__(self, capsys):
+        self.capsys = capsys
+
+    def run(self, *arguments):
+        with pytest.raises(SystemExit) as ended:
+            main([str(argument) for argument in arguments])
+        return ended.value.code, *self.capsys.readouterr()
+
+    def text(self, *arguments):
+        code, out, err = self.run(*arguments)
+        assert code == 0, err
+        return out
+
+    def json(self, *arguments):
+        return json.loads(self.text(*arguments, "--json"), parse_constant=pytest.fail)
+
+    def error(self, *arguments):
+        code, out, err = self.run(*arguments)
+        assert code != 0
+        assert not out
+        assert "Traceback" not in err
+        return err
+
+
+@pytest.fixture
+def cli(capsys):
+    return Cli(capsys)

@@ -1,0 +1,68 @@
+"""Ways to write small datasets, shared by the tests."""
+
+import os
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from dissensus import Dataset, Recipe, Scale, import_files
+from dissensus.importing.source import Source
+
+
+def from_rows(rows, order=None, traits=None):
+    """`"1,1,- / 1,2,2"`: annotators between slashes, labels in item order, `-` for none."""
+    table = pd.DataFrame(
+        [
+            (f"i{item:03}", f"a{annotator:03}", label)
+            for annotator, row in enumerate(rows.split("/"))
+            for item, label in enumerate(row.strip().split(","))
+            if label != "-"
+        ],
+        columns=["item", "annotator", "label"],
+    )
+    labels = order.split(",") if order else sorted(set(table["label"]))
+    kind = "binary" if len(labels) == 2 else "ordinal" if order else "nominal"
+    profiles = pd.DataFrame(traits, index=table["annotator"].unique())
+    return Dataset(table, Scale(kind, labels), annotators=profiles)
+
+
+def random_dataset(seed, kind="binary", labels=None, items=40, annotators=8, density=0.7):
+    """Sparse labels that partly follow the items."""
+    rng = np.random.default_rng(seed)
+    labels = labels or (2 if kind == "binary" else 4)
+    truth = rng.integers(labels, size=(items, 1))
+    noise = rng.integers(labels, size=(items, annotators))
+    grid = np.where(rng.random(noise.shape) < 0.5, truth, noise)
+    item, annotator = np.nonzero(rng.random(grid.shape) < density)
+    table = pd.DataFrame({"item": item, "annotator": annotator, "label": grid[item, annotator]})
+    return Dataset(table, Scale(kind, [str(label) for label in range(labels)]))
+
+
+def as_matrix(dataset):
+    """Annotators × items of label positions, NaN where there is none."""
+    matrix = np.full((len(dataset.annotators), len(dataset.items)), np.nan)
+    matrix[dataset.codes.annotator, dataset.codes.item] = dataset.codes.label
+    return matrix
+
+
+def source(content, name="posts.csv"):
+    return Source(name, content.encode() if isinstance(content, str) else content)
+
+
+def read(content, name="posts.csv", people=None, **recipe):
+    """Import one file's content."""
+    annotators = source(people, "people.csv") if people else None
+    return import_files(source(content, name), recipe=Recipe(**recipe), annotators=annotators)
+
+
+def long_table(dataset):
+    """A dataset as the tidy table that a curator might have."""
+    return dataset.annotations.join(dataset.items, on="item").join(
+        dataset.annotators, on="annotator"
+    )
+
+
+def unavailable(reason):
+    """Skip a test that lacks something, except in CI, which must have everything."""
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)

@@ -1,0 +1,130 @@
+import subprocess
+import sys
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from dissensus import DissensusError, Settings
+from dissensus.evaluation.held_out import predict_held_out
+from dissensus.evaluation.metrics import score
+from dissensus.evaluation.splits import split_items
+from dissensus.models import encoder_choice
+from dissensus.models.card import Card
+from dissensus.models.catalog import MODELS
+from dissensus.models.features import FrozenFeatures
+from dissensus.models.fitting import fit_model
+from dissensus.models.heads import Shape, SharedLayerHead
+from dissensus.models.model import Model
+from dissensus.models.panel import Panel
+from dissensus.models.prediction import decide, vote
+from dissensus.scale import Scale
+from tests.helpers import from_rows
+
+
+@pytest.fixture(scope="module")
+def cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("embeddings")
+
+
+@pytest.fixture(scope="module")
+def fit(tiny_encoder, cache):
+    def fit(dataset, model, **settings):
+        split = split_items(dataset)
+        chosen = Settings(model, **{"encoder": tiny_encoder, "clusters": 4} | settings)
+        model = fit_model(split.train, split.validation, chosen, cache=cache)
+        return model, predict_held_out(model, split.held_out)
+
+    return fit
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_every_model_learns_repeats_restores_and_never_sees_held_out_labels(name, fit, small):
+    model, held_out = fit(small, name)
+    baseline = score(fit(small, "majority")[1])
+    assert score(held_out).majority_f1 > 0.55
+    if name != "majority":
+        assert score(held_out).individual_error < baseline.individual_error - 0.04
+
+    posts, labels = held_out.dataset.items, small.annotations
+    flipped = labels["label"].mask(labels["item"].isin(posts.index), "offensive")
+    again, _ = fit(small.replace(annotations=labels.assign(label=flipped)), name)
+    restored = Model.restore(Card.from_json(asdict(model.card)), model.weights())
+    assert again.card == model.card
+    assert np.array_equal(again.probabilities(posts), model.probabilities(posts))
+    assert np.allclose(restored.probabilities(posts), model.probabilities(posts), atol=1e-4)
+
+
+def test_observed_pairs_equal_the_dense_output():
+    torch.manual_seed(0)
+    head, features = SharedLayerHead(Shape(5, 90, 3)), torch.randn(7, 5)
+    for parameter in head.parameters():
+        torch.nn.init.normal_(parameter)
+    item, voter = torch.tensor([0, 0, 6]), torch.tensor([3, 89, 3])
+    assert torch.allclose(
+        head.observed(features, item, voter), head(features)[item, voter], atol=1e-5
+    )
+
+
+def test_a_cluster_learns_its_own_majority_with_ties_dropped():
+    dataset = from_rows("1,1 / 1,0 / 0,0")
+    groups = pd.Series(["x", "x", "y"], index=dataset.annotators.index)
+    panel = Panel.of_groups("cluster", groups, dataset, min_labels=2)
+    assert list(zip(*panel.targets(dataset), strict=True)) == [(0, 0, 1), (0, 1, 0), (1, 1, 0)]
+    assert (panel.thin, panel.sizes.tolist()) == (["x"], [0, 1])
+
+
+def test_votes_leave_out_thin_voters_and_settle_even_splits_by_probability():
+    probabilities = np.array([[[0.4, 0.6], [0.9, 0.1], [0.0, 1.0]]])
+    votes, winner = vote(probabilities, np.array([1, 1, 0]), Scale("binary", ("no", "yes")))
+    assert (votes.tolist(), winner.tolist()) == ([[1, 1]], [0])
+
+
+def test_an_ordinal_prediction_is_the_median():
+    assert decide(np.array([0.4, 0.25, 0.35]), Scale("ordinal", tuple("123"))) == 1
+
+
+def test_cached_texts_need_no_encoder_and_a_damaged_cache_is_rebuilt(tiny_encoder, tmp_path):
+    def features():
+        return FrozenFeatures(encoder_choice.identify(tiny_encoder), torch.device("cpu"), tmp_path)
+
+    texts = ["thanks", "you muppet", "thanks"]
+    first, second = features().of_texts(texts), features()
+    assert np.array_equal(second.of_texts(texts), first)
+    assert "encoder" not in vars(second)
+    next(tmp_path.glob("*.sqlite")).write_bytes(b"scribbles" * 999)
+    assert np.array_equal(features().of_texts(texts), first)
+
+
+def test_the_default_encoder_follows_the_language(small):
+    spanish = pd.Series(
+        ["no me parece que esto sea una buena idea para nadie", "qué día tan bonito"]
+    )
+    assert encoder_choice.default_encoder(spanish) == encoder_choice.MULTILINGUAL
+    assert encoder_choice.default_encoder(small.items["context"]) == encoder_choice.ENGLISH
+
+
+def test_a_missing_device_or_encoder_is_explained(fit, small, tmp_path):
+    with pytest.raises(DissensusError, match='no "abacus" device'):
+        fit(small, "majority", device="abacus")
+    with pytest.raises(DissensusError, match="Can't load the encoder"):
+        fit(small, "majority", encoder=str(tmp_path))
+
+
+def test_training_imports_nothing_that_a_bare_gpu_image_lacks():
+    code = (
+        "import sys, dissensus, dissensus.models.fitting, dissensus.models.kinds.cluster_ensemble;"
+        "print({'duckdb', 'plotly', 'krippendorff', 'streamlit'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_on_epic_with_minilm_multi_task_beats_the_majority_baseline(fit, epic):
+    f1 = {
+        name: score(fit(epic, name, encoder=None, clusters=None)[1]).individual_f1
+        for name in MODELS
+    }
+    assert f1["multi-task"] > f1["majority"] > 0.4
+    assert f1["cluster-ensemble"] > 0.4

@@ -1,0 +1,108 @@
+import socket
+
+import pandas as pd
+import pytest
+
+from tests.helpers import long_table
+
+SCORES = {
+    "majority_f1",
+    "individual_f1",
+    "individual_error",
+    "soft_distance",
+    "uncertainty_correlation",
+}
+
+
+@pytest.fixture
+def csv(small, tmp_path):
+    long_table(small).to_csv(tmp_path / "labels.csv", index=False)
+    return tmp_path / "labels.csv"
+
+
+def test_from_a_csv_to_predictions(cli, csv, small, tiny_encoder, tmp_path):
+    imported = cli.json("import", csv, "--name", "mine", "--traits", "age,gender")
+    assert {
+        key: imported[key]
+        for key in ("items", "annotators", "annotations", "labels", "traits", "warnings")
+    } == {
+        "items": 400,
+        "annotators": 20,
+        "annotations": 4000,
+        "labels": ["fine", "offensive"],
+        "traits": ["age", "gender"],
+        "warnings": [],
+    }
+    agreement = cli.json("agreement", "mine", "--by", "gender", "--ties", "positive")
+    assert {"alpha", "tied_items"} <= set(agreement)
+    assert {"annotator", "kappa"} <= set(agreement["annotators"][0])
+    assert {"group", "annotators", "mean_kappa"} <= set(agreement["groups"][0])
+    assert 0 < agreement["anova"]["p"] < 1
+
+    clusters = cli.json("cluster", "mine", "--method", "kpca", "-k", 3)
+    assert (clusters["k"], set(clusters["clusters"].values())) == (3, {1, 2, 3})
+    assert {"trait", "ari", "ami"} <= set(clusters["traits"][0])
+
+    trained = cli.json("train", "mine", "--name", "r", "--encoder", tiny_encoder)
+    assert set(trained) >= SCORES
+    assert cli.json("evaluate", "r") == trained
+    assert cli.json("evaluate", "r", "--on", "mine")["items"] == trained["items"]
+
+    posts, out = tmp_path / "posts.csv", tmp_path / "out.csv"
+    people = [*small.annotators.index, "stranger", ""]
+    given = pd.DataFrame({"id": "007", "text": "=sarcasm " * 6, "annotator": people})
+    given.to_csv(posts, index=False)
+    assert cli.json("predict", "r", posts, "--out", out) == {"rows": 22}
+    scored = pd.read_csv(out, dtype={"id": str}, keep_default_na=False)
+    assert scored[list(given)].equals(given)
+    assert set(scored["prediction"]) == {"fine", "offensive"}
+    assert scored["uncertainty"].nunique() == 1
+    assert scored["probability"].iloc[-1] == pytest.approx(
+        scored["probability"][:20].mean(), abs=1e-4
+    )
+    cli.text("predict", "r", posts, "--out", out, "--spreadsheet-safe")
+    assert pd.read_csv(out)["text"].str.startswith("'=").all()
+
+    cli.text("delete", "run", "r")
+    assert cli.json("list")["runs"] == []
+
+
+@pytest.mark.parametrize("command", [("agreement", "demo", "--by", "age"), ("cluster", "demo")])
+def test_the_demo_is_marked_as_simulated(cli, command):
+    assert "simulated" in cli.text(*command)
+    assert cli.json(*command)["simulated"] is True
+
+
+def test_undefined_is_null(cli, tmp_path):
+    (tmp_path / "same.csv").write_text("item,annotator,label\n1,a,x\n1,b,x\n")
+    cli.text("import", tmp_path / "same.csv", "--name", "same")
+    result = cli.json("agreement", "same")
+    assert (result["alpha"], result["annotators"][0]["kappa"], result["anova"]["p"]) == (None,) * 3
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("import", "nowhere.csv", "--name", "d"), "Can't read nowhere.csv"),
+        (("agreement", "demmo"), 'Did you mean "demo"'),
+        (("agreement", "demo", "--by", "Age"), 'Did you mean "age"'),
+        (("cluster", "demo", "-k", 61), "not 61"),
+        (("cluster", "demo", "--method", "magic"), "Choose from: alpha, kpca"),
+        (("train", "demo", "--name", "r", "--model", "multitask"), 'Did you mean "multi-task"'),
+        (
+            ("train", "demo", "--name", "r", "--encoder", "./not/here/at/all"),
+            "Can't load the encoder",
+        ),
+        (("evaluate", "r"), 'No run "r"'),
+    ],
+)
+def test_a_mistake_gets_one_message_and_stores_nothing(cli, home, arguments, message):
+    error = cli.error(*arguments)
+    assert message in error
+    assert len(error.splitlines()) == 1
+    assert not home.exists()
+
+
+def test_a_port_in_use_is_reported(cli):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "already in use" in cli.error("serve", "--port", taken.getsockname()[1])

@@ -1,0 +1,63 @@
+import json
+
+import pandas as pd
+import psutil
+import pytest
+from filelock import FileLock
+
+from dissensus import DissensusError, Settings, Workspace
+
+
+@pytest.fixture
+def start(workspace, small, tiny_encoder):
+    workspace.datasets.save("small", small)
+    yield lambda name, **more: workspace.runs.start(
+        name, "small", Settings(encoder=tiny_encoder, **more)
+    )
+    for run in workspace.runs.all():
+        run.cancel()
+
+
+@pytest.fixture
+def busy(workspace, start):
+    """Keeps every job waiting, as another job would."""
+    (workspace.path / "queue").mkdir()
+    with FileLock(workspace.path / "queue" / "running.lock") as lock:
+        yield lock
+
+
+def test_a_run_reopens_and_predicts_without_its_dataset(workspace, start):
+    scores = start("first").wait().evaluate()
+    with pytest.raises(DissensusError, match="already a run"):
+        start("first")
+    workspace.datasets.delete("small")
+    run = Workspace(workspace.path).runs.get("first")
+    assert run.evaluate() == scores == run.evaluate(run.held_out().dataset)
+    posts = pd.DataFrame({"text": ["insult " * 6, "", "friendly " * 6]}, index=[7, 7, 2])
+    assert run.predict(posts)["prediction"].fillna("-").tolist() == ["offensive", "-", "fine"]
+
+
+def test_a_cancelled_run_stops_and_frees_its_name(start, busy):
+    run = start("r")
+    assert run.status().state == "queued"
+    run.cancel()
+    with pytest.raises(DissensusError, match="was cancelled"):
+        run.evaluate()
+    assert start("r").status().state == "queued"
+
+
+def test_a_killed_run_has_failed_and_the_next_goes_ahead(start, busy):
+    killed, following = start("killed"), start("following", model="majority")
+    psutil.Process(json.loads((killed.folder / "process.json").read_text())["pid"]).kill()
+    with pytest.raises(DissensusError, match="ended unexpectedly"):
+        killed.wait()
+    busy.release()
+    assert following.wait().status().state == "done"
+
+
+def test_a_failure_in_the_child_reaches_the_user(workspace, start, busy):
+    run = start("r")
+    workspace.datasets.delete("small")
+    busy.release()
+    with pytest.raises(DissensusError, match='No dataset "small"'):
+        run.wait()
