@@ -7,6 +7,7 @@ import streamlit as st
 
 sys.path.insert(0, str(Path(__file__).parent))  # the pages import `pages.widgets`
 
+WIDGETS = Path(__file__).parent / "pages" / "widgets"
 PAGES = {
     "data": ("database", "Was my file read correctly, and what can it support?"),
     "agreement": ("how_to_vote", "Whom does the majority label leave out?"),
@@ -32,8 +33,9 @@ def main() -> None:
         visibility="hidden",
     )
     page = st.navigation([*pages, home])
-    st.set_page_config(f"{page.title} · Dissensus", ":material/diversity_3:", layout="wide")
-    st.logo(str(Path(__file__).parent / "pages" / "widgets" / "logo.svg"), size="large")
+    # The icon is a file because the browser would fetch a Material one from the internet.
+    st.set_page_config(f"{page.title} · Dissensus", str(WIDGETS / "icon.svg"), layout="wide")
+    st.logo(str(WIDGETS / "logo.svg"), size="large")
     text.apply_style()
     st.title(page.title, anchor=False)
     st.caption(PAGES[page.title.lower()][1])

@@ -59,7 +59,7 @@ def test_from_a_csv_to_contested_posts(tab, server, small, tiny_encoder, tmp_pat
     tab.press("Delete")
     tab.press("Delete for good")
     tab.shows('Deleted "*mine*"', "Simulated data")
-    assert all(url.startswith((server.url, "blob:", "data:")) for url in tab.requests)
+    assert [url for url in tab.requests if not url.startswith((server.url, "blob:", "data:"))] == []
 
 
 @pytest.mark.parametrize("page", ["data", "agreement", "clusters", "models", "review"])

@@ -43,7 +43,9 @@ def guess_columns(frame: pd.DataFrame, recipe: Recipe, where: str) -> Recipe:
     if "item" in chosen and "annotator" in chosen:
         answers = answer_columns(frame, chosen["item"], chosen["annotator"], free())
         settle("label", answers if len(answers) == 1 else [])
-    return replace(recipe, **dict.fromkeys(("text", "context", "split"), NO_COLUMN) | chosen)
+    for role in ("text", "context", "split"):
+        chosen.setdefault(role, NO_COLUMN)
+    return replace(recipe, **chosen)
 
 
 def find_column(columns: Iterable[str], name: str, where: str) -> str:

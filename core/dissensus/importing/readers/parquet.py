@@ -29,7 +29,7 @@ def read_parquet(source: Source) -> Table:
             raise DissensusError(f"{source.name} is a damaged Parquet file.") from error
     if frame.empty:
         raise DissensusError(f"{source.name} has no rows.")
-    return Table(source.name, frame.set_axis(distinct_names(table.columns), axis=1), "Parquet")
+    return Table(source.name, frame.set_axis(distinct_names(frame.columns), axis=1), "Parquet")
 
 
 def _as_text(column: str, kind: str) -> str:
