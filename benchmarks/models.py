@@ -18,7 +18,7 @@ def main() -> None:
         workspace = Workspace(folder)
         workspace.datasets.save("data", dataset)
         for model in MODELS:
-            scores = workspace.runs.start(model, "data", Settings(model)).wait().evaluate()
+            scores = workspace.runs.start(model, "data", Settings(model=model)).wait().evaluate()
             print(f"| `{model}` |", " | ".join(f"{getattr(scores, k):.3f}" for k in HEADLINE), "|")
 
 

@@ -7,7 +7,7 @@ from dissensus.agreement.groups import compare_groups, tukey
 from dissensus.agreement.items import overruled_labels
 from dissensus.figures.kappa_histogram import kappa_by_group, kappa_histogram
 from dissensus.wording import number
-from pages.widgets import agreement_rules, cached, state, text
+from pages.widgets import agreement_rules, cached, state, task_comparison, text
 from pages.widgets.show import chart, percent, pick_row, table
 
 dataset = state.page_dataset()
@@ -60,3 +60,8 @@ overruled = overruled_labels(dataset, annotator, result.rules)
 text.say(f"The majority overrules {annotator} on {len(overruled):,} of their items.")
 if len(overruled):
     table(overruled, "overruled", height=280)
+
+tasks = state.workspace().datasets.info(state.dataset_name()).task_names
+if len(tasks) > 1:
+    st.subheader("Tasks side by side", anchor=False)
+    task_comparison.show(tasks, rules)

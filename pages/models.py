@@ -3,12 +3,7 @@
 from pages.widgets import run_comparison, run_list, state, text, training_form
 
 dataset = state.page_dataset()
-if not dataset.has_text:
-    text.needs(
-        "Models learn from the items' texts, and this dataset has none.",
-        "data",
-        "Import it again with a text column",
-    )
+state.require_text(dataset)
 runs = state.workspace().runs.on(dataset)
 finished = [run for run in runs if run.status().state == "done"]
 
@@ -20,6 +15,8 @@ elif not runs:
         "No model has been trained on this dataset yet. Train the majority baseline beside models "
         "that keep the annotators apart, and see which predicts them better."
     )
+for folder in state.workspace().runs.unreadable():
+    text.warn(f"The run in {folder} is damaged and can't be read.")
 run_list.unfinished([run for run in runs if run not in finished])
 with text.errors_as_messages():
     training_form.show(first=not runs)

@@ -9,6 +9,7 @@ from pages.widgets import cached, state, text
 from pages.widgets.show import chart, pick_row
 
 dataset = state.page_dataset()
+state.require_text(dataset)
 runs = [run for run in state.workspace().runs.on(dataset) if run.status().state == "done"]
 if not runs:
     text.needs("Ranking posts takes a model trained on this dataset.", "models", "Train a model")
@@ -45,7 +46,8 @@ with words_column:
     text.post(post["text"], post.get("context"))
 with votes_column:
     chart(label_bars(vote_shares(held_out, item), dataset.scale), "votes")
-    voters = f" of the model's {panel.noun}s" if len(panel.voters) > 1 else ""
-    text.note(
-        f"Predicted votes{voters}: {post['predicted_votes']}. Actual: {post['actual_votes']}."
-    )
+    if len(panel.voters) > 1:
+        text.note(
+            f"Predicted votes, each {panel.noun}'s likeliest label: {post['predicted_votes']}."
+        )
+    text.note(f"Actual votes: {post['actual_votes']}. Expected is the chance of each label.")

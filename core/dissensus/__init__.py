@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from dissensus.agreement.groups import compare_groups
+    from dissensus.agreement.health import check_health
     from dissensus.agreement.majority import majority_labels
     from dissensus.agreement.summary import measure_agreement
     from dissensus.clustering.clusters import cluster_annotators
     from dissensus.dataset import Dataset
     from dissensus.errors import DissensusError
     from dissensus.importing.pipeline import import_files
-    from dissensus.importing.recipe import Recipe
+    from dissensus.importing.recipe import Question, Recipe
     from dissensus.models.settings import Settings
     from dissensus.review.queue import review_queue
     from dissensus.scale import Scale
@@ -23,10 +24,12 @@ if TYPE_CHECKING:
 __all__ = [
     "Dataset",
     "DissensusError",
+    "Question",
     "Recipe",
     "Scale",
     "Settings",
     "Workspace",
+    "check_health",
     "cluster_annotators",
     "compare_groups",
     "import_files",
@@ -40,10 +43,12 @@ __all__ = [
 _MODULES = {
     "Dataset": "dataset",
     "DissensusError": "errors",
+    "Question": "importing.recipe",
     "Recipe": "importing.recipe",
     "Scale": "scale",
     "Settings": "models.settings",
     "Workspace": "workspace.workspace",
+    "check_health": "agreement.health",
     "cluster_annotators": "clustering.clusters",
     "compare_groups": "agreement.groups",
     "import_files": "importing.pipeline",

@@ -36,6 +36,7 @@ class Dataset:
             that nobody labelled is kept only if it has an aggregated `label` here.
         annotators: indexed by annotator; a column a trait, text or numeric, NaN where missing.
         scale: the labels that could be chosen.
+        abstentions: `item`, `annotator` and `label` of answers that are counted but don't vote.
         task: the name of this task, where several share items and annotators.
         simulated: whether the labels come from a simulation rather than from people.
     """
@@ -47,12 +48,17 @@ class Dataset:
         *,
         items: pd.DataFrame | None = None,
         annotators: pd.DataFrame | None = None,
+        abstentions: pd.DataFrame | None = None,
         task: str = "label",
         simulated: bool = False,
     ) -> None:
         self.annotations = _checked(annotations, scale)
         self.items = _table_of("item", items, self.annotations, also_with="label")
+        if "label" in self.items:
+            _check_labels(self.items["label"].dropna(), scale)
         self.annotators = _table_of("annotator", annotators, self.annotations)
+        abstentions = self.annotations.head(0) if abstentions is None else abstentions
+        self.abstentions = abstentions[KEYS].astype("str").sort_values(KEYS, ignore_index=True)
         self.scale = scale
         self.task = task
         self.simulated = simulated
@@ -62,6 +68,8 @@ class Dataset:
 
     def describe(self) -> str:
         """The dataset's size in a few words."""
+        if self.annotations.empty:
+            return f"{count(len(self.items), 'item')} with an aggregated label and no annotators"
         simulated = "simulated " if self.simulated else ""
         return (
             f"{count(len(self.annotations), simulated + 'label')} from "
@@ -93,9 +101,12 @@ class Dataset:
         """A hash of the content, for caches and for knowing what a run was trained on."""
         header = [self.scale.kind, self.scale.labels, self.task, self.simulated]
         digest = hashlib.sha256(json.dumps(header).encode())
-        for table in (self.annotations, self.items.reset_index(), self.annotators.reset_index()):
-            digest.update(json.dumps(list(table.columns)).encode())
-            digest.update(pd.util.hash_pandas_object(table, index=False).to_numpy().tobytes())
+        indexed = self.items.reset_index(), self.annotators.reset_index()
+        for table in (self.annotations, self.abstentions, *indexed):
+            for name, column in table.items():  # plain bytes, which no library's version changes
+                codes, values = pd.factorize(column)
+                digest.update(json.dumps([name, values.tolist()]).encode())
+                digest.update(codes.astype("<i8").tobytes())
         return digest.hexdigest()[:20]
 
     def votes(self) -> pd.DataFrame:
@@ -105,8 +116,9 @@ class Dataset:
         return pd.DataFrame(votes, index=self.items.index, columns=list(self.scale.labels))
 
     def label_shares(self) -> pd.Series:
-        """Each label's share of the annotations."""
-        return self.votes().sum() / len(self.annotations)
+        """Each label's share of the annotations, or of the aggregated labels if that is all."""
+        labels = self.items["label"] if self.annotations.empty else self.annotations["label"]
+        return labels.value_counts(normalize=True).reindex(self.scale.labels, fill_value=0)
 
     def groups(self, trait: str) -> pd.Series:
         """Each annotator's group under a trait, NaN where missing; numbers are binned."""
@@ -116,13 +128,14 @@ class Dataset:
 
     def replace(self, **changes: Any) -> "Dataset":
         """A dataset like this one, with some of the constructor's arguments changed."""
-        parts = ("annotations", "scale", "items", "annotators", "task", "simulated")
+        parts = ("annotations", "scale", "items", "annotators", "abstentions", "task", "simulated")
         return Dataset(**{part: getattr(self, part) for part in parts} | changes)
 
     def only_items(self, items: Collection[str]) -> "Dataset":
         """These items, with their annotations and the annotators who gave them."""
         return self.replace(
             annotations=self.annotations[self.annotations["item"].isin(items)],
+            abstentions=self.abstentions[self.abstentions["item"].isin(items)],
             items=self.items[self.items.index.isin(items)],
         )
 
@@ -165,14 +178,18 @@ def _checked(annotations: pd.DataFrame, scale: Scale) -> pd.DataFrame:
         if gaps := int(annotations[column].isna().sum()):
             raise DissensusError(f"The {column} is missing from {count(gaps, 'annotation')}.")
     table = annotations.astype(dict.fromkeys(KEYS, "str"))
-    if strays := sorted(set(table["label"].unique()) - set(scale.labels)):
-        raise DissensusError(f"The scale ({quoted(scale.labels)}) lacks {quoted(strays)}.")
+    _check_labels(table["label"], scale)
     repeats = table[table.duplicated(["item", "annotator"])]
     if len(repeats):
         item, annotator = repeats.iloc[0][["item", "annotator"]]
         raise DissensusError(f'Annotator "{annotator}" labels item "{item}" more than once.')
     columns = KEYS + [column for column in table if column not in KEYS]
     return table[columns].sort_values(["item", "annotator"], ignore_index=True)
+
+
+def _check_labels(labels: pd.Series, scale: Scale) -> None:
+    if strays := sorted(set(labels.unique()) - set(scale.labels)):
+        raise DissensusError(f"The scale ({quoted(scale.labels)}) lacks {quoted(strays)}.")
 
 
 def _table_of(

@@ -5,9 +5,10 @@ from typing import ParamSpec, TypeVar
 
 import streamlit as st
 
-from dissensus.agreement import summary
+from dissensus.agreement import health, summary
 from dissensus.clustering import clusters, hierarchy, indices
 from dissensus.dataset import Dataset
+from dissensus.evaluation.comparison import f1_gain_interval
 from dissensus.workspace.run import Run
 
 Arguments = ParamSpec("Arguments")
@@ -27,6 +28,7 @@ def cached(doing: str) -> Callable[[Callable[Arguments, Result]], Callable[Argum
 
 
 measure_agreement = cached("Measuring agreement")(summary.measure_agreement)
+check_health = cached("Checking the data")(health.check_health)
 grow_tree = cached("Clustering annotators")(hierarchy.grow_tree)
 held_out = cached("Opening the run")(Run.held_out)
 
@@ -39,3 +41,8 @@ def paper_k(dataset: Dataset, method: str) -> int:
 @cached("Cutting the tree")
 def cut_tree(dataset: Dataset, method: str, k: int) -> clusters.Clustering:
     return clusters.cut_tree(dataset, grow_tree(dataset, method), k)
+
+
+@cached("Comparing the runs")
+def f1_gain(run: Run, baseline: Run) -> tuple[float, float]:
+    return f1_gain_interval(held_out(run), held_out(baseline))

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from dissensus.evaluation.comparison import comparison_finding
-from dissensus.evaluation.metrics import HEADLINE
+from dissensus.evaluation.comparison import comparison_finding, contenders
+from dissensus.evaluation.metrics import HEADLINE, THRESHOLD_NOTE
 from dissensus.figures.scores import score_bars
 from dissensus.workspace.run import Run, score_table
-from pages.widgets import text
+from pages.widgets import cached, text
 from pages.widgets.show import chart, table
 
 
@@ -15,7 +15,8 @@ def show(runs: list[Run]) -> None:
     newest = runs[-1].spec
     alike = [run for run in runs if run.spec.split_seed == newest.split_seed]
     scores = score_table(alike)
-    text.finding(comparison_finding(scores))
+    pair = [run for name in contenders(scores) for run in alike if run.name == name]
+    text.finding(comparison_finding(scores, cached.f1_gain(*pair) if len(pair) == 2 else None))
     metric = st.segmented_control(
         "Score",
         list(HEADLINE),
@@ -38,5 +39,8 @@ def show(runs: list[Run]) -> None:
         "majority_macro_f1": st.column_config.NumberColumn("Majority macro-F1", format="%.3f"),
     }
     table(scores, "scores", columns | macro, column_order=["run", *columns, *macro])
+    floor = scores["flag_everything_f1"].dropna()
+    flag_all = f" Flagging every post would score {floor.iloc[0]:.3f}." if len(floor) else ""
+    text.note(THRESHOLD_NOTE + flag_all)
     if left_out := len(runs) - len(alike):
         text.note(f"Runs tested on other items, and so not compared here: {left_out}.")

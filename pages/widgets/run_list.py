@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from dissensus.errors import DissensusError
 from dissensus.wording import count
 from dissensus.workspace.run import Run
 from pages.widgets import state, text
@@ -24,10 +23,7 @@ def unfinished(runs: list[Run]) -> None:
 
 @st.fragment(run_every=1)
 def _progress(runs: list[Run]) -> None:
-    try:
-        statuses = [run.status() for run in runs]
-    except DissensusError:  # deleted from elsewhere
-        st.rerun()
+    statuses = [run.status() for run in runs]
     if not all(status.active for status in statuses):
         st.rerun()
     with st.container(border=True):
@@ -51,8 +47,9 @@ def details(runs: list[Run]) -> None:
     voters = ""
     if len(panel.voters) > 1:
         voters = f" It predicts {count(len(panel.voters), panel.noun)}"
-        thin = f"; too thinly labelled to join the predicted majority: {len(panel.thin):,}"
-        voters += f"{thin if panel.thin else ''}."
+        if panel.thin:
+            voters += f", and leaves {len(panel.thin):,} with few labels out of the majority"
+        voters += "."
     text.say(
         f"{card.settings.model} on the frozen encoder {card.encoder.name}, trained on the "
         f"{card.device.upper()} with seed {card.settings.seed} on {run.spec.created[:10]}.{voters}"

@@ -30,9 +30,14 @@ def table(
     columns: dict[str, Any] | None = None,
     *,
     verbatim: bool = False,
+    whole: Callable[[], pd.DataFrame] | None = None,
     **options: Any,
 ) -> Any:
-    """A table with a download. `verbatim` keeps column names that are the user's own."""
+    """A table with a download.
+
+    `verbatim` keeps column names that are the user's own; `whole` makes the table to download, if
+    only a part of it is shown.
+    """
     frame = frame.reset_index(drop=not any(frame.index.names))
     shown, config = frame, {}
     if not verbatim:
@@ -43,7 +48,7 @@ def table(
     box = st.container(gap=None, horizontal_alignment="right")
     event = box.dataframe(shown, hide_index=True, column_config=config, placeholder="–", **options)
     with box:
-        download(lambda: frame, name)
+        download(lambda: whole().reset_index() if whole else frame, name)
     return event
 
 

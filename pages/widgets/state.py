@@ -99,7 +99,7 @@ def page_dataset() -> Dataset:
     return data
 
 
-@st.cache_resource(max_entries=8, show_spinner="Opening the dataset…")
+@st.cache_resource(max_entries=24, show_spinner="Opening the dataset…")
 def _load(fingerprint: str, _name: str, _task: str, _version: int) -> Dataset:
     return workspace().datasets.load(_name, _task, _version)
 
@@ -121,3 +121,10 @@ def choose_run(runs: list[Run]) -> Run:
     by_name = {run.name: run for run in runs}
     default = max(reversed(runs), key=lambda run: run.spec.settings.model == DEFAULT_MODEL)
     return by_name[remembered_choice("Run", "run", list(by_name), default.name)]
+
+
+def require_text(data: Dataset) -> None:
+    """End a page that needs a model, if there is nothing for one to read."""
+    if not data.has_text:
+        message = "Models learn from the items' texts, and this dataset has none."
+        text.needs(message, "data", "Import it again with a text column")

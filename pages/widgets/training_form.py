@@ -33,7 +33,13 @@ def show(*, first: bool) -> None:
     elif submitted:
         runs, dataset = state.workspace().runs, state.dataset_name()
         for model in models:
-            settings = Settings(model, encoder.strip() or None, seed, clustering=method, clusters=k)
+            settings = Settings(
+                model=model,
+                encoder=encoder.strip() or None,
+                seed=seed,
+                clustering=method,
+                clusters=k,
+            )
             name = runs.free_name(f"{dataset[:50].strip()} {model}")
             runs.start(name, dataset, settings, task=state.dataset().task)
         st.rerun()

@@ -78,13 +78,14 @@ def test_tukey_equals_scipy_and_skips_small_and_missing_groups():
 def test_item_disagreement_counts_pairs_of_different_annotators():
     disagreement = item_disagreement(from_rows("a,a,a / b,a,- / b,a,-"))
     assert disagreement.tolist() == pytest.approx([2 / 3, 0, np.nan], nan_ok=True)
+    assert item_disagreement(from_rows("1 / 1 / 4", "1,2,3,4")).tolist() == [(0 + 3 + 3) / 3]
 
 
 def test_the_items_behind_an_annotator_and_a_camp():
     dataset = from_rows("1,1,0 / 1,0,0 / 0,0,0 / 0,0,0 / 0,0,0")
     assert overruled_labels(dataset, "a000", Rules())["votes"].to_dict() == {
-        "i001": "4 × 0, 1 × 1",
-        "i000": "3 × 0, 2 × 1",
+        "i001": "4 chose 0, 1 chose 1",
+        "i000": "3 chose 0, 2 chose 1",
     }
     assert list(parting_items(dataset, ["a000", "a001"]).index) == ["i000"]
 

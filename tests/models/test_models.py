@@ -33,7 +33,7 @@ def cache(tmp_path_factory):
 def fit(tiny_encoder, cache):
     def fit(dataset, model, **settings):
         split = split_items(dataset)
-        chosen = Settings(model, **{"encoder": tiny_encoder, "clusters": 4} | settings)
+        chosen = Settings(model=model, **{"encoder": tiny_encoder, "clusters": 4} | settings)
         model = fit_model(split.train, split.validation, chosen, cache=cache)
         return model, predict_held_out(model, split.held_out)
 
@@ -107,7 +107,7 @@ def test_the_default_encoder_follows_the_language(small):
 
 
 def test_a_missing_device_or_encoder_is_explained(fit, small, tmp_path):
-    with pytest.raises(DissensusError, match='no "abacus" device'):
+    with pytest.raises(DissensusError, match='No device "abacus"'):
         fit(small, "majority", device="abacus")
     with pytest.raises(DissensusError, match="Can't load the encoder"):
         fit(small, "majority", encoder=str(tmp_path))

@@ -11,6 +11,8 @@ from dissensus.scale import Scale
 
 Level = Literal["nominal", "ordinal", "interval"]
 
+# A longer scale is a score. Pairwise ordinal alpha would also need a product for each two points.
+MOST_ORDINAL_POINTS = 12
 # The `krippendorff` package holds several arrays of items × labels × labels.
 MOST_PACKAGE_CELLS = 5_000_000
 
@@ -37,7 +39,7 @@ class Alpha:
 
 
 def overall_alpha(dataset: Dataset, level: Level | None = None) -> Alpha:
-    """Alpha over all annotators: ordinal on an ordinal scale, else nominal."""
+    """Alpha over all annotators: by default at the level that suits the scale."""
     scale = dataset.scale
     level = level or level_of(scale)
     votes = dataset.votes().to_numpy()
@@ -61,7 +63,9 @@ def overall_alpha(dataset: Dataset, level: Level | None = None) -> Alpha:
 
 def level_of(scale: Scale) -> Level:
     """The level of measurement that suits a scale."""
-    return "ordinal" if scale.kind == "ordinal" else "nominal"
+    if scale.kind != "ordinal":
+        return "nominal"
+    return "ordinal" if len(scale) <= MOST_ORDINAL_POINTS else "interval"
 
 
 def coincidences(votes: np.ndarray, weights: np.ndarray | float = 1.0) -> np.ndarray:

@@ -19,22 +19,26 @@ def texts_of(dataset: Dataset) -> pd.DataFrame:
 def item_disagreement(dataset: Dataset) -> pd.Series:
     """The share of annotator pairs that disagree on each item (Davani 2022, eq. 3.1).
 
-    On an ordinal scale, the pairs' mean squared gap, taking the scale's length as 1. NaN for an
-    item with a single label.
+    On an ordinal scale, how many points apart they are on average. NaN for an item with a single
+    label, which has no pairs.
     """
-    votes = dataset.votes()
+    votes, scale = dataset.votes(), dataset.scale
+    gaps = np.abs(np.subtract.outer(scale.values, scale.values))
+    gaps = gaps if scale.kind == "ordinal" else gaps > 0
     size = votes.sum(axis=1)
-    apart = (votes @ dataset.scale.distances() * votes.to_numpy()).sum(axis=1)
-    return (apart / (size * (size - 1))).rename("disagreement")
+    return ((votes @ gaps * votes.to_numpy()).sum(axis=1) / (size * (size - 1))).rename(
+        "disagreement"
+    )
 
 
 def describe_votes(votes: pd.DataFrame) -> pd.Series:
-    """Each row of votes in words, such as `3 × ok, 1 × hate`."""
-    labels, counts = np.array(votes.columns), votes.to_numpy()
-    order = np.argsort(-counts, axis=1, kind="stable")
+    """Each row of votes in words, such as `3 chose ok, 1 chose hate`."""
+    labels = list(votes.columns)
     words = [
-        ", ".join(f"{row[code]:g} × {labels[code]}" for code in codes if row[code])
-        for row, codes in zip(counts, order, strict=True)
+        ", ".join(
+            f"{times} chose {label}" for label, times in zip(labels, row, strict=True) if times
+        )
+        for row in votes.to_numpy().tolist()
     ]
     return pd.Series(words, index=votes.index, dtype="str")
 

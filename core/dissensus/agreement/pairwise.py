@@ -5,10 +5,8 @@ from itertools import combinations
 import numpy as np
 from scipy import sparse
 
+from dissensus.agreement.alpha import level_of
 from dissensus.dataset import Dataset
-
-# Ordinal alpha needs a product for each pair of labels; longer scales are treated as interval.
-MOST_ORDINAL_POINTS = 12
 
 
 def by_annotator(dataset: Dataset, values: np.ndarray | float = 1.0) -> sparse.csr_array:
@@ -40,12 +38,8 @@ def pairwise_alpha(dataset: Dataset) -> np.ndarray:
     label, where the formula is 0/0.
     """
     shared = shared_items(dataset)
-    if dataset.scale.kind != "ordinal":
-        observed, expected = _nominal(dataset, shared)
-    elif len(np.unique(dataset.codes.label)) <= MOST_ORDINAL_POINTS:
-        observed, expected = _ordinal(dataset, shared)
-    else:
-        observed, expected = _interval(dataset, shared)
+    sums = {"nominal": _nominal, "ordinal": _ordinal, "interval": _interval}
+    observed, expected = sums[level_of(dataset.scale)](dataset, shared)
     alpha = 1 - (2 * shared - 1) * observed / np.where(expected > 1e-9, expected, np.inf)
     return np.where(shared > 0, alpha, 0.0)
 

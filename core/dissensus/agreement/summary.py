@@ -57,6 +57,21 @@ def measure_agreement(
     )
 
 
+def compare_tasks(results: dict[str, Agreement]) -> pd.DataFrame:
+    """The headline figures of several tasks, a row a task."""
+    rows = {
+        task: {
+            "alpha": result.alpha.value,
+            "raw_agreement": result.alpha.raw_agreement,
+            "mean_kappa": result.kappa.mean(),
+            "annotators_with_a_kappa": len(result.kappa),
+            "tied_items": result.tied_items,
+        }
+        for task, result in results.items()
+    }
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("task")
+
+
 def require_overlap(dataset: Dataset) -> None:
     """Refuse a dataset in which nobody can agree or disagree with anybody."""
     if not dataset.annotations["item"].duplicated().any():

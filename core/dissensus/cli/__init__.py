@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from dissensus.cli import analysis, data, models, serve
+from dissensus.cli import analysis, data, importing, models, serve
 from dissensus.errors import DissensusError
 
 app = typer.Typer(
@@ -17,7 +17,8 @@ app = typer.Typer(
 )
 app.callback(invoke_without_command=True)(serve.by_default)
 app.command("serve")(serve.serve)
-app.command("import")(data.import_)
+app.command("import")(importing.import_)
+app.command("corpora")(importing.corpora)
 app.command("list")(data.list_)
 app.command("delete")(data.delete)
 app.command("agreement")(analysis.agreement)

@@ -9,8 +9,9 @@ from typer import Argument, Option
 
 from dissensus.cli.options import DatasetName, Json, RunName, Task
 from dissensus.cli.output import print_json, print_table, progress_bar, say, warn
-from dissensus.evaluation.metrics import HEADLINE, Scores
-from dissensus.importing.readers import read_posts
+from dissensus.errors import DissensusError
+from dissensus.evaluation.metrics import HEADLINE, THRESHOLD_NOTE, Scores
+from dissensus.importing.posts import read_posts
 from dissensus.models.catalog import DEFAULT_MODEL, MODELS
 from dissensus.models.settings import Settings
 from dissensus.review.scoring import Aim, unknown_annotators
@@ -69,6 +70,7 @@ def predict(
     name: RunName,
     file: Annotated[Path, Argument(help="A table with text, and maybe context and annotator.")],
     out: Annotated[Path, Option(help="A .csv, .tsv, .parquet or .jsonl file to write.")],
+    sheet: Annotated[str | None, Option(help="Which sheet of a workbook.")] = None,
     aim: Annotated[Aim, Option(help="Decide for least error, or for best F1.")] = "error",
     safe: Annotated[bool, Option("--spreadsheet-safe", help="Disarm formulas in cells.")] = False,
     json: Json = False,
@@ -76,7 +78,9 @@ def predict(
     """Add a prediction, a probability and an uncertainty to each row of a table of posts."""
     run = Workspace().runs.get(name)
     check_destination(out)
-    posts = read_posts(file)
+    posts = read_posts(file, sheet)
+    if out.exists() and out.samefile(file):
+        raise DissensusError(f"{out} is the file being read. Write to another.")
     if strangers := unknown_annotators(run.card(), posts):
         warn(f"The run doesn't know {quoted(strangers)}; their rows get the predicted majority.")
     if run.spec.simulated:
@@ -99,5 +103,6 @@ def _show(scores: Scores, how: str, simulated: bool, json: bool) -> None:
     say(f"On {count(scores.items, 'held-out item')}: {how}.")
     if simulated:
         say("The labels are simulated.")
+    say(THRESHOLD_NOTE)
     rows = [(key, getattr(scores, key), metric.meaning) for key, metric in HEADLINE.items()]
     print_table(pd.DataFrame(rows, columns=["score", "value", "meaning"]).set_index("score"))

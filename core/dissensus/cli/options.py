@@ -1,9 +1,13 @@
 """Arguments that several commands share."""
 
 import csv
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
 from typer import Argument, Option
+
+from dissensus.errors import DissensusError
+from dissensus.importing.values import all_numbers, to_number
 
 DatasetName = Annotated[str, Argument(metavar="DATASET", help="A dataset's name, or demo.")]
 RunName = Annotated[str, Argument(metavar="RUN", help="A run's name.")]
@@ -17,3 +21,22 @@ def split_list(values: str | None) -> tuple[str, ...] | None:
         return None
     parts = next(csv.reader([" ".join(values.splitlines())], skipinitialspace=True), [])
     return tuple(part.strip() for part in parts if part.strip())
+
+
+def split_numbers(values: str | None) -> tuple[float, ...] | None:
+    """`30,45.5` as numbers."""
+    parts = split_list(values)
+    if parts and not all_numbers(parts):
+        raise DissensusError(f'"{values}" should be numbers with commas between them.')
+    return parts if parts is None else tuple(map(to_number, parts))
+
+
+def split_pairs(
+    pairs: list[str] | None, parse: Callable[[str], Any] = str.strip
+) -> dict[str, Any] | None:
+    """Repeated `name=value` options as a dictionary."""
+    for pair in pairs or ():
+        if "=" not in pair[1:]:
+            raise DissensusError(f'"{pair}" should look like NAME=VALUE.')
+    halves = (pair.rsplit("=", 1) for pair in pairs or ())
+    return {name.strip(): parse(value) for name, value in halves} or None

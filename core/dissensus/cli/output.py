@@ -50,7 +50,7 @@ def print_table(table: pd.DataFrame) -> None:
     for row in table.itertuples(index=False):
         cells = (number(cell, 3) if isinstance(cell, float) else str(cell) for cell in row)
         shown.add_row(*(Text(_printable(cell)) for cell in cells))
-    Console().print(shown)
+    Console(width=None if sys.stdout.isatty() else 160).print(shown)
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+from importlib import metadata
 from pathlib import Path
 from typing import Annotated
 
@@ -21,8 +22,15 @@ Port = Annotated[int | None, Option(min=1, max=65535, help="By default, the firs
 Host = Annotated[str, Option(help="The address to listen on.")]
 
 
-def by_default(context: Context, port: Port = None, host: Host = LOOPBACK[0]) -> None:
-    if context.invoked_subcommand is None:
+def by_default(
+    context: Context,
+    port: Port = None,
+    host: Host = LOOPBACK[0],
+    version: Annotated[bool, Option("--version", help="Print the version.")] = False,
+) -> None:
+    if version:
+        print(f"dissensus {metadata.version('dissensus')}")
+    elif context.invoked_subcommand is None:
         serve(port, host)
 
 

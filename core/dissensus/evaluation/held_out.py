@@ -9,7 +9,7 @@ import pandas as pd
 from dissensus.agreement.majority import majority_labels
 from dissensus.dataset import Dataset
 from dissensus.errors import DissensusError
-from dissensus.evaluation.splits import modelled_items, text_keys
+from dissensus.evaluation.splits import modelled_items, post_keys
 from dissensus.models.prediction import Prediction
 from dissensus.models.progress import Progress, silently
 from dissensus.scale import Scale
@@ -46,7 +46,7 @@ def predict_held_out(model: "Model", dataset: Dataset, progress: Progress = sile
 def unseen_part(dataset: Dataset, scale: Scale, seen_texts: set[str]) -> Dataset:
     """Another dataset on a model's scale, without the texts that the model learnt from."""
     items = modelled_items(dataset)
-    unseen = dataset.only_items(items.index[~text_keys(items["text"]).isin(seen_texts)])
+    unseen = dataset.only_items(items.index[~post_keys(items).isin(seen_texts)])
     if unseen.items.empty:
         raise DissensusError(
             "The run was trained on every text of this dataset, so none is a test."

@@ -27,6 +27,7 @@ class Scores:
         soft_distance: between the predicted and actual split of votes: Manhattan, or Wasserstein
             on an ordinal scale; averaged over items.
         uncertainty_correlation: Pearson's r between the expected and actual variance of votes.
+        flag_everything_f1: the individual F1 of calling everything positive, a floor to beat.
     """
 
     majority_f1: float
@@ -40,6 +41,7 @@ class Scores:
     individual_precision: float
     individual_recall: float
     individual_macro_f1: float
+    flag_everything_f1: float
     items: int
     annotations: int
 
@@ -52,6 +54,10 @@ class Metric(NamedTuple):
     higher_is_better: bool
 
 
+THRESHOLD_NOTE = (
+    "F1 is taken at the threshold that is best for F1, which flags more posts than the "
+    "least-error rule behind the error and the predictions."
+)
 HEADLINE = {
     "individual_f1": Metric("Individual F1", "How well it predicts each annotator's label.", True),
     "majority_f1": Metric("Majority F1", "How well it predicts the majority label.", True),
@@ -82,6 +88,9 @@ def score(held_out: HeldOut) -> Scores:
         uncertainty_correlation=correlation(
             held_out.uncertainty[size > 1], scale.variance(shares[size > 1])
         ),
+        flag_everything_f1=f1_scores(label, np.ones_like(label), scale).f1
+        if scale.positive
+        else math.nan,
         items=len(dataset.items),
         annotations=len(label),
     )

@@ -37,7 +37,7 @@ def split_items(dataset: Dataset, seed: int = 0) -> Split:
     With only one of dev and test, that one is held out and validation comes out of train.
     """
     items = modelled_items(dataset)
-    keys = text_keys(items["text"])
+    keys = post_keys(items[["text"]])
     part = _own_parts(items)
     if part is None:
         held_out = _draw(keys, HELD_OUT_SHARE, seed)
@@ -47,6 +47,11 @@ def split_items(dataset: Dataset, seed: int = 0) -> Split:
         held_out_name = "test" if (part == "test").any() else "dev"
         part = part.replace(held_out_name, "test")
         how = f"the dataset's own {held_out_name} split"
+        posts = post_keys(items)
+        leaked = (part != "test") & posts.isin(posts[part == "test"])
+        if leaked.any():
+            part = part.mask(leaked, "unused")
+            how += f", with {count(leaked.sum(), 'copy', 'copies')} of its posts left out"
     if not (part == "dev").any():
         train = part == "train"
         part[train] = np.where(_draw(keys[train], VALIDATION_SHARE, seed + 1), "dev", "train")
@@ -66,9 +71,10 @@ def modelled_items(dataset: Dataset) -> pd.DataFrame:
     return dataset.items.dropna(subset="text")
 
 
-def text_keys(texts: pd.Series) -> pd.Series:
-    """A hash of each text that ignores case and spacing."""
-    return texts.map(lambda text: _digest(" ".join(text.casefold().split())))
+def post_keys(items: pd.DataFrame) -> pd.Series:
+    """A hash of each text with its context, ignoring case and spacing."""
+    posts = items["text"] + " \0 " + (items["context"].fillna("") if "context" in items else "")
+    return posts.map(lambda post: _digest(" ".join(post.casefold().split())))
 
 
 def _own_parts(items: pd.DataFrame) -> pd.Series | None:

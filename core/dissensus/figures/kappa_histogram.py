@@ -8,7 +8,7 @@ from dissensus.agreement.groups import GroupComparison
 from dissensus.figures.style import BLUE, GREY, finish, group_colours, literal
 from dissensus.wording import count, number
 
-BINS = {"start": -1, "end": 1.05, "size": 0.05}
+BINS = {"start": -1, "end": 1, "size": 0.05}
 MOST_ROWS = 12
 AXIS = "Kappa with the majority label (0 is chance, 1 is always the same)"
 
@@ -36,12 +36,21 @@ def kappa_by_group(comparison: GroupComparison) -> go.Figure:
     return _rows(rows, 150 if len(rows) < 3 else 95)
 
 
+def kappa_by_task(kappas: dict[str, pd.Series]) -> go.Figure:
+    """A histogram for each task."""
+    rows = [
+        (f"<b>{literal(task)}</b>, {count(len(kappa), 'annotator')}", kappa, kappa.mean(), BLUE)
+        for task, kappa in kappas.items()
+    ]
+    return _rows(rows, 95)
+
+
 def _rows(rows: list[tuple[str, pd.Series, float, str]], row_height: int) -> go.Figure:
     height = 70 + row_height * len(rows)
     figure = make_subplots(len(rows), shared_xaxes=True, vertical_spacing=34 / height)
     for row, (title, kappa, mean, colour) in enumerate(rows, start=1):
         bars = go.Histogram(
-            x=kappa.tolist(),
+            x=kappa.clip(upper=0.9999).tolist(),
             xbins=BINS,
             marker_color=colour,
             hovertemplate="Kappa %{x}: %{y}<extra></extra>",
@@ -57,7 +66,7 @@ def _rows(rows: list[tuple[str, pd.Series, float, str]], row_height: int) -> go.
     lowest = min(kappa.min() for _, kappa, _, _ in rows)
     figure.update_xaxes(range=[min(lowest, 0) - 0.06, 1.06], dtick=0.1)
     figure.update_xaxes(title=AXIS, row=len(rows))
-    figure.update_yaxes(nticks=4, tickformat=",d", matches="y")
+    figure.update_yaxes(showticklabels=len(rows) == 1, showgrid=False, tickformat=",d")
     if len(rows) == 1:
         figure.update_yaxes(title="Annotators")
     return finish(figure, height, showlegend=False, bargap=0.06)

@@ -1,138 +1,216 @@
-"""The second half of an import: a draft to a dataset, with the account of how."""
+"""The second half of an import: a draft to datasets, with the account of how."""
 
+from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import pandas as pd
 
 from dissensus.dataset import KEYS, Dataset
 from dissensus.errors import DissensusError
-from dissensus.importing.columns import ROLES, constancy
+from dissensus.importing.columns import columns_of
+from dissensus.importing.conditions import apply_conditions
 from dissensus.importing.draft import Draft
+from dissensus.importing.items import item_ids, items_table, out_of_the_way
+from dissensus.importing.joining import SOURCE, check_every_file_has
 from dissensus.importing.labels import known_labels, scale_for
 from dissensus.importing.ledger import Ledger
-from dissensus.importing.profiles import annotator_columns, one_value_each
-from dissensus.importing.recipe import Question, Recipe
+from dissensus.importing.privacy import looks_private, pseudonyms
+from dissensus.importing.profiles import traits_table
+from dissensus.importing.recipe import NO_COLUMN, Question, Recipe
 from dissensus.importing.repeats import merge_repeats
-from dissensus.importing.values import unify_spellings
+from dissensus.importing.shapes import MOST_GUESSED_LABELS, annotator_columns
+from dissensus.importing.tasks import Task, find_tasks
 from dissensus.wording import count, listing, quoted
 
 
 @dataclass(frozen=True)
 class Imported:
-    """A dataset that has been read but not yet stored.
+    """Tasks that have been read but not yet stored.
 
     Attributes:
-        recipe: every choice that was made, guesses included.
-        rows: the `rows` of the files for each `outcome` (kept, merged or dropped) and `reason`.
+        tasks: a dataset for each label column or multi-select option.
+        before_binarising: the first task on its full scale.
+        recipe: every choice that was made, guesses included, ready to replay.
+        rows: for the first task, the `count` for each `outcome` and `reason`.
+        missing: for each column, the codes that were read as missing.
         warnings: what could change how the results are read.
     """
 
-    dataset: Dataset
+    tasks: tuple[Dataset, ...]
+    before_binarising: Dataset
     recipe: Recipe
     rows: pd.DataFrame
+    missing: dict[str, list[str]]
     warnings: list[str]
+
+    @property
+    def dataset(self) -> Dataset:
+        """The first task."""
+        return self.tasks[0]
 
 
 def assemble(draft: Draft) -> Imported:
-    """Build the dataset that a draft describes, or say what is missing from it."""
-    ledger, recipe = deepcopy(draft.ledger), draft.recipe
-    roles = _roles(draft)
-    rows = draft.frame
-    for key in KEYS:
-        rows = ledger.drop(rows, rows[roles[key]].isna(), f"no {key}")
-        if rows.empty:
-            raise DissensusError(f'Column "{roles[key]}" of {draft.name} holds no {key}s.')
-    if lost := len(draft.frame) - len(rows):
-        ledger.warn(f"Left out {count(lost, 'row')} without an item, an annotator or a label.")
-    labels, merged = unify_spellings(rows[roles["label"]])
-    for label, spellings in merged.items():
-        ledger.warn(f'Merged {quoted(spellings)} into the label "{label}".')
-    scale = scale_for(labels, recipe, ledger)
+    """Build the datasets that a draft describes, or say what is missing from it."""
+    _check_roles(draft)
+    ledger, recipe, rows = deepcopy(draft.ledger), draft.recipe, draft.frame
+    if draft.long.reading and not recipe.pseudonym_key:  # it names annotators
+        ledger.warn(f"{draft.long.reading} Choose another layout if that is the wrong way round.")
+    keys, profiles = _keys(draft, ledger)
+    tasks = find_tasks(rows, recipe, ledger)
+    others = _other_columns(draft)
+    conditions = rows.filter([*others, *(recipe.traits or ())])
+    used = apply_conditions(keys.assign(label=tasks[0].labels), conditions, recipe, ledger)
+    for key in keys:
+        ledger.record("dropped", f"no {key}", (used & keys[key].isna()).sum())
+        if not keys[key][used].notna().any():
+            raise DissensusError(
+                f"Column {quoted(columns_of(recipe, [key]))} of {draft.name} holds no {key}s."
+            )
+        if lost := (used & keys[key].isna()).sum():
+            ledger.warn(f"Left out {count(lost, 'row')} with no {key}.")
+        used &= keys[key].notna()
+    rows, keys = rows[used], keys[used]
 
-    others = [column for column in rows if column not in {*roles.values(), *(recipe.traits or ())}]
-    of_item = [c for c in others if constancy(rows[c], rows[roles["item"]]) == 1]
-    # A column that describes people, and wasn't chosen as a trait, isn't stored at all.
-    personal = annotator_columns(rows, roles["annotator"], others)
-    of_annotation = [column for column in others if column not in {*of_item, *personal}]
-    annotations = _renamed(rows[of_annotation]).assign(
-        item=rows[roles["item"]], annotator=rows[roles["annotator"]], label=labels
-    )
-    annotations = merge_repeats(annotations, ledger)
-    ledger.record("kept", "an annotation", len(annotations))
-    dataset = Dataset(
-        annotations,
-        scale,
-        items=_items(rows, roles, of_item, ledger),
-        annotators=_annotators(draft, rows.set_index(roles["annotator"]), ledger),
-        task=roles["label"],
-    )
-    if recipe.positive:
-        dataset = dataset.binarised(known_labels(recipe.positive, scale.labels))
-    _warn_of_wrong_columns(dataset, roles, ledger)
-    return Imported(dataset, recipe, ledger.table(), ledger.warnings)
+    of_item = [c for c in others if rows[c].groupby(keys["item"]).nunique(dropna=False).max() == 1]
+    items = items_table(rows, keys["item"], recipe, of_item, ledger)
+    tasks = _with_labels(tasks, used, draft.name, ledger)
+    # Only the first task's rows are counted, but any task's scale may need a warning.
+    ledgers = [ledger, *(Ledger() for _ in tasks[1:])]
+    if recipe.annotator == NO_COLUMN:
+        whole = [
+            _aggregated(task, keys, items, own, ledger)
+            for task, own in zip(tasks, ledgers, strict=True)
+        ]
+    else:
+        extras = _annotation_columns(rows, recipe, [c for c in others if c not in of_item])
+        annotations = pd.concat([keys, out_of_the_way(rows[extras])], axis=1)
+        annotators = traits_table(rows.set_axis(keys["annotator"]), profiles, recipe, ledger)
+        whole = [
+            _dataset(task, annotations, own, ledger, items=items, annotators=annotators)
+            for task, own in zip(tasks, ledgers, strict=True)
+        ]
+        _warn_of_wrong_columns(whole[0], recipe, ledger)
+    datasets = tuple(map(_binarised, whole, tasks))
+    recipe = _replayable(recipe, datasets)
+    return Imported(datasets, whole[0], recipe, ledger.table(), draft.missing, ledger.warnings)
 
 
-def _roles(draft: Draft) -> dict[str, str]:
-    roles = {role: column for role in ROLES if (column := getattr(draft.recipe, role))}
-    for key in ("annotator", "item", "label"):
-        if key not in roles:
+def _check_roles(draft: Draft) -> None:
+    recipe = draft.recipe
+    for role in ("annotator", "item", "label"):
+        if getattr(recipe, role) in (None, ()):
+            options = [name for name in draft.frame if name != SOURCE]
+            message = f"Which column of {draft.name} holds the {role}?"
             raise Question(
-                f"Which column of {draft.name} holds the {key}? "
-                f"Its columns are: {listing(draft.frame.columns, most=30)}.",
-                key,
+                f"{message} Its columns are: {listing(options, most=30)}.", role, options
             )
-    if len({roles[key] for key in KEYS}) < len(KEYS):
+        if columns := columns_of(recipe, [role]):
+            check_every_file_has(draft.frame, role, columns)
+    columns = columns_of(recipe, KEYS)
+    if len(set(columns)) < len(columns):
         raise DissensusError("The item, the annotator and the label need a column each.")
-    return roles
 
 
-def _renamed(frame: pd.DataFrame) -> pd.DataFrame:
-    """Other columns, out of the way of the names that mean something in a dataset."""
-    return frame.rename(columns={role: f"{role} (file)" for role in (*ROLES, "original_label")})
+def _keys(draft: Draft, ledger: Ledger) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each row's item and annotator, and the profiles under the same annotator ids."""
+    recipe, profiles = draft.recipe, draft.profiles
+    keys = item_ids(draft.frame, recipe.item or ()).to_frame()
+    if not recipe.annotator:
+        return keys, profiles
+    annotator = draft.frame[recipe.annotator]
+    if recipe.pseudonym_key:
+        annotator = pseudonyms(annotator, recipe.pseudonym_key)
+        profiles = profiles.set_axis(pseudonyms(profiles.index.to_series(), recipe.pseudonym_key))
+    elif looks_private(annotator):
+        ledger.warn("The annotators' ids look like e-mail or IP addresses. Consider pseudonyms.")
+    return keys.assign(annotator=annotator), profiles
 
 
-def _items(
-    rows: pd.DataFrame, roles: dict[str, str], others: list[str], ledger: Ledger
-) -> pd.DataFrame:
-    item = rows[roles["item"]].rename("item")
-    described = {role: rows[roles[role]] for role in ("text", "context", "split") if role in roles}
-    for role, values in described.items():
-        unclear = values.groupby(item).nunique() > 1
-        if unclear.any():
-            ledger.warn(
-                f"The {role} differs between the rows of {count(unclear.sum(), 'item')} "
-                f"({quoted(unclear.index[unclear], most=3)}); the most common is kept. "
-                f'Check that "{roles["item"]}" identifies an item.'
-            )
-            pairs = pd.DataFrame({"item": item, "value": values}).value_counts().sort_index()
-            common = pairs.sort_values(kind="stable").reset_index().groupby("item")["value"].last()
-            described[role] = item.map(common)
-    return (
-        pd.DataFrame(described, index=rows.index).join(_renamed(rows[others])).groupby(item).first()
-    )
+def _other_columns(draft: Draft) -> list[str]:
+    """The columns to store beside those that have a role."""
+    recipe, frame = draft.recipe, draft.frame
+    several_files = frame[SOURCE].nunique() > 1
+    unused = draft.unused - {SOURCE} if several_files else draft.unused
+    taken = {
+        *columns_of(recipe, ["annotator", "label", "text", "context", "split"]),
+        *(recipe.traits or ()),
+    }
+    if len(recipe.item or ()) == 1:
+        taken.update(recipe.item or ())
+    return [name for name in frame if name not in unused | taken and frame[name].notna().any()]
 
 
-def _annotators(draft: Draft, rows: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
-    traits = list(draft.recipe.traits or ())
-    from_file = [trait for trait in traits if trait in draft.profiles]
-    table = one_value_each(rows[[trait for trait in traits if trait not in from_file]], ledger)
-    if from_file:
-        if unlisted := sorted(table.index.difference(draft.profiles.index)):
-            ledger.warn(
-                f"The annotator file has no row for {count(len(unlisted), 'annotator')} "
-                f"({quoted(unlisted, most=3)}), so their traits are missing."
-            )
-        table = table.join(one_value_each(draft.profiles[from_file], ledger))
-    return table[traits].rename(columns={"annotator": "annotator (file)"})
+def _annotation_columns(rows: pd.DataFrame, recipe: Recipe, columns: list[str]) -> list[str]:
+    """Those to store. One that describes people, and wasn't chosen as a trait, isn't."""
+    personal = annotator_columns(rows, recipe.annotator or "", columns)
+    # Beside a pseudonym, a timestamp or an assignment's id would lead back to the person.
+    most = MOST_GUESSED_LABELS if recipe.pseudonym_key else len(rows)
+    return [name for name in columns if name not in personal and rows[name].nunique() <= most]
 
 
-def _warn_of_wrong_columns(dataset: Dataset, roles: dict[str, str], ledger: Ledger) -> None:
+def _with_labels(tasks: list[Task], used: pd.Series, name: str, ledger: Ledger) -> list[Task]:
+    empty = [task.name for task in tasks if task.labels[used].isna().all()]
+    if len(empty) == len(tasks):
+        raise DissensusError(f"Column {quoted(empty)} of {name} holds no labels.")
+    if empty:
+        ledger.warn(f"No labels, and so no task, under {quoted(empty)}.")
+    return [task for task in tasks if task.name not in empty]
+
+
+def _voting(task: Task, rows: pd.DataFrame, account: Ledger) -> pd.DataFrame:
+    """The rows that count for a task, one a pair."""
+    rows = rows.assign(label=task.labels)
+    abstained = task.abstained[rows.index].notna()
+    account.record("abstained", "counted, but doesn't vote", abstained.sum())
+    blank = rows["label"].isna() & ~abstained
+    account.record("dropped", "no label", blank.sum())
+    if blank.any():
+        account.warn(
+            f'Left out {count(blank.sum(), account.unit[:-1])} with no label under "{task.name}".'
+        )
+    rows = merge_repeats(rows.dropna(subset="label"), account)
+    account.record("kept", "counts as a label", len(rows))
+    return rows
+
+
+def _dataset(
+    task: Task, rows: pd.DataFrame, account: Ledger, ledger: Ledger, **tables: Any
+) -> Dataset:
+    voting = _voting(task, rows, account)
+    abstentions = rows[KEYS[:2]].assign(label=task.abstained).dropna()
+    scale = scale_for(voting["label"].rename(task.name), task.recipe, ledger)
+    return Dataset(voting, scale, abstentions=abstentions, task=task.name, **tables)
+
+
+def _aggregated(
+    task: Task, keys: pd.DataFrame, items: pd.DataFrame, account: Ledger, ledger: Ledger
+) -> Dataset:
+    rows = _voting(task, keys.assign(annotator=""), account)
+    scale = scale_for(rows["label"].rename(task.name), task.recipe, ledger)
+    items = items.assign(label=rows.set_index("item")["label"])
+    return Dataset(rows.head(0), scale, items=items, task=task.name)
+
+
+def _binarised(dataset: Dataset, task: Task) -> Dataset:
+    positive = task.recipe.positive
+    return dataset.binarised(known_labels(positive, dataset.scale.labels)) if positive else dataset
+
+
+def _replayable(recipe: Recipe, datasets: Sequence[Dataset]) -> Recipe:
+    """Pin a guessed positive label: next week the rarer one may be the other."""
+    if len(datasets) == 1 and not (recipe.positive or recipe.order or recipe.label_bins):
+        return replace(recipe, positive=datasets[0].scale.positive)
+    return recipe
+
+
+def _warn_of_wrong_columns(dataset: Dataset, recipe: Recipe, ledger: Ledger) -> None:
     for key, table in (("item", dataset.items), ("annotator", dataset.annotators)):
         if len(table) == 1:
             ledger.warn(
-                f'Column "{roles[key]}" holds one value, so it is probably the wrong column for '
-                f"the {key}."
+                f"Column {quoted(columns_of(recipe, [key]))} holds one value, so it is probably "
+                f"the wrong column for the {key}."
             )
     if not dataset.annotations["item"].duplicated().any():
         ledger.warn("No item has more than one label, and agreement needs overlap.")

@@ -1,99 +1,178 @@
 """Guessing which column of a long table is which, from names and from shape."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from dissensus.errors import unknown
-from dissensus.importing.names import named_as
+from dissensus.importing import shapes
+from dissensus.importing.choices import find_separator
+from dissensus.importing.ledger import Ledger
+from dissensus.importing.names import find_column, find_columns, named_as, words
 from dissensus.importing.recipe import NO_COLUMN, Recipe
+from dissensus.importing.shapes import NEARLY_ALL, annotator_columns, constancy, repeats
+from dissensus.wording import quoted
 
-ROLES = ("annotator", "item", "label", "text", "context", "split")
-NEARLY_ALL = 0.9
-MOST_GUESSED_LABELS = 12
-SHORTEST_TEXT = 20
-
-
-def guess_columns(frame: pd.DataFrame, recipe: Recipe, where: str) -> Recipe:
-    """The recipe with its columns checked and the rest guessed; None where no guess is safe."""
-    chosen: dict[str, Any] = {
-        role: column and find_column(frame.columns, column, where)
-        for role in ROLES
-        if (column := getattr(recipe, role)) is not None
-    }
-
-    def free() -> list[str]:
-        return [column for column in frame if column not in chosen.values()]
-
-    def settle(role: str, candidates: Iterable[str]) -> None:
-        if role not in chosen and (column := next(iter(candidates), None)):
-            chosen[role] = column
-
-    for role in ("annotator", "label"):
-        settle(role, named_as(role, free()))
-    settle("item", (column for column in named_as("item", free()) if _repeats(frame[column])))
-    settle("text", _describing(frame, chosen.get("item"), named_as("text", free())))
-    settle("text", _describing(frame, chosen.get("item"), _wordy(frame[free()])))
-    settle("item", filter(None, [chosen.get("text")]))
-    settle("item", named_as("item", free()))
-    for role in ("context", "split"):
-        settle(role, _describing(frame, chosen.get("item"), named_as(role, free())))
-    if "item" in chosen and "annotator" in chosen:
-        answers = answer_columns(frame, chosen["item"], chosen["annotator"], free())
-        settle("label", answers if len(answers) == 1 else [])
-    for role in ("text", "context", "split"):
-        chosen.setdefault(role, NO_COLUMN)
-    return replace(recipe, **chosen)
+ROLES = ("item", "annotator", "label", "text", "context", "split")
+MOST_ROWS_TO_GUESS_FROM = 200_000
 
 
-def find_column(columns: Iterable[str], name: str, where: str) -> str:
-    """The column that a user means by a name, whatever its case."""
-    columns = list(columns)
-    same = [column for column in columns if column.casefold() == name.strip().casefold()]
-    if name not in columns and len(same) != 1:
-        raise unknown("column", name, columns, where=where)
-    return name if name in columns else same[0]
+def columns_of(recipe: Recipe, roles: Iterable[str] = ROLES) -> list[str]:
+    """The columns that a recipe gives these roles."""
+    chosen = [getattr(recipe, role) for role in roles]
+    return [name for each in chosen if each for name in ([each] if isinstance(each, str) else each)]
 
 
-def constancy(values: pd.Series, key: pd.Series) -> float:
-    """The share of keys that have a single value, among those with several; NaN if none has."""
-    by_key = values.groupby(key)
-    return float((by_key.nunique()[by_key.count() > 1] == 1).mean())
+def guess_columns(
+    frame: pd.DataFrame,
+    recipe: Recipe,
+    where: str,
+    ledger: Ledger,
+    *,
+    answers: Sequence[str] | None = None,
+    ignore: Iterable[str] = (),
+) -> Recipe:
+    """The recipe with its columns checked and the rest guessed; None where no guess is safe.
+
+    Args:
+        answers: the columns among which the labels are, if that is known.
+        ignore: columns that get a role only if the recipe gives them one.
+    """
+    guess = _Guess(frame.head(MOST_ROWS_TO_GUESS_FROM), set(ignore), ledger)
+    for role in ROLES:
+        if (wanted := getattr(recipe, role)) is not None:
+            find: Any = find_column if isinstance(wanted, str) else find_columns
+            guess.chosen[role] = wanted and find(frame.columns, wanted, where)
+    complete = frame.notna().mean() >= NEARLY_ALL
+    guess.annotator()
+    guess.item_by_name([name for name in frame if complete[name]])
+    guess.label_by_name(answers)
+    guess.text()
+    guess.item_by_content()
+    guess.context_and_split()
+    guess.labels_by_shape(answers)
+    return replace(recipe, **guess.chosen)
 
 
-def answer_columns(
-    frame: pd.DataFrame, item: str, annotator: str, columns: Iterable[str]
-) -> list[str]:
-    """The columns that could be labels: few values, fixed by neither item nor annotator."""
-    return [
-        column
-        for column in columns
-        if 2 <= frame[column].nunique() <= MOST_GUESSED_LABELS
-        and constancy(frame[column], frame[item]) != 1
-        and not constancy(frame[column], frame[annotator]) >= NEARLY_ALL
-    ]
+class _Guess:
+    """Each step settles one role, if the user hasn't, from the columns that are still free."""
 
+    def __init__(self, frame: pd.DataFrame, ignore: set[str], ledger: Ledger) -> None:
+        self.frame, self.ignore, self.ledger = frame, ignore, ledger
+        self.chosen: dict[str, Any] = {}
 
-def _repeats(column: pd.Series) -> bool:
-    return bool(column.dropna().duplicated().any())
+    def annotator(self) -> None:
+        named = named_as("annotator", self._free())
+        self._settle("annotator", [c for c in named if not shapes.wordy(self.frame, [c])][:1])
 
+    def item_by_name(self, complete: list[str]) -> None:
+        named = named_as("item", [name for name in self._free() if name in complete])
+        aggregated = self.chosen.get("annotator") == NO_COLUMN
+        self._settle("item", [c for c in named if aggregated or self._could_be_item(c)][:1])
 
-def _describing(frame: pd.DataFrame, item: str | None, columns: Iterable[str]) -> Iterable[str]:
-    """The columns that say something about the item rather than about one annotation."""
-    for column in columns:
-        if item is None or not constancy(frame[column], frame[item]) < 0.5:
-            yield column
+    def label_by_name(self, answers: Sequence[str] | None) -> None:
+        if answers is None or len(answers) == 1:
+            named = self._filled(answers or named_as("label", self._free()))
+            # A label that never varies on an item may be the gold one, beside the annotators'.
+            self._settle("label", sorted(named, key=lambda c: self._by_item(c) == 1)[:1])
 
+    def text(self) -> None:
+        if "text" in self.chosen:
+            return
+        free = [*self._free(), *self.chosen.get("item", ())]
+        named = [c for c in named_as("text", free) if self._describes_item(c)]
+        wordy = [c for c in shapes.wordy(self.frame, free) if self._describes_item(c)]
+        self.chosen["text"] = next(iter(named or wordy), NO_COLUMN)
+        if not named and len(wordy) > 1:
+            self.ledger.warn(
+                f'Several columns read like posts: {quoted(wordy)}. "{wordy[0]}" varies most and '
+                "is taken as the text; name another if that is wrong."
+            )
 
-def _wordy(frame: pd.DataFrame) -> list[str]:
-    """The columns that read like posts, the longest first."""
-    sample = frame.iloc[:: len(frame) // 2000 + 1]
-    lengths = {
-        column: cells.str.len().mean()
-        for column, cells in sample.items()
-        if cells.nunique() > min(MOST_GUESSED_LABELS, len(cells) // 10)
-        and cells.str.contains(r"\w\s+\w+\s+\w|[^\x00-\u2e7f]").mean() > 0.5
-    }
-    return sorted((c for c in lengths if lengths[c] >= SHORTEST_TEXT), key=lambda c: -lengths[c])
+    def item_by_content(self) -> None:
+        """Without an id, an item is its text, with whatever else tells equal texts apart."""
+        if "item" in self.chosen:
+            return
+        if not self.chosen["text"]:
+            first = [
+                c for c in self._free()[:1] if "label" in self.chosen and self._could_be_item(c)
+            ]
+            self._settle("item", named_as("item", self._free())[:1] or first)
+            return
+        free = self._free()
+        ids = [
+            name for name in free if words(name).endswith(" id") and not self._by_annotator(name)
+        ]
+        others = [*ids, *shapes.wordy(self.frame, free, share=0.15), *named_as("context", free)]
+        recurring = [
+            name
+            for name, cells in self.frame.items()
+            if name in others
+            and cells.nunique() < 0.7 * cells.count()
+            and cells.count() > len(cells) / 2
+        ]
+        self.chosen["item"] = (*recurring, self.chosen["text"])
+
+    def context_and_split(self) -> None:
+        for role in ("context", "split"):
+            free = [*self._free(), *self.chosen.get("item", ())]
+            named = [c for c in named_as(role, free) if c != self.chosen["text"]]
+            self.chosen.setdefault(
+                role, next((c for c in named if not self._by_item(c) < 0.5), NO_COLUMN)
+            )
+
+    def labels_by_shape(self, answers: Sequence[str] | None) -> None:
+        if "label" in self.chosen or "item" not in self.chosen or "annotator" not in self.chosen:
+            return
+        free = self._filled(c for c in self._free() if answers is None or c in answers)
+        few = [c for c in free if self._few_values(c) and c not in named_as("condition", free)]
+        found = [c for c in few if self._by_item(c) != 1 and not self._by_annotator(c)]
+        if answers is not None:  # answers on which everyone agrees are still answers
+            varied = [c for c in few if self.frame[c].nunique() > 1 and not self._by_annotator(c)]
+            found = varied or few
+        else:
+            found = [c for c in found if self.frame[c].nunique() > 1]
+        named = named_as("label", found)
+        # A question with one answer among several is more likely the main one than a tick box.
+        found.sort(key=lambda c: (c not in named, self.frame[c].nunique() <= 2))
+        self._settle("label", found)
+        if len(found) > 1:
+            self.ledger.warn(
+                f"{len(found)} columns could be labels, so each is a task: {quoted(found)}. "
+                "Name the label columns to choose among them."
+            )
+
+    def _settle(self, role: str, columns: Sequence[str]) -> None:
+        if columns and role not in self.chosen:
+            self.chosen[role] = columns[0] if role == "annotator" else tuple(columns)
+
+    def _free(self) -> list[str]:
+        taken = {*columns_of(Recipe(**self.chosen)), *self.ignore}
+        return [name for name in self.frame if name not in taken]
+
+    def _filled(self, columns: Iterable[str]) -> list[str]:
+        columns = [name for name in columns if name in self.frame]
+        return [name for name in columns if self.frame[name].notna().any()] or columns[:1]
+
+    def _could_be_item(self, name: str) -> bool:
+        return repeats(self.frame[name]) and self.frame[name].notna().any()
+
+    def _few_values(self, name: str) -> bool:
+        cells = self.frame[name]
+        return cells.nunique() <= shapes.MOST_GUESSED_LABELS or bool(
+            find_separator(shapes.sample(cells)) and cells.nunique() < len(cells) / 2
+        )
+
+    def _by_item(self, name: str) -> float:
+        item = self.chosen.get("item")
+        return (
+            constancy(self.frame[name], shapes.key_of(self.frame, item)) if item else float("nan")
+        )
+
+    def _by_annotator(self, name: str) -> bool:
+        annotator = self.chosen.get("annotator")
+        return bool(annotator) and bool(annotator_columns(self.frame, annotator, [name]))
+
+    def _describes_item(self, name: str) -> bool:
+        return not self._by_item(name) < 0.5

@@ -1,23 +1,32 @@
 """From the labels found to a scale."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import pandas as pd
 
-from dissensus.errors import DissensusError, unknown
+from dissensus.errors import DissensusError
 from dissensus.importing.ledger import Ledger
 from dissensus.importing.limits import MOST_LABELS
+from dissensus.importing.orders import propose_order
 from dissensus.importing.recipe import Recipe
-from dissensus.importing.values import all_numbers, plain, spelling_key, to_number
+from dissensus.importing.shapes import MOST_GUESSED_LABELS
+from dissensus.importing.values import (
+    all_numbers,
+    is_number,
+    known_spelling,
+    plain,
+    spelling_key,
+    to_number,
+)
 from dissensus.scale import Scale
 from dissensus.traits import natural_order
 from dissensus.wording import quoted
 
-POSITIVE = re.compile(r"1|yes|y|true|t|positive|pos")
+POSITIVE = re.compile(r"1|yes|y|true|t|positive|pos|accept")
 NEGATIVE = re.compile(
     r"0|-1|n|f|false|neg(ative)?|ok(ay)?|fine|safe|clean|normal|neutral|neither|benign|acceptable"
-    r"|none|(no|not|non)([\W_].*)?"
+    r"|reject|none|(no|not|non)([\W_].*)?"
 )
 
 
@@ -25,15 +34,18 @@ def scale_for(labels: pd.Series, recipe: Recipe, ledger: Ledger) -> Scale:
     """The scale of these labels, before any binarising. An order is never assumed."""
     found = found_labels(labels)
     if len(found) > MOST_LABELS:
+        remedy = "Cut them into bins." if all_numbers(found) else "Is it the label column?"
         raise DissensusError(
             f'Column "{labels.name}" holds {len(found):,} different labels, and the limit is '
-            f"{MOST_LABELS}. Check that it is the label column."
+            f"{MOST_LABELS}. {remedy}"
         )
-    if recipe.order:
-        order = spelled_as(recipe.order, found)
+    proposal = propose_order(found)
+    if recipe.ordinal and not recipe.order and not proposal:
+        raise DissensusError(f"{quoted(found)} suggest no order. Give one, from low to high.")
+    if order := spelled_as(recipe.order, found) if recipe.order else recipe.ordinal and proposal:
         if left_out := [label for label in found if label not in order]:
             raise DissensusError(f"The order leaves out {quoted(left_out)}. List every label.")
-        return Scale("ordinal" if len(order) > 2 else "binary", order)
+        return Scale("binary" if len(order) == 2 else "ordinal", order)
     if len(found) == 2:
         positive, guessed = default_positive(labels)
         if guessed and not recipe.positive:
@@ -44,12 +56,26 @@ def scale_for(labels: pd.Series, recipe: Recipe, ledger: Ledger) -> Scale:
         return Scale("binary", tuple(sorted(found, key=positive.__eq__)))
     if len(found) == 1:
         ledger.warn(f'Every label is "{found[0]}". Check that "{labels.name}" is the label column.')
-    elif not recipe.positive and (proposal := propose_order(found)):
+    elif proposal and not recipe.positive:
+        ledger.warn(_order_advice(proposal))
+    elif 0 < len(words := [x for x in found if not is_number(x)]) < len(found) - 1:
         ledger.warn(
-            "The labels look ordered but are read as unordered categories. If they run from low "
-            f"to high, give their order: {','.join(proposal)}."
+            f'"{labels.name}" has {quoted(words)} among numbers, so its labels are unordered '
+            "categories. Rename such a label, or mark it as an abstention."
         )
     return Scale("nominal", tuple(found))
+
+
+def _order_advice(proposal: tuple[str, ...]) -> str:
+    if len(proposal) > MOST_GUESSED_LABELS:
+        return (
+            f"The labels are {len(proposal)} different scores, read as unordered categories. Cut "
+            "them into bins (--label-bins), or accept their order (--ordinal) for interval alpha."
+        )
+    return (
+        "The labels look ordered but are read as unordered categories. If they run from low to "
+        f"high as {','.join(proposal)}, accept that order (--ordinal)."
+    )
 
 
 def spelled_as(wanted: Iterable[str], found: Iterable[str]) -> tuple[str, ...]:
@@ -58,25 +84,9 @@ def spelled_as(wanted: Iterable[str], found: Iterable[str]) -> tuple[str, ...]:
     return tuple(spelling.get(spelling_key(label), plain(label.strip())) for label in wanted)
 
 
-def known_labels(wanted: Iterable[str], found: Iterable[str]) -> tuple[str, ...]:
+def known_labels(wanted: Iterable[str], found: Collection[str]) -> tuple[str, ...]:
     """As `spelled_as`, but each must be among those found."""
-    found = list(found)
-    labels = spelled_as(wanted, found)
-    for label in labels:
-        if label not in found:
-            raise unknown("label", label, found)
-    return labels
-
-
-def propose_order(labels: list[str]) -> tuple[str, ...] | None:
-    """The order that numbers suggest, including whole numbers that nobody chose."""
-    if not all_numbers(labels):
-        return None
-    order = sorted(labels, key=to_number)
-    low, high = to_number(order[0]), to_number(order[-1])
-    if high - low <= 10 and all(re.fullmatch(r"-?\d+", label) for label in labels):
-        return tuple(map(str, range(int(low), int(high) + 1)))
-    return tuple(order)
+    return tuple(known_spelling(label, found, "label") for label in wanted)
 
 
 def default_positive(labels: pd.Series) -> tuple[str, str | None]:

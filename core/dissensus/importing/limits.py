@@ -5,6 +5,10 @@ from dissensus.errors import DissensusError
 MOST_BYTES = 1_000_000_000
 MOST_ANNOTATIONS = 5_000_000
 MOST_LABELS = 500
+MOST_TASKS = 200
+MOST_FILES = 2_000
+MOST_CELLS = 200_000_000
+DEEPEST_JSON = 32
 
 
 def check_bytes(size: int, name: str) -> None:
@@ -22,4 +26,13 @@ def check_rows(rows: int, name: str) -> None:
         raise DissensusError(
             f"{name} holds more than {MOST_ANNOTATIONS:,} annotations, the limit for a dataset. "
             "Import a sample of the items."
+        )
+
+
+def check_cells(cells: int, name: str) -> None:
+    """Refuse a grid too large to hold, however few of its cells are filled."""
+    if cells > MOST_CELLS:
+        raise DissensusError(
+            f"{name} spans more than {MOST_CELLS:,} cells, the limit for an import. "
+            "Delete the rows and columns that you don't need."
         )

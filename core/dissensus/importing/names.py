@@ -1,7 +1,9 @@
 """What columns are commonly called."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+from dissensus.errors import unknown
 
 # For each role, the likeliest first. Names are compared as `words` gives them.
 COMMON_NAMES = {
@@ -9,24 +11,39 @@ COMMON_NAMES = {
         "annotator id", "annotator", "rater id", "rater", "worker id", "worker", "coder id",
         "coder", "labeler id", "labeler", "labeller id", "labeller", "judge id", "judge",
         "respondent id", "respondent", "participant id", "participant", "ann id", "prolific id",
-        "prolific pid", "reviewer id", "reviewer", "contributor id", "user id", "user",
+        "prolific pid", "annotators", "annotator ids", "annotator name", "raters", "rater ids",
+        "workers", "worker ids", "completed by", "subject id", "reviewer id", "reviewer",
+        "contributor id", "user id", "user",
     ),
     "item": (
-        "item id", "item", "instance id", "unit id", "comment id", "post id", "tweet id",
-        "text id", "example id", "sample id", "doc id", "document id", "task id", "sentence id",
-        "message id", "rev id", "question id", "id original", "id", "instance", "unit", "task",
+        "item id", "item", "instance id", "unit id", "comment id", "post id", "tweet id", "text id",
+        "example id", "sample id", "doc id", "document id", "task id", "sentence id", "message id",
+        "rev id", "question id", "id original", "id", "key", "instance", "unit", "task",
     ),
     "label": (
-        "label", "labels", "annotation", "annotations", "rating", "judgement", "judgment",
-        "answer", "vote", "class", "decision", "verdict", "score", "value",
+        "label", "labels", "annotation", "annotations", "rating", "judgement", "judgment", "answer",
+        "ratings", "judgements", "judgments", "answers", "votes", "vote", "class", "decision",
+        "verdict", "score", "value",
     ),
     "text": (
-        "text", "reply", "response", "comment text", "tweet text", "post text", "comment",
-        "tweet", "post", "sentence", "message", "content", "body", "utterance", "unit text",
-        "item text", "document",
+        "text", "reply", "response", "comment text", "tweet text", "post text", "comment", "tweet",
+        "post", "sentence", "message", "content", "body", "utterance", "unit text", "item text",
+        "document",
     ),
-    "context": ("context", "parent text", "parent", "parent comment", "post", "prompt", "thread"),
-    "split": ("split", "partition", "subset", "set"),
+    "context": (
+        "context", "parent text", "parent", "parent comment", "post", "prompt", "thread",
+    ),
+    "split": (
+        "split", "partition", "subset", "set",
+    ),
+    "condition": (
+        "round", "condition", "wave", "phase", "pass", "session", "treatment", "arm", "stage",
+        "attempt", "trial", "iteration", "guideline", "guidelines", "instructions", "time point",
+    ),
+    "trait": (
+        "age", "age group", "gender", "sex", "race", "ethnicity", "nationality", "education",
+        "religion", "native language", "occupation", "income",
+    ),
 }  # fmt: skip
 
 
@@ -41,15 +58,32 @@ def squeezed(name: str) -> str:
     return words(name).replace(" ", "")
 
 
+def bare(name: str) -> str:
+    """A name without the section that an export puts before it: `Input.text` is `text`."""
+    return re.sub(r"(?i)^(input|output|answer|data|text|meta|other_info)[.:]", "", name)
+
+
 def named(columns: Iterable[str], names: Iterable[str]) -> list[str]:
     """The columns that have one of these names, in the order of the names."""
-    squeezed_columns = {column: squeezed(column) for column in columns}
-    return [
-        column
-        for name in map(squeezed, names)
-        for column, found in squeezed_columns.items()
-        if found == name
-    ]
+    found = {column: squeezed(bare(column)) for column in columns}
+    return [column for name in map(squeezed, names) for column in found if found[column] == name]
+
+
+def find_column(columns: Iterable[str], name: str, where: str) -> str:
+    """The column that a user means by a name, whatever its case."""
+    columns, wanted = list(columns), " ".join(name.split()).casefold()
+    same = [column for column in columns if wanted in (column.casefold(), bare(column).casefold())]
+    if name not in columns and len(same) != 1:
+        raise unknown("column", name, columns, where=where)
+    return name if name in columns else same[0]
+
+
+def find_columns(columns: Iterable[str], names: Sequence[str], where: str) -> tuple[str, ...]:
+    """The columns that a user means by a list, or by one name that has commas in it."""
+    columns = list(columns)
+    if whole := [c for c in columns if [part.strip() for part in c.split(",")] == list(names)]:
+        return (whole[0],)
+    return tuple(dict.fromkeys(find_column(columns, name, where) for name in names))
 
 
 def named_as(role: str, columns: Iterable[str]) -> list[str]:

@@ -2,22 +2,31 @@
 
 from dissensus.importing.assemble import Imported, assemble
 from dissensus.importing.draft import draft_import
-from dissensus.importing.readers import read_table
+from dissensus.importing.readers import read_tables
 from dissensus.importing.recipe import Recipe
 from dissensus.importing.source import File
 
 
 def import_files(
-    *files: File, recipe: Recipe | None = None, annotators: File | None = None
+    *files: File,
+    recipe: Recipe | None = None,
+    annotators: File | None = None,
+    items: File | None = None,
 ) -> Imported:
-    """Read annotation files as one dataset. Nothing is stored.
+    """Read annotation files as one dataset, with a task for each label column. Nothing is stored.
 
     Args:
-        files: long tables, a row an annotation.
-        recipe: the columns and the scale; whatever it leaves open is guessed.
+        files: paths or `hf://datasets/…` addresses, in any supported format and layout.
+        recipe: the layout, columns and scale; whatever it leaves open is guessed.
         annotators: a file with a row of traits for each annotator.
+        items: a file with a row for each item, holding its text.
+
+    Raises:
+        Question: the files are ambiguous; its `field` of the recipe settles it.
     """
     recipe = recipe or Recipe()
-    tables = [read_table(file, encoding=recipe.encoding) for file in files]
-    profiles = read_table(annotators, encoding=recipe.encoding) if annotators else None
-    return assemble(draft_import(tables, recipe, profiles))
+    sides = (
+        read_tables([file], Recipe(encoding=recipe.encoding)) if file else []
+        for file in (annotators, items)
+    )
+    return assemble(draft_import(read_tables(files, recipe), recipe, *sides))

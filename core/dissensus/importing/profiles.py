@@ -1,65 +1,98 @@
-"""Annotators' traits, from columns of the annotations or from a file of their own."""
+"""Annotators' traits: which columns they are, and one value of each for each annotator."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import pandas as pd
 
 from dissensus.errors import DissensusError
-from dissensus.importing.columns import NEARLY_ALL, constancy
 from dissensus.importing.ledger import Ledger
-from dissensus.importing.names import named_as
+from dissensus.importing.names import find_column, words
+from dissensus.importing.recipe import Recipe
+from dissensus.importing.shapes import annotator_columns, constancy, key_of
 from dissensus.importing.values import all_numbers, each_distinct, to_number, unify_spellings
+from dissensus.traits import binned
 from dissensus.wording import count, quoted
 
-
-def annotator_columns(frame: pd.DataFrame, annotator: str, columns: Iterable[str]) -> list[str]:
-    """The columns that are constant for nearly every annotator."""
-    return [c for c in columns if constancy(frame[c], frame[annotator]) >= NEARLY_ALL]
+OTHER = "other (small groups)"
 
 
-def could_be_trait(values: pd.Series) -> bool:
+def propose_traits(
+    frame: pd.DataFrame, profiles: pd.DataFrame, recipe: Recipe, options: Sequence[str]
+) -> list[str] | None:
+    """Those of the options that describe annotators, and sort them into groups."""
+    if not recipe.annotator:
+        return None
+    item = key_of(frame, recipe.item) if recipe.item else None
+    inline = [
+        name
+        for name in annotator_columns(
+            frame, recipe.annotator, [c for c in options if c not in profiles]
+        )
+        if _groups_people(frame[name].groupby(frame[recipe.annotator]).first())
+        and (item is None or constancy(frame[name], item) != 1)
+    ]
+    return inline + [
+        name for name in options if name in profiles and _groups_people(profiles[name])
+    ]
+
+
+def traits_table(
+    rows: pd.DataFrame, profiles: pd.DataFrame, recipe: Recipe, ledger: Ledger
+) -> pd.DataFrame:
+    """The recipe's traits, from annotations and profiles that are both indexed by annotator."""
+    traits = list(recipe.traits or ())
+    from_file = [trait for trait in traits if trait in profiles]
+    table = _one_value_each(rows[[trait for trait in traits if trait not in from_file]], ledger)
+    if from_file:
+        if unlisted := sorted(table.index.difference(profiles.index)):
+            ledger.warn(
+                f"The annotator file has no row for {count(len(unlisted), 'annotator')} "
+                f"({quoted(unlisted, most=3)}), so their traits are missing."
+            )
+        table = table.join(
+            _one_value_each(profiles[from_file][profiles.index.isin(table.index)], ledger)
+        )
+    codes = [find_column(traits, name, "the traits") for name in recipe.categorical]
+    table = table.assign(**{name: _typed(table[name]) for name in traits if name not in codes})
+    for wanted, cuts in recipe.bins.items():
+        name = find_column(traits, wanted, "the traits")
+        if not pd.api.types.is_numeric_dtype(table[name]):
+            raise DissensusError(f'"{name}" holds more than numbers, so it can\'t be binned.')
+        table[name] = binned(table[name], cuts).astype("str")
+    for name in table.select_dtypes(exclude="number"):
+        sizes = table[name].map(table[name].value_counts())
+        table[name] = table[name].mask(sizes < recipe.merge_below, OTHER)
+    return table[traits].rename(columns={"annotator": "annotator (file)"})
+
+
+def _groups_people(values: pd.Series) -> bool:
     """Whether values, one an annotator, sort people into groups rather than name them."""
-    distinct = values.dropna().unique()
-    named_each = len(distinct) > 12 and len(distinct) > 0.8 * values.count()
+    distinct, people = values.dropna().unique(), values.count()
+    if len(distinct) == people and {"id", "name", "file"} & set(words(str(values.name)).split()):
+        return False
+    named_each = len(distinct) == people > 5 or (
+        len(distinct) > 12 and len(distinct) > 0.8 * people
+    )
     return len(distinct) > 1 and (all_numbers(distinct) or not named_each)
 
 
-def key_profiles(profiles: pd.DataFrame, annotators: pd.Series, name: str) -> pd.DataFrame:
-    """An annotator file, indexed by whichever of its columns holds the annotators' ids."""
-    ids = annotators.dropna().unique()
-    likely = named_as("annotator", profiles.columns)
-    matches = {
-        column: pd.Index(profiles[column].dropna().unique()).isin(ids).sum()
-        for column in [*likely, *profiles]
-    }
-    key = next(
-        (column for column in likely if matches[column]), max(matches, key=matches.__getitem__)
-    )
-    if not matches[key]:
-        raise DissensusError(
-            f"No column of {name} holds the annotators' ids, such as {quoted(ids[:3], last='or')}."
-        )
-    return profiles.dropna(subset=key).set_index(key)
-
-
-def one_value_each(rows: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
-    """Traits from rows indexed by annotator. A value that differs between rows is left missing."""
+def _one_value_each(rows: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
     traits = {}
     for name, cells in rows.items():
-        values, _ = unify_spellings(cells)
-        by_annotator = values.groupby(level=0)
+        by_annotator = unify_spellings(cells)[0].groupby(level=0)
         unclear = by_annotator.nunique() > 1
         if unclear.any():
             ledger.warn(
                 f'"{name}" differs between the rows of {count(unclear.sum(), "annotator")} '
                 f"({quoted(unclear.index[unclear])}), so it is left missing for them."
             )
-        traits[name] = typed(by_annotator.first().mask(unclear))
+        traits[name] = by_annotator.first().mask(unclear)
     return pd.DataFrame(traits, index=rows.index.dropna().unique())
 
 
-def typed(values: pd.Series) -> pd.Series:
-    """A column as numbers if it holds nothing else."""
-    if all_numbers(values.dropna().unique()):
-        return each_distinct(values, to_number).astype(float)
-    return values
+def _typed(values: pd.Series) -> pd.Series:
+    """A column as numbers, if it holds nothing else."""
+    distinct = values.dropna().unique()
+    if not all_numbers(distinct):
+        return values
+    return each_distinct(values, to_number).astype(float)

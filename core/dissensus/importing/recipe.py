@@ -1,40 +1,119 @@
 """How to turn files into a dataset."""
 
-from dataclasses import dataclass
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 
-from dissensus.errors import DissensusError
+from dissensus.errors import DissensusError, unknown
 
+FORMAT = 1
 NO_COLUMN = ""
+EVERY_VALUE = "*"
+LISTS = (
+    "sheet",
+    "columns",
+    "item",
+    "label",
+    "traits",
+    "categorical",
+    "order",
+    "positive",
+    "abstain",
+)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Recipe:
-    """The choices behind an import. Whatever is None is guessed.
+    """The choices behind an import, also called its mapping. Whatever is None is guessed.
+
+    Where a list is wanted, one string will do.
 
     Attributes:
-        item, annotator, label: the columns that say who gave which label to what.
-        text, context, split: columns that describe the item; "" says that there is none.
-        traits: the columns that describe the annotator.
-        order: the labels from low to high, which makes the scale ordinal.
-        positive: the positive label; on a scale of more than two, this binarises.
         encoding: of text files.
+        sheet: the sheets to read from a workbook.
+        layout: how the table is arranged, such as "long" or "wide".
+        columns: in a wide layout, the columns that hold labels.
+        item: the columns that together identify an item.
+        annotator: the column that says who labelled it.
+        label: the label columns, each a task.
+        text, context, split: columns that describe the item; "" says that there is none.
+        missing: for a column, the values that mean "no answer", in place of those detected.
+        keep: for a column such as round, the value whose rows are used, or "*" for all.
+        multi_select: what separates several choices in a cell; "" says that there are none.
+        rename: new names for labels. Labels given the same name merge.
+        abstain: labels that are counted but don't vote.
+        label_bins: for numeric labels, where each bin after the first starts.
+        order: the labels from low to high, which makes the scale ordinal.
+        ordinal: accept the proposed order instead of giving one.
+        positive: the positive label; on a scale of more than two, this binarises.
+        traits: the columns that describe the annotator.
+        categorical: traits whose numbers are codes rather than amounts.
+        bins: for a numeric trait, where each bin after the first starts.
+        merge_below: groups with fewer annotators than this merge into one.
+        pseudonym_key: a secret that turns annotators' ids into pseudonyms.
     """
 
-    item: str | None = None
+    encoding: str | None = None
+    sheet: Sequence[str] | None = None
+    layout: str | None = None
+    columns: Sequence[str] | None = None
+    item: Sequence[str] | None = None
     annotator: str | None = None
-    label: str | None = None
+    label: Sequence[str] | None = None
     text: str | None = None
     context: str | None = None
     split: str | None = None
-    traits: tuple[str, ...] | None = None
-    order: tuple[str, ...] | None = None
-    positive: tuple[str, ...] | None = None
-    encoding: str | None = None
+    missing: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    keep: Mapping[str, str] = field(default_factory=dict)
+    multi_select: str | None = None
+    rename: Mapping[str, str] = field(default_factory=dict)
+    abstain: Sequence[str] = ()
+    label_bins: Sequence[float] = ()
+    order: Sequence[str] | None = None
+    ordinal: bool = False
+    positive: Sequence[str] | None = None
+    traits: Sequence[str] | None = None
+    categorical: Sequence[str] = ()
+    bins: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    merge_below: int = 0
+    pseudonym_key: str | None = None
+
+    def __post_init__(self) -> None:
+        for name in LISTS:
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, (value,) if isinstance(value, str) else tuple(value))
+
+    def to_json(self) -> str:
+        """The choices that were made, as a file to replay on another export."""
+        default = asdict(Recipe())
+        chosen = {name: value for name, value in asdict(self).items() if value != default[name]}
+        return json.dumps({"format": FORMAT} | chosen, indent=2, ensure_ascii=False) + "\n"
+
+    @classmethod
+    def from_json(cls, content: str | bytes) -> "Recipe":
+        """The recipe that `to_json` wrote."""
+        from pydantic import TypeAdapter, ValidationError
+
+        try:
+            fields = dict(json.loads(content))
+            if fields.pop("format") > FORMAT:
+                raise DissensusError("The mapping is from a newer Dissensus. Upgrade to use it.")
+            for name in fields.keys() - asdict(cls()).keys():
+                raise unknown("setting", name, asdict(cls()), where="a mapping")
+            return TypeAdapter(cls).validate_python(asdict(cls(**fields)))
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise DissensusError(
+                f'In the mapping, "{problem["loc"][0]}": {problem["msg"]}.'
+            ) from error
+        except (ValueError, TypeError, KeyError, RecursionError) as error:
+            raise DissensusError("That file is not a mapping saved by Dissensus.") from error
 
 
 class Question(DissensusError):
     """The files could be read in several ways; setting `field` in the recipe settles it."""
 
-    def __init__(self, message: str, field: str) -> None:
+    def __init__(self, message: str, field: str, options: Sequence[str] = ()) -> None:
         super().__init__(message)
         self.field = field
+        self.options = list(options)

@@ -43,3 +43,10 @@ def merge_repeats(annotations: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
         )
     ledger.warn(message)
     return pd.concat([annotations[~repeated], kept])
+
+
+def self_agreement(annotations: pd.DataFrame) -> str:
+    """How often those who labelled an item again gave the same label, in a sentence."""
+    again = annotations[annotations.duplicated(PAIR, keep=False)]
+    same = again.groupby(PAIR)["label"].nunique() == 1
+    return f"They agreed with themselves in {same.mean():.0%} of {count(len(same), 'case')}."

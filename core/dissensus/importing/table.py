@@ -1,8 +1,13 @@
 """A file as a grid of text, before any column has a meaning."""
 
+import ast
+import json
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import count
+from typing import Any
 
 import pandas as pd
 
@@ -16,6 +21,7 @@ class Table:
         how: the format in a few words, such as "UTF-8 text, separated by commas".
         skipped: rows of the file that aren't in the frame, counted by reason.
         damage: a sentence for each kind of row that held data but couldn't be read.
+        serial: tells this table from every other, for caches.
     """
 
     name: str
@@ -23,6 +29,7 @@ class Table:
     how: str
     skipped: dict[str, int] = field(default_factory=dict)
     damage: tuple[str, ...] = ()
+    serial: int = field(default_factory=count().__next__, init=False, repr=False)
 
 
 def distinct_names(header: Iterable[str]) -> list[str]:
@@ -37,3 +44,25 @@ def distinct_names(header: Iterable[str]) -> list[str]:
             seen[name] += 1
         names.append(name)
     return names
+
+
+def as_cell(value: Any) -> str:
+    """A value from JSON as a table's text. Lists and objects stay JSON."""
+    if value is None:
+        return ""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    # Half an emoji, as left by a cut-off tweet, can't be stored.
+    return text.replace("\r\n", "\n").encode(errors="replace").decode()
+
+
+def structured(cell: str) -> Any:
+    """The list or object written in a cell as JSON or Python, else None."""
+    cell = cell.strip()
+    if not cell.startswith(("[", "{", "(")):
+        return None
+    for parse in (json.loads, ast.literal_eval):
+        with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            value = parse(cell)
+            if isinstance(value, list | tuple | dict):
+                return json.loads(json.dumps(value))
+    return None

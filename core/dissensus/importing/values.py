@@ -1,9 +1,11 @@
 """What a cell means: nothing, a number, or the same as a cell spelled another way."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 
 import pandas as pd
+
+from dissensus.errors import unknown
 
 # Never a real value, in any column but a text.
 PLATFORM_CODES = {"data_expired", "consent_revoked", "nan", "null", "#n/a", "<na>", "{}", "[]"}
@@ -11,6 +13,7 @@ PLATFORM_CODES = {"data_expired", "consent_revoked", "nan", "null", "#n/a", "<na
 BLANKS = {"n/a", "na", "-", "--", ".", "?"}
 BOOLEANS = {"true", "false"}
 NUMBER = re.compile(r"[+-]?(?:(?:0|[1-9][0-9]*)(?:[.,][0-9]+)?|[.,][0-9]+)(?:[eE][+-]?[0-9]{1,2})?")
+THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
 REGION = re.compile(r"region|continent|country|market|server", re.IGNORECASE)
 
 
@@ -33,10 +36,13 @@ def missing_codes(column: pd.Series, *, is_id: bool = False) -> list[str]:
     `None` is one only among numbers, since elsewhere it names a class. `NA` is not one where it
     could be North America or Namibia: in a column about places, or among other short codes.
     """
-    values = set(column.dropna().unique())
-    codes = PLATFORM_CODES if is_id else PLATFORM_CODES | BLANKS
-    missing = {value for value in values if value.casefold() in codes}
-    nones = {value for value in values if value.casefold() == "none"}
+    distinct = pd.Series(column.dropna().unique(), dtype="str")
+    lower = distinct.str.lower()
+    missing = set(distinct[lower.isin(PLATFORM_CODES if is_id else PLATFORM_CODES | BLANKS)])
+    nones = set(distinct[lower == "none"])
+    if not missing and not nones:
+        return []
+    values = set(distinct)
     rest = values - missing - nones
     if is_id or not rest:
         return sorted(missing)
@@ -48,8 +54,11 @@ def missing_codes(column: pd.Series, *, is_id: bool = False) -> list[str]:
 
 
 def is_number(value: str) -> bool:
-    """Whether a cell is a number, with a decimal point or comma. `007` is not."""
-    return bool(NUMBER.fullmatch(value))
+    """Whether a cell is a number, with a decimal point or comma.
+
+    `007` is not, and nor is `25,000`, which could be twenty-five or a thousand times that.
+    """
+    return bool(NUMBER.fullmatch(value)) and not THOUSANDS.fullmatch(value)
 
 
 def all_numbers(values: Collection[str]) -> bool:
@@ -84,3 +93,11 @@ def unify_spellings(column: pd.Series) -> tuple[pd.Series, dict[str, list[str]]]
     chosen = {value: plain(same[0]) for same in spellings.values() for value in same}
     merged = {chosen[same[0]]: same for same in spellings.values() if len(same) > 1}
     return column.map(chosen).astype("str"), merged
+
+
+def known_spelling(wanted: str, found: Iterable[str], kind: str) -> str:
+    """A value that a user typed, as the file spells it."""
+    spellings = {spelling_key(value): value for value in found}
+    if spelling_key(wanted) not in spellings:
+        raise unknown(kind, wanted, spellings.values())
+    return spellings[spelling_key(wanted)]

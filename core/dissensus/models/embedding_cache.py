@@ -3,6 +3,7 @@
 import hashlib
 import sqlite3
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +18,9 @@ class EmbeddingCache:
     def __init__(self, path: Path | None) -> None:
         self.path = path
         try:
-            self.database = self._open()
-        except sqlite3.DatabaseError:
-            self._start_afresh()
+            self.database = _open(path)
+        except (sqlite3.DatabaseError, OSError) as error:
+            self._recover(error)
 
     def get(self, texts: Iterable[str]) -> dict[str, np.ndarray]:
         """The vectors of those texts that are here."""
@@ -30,9 +31,9 @@ class EmbeddingCache:
                 row = self.database.execute(query, [_hash(text.encode())]).fetchone()
                 if row and isinstance(row[0], bytes) and _hash(row[0]) == row[1]:
                     found[text] = np.frombuffer(row[0], np.float32)
-        except sqlite3.DatabaseError:
+        except sqlite3.DatabaseError as error:
             self.database.close()
-            self._start_afresh()
+            self._recover(error)
         return found
 
     def put(self, texts: Iterable[str], vectors: np.ndarray) -> None:
@@ -47,18 +48,23 @@ class EmbeddingCache:
         except sqlite3.DatabaseError:
             return
 
-    def _open(self) -> sqlite3.Connection:
-        if self.path:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-        database = sqlite3.connect(self.path or ":memory:", timeout=60, check_same_thread=False)
-        database.execute("PRAGMA synchronous = OFF")
-        database.execute("CREATE TABLE IF NOT EXISTS vectors (text PRIMARY KEY, vector, checksum)")
-        return database
+    def _recover(self, error: Exception) -> None:
+        """Replace a damaged file. If it is only busy or read-only, do without it."""
+        with suppress(sqlite3.DatabaseError, OSError):
+            if self.path and type(error) is sqlite3.DatabaseError:
+                self.path.unlink(missing_ok=True)
+                self.database = _open(self.path)
+                return
+        self.database = _open(None)
 
-    def _start_afresh(self) -> None:
-        if self.path:
-            self.path.unlink(missing_ok=True)
-        self.database = self._open()
+
+def _open(path: Path | None) -> sqlite3.Connection:
+    if path:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    database = sqlite3.connect(path or ":memory:", timeout=60, check_same_thread=False)
+    database.execute("PRAGMA synchronous = OFF")
+    database.execute("CREATE TABLE IF NOT EXISTS vectors (text PRIMARY KEY, vector, checksum)")
+    return database
 
 
 def _hash(content: bytes) -> bytes:

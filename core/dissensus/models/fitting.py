@@ -61,7 +61,7 @@ def fit_model(
         network.head,
         learn,
         check,
-        epochs=settings.epochs,
+        epochs=settings.epochs or training.EPOCHS,
         patience=settings.patience,
         progress=progress,
     )

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 
+from dissensus.clustering.representations import METHODS
 from dissensus.errors import DissensusError, unknown
 from dissensus.models.catalog import DEFAULT_MODEL, MODELS
 
+DEVICES = ("cuda", "mps", "cpu")
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, kw_only=True)
 class Settings:
     """What to train, and how.
 
@@ -16,6 +19,7 @@ class Settings:
         seed: for the initial weights.
         clustering, clusters: the method and k of a model whose voters are clusters.
         min_labels: a voter with fewer training labels takes no part in the predicted majority.
+        epochs: the most that training may take; by default, as suits the way of training.
         patience: training stops after this many epochs without a better validation loss.
         device: "cpu", "cuda" or "mps"; by default the fastest that is present.
     """
@@ -26,15 +30,19 @@ class Settings:
     clustering: str = "alpha"
     clusters: int | None = None
     min_labels: int = 20
-    epochs: int = 14
+    epochs: int | None = None
     patience: int = 2
     device: str | None = None
 
     def __post_init__(self) -> None:
         if self.model not in MODELS:
             raise unknown("model", self.model, MODELS)
-        for name in ("epochs", "patience"):
-            if not getattr(self, name) > 0:
-                raise DissensusError(f"The {name} must be more than 0.")
+        if self.clustering not in METHODS:
+            raise unknown("clustering method", self.clustering, METHODS)
+        if self.device not in (None, *DEVICES):
+            raise unknown("device", str(self.device), DEVICES)
+        for name in ("epochs", "patience", "clusters"):
+            if (value := getattr(self, name)) is not None and value < 1:
+                raise DissensusError(f"The number for {name} must be at least 1.")
         if not 0 <= self.seed < 2**32:
             raise DissensusError(f"The seed must be from 0 to {2**32 - 1}.")

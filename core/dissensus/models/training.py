@@ -16,6 +16,7 @@ from dissensus.models.progress import Progress, Step
 
 LABELS_A_BATCH = 50_000
 FIRST_STRENGTH = 30_000.0
+EPOCHS = 14
 EASING = 0.5
 ITERATIONS = 40
 

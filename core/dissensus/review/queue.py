@@ -63,6 +63,5 @@ def queue_finding(queue: pd.DataFrame, scale: Scale) -> str:
     opening = f"On the {count(size, 'post')} that the model is least sure of, two annotators"
     others = f"on the other {len(queue) - size:,}"
     if scale.kind == "ordinal":
-        head, rest = np.sqrt([head, rest]) * np.ptp(scale.values)
-        return f"{opening} are typically {head:.1f} points apart, against {rest:.1f} {others}."
+        return f"{opening} average {head:.1f} points apart, against {rest:.1f} {others}."
     return f"{opening} disagree {head:.0%} of the time, against {rest:.0%} {others}."

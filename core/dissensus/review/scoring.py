@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from dissensus.errors import DissensusError
-from dissensus.importing.columns import find_column
+from dissensus.importing.names import find_column
 from dissensus.importing.values import tidy
 from dissensus.models.card import Card
 from dissensus.models.panel import UNSEEN

@@ -8,20 +8,28 @@ from typing import Any
 import pandas as pd
 
 from dissensus.dataset import Dataset
+from dissensus.errors import DissensusError
 from dissensus.scale import Scale
 from dissensus.workspace.files import read_json, read_parquet, reading, write_json, write_parquet
 
 MANIFEST = "dataset.json"
+OWN_ITEM_COLUMNS = ["label", "original_label"]  # the only ones that differ between tasks
 
 
 def write_tasks(folder: Path, tasks: Sequence[Dataset], **about: Any) -> None:
     """Write tasks that share items and annotators, with anything else worth recording."""
     folder.mkdir(parents=True)
-    for table in ("items", "annotators"):
-        rows = pd.concat([getattr(task, table) for task in tasks])
-        write_parquet(folder / f"{table}.parquet", rows[~rows.index.duplicated()].reset_index())
+    items = [task.items.drop(columns=OWN_ITEM_COLUMNS, errors="ignore") for task in tasks]
+    for name, tables in {"items": items, "annotators": [t.annotators for t in tasks]}.items():
+        rows = pd.concat(tables).reset_index().drop_duplicates()
+        if rows.iloc[:, 0].duplicated().any():
+            raise DissensusError(f"Tasks that are saved together must agree about their {name}.")
+        write_parquet(folder / f"{name}.parquet", rows)
     for number, task in enumerate(tasks):
+        aggregated = task.items.filter(OWN_ITEM_COLUMNS).dropna(how="all").reset_index()
         write_parquet(folder / f"annotations-{number}.parquet", task.annotations)
+        write_parquet(folder / f"abstentions-{number}.parquet", task.abstentions)
+        write_parquet(folder / f"aggregated-{number}.parquet", aggregated)
     write_json(folder / MANIFEST, about | {"tasks": [summary_of(task) for task in tasks]})
 
 
@@ -42,11 +50,15 @@ def read_task(folder: Path, number: int = 0) -> Dataset:
     """One of the tasks in a folder."""
     with reading(folder / MANIFEST):
         summary = read_json(folder / MANIFEST)["tasks"][number]
-        return Dataset(
+        aggregated = read_parquet(folder / f"aggregated-{number}.parquet")
+        task = Dataset(
             read_parquet(folder / f"annotations-{number}.parquet"),
             Scale(**summary["scale"]),
-            items=read_parquet(folder / "items.parquet"),
+            items=read_parquet(folder / "items.parquet").merge(aggregated, "left", on="item"),
+            abstentions=read_parquet(folder / f"abstentions-{number}.parquet"),
             annotators=read_parquet(folder / "annotators.parquet"),
             task=summary["task"],
             simulated=summary["simulated"],
         )
+        task.fingerprint = summary["fingerprint"]  # runs know it by this, in every later release
+    return task

@@ -1,6 +1,9 @@
 """The folder that a workspace lives in, and the version of its format."""
 
 import os
+import shutil
+import time
+from contextlib import suppress
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -9,6 +12,7 @@ from dissensus.errors import DissensusError
 from dissensus.workspace.files import read_json, reading, to_json, writing
 
 FORMAT = 1
+LONGEST_WRITE_SECONDS = 3600
 
 
 def checkout() -> Path | None:
@@ -45,7 +49,11 @@ class Home:
                 )
 
     def create(self) -> None:
-        """Make the folder and record its format, if that hasn't been done."""
+        """Make the folder and record its format, and clear up after writers that were killed."""
+        for leftover in self.scratch.glob(".tmp-*/"):
+            with suppress(OSError):
+                if time.time() - leftover.stat().st_mtime > LONGEST_WRITE_SECONDS:
+                    shutil.rmtree(leftover)
         if not self._marker.exists():
             with writing(self._marker, self.scratch) as temporary:
                 temporary.write_text(to_json({"format": FORMAT}), encoding="utf-8")

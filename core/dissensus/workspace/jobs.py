@@ -1,6 +1,5 @@
 """Long work in a child process, which reports through a folder and outlives whoever started it."""
 
-import os
 import subprocess
 import sys
 import threading
@@ -39,46 +38,57 @@ class Status:
         return self.state in ("queued", "running")
 
 
+CANCELLED = Status("cancelled", "Cancelled.")
+
+
 class Job:
     """A folder with `status.json`, `process.json` and `log.txt`."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.log = folder / "log.txt"
+        self._cancelled = folder / "cancelled"
 
     def prepare(self) -> None:
         """Mark a new folder as queued. Until `start`, this process answers for it."""
         self._report(Status("queued", "Waiting its turn"))
-        write_json(self.folder / "process.json", asdict(Process.of()))
+        write_json(self.folder / "launcher.json", asdict(Process.of()))
 
     def start(self, module: str, *arguments: str) -> None:
         """Run `python -m module` in the background; it must call `perform`."""
-        ticket = str(time.time_ns())
-        with self.log.open("ab") as log:
-            child = subprocess.Popen(
-                [sys.executable, "-P", "-m", module, *arguments, ticket],
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
+        command = [sys.executable, "-P", "-m", module, *arguments, str(time.time_ns())]
+        try:
+            with self.log.open("ab") as log:
+                child = subprocess.Popen(
+                    command,
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    start_new_session=True,
+                )
+        except OSError as error:
+            self._report(Status("failed", f"Its process couldn't start: {error.strerror}."))
+            return
         write_json(self.folder / "process.json", asdict(Process.of(child.pid)))
         threading.Thread(target=child.wait, daemon=True).start()  # leaves no zombie
 
     def status(self) -> Status:
-        """The job's state. One whose process has gone without a word has failed."""
-        alive = self._process() is not None  # first: a job may finish between the two looks
-        with reading(self.folder / "status.json"):
-            status = Status(**read_json(self.folder / "status.json"))
-        if status.active and not alive:
-            if (self.folder / "cancelled").exists():
-                return Status("cancelled", "Cancelled.")
-            return Status(
-                "failed",
-                f'Its process ended unexpectedly at the stage "{status.message}". It was killed, '
-                "the machine ran out of memory, or the machine was restarted.",
-            )
-        return status
+        """The job's state. One whose process or files have gone without a word has failed."""
+        try:
+            if not (status := self._reported()).active or self._process(or_launcher=True):
+                return status
+            status = self._reported()  # it may have finished between the two looks
+        except DissensusError as error:
+            return Status("failed", str(error))
+        if not status.active:
+            return status
+        if self._cancelled.exists():
+            return CANCELLED
+        return Status(
+            "failed",
+            f'Its process ended unexpectedly at the stage "{status.message}". It was killed, '
+            "the machine ran out of memory, or the machine was restarted.",
+        )
 
     def wait(self, progress: Progress = silently) -> Status:
         """Block until the job ends."""
@@ -89,12 +99,12 @@ class Job:
 
     def cancel(self) -> None:
         """Stop the job, if it hasn't ended."""
-        process = self._process()
-        if process and self.log.exists() and process.pid != os.getpid() and self.status().active:
-            (self.folder / "cancelled").touch()
+        if self.status().active:
+            self._cancelled.touch()  # a child that hasn't started yet will see this
             with suppress(psutil.NoSuchProcess):
-                process.kill()
-            self.wait()
+                if process := self._process():
+                    process.kill()
+                    self.wait()
 
     def perform(self, work: Callable[[Progress], None], queue: Path, ticket: str) -> None:
         """In the child process: wait for earlier jobs, do the work, and record how it ended."""
@@ -109,6 +119,9 @@ class Job:
             last = step, time.monotonic()
             self._report(Status("running", step.stage, step.done, step.total))
 
+        if self._cancelled.exists():
+            self._report(CANCELLED)
+            return
         try:
             with _turn(queue, ticket):
                 progress(Step("Starting"))
@@ -121,9 +134,16 @@ class Job:
     def _report(self, status: Status) -> None:
         write_json(self.folder / "status.json", asdict(status))
 
-    def _process(self) -> psutil.Process | None:
-        with reading(self.folder / "process.json"):
-            return Process(**read_json(self.folder / "process.json")).find()
+    def _reported(self) -> Status:
+        with reading(self.folder / "status.json"):
+            return Status(**read_json(self.folder / "status.json"))
+
+    def _process(self, *, or_launcher: bool = False) -> psutil.Process | None:
+        for name in ("process.json", "launcher.json")[: 1 + or_launcher]:
+            if (self.folder / name).exists():
+                with reading(self.folder / name):
+                    return Process(**read_json(self.folder / name)).find()
+        return None
 
 
 @contextmanager

@@ -5,6 +5,9 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from importlib.metadata import PackageNotFoundError, version
 from itertools import count
+from pathlib import Path
+
+from filelock import FileLock
 
 from dissensus.dataset import Dataset
 from dissensus.errors import DissensusError, unknown
@@ -35,6 +38,10 @@ class Runs:
             with suppress(DissensusError):
                 runs.append(Run(spec.parent, self._home))
         return sorted(runs, key=lambda run: run.spec.created)
+
+    def unreadable(self) -> list[Path]:
+        """The folders of runs that are too damaged to list."""
+        return sorted(set(self._folder.glob("*/")) - {run.folder for run in self.all()})
 
     def on(self, dataset: Dataset) -> list[Run]:
         """The runs that learn from exactly this data, under whatever name."""
@@ -85,20 +92,19 @@ class Runs:
             held_out=split.how,
             versions=_library_versions(),
         )
-        if self._exists(name) and self.get(name).status().state in ("failed", "cancelled"):
-            self.delete(name)
         self._home.create()
         folder = self._folder / folder_name(name)
-        try:
+        with FileLock(self._home.path / "runs.lock"):
+            if self._exists(name) and Job(folder).status().state not in ("failed", "cancelled"):
+                raise DissensusError(
+                    f'There is already a run called "{name}". Choose another name, or delete it.'
+                )
+            remove_folder(folder, self._home.scratch)
             with writing(folder, self._home.scratch) as new:
                 new.mkdir()
                 write_json(new / SPEC, asdict(spec))
                 Job(new).prepare()
-        except FileExistsError:
-            raise DissensusError(
-                f'There is already a run called "{name}". Choose another name, or delete it first.'
-            ) from None
-        Job(folder).start("dissensus.workspace.trainer", str(self._home.path), name)
+            Job(folder).start("dissensus.workspace.trainer", str(self._home.path), name)
         return self.get(name)
 
     def delete(self, name: str) -> None:
@@ -106,8 +112,7 @@ class Runs:
         if not self._exists(name):
             self.get(name)
         folder = self._folder / folder_name(name)
-        with suppress(DissensusError):  # a damaged run must still be deletable
-            Job(folder).cancel()
+        Job(folder).cancel()
         remove_folder(folder, self._home.scratch)
 
     def _exists(self, name: str) -> bool:

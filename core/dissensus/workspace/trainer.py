@@ -8,7 +8,7 @@ import pandas as pd
 
 from dissensus.errors import DissensusError
 from dissensus.evaluation.held_out import predict_held_out
-from dissensus.evaluation.splits import split_items, text_keys
+from dissensus.evaluation.splits import post_keys, split_items
 from dissensus.models.progress import Progress
 from dissensus.workspace.datasets import Datasets
 from dissensus.workspace.files import writing
@@ -32,7 +32,7 @@ def train(home: Home, run: Run, progress: Progress) -> None:
         split.train, split.validation, spec.settings, cache=home.embeddings, progress=progress
     )
     held_out = predict_held_out(model, split.held_out, progress)
-    seen = text_keys(pd.concat([split.train.items["text"], split.validation.items["text"]]))
+    seen = post_keys(pd.concat([split.train.items, split.validation.items]))
     with writing(run.folder / "fits" / "0", home.scratch) as folder:
         FitFiles(folder).write(model, held_out, set(seen))
 

@@ -1,46 +1,72 @@
 """What the user has corrected in the import so far. Everything else is guessed afresh."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
 from dissensus.importing.recipe import Recipe
 
+LABELS = ("order", "ordinal", "positive", "label_bins")
+TRAITS = ("traits", "categorical", "bins")
+COLUMNS = ("item", "annotator", "label", "text", "context", "split", "missing", "keep")
+OF_LABEL = (*LABELS, "rename", "abstain", "multi_select")
+
 # Choices that no longer make sense once another has changed.
 DEPENDENTS = {
-    "label": ("order", "positive", "traits"),
-    **dict.fromkeys(("item", "annotator", "text", "context", "split"), ("traits",)),
+    "encoding": ("columns", *COLUMNS, *OF_LABEL, *TRAITS),
+    "layout": ("columns", *COLUMNS, *OF_LABEL, *TRAITS),
+    "columns": (*COLUMNS, *OF_LABEL, *TRAITS),
+    "label": (*OF_LABEL, *TRAITS),
+    "multi_select": (*LABELS, "rename", "abstain"),
+    "missing": (*LABELS, "rename", "abstain"),
+    "rename": (*LABELS, "abstain"),
+    "abstain": LABELS,
+    "label_bins": ("order", "ordinal", "positive"),
+    "order": ("ordinal", "positive"),
+    "traits": ("categorical", "bins"),
+    **dict.fromkeys(("item", "annotator", "text", "context", "split"), TRAITS),
 }
 
 
+def start_from(saved: Recipe) -> None:
+    """Set the recipe that corrections are made to."""
+    st.session_state["import:saved"] = saved
+
+
 def recipe() -> Recipe:
-    """The corrections as a recipe."""
-    return Recipe(**_corrections())
+    """The saved mapping, if any, with the corrections."""
+    return replace(st.session_state["import:saved"], **_corrections())
 
 
 def bound(
-    field: str, value: Any, store: Callable[[Any], Any] = lambda value: value
+    field: str, value: Any, store: Callable[[Any], Any] = lambda value: value, part: str = ""
 ) -> dict[str, Any]:
-    """Arguments for a widget that shows a value, and corrects a field of the recipe if changed."""
-    key = f"import:{field}"
+    """Arguments for a widget that shows a value, and corrects a field of the recipe if changed.
+
+    `part` tells apart several widgets for one field.
+    """
+    key = f"import:{field}:{part}"
     st.session_state[key] = value
     return {"key": key, "on_change": lambda: correct(field, store(st.session_state[key]))}
 
 
 def correct(field: str, value: Any) -> None:
     """Set a field of the recipe."""
-    for dependent in DEPENDENTS.get(field, ()):
-        forget(dependent)
-    _corrections()[field] = value
+    defaults = {name: getattr(Recipe(), name) for name in DEPENDENTS.get(field, ())}
+    _corrections().update(defaults | {field: value})
 
 
-def forget(field: str | None = None) -> None:
-    """Go back to guessing one field, or all of them."""
-    if field:
+def forget() -> None:
+    """Go back to guessing everything."""
+    _corrections().clear()
+
+
+def forget_columns() -> None:
+    """Another file brings other columns, so guess again those that it could affect."""
+    for field in (*TRAITS, "text", "context", "split", "missing"):
         _corrections().pop(field, None)
-    else:
-        _corrections().clear()
 
 
 def uploader_key(name: str) -> str:

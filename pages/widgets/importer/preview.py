@@ -2,8 +2,11 @@
 
 import streamlit as st
 
+from dissensus.agreement.items import texts_of
+from dissensus.dataset import KEYS
 from dissensus.figures.stacked import label_bars
 from dissensus.importing.assemble import Imported
+from dissensus.wording import listing
 from pages.widgets import state, text
 from pages.widgets.dataset_list import open_dataset
 from pages.widgets.importer import choices
@@ -15,6 +18,9 @@ def show(imported: Imported) -> None:
     dataset = imported.dataset
     st.subheader("Preview", anchor=False)
     text.finding(f"{dataset.describe()}. The scale is {dataset.scale.describe()}.")
+    if len(imported.tasks) > 1:
+        names = [task.task for task in imported.tasks]
+        text.say(f"That is the first of {len(names)} tasks: {listing(names, most=12)}.")
     for warning in imported.warnings:
         text.warn(warning)
     left, right = st.columns(2)
@@ -22,6 +28,11 @@ def show(imported: Imported) -> None:
         chart(label_bars(dataset.label_shares().to_frame("Labels").T, dataset.scale), "labels")
     with right:
         table(imported.rows, "rows-read")
+    sample = dataset.annotations[KEYS].head(5).join(texts_of(dataset), on="item")
+    if len(sample):
+        st.dataframe(
+            sample.join(dataset.annotators, on="annotator", rsuffix=" (trait)"), hide_index=True
+        )
 
 
 def save(imported: Imported, suggested_name: str) -> None:
@@ -31,7 +42,16 @@ def save(imported: Imported, suggested_name: str) -> None:
         name = st.text_input("Name", suggested_name[:80], width=320).strip()
         new_version = name in datasets.names()[1:] and st.checkbox("Save as a new version")
         clicked = st.button("Save dataset", type="primary", icon=":material/save:")
+        st.download_button(
+            "Save the mapping",
+            imported.recipe.to_json(),
+            "mapping.json",
+            help="Replay these choices next time, here or with `dissensus import --mapping`.",
+            on_click="ignore",
+            icon=":material/download:",
+            key="download-mapping",
+        )
     if clicked:
-        datasets.save(name, imported.dataset, new_version=new_version, warnings=imported.warnings)
+        datasets.save(name, *imported.tasks, new_version=new_version, warnings=imported.warnings)
         choices.finish()
         open_dataset(name, f'Saved "{name}".')

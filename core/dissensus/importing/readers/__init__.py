@@ -1,28 +1,43 @@
 """Files to tables. A file's format is told from its content, whatever it is called."""
 
-import pandas as pd
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import PurePath
 
-from dissensus.errors import DissensusError
-from dissensus.importing.columns import find_column
+from dissensus.importing.readers.archives import is_workbook, unpack
 from dissensus.importing.readers.delimited import read_delimited
+from dissensus.importing.readers.excel import read_workbook
+from dissensus.importing.readers.json_records import LOOKS_LIKE_JSON, read_json
 from dissensus.importing.readers.parquet import read_parquet
 from dissensus.importing.readers.text import decode
-from dissensus.importing.source import File, load
+from dissensus.importing.recipe import Recipe
+from dissensus.importing.source import File, Source, load
 from dissensus.importing.table import Table
 
 
-def read_table(file: File, *, encoding: str | None = None) -> Table:
-    """The table in a file."""
-    source = load(file)
+def read_tables(files: Iterable[File], recipe: Recipe) -> list[Table]:
+    """The tables in some files, by the recipe's `encoding` and `sheet`, in order of name."""
+    sources: list[Source] = []
+    for file in files:
+        sources += unpack(load(file), used=sum(len(source.data) for source in sources))
+    times = Counter(source.name for source in sources)
+    sources = [
+        replace(source, name=f"{PurePath(source.folder).name}/{source.name}".lstrip("/"))
+        if times[source.name] > 1
+        else source
+        for source in sources
+    ]
+    tables = [table for source in sources for table in _read(source, recipe)]
+    return sorted(tables, key=lambda table: table.name)
+
+
+def _read(source: Source, recipe: Recipe) -> list[Table]:
     if source.data.startswith(b"PAR1"):
-        return read_parquet(source)
-    return read_delimited(source.name, *decode(source, encoding))
-
-
-def read_posts(file: File) -> pd.DataFrame:
-    """A table of posts to score, which must have a `text` column and lose no row."""
-    table = read_table(file)
-    if table.damage:
-        raise DissensusError(table.damage[0])
-    find_column(table.frame.columns, "text", table.name)
-    return table.frame
+        return [read_parquet(source)]
+    if is_workbook(source):
+        return read_workbook(source, recipe.sheet)
+    text, encoding = decode(source, recipe.encoding)
+    if LOOKS_LIKE_JSON.match(text):
+        return [read_json(source.name, text)]
+    return [read_delimited(source.name, text, encoding)]

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any
 
 from dissensus.errors import DissensusError
+from dissensus.importing.limits import MOST_ANNOTATIONS, check_rows
 from dissensus.importing.readers.grid import SAMPLE_ROWS, table_from_rows
 from dissensus.importing.table import Table
 
@@ -27,6 +28,8 @@ def read_delimited(name: str, text: str, encoding: str) -> Table:
         separator = "\x1f"  # a list of posts, whose commas are their own
     else:
         separator = max(SEPARATORS, key=lambda candidate: _fit(text[:500_000], candidate))
+    if text.count("\n") > MOST_ANNOTATIONS and '"' not in text:  # then each line is a row
+        check_rows(len(re.findall(r"\S\r?\n", text)) - SAMPLE_ROWS, name)
     how = f"{encoding} text, separated by {SEPARATORS.get(separator, separator)}"
     return table_from_rows(name, _rows(name, text, separator), how)
 

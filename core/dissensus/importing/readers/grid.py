@@ -7,12 +7,12 @@ from itertools import chain, islice
 import pandas as pd
 
 from dissensus.errors import DissensusError
-from dissensus.importing.limits import check_rows
+from dissensus.importing.limits import check_cells, check_rows
 from dissensus.importing.table import Table, distinct_names
 from dissensus.wording import count, listing
 
 SAMPLE_ROWS = 200
-CHUNK_ROWS = 50_000
+CHUNK_CELLS = 500_000
 
 
 def table_from_rows(name: str, rows: Iterable[list[str]], how: str) -> Table:
@@ -22,7 +22,7 @@ def table_from_rows(name: str, rows: Iterable[list[str]], how: str) -> Table:
     if not any(map(_filled, sample)):
         raise DissensusError(f"{name} is empty.")
     start = header_row(sample)
-    header = _trimmed(sample[start])
+    header = _padded(sample[start], sample[start + 1 :])
     skipped = Counter("title row" if _filled(row) else "empty row" for row in sample[:start])
     overlong: list[int] = []
 
@@ -66,13 +66,20 @@ def _filled(row: list[str]) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
-def _trimmed(row: list[str]) -> list[str]:
-    return row[: max(place for place, cell in enumerate(row) if cell.strip()) + 1]
+def _padded(header: list[str], rows: list[list[str]]) -> list[str]:
+    """The header up to its last name, or further where its blank cells head filled columns."""
+    used = (
+        place
+        for place, cell in enumerate(header)
+        if cell.strip() or any("".join(row[place : place + 1]).strip() for row in rows)
+    )
+    return header[: max(used) + 1]
 
 
 def _frame(name: str, rows: Iterator[list[str]], columns: list[str]) -> pd.DataFrame:
     chunks = [pd.DataFrame(columns=columns, dtype="str")]
-    while chunk := list(islice(rows, CHUNK_ROWS)):
+    while chunk := list(islice(rows, CHUNK_CELLS // len(columns) + 1)):
         chunks.append(pd.DataFrame(chunk, columns=columns, dtype="str"))
         check_rows(sum(map(len, chunks)), name)
+        check_cells(sum(part.size for part in chunks), name)
     return pd.concat(chunks, ignore_index=True)

@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from dissensus.errors import DissensusError
-from dissensus.importing.limits import check_bytes, check_rows
+from dissensus.importing.limits import check_bytes, check_cells, check_rows
 from dissensus.importing.source import Source
 from dissensus.importing.table import Table, distinct_names
 from dissensus.sql import connect, identifier
@@ -20,6 +20,7 @@ def read_parquet(source: Source) -> Table:
         try:
             table = database.read_parquet(str(path), hive_partitioning=False)
             check_rows(len(table), source.name)
+            check_cells(len(table) * len(table.columns), source.name)
             sizes = "SELECT total_uncompressed_size FROM parquet_metadata(?)"
             unpacked = database.execute(sizes, [str(path)]).fetchall()
             check_bytes(sum(size for (size,) in unpacked), source.name)

@@ -1,0 +1,160 @@
+"""`dissensus import` and `corpora`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from dissensus.agreement.health import check_health
+from dissensus.cli.options import Json, split_list, split_numbers, split_pairs
+from dissensus.cli.output import print_json, print_table, records, say, warn
+from dissensus.errors import DissensusError
+from dissensus.importing.assemble import Imported
+from dissensus.importing.columns import ROLES, columns_of
+from dissensus.importing.hub import CORPORA
+from dissensus.importing.layouts import LAYOUTS
+from dissensus.importing.pipeline import import_files
+from dissensus.importing.privacy import new_key
+from dissensus.importing.recipe import Question, Recipe
+from dissensus.importing.source import load
+from dissensus.wording import listing, quoted
+from dissensus.workspace.files import writing
+from dissensus.workspace.workspace import Workspace
+
+Text = str | None
+Repeated = list[str] | None
+
+
+def _takes(shape: str, meaning: str) -> Any:
+    return Option(metavar=shape, help=meaning)
+
+
+def _flag(name: str, meaning: str) -> Any:
+    return Option(name, help=meaning)
+
+
+def import_(
+    files: Annotated[list[str], Argument(metavar="FILE…", help="Paths, or hf://datasets/…")],
+    name: Annotated[str, Option(help="What to call the dataset.")],
+    annotators: Annotated[Text, _takes("FILE", "A row of traits for each annotator.")] = None,
+    items: Annotated[Text, _takes("FILE", "A row for each item, with its text.")] = None,
+    layout: Annotated[Text, _takes("NAME", f"One of: {', '.join(LAYOUTS)}.")] = None,
+    sheet: Annotated[Text, _takes("SHEET,…", "Which sheets of a workbook.")] = None,
+    encoding: Annotated[Text, _takes("NAME", "Of text files.")] = None,
+    columns: Annotated[Text, _takes("COLUMN,…", "A wide table's label columns.")] = None,
+    item: Annotated[Text, _takes("COLUMN,…", "What identifies an item.")] = None,
+    annotator: Annotated[Text, _takes("COLUMN", "Who labelled it.")] = None,
+    label: Annotated[Text, _takes("COLUMN,…", "The labels; each column is a task.")] = None,
+    text: Annotated[Text, _takes("COLUMN", "The item's text.")] = None,
+    context: Annotated[Text, _takes("COLUMN", "What the text replies to.")] = None,
+    split: Annotated[Text, _takes("COLUMN", "Train, dev or test.")] = None,
+    missing: Annotated[Repeated, _takes("COLUMN=VALUE,…", "What means no answer there.")] = None,
+    keep: Annotated[Repeated, _takes("COLUMN=VALUE", "The round to use; * for all.")] = None,
+    multi_select: Annotated[Text, _takes("SEPARATOR", "Between choices; '' for none.")] = None,
+    rename: Annotated[Repeated, _takes("OLD=NEW", "Rename or merge a label.")] = None,
+    abstain: Annotated[Text, _takes("LABEL,…", "Counted, but not votes.")] = None,
+    order: Annotated[Text, _takes("LABEL,…", "Low to high; makes the scale ordinal.")] = None,
+    ordinal: Annotated[bool, _flag("--ordinal", "Accept the proposed order.")] = False,
+    label_bins: Annotated[Text, _takes("NUMBER,…", "Where bins of scores start.")] = None,
+    positive: Annotated[Text, _takes("LABEL,…", "The positive ones; binarises.")] = None,
+    traits: Annotated[Text, _takes("COLUMN,…", "What describes the annotator.")] = None,
+    categorical: Annotated[Text, _takes("TRAIT,…", "Numbers that are codes.")] = None,
+    bins: Annotated[Repeated, _takes("TRAIT=NUMBER,…", "Where a trait's bins start.")] = None,
+    merge_below: Annotated[int | None, _takes("SIZE", "Merge smaller groups.")] = None,
+    pseudonyms: Annotated[bool, _flag("--pseudonyms", "Replace annotators' ids.")] = False,
+    mapping: Annotated[Text, _takes("FILE", "Replay saved choices; options override.")] = None,
+    save_mapping: Annotated[Path | None, _takes("FILE", "Save these choices.")] = None,
+    dry_run: Annotated[bool, _flag("--dry-run", "Preview, and store nothing.")] = False,
+    new_version: Annotated[bool, _flag("--new-version", "Reuse a taken name.")] = False,
+    json: Json = False,
+) -> None:
+    """Store annotation files as a dataset. Whatever you leave unsaid is guessed, or asked."""
+    datasets = Workspace().datasets
+    datasets.check_free(name, new_version=new_version or dry_run)
+    saved = Recipe.from_json(load(mapping).data) if mapping else Recipe()
+    chosen: dict[str, Any] = {
+        "layout": layout,
+        "sheet": split_list(sheet),
+        "encoding": encoding,
+        "columns": split_list(columns),
+        "item": split_list(item),
+        "annotator": annotator,
+        "label": split_list(label),
+        "text": text,
+        "context": context,
+        "split": split,
+        "missing": split_pairs(missing, split_list),
+        "keep": split_pairs(keep),
+        "multi_select": multi_select,
+        "rename": split_pairs(rename),
+        "abstain": split_list(abstain),
+        "order": split_list(order),
+        "ordinal": ordinal or None,
+        "label_bins": split_numbers(label_bins),
+        "positive": split_list(positive),
+        "traits": split_list(traits),
+        "categorical": split_list(categorical),
+        "bins": split_pairs(bins, split_numbers),
+        "merge_below": merge_below,
+        "pseudonym_key": saved.pseudonym_key or new_key() if pseudonyms else None,
+    }
+    recipe = replace(saved, **{field: v for field, v in chosen.items() if v is not None})
+    try:
+        imported = import_files(*files, recipe=recipe, annotators=annotators, items=items)
+    except Question as question:
+        answers = "" if question.field in ROLES else f" {quoted(question.options, last='or')}"
+        raise DissensusError(f"{question} Answer with --{question.field}{answers}.") from question
+    if save_mapping:
+        with writing(save_mapping) as temporary:
+            temporary.write_text(imported.recipe.to_json(), encoding="utf-8")
+    if not dry_run:
+        datasets.save(name, *imported.tasks, new_version=new_version, warnings=imported.warnings)
+    if json:
+        print_json(_document(imported))
+    else:
+        _describe(imported, "Would import" if dry_run else "Imported", name)
+
+
+def corpora() -> None:
+    """List public corpora that `import` can fetch from the Hugging Face Hub."""
+    for name, corpus in CORPORA.items():
+        say(f"{name}: {corpus.about}\n  {corpus.address}")
+
+
+def _document(imported: Imported) -> dict[str, Any]:
+    dataset = imported.dataset
+    return {
+        "items": len(dataset.items),
+        "annotators": len(dataset.annotators),
+        "annotations": len(dataset.annotations),
+        "abstentions": len(dataset.abstentions),
+        "labels": dataset.scale.labels,
+        "scale": dataset.scale.kind,
+        "traits": dataset.traits,
+        "tasks": [task.task for task in imported.tasks],
+        "warnings": imported.warnings,
+        "layout": imported.recipe.layout,
+        "columns": {role: columns_of(imported.recipe, [role]) for role in ROLES},
+        "missing": imported.missing,
+        "rows": imported.rows.to_dict("records"),
+        "analyses": records(check_health(dataset).analyses),
+    }
+
+
+def _describe(imported: Imported, verb: str, name: str) -> None:
+    dataset, recipe = imported.dataset, imported.recipe
+    roles = {role: columns_of(recipe, [role]) for role in ROLES}
+    say(f'{verb} "{name}": {dataset.describe()}.')
+    say(f"Layout: {recipe.layout}")
+    say("Columns: " + "; ".join(f"{role} = {listing(c)}" for role, c in roles.items() if c))
+    say(f"Scale: {dataset.scale.describe()}")
+    say(f"Traits: {listing(dataset.traits, most=20) or 'none'}")
+    if len(imported.tasks) > 1:
+        say(f"Tasks: {listing([task.task for task in imported.tasks], most=50)}")
+    for column, codes in imported.missing.items():
+        say(f"Read as missing in {column}: {', '.join(codes)}")
+    print_table(imported.rows.set_index("outcome"))
+    print_table(check_health(dataset).analyses)
+    for warning in imported.warnings:
+        warn(warning)

@@ -1,0 +1,85 @@
+"""Qualtrics: a row for each respondent, under two or three rows of headings."""
+
+from dataclasses import replace
+
+from dissensus.importing.layouts.base import Fit, Long, has_value
+from dissensus.importing.layouts.block import label_block, melt
+from dissensus.importing.ledger import Ledger
+from dissensus.importing.names import find_columns, named
+from dissensus.importing.recipe import Recipe
+from dissensus.importing.table import Table, distinct_names
+from dissensus.wording import count, quoted
+
+TITLE = "Qualtrics"
+RESPONDENT = ("prolific pid", "prolific id", "participant id", "worker id", "response id")
+BOOKKEEPING = (
+    "start date", "end date", "status", "ip address", "progress", "duration in seconds", "finished",
+    "recorded date", "recipient last name", "recipient first name", "recipient email",
+    "external reference", "location latitude", "location longitude", "distribution channel",
+    "user language",
+)  # fmt: skip
+
+
+def fit(table: Table, recipe: Recipe) -> Fit:
+    return Fit.SIGNATURE if _heading_rows(table) else Fit.NO
+
+
+def reshape(table: Table, recipe: Recipe, ledger: Ledger) -> Long:
+    headings = _heading_rows(table)
+    top = table.frame.iloc[0]
+    wording = top if headings and "importid" not in "".join(top).lower() else None
+    ledger.record("dropped", "heading row", headings)
+    rows = table.frame.iloc[headings:]
+    void = has_value(rows, "Status", "survey preview", "survey test", "spam", "1", "2", "8", "9")
+    rows = ledger.drop(rows, void, "a preview, a test or spam")
+    ids = named(rows, RESPONDENT)
+    annotator = next((name for name in ids if (rows[name] != "").all()), None)
+    rows = rows.drop(
+        columns=[*named(rows, BOOKKEEPING), *(name for name in ids if name != annotator)]
+    )
+    columns = find_columns(rows.columns, recipe.columns or (), table.name) or label_block(
+        rows, replace(recipe, annotator=annotator)
+    )
+    answers = melt(replace(table, frame=rows), columns, "item", ledger)
+    roles = {"item": "item", "annotator": annotator}
+    if wording is not None:
+        # The other questions are about the respondent, and read better in words than as "Q7".
+        asked = [
+            name
+            for name in rows
+            if name in answers and name not in (annotator, *(recipe.traits or ()))
+        ]
+        titles = distinct_names([*answers, "text", *(wording[name] or name for name in asked)])[
+            len(answers.columns) + 1 :
+        ]
+        answers = answers.rename(
+            columns={n: t for n, t in zip(asked, titles, strict=True) if wording[n] != n}
+        )
+        answers["text"] = answers["item"].map(
+            _without_shared_stem(wording[list(columns)].to_dict())
+        )
+        roles["text"] = "text"
+    reading = (
+        f"Each of the {count(len(rows), 'response')} was read as an annotator, and each of "
+        f"{quoted(columns, most=4)} as an item."
+    )
+    return Long(answers, roles, ["label"], reading, columns)
+
+
+def _heading_rows(table: Table) -> int:
+    """How many of the first rows are headings too: the questions' wording, and their ids."""
+    top = table.frame.head(2)
+    has_ids = top.apply(lambda cells: cells.str.contains("importid", case=False)).any(axis=1)
+    if has_ids.any():
+        return int(has_ids.to_numpy().argmax()) + 1
+    return int(bool(named(top, ["response id"]) and named(top.iloc[0], ["response id"])))
+
+
+def _without_shared_stem(wording: dict[str, str]) -> dict[str, str]:
+    """A matrix question repeats its stem before each row: "How rude is this? - the post"."""
+    parts = {name: text.partition(" - ") for name, text in wording.items()}
+    if len({stem for stem, _, _ in parts.values()}) == 1 and all(
+        rest for _, _, rest in parts.values()
+    ):
+        return {name: rest for name, (_, _, rest) in parts.items()}
+    return wording

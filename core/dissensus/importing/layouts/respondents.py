@@ -1,0 +1,48 @@
+"""A row for each annotator and a column for each item, as surveys give."""
+
+import re
+
+from dissensus.importing.layouts.base import Fit, Long
+from dissensus.importing.layouts.block import label_block, melt
+from dissensus.importing.ledger import Ledger
+from dissensus.importing.names import find_columns, named_as
+from dissensus.importing.recipe import Recipe
+from dissensus.importing.table import Table
+from dissensus.wording import count, quoted
+
+TITLE = "Survey: a row for each annotator, a column for each item"
+ITEM = re.compile(r"(?i)(?:q|question|item|post|text|tweet|i)[ _.-]?[0-9]+.*|.*\w \w+ \w+ \w.*")
+ROW = "row"
+
+
+def fit(table: Table, recipe: Recipe) -> Fit:
+    frame = table.frame
+    if not (block := label_block(frame, recipe)):
+        return Fit.NO
+    annotator = recipe.annotator in frame or named_as("annotator", frame)
+    if all(map(ITEM.fullmatch, block)) and not named_as("text", frame):
+        return Fit.LIKELY
+    if named_as("item", frame) or named_as("text", frame):
+        return Fit.NO
+    return Fit.LIKELY if annotator else Fit.POSSIBLE
+
+
+def reshape(table: Table, recipe: Recipe, ledger: Ledger) -> Long:
+    frame = table.frame
+    columns = find_columns(frame.columns, recipe.columns or (), table.name) or label_block(
+        frame, recipe
+    )
+    rest = frame.columns.difference(columns, sort=False)
+    unique = [name for name in rest[:1] if frame[name].is_unique and name.casefold() != "timestamp"]
+    annotator = next(iter([*named_as("annotator", rest), *unique]), ROW)
+    if annotator not in frame:
+        frame = frame.assign(**{ROW: [f"{table.name} {row + 1}" for row in range(len(frame))]})
+    answers = melt(Table(table.name, frame, table.how), columns, "item", ledger)
+    roles = {"item": "item", "annotator": annotator}
+    if all(" " in name for name in columns):  # the headings are the posts
+        roles["text"] = "item"
+    reading = (
+        f"Each of the {count(len(frame), 'row')} was read as an annotator, and each of "
+        f"{quoted(columns, most=4)} as an item."
+    )
+    return Long(answers, roles, ["label"], reading, columns)

@@ -1,0 +1,120 @@
+"""Where the files come from: uploads, or a public corpus."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from dissensus.errors import DissensusError
+from dissensus.importing.hub import CORPORA
+from dissensus.importing.readers import read_tables
+from dissensus.importing.readers.text import ENCODINGS
+from dissensus.importing.recipe import Question, Recipe
+from dissensus.importing.source import Source
+from dissensus.importing.table import Table
+from dissensus.wording import count
+from pages.widgets import text
+from pages.widgets.importer import choices
+
+SHOWN_FILES = 6
+
+
+@dataclass(frozen=True)
+class Files:
+    """The tables to import, and a name to suggest for them."""
+
+    name: str
+    annotations: list[Table]
+    annotators: list[Table]
+    items: list[Table]
+
+
+def choose() -> Files | None:
+    """The uploaders, and what is in their files; None until there are annotations."""
+    uploads = st.file_uploader(
+        "Annotation files: CSV, TSV, Excel, JSON, JSON Lines or Parquet, also zipped or gzipped",
+        accept_multiple_files=True,
+        help="Splits, batches, or a file for each annotator make one dataset together.",
+        key=choices.uploader_key("files"),
+        on_change=choices.forget,
+    )
+    with st.expander("Annotator file, item texts or a saved mapping"):
+        people, items, mapping = (
+            place.file_uploader(
+                label, key=choices.uploader_key(label), on_change=choices.forget_columns
+            )
+            for place, label in zip(
+                st.columns(3), ("Annotators' traits", "Items' texts", "Mapping"), strict=True
+            )
+        )
+    address = None if uploads else _public_corpus()
+    choices.start_from(Recipe.from_json(mapping.getvalue()) if mapping else Recipe())
+    sources = uploads or ([address] if address else [])
+    if not sources:
+        return None
+    recipe = choices.recipe()
+    try:
+        tables = _read(sources, recipe.encoding, recipe.sheet)
+    except DissensusError as error:
+        if not isinstance(error, Question) and (recipe.encoding or recipe.sheet):
+            st.button("Undo my choices", on_click=choices.forget)
+        raise
+    name = PurePath(address or uploads[0].name).name.split(".")[0]
+    return Files(
+        name, tables, *(_read([file], None, None) if file else [] for file in (people, items))
+    )
+
+
+def describe(tables: list[Table]) -> None:
+    """How each file was read, and the first rows of the largest."""
+    st.subheader("As read", anchor=False)
+    for table in tables[:SHOWN_FILES]:
+        text.note(f"{table.name}: {table.how}; {count(len(table.frame), 'row')}.")
+    if len(tables) > SHOWN_FILES:
+        text.note(f"And {count(len(tables) - SHOWN_FILES, 'more file')}.")
+    st.dataframe(max(tables, key=lambda table: len(table.frame)).frame.head(4), hide_index=True)
+    recipe = choices.recipe()
+    if recipe.sheet:
+        st.button("Choose another sheet", type="tertiary", on_click=choices.forget)
+    if recipe.encoding or any(" text, " in t.how and not t.how.startswith("UTF") for t in tables):
+        st.selectbox(
+            "Letters look wrong? Choose the encoding",
+            ENCODINGS,
+            index=None,
+            width=320,
+            **choices.bound("encoding", recipe.encoding),
+        )
+
+
+def _public_corpus() -> str | None:
+    with st.expander("Or fetch a public corpus"):
+        about = {corpus.address: f"{name}: {corpus.about}" for name, corpus in CORPORA.items()}
+        address = st.selectbox(
+            "Corpus on the Hugging Face Hub",
+            list(about),
+            index=None,
+            format_func=lambda address: about.get(address, address),
+            placeholder="Choose one, or type hf://datasets/OWNER/NAME/FILE",
+            accept_new_options=True,
+            key=choices.uploader_key("corpus"),
+            on_change=choices.forget,
+        )
+        text.note("Check its licence on the Hub, and credit the people who labelled it.")
+    if address and not address.startswith("hf://"):  # a visitor must not name a path on the server
+        raise DissensusError("An address on the Hub starts with hf://datasets/.")
+    return address
+
+
+@st.cache_resource(
+    scope="session",
+    show_spinner="Reading the files…",
+    max_entries=4,
+    hash_funcs={UploadedFile: lambda file: file.file_id},
+)
+def _read(
+    files: Sequence[UploadedFile | str], encoding: str | None, sheet: Sequence[str] | None
+) -> list[Table]:
+    sources = [f if isinstance(f, str) else Source(f.name, f.getvalue()) for f in files]
+    return read_tables(sources, Recipe(encoding=encoding, sheet=sheet))

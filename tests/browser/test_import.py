@@ -1,0 +1,54 @@
+import json
+
+from tests.corpora import COUNTS
+from tests.importing.test_labels_and_traits import two_rounds
+from tests.importing.test_properties import random_rows
+from tests.importing.writers import workbook
+
+
+def test_every_public_corpus_imports_in_the_browser(tab, corpora):
+    tab.open()
+    for number, (pattern, (items, annotators, labels)) in enumerate(COUNTS.items()):
+        tab.tab("Import")
+        tab.upload(*corpora.glob(pattern))
+        tab.fill("Name", f"corpus {number}")
+        tab.press("Save dataset")
+        tab.shows(
+            f'"corpus {number}" holds {labels:,} labels from {annotators:,} annotators on {items:,} items'
+        )
+        tab.shows("What this data can carry")
+
+
+def test_questions_are_asked_and_answered(tab, tmp_path):
+    (tmp_path / "book.xlsx").write_bytes(
+        workbook({"one": random_rows(0), "two": random_rows(1)}).data
+    )
+    (tmp_path / "rounds.csv").write_bytes(two_rounds(0).data)
+    (tmp_path / "square.csv").write_text(",ann,bo,cy\na,0,0,0\nb,1,1,1\nc,1,0,1\nd,0,0,0\n")
+    for name, question, answer, result in [
+        ("book.xlsx", "Which sheet", "two", f"{len(random_rows(1))} labels from 4 annotators"),
+        ("rounds.csv", "agreed with themselves", "round: 2", "360 labels from 12 annotators"),
+        ("square.csv", "Is each row", "Survey", "12 labels from 4 annotators on 3 items"),
+    ]:
+        tab.open()
+        tab.tab("Import")
+        tab.upload(tmp_path / name)
+        tab.shows(question)
+        tab.press(answer)
+        tab.shows(result)
+
+
+def test_ordering_binarising_and_switching_tasks(tab, corpora):
+    tab.open()
+    tab.tab("Import")
+    tab.upload(corpora / "attitudes" / "large_scale.csv")
+    tab.press("Use the order 1, 2, 3, 4 and 5")
+    tab.shows("ordinal, low to high")
+    tab.choose("Binarise: positive from", "4")
+    tab.shows('binary: "4/5" (positive)')
+    assert json.loads(tab.download("mapping").read_text())["positive"] == ["4", "5"]
+    tab.press("Save dataset")
+    tab.go("Agreement")
+    tab.choose("Task", "racist")
+    assert "task=racist" in tab.page.url
+    tab.shows("Tasks side by side", "toyou")

@@ -1,0 +1,69 @@
+"""The Hugging Face Hub, played by a server on loopback."""
+
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from huggingface_hub import constants
+
+from dissensus import DissensusError, import_files
+from dissensus.importing import limits
+from dissensus.importing.hub import CORPORA
+
+CONTENT = b"user,label,id_original,text,parent_text\nu1,iro,7,Great.,It rained\nu2,not,7,Great.,It rained\n"
+ADDRESS = CORPORA["EPIC"].address
+
+
+class StandIn(BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        found = "/datasets/" in self.path and self.path.endswith("/EPICorpus.csv")
+        self.send_response(200 if found else 404)
+        self.send_header("X-Repo-Commit", "a" * 40)
+        self.send_header("ETag", '"abc"')
+        self.send_header("Content-Length", str(len(CONTENT)))
+        self.end_headers()
+
+    def do_GET(self):
+        self.do_HEAD()
+        self.wfile.write(CONTENT)
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    server = ThreadingHTTPServer(("127.0.0.1", 0), StandIn)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    address = f"http://127.0.0.1:{server.server_port}"
+    monkeypatch.setenv("HF_ENDPOINT", address)
+    monkeypatch.setattr(constants, "ENDPOINT", address)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+
+    def stop():
+        server.shutdown()
+        server.server_close()
+
+    yield stop
+    stop()
+
+
+def test_a_corpus_is_fetched_and_then_works_offline(hub, cli):
+    assert ADDRESS in cli.text("corpora")
+    fetched = cli.json("import", ADDRESS, "--name", "fetched")
+    assert (fetched["annotations"], fetched["columns"]["context"]) == (2, ["parent_text"])
+    hub()
+    assert len(import_files(ADDRESS).dataset.annotations) == 2
+
+
+def test_offline_is_said(hub):
+    hub()
+    with pytest.raises(DissensusError, match="may be offline"):
+        import_files(ADDRESS)
+
+
+def test_a_file_that_is_absent_misnamed_or_too_large(hub, monkeypatch):
+    with pytest.raises(DissensusError, match="HTTP 404"):
+        import_files("hf://datasets/someone/corpus/absent.csv")
+    with pytest.raises(DissensusError, match="should look like"):
+        import_files("hf://datasets/corpus")
+    monkeypatch.setattr(limits, "MOST_BYTES", 10)
+    with pytest.raises(DissensusError, match="the limit"):
+        import_files(ADDRESS)
