@@ -1,5 +1,7 @@
 """The tasks of one dataset, side by side."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from dissensus.agreement.kappa import Rules
@@ -17,7 +19,7 @@ def show(names: list[str], rules: Rules) -> None:
         with text.errors_as_messages():
             task = state.dataset(name)
             ties = rules.ties if task.scale.kind == "binary" else "drop"
-            results[name] = cached.measure_agreement(task, **vars(rules) | {"ties": ties})
+            results[name] = cached.measure_agreement(task, **vars(replace(rules, ties=ties)))
     if with_kappas := {name: result.kappa for name, result in results.items() if len(result.kappa)}:
         chart(kappa_by_task(with_kappas), "kappa-by-task")
     if results:

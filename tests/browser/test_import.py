@@ -13,9 +13,8 @@ def test_every_public_corpus_imports_in_the_browser(tab, corpora):
         tab.upload(*corpora.glob(pattern))
         tab.fill("Name", f"corpus {number}")
         tab.press("Save dataset")
-        tab.shows(
-            f'"corpus {number}" holds {labels:,} labels from {annotators:,} annotators on {items:,} items'
-        )
+        size = f"{labels:,} labels from {annotators:,} annotators on {items:,} items"
+        tab.shows(f'"corpus {number}" holds {size}')
         tab.shows("What this data can carry")
 
 

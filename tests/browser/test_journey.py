@@ -23,6 +23,7 @@ def test_from_a_csv_to_contested_posts(tab, server, small, tiny_encoder, tmp_pat
     tab.open()
     tab.tab("Import")
     tab.upload(tmp_path / "labels.csv")
+    tab.click("Annotator file, item texts or a saved mapping")
     tab.upload(tmp_path / "people.csv", into=1)
     tab.shows("4,000 labels from 20 annotators on 400 items", "age")
     tab.fill("Name", "*mine*")

@@ -4,13 +4,13 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from huggingface_hub import constants
+from huggingface_hub import constants, hf_hub_url
 
 from dissensus import DissensusError, import_files
 from dissensus.importing import limits
 from dissensus.importing.hub import CORPORA
 
-CONTENT = b"user,label,id_original,text,parent_text\nu1,iro,7,Great.,It rained\nu2,not,7,Great.,It rained\n"
+CONTENT = b"user,label,id_original,text,parent_text\nu1,iro,7,Great.,Rain\nu2,not,7,Great.,Rain\n"
 ADDRESS = CORPORA["EPIC"].address
 
 
@@ -33,9 +33,11 @@ def hub(monkeypatch, tmp_path):
     server = ThreadingHTTPServer(("127.0.0.1", 0), StandIn)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     address = f"http://127.0.0.1:{server.server_port}"
-    monkeypatch.setenv("HF_ENDPOINT", address)
+    template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, address)
+    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
     monkeypatch.setattr(constants, "ENDPOINT", address)
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    assert hf_hub_url("a/b", "c").startswith(address), "a request would leave this machine"
 
     def stop():
         server.shutdown()

@@ -82,7 +82,7 @@ def test_duplicates_count_once_and_are_reported():
     imported = read(HEADER + "a,x,0\nb,x,1\nc,x,1\na,y,0\nb,y,1\nc,y,0\n" * 2)
     assert measure_agreement(imported.dataset).alpha.value == pytest.approx(0.444, abs=5e-4)
     assert "6 duplicate rows" in imported.warnings[0]
-    assert imported.rows.groupby("outcome")["rows"].sum().to_dict() == {"kept": 6, "merged": 6}
+    assert imported.rows.groupby("outcome")["count"].sum().to_dict() == {"kept": 6, "merged": 6}
 
 
 def test_conflicting_repeats_state_their_rule_and_ignore_row_order():
@@ -95,7 +95,7 @@ def test_conflicting_repeats_state_their_rule_and_ignore_row_order():
 
 def test_a_trait_that_differs_between_rows_is_reported_not_picked():
     rows = "item,annotator,label,gender\na,x,0,f\nb,x,1,m\na,y,0,m\nb,y,0,m\n"
-    imported = read(rows, traits=("gender",))
+    imported = read(rows)
     assert imported.dataset.annotators["gender"].isna().tolist() == [True, False]
     assert '"gender" differs between the rows of 1 annotator ("x")' in imported.warnings[0]
 

@@ -4,6 +4,7 @@ from scipy import stats
 from sklearn import metrics
 
 from dissensus import DissensusError, review_queue
+from dissensus.evaluation.comparison import f1_gain_interval
 from dissensus.evaluation.held_out import HeldOut
 from dissensus.evaluation.metrics import score
 from dissensus.evaluation.splits import split_items
@@ -105,3 +106,16 @@ def test_what_cannot_be_split_is_explained(small):
         split_items(small.only_items(small.items.index[:5]))
     with pytest.raises(DissensusError, match="needs train with dev"):
         split_items(small.replace(items=small.items.assign(split=["a", "b"] * 200)))
+
+
+def test_a_held_out_post_is_never_also_trained_on(small):
+    items = small.items.assign(split=["train", "test"] * 200, text=small.items.index)
+    items.iloc[0, :2] = items.iloc[1, :2]
+    split = split_items(small.replace(items=items))
+    assert [len(part) for part in parts(split)] == [169, 30, 200]
+    assert "1 copy" in split.how
+
+
+def test_a_run_gains_nothing_on_itself():
+    held_out = random_held_out("binary")
+    assert f1_gain_interval(held_out, held_out) == (0, 0)

@@ -5,12 +5,14 @@ import pytest
 
 from dissensus import DissensusError, Workspace
 from dissensus.workspace.exports import spreadsheet_safe
-from tests.helpers import random_dataset
+from tests.helpers import random_dataset, read
 
 
 def test_a_dataset_comes_back_whole_after_a_restart(workspace, small):
     workspace.datasets.save("mine", small)
-    assert Workspace(workspace.path).datasets.load("mine").fingerprint == small.fingerprint
+    assert (
+        Workspace(workspace.path).datasets.load("mine").replace().fingerprint == small.fingerprint
+    )
 
 
 @pytest.mark.parametrize("name", ["../../up", "a/b", "split=x", "*", "名前", "=1+1", "CON"])
@@ -68,3 +70,14 @@ def test_downloads_disarm_formulas_but_not_numbers():
     safe = spreadsheet_safe(pd.DataFrame({"=h": ["=1+1", " @x", "-2+3", "-1", "a=b"], "n": -1.5}))
     assert safe["'=h"].tolist() == ["'=1+1", "' @x", "'-2+3", "-1", "a=b"]
     assert set(safe["n"]) == {-1.5}
+
+
+def test_tasks_keep_their_own_labels_and_must_share_their_texts(workspace):
+    rows = "text,rude,spam\nhello there,0,1\ngo away,1,1\nbuy now,unclear,0\n"
+    tasks = read(rows, layout="aggregated", label=["rude", "spam"], abstain="unclear").tasks
+    workspace.datasets.save("d", *tasks)
+    for task in tasks:
+        assert workspace.datasets.load("d", task.task).replace().fingerprint == task.fingerprint
+    other = tasks[1].replace(items=tasks[1].items.assign(text="changed"))
+    with pytest.raises(DissensusError, match="must agree about their items"):
+        workspace.datasets.save("e", tasks[0], other)

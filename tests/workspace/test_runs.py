@@ -61,3 +61,12 @@ def test_a_failure_in_the_child_reaches_the_user(workspace, start, busy):
     busy.release()
     with pytest.raises(DissensusError, match='No dataset "small"'):
         run.wait()
+
+
+def test_a_damaged_run_has_failed_and_can_be_deleted(workspace, start, busy):
+    run = start("r")
+    run.cancel()
+    (run.folder / "status.json").write_text("{")
+    assert (run.status().state, "damaged" in run.status().message) == ("failed", True)
+    workspace.runs.delete("r")
+    assert workspace.runs.all() == []

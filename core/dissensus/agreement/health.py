@@ -127,7 +127,7 @@ def _models(dataset: Dataset, per_annotator: pd.Series) -> tuple[str, str]:
         return PARTLY, "With only aggregated labels it can test a model, or train the baseline."
     learnable = int((per_annotator >= ENOUGH_LABELS_TO_LEARN).sum())
     why = (
-        f"{count(texts, 'different text')}; {learnable:,} of {count(len(per_annotator), 'annotator')} "
+        f"{count(texts, 'different text')}; {learnable:,} of {len(per_annotator):,} annotators "
         f"gave the {ENOUGH_LABELS_TO_LEARN} labels or so that it takes to learn a person's view."
     )
     return YES if texts >= ENOUGH_TEXTS and learnable >= len(per_annotator) / 2 else PARTLY, why

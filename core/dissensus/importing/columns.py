@@ -8,6 +8,7 @@ import pandas as pd
 
 from dissensus.importing import shapes
 from dissensus.importing.choices import find_separator
+from dissensus.importing.joining import SOURCE
 from dissensus.importing.ledger import Ledger
 from dissensus.importing.names import find_column, find_columns, named_as, words
 from dissensus.importing.recipe import NO_COLUMN, Recipe
@@ -118,24 +119,21 @@ class _Guess:
         for role in ("context", "split"):
             free = [*self._free(), *self.chosen.get("item", ())]
             named = [c for c in named_as(role, free) if c != self.chosen["text"]]
-            self.chosen.setdefault(
-                role, next((c for c in named if not self._by_item(c) < 0.5), NO_COLUMN)
-            )
+            self.chosen.setdefault(role, next(filter(self._describes_item, named), NO_COLUMN))
 
     def labels_by_shape(self, answers: Sequence[str] | None) -> None:
         if "label" in self.chosen or "item" not in self.chosen or "annotator" not in self.chosen:
             return
         free = self._filled(c for c in self._free() if answers is None or c in answers)
         few = [c for c in free if self._few_values(c) and c not in named_as("condition", free)]
-        found = [c for c in few if self._by_item(c) != 1 and not self._by_annotator(c)]
-        if answers is not None:  # answers on which everyone agrees are still answers
-            varied = [c for c in few if self.frame[c].nunique() > 1 and not self._by_annotator(c)]
-            found = varied or few
-        else:
-            found = [c for c in found if self.frame[c].nunique() > 1]
+        few = [c for c in few if not (self._varies(c) and self._by_annotator(c))] or few[:1]
+        if answers is None and self.chosen["annotator"]:
+            found = [c for c in few if self._varies(c) and self._by_item(c) != 1]
+        else:  # they are known to be answers, even if everyone gave the same
+            found = [c for c in few if self._varies(c) or self.frame[c].notna().all()] or few
         named = named_as("label", found)
         # A question with one answer among several is more likely the main one than a tick box.
-        found.sort(key=lambda c: (c not in named, self.frame[c].nunique() <= 2))
+        found.sort(key=lambda c: (c not in named, -min(self.frame[c].nunique(), 3)))
         self._settle("label", found)
         if len(found) > 1:
             self.ledger.warn(
@@ -171,8 +169,13 @@ class _Guess:
         )
 
     def _by_annotator(self, name: str) -> bool:
-        annotator = self.chosen.get("annotator")
+        annotator = self.chosen.get("annotator", "")
         return bool(annotator) and bool(annotator_columns(self.frame, annotator, [name]))
 
     def _describes_item(self, name: str) -> bool:
-        return not self._by_item(name) < 0.5
+        """Judged within each file, since two files may use one id for different items."""
+        key = shapes.key_of(self.frame, [*self.chosen.get("item", ()), SOURCE])
+        return "item" not in self.chosen or not constancy(self.frame[name], key) < 0.5
+
+    def _varies(self, name: str) -> bool:
+        return self.frame[name].nunique() > 1

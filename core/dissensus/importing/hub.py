@@ -1,6 +1,5 @@
 """Public corpora, and any other file in a dataset repository on the Hugging Face Hub."""
 
-import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,21 +45,14 @@ def download(address: str) -> Path:
     if not parts or ".." in parts["file"].split("/"):
         raise DissensusError(f'"{address}" should look like hf://datasets/OWNER/NAME/FILE.')
     where = parts["repo"], parts["file"]
-    endpoint = os.environ.get("HF_ENDPOINT")
     try:
         cached = hub.try_to_load_from_cache(*where, None, parts["revision"], "dataset")
-        url = hub.hf_hub_url(
-            *where, repo_type="dataset", revision=parts["revision"], endpoint=endpoint
-        )
+        url = hub.hf_hub_url(*where, repo_type="dataset", revision=parts["revision"])
     except ValueError as error:
         raise DissensusError(f'"{parts["repo"]}" is not the name of a repository.') from error
     try:
         check_bytes(hub.get_hf_file_metadata(url, timeout=10).size or 0, parts["file"])
-        return Path(
-            hub.hf_hub_download(
-                *where, repo_type="dataset", revision=parts["revision"], endpoint=endpoint
-            )
-        )
+        return Path(hub.hf_hub_download(*where, repo_type="dataset", revision=parts["revision"]))
     except DissensusError:
         raise
     except errors.HfHubHTTPError as error:

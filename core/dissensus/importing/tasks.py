@@ -8,7 +8,7 @@ import pandas as pd
 from dissensus.errors import DissensusError
 from dissensus.importing import one_hot
 from dissensus.importing.choices import find_separator, split_choices
-from dissensus.importing.labels import found_labels, known_labels, spelled_as
+from dissensus.importing.labels import found_labels, spelled_as
 from dissensus.importing.ledger import Ledger
 from dissensus.importing.limits import MOST_TASKS
 from dissensus.importing.names import bare
@@ -43,7 +43,7 @@ def label_columns(frame: pd.DataFrame, recipe: Recipe, ledger: Ledger) -> dict[s
         if (ticked.sum(axis=1) == 1).all():
             ledger.warn(f"Each row ticks exactly one of {quoted(columns)}, so they are one task.")
             columns = one_hot.folded(ticked, list(columns)).to_frame("label")
-    tasks = {}
+    tasks: dict[str, pd.Series] = {}
     for column, cells in columns.items():
         name = bare(column) if bare(column) not in {*tasks, *columns} else column
         separator = find_separator(cells) if recipe.multi_select is None else recipe.multi_select
@@ -70,12 +70,15 @@ def find_tasks(frame: pd.DataFrame, recipe: Recipe, ledger: Ledger) -> list[Task
     everywhere = list(
         dict.fromkeys(label for cells in columns.values() for label in found_labels(cells))
     )
-    names = dict(zip(known_labels(recipe.rename, everywhere), recipe.rename.values(), strict=True))
+    names = dict(zip(spelled_as(recipe.rename, everywhere), recipe.rename.values(), strict=True))
     if not all(name.strip() for name in names.values()):
         raise DissensusError(
             "A label can't be renamed to nothing. Mark it as an abstention instead."
         )
-    abstain = known_labels(recipe.abstain, [*everywhere, *names.values()])
+    abstain = spelled_as(recipe.abstain, [*everywhere, *names.values()])
+    # Not an error: next week's export may just not have a label that this week's had.
+    if absent := [x for x in (*names, *abstain) if x not in (*everywhere, *names.values())]:
+        ledger.warn(f"No label here is {quoted(absent, last='or')}, to rename or set aside.")
     tasks = []
     for name, cells in columns.items():
         labels = cells.replace(names)

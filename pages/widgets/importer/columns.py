@@ -1,5 +1,7 @@
 """The detected layout and the guessed columns, open to correction."""
 
+from collections.abc import Sequence
+
 import streamlit as st
 
 from dissensus.importing.draft import Draft
@@ -69,14 +71,14 @@ def _missing(draft: Draft) -> None:
         for name in [*draft.missing, *filter(None, [another])]:
             cells = draft.frame[name] if name in draft.frame else draft.profiles[name]
             missing = draft.missing.get(name, [])
+
+            def store(chosen: list[str], name: str = name) -> dict[str, Sequence[str]]:
+                return {**draft.recipe.missing, name: chosen}
+
+            options = list(dict.fromkeys([*missing, *cells.value_counts().index[:200]]))
             st.multiselect(
                 text.literal(name),
-                list(dict.fromkeys([*missing, *cells.value_counts().index[:200]])),
+                options,
                 placeholder="Only empty cells",
-                **bound(
-                    "missing",
-                    missing,
-                    lambda chosen, n=name: {**draft.recipe.missing, n: chosen},
-                    name,
-                ),
+                **bound("missing", missing, store, name),
             )

@@ -51,7 +51,7 @@ def choose() -> Files | None:
         )
     address = None if uploads else _public_corpus()
     choices.start_from(Recipe.from_json(mapping.getvalue()) if mapping else Recipe())
-    sources = uploads or ([address] if address else [])
+    sources: list[UploadedFile | str] = [address] if address else [*uploads]
     if not sources:
         return None
     recipe = choices.recipe()

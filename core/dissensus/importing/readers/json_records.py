@@ -48,7 +48,7 @@ def _check_depth(name: str, text: str) -> None:
     outside = re.sub(r"[^\[\]{}]+", "", STRING.sub("", text))
     opens = np.isin(np.frombuffer(outside.encode(), np.uint8), list(b"[{"))
     if np.where(opens, 1, -1).cumsum(dtype=np.int32).max(initial=0) > DEEPEST_JSON:
-        raise DissensusError(f"{name} is nested deeper than the limit, {DEEPEST_JSON} levels.")
+        raise DissensusError(f"{name} nests deeper than the limit, {DEEPEST_JSON} levels.")
 
 
 def _parse(name: str, text: str) -> tuple[list[Any], list[str]]:
