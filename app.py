@@ -10,8 +10,8 @@ sys.path.insert(0, str(Path(__file__).parent))  # the pages import `pages.widget
 WIDGETS = Path(__file__).parent / "pages" / "widgets"
 PAGES = {
     "data": ("database", "Was my file read correctly, and what can it support?"),
-    "agreement": ("how_to_vote", "Whom does the majority label leave out?"),
-    "clusters": ("account_tree", "Which schools of thought exist?"),
+    "agreement": ("how_to_vote", "Whom does the majority leave out, and is that a group?"),
+    "clusters": ("account_tree", "Which schools of thought exist, and are they real?"),
     "models": ("model_training", "Can a model keep those perspectives?"),
     "review": ("fact_check", "Which posts would people disagree on?"),
 }

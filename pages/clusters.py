@@ -1,55 +1,76 @@
-"""Clusters: which schools of thought exist among the annotators."""
+"""Clusters: which schools of thought exist among the annotators, and whether they are real."""
+
+from functools import partial
 
 import streamlit as st
 
-from dissensus.agreement.items import parting_items
-from dissensus.clustering.findings import clusters_finding
+from dissensus.clustering import findings
 from dissensus.clustering.representations import METHODS
-from dissensus.figures.dendrogram import dendrogram
-from dissensus.figures.stacked import composition_bars
-from pages.widgets import cached, state, text
-from pages.widgets.show import chart, download, pick_row, table
+from pages.widgets import filters, show, state, text
+from pages.widgets.clusters import analysis, details, portrait, saving, selected, trees
 
-MOST_CLUSTERS = 12
+dataset, selection = filters.filtered_dataset()
+state.require_overlap(dataset)
+if len(dataset.annotators) < 3:
+    text.needs(
+        "Clustering needs at least three annotators.", "agreement", "See how these two agree"
+    )
 
-dataset = state.page_dataset()
-headline = st.container()
-clusterings = []
-for column, (method, about) in zip(st.columns(2, gap="large"), METHODS.items(), strict=True):
+headline = st.empty()
+with st.container(horizontal=True, vertical_alignment="center"):
+    methods = st.pills(
+        "Methods",
+        list(METHODS),
+        selection_mode="multi",
+        default=list(METHODS),
+        format_func=lambda name: METHODS[name].title,
+        label_visibility="collapsed",
+        key="clusters:methods",
+        persist_state="session",
+    )
+    text.note("Choose the methods to compare. Click a dot on a tree to select that branch.")
+methods = [name for name in METHODS if name in methods] or list(METHODS)[:1]
+
+# Every tree is drawn before any is checked, so that a slider recolours at once.
+columns = dict(zip(methods, st.columns(len(methods), gap="medium", border=True), strict=True))
+clusterings, verdicts = {}, {}
+for method, column in columns.items():
     with column:
-        st.subheader(about.title, help=about.summary, anchor=False)
-        tree = cached.grow_tree(dataset, method)
-        k = st.slider(
-            "Number of clusters",
-            1,
-            max(min(MOST_CLUSTERS, tree.most_clusters), 2),
-            cached.paper_k(dataset, method),
-            disabled=tree.most_clusters == 1,
-            help="It starts at the number that Lo & Basile's rule picks.",
-            key=f"k:{method}:{dataset.fingerprint}",
-            persist_state="session",
+        clusterings[method] = trees.show(dataset, method)
+for method, column in columns.items():
+    with column:
+        clustering = clusterings[method]
+        checked = trees.wants_checks(dataset, method)
+        verdicts[method] = verdict = (
+            analysis.judge(dataset, method, clustering.k) if checked else None
         )
-        clusterings.append(cached.cut_tree(dataset, method, k))
-        chart(dendrogram(clusterings[-1]), f"dendrogram-{method}")
-        text.note(tree.representation.note)
-        download(tree.distances.reset_index, f"distances-{method}", "Download the distances")
-with headline:
-    text.finding(" ".join(map(clusters_finding, clusterings)))
-    text.note("A tree can always be cut into clusters, even where there are no real camps.")
+        trees.show_verdict(dataset, clustering, verdict)
+    if method == methods[0]:
+        meaning = (
+            findings.verdict_finding(clustering, verdict) if verdict else "They are unchecked."
+        )
+        with headline:
+            text.finding(f"{findings.sizes_finding(clustering)} {meaning}")
+selected.show_selection(dataset, "dendrogram")
 
-st.subheader("Who is in them", anchor=False)
-trait = state.choose_trait("Composition by", dataset)
-for column, clustering in zip(st.columns(2, gap="large"), clusterings, strict=True):
-    method = clustering.tree.method
-    with column:
-        if trait:
-            chart(composition_bars(clustering.composition(dataset.groups(trait))), f"mix-{method}")
-            table(clustering.traits, f"traits-{method}")
-        members = [", ".join(clustering.members(number)) for number in clustering.sizes.index]
-        cluster = pick_row(clustering.sizes.to_frame().assign(members=members), f"members-{method}")
-        parting = parting_items(dataset, clustering.members(cluster))
-        if len(parting):
-            text.say(f"Where cluster {cluster} parts most from the rest:")
-            table(parting, f"parting-{method}", height=250)
-        else:
-            text.say(f"Cluster {cluster} parts from the rest on no item with two votes a side.")
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.subheader("A closer look at", anchor=False, width="content")
+    focus = st.segmented_control(
+        "A closer look at",
+        methods,
+        default=methods[0],
+        required=True,
+        format_func=lambda name: METHODS[name].title,
+        label_visibility="collapsed",
+    )
+clustering = clusterings.pop(focus)
+sections = {
+    "Portraits": partial(portrait.show_clusters, dataset, clustering),
+    "Traits": partial(details.traits, dataset, clustering, verdicts[focus]),
+    "Map": partial(details.annotators_on_map, dataset, clustering),
+    "Pairs": partial(details.pairs, dataset, clustering),
+    "Choosing k": partial(details.choosing_k, dataset, clustering),
+    "Who moves": partial(details.moves, clustering, list(clusterings.values())),
+    "Name and save": partial(saving.show, clustering, selection),
+}
+show.tabs(sections, "clusters")

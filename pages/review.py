@@ -3,7 +3,7 @@
 import streamlit as st
 
 from dissensus.figures.stacked import label_bars
-from dissensus.review.queue import queue_finding, review_queue, search, vote_shares
+from dissensus.review.queue import queue_finding, review_queue, search, vote_shares, votes_by_group
 from dissensus.wording import count
 from pages.widgets import cached, state, text
 from pages.widgets.show import chart, pick_row
@@ -14,8 +14,15 @@ runs = [run for run in state.workspace().runs.on(dataset) if run.status().state 
 if not runs:
     text.needs("Ranking posts takes a model trained on this dataset.", "models", "Train a model")
 
+with_clusters = state.with_saved_clusterings(dataset)
 headline = st.container()
-left, right = st.columns(2)
+left, middle, right = st.columns(3)
+with middle:
+    trait = (
+        state.choose_trait("Actual votes by", with_clusters, none="Nobody")
+        if with_clusters.traits
+        else None
+    )
 with left:
     run = state.choose_run(runs)
 words = right.text_input("Search", placeholder="Words in the post or its context", type="search")
@@ -44,6 +51,8 @@ post = queue.loc[item]
 words_column, votes_column = card.columns(2, gap="large")
 with words_column:
     text.post(post["text"], post.get("context"))
+    for group, votes in votes_by_group(with_clusters, item, trait).items() if trait else ():
+        text.note(f"{group}: {votes}")
 with votes_column:
     chart(label_bars(vote_shares(held_out, item), dataset.scale), "votes")
     if len(panel.voters) > 1:

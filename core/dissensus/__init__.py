@@ -10,8 +10,12 @@ if TYPE_CHECKING:
     from dissensus.agreement.groups import compare_groups
     from dissensus.agreement.health import check_health
     from dissensus.agreement.majority import majority_labels
+    from dissensus.agreement.readings import read_annotators
+    from dissensus.agreement.release import judge_release
     from dissensus.agreement.summary import measure_agreement
     from dissensus.clustering.clusters import cluster_annotators
+    from dissensus.clustering.saved import SavedClustering
+    from dissensus.clustering.verdict import judge_clusters
     from dissensus.dataset import Dataset
     from dissensus.errors import DissensusError
     from dissensus.importing.pipeline import import_files
@@ -19,6 +23,7 @@ if TYPE_CHECKING:
     from dissensus.models.settings import Settings
     from dissensus.review.queue import review_queue
     from dissensus.scale import Scale
+    from dissensus.selection import Selection
     from dissensus.workspace.workspace import Workspace
 
 __all__ = [
@@ -26,15 +31,20 @@ __all__ = [
     "DissensusError",
     "Question",
     "Recipe",
+    "SavedClustering",
     "Scale",
+    "Selection",
     "Settings",
     "Workspace",
     "check_health",
     "cluster_annotators",
     "compare_groups",
     "import_files",
+    "judge_clusters",
+    "judge_release",
     "majority_labels",
     "measure_agreement",
+    "read_annotators",
     "review_queue",
 ]
 
@@ -54,6 +64,11 @@ _MODULES = {
     "import_files": "importing.pipeline",
     "majority_labels": "agreement.majority",
     "measure_agreement": "agreement.summary",
+    "Selection": "selection",
+    "SavedClustering": "clustering.saved",
+    "judge_release": "agreement.release",
+    "read_annotators": "agreement.readings",
+    "judge_clusters": "clustering.verdict",
     "review_queue": "review.queue",
 }
 

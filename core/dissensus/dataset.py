@@ -11,10 +11,14 @@ import pandas as pd
 
 from dissensus.errors import DissensusError, unknown
 from dissensus.scale import Scale
-from dissensus.traits import as_groups
+from dissensus.traits import as_groups, crossed
 from dissensus.wording import count, quoted
 
 KEYS = ["item", "annotator", "label"]
+CONDITION_NAMES = (
+    "round", "condition", "wave", "phase", "pass", "session", "treatment", "arm", "stage",
+    "attempt", "trial", "iteration", "guideline", "guidelines", "instructions", "time point",
+)  # fmt: skip
 
 
 class Codes(NamedTuple):
@@ -38,6 +42,8 @@ class Dataset:
         scale: the labels that could be chosen.
         abstentions: `item`, `annotator` and `label` of answers that are counted but don't vote.
         task: the name of this task, where several share items and annotators.
+        derived: traits that were worked out from these very labels, such as a saved clustering.
+            No test of them on these labels would mean anything.
         simulated: whether the labels come from a simulation rather than from people.
     """
 
@@ -50,6 +56,7 @@ class Dataset:
         annotators: pd.DataFrame | None = None,
         abstentions: pd.DataFrame | None = None,
         task: str = "label",
+        derived: Collection[str] = (),
         simulated: bool = False,
     ) -> None:
         self.annotations = _checked(annotations, scale)
@@ -61,7 +68,9 @@ class Dataset:
         self.abstentions = abstentions[KEYS].astype("str").sort_values(KEYS, ignore_index=True)
         self.scale = scale
         self.task = task
+        self.derived = tuple(derived)
         self.simulated = simulated
+        self._whole_pool = self.annotators
 
     def __repr__(self) -> str:
         return f"<Dataset: {self.describe()}; {self.scale.describe()}>"
@@ -99,7 +108,7 @@ class Dataset:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the content, for caches and for knowing what a run was trained on."""
-        header = [self.scale.kind, self.scale.labels, self.task, self.simulated]
+        header = [self.scale.kind, self.scale.labels, self.task, self.simulated, *self.derived]
         digest = hashlib.sha256(json.dumps(header).encode())
         indexed = self.items.reset_index(), self.annotators.reset_index()
         for table in (self.annotations, self.abstentions, *indexed):
@@ -120,15 +129,46 @@ class Dataset:
         labels = self.items["label"] if self.annotations.empty else self.annotations["label"]
         return labels.value_counts(normalize=True).reindex(self.scale.labels, fill_value=0)
 
-    def groups(self, trait: str) -> pd.Series:
-        """Each annotator's group under a trait, NaN where missing; numbers are binned."""
+    def groups(self, trait: str, crossed_with: str | None = None) -> pd.Series:
+        """Each annotator's group under a trait, or under two at once; NaN where missing.
+
+        Numbers are binned. A filtered dataset keeps the bins and groups of the whole.
+        """
         if trait not in self.annotators:
             raise unknown("trait", trait, self.traits)
-        return as_groups(self.annotators[trait])
+        groups = as_groups(self._whole_pool[trait]).loc[self.annotators.index]
+        return crossed(groups, self.groups(crossed_with)) if crossed_with else groups
+
+    def conditions(self) -> pd.Series:
+        """Each annotation's round or condition; all the same if no column is named like one."""
+        for name, values in self.annotations.items():
+            if name.casefold() in CONDITION_NAMES:
+                return values
+        for name, values in self.annotators.items():
+            if name.casefold() in CONDITION_NAMES:
+                return self.annotations["annotator"].map(values)
+        return pd.Series("", index=self.annotations.index)
+
+    def only_annotations(self, wanted: pd.Series) -> "Dataset":
+        """Some of the annotations, with their items and annotators."""
+        if wanted.all():
+            return self
+        part = self.replace(annotations=self.annotations[wanted])
+        part._whole_pool = self._whole_pool
+        return part
 
     def replace(self, **changes: Any) -> "Dataset":
         """A dataset like this one, with some of the constructor's arguments changed."""
-        parts = ("annotations", "scale", "items", "annotators", "abstentions", "task", "simulated")
+        parts = (
+            "annotations",
+            "scale",
+            "items",
+            "annotators",
+            "abstentions",
+            "task",
+            "derived",
+            "simulated",
+        )
         return Dataset(**{part: getattr(self, part) for part in parts} | changes)
 
     def only_items(self, items: Collection[str]) -> "Dataset":

@@ -32,6 +32,15 @@ def binned(trait: pd.Series, cuts: Sequence[float] | np.ndarray) -> pd.Series:
     return bins.map(names).astype(dtype).rename(trait.name)
 
 
+def crossed(first: pd.Series, second: pd.Series) -> pd.Series:
+    """The groups that two traits make together; missing where either is."""
+    names = first.astype("str") + " & " + second.astype("str")
+    order = names.iloc[np.lexsort([second.cat.codes, first.cat.codes])].dropna().unique()
+    return names.astype(pd.CategoricalDtype(order, ordered=True)).rename(
+        f"{first.name} & {second.name}"
+    )
+
+
 def with_missing(groups: pd.Series) -> pd.Series:
     """The groups, with annotators who have none in a last group of their own."""
     if not groups.isna().any():

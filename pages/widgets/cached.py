@@ -6,9 +6,10 @@ from typing import ParamSpec, TypeVar
 import streamlit as st
 
 from dissensus.agreement import health, summary
-from dissensus.clustering import clusters, hierarchy, indices
+from dissensus.clustering.saved import SavedClustering
 from dissensus.dataset import Dataset
 from dissensus.evaluation.comparison import f1_gain_interval
+from dissensus.selection import Selection
 from dissensus.workspace.run import Run
 
 Arguments = ParamSpec("Arguments")
@@ -23,24 +24,15 @@ def cached(doing: str) -> Callable[[Callable[Arguments, Result]], Callable[Argum
         hash_funcs={
             Dataset: lambda dataset: dataset.fingerprint,
             Run: lambda run: (str(run.folder), run.spec.created),
+            SavedClustering: repr,
+            Selection: repr,
         },
     )
 
 
 measure_agreement = cached("Measuring agreement")(summary.measure_agreement)
 check_health = cached("Checking the data")(health.check_health)
-grow_tree = cached("Clustering annotators")(hierarchy.grow_tree)
 held_out = cached("Opening the run")(Run.held_out)
-
-
-@cached("Choosing the number of clusters")
-def paper_k(dataset: Dataset, method: str) -> int:
-    return indices.paper_k(grow_tree(dataset, method))
-
-
-@cached("Cutting the tree")
-def cut_tree(dataset: Dataset, method: str, k: int) -> clusters.Clustering:
-    return clusters.cut_tree(dataset, grow_tree(dataset, method), k)
 
 
 @cached("Comparing the runs")

@@ -1,6 +1,6 @@
 """Charts and tables, each with a way to take it along."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -8,20 +8,34 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from dissensus.workspace.exports import csv_download
+from pages.widgets import text
 
-TITLES = {"ari": "ARI", "ami": "AMI", "sd": "SD", "p": "p"}
-P_VALUES = ("p",)
+ACRONYMS = {"ari": "ARI", "ami": "AMI", "irr": "IRR", "xrr": "XRR", "sd": "SD", "p": "p", "k": "k"}
 WIDE = ("text", "context")
 
 
-def chart(figure: go.Figure, name: str, **options: Any) -> Any:
+def tabs(sections: Mapping[str, Callable[[], None]], page: str) -> None:
+    """Tabs of which only the open one is drawn."""
+    drawn = st.tabs(list(sections), key=f"{page}:tab", on_change="rerun")
+    for tab, draw in zip(drawn, sections.values(), strict=True):
+        with tab, text.errors_as_messages():
+            if tab.open:
+                draw()
+
+
+def chart(figure: go.Figure, name: str, **options: Any) -> None:
     """A figure, with a button that saves it as an image."""
     config = {
         "displaylogo": False,
         "modeBarButtons": [["toImage"]],
         "toImageButtonOptions": {"filename": name, "scale": 2},
     }
-    return st.plotly_chart(figure, key=f"chart:{name}", config=config, alt=name, **options)
+    st.plotly_chart(figure, key=chart_key(name), config=config, alt=name, **options)
+
+
+def chart_key(name: str) -> str:
+    """Where the session keeps what is selected in a chart."""
+    return f"chart-{name}"
 
 
 def table(
@@ -42,7 +56,7 @@ def table(
     shown, config = frame, {}
     if not verbatim:
         shown = frame[sorted(frame, key="context".__eq__)]  # the context is long, so it goes last
-        shown = shown.assign(**{c: shown[c].map(_p) for c in shown if c in P_VALUES})
+        shown = shown.assign(**{c: shown[c].map(_p) for c in shown if c.split("_")[-1] == "p"})
         config = {column: _column(column, shown[column]) for column in shown} | (columns or {})
     options.setdefault("key", f"table:{name}")
     box = st.container(gap=None, horizontal_alignment="right")
@@ -89,7 +103,7 @@ def percent(title: str, help: str | None = None) -> Any:
 
 
 def _column(name: str, values: pd.Series) -> Any:
-    title = TITLES.get(name, name.replace("_", " ").capitalize())
+    title = " ".join(ACRONYMS.get(word.lower(), word) for word in name.capitalize().split("_"))
     if pd.api.types.is_float_dtype(values):
         return st.column_config.NumberColumn(title, format="%.3f")
     if pd.api.types.is_integer_dtype(values):

@@ -4,12 +4,17 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
+from dissensus.agreement import summary
+from dissensus.clustering.saved import with_clusterings
 from dissensus.dataset import Dataset
+from dissensus.errors import DissensusError
 from dissensus.models.catalog import DEFAULT_MODEL
 from dissensus.workspace.datasets import DEMO
 from dissensus.workspace.run import Run
 from dissensus.workspace.workspace import Workspace
-from pages.widgets import text
+from pages.widgets import cached, text
+
+_with_clusterings = cached.cached("Adding the saved clusterings")(with_clusterings)
 
 
 def workspace() -> Workspace:
@@ -109,7 +114,7 @@ def choose_trait(label: str, data: Dataset, none: str | None = None) -> str | No
     if not data.traits:
         text.note("This dataset has no annotator traits, so there are no groups to compare.")
         return None
-    with st.container(width=300):
+    with st.container(width=230):
         options = [*data.traits, ""] if none else data.traits
         return (
             remembered_choice(label, "trait", options, options[0], lambda t: t or str(none)) or None
@@ -128,3 +133,21 @@ def require_text(data: Dataset) -> None:
     if not data.has_text:
         message = "Models learn from the items' texts, and this dataset has none."
         text.needs(message, "data", "Import it again with a text column")
+
+
+def require_overlap(data: Dataset) -> None:
+    """End a page that compares annotators, if no two of them labelled the same item."""
+    try:
+        summary.require_overlap(data)
+    except DissensusError as error:
+        text.needs(str(error), "data", "See what this data can carry")
+
+
+def task_names() -> list[str]:
+    """The chosen dataset's tasks."""
+    return workspace().datasets.info(dataset_name()).task_names
+
+
+def with_saved_clusterings(data: Dataset) -> Dataset:
+    """A stored dataset with its saved clusterings among its traits."""
+    return _with_clusterings(data, workspace().clusterings.all(data))

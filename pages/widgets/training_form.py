@@ -7,10 +7,13 @@ from dissensus.models.catalog import MODELS
 from dissensus.models.settings import Settings
 from pages.widgets import state, text
 
+SAVED_HELP = "A saved clustering is found again from the training labels, by its own recipe and k."
+
 
 def show(*, first: bool) -> None:
     """The models to train, their settings, and the button that queues them."""
     st.subheader("Train" if first else "Train another", anchor=False)
+    saved = {each.name: each for each in state.workspace().clusterings.all(state.dataset())}
     with st.form("train"):
         models = [
             name
@@ -25,7 +28,7 @@ def show(*, first: bool) -> None:
             )
             left, middle, right = st.columns(3)
             seed = left.number_input("Seed", 0, 2**32 - 1)
-            method = middle.selectbox("Clusters by", list(METHODS))
+            method = middle.selectbox("Clusters by", [*METHODS, *saved], help=SAVED_HELP)
             k = right.number_input("Number of clusters", 1, value=None, placeholder="Automatic")
         submitted = st.form_submit_button("Train", type="primary", icon=":material/play_arrow:")
     if submitted and not models:
@@ -37,7 +40,7 @@ def show(*, first: bool) -> None:
                 model=model,
                 encoder=encoder.strip() or None,
                 seed=seed,
-                clustering=method,
+                clustering=saved.get(method, method),
                 clusters=k,
             )
             name = runs.free_name(f"{dataset[:50].strip()} {model}")

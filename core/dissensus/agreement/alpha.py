@@ -1,10 +1,11 @@
 """Krippendorff's alpha for a whole dataset."""
 
-import math
 from dataclasses import dataclass
+from math import nan
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from dissensus.dataset import Dataset
 from dissensus.scale import Scale
@@ -23,6 +24,7 @@ class Alpha:
 
     Attributes:
         value: 1 is perfect agreement and 0 is chance; NaN when undefined.
+        low, high: a 95% interval, from resampling the items.
         undefined: why it is NaN, else None.
         raw_agreement: the chance that two labels of one item are the same.
         items: how many items have two labels or more; the others don't count.
@@ -30,6 +32,8 @@ class Alpha:
     """
 
     value: float
+    low: float
+    high: float
     undefined: str | None
     level: Level
     raw_agreement: float
@@ -38,20 +42,23 @@ class Alpha:
     rarest_share: float
 
 
-def overall_alpha(dataset: Dataset, level: Level | None = None) -> Alpha:
+def overall_alpha(dataset: Dataset, level: Level | None = None, seed: int = 0) -> Alpha:
     """Alpha over all annotators: by default at the level that suits the scale."""
     scale = dataset.scale
     level = level or level_of(scale)
     votes = dataset.votes().to_numpy()
     votes = votes[votes.sum(axis=1) > 1]
     if not len(votes):
-        return Alpha(math.nan, "no item has two labels", level, math.nan, 0, "", math.nan)
+        return Alpha(nan, nan, nan, "no item has two labels", level, nan, 0, "", nan)
     pairs = coincidences(votes)
     shares = pairs.sum(axis=0) / pairs.sum()
     rarest = int(np.where(shares > 0, shares, np.inf).argmin())
     varies = np.count_nonzero(shares) > 1
+    low, high = _interval(votes, scale, level, seed)
     return Alpha(
-        value=_alpha(votes, scale, level) if varies else math.nan,
+        value=_alpha(votes, scale, level) if varies else nan,
+        low=low,
+        high=high,
         undefined=None if varies else "every label is the same, so there is nothing to agree on",
         level=level,
         raw_agreement=float(pairs.trace() / pairs.sum()),
@@ -70,23 +77,37 @@ def level_of(scale: Scale) -> Level:
 
 def coincidences(votes: np.ndarray, weights: np.ndarray | float = 1.0) -> np.ndarray:
     """How often two labels meet on one item (labels × labels), optionally weighting the items."""
-    size = votes.sum(axis=1)
+    size = votes @ np.ones(votes.shape[1])  # several times faster than summing a short axis
     weighted = votes * np.where(size > 1, weights / np.maximum(size - 1, 1), 0)[:, None]
-    return weighted.T @ votes - np.diag(weighted.sum(axis=0))
+    return weighted.T @ votes - np.diag(np.ones(len(votes)) @ weighted)
 
 
 def alpha_of(pairs: np.ndarray, scale: Scale, level: Level) -> float:
     """Alpha from a coincidence matrix; NaN without variation."""
     totals = pairs.sum(axis=0)
-    if level == "nominal":
-        distances = 1 - np.eye(len(totals))
-    else:
-        places = totals.cumsum() - totals / 2 if level == "ordinal" else scale.values
-        distances = np.subtract.outer(places, places) ** 2
+    distances = distances_at(level, scale, totals)
     expected = totals @ distances @ totals
     if expected <= 0:
-        return math.nan
+        return nan
     return float(1 - (totals.sum() - 1) * (pairs * distances).sum() / expected)
+
+
+def distances_at(level: Level, scale: Scale, totals: np.ndarray) -> np.ndarray:
+    """Krippendorff's distances between labels. Ordinal ones depend on how often each is used."""
+    if level == "nominal":
+        return 1 - np.eye(len(totals))
+    places = totals.cumsum() - totals / 2 if level == "ordinal" else scale.values
+    return np.subtract.outer(places, places) ** 2
+
+
+def _interval(votes: np.ndarray, scale: Scale, level: Level, seed: int) -> tuple[float, float]:
+    patterns, times = np.unique(votes, axis=0, return_counts=True)  # far fewer than the items
+    resamples = 1000 if patterns.size * len(scale) < 1_000_000 else 200
+    rng, patterns = np.random.default_rng(seed), patterns.astype(float)
+    weights = (rng.multinomial(len(votes), times / len(votes)) for _ in range(resamples))
+    alphas = pd.Series([alpha_of(coincidences(patterns, each), scale, level) for each in weights])
+    low, high = alphas.quantile([0.025, 0.975])
+    return low, high
 
 
 def _alpha(votes: np.ndarray, scale: Scale, level: Level) -> float:

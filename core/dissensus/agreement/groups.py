@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from dissensus.agreement.significance import MIN_GROUP
 from dissensus.traits import MISSING, with_missing
-
-MIN_GROUP = 5
 
 
 @dataclass(frozen=True)

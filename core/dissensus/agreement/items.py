@@ -1,13 +1,12 @@
 """The items behind a number: their texts and how the votes fell."""
 
-from collections.abc import Collection
-
 import numpy as np
 import pandas as pd
 
 from dissensus.agreement.kappa import Rules, majority_faced
-from dissensus.agreement.majority import NO_MAJORITY, winners
-from dissensus.dataset import Dataset, tally
+from dissensus.agreement.majority import NO_MAJORITY
+from dissensus.agreement.matrix import LabelMatrix
+from dissensus.dataset import Dataset
 from dissensus.errors import unknown
 
 
@@ -48,7 +47,7 @@ def overruled_labels(dataset: Dataset, annotator: str, rules: Rules) -> pd.DataF
     if annotator not in dataset.annotators.index:
         raise unknown("annotator", annotator, dataset.annotators.index)
     item, who, label = dataset.codes
-    majority = majority_faced(dataset, label, rules)
+    majority = majority_faced(LabelMatrix.of(dataset), rules)
     theirs = who == dataset.annotators.index.get_loc(annotator)
     rows = np.flatnonzero(theirs & (majority != NO_MAJORITY) & (majority != label))
     votes = dataset.votes().iloc[item[rows]]
@@ -64,38 +63,3 @@ def overruled_labels(dataset: Dataset, annotator: str, rules: Rules) -> pd.DataF
         )
     )
     return table.iloc[np.argsort(support, kind="stable")]
-
-
-def votes_of(dataset: Dataset, annotators: Collection[str]) -> np.ndarray:
-    """The votes of some annotators only: items × labels."""
-    item, annotator, label = dataset.codes
-    member = dataset.annotators.index.isin(annotators)[annotator]
-    return tally(item[member], label[member], (len(dataset.items), len(dataset.scale)))
-
-
-def parting_items(dataset: Dataset, annotators: Collection[str], most: int = 50) -> pd.DataFrame:
-    """The items on which some annotators' majority differs from everyone else's, starkest first.
-
-    Each side needs at least two votes.
-    """
-    everyone = dataset.votes()
-    inside = votes_of(dataset, annotators)
-    outside = everyone.to_numpy() - inside
-    sizes = np.stack([inside.sum(axis=1), outside.sum(axis=1)])
-    sides = np.stack([winners(inside), winners(outside)])
-    rows = np.flatnonzero(
-        (sizes >= 2).all(axis=0) & (sides != NO_MAJORITY).all(axis=0) & (sides[0] != sides[1])
-    )
-    gap = inside[rows] / sizes[0, rows, None] - outside[rows] / sizes[1, rows, None]
-    distance = -((gap @ dataset.scale.distances()) * gap).sum(axis=1)
-    evidence = distance / (1 / sizes[:, rows]).sum(axis=0)
-    rows = rows[np.argsort(-evidence, kind="stable")[:most]]
-
-    def in_words(votes: np.ndarray) -> pd.Series:
-        return describe_votes(pd.DataFrame(votes[rows], everyone.index[rows], everyone.columns))
-
-    return (
-        texts_of(dataset)
-        .iloc[rows]
-        .assign(their_votes=in_words(inside), other_votes=in_words(outside))
-    )

@@ -1,11 +1,12 @@
 """How well the majority label represents each annotator (Davani 2022, chapter 2)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from dissensus.agreement.majority import NO_MAJORITY, Ties, check_ties, winners
+from dissensus.agreement.matrix import LabelMatrix
 from dissensus.dataset import Dataset, tally
 
 
@@ -29,10 +30,10 @@ def annotator_kappas(dataset: Dataset, rules: Rules) -> pd.DataFrame:
 
     Columns: `kappa`, `raw_agreement`, `items` compared, and why kappa is `undefined`.
     """
-    _, annotator, label = dataset.codes
-    majority = majority_faced(dataset, label, rules)
-    kappa, items = kappas(dataset, label, majority)
-    matches = np.bincount(annotator, label == majority, len(items))
+    labels = LabelMatrix.of(dataset)
+    majority = majority_faced(labels, rules)
+    kappa, items = kappas(labels, majority)
+    matches = np.bincount(labels.annotator, labels.label == majority, len(items))
     reason = pd.Series(index=dataset.annotators.index, dtype="str")
     reason[np.isnan(kappa)] = "no variation in the labels"
     reason[items < rules.min_items] = f"fewer than {rules.min_items} items with a majority"
@@ -46,30 +47,73 @@ def annotator_kappas(dataset: Dataset, rules: Rules) -> pd.DataFrame:
     )
 
 
-def majority_faced(dataset: Dataset, label: np.ndarray, rules: Rules) -> np.ndarray:
-    """For each annotation, the majority that it is compared with, if the labels were these."""
-    check_ties(rules.ties, dataset.scale)
-    item = dataset.codes.item
-    votes = tally(item, label, (len(dataset.items), len(dataset.scale)))
+def majority_faced(labels: LabelMatrix, rules: Rules) -> np.ndarray:
+    """For each annotation, the majority that it is compared with."""
+    check_ties(rules.ties, labels.scale)
+    votes = labels.votes()
     if rules.own_vote:
-        majority = winners(votes, rules.ties)[item]
+        majority = winners(votes, rules.ties)[labels.item]
     else:
-        majority = np.empty_like(label)
-        for own, ballot in enumerate(np.eye(len(dataset.scale), dtype=int)):
-            chose = label == own
-            majority[chose] = winners(votes[item[chose]] - ballot, rules.ties)
-    return np.where(votes.sum(axis=1)[item] > 1, majority, NO_MAJORITY)
+        majority = np.empty_like(labels.label)
+        for own, ballot in enumerate(np.eye(len(labels.scale), dtype=int)):
+            chose = labels.label == own
+            majority[chose] = winners(votes[labels.item[chose]] - ballot, rules.ties)
+    return np.where(labels.company() > 0, majority, NO_MAJORITY)
 
 
-def kappas(dataset: Dataset, label: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each annotator's kappa between two labellings of the annotations, and on how many."""
+def kappas(labels: LabelMatrix, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each annotator's kappa with another labelling of their annotations, and on how many."""
     compared = other != NO_MAJORITY
-    annotator, label, other = dataset.codes.annotator[compared], label[compared], other[compared]
-    shape = len(dataset.annotators), len(dataset.scale)
-    distances = dataset.scale.distances()
+    annotator, label, other = labels.annotator[compared], labels.label[compared], other[compared]
+    shape, distances = (labels.annotators, len(labels.scale)), labels.scale.distances()
     items = np.bincount(annotator, minlength=shape[0])
     observed = np.bincount(annotator, distances[label, other], shape[0])
-    expected = ((tally(annotator, label, shape) @ distances) * tally(annotator, other, shape)).sum(
-        1
-    )
+    own, theirs = tally(annotator, label, shape), tally(annotator, other, shape)
+    expected = ((own @ distances) * theirs).sum(axis=1)
     return 1 - items * observed / np.where(expected > 0, expected, np.nan), items
+
+
+def chance_kappa(labels: LabelMatrix, rules: Rules, seed: int = 0) -> float:
+    """The kappa of someone who labels at random, at the pool's rates.
+
+    It is above 0 when their own vote counts, because that vote helps to decide the majority.
+    """
+    if not rules.own_vote:
+        return 0.0
+    rng = np.random.default_rng(seed)
+    draws = min(200_000, 4_000_000 // len(labels.scale))
+    seats = rng.choice(np.flatnonzero(labels.company() > 0), draws)
+    guess, ballots = rng.choice(labels.label, draws), np.eye(len(labels.scale), dtype=int)
+    votes = labels.votes()[labels.item[seats]] - ballots[labels.label[seats]] + ballots[guess]
+    guesser = replace(labels, annotator=np.zeros_like(guess), label=guess, annotators=1)
+    return float(kappas(guesser, winners(votes, rules.ties))[0][0])
+
+
+def kappa_interval(
+    labels: LabelMatrix, annotator: int, rules: Rules, seed: int = 0
+) -> tuple[float, float]:
+    """A 95% interval for one annotator's kappa, from resampling their items."""
+    majority = majority_faced(labels, rules)
+    theirs = np.flatnonzero((labels.annotator == annotator) & (majority != NO_MAJORITY))
+    if len(theirs) < rules.min_items:
+        return np.nan, np.nan
+    resamples = int(np.clip(2_000_000 // len(theirs), 200, 2_000))
+    drawn = np.random.default_rng(seed).choice(theirs, resamples * len(theirs))
+    copies = np.repeat(np.arange(resamples), len(theirs))  # each resample poses as an annotator
+    kappa, _ = kappas(
+        replace(labels.only(drawn), annotator=copies, annotators=resamples), majority[drawn]
+    )
+    low, high = pd.Series(kappa).quantile([0.025, 0.975])
+    return low, high
+
+
+def excess_kappa(dataset: Dataset, rules: Rules, shuffles: int = 50, seed: int = 0) -> pd.Series:
+    """Each annotator's kappa minus what their items would give anybody.
+
+    Hard items lower kappa for whoever gets them. Dealing each item's labels out again shows how
+    much, and what remains is the annotator's own.
+    """
+    labels, rng = LabelMatrix.of(dataset), np.random.default_rng(seed)
+    dealt = (labels.shuffled(rng) for _ in range(shuffles))
+    expected = pd.DataFrame([kappas(each, majority_faced(each, rules))[0] for each in dealt]).mean()
+    return (annotator_kappas(dataset, rules)["kappa"] - expected.to_numpy()).rename("excess")

@@ -48,3 +48,17 @@ def majority_labels(dataset: Dataset, ties: Ties = "drop") -> pd.Series:
     if "label" in dataset.items:
         return majority.mask(votes.sum(axis=1) == 0, dataset.items["label"])
     return majority
+
+
+def majority_changes(before: Dataset, after: Dataset, ties: Ties = "drop") -> pd.DataFrame:
+    """The items whose majority differs without some labels: `before`, `after` and `change`."""
+    table = (
+        majority_labels(before, ties).to_frame("before").assign(after=majority_labels(after, ties))
+    )
+    gone, was, now = ~table.index.isin(after.items.index), table["before"], table["after"]
+    change = np.select(
+        [gone, was.isna() & now.notna(), was.notna() & now.isna(), was.notna() & (was != now)],
+        ["no labels left", "tie broken", "now tied", "flipped"],
+        "",
+    )
+    return table.assign(change=change)[change != ""]

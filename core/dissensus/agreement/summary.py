@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import pandas as pd
 
 from dissensus.agreement.alpha import Alpha, overall_alpha
-from dissensus.agreement.kappa import Rules, annotator_kappas, majority_faced
+from dissensus.agreement.kappa import Rules, annotator_kappas, chance_kappa, majority_faced
 from dissensus.agreement.majority import NO_MAJORITY, Ties, winners
+from dissensus.agreement.matrix import LabelMatrix
 from dissensus.dataset import Dataset
 from dissensus.errors import DissensusError
 
@@ -19,12 +20,14 @@ class Agreement:
         annotators: `kappa`, `raw_agreement`, `items` and why kappa is `undefined`.
         tied_items: items without a single most frequent label, whatever the tie rule.
         overruled: the share of compared labels that differ from the majority.
+        chance_kappa: what labelling at random would score under these rules.
     """
 
     alpha: Alpha
     annotators: pd.DataFrame
     tied_items: int
     overruled: float
+    chance_kappa: float
     rules: Rules
 
     @property
@@ -46,13 +49,14 @@ def measure_agreement(
     require_overlap(dataset)
     rules = Rules(ties, own_vote, min_items)
     votes = dataset.votes().to_numpy()
-    label = dataset.codes.label
-    majority = majority_faced(dataset, label, rules)
+    labels = LabelMatrix.of(dataset)
+    majority = majority_faced(labels, rules)
     return Agreement(
         alpha=overall_alpha(dataset),
         annotators=annotator_kappas(dataset, rules),
         tied_items=int((winners(votes[votes.any(axis=1)]) == NO_MAJORITY).sum()),
-        overruled=float(pd.Series(label != majority)[majority != NO_MAJORITY].mean()),
+        overruled=float(pd.Series(labels.label != majority)[majority != NO_MAJORITY].mean()),
+        chance_kappa=chance_kappa(labels, rules),
         rules=rules,
     )
 

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from dissensus.cli import analysis, data, importing, models, serve
+from dissensus.cli import agreement, clusters, data, importing, models, serve
 from dissensus.errors import DissensusError
 
 app = typer.Typer(
@@ -21,8 +21,8 @@ app.command("import")(importing.import_)
 app.command("corpora")(importing.corpora)
 app.command("list")(data.list_)
 app.command("delete")(data.delete)
-app.command("agreement")(analysis.agreement)
-app.command("cluster")(analysis.cluster)
+app.command("agreement")(agreement.agreement)
+app.command("cluster")(clusters.cluster)
 app.command("train")(models.train)
 app.command("evaluate")(models.evaluate)
 app.command("predict")(models.predict)

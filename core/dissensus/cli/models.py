@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from dissensus.cli.options import DatasetName, Json, RunName, Task
 from dissensus.cli.output import print_json, print_table, progress_bar, say, warn
+from dissensus.clustering.representations import METHODS
 from dissensus.errors import DissensusError
 from dissensus.evaluation.metrics import HEADLINE, THRESHOLD_NOTE, Scores
 from dissensus.importing.posts import read_posts
@@ -27,17 +28,23 @@ def train(
     encoder: Annotated[str | None, Option(help="A Hugging Face name or a folder.")] = None,
     seed: Annotated[int, Option(help="For training; the held-out items stay the same.")] = 0,
     split_seed: Annotated[int, Option(help="Draws other held-out items.")] = 0,
-    clustering: Annotated[str, Option(help="The method behind a model's clusters.")] = "alpha",
+    clustering: Annotated[str, Option(help="A method, or a saved clustering.")] = "lean",
     k: Annotated[int | None, Option("-k", min=1, help="How many of those clusters.")] = None,
     device: Annotated[str | None, Option(help="cpu, cuda or mps; by default the fastest.")] = None,
     task: Task = None,
     json: Json = False,
 ) -> None:
     """Train a model, wait for it, and score it on held-out items."""
-    settings = Settings(
-        model=model, encoder=encoder, seed=seed, clustering=clustering, clusters=k, device=device
+    workspace = Workspace()
+    voters = (
+        clustering
+        if clustering in METHODS
+        else workspace.clusterings.get(workspace.datasets.load(dataset, task), clustering)
     )
-    run = Workspace().runs.start(name, dataset, settings, task=task, split_seed=split_seed)
+    settings = Settings(
+        model=model, encoder=encoder, seed=seed, clustering=voters, clusters=k, device=device
+    )
+    run = workspace.runs.start(name, dataset, settings, task=task, split_seed=split_seed)
     try:
         with progress_bar() as progress:
             run.wait(progress)

@@ -8,10 +8,14 @@ from typer import Argument, Option
 
 from dissensus.errors import DissensusError
 from dissensus.importing.values import all_numbers, to_number
+from dissensus.selection import Selection
 
 DatasetName = Annotated[str, Argument(metavar="DATASET", help="A dataset's name, or demo.")]
 RunName = Annotated[str, Argument(metavar="RUN", help="A run's name.")]
 Task = Annotated[str | None, Option(help="Which of the dataset's tasks; by default the first.")]
+Where = Annotated[list[str] | None, Option(metavar="COLUMN=VALUE,…", help="Keep only these.")]
+Exclude = Annotated[str | None, Option(metavar="ANNOTATOR,…", help="Leave these out.")]
+Seed = Annotated[int, Option(min=0, help="For everything random.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 
 
@@ -40,3 +44,8 @@ def split_pairs(
             raise DissensusError(f'"{pair}" should look like NAME=VALUE.')
     halves = (pair.rsplit("=", 1) for pair in pairs or ())
     return {name.strip(): parse(value) for name, value in halves} or None
+
+
+def selection_of(where: list[str] | None, exclude: str | None) -> Selection:
+    """The filters of `--where` and `--exclude`."""
+    return Selection(where=split_pairs(where, split_list) or {}, exclude=split_list(exclude) or ())

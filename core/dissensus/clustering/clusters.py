@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from dissensus.clustering.halves import cluster_halves
 from dissensus.clustering.hierarchy import Tree, grow_tree
 from dissensus.clustering.indices import paper_k
+from dissensus.clustering.representations import METHODS
 from dissensus.dataset import Dataset
-from dissensus.traits import with_missing
+from dissensus.traits import as_groups, with_missing
 
 
 @dataclass(frozen=True)
@@ -35,39 +37,59 @@ class Clustering:
         """The annotators in a cluster."""
         return self.clusters.index[self.clusters == cluster]
 
+    def overlap(self, other: "Clustering") -> pd.DataFrame:
+        """How many of each cluster's members are in each of another clustering's."""
+        return pd.crosstab(self.clusters.rename("first"), other.clusters.rename("second"))
+
+    def as_groups(self) -> pd.Series:
+        """The clusters as groups called `Cluster 1` and so on."""
+        return as_groups(self.clusters.map("Cluster {}".format))
+
     def composition(self, groups: pd.Series) -> pd.DataFrame:
         """How many of each group are in each cluster: clusters × groups."""
         return pd.crosstab(self.clusters, with_missing(groups), dropna=False)
 
 
-def cluster_annotators(dataset: Dataset, method: str = "alpha", k: int | None = None) -> Clustering:
+def cluster_annotators(
+    dataset: Dataset, method: str = "lean", k: int | None = None, *, seed: int = 0
+) -> Clustering:
     """Cluster annotators by their labels.
 
     Args:
-        method: "alpha" or "kpca", the two representations of Lo & Basile 2023.
-        k: the number of clusters; by default, chosen as in that paper.
+        method: "lean" (ours), or "alpha" or "kpca" (Lo & Basile 2023).
+        k: the number of clusters. By default the paper's rule chooses it for the paper's methods,
+            and held-out evidence for ours, which gives 1 if no clustering helps.
     """
-    tree = grow_tree(dataset, method)
-    return cut_tree(dataset, tree, paper_k(tree) if k is None else k)
+    tree = grow_tree(dataset, method, seed)
+    if k is None and METHODS[method].from_paper:
+        k = paper_k(tree)
+    return cut_tree(
+        dataset, tree, cluster_halves(dataset, tree, seed=seed).recommended_k if k is None else k
+    )
 
 
 def cut_tree(dataset: Dataset, tree: Tree, k: int) -> Clustering:
     """The clustering that a tree gives at k."""
     clusters = tree.cut(k)
-    rows = [match(clusters, dataset.groups(trait)) for trait in dataset.traits]
+    rows = [
+        match(clusters.to_numpy(), pd.factorize(dataset.groups(trait))[0])
+        for trait in dataset.traits
+    ]
     traits = pd.DataFrame(
         rows, index=pd.Index(dataset.traits, name="trait"), columns=["ari", "ami", "annotators"]
     )
     return Clustering(tree, k, clusters, traits)
 
 
-def match(clusters: pd.Series, groups: pd.Series) -> tuple[float, float, int]:
-    """ARI and AMI between two partitions, and on how many annotators; NaN if either is one lump."""
+def match(clusters: np.ndarray, groups: np.ndarray) -> tuple[float, float, int]:
+    """ARI and AMI between two partitions, and on how many annotators; NaN if either is one lump.
+
+    A negative group is a missing one.
+    """
     from sklearn import metrics  # slow to import
 
-    known = groups.notna()
-    first, second = clusters[known].to_numpy(), pd.factorize(groups[known])[0]
+    first, second = clusters[groups >= 0], groups[groups >= 0]
     if min(len(np.unique(first)), len(np.unique(second))) < 2:
-        return np.nan, np.nan, int(known.sum())
+        return np.nan, np.nan, len(first)
     ari = metrics.adjusted_rand_score(first, second)
-    return ari, metrics.adjusted_mutual_info_score(first, second), int(known.sum())
+    return ari, metrics.adjusted_mutual_info_score(first, second), len(first)

@@ -1,20 +1,63 @@
 """Clusters in plain sentences."""
 
+from dissensus.clustering import trait_links
 from dissensus.clustering.clusters import Clustering
 from dissensus.clustering.representations import METHODS
-from dissensus.wording import count, listing, number
+from dissensus.clustering.verdict import Kind, Verdict
+from dissensus.wording import count, listing, number, quoted
 
-WEAK_MATCH = 0.1
+TITLES: dict[Kind, str] = {
+    "camps": "Real camps",
+    "loose camps": "Camps, loosely drawn",
+    "strictness": "Levels of strictness",
+    "loose strictness": "Strictness, loosely drawn",
+    "none": "No evidence of clusters",
+}
+MEANINGS: dict[Kind, str] = {
+    "camps": "They are real camps, which object to different posts.",
+    "loose camps": "They object to different posts, but who is in which is uncertain.",
+    "strictness": "They differ in how strict they are, with no sign of camps beyond that.",
+    "loose strictness": "They are rough levels of strictness, and who is in which is uncertain.",
+    "none": "There is no evidence that they are more than noise.",
+}
 
 
-def clusters_finding(clustering: Clustering) -> str:
-    """The clusters' sizes, and the trait that they follow most."""
-    title = METHODS[clustering.tree.method].title
-    sizes = listing(clustering.sizes, most=10)
-    sentence = f"{title} gives {count(clustering.k, 'cluster')} of {sizes} annotators"
-    ami = clustering.traits["ami"].dropna()
-    if ami.empty:
-        return f"{sentence}."
-    if ami.max() < WEAK_MATCH:
-        return f"{sentence}, which follow no trait closely."
-    return f"{sentence}, which follow {ami.idxmax()} most (AMI {number(ami.max())})."
+def sizes_finding(clustering: Clustering) -> str:
+    """How many clusters, of what sizes."""
+    title, sizes = METHODS[clustering.tree.method].title, listing(clustering.sizes, most=12)
+    return f"{title} gives {count(clustering.k, 'cluster')} of {sizes} annotators."
+
+
+def verdict_finding(clustering: Clustering, verdict: Verdict) -> str:
+    """What the clusters amount to, with a caution if the data is too thin to find camps."""
+    sentence = (
+        MEANINGS[verdict.kind] if clustering.k > 1 else "That is, no split of the annotators."
+    )
+    if verdict.thin and "camps" not in verdict.kind:
+        sentence += " With so few labels an item, camps could be there and not show."
+    return sentence
+
+
+def links_finding(verdict: Verdict) -> str:
+    """Which traits the clusters follow, and which only seem to."""
+    table = verdict.traits.sort_values("ami", ascending=False)
+    by_reading = dict(list(table.groupby("reading")))
+    sentences = []
+    if (linked := by_reading.get(trait_links.LINKED)) is not None:
+        sentences.append(f"They follow {quoted(linked.index)}.")
+    if (seeming := by_reading.get(trait_links.ASSIGNMENT)) is not None:
+        row = seeming.iloc[0]
+        sentences.append(
+            f"Their link to {quoted(seeming.index)} is explained by who was given which items: "
+            f"shuffled labels match {quoted([row.name])} as well (AMI "
+            f"{number(row['shuffled_ami'])} "
+            f"against {number(row['ami'])})."
+        )
+    if (confounded := by_reading.get(trait_links.CONFOUNDED)) is not None:
+        sentences.append(
+            f"No test holds for {quoted(confounded.index)}: members of a group share over twice "
+            "as many items with each other as with outsiders."
+        )
+    if not sentences and trait_links.NOT_LINKED in by_reading:
+        return "There is no evidence that they follow any trait."
+    return " ".join(sentences)

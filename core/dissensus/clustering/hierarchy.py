@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist
 
+from dissensus.agreement.matrix import LabelMatrix
 from dissensus.agreement.summary import require_overlap
 from dissensus.clustering.representations import METHODS
 from dissensus.clustering.representations.base import Representation
@@ -28,6 +29,7 @@ class Tree:
     annotators: pd.Index
     representation: Representation
     linkage: np.ndarray
+    seed: int
 
     @property
     def distances(self) -> pd.DataFrame:
@@ -48,15 +50,18 @@ class Tree:
             raise DissensusError(
                 f"These annotators can form 1 to {self.most_clusters:,} clusters, not {k}."
             )
-        leaves = len(self.annotators)
-        sizes = np.concatenate([np.ones(leaves), self.linkage[:, 3]])
-        cluster = np.ones(2 * leaves - 1, dtype=int)
-        for splits, merge in enumerate(reversed(range(leaves - 1)), start=1):
-            smaller, larger = sorted(self.linkage[merge, :2].astype(int), key=sizes.__getitem__)
-            cluster[larger] = cluster[leaves + merge]
-            cluster[smaller] = splits + 1 if splits < k else cluster[larger]
-        cluster[len(cluster) - (k - 1) :] = 0
-        return cluster
+        return node_clusters(self.linkage, k)
+
+    def under(self, node: int) -> pd.Index:
+        """The annotators below a leaf or a merge."""
+        return self.annotators[
+            sorted(hierarchy.to_tree(self.linkage, rd=True)[1][node].pre_order())
+        ]
+
+    @property
+    def order(self) -> np.ndarray:
+        """The annotators' positions, from the left of the dendrogram to its right."""
+        return hierarchy.leaves_list(self.linkage)
 
     def cut(self, k: int) -> pd.Series:
         """Each annotator's cluster, numbered from 1."""
@@ -64,7 +69,32 @@ class Tree:
         return pd.Series(clusters, index=self.annotators, name="cluster")
 
 
-def grow_tree(dataset: Dataset, method: str) -> Tree:
+def node_clusters(linkage: np.ndarray, k: int) -> np.ndarray:
+    """See `Tree.node_clusters`."""
+    leaves = len(linkage) + 1
+    sizes = [1] * leaves + linkage[:, 3].tolist()
+    cluster = [1] * (2 * leaves - 1)
+    for splits, children in enumerate(linkage[::-1, :2].astype(int).tolist(), start=1):
+        smaller, larger = sorted(children, key=sizes.__getitem__)
+        cluster[larger] = cluster[-splits]
+        cluster[smaller] = splits + 1 if splits < k else cluster[larger]
+    return np.array(cluster[: len(cluster) - (k - 1)] + [0] * (k - 1))
+
+
+def cut(linkage: np.ndarray, k: int) -> np.ndarray:
+    """Each leaf's cluster, from 1 to k."""
+    return node_clusters(linkage, k)[: len(linkage) + 1]
+
+
+def link(
+    labels: LabelMatrix, method: str, rng: np.random.Generator
+) -> tuple[Representation, np.ndarray]:
+    """The annotators' representation, and Ward's linkage of it."""
+    representation = METHODS[method].represent(labels, rng)
+    return representation, hierarchy.ward(pdist(representation.features))
+
+
+def grow_tree(dataset: Dataset, method: str, seed: int = 0) -> Tree:
     """Represent the annotators by a method, and join them by Ward's linkage."""
     if method not in METHODS:
         raise unknown("clustering method", method, METHODS)
@@ -75,7 +105,7 @@ def grow_tree(dataset: Dataset, method: str) -> Tree:
     if len(annotators) > MOST_ANNOTATORS:
         raise DissensusError(
             f"Clustering by {method} stops at {MOST_ANNOTATORS:,} annotators, and there are "
-            f"{len(annotators):,}. Import the most active ones as a dataset of their own."
+            f"{len(annotators):,}. Filter the dataset down to fewer."
         )
-    representation = METHODS[method].represent(dataset)
-    return Tree(method, annotators, representation, hierarchy.ward(pdist(representation.features)))
+    representation, linkage = link(LabelMatrix.of(dataset), method, np.random.default_rng(seed))
+    return Tree(method, annotators, representation, linkage, seed)

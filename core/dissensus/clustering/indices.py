@@ -2,13 +2,14 @@
 
 import pandas as pd
 
+from dissensus.clustering.halves import MOST_K, Halves
 from dissensus.clustering.hierarchy import Tree
 
 PAPER_MOST = 5
 
 
 def cluster_indices(tree: Tree, most: int = PAPER_MOST) -> pd.DataFrame:
-    """`calinski_harabasz` (higher is better) and `davies_bouldin` (lower is), for each k."""
+    """For each k, `calinski_harabasz` and `silhouette` (higher is better) and `davies_bouldin`."""
     from sklearn import metrics  # slow to import
 
     features = tree.representation.features
@@ -16,11 +17,18 @@ def cluster_indices(tree: Tree, most: int = PAPER_MOST) -> pd.DataFrame:
     scores = {
         "calinski_harabasz": metrics.calinski_harabasz_score,
         "davies_bouldin": metrics.davies_bouldin_score,
+        "silhouette": metrics.silhouette_score,
     }
     columns = {
         name: [score(features, cut) for cut in cuts.values()] for name, score in scores.items()
     }
     return pd.DataFrame(columns, index=pd.Index(cuts, name="k"))
+
+
+def k_scores(tree: Tree, halves: Halves) -> pd.DataFrame:
+    """The geometric indices beside the `held_out_gain` and `stability`, for each k."""
+    held_out = halves.mean[["total", "stability"]].rename(columns={"total": "held_out_gain"})
+    return held_out.join(cluster_indices(tree, MOST_K))
 
 
 def paper_k(tree: Tree) -> int:

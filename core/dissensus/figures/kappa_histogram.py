@@ -10,15 +10,17 @@ from dissensus.wording import count, number
 
 BINS = {"start": -1, "end": 1, "size": 0.05}
 MOST_ROWS = 12
-AXIS = "Kappa with the majority label (0 is chance, 1 is always the same)"
+AXIS = "Kappa with the majority label (1 is always the same; the dashed line is the mean)"
 
 
-def kappa_histogram(kappa: pd.Series) -> go.Figure:
+def kappa_histogram(kappa: pd.Series, chance: float) -> go.Figure:
     """Everyone in one histogram."""
-    return _rows([(f"All {count(len(kappa), 'annotator')}", kappa, kappa.mean(), BLUE)], 300)
+    return _rows(
+        [(f"All {count(len(kappa), 'annotator')}", kappa, kappa.mean(), BLUE)], 300, chance
+    )
 
 
-def kappa_by_group(comparison: GroupComparison) -> go.Figure:
+def kappa_by_group(comparison: GroupComparison, chance: float) -> go.Figure:
     """A histogram for each of the largest groups, with its mean."""
     groups, members = comparison.groups, comparison.members
     colours = group_colours(groups.index)
@@ -33,7 +35,7 @@ def kappa_by_group(comparison: GroupComparison) -> go.Figure:
         )
         for group in largest.itertuples()
     ]
-    return _rows(rows, 150 if len(rows) < 3 else 95)
+    return _rows(rows, 150 if len(rows) < 3 else 95, chance)
 
 
 def kappa_by_task(kappas: dict[str, pd.Series]) -> go.Figure:
@@ -45,7 +47,9 @@ def kappa_by_task(kappas: dict[str, pd.Series]) -> go.Figure:
     return _rows(rows, 95)
 
 
-def _rows(rows: list[tuple[str, pd.Series, float, str]], row_height: int) -> go.Figure:
+def _rows(
+    rows: list[tuple[str, pd.Series, float, str]], row_height: int, chance: float | None = None
+) -> go.Figure:
     height = 70 + row_height * len(rows)
     figure = make_subplots(len(rows), shared_xaxes=True, vertical_spacing=34 / height)
     for row, (title, kappa, mean, colour) in enumerate(rows, start=1):
@@ -63,6 +67,13 @@ def _rows(rows: list[tuple[str, pd.Series, float, str]], row_height: int) -> go.
         above = {"y": 1, "yref": up, "yanchor": "bottom", "showarrow": False}
         text = f"{title}: mean {number(mean)}"
         figure.add_annotation(text=text, x=0, xref=f"{across} domain", xanchor="left", **above)
+    if chance is not None:
+        band = {"x0": -1.1, "x1": chance, "y0": 0, "y1": 1, "yref": "paper", "line_width": 0}
+        figure.add_shape(type="rect", fillcolor=GREY, opacity=0.16, layer="below", **band)
+        text = f"← random labelling scores {number(chance)}"
+        figure.add_annotation(
+            text=text, x=chance, y=1, yref="paper", xanchor="left", yanchor="top", showarrow=False
+        )
     lowest = min(kappa.min() for _, kappa, _, _ in rows)
     figure.update_xaxes(range=[min(lowest, 0) - 0.06, 1.06], dtick=0.1)
     figure.update_xaxes(title=AXIS, row=len(rows))

@@ -10,17 +10,25 @@ from dissensus.scale import Scale
 def composition_bars(composition: pd.DataFrame) -> go.Figure:
     """Each cluster's annotators by group (clusters × groups)."""
     rows = composition.rename(index="Cluster {}".format)
-    figure = _stacked(rows, group_colours(composition.columns), "%{x}")
+    figure = stacked(rows, group_colours(composition.columns), "%{x}")
     return figure.update_xaxes(title="Annotators")
+
+
+def share_bars(counts: pd.DataFrame) -> go.Figure:
+    """Each group's share of each total (groups × totals)."""
+    shares = (counts / counts.sum()).T.rename(index=str.capitalize)
+    figure = stacked(shares, group_colours(counts.index), "%{x:.0%}")
+    return figure.update_xaxes(visible=False, range=[0, 1])
 
 
 def label_bars(shares: pd.DataFrame, scale: Scale) -> go.Figure:
     """Each row's shares of the labels (rows × labels)."""
-    figure = _stacked(shares, label_colours(scale), "%{x:.0%}")
+    figure = stacked(shares, label_colours(scale), "%{x:.0%}")
     return figure.update_xaxes(visible=False, range=[0, 1])
 
 
-def _stacked(table: pd.DataFrame, colours: dict[str, str], value: str) -> go.Figure:
+def stacked(table: pd.DataFrame, colours: dict[str, str], value: str) -> go.Figure:
+    """A bar for each row and a colour for each column; `value` is a template for the numbers."""
     figure = go.Figure()
     for part, sizes in table.items():
         figure.add_bar(

@@ -1,6 +1,6 @@
 """Everything about a trained model but its weights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from dissensus.models.encoder_choice import EncoderId
@@ -35,11 +35,11 @@ class Card:
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Card":
         """The inverse of `dataclasses.asdict`."""
-        nested = {
-            "settings": Settings,
-            "scale": Scale,
-            "panel": Panel,
-            "encoder": EncoderId,
-            "thresholds": Thresholds,
-        }
-        return cls(**fields | {name: kind(**fields[name]) for name, kind in nested.items()})
+        return replace(
+            cls(**fields),
+            settings=Settings.from_json(fields["settings"]),
+            scale=Scale(**fields["scale"]),
+            panel=Panel(**fields["panel"]),
+            encoder=EncoderId(**fields["encoder"]),
+            thresholds=Thresholds(**fields["thresholds"]),
+        )

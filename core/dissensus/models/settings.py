@@ -1,8 +1,10 @@
 """Everything that can be chosen about a model and its training."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from dissensus.clustering.representations import METHODS
+from dissensus.clustering.saved import SavedClustering
 from dissensus.errors import DissensusError, unknown
 from dissensus.models.catalog import DEFAULT_MODEL, MODELS
 
@@ -17,7 +19,8 @@ class Settings:
         model: a name from the catalog.
         encoder: a Hugging Face name or a local folder; by default, chosen by the texts' language.
         seed: for the initial weights.
-        clustering, clusters: the method and k of a model whose voters are clusters.
+        clustering, clusters: for a model whose voters are clusters, the method and k; or a saved
+            clustering, whose recipe is run again on the training labels.
         min_labels: a voter with fewer training labels takes no part in the predicted majority.
         epochs: the most that training may take; by default, as suits the way of training.
         patience: training stops after this many epochs without a better validation loss.
@@ -27,7 +30,7 @@ class Settings:
     model: str = DEFAULT_MODEL
     encoder: str | None = None
     seed: int = 0
-    clustering: str = "alpha"
+    clustering: str | SavedClustering = "lean"
     clusters: int | None = None
     min_labels: int = 20
     epochs: int | None = None
@@ -37,7 +40,7 @@ class Settings:
     def __post_init__(self) -> None:
         if self.model not in MODELS:
             raise unknown("model", self.model, MODELS)
-        if self.clustering not in METHODS:
+        if isinstance(self.clustering, str) and self.clustering not in METHODS:
             raise unknown("clustering method", self.clustering, METHODS)
         if self.device not in (None, *DEVICES):
             raise unknown("device", str(self.device), DEVICES)
@@ -46,3 +49,11 @@ class Settings:
                 raise DissensusError(f"The number for {name} must be at least 1.")
         if not 0 <= self.seed < 2**32:
             raise DissensusError(f"The seed must be from 0 to {2**32 - 1}.")
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Settings":
+        """The inverse of `dataclasses.asdict`."""
+        settings, saved = cls(**fields), fields["clustering"]
+        if isinstance(saved, dict):
+            return replace(settings, clustering=SavedClustering.from_json(saved))
+        return settings

@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 
 from dissensus.agreement.items import describe_votes, item_disagreement, texts_of
+from dissensus.dataset import Dataset
 from dissensus.evaluation.held_out import HeldOut
 from dissensus.scale import Scale
 from dissensus.sql import connect
+from dissensus.traits import with_missing
 from dissensus.wording import count
 
 HEAD = 0.2
@@ -52,6 +54,14 @@ def vote_shares(held_out: HeldOut, item: str) -> pd.DataFrame:
     votes = held_out.dataset.votes().iloc[place]
     rows = [held_out.prediction.pool.shares[place], votes.to_numpy() / max(votes.sum(), 1)]
     return pd.DataFrame(rows, index=["Expected", "Actual"], columns=votes.index)
+
+
+def votes_by_group(dataset: Dataset, item: str, trait: str) -> pd.Series:
+    """One post's actual votes in words, for each group that saw it."""
+    rows = dataset.annotations[dataset.annotations["item"] == item]
+    groups = with_missing(dataset.groups(trait))[rows["annotator"]]
+    votes = pd.crosstab(groups.array, rows["label"].array)
+    return describe_votes(votes.reindex(columns=list(dataset.scale.labels), fill_value=0))
 
 
 def queue_finding(queue: pd.DataFrame, scale: Scale) -> str:

@@ -129,10 +129,20 @@ class Datasets:
             return self.info(name, version)
 
     def delete(self, name: str) -> None:
-        """Delete every version of a dataset. Its runs stay, and can still predict."""
+        """Delete every version of a dataset, and its clusterings. Its runs can still predict."""
         if name == DEMO:
             raise DissensusError("The demo is built in and can't be deleted.")
+        own = self._fingerprints(name)
         remove_folder(self._version_folder(name).parent, self._home.scratch)
+        for fingerprint in own.difference(*map(self._fingerprints, self.names())):
+            remove_folder(self._home.clusterings / fingerprint, self._home.scratch)
+
+    def _fingerprints(self, name: str) -> set[str]:
+        found = set()
+        for version in self._versions(name) or [1]:
+            with suppress(DissensusError):
+                found |= {task["fingerprint"] for task in self.info(name, version).tasks}
+        return found
 
     def _versions(self, name: str) -> list[int]:
         folders = (self._folder / folder_name(name)).glob("*")

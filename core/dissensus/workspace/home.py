@@ -37,6 +37,7 @@ class Home:
         self.path = path.expanduser().resolve()
         self.scratch = self.path / "tmp"
         self.embeddings = self.path / "embeddings"
+        self.clusterings = self.path / "clusterings"
         self.queue = self.path / "queue"
         self._marker = self.path / "workspace.json"
         if self._marker.exists():

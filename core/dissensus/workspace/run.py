@@ -56,7 +56,7 @@ class Run:
     def __init__(self, folder: Path, home: Home) -> None:
         with reading(folder / SPEC):
             fields = read_json(folder / SPEC)
-            self.spec = Spec(**fields | {"settings": Settings(**fields["settings"])})
+            self.spec = Spec(**fields | {"settings": Settings.from_json(fields["settings"])})
         self.name = self.spec.name
         self.folder = folder
         self._home = home

@@ -3,6 +3,7 @@
 from os import PathLike
 from pathlib import Path
 
+from dissensus.workspace.clusterings import Clusterings
 from dissensus.workspace.datasets import Datasets
 from dissensus.workspace.home import Home, default_path
 from dissensus.workspace.runs import Runs
@@ -20,6 +21,7 @@ class Workspace:
         home = Home(default_path() if path is None else Path(path))
         self.path = home.path
         self.datasets = Datasets(home)
+        self.clusterings = Clusterings(home)
         self.runs = Runs(home, self.datasets)
 
     def __repr__(self) -> str:

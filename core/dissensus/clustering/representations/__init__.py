@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from dissensus.clustering.representations import alpha, kpca
+import numpy as np
+
+from dissensus.agreement.matrix import LabelMatrix
+from dissensus.clustering.representations import alpha, kpca, lean
 from dissensus.clustering.representations.base import Representation
-from dissensus.dataset import Dataset
 
 
 @dataclass(frozen=True)
@@ -14,10 +16,18 @@ class Method:
 
     title: str
     summary: str
-    represent: Callable[[Dataset], Representation]
+    represent: Callable[[LabelMatrix, np.random.Generator], Representation]
+    from_paper: bool = True
 
 
 METHODS = {
+    "lean": Method(
+        "Lean",
+        "Annotators are close when they depart from their co-annotators in the same way, "
+        "so who was given which items cancels out.",
+        lean.represent,
+        from_paper=False,
+    ),
     "alpha": Method(
         "Alpha",
         "Annotators are close when they agree on the items that both labelled.",

@@ -2,17 +2,13 @@
 
 import numpy as np
 
-from dissensus.agreement.pairwise import pairwise_alpha, shared_items
+from dissensus.agreement.matrix import LabelMatrix
+from dissensus.agreement.pairwise import pairwise_alpha
 from dissensus.clustering.representations.base import Representation
-from dissensus.dataset import Dataset
 
 
-def represent(dataset: Dataset) -> Representation:
+def represent(labels: LabelMatrix, rng: np.random.Generator) -> Representation:
     """Distance is 1 − alpha. As in the paper, its rows serve as the feature vectors."""
-    distances = 1 - pairwise_alpha(dataset)
-    shared = shared_items(dataset)[np.triu_indices(len(distances), 1)]
-    note = (
-        f"A typical pair of annotators shares {np.median(shared):g} items; "
-        f"{np.mean(shared == 0):.0%} of pairs share none and count as alpha 0."
-    )
-    return Representation(distances, distances, note)
+    distances = 1 - pairwise_alpha(labels)
+    np.fill_diagonal(distances, 0)
+    return Representation(distances, distances, "Pairs that share no items count as alpha 0.")

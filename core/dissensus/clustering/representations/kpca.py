@@ -4,15 +4,14 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
 
-from dissensus.agreement.pairwise import label_indicators
+from dissensus.agreement.matrix import LabelMatrix
 from dissensus.clustering.representations.base import Representation
-from dissensus.dataset import Dataset
 from dissensus.wording import count
 
 EXPLAINED = 0.85
 
 
-def represent(dataset: Dataset) -> Representation:
+def represent(labels: LabelMatrix, rng: np.random.Generator) -> Representation:
     """Euclidean distance on the fewest cosine-kernel components that explain 85%.
 
     A missing label is all zeros. As in the paper, the rows of the distance matrix serve as the
@@ -20,7 +19,7 @@ def represent(dataset: Dataset) -> Representation:
     """
     from sklearn.decomposition import KernelPCA  # slow to import
 
-    one_hot = sparse.hstack(label_indicators(dataset), format="csr")
+    one_hot = sparse.hstack(labels.indicators(), format="csr")
     pca = KernelPCA(kernel="cosine", eigen_solver="dense")
     components = pca.fit_transform(one_hot)
     if not components.size or pca.eigenvalues_[0] < 1e-9:

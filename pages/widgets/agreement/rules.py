@@ -4,13 +4,14 @@ import streamlit as st
 
 from dissensus.agreement.kappa import Rules
 from dissensus.agreement.majority import Ties
+from dissensus.agreement.significance import MIN_GROUP
 from dissensus.dataset import Dataset
 
 TIES: dict[Ties, str] = {"drop": "Leave out", "positive": "Count as positive"}
 
 
-def choose(dataset: Dataset) -> Rules:
-    """The tie rule, the own vote and the fewest items."""
+def choose(dataset: Dataset) -> tuple[Rules, int]:
+    """The rules for a kappa, and the smallest group to test."""
     binary = dataset.scale.kind == "binary"
     ties = st.segmented_control(
         "Tied items",
@@ -33,13 +34,15 @@ def choose(dataset: Dataset) -> Rules:
         key="rules:own-vote",
         persist_state="session",
     )
-    min_items = st.number_input(
-        "Fewest items",
-        min_value=1,
-        value=Rules.min_items,
-        help="An annotator compared on fewer items gets no kappa.",
-        width=140,
-        key="rules:min-items",
-        persist_state="session",
-    )
-    return Rules(ties if binary else "drop", own_vote == "Counts", min_items)
+    with st.popover("Minimums"):
+        min_items = st.number_input(
+            "Fewest items for a kappa",
+            1,
+            value=Rules.min_items,
+            key="rules:items",
+            persist_state="session",
+        )
+        min_group = st.number_input(
+            "Smallest group to test", 2, value=MIN_GROUP, key="rules:group", persist_state="session"
+        )
+    return Rules(ties if binary else "drop", own_vote == "Counts", min_items), min_group

@@ -1,0 +1,86 @@
+"""What aggregation erases: the items on which one set of annotators would decide otherwise."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from dissensus.agreement.items import describe_votes, texts_of
+from dissensus.agreement.majority import NO_MAJORITY, Ties, winners
+from dissensus.agreement.matrix import LabelMatrix
+from dissensus.dataset import Dataset
+
+SHUFFLES = 30
+
+
+@dataclass(frozen=True)
+class Divide:
+    """Where two sides' majorities differ. A side's majority needs at least two of its votes.
+
+    Attributes:
+        items: those items with their texts and both sides' votes, the starkest first.
+        compared: on how many items both sides have a majority.
+        by_chance: how many would differ if each item's labels were dealt out at random.
+    """
+
+    items: pd.DataFrame
+    compared: int
+    by_chance: float
+
+
+def overruled_group(
+    dataset: Dataset, members: Collection[str], ties: Ties = "drop", seed: int = 0
+) -> Divide:
+    """The items on which a group's own majority is not the released label."""
+    return _divide(dataset, members, dataset.annotators.index, ties, seed, "everyone's votes")
+
+
+def dividing_items(
+    dataset: Dataset, first: Collection[str], second: Collection[str] | None = None, seed: int = 0
+) -> Divide:
+    """The items that divide two sets of annotators; by default, the first from all the rest."""
+    second = dataset.annotators.index.difference(list(first)) if second is None else second
+    return _divide(dataset, first, second, "drop", seed, "the others' votes")
+
+
+def _divide(
+    dataset: Dataset,
+    first: Collection[str],
+    second: Collection[str],
+    ties: Ties,
+    seed: int,
+    heading: str,
+) -> Divide:
+    labels, rng = LabelMatrix.of(dataset), np.random.default_rng(seed)
+    sides = [dataset.annotators.index.isin(side)[labels.annotator] for side in (first, second)]
+
+    def compare(labels: LabelMatrix) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        votes = np.stack([labels.only(side).votes() for side in sides])
+        own, other = winners(votes[0]), winners(votes[1], ties)
+        compared = (
+            (votes.sum(axis=2) >= 2).all(axis=0) & (own != NO_MAJORITY) & (other != NO_MAJORITY)
+        )
+        return votes, compared, compared & (own != other)
+
+    votes, compared, differ = compare(labels)
+    by_chance = np.mean([compare(labels.shuffled(rng))[2].sum() for _ in range(SHUFFLES)])
+    rows = np.flatnonzero(differ)
+    rows = rows[np.argsort(-_starkness(votes[:, rows], dataset.scale.distances()), kind="stable")]
+    in_words = [
+        describe_votes(
+            pd.DataFrame(side[rows], dataset.items.index[rows], list(dataset.scale.labels))
+        )
+        for side in votes
+    ]
+    items = (
+        texts_of(dataset).iloc[rows].assign(**{"their_votes": in_words[0], heading: in_words[1]})
+    )
+    return Divide(items, int(compared.sum()), float(by_chance))
+
+
+def _starkness(votes: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    """The squared gap between two sides' shares, over its variance from so few votes."""
+    sizes = votes.sum(axis=2)
+    gap = votes[0] / sizes[0, :, None] - votes[1] / sizes[1, :, None]
+    return -((gap @ distances) * gap).sum(axis=1) / (1 / sizes).sum(axis=0)

@@ -1,0 +1,105 @@
+"""Whether groups choose different labels for the same items."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from dissensus.agreement.matrix import LabelMatrix, means
+from dissensus.agreement.significance import MIN_GROUP, UNTESTED, tested_codes, upper_p
+from dissensus.dataset import Dataset, tally
+
+
+@dataclass(frozen=True)
+class Rates:
+    """Each group's labels beside everyone else's, on the items that both labelled.
+
+    Attributes:
+        groups: `items` in common, the `label` compared, and the group's `own` rate of it, the
+            `others`' and the `difference`. On an ordinal scale these are mean values. On a nominal
+            one, the label is that on which the group differs most.
+        p: that the groups' annotators differ, by permuting profiles; NaN if it can't be tested.
+    """
+
+    groups: pd.DataFrame
+    p: float
+
+
+def compare_rates(
+    dataset: Dataset,
+    groups: pd.Series,
+    *,
+    min_group: int = MIN_GROUP,
+    permutations: int = 1999,
+    seed: int = 0,
+) -> Rates:
+    """Compare the groups' label rates, item for item."""
+    labels = LabelMatrix.of(dataset)
+    rows = {
+        name: against_others(labels, (groups == name).to_numpy())
+        for name in groups.dropna().unique().sort_values()
+    }
+    table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("group")
+    return Rates(table, rates_p(labels, groups, min_group, permutations, seed))
+
+
+def against_others(labels: LabelMatrix, members: np.ndarray) -> dict[str, object]:
+    """One row of `Rates.groups`, for the annotators that a mask picks."""
+    inside, scale = members[labels.annotator], labels.scale
+    sides = np.stack([labels.only(inside).votes(), labels.only(~inside).votes()])
+    sides = sides[:, sides.any(axis=2).all(axis=0)]
+    shares = (sides / sides.sum(axis=2, keepdims=True)).sum(axis=1) / (sides.shape[1] or math.nan)
+    if scale.kind == "ordinal":
+        label, (own, others) = "mean", shares @ scale.values
+    else:
+        code = (
+            1 if scale.kind == "binary" else int(np.nan_to_num(abs(shares[0] - shares[1])).argmax())
+        )
+        label, (own, others) = scale.labels[code], shares[:, code]
+    return {
+        "items": sides.shape[1],
+        "label": label,
+        "own": own,
+        "others": others,
+        "difference": own - others,
+    }
+
+
+def rates_p(
+    labels: LabelMatrix,
+    groups: pd.Series,
+    min_group: int = MIN_GROUP,
+    permutations: int = 1999,
+    seed: int = 0,
+) -> float:
+    """Permute profiles over the annotators' mean residuals.
+
+    The annotator is the unit: shuffling within items would take any two strict people for a
+    group effect. Each group is weighted by its own spread, which harder items widen.
+    """
+    labels = labels.only(labels.company() > 0)
+    residual = means(labels.annotator, labels.residuals(labels.scores()), labels.annotators)
+    compared = np.bincount(labels.annotator, minlength=labels.annotators) > 0
+    codes, names = tested_codes(groups.where(compared), min_group)
+    residual, codes = residual[codes != UNTESTED], codes[codes != UNTESTED]
+    if len(names) < 2 or residual.var(axis=0).sum() < 1e-12:
+        return math.nan
+    orders = np.random.default_rng(seed).permuted(np.tile(codes, (permutations + 1, 1)), axis=1)
+    orders[0] = codes
+    spread = np.sum([_separation(orders, x) for x in residual.T if x.var() > 1e-12], axis=0)
+    return float(upper_p(spread[0], spread[1:]))
+
+
+def _separation(orders: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each assignment of groups, how far their means lie apart in standard errors."""
+    shape = len(orders), orders.max() + 1
+    draw, group = np.repeat(np.arange(len(orders)), len(values)), orders.ravel()
+    size = np.bincount(orders[0])
+    mean, square = (
+        tally(draw, group, shape, np.tile(values**n, len(orders))) / size for n in (1, 2)
+    )
+    variance = (size * (square - mean**2) + values.var()) / size  # one pooled degree of freedom
+    weight = size / variance
+    centre = (weight * mean).sum(axis=1, keepdims=True) / weight.sum(axis=1, keepdims=True)
+    return (weight * (mean - centre) ** 2).sum(axis=1)

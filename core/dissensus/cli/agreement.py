@@ -1,0 +1,112 @@
+"""`dissensus agreement`."""
+
+from dataclasses import asdict, replace
+from typing import Annotated, Any
+
+import pandas as pd
+from typer import Option
+
+from dissensus.agreement import findings
+from dissensus.agreement.assignment import coverage
+from dissensus.agreement.cohesion import measure_cohesion
+from dissensus.agreement.groups import tukey
+from dissensus.agreement.majority import Ties, majority_changes
+from dissensus.agreement.readings import read_annotators
+from dissensus.agreement.release import judge_release
+from dissensus.agreement.significance import MIN_GROUP
+from dissensus.agreement.split import TraitSplit, split_by
+from dissensus.agreement.summary import measure_agreement
+from dissensus.cli.options import DatasetName, Exclude, Json, Task, Where, selection_of
+from dissensus.cli.output import print_json, print_table, records, say, warn
+from dissensus.errors import DissensusError
+from dissensus.workspace.workspace import Workspace
+
+LEAST_REPRESENTED = 10
+
+
+def agreement(
+    name: DatasetName,
+    by: Annotated[str | None, Option(metavar="TRAIT", help="Compare this trait's groups.")] = None,
+    and_by: Annotated[str | None, Option(metavar="TRAIT", help="Cross it with this one.")] = None,
+    ties: Annotated[Ties, Option(help="Leave tied items out, or count them positive.")] = "drop",
+    leave_own_vote_out: Annotated[
+        bool, Option("--leave-own-vote-out", help="Compare each with the others' majority.")
+    ] = False,
+    min_items: Annotated[int, Option(min=1, help="The fewest items for a kappa.")] = 10,
+    min_group: Annotated[int, Option(min=2, help="The smallest group to test.")] = MIN_GROUP,
+    where: Where = None,
+    exclude: Exclude = None,
+    task: Task = None,
+    json: Json = False,
+) -> None:
+    """Say whether the majority label can be released, and whom it leaves out."""
+    if and_by and not by:
+        raise DissensusError("--and-by crosses the trait given with --by, and there is none.")
+    workspace, selection = Workspace(), selection_of(where, exclude)
+    whole = workspace.clusterings.as_traits(workspace.datasets.load(name, task))
+    dataset = selection.apply(whole)
+    result = measure_agreement(
+        dataset, ties=ties, own_vote=not leave_own_vote_out, min_items=min_items
+    )
+    release, annotators = judge_release(dataset, result), read_annotators(dataset, result.rules)
+    changes = majority_changes(replace(selection, exclude=()).apply(whole), dataset, ties)
+    split = split_by(dataset, result, release, by, and_by, min_group) if by else None
+    if json:
+        document = {
+            "alpha": result.alpha.value,
+            "alpha_interval": [result.alpha.low, result.alpha.high],
+            "alpha_undefined": result.alpha.undefined,
+            "raw_agreement": result.alpha.raw_agreement,
+            "chance_kappa": result.chance_kappa,
+            "tied_items": result.tied_items,
+            "annotators": records(annotators),
+            "groups": [],
+            "anova": {"f": None, "p": None},
+            "release": {
+                "form": release.form,
+                "items": release.counts.to_dict(),
+                "left_out": release.left_out,
+                "cannot_tell": release.cannot_tell,
+            },
+            "traits": records(release.traits),
+            "flipped_by_exclusion": int((changes["change"] == "flipped").sum()),
+            "simulated": dataset.simulated,
+        }
+        if split and by:
+            cohesion = measure_cohesion(dataset, by, and_by, min_group=min_group)
+            document |= _groups_document(split, cohesion)
+            document["coverage"] = records(coverage(dataset, dataset.groups(by, and_by)))
+        print_json(document)
+        return
+    say(f"{dataset.describe()}.")
+    if selection.exclude:
+        say(findings.changes_finding(changes))
+    say(f"\nCan the majority label be released? {release.answer}")
+    for heading, sentences in (
+        ("Left out", release.left_out),
+        ("This data can't tell", release.cannot_tell),
+    ):
+        say("\n  ".join([f"{heading}:", *sentences]))
+    say(f"\n{findings.alpha_finding(result.alpha)}\n{findings.majority_finding(result)}")
+    if len(result.kappa):
+        say(findings.readings_finding(annotators))
+        least = annotators.dropna(subset="kappa").nsmallest(LEAST_REPRESENTED, "kappa")
+        print_table(least[["kappa", "raw_agreement", "items", "reading"]])
+    if split:
+        say(f"{findings.gap_finding(split)}\n{findings.anova_finding(split.kappas)}")
+        print_table(split.kappas.groups)
+        say(findings.rates_finding(split, dataset.scale))
+        if warning := findings.assignment_warning(split.assignment):
+            warn(warning)
+
+
+def _groups_document(split: TraitSplit, cohesion: pd.DataFrame) -> dict[str, Any]:
+    return {
+        "groups": records(split.kappas.groups),
+        "anova": {"f": split.kappas.f, "p": split.kappas.p},
+        "tukey": tukey(split.kappas).to_dict("records"),
+        "gap": asdict(split.gap),
+        "rates": {"p": split.rates.p, "groups": records(split.rates.groups)},
+        "cohesion": records(cohesion),
+        "assignment": split.assignment,
+    }

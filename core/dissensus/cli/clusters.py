@@ -1,0 +1,79 @@
+"""`dissensus cluster`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from dissensus.cli.options import (
+    DatasetName,
+    Exclude,
+    Json,
+    Seed,
+    Task,
+    Where,
+    selection_of,
+    split_list,
+)
+from dissensus.cli.output import print_json, print_table, progress_bar, records, say
+from dissensus.clustering import findings
+from dissensus.clustering.clusters import cluster_annotators
+from dissensus.clustering.representations import METHODS
+from dissensus.clustering.saved import SavedClustering
+from dissensus.clustering.verdict import judge_clusters
+from dissensus.errors import DissensusError
+from dissensus.models.progress import Step
+from dissensus.wording import number, p_value
+from dissensus.workspace.workspace import Workspace
+
+
+def cluster(
+    name: DatasetName,
+    method: Annotated[str, Option(help=f"One of: {', '.join(METHODS)}.")] = "lean",
+    k: Annotated[int | None, Option("-k", help="How many clusters; by default, chosen.")] = None,
+    save: Annotated[str | None, Option(metavar="NAME", help="Keep them, as a trait.")] = None,
+    names: Annotated[str | None, Option(metavar="NAME,…", help="For clusters 1, 2…")] = None,
+    where: Where = None,
+    exclude: Exclude = None,
+    seed: Seed = 0,
+    task: Task = None,
+    json: Json = False,
+) -> None:
+    """Cluster annotators by their labels, and check whether the clusters are real."""
+    workspace, selection = Workspace(), selection_of(where, exclude)
+    stored = workspace.datasets.load(name, task)
+    dataset = selection.apply(workspace.clusterings.as_traits(stored))
+    result = cluster_annotators(dataset, method, k, seed=seed)
+    titles = dict(enumerate(split_list(names) or (), start=1))
+    if titles and (not save or len(titles) != result.k):
+        raise DissensusError(f"--names goes with --save, and needs {result.k} names here.")
+    if save:
+        workspace.clusterings.save(stored, SavedClustering.of(save, result, titles, selection))
+    with progress_bar() as progress:
+        progress(Step("Checking the clusters against shuffled and halved data"))
+        verdict = judge_clusters(dataset, result, seed=seed)
+    if json:
+        print_json(
+            {
+                "k": result.k,
+                "clusters": result.clusters.to_dict(),
+                "traits": records(verdict.traits),
+                "verdict": verdict.kind,
+                "shuffle_p": verdict.shuffle_p,
+                "stability": verdict.stability,
+                "held_out_gain": verdict.gain,
+                "simulated": dataset.simulated,
+            }
+        )
+        return
+    say(f"{dataset.describe()}.")
+    say(f"{findings.sizes_finding(result)} {findings.verdict_finding(result, verdict)}")
+    if result.k > 1:
+        say(
+            f"Against shuffled labels {p_value(verdict.shuffle_p)}; stability "
+            f"{number(verdict.stability)}; held-out gain {number(verdict.gain, 3)}."
+        )
+    members = [", ".join(result.members(n)) for n in result.sizes.index]
+    print_table(result.sizes.to_frame().assign(members=members))
+    if dataset.traits and result.k > 1:
+        say(findings.links_finding(verdict))
+        print_table(verdict.traits[["ari", "ami", "p", "reading"]])

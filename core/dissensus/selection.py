@@ -1,0 +1,82 @@
+"""Filters: the part of a dataset that an analysis is about."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import pandas as pd
+
+from dissensus.dataset import KEYS, Dataset
+from dissensus.errors import DissensusError, unknown
+from dissensus.traits import natural_order
+from dissensus.wording import count, listing
+
+MOST_VALUES = 100
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """Which annotations to keep.
+
+    Attributes:
+        where: for columns of the items or annotations (`split` among them), the values to keep.
+        exclude: annotators to leave out.
+    """
+
+    where: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    exclude: Sequence[str] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.where or self.exclude)
+
+    def apply(self, dataset: Dataset) -> Dataset:
+        """The annotations that pass, with their items and annotators."""
+        for annotator in self.exclude:
+            if annotator not in dataset.annotators.index:
+                raise unknown("annotator", annotator, dataset.annotators.index)
+        wanted = ~dataset.annotations["annotator"].isin(self.exclude)
+        for column, values in self.where.items():
+            cells = _cells(dataset, column)
+            for value in set(values) - set(cells.unique()):
+                raise unknown("value", value, sorted(cells.dropna().unique()), where=f'"{column}"')
+            wanted &= cells.isin(values)
+        if self and not wanted.any():
+            raise DissensusError("The filters leave no labels.")
+        return dataset.only_annotations(wanted)
+
+    def within(self, dataset: Dataset) -> "Selection":
+        """The selection without the annotators and values that a dataset lacks."""
+        where = {
+            c: sorted(set(values) & set(_cells(dataset, c))) for c, values in self.where.items()
+        }
+        return replace(
+            self, where=where, exclude=list(dataset.annotators.index.intersection(self.exclude))
+        )
+
+    def describe(self) -> str:
+        """The filters in a few words."""
+        parts = [
+            f"{column} is {listing(values, last='or')}" for column, values in self.where.items()
+        ]
+        if self.exclude:
+            parts.append(f"without {count(len(self.exclude), 'annotator')}")
+        return "; ".join(parts)
+
+
+def filter_options(dataset: Dataset) -> dict[str, list[str]]:
+    """The columns that are worth filtering on, with their values."""
+    columns = {**dataset.annotations.drop(columns=KEYS), **dataset.items}
+    return {
+        name: sorted(cells.dropna().astype("str").unique(), key=natural_order)
+        for name, cells in columns.items()
+        if name not in ("text", "context", "label", "original_label")
+        and 1 < cells.nunique() <= MOST_VALUES
+    }
+
+
+def _cells(dataset: Dataset, column: str) -> pd.Series:
+    """A column's value for each annotation."""
+    if column in dataset.items and column != "label":
+        return dataset.annotations["item"].map(dataset.items[column].astype("str"))
+    if column not in dataset.annotations:
+        raise unknown("column", column, filter_options(dataset), where="the dataset")
+    return dataset.annotations[column].astype("str")

@@ -1,0 +1,76 @@
+"""Every annotator, and one of them in full."""
+
+import math
+
+import pandas as pd
+import streamlit as st
+
+from dissensus.agreement import findings
+from dissensus.agreement.items import overruled_labels
+from dissensus.agreement.readings import read_annotators, view_annotator
+from dissensus.figures.readings import readings_scatter
+from dissensus.wording import count, number
+from pages.widgets import cached, filters, text
+from pages.widgets.agreement.view import View
+from pages.widgets.show import chart, percent, pick_row, table
+
+TENDENCY = (
+    "How readily they give the positive or higher label, in log-odds from the typical annotator "
+    "(Rasch)."
+)
+COMPETENCE = (
+    "How often they give an item's consensus label rather than guess (MACE). A consistent "
+    "minority scores low too."
+)
+
+_read = cached.cached("Reading each annotator")(read_annotators)
+_view = cached.cached("Finding their peers")(view_annotator)
+
+
+def show(view: View) -> None:
+    """The readings of all annotators, lowest kappa first, with one picked."""
+    everyone = _read(view.dataset, view.rules)
+    text.finding(findings.readings_finding(everyone))
+    if everyone[["kappa", "follows_items"]].notna().all(axis=1).any():
+        chart(readings_scatter(everyone), "readings")
+    ranked = everyone.sort_values(["kappa", "raw_agreement"]).dropna(axis=1, how="all")
+    ranked.insert(0, "reading", ranked.pop("reading"))
+    if view.trait:
+        ranked.insert(1, "group", view.groups)
+    text.note("Pick a row to see that annotator. Nobody is excluded unless you choose to.")
+    name = pick_row(ranked, "annotators", {"raw_agreement": percent("Raw agreement")}, height=280)
+    with st.container(border=True):
+        _one(view, everyone.loc[name])
+
+
+def _one(view: View, row: pd.Series) -> None:
+    particulars = _view(view.dataset, row.name, view.rules)
+    text.finding(f"{row.name} {findings.READINGS[row['reading']]}.")
+    kappa, tendency, competence = st.columns(3)
+    kappa.metric("Kappa", number(row["kappa"]))
+    if math.isnan(row["kappa"]):
+        kappa.caption(f"{row['undefined'].capitalize()}.")
+    else:
+        interval = f"{number(particulars.low)} to {number(particulars.high)}"
+        kappa.caption(f"95% interval {interval}, on {count(row['items'], 'item')}.")
+    tendency.metric("Tendency", number(row["tendency"]), help=TENDENCY)
+    if view.dataset.scale.kind == "nominal":
+        tendency.caption("It needs ordered labels. Order or binarise them when importing.")
+    competence.metric("Competence", number(row["competence"]), help=COMPETENCE)
+
+    if len(particulars.peers):
+        st.markdown("**Nearest peers**")
+        table(particulars.peers, "peers")
+    else:
+        text.note("Nobody shares five items with them, so they have no peers to show.")
+    if len(overruled := overruled_labels(view.dataset, row.name, view.rules)):
+        st.markdown(
+            f"**Their most distinctive labels**: the {len(overruled):,} that were overruled"
+        )
+        table(overruled, "overruled", height=280)
+    st.button(
+        "Exclude this annotator",
+        icon=":material/person_off:",
+        on_click=filters.exclude,
+        args=(row.name,),
+    )

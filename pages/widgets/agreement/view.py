@@ -1,0 +1,85 @@
+"""What the page is looking at, and the results that its parts share."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+import streamlit as st
+
+from dissensus.agreement.kappa import Rules
+from dissensus.agreement.release import Release, judge_release
+from dissensus.agreement.split import TraitSplit, split_by
+from dissensus.agreement.summary import Agreement
+from dissensus.dataset import Dataset
+from pages.widgets import cached, state, text
+from pages.widgets.agreement import rules as rule_widgets
+
+
+@dataclass(frozen=True)
+class View:
+    """A filtered dataset, under some rules, split by up to two traits."""
+
+    dataset: Dataset
+    rules: Rules
+    trait: str | None
+    crossed_with: str | None
+    min_group: int
+
+    @property
+    def agreement(self) -> Agreement:
+        return cached.measure_agreement(self.dataset, **vars(self.rules))
+
+    @property
+    def release(self) -> Release:
+        return _release(self.dataset, self.rules, self.agreement)
+
+    @property
+    def groups(self) -> pd.Series | None:
+        return self.dataset.groups(self.trait, self.crossed_with) if self.trait else None
+
+    @property
+    def split(self) -> TraitSplit:
+        return _split(self.dataset, self.rules, self.trait, self.crossed_with, self.min_group, self)
+
+    def groups_or_advice(self) -> pd.Series | None:
+        """The groups; if there are none, says how to get some."""
+        groups = self.groups
+        if groups is not None and groups.notna().any():
+            return groups
+        if self.dataset.traits:
+            text.inform("Choose a trait that these annotators have under Split by.")
+        else:
+            text.inform(
+                "This needs annotator traits. Import an annotator file, or save a clustering."
+            )
+        return None
+
+
+def choose_view(dataset: Dataset) -> View:
+    """The row of controls."""
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        trait = state.choose_trait("Split by", dataset, none="Nobody: show everyone")
+        others = [name for name in dataset.traits if trait and name != trait]
+        second = (
+            st.selectbox("And by", others, None, placeholder="Nothing else", width=200)
+            if others
+            else None
+        )
+        rules, min_group = rule_widgets.choose(dataset)
+    return View(dataset, rules, trait, second, min_group)
+
+
+@cached.cached("Testing every trait")
+def _release(dataset: Dataset, rules: Rules, _agreement: Agreement) -> Release:
+    return judge_release(dataset, _agreement)
+
+
+@cached.cached("Comparing the groups")
+def _split(
+    dataset: Dataset,
+    rules: Rules,
+    trait: str | None,
+    crossed_with: str | None,
+    min_group: int,
+    _view: View,
+) -> TraitSplit:
+    return split_by(dataset, _view.agreement, _view.release, trait or "", crossed_with, min_group)
