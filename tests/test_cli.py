@@ -41,7 +41,7 @@ def test_from_a_csv_to_predictions(cli, csv, small, tiny_encoder, tmp_path):
 
     clusters = cli.json("cluster", "mine", "--method", "kpca", "-k", 3)
     assert (clusters["k"], set(clusters["clusters"].values())) == (3, {1, 2, 3})
-    assert {"trait", "ari", "ami"} <= set(clusters["traits"][0])
+    assert {"trait", "ari", "ami", "p"} <= set(clusters["traits"][0])
 
     trained = cli.json("train", "mine", "--name", "r", "--encoder", tiny_encoder)
     assert set(trained) >= SCORES
@@ -87,7 +87,7 @@ def test_undefined_is_null(cli, tmp_path):
         (("agreement", "demmo"), 'Did you mean "demo"'),
         (("agreement", "demo", "--by", "Age"), 'Did you mean "age"'),
         (("cluster", "demo", "-k", 61), "not 61"),
-        (("cluster", "demo", "--method", "magic"), "Choose from: alpha, kpca"),
+        (("cluster", "demo", "--method", "magic"), "Choose from: lean, alpha, kpca"),
         (("train", "demo", "--name", "r", "--model", "multitask"), 'Did you mean "multi-task"'),
         (
             ("train", "demo", "--name", "r", "--encoder", "./not/here/at/all"),
@@ -106,3 +106,19 @@ def test_a_mistake_gets_one_message_and_stores_nothing(cli, home, arguments, mes
 def test_a_port_in_use_is_reported(cli):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "already in use" in cli.error("serve", "--port", taken.getsockname()[1])
+
+
+def test_filters_and_a_saved_clustering(cli):
+    filters = "--where", "kind=sarcasm,banter", "--exclude", "sim-35,sim-36"
+    filtered = cli.json("agreement", "demo", *filters)
+    assert len(filtered["annotators"]) == 58
+    assert 0 < filtered["flipped_by_exclusion"] < sum(filtered["release"]["items"].values()) < 500
+    assert 'Did you mean "sarcasm"' in cli.error("agreement", "demo", "--where", "kind=sarcastic")
+
+    cli.text("cluster", "demo", "-k", 2, "--save", "camps", "--names", "few,many", *filters)
+    by_camp = cli.json("agreement", "demo", "--by", "camps")
+    assert [group["group"] for group in by_camp["groups"]] == ["few", "many", "(missing)"]
+    assert by_camp["anova"]["p"] is by_camp["gap"]["p"] is by_camp["rates"]["p"] is None
+    assert "camps" not in [trait["trait"] for trait in by_camp["traits"]]
+    assert "association_p" not in by_camp["cohesion"][0]
+    assert "already names" in cli.error("cluster", "demo", "--save", "age")

@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 
 from dissensus.agreement.alpha import alpha_of, coincidences, overall_alpha
 from dissensus.agreement.findings import alpha_finding
+from dissensus.agreement.matrix import LabelMatrix
 from dissensus.agreement.pairwise import pairwise_alpha
 from tests.helpers import as_matrix, from_rows, random_dataset
 
@@ -65,7 +67,7 @@ def test_the_formula_for_wide_scales_equals_the_package(seed, level):
 )
 def test_pairwise_alpha_equals_a_loop_over_the_package(kind, labels, level):
     dataset = random_dataset(3, kind, labels, items=30, annotators=14, density=0.3)
-    matrix, ours = as_matrix(dataset), pairwise_alpha(dataset)
+    matrix, ours = as_matrix(dataset), pairwise_alpha(LabelMatrix.of(dataset))
     for first, second in zip(*np.triu_indices(len(matrix), 1), strict=True):
         pair = matrix[[first, second]]
         pair = pair[:, ~np.isnan(pair).any(axis=0)]
@@ -77,3 +79,16 @@ def test_pairwise_alpha_equals_a_loop_over_the_package(kind, labels, level):
 def test_popquorn(popquorn):
     levels = {"ordinal": 0.286489, "interval": 0.287175, "nominal": 0.133900}
     assert {level: round(overall_alpha(popquorn, level).value, 6) for level in levels} == levels
+
+
+def test_the_interval_equals_scipys_bootstrap():
+    dataset = random_dataset(0, items=150)
+    matrix, alpha = as_matrix(dataset), overall_alpha(dataset)
+    expected = stats.bootstrap(
+        [np.arange(matrix.shape[1])],
+        lambda items: krippendorff.alpha(matrix[:, items]),
+        n_resamples=1000,
+        method="percentile",
+        rng=1,
+    )
+    assert (alpha.low, alpha.high) == pytest.approx(expected.confidence_interval, abs=0.012)

@@ -7,9 +7,11 @@ from scipy import stats
 from sklearn.metrics import cohen_kappa_score
 
 from dissensus import DissensusError, compare_groups, majority_labels, measure_agreement
+from dissensus.agreement.erasure import dividing_items
 from dissensus.agreement.groups import tukey
-from dissensus.agreement.items import item_disagreement, overruled_labels, parting_items
+from dissensus.agreement.items import item_disagreement, overruled_labels
 from dissensus.agreement.kappa import Rules, kappas
+from dissensus.agreement.matrix import LabelMatrix
 from dissensus.traits import as_groups
 from tests.helpers import as_matrix, from_rows, random_dataset
 
@@ -35,7 +37,7 @@ def test_kappa_equals_scikit_learn(seed, kind, own_vote):
 
 def test_unused_scale_points_count():
     dataset = from_rows("1,2,5,5", order="1,2,3,4,5")
-    kappa, _ = kappas(dataset, dataset.codes.label, np.array([0, 4, 1, 4]))
+    kappa, _ = kappas(LabelMatrix.of(dataset), np.array([0, 4, 1, 4]))
     assert kappa[0] == pytest.approx(0.294, abs=5e-4)
 
 
@@ -87,7 +89,7 @@ def test_the_items_behind_an_annotator_and_a_camp():
         "i001": "4 chose 0, 1 chose 1",
         "i000": "3 chose 0, 2 chose 1",
     }
-    assert list(parting_items(dataset, ["a000", "a001"]).index) == ["i000"]
+    assert list(dividing_items(dataset, ["a000", "a001"]).items.index) == ["i000"]
 
 
 @pytest.mark.parametrize(

@@ -65,7 +65,7 @@ class Tab:
         self.settle()
 
     def tab(self, name):
-        self.main.get_by_role("tab", name=name).click()
+        self.main.get_by_role("tab", name=name, exact=True).click()
         self.settle()
 
     def press(self, name):

@@ -50,4 +50,5 @@ def test_ordering_binarising_and_switching_tasks(tab, corpora):
     tab.go("Agreement")
     tab.choose("Task", "racist")
     assert "task=racist" in tab.page.url
-    tab.shows("Tasks side by side", "toyou")
+    tab.tab("Tasks side by side")
+    tab.shows("toyou", "intent")

@@ -34,7 +34,7 @@ def test_from_a_csv_to_contested_posts(tab, server, small, tiny_encoder, tmp_pat
     tab.shows("The majority overrules", "<b>no</b>", "Tukey")
     tab.go("Clusters")
     tab.main.get_by_role("slider").first.press("Home")
-    tab.shows("Alpha gives 1 cluster of 20")
+    tab.shows("Lean gives 1 cluster of 20")
     tab.go("Review")
     tab.shows("Train a model")
 
@@ -84,8 +84,11 @@ def test_epic_through_the_browser_gives_the_published_figures(tab, corpora):
     tab.shows("0.303")
 
     tab.go("Clusters")
+    tab.shows('Their link to "Nationality"', "is explained by who was given which items")
+    tab.tab("Traits")
     tab.shows("5 clusters of 19, 15, 18, 12 and 10", "4 clusters of 28, 15, 5 and 26")
     for method, gender, tolerance in (("alpha", 0.030, 1e-12), ("kpca", -0.001, 1e-3)):
+        tab.page.get_by_role("radio", name=method).last.click()
         traits = pd.read_csv(tab.download(f"traits-{method}"), index_col="trait")
         assert round(traits.at["Gender", "ari"], 3) == gender
         ours = pd.read_csv(tab.download(f"distances-{method}"), index_col=0)

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import torch
 
-from dissensus import DissensusError, Settings
+from dissensus import DissensusError, SavedClustering, Settings, cluster_annotators
 from dissensus.evaluation.held_out import predict_held_out
 from dissensus.evaluation.metrics import score
 from dissensus.evaluation.splits import split_items
@@ -128,3 +128,13 @@ def test_on_epic_with_minilm_multi_task_beats_the_majority_baseline(fit, epic):
     }
     assert f1["multi-task"] > f1["majority"] > 0.4
     assert f1["cluster-ensemble"] > 0.4
+
+
+def test_a_saved_clustering_is_refitted_without_the_held_out_labels(fit, small):
+    found = cluster_annotators(small, "lean", 3)
+    saved = SavedClustering.of("camps", found, {1: "one", 2: "two", 3: "three"})
+    model, _ = fit(small, "cluster-ensemble", clustering=saved)
+    refitted = cluster_annotators(split_items(small).train, "lean", 3).clusters
+    assert model.card.panel.voters == ["one", "three", "two"]
+    assert pd.crosstab(refitted, pd.Series(model.card.panel.voter_of)).gt(0).sum(axis=None) == 3
+    assert Card.from_json(asdict(model.card)) == model.card

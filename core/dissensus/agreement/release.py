@@ -117,7 +117,8 @@ def _cannot_tell(dataset: Dataset, agreement: Agreement, traits: pd.DataFrame) -
         )
     if len(open_gaps := traits["not_ruled_out"][traits["kappa_p"] > LEVEL]):
         sentences.append(
-            f"Whether there are smaller gaps: up to {number(open_gaps.max())} in kappa can't be "
+            f"Whether there are gaps too faint to show: up to {number(open_gaps.max())} in kappa "
+            "can't be "
             f"ruled out ({open_gaps.idxmax()})."
         )
     return [*sentences, "What people who aren't in this pool would say."]

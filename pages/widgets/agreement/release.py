@@ -18,7 +18,7 @@ def show(view: View) -> None:
     with bar:
         st.markdown("**How firm the majorities are**", help=FIRMNESS)
         chart(firmness_bar(release.counts), "firmness")
-        download(release.items.reset_index, "firmness", "Download each item's")
+        download(release.items.reset_index, "firmness", "Download by item")
     for column, heading, sentences in (
         (left_out, "Who is left out", release.left_out),
         (unknown, "What this data can't tell", release.cannot_tell),

@@ -1,0 +1,154 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.oneway import anova_oneway
+
+from benchmarks.calibration import rates
+from dissensus import Selection, import_files, judge_release, measure_agreement
+from dissensus.agreement import findings
+from dissensus.agreement.assignment import assignment_ratio, coverage
+from dissensus.agreement.cohesion import cross_reliability, measure_cohesion
+from dissensus.agreement.erasure import dividing_items, overruled_group
+from dissensus.agreement.firmness import firmness
+from dissensus.agreement.majority import majority_changes
+from dissensus.agreement.matrix import LabelMatrix
+from dissensus.agreement.rates import compare_rates
+from dissensus.agreement.representation_gap import representation_gap
+from dissensus.agreement.significance import corrected, two_sided_p
+from dissensus.agreement.split import split_by
+from dissensus.importing.demo.simulation import PLANTED_TRAITS, demo_dataset
+from dissensus.scale import Scale
+from dissensus.traits import as_groups
+from tests.helpers import from_rows, random_dataset
+
+SIDES = {"side": list("xxyyy")}
+
+
+def test_firmness_is_the_binomial_chance():
+    items = firmness(from_rows("1,1,1,1 / 1,1,0,- / 1,1,-,- / 1,0,-,- / 0,0,-,-"))
+    assert items["state"].tolist() == ["firm", "fragile", "tied", "single label"]
+    assert items["holds"][:2].tolist() == pytest.approx(stats.binom.sf(2, 5, [0.8, 0.6]), abs=0.01)
+
+
+@pytest.mark.parametrize(("own_vote", "kappa"), [(True, 0.5), (False, 0)])
+def test_the_chance_level_of_coin_flippers_in_threes(own_vote, kappa):
+    dataset = from_rows("0,0,0,0,1,1,1,1 / 0,0,1,1,0,0,1,1 / 0,1,0,1,0,1,0,1")
+    assert measure_agreement(dataset, own_vote=own_vote).chance_kappa == pytest.approx(
+        kappa, abs=0.01
+    )
+
+
+@given(st.integers(0, 999))
+def test_a_shuffle_stays_within_its_item_and_round(seed):
+    dataset = random_dataset(seed, "nominal")
+    rows = dataset.annotations.assign(Round=np.resize(["a", "b"], len(dataset.annotations)))
+    order = LabelMatrix.of(dataset.replace(annotations=rows)).shuffle(np.random.default_rng(seed))
+    assert sorted(order) == list(range(len(rows))) != list(order)
+    assert np.array_equal(rows[["item", "Round"]].iloc[order], rows[["item", "Round"]])
+
+
+def test_welch_and_the_correction_equal_statsmodels():
+    groups = as_groups(pd.Series(np.repeat(list("abc"), [6, 9, 14])))
+    excess = pd.Series(np.random.default_rng(0).normal(groups.cat.codes / 2, 1 + groups.cat.codes))
+    assert representation_gap(excess, groups).p == pytest.approx(
+        anova_oneway(excess, groups).pvalue
+    )
+    p = pd.Series([0.01, np.nan, 0.04, 0.03, 0.5])
+    assert corrected(p).dropna().tolist() == pytest.approx(
+        multipletests(p.dropna(), method="fdr_bh")[1]
+    )
+
+
+def test_a_two_sided_p_doubles_the_smaller_tail():
+    assert two_sided_p(np.array([97.5, 50]), np.arange(99.0)[:, None]).tolist() == [2 * 2 / 100, 1]
+
+
+def test_cross_reliability():
+    def votes(ratings):
+        return np.array([[item.count("A"), item.count("B")] for item in ratings.split()])
+
+    xrr = cross_reliability(
+        votes("BB BBB AA AAA AB"), votes("BB AB AB AB AA"), Scale("binary", "AB")
+    )
+    assert xrr == pytest.approx(0.181818, abs=1e-6)
+
+
+@pytest.mark.parametrize("kind", ["binary", "nominal", "ordinal"])
+def test_irr_is_alpha_within_the_group(kind):
+    dataset = random_dataset(0, kind, annotators=12)
+    dataset = dataset.replace(annotators=dataset.annotators.assign(side=list("xy") * 6))
+    within = Selection(exclude=dataset.annotators.index[1::2].tolist()).apply(dataset)
+    irr = measure_cohesion(dataset, "side", permutations=9).at["x", "irr"]
+    assert irr == pytest.approx(measure_agreement(within).alpha.value)
+
+
+def test_rates_are_compared_on_the_same_items_only():
+    dataset = from_rows("1,1,1,- / 1,0,1,- / 0,0,-,0 / 0,1,-,0 / 0,-,-,0", traits=SIDES)
+    row = compare_rates(dataset, dataset.groups("side")).groups.loc["x"]
+    assert row[["items", "own", "others"]].tolist() == [2, 0.75, 0.25]
+
+
+def test_who_was_asked():
+    dataset = from_rows("1,1,1,- / 1,-,-,- / 0,0,-,0 / 0,1,-,0 / 0,-,-,0", traits=SIDES)
+    row = coverage(dataset, dataset.groups("side")).loc["x"]
+    assert row.tolist() == [2, 4, 4 / 12, 3 / 4, 1 / 4, 3 / 4, 1]
+
+
+def test_epic_gave_compatriots_the_same_items(epic):
+    ratio = assignment_ratio(LabelMatrix.of(epic), epic.groups("Nationality"))
+    assert ratio == pytest.approx(13.2 / 9.5, abs=0.01)
+
+
+def test_erased_items_beside_chance():
+    dataset = from_rows("1,1,0 / 1,-,0 / 0,0,0 / 0,0,0 / 0,0,0")
+    erased = overruled_group(dataset, ["a000", "a001"])
+    assert (list(erased.items.index), erased.compared) == (["i000"], 2)
+    many = from_rows(" / ".join(",".join(label * 400) for label in "11000"))
+    assert dividing_items(many, ["a000", "a001"]).by_chance == pytest.approx(400 * 4 / 10, rel=0.05)
+
+
+def test_an_exclusion_counts_what_it_flips():
+    dataset = from_rows("1,1,1,1,1 / 1,1,-,0,- / 0,0,-,-,1 / 0,-,-,-,1 / 1,1,-,-,0")
+    changes = majority_changes(dataset, Selection(exclude=["a000", "a004"]).apply(dataset))
+    assert changes["change"].tolist() == ["flipped", "now tied", "no labels left", "tie broken"]
+
+
+def test_a_filter_keeps_the_groups_of_the_whole():
+    demo = demo_dataset()
+    young = demo.annotators.index[demo.annotators["age"] < 35].tolist()
+    assert Selection(exclude=young).apply(demo).groups("age").equals(demo.groups("age").drop(young))
+
+
+def test_the_demo_should_not_be_released_as_a_majority_and_only_planted_traits_show():
+    demo = demo_dataset()
+    agreement = measure_agreement(demo)
+    release = judge_release(demo, agreement)
+    assert release.form == "annotator-level"
+    assert set(release.traits.index[release.traits["rate_p"] <= 0.05]) == set(PLANTED_TRAITS)
+    crossed = split_by(demo, agreement, release, "targeted online", "gender")
+    assert crossed.gap.worst.startswith("yes & ")
+    assert "not corrected" in findings.gap_finding(crossed)
+
+
+def test_unanimous_labels_can_be_released():
+    dataset = from_rows("0,1,1 / 0,1,1 / 0,1,1")
+    assert judge_release(dataset, measure_agreement(dataset)).form == "majority"
+
+
+def test_age_sentiment_says_what_it_cannot_tell(corpora):
+    dataset = import_files(*(corpora / "age-sentiment").iterdir()).dataset
+    said = " ".join(judge_release(dataset, measure_agreement(dataset)).cannot_tell)
+    assert "878 of 878 annotators" in said
+    assert "a typical one labelled 1" in said
+    assert "Whether kappa differs by any trait" in said
+
+
+def test_harder_items_fool_anova_but_no_verdict_and_a_planted_effect_is_found():
+    harder, planted = rates("harder items", 40), rates("planted effect", 5)
+    assert harder.iloc[0] > 0.25
+    assert harder.iloc[1:].max() <= 0.15  # a 5% test passes this 997 times in 1,000
+    assert planted[~planted.index.str.contains("camps")].min() >= 0.8

@@ -1,0 +1,42 @@
+def test_excluding_an_annotator_changes_every_page(tab):
+    tab.open("agreement")
+    tab.shows("Can the majority label be released?", "random labelling scores")
+    tab.tab("Annotators")
+    tab.shows("4 may be careless")
+    tab.press("Exclude this annotator")
+    tab.shows("from 59 simulated annotators", "Leaving them out flips", "3 may be careless")
+    assert len(tab.download("annotators").read_text().splitlines()) == 1 + 59
+    tab.go("Clusters")
+    tab.shows("from 59 simulated annotators")
+
+
+def test_selecting_a_branch_lassoing_the_map_and_saving(tab):
+    tab.open("clusters")
+    tab.shows("They are real camps")
+    merges = tab.page.locator(".st-key-chart-dendrogram-lean .trace:has(.point)").first
+    box = merges.locator(".point").nth(-2).bounding_box()
+    tab.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=3)
+    tab.page.wait_for_timeout(300)
+    tab.page.mouse.down()
+    tab.page.mouse.up()
+    tab.shows("Selected:")
+    tab.press("Clear")
+
+    tab.tab("Map")
+    area = tab.page.locator(".st-key-chart-map .nsewdrag").bounding_box()
+    corners = [(0.005, 0.01), (0.5, 0.01), (0.5, 0.99), (0.005, 0.99), (0.005, 0.05)]
+    for number, (across, down) in enumerate(corners):
+        tab.page.mouse.move(
+            area["x"] + across * area["width"], area["y"] + down * area["height"], steps=5
+        )
+        if not number:
+            tab.page.mouse.down()
+    tab.page.mouse.up()
+    tab.shows("Selected:", "parts from the rest")
+
+    tab.tab("Name and save")
+    tab.main.get_by_placeholder("A name").first.fill("<b>mine</b>")
+    tab.press("Save clustering")
+    tab.shows('Saved: "camps", 5 clusters')
+    tab.go("Agreement")
+    tab.shows("<b>mine</b>", "they would differ by construction")

@@ -1,0 +1,65 @@
+"""Every tab of every page, on datasets where most things are undefined."""
+
+from pathlib import Path
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from dissensus import import_files
+from tests.helpers import from_rows, random_dataset, read
+
+PAGES = Path(__file__).parents[1] / "pages"
+
+
+def with_traits(dataset):
+    size = len(dataset.annotators)
+    traits = {"side": (["<b>x", "y"] * size)[:size], "blank": None, "age": range(size)}
+    return dataset.replace(annotators=dataset.annotators.assign(**traits))
+
+
+ODD = {
+    "unanimous": with_traits(from_rows("1,1,1 / 1,1,1 / 1,1,1")),
+    "all tied": with_traits(from_rows("0,1,0 / 1,0,1 / 0,0,1 / 1,1,0")),
+    "one item": with_traits(from_rows("0 / 1 / 1")),
+    "two annotators": random_dataset(0, annotators=2),
+    "no overlap": from_rows("0,- / -,1"),
+    "nominal": with_traits(random_dataset(0, "nominal", annotators=12)),
+    "ordinal": with_traits(random_dataset(0, "ordinal", annotators=12, density=0.2)),
+    "aggregated": read("text,label\nhello there,0\ngo away,1\n", layout="aggregated").dataset,
+}
+
+
+def everything_said(page):
+    """Open each tab in turn. The map is left to the browser tests: it takes long to compile."""
+    app = AppTest.from_string(
+        "import streamlit as st; from unittest.mock import patch; import runpy\n"
+        "from pages.widgets import state\n"
+        "state.remember('dataset', 'odd')\n"
+        f"with patch('streamlit.page_link'): runpy.run_path({str(PAGES / f'{page}.py')!r})",
+        default_timeout=200,
+    ).run()
+    said = []
+    for tab in [tab.label for tab in app.tabs if tab.label != "Map"] or [None]:
+        app.session_state[f"{page}:tab"] = tab
+        app.session_state["agreement:tukey"] = app.session_state["agreement:cohesion"] = True
+        app.run()
+        assert not [error.stack_trace for error in app.exception], tab
+        assert not [error.value for error in app.error], tab
+        said += [element.proto.body for element in app.get("html")]
+        said += [element.value for element in (*app.info, *app.markdown, *app.caption)]
+    return " ".join(said).replace("\\", "")
+
+
+@pytest.mark.parametrize("name", ODD)
+def test_odd_data_gets_words_and_never_a_traceback(workspace, name):
+    workspace.datasets.save("odd", ODD[name])
+    for page in ("data", "agreement", "clusters", "models", "review"):
+        said = everything_said(page)
+        assert said
+        assert " nan" not in said
+
+
+def test_age_sentiment_is_told_what_it_can_and_cannot_show(workspace, corpora):
+    workspace.datasets.save("odd", import_files(*(corpora / "age-sentiment").iterdir()).dataset)
+    assert "don't need kappas, and still work" in everything_said("agreement")
+    assert "camps could be there and not show" in everything_said("clusters")
