@@ -31,6 +31,11 @@ class Table:
     damage: tuple[str, ...] = ()
     serial: int = field(default_factory=count().__next__, init=False, repr=False)
 
+    @property
+    def in_code_page(self) -> bool:
+        """Whether it is text in an old encoding, which can only be guessed."""
+        return " text, " in self.how and not self.how.startswith("UTF")
+
 
 def distinct_names(header: Iterable[str]) -> list[str]:
     """Column names made usable: `ID`, `ID (2)`, and `column 3` for a blank."""

@@ -10,7 +10,9 @@ from dissensus.errors import unknown
 # Never a real value, in any column but a text.
 PLATFORM_CODES = {"data_expired", "consent_revoked", "nan", "null", "#n/a", "<na>", "{}", "[]"}
 # Missing as a label or a trait, but possible as an id.
-BLANKS = {"n/a", "na", "-", "--", ".", "?"}
+BLANKS = {"n/a", "na", "-", "--", ".", "?", "*"}
+# Survey tools' codes for a skipped question, where no other number is negative.
+SKIPPED = {"-99", "-999", "-9999"}
 BOOLEANS = {"true", "false"}
 NUMBER = re.compile(r"[+-]?(?:(?:0|[1-9][0-9]*)(?:[.,][0-9]+)?|[.,][0-9]+)(?:[eE][+-]?[0-9]{1,2})?")
 THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
@@ -40,6 +42,8 @@ def missing_codes(column: pd.Series, *, is_id: bool = False) -> list[str]:
     lower = distinct.str.lower()
     missing = set(distinct[lower.isin(PLATFORM_CODES if is_id else PLATFORM_CODES | BLANKS)])
     nones = set(distinct[lower == "none"])
+    if not is_id and (negative := set(distinct[distinct.str.match("-[0-9]")])) <= SKIPPED:
+        missing |= negative
     if not missing and not nones:
         return []
     values = set(distinct)

@@ -28,8 +28,9 @@ def read_delimited(name: str, text: str, encoding: str) -> Table:
         separator = "\x1f"  # a list of posts, whose commas are their own
     else:
         separator = max(SEPARATORS, key=lambda candidate: _fit(text[:500_000], candidate))
-    if text.count("\n") > MOST_ANNOTATIONS and '"' not in text:  # then each line is a row
-        check_rows(len(re.findall(r"\S\r?\n", text)) - SAMPLE_ROWS, name)
+    if text.count("\n") > MOST_ANNOTATIONS:
+        row_ends = re.finditer(r"\S\r?\n", re.sub(r'"[^"]*"', "_", text))
+        check_rows(sum(1 for _ in row_ends) - SAMPLE_ROWS, name)
     how = f"{encoding} text, separated by {SEPARATORS.get(separator, separator)}"
     return table_from_rows(name, _rows(name, text, separator), how)
 

@@ -1,5 +1,6 @@
 """Rows of cells to a table: finds the header under any title, and copes with ragged rows."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -13,6 +14,9 @@ from dissensus.wording import count, listing
 
 SAMPLE_ROWS = 200
 CHUNK_CELLS = 500_000
+MOST_SUMMARY_ROWS = 10
+SUMMARY = re.compile(r"(?i)(grand )?(totals?|sum|mean|average|median|count|sd|std|kappa|alpha)\W*")
+FIGURE = re.compile(r"[-+0-9.,% ]*")
 
 
 def table_from_rows(name: str, rows: Iterable[list[str]], how: str) -> Table:
@@ -37,7 +41,11 @@ def table_from_rows(name: str, rows: Iterable[list[str]], how: str) -> Table:
             else:
                 yield row[: len(header)] + [""] * (len(header) - len(row))
 
-    frame = _frame(name, body(), distinct_names(header))
+    names = _under_groups(header, sample[start - 1]) if start else header
+    frame = _frame(name, body(), distinct_names(names))
+    if summaries := _summary_rows(frame):
+        skipped["summary row"] = summaries
+        frame = frame.iloc[:-summaries]
     damage: tuple[str, ...] = ()
     if overlong:
         skipped["more cells than the header"] = len(overlong)
@@ -59,7 +67,36 @@ def header_row(sample: list[list[str]]) -> int:
     counts = sorted(cells for cells in filled if cells)
     typical = counts[len(counts) // 2]
     enough = max(min(typical, 2), typical * 0.7)
-    return next(place for place, cells in enumerate(filled) if cells >= enough)
+    first, *later = (place for place, cells in enumerate(filled) if cells >= enough)
+    # A title of several cells is set off by an empty row, and stops short of the last column.
+    if later and not filled[later[0] - 1] and not _filled(sample[first][typical - 1 :]):
+        return later[0]
+    return first
+
+
+def _under_groups(header: list[str], above: list[str]) -> list[str]:
+    """Repeated headings, told apart by the merged cells above them: `Maria: rude`, `Jo: rude`."""
+    times, group, names = Counter(header), "", []
+    for place, cell in enumerate(header):
+        group = "".join(above[place : place + 1]).strip() or group
+        names.append(f"{group}: {cell}" if group and cell and times[cell] > 1 else cell)
+    named = [name for name in names if name]
+    return names if len(set(named)) == len(named) else header
+
+
+def _summary_rows(frame: pd.DataFrame) -> int:
+    """How many of the last rows are a word such as "Total", and figures that no other row has."""
+    rows = 0
+    for row in frame.iloc[1:].tail(MOST_SUMMARY_ROWS).to_numpy()[::-1]:
+        title, *figures = [cell.strip() for cell in row if cell.strip()]
+        if not (figures and SUMMARY.fullmatch(title) and all(map(FIGURE.fullmatch, figures))):
+            break
+        rows += 1
+    if not rows:
+        return 0
+    foot, body = frame.iloc[-rows:], frame.iloc[:-rows]
+    unseen = (foot != "") & foot.apply(lambda cells: ~cells.isin(body[cells.name]))
+    return rows if (unseen.sum(axis=1) > 1).any() else 0
 
 
 def _filled(row: list[str]) -> int:

@@ -74,7 +74,8 @@ def _parse(name: str, text: str) -> tuple[list[Any], list[str]]:
             documents.append(document)
     except json.JSONDecodeError as error:
         raise DissensusError(
-            f"{name} is not valid JSON at line {error.lineno:,}, column {error.colno:,}: {error.msg}."
+            f"{name} is not valid JSON at line {error.lineno:,}, column {error.colno:,}: "
+            f"{error.msg}."
         ) from error
     return documents, list(repeated)
 
@@ -84,7 +85,8 @@ def _records(document: Any) -> list[Any]:
         return document
     values = list(document.values())
     if values and all(isinstance(value, dict) for value in values):
-        if {"0", "1"} <= set(values[0]) and not set(document) & {"0", "1"}:  # pandas' default
+        numbered = {"0", "1"} <= set(values[0]) and not set(document) & {"0", "1"}
+        if numbered and all(value.keys() == values[0].keys() for value in values):  # from pandas
             return [{name: document[name].get(row) for name in document} for row in values[0]]
         return [{KEY: key} | record for key, record in document.items()]
     if {"columns", "data"} <= set(document) and isinstance(document["data"], list):

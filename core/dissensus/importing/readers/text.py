@@ -1,5 +1,7 @@
 """Bytes to text."""
 
+import re
+
 from charset_normalizer import from_bytes
 
 from dissensus.errors import DissensusError
@@ -45,6 +47,9 @@ def _detect(source: Source) -> str:
         if match.chaos <= best.chaos + 0.02
         for name in match.could_be_from_charset
     }
+    # Cyrillic can pass for Greek, but for a final sigma in the middle of words.
+    if best.encoding == "cp1253" and re.search(r"ς\w", str(best)):
+        return "cp1251"
     return next((name for name in ENCODINGS[:6] if name in as_good), best.encoding)
 
 
