@@ -103,7 +103,8 @@ def import_(
     try:
         imported = import_files(*files, recipe=recipe, annotators=annotators, items=items)
     except Question as question:
-        answers = "" if question.field in ROLES else f" {quoted(question.options, last='or')}"
+        names_columns = question.field in (*ROLES, "columns")
+        answers = "" if names_columns else f" {quoted(question.options, last='or')}"
         raise DissensusError(f"{question} Answer with --{question.field}{answers}.") from question
     if save_mapping:
         with writing(save_mapping) as temporary:

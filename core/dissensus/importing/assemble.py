@@ -9,6 +9,7 @@ import pandas as pd
 
 from dissensus.dataset import KEYS, Dataset
 from dissensus.errors import DissensusError
+from dissensus.importing import doubts
 from dissensus.importing.columns import columns_of
 from dissensus.importing.conditions import apply_conditions
 from dissensus.importing.draft import Draft
@@ -16,7 +17,7 @@ from dissensus.importing.items import item_ids, items_table, out_of_the_way
 from dissensus.importing.joining import SOURCE, check_every_file_has
 from dissensus.importing.labels import known_labels, scale_for
 from dissensus.importing.ledger import Ledger
-from dissensus.importing.privacy import looks_private, pseudonyms
+from dissensus.importing.privacy import looks_private, names_annotators, pseudonyms
 from dissensus.importing.profiles import traits_table
 from dissensus.importing.recipe import NO_COLUMN, Question, Recipe
 from dissensus.importing.repeats import merge_repeats
@@ -55,24 +56,18 @@ def assemble(draft: Draft) -> Imported:
     """Build the datasets that a draft describes, or say what is missing from it."""
     _check_roles(draft)
     ledger, recipe, rows = deepcopy(draft.ledger), draft.recipe, draft.frame
-    if draft.long.reading and not recipe.pseudonym_key:  # it names annotators
+    if draft.long.reading:
         ledger.warn(f"{draft.long.reading} Choose another layout if that is the wrong way round.")
     keys, profiles = _keys(draft, ledger)
     tasks = find_tasks(rows, recipe, ledger)
     others = _other_columns(draft)
     conditions = rows.filter([*others, *(recipe.traits or ())])
     used = apply_conditions(keys.assign(label=tasks[0].labels), conditions, recipe, ledger)
-    for key in keys:
-        ledger.record("dropped", f"no {key}", (used & keys[key].isna()).sum())
-        if not keys[key][used].notna().any():
-            raise DissensusError(
-                f"Column {quoted(columns_of(recipe, [key]))} of {draft.name} holds no {key}s."
-            )
-        if lost := (used & keys[key].isna()).sum():
-            ledger.warn(f"Left out {count(lost, 'row')} with no {key}.")
-        used &= keys[key].notna()
+    used = _with_keys(keys, used, draft, ledger)
     rows, keys = rows[used], keys[used]
 
+    if recipe.pseudonym_key and recipe.annotator:
+        others = [c for c in others if not names_annotators(rows[c], rows[recipe.annotator])]
     of_item = [c for c in others if rows[c].groupby(keys["item"]).nunique(dropna=False).max() == 1]
     items = items_table(rows, keys["item"], recipe, of_item, ledger)
     tasks = _with_labels(tasks, used, draft.name, ledger)
@@ -91,9 +86,10 @@ def assemble(draft: Draft) -> Imported:
             _dataset(task, annotations, own, ledger, items=items, annotators=annotators)
             for task, own in zip(tasks, ledgers, strict=True)
         ]
-        _warn_of_wrong_columns(whole[0], recipe, ledger)
+        doubts.warn_of_wrong_columns(whole[0], recipe, ledger)
+    doubts.warn_of_later_conflicts(tasks[1:], ledgers[1:], ledger)
     datasets = tuple(map(_binarised, whole, tasks))
-    recipe = _replayable(recipe, datasets)
+    recipe = _replayable(recipe, whole)
     return Imported(datasets, whole[0], recipe, ledger.table(), draft.missing, ledger.warnings)
 
 
@@ -103,9 +99,10 @@ def _check_roles(draft: Draft) -> None:
         if getattr(recipe, role) in (None, ()):
             options = [name for name in draft.frame if name != SOURCE]
             message = f"Which column of {draft.name} holds the {role}?"
-            raise Question(
-                f"{message} Its columns are: {listing(options, most=30)}.", role, options
-            )
+            message += f" Its columns are: {listing(options, most=30)}."
+            if role == "annotator" and recipe.layout == "long":
+                message += " If each annotator has a column, choose the wide layout instead."
+            raise Question(message, role, options)
         if columns := columns_of(recipe, [role]):
             check_every_file_has(draft.frame, role, columns)
     columns = columns_of(recipe, KEYS)
@@ -117,15 +114,31 @@ def _keys(draft: Draft, ledger: Ledger) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each row's item and annotator, and the profiles under the same annotator ids."""
     recipe, profiles = draft.recipe, draft.profiles
     keys = item_ids(draft.frame, recipe.item or ()).to_frame()
+    doubts.warn_of_twins(keys["item"], "item", recipe, ledger)
     if not recipe.annotator:
         return keys, profiles
     annotator = draft.frame[recipe.annotator]
+    doubts.warn_of_twins(annotator, "annotator", recipe, ledger)
     if recipe.pseudonym_key:
         annotator = pseudonyms(annotator, recipe.pseudonym_key)
         profiles = profiles.set_axis(pseudonyms(profiles.index.to_series(), recipe.pseudonym_key))
     elif looks_private(annotator):
         ledger.warn("The annotators' ids look like e-mail or IP addresses. Consider pseudonyms.")
     return keys.assign(annotator=annotator), profiles
+
+
+def _with_keys(keys: pd.DataFrame, used: pd.Series, draft: Draft, ledger: Ledger) -> pd.Series:
+    """Those of the used rows that name both an item and an annotator."""
+    for key in keys:
+        ledger.record("dropped", f"no {key}", (used & keys[key].isna()).sum())
+        if not keys[key][used].notna().any():
+            raise DissensusError(
+                f"Column {quoted(columns_of(draft.recipe, [key]))} of {draft.name} holds no {key}s."
+            )
+        if lost := (used & keys[key].isna()).sum():
+            ledger.warn(f"Left out {count(lost, 'row')} with no {key}.")
+        used = used & keys[key].notna()
+    return used
 
 
 def _other_columns(draft: Draft) -> list[str]:
@@ -199,18 +212,10 @@ def _binarised(dataset: Dataset, task: Task) -> Dataset:
 
 
 def _replayable(recipe: Recipe, datasets: Sequence[Dataset]) -> Recipe:
-    """Pin a guessed positive label: next week the rarer one may be the other."""
-    if len(datasets) == 1 and not (recipe.positive or recipe.order or recipe.label_bins):
-        return replace(recipe, positive=datasets[0].scale.positive)
+    """Pin the scale: next week the rarer label may be the other, or a scale point go unused."""
+    scale = datasets[0].scale
+    shared = all(dataset.scale == scale for dataset in datasets)
+    ordered = scale.kind != "nominal" and len(scale.labels) <= MOST_GUESSED_LABELS
+    if shared and ordered and not (recipe.order or recipe.label_bins):
+        return replace(recipe, order=scale.labels)
     return recipe
-
-
-def _warn_of_wrong_columns(dataset: Dataset, recipe: Recipe, ledger: Ledger) -> None:
-    for key, table in (("item", dataset.items), ("annotator", dataset.annotators)):
-        if len(table) == 1:
-            ledger.warn(
-                f"Column {quoted(columns_of(recipe, [key]))} holds one value, so it is probably "
-                f"the wrong column for the {key}."
-            )
-    if not dataset.annotations["item"].duplicated().any():
-        ledger.warn("No item has more than one label, and agreement needs overlap.")

@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from dissensus.importing import shapes
+from dissensus.importing import names, shapes
 from dissensus.importing.choices import find_separator
 from dissensus.importing.joining import SOURCE
 from dissensus.importing.ledger import Ledger
-from dissensus.importing.names import find_column, find_columns, named_as, words
+from dissensus.importing.names import find_column, find_columns, is_vague, named_as, words
 from dissensus.importing.recipe import NO_COLUMN, Recipe
 from dissensus.importing.shapes import NEARLY_ALL, annotator_columns, constancy, repeats
 from dissensus.wording import quoted
@@ -40,7 +40,7 @@ def guess_columns(
         answers: the columns among which the labels are, if that is known.
         ignore: columns that get a role only if the recipe gives them one.
     """
-    guess = _Guess(frame.head(MOST_ROWS_TO_GUESS_FROM), set(ignore), ledger)
+    guess = _Guess(_to_guess_from(frame, recipe), set(ignore), ledger)
     for role in ROLES:
         if (wanted := getattr(recipe, role)) is not None:
             find: Any = find_column if isinstance(wanted, str) else find_columns
@@ -50,10 +50,28 @@ def guess_columns(
     guess.item_by_name([name for name in frame if complete[name]])
     guess.label_by_name(answers)
     guess.text()
+    if recipe.item is None and recipe.text is None:
+        guess.texts_under_one_id()
     guess.item_by_content()
     guess.context_and_split()
     guess.labels_by_shape(answers)
+    if recipe.label is None:
+        guess.mention_other_labels(answers)
     return replace(recipe, **guess.chosen)
+
+
+def _to_guess_from(frame: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
+    """Part of a large table: whole items where possible, so that row order doesn't matter."""
+    if len(frame) <= MOST_ROWS_TO_GUESS_FROM:
+        return frame
+    keys = [
+        *names.named(frame, recipe.item or ()),
+        *named_as("item", frame),
+        *named_as("text", frame),
+    ]
+    if key := next((name for name in keys if repeats(frame[name])), None):
+        frame = frame.iloc[pd.util.hash_pandas_object(frame[key], index=False).argsort()]
+    return frame.head(MOST_ROWS_TO_GUESS_FROM)
 
 
 class _Guess:
@@ -74,9 +92,14 @@ class _Guess:
 
     def label_by_name(self, answers: Sequence[str] | None) -> None:
         if answers is None or len(answers) == 1:
-            named = self._filled(answers or named_as("label", self._free()))
+            free = self._free()
+            replies = [c for c in names.named(free, ["response"]) if self._few_short_values(c)]
+            found = self._filled(answers or named_as("label", free) or replies)
             # A label that never varies on an item may be the gold one, beside the annotators'.
-            self._settle("label", sorted(named, key=lambda c: self._by_item(c) == 1)[:1])
+            found.sort(key=lambda c: self._by_item(c) == 1)
+            doubtful = found and is_vague(found[0]) and self._by_item(found[0]) == 1
+            if not (doubtful and self._disputed(answers)):
+                self._settle("label", found[:1])
 
     def text(self) -> None:
         if "text" in self.chosen:
@@ -91,6 +114,19 @@ class _Guess:
                 "is taken as the text; name another if that is wrong."
             )
 
+    def texts_under_one_id(self) -> None:
+        """Ids that restart, or that a spreadsheet has rounded, need the text to tell them apart."""
+        if "item" not in self.chosen or self.chosen["text"] or self.frame[SOURCE].nunique() > 1:
+            return
+        for name in shapes.wordy(self.frame, named_as("text", self._free()))[:1]:
+            cells = self.frame[name]
+            if cells.notna().all() and cells.nunique() < 0.7 * len(cells):
+                self.ledger.warn(
+                    f"{quoted(self.chosen['item'])} gives one id to different texts, so an item "
+                    "is its id and text together."
+                )
+                self.chosen |= {"item": (*self.chosen["item"], name), "text": name}
+
     def item_by_content(self) -> None:
         """Without an id, an item is its text, with whatever else tells equal texts apart."""
         if "item" in self.chosen:
@@ -99,7 +135,8 @@ class _Guess:
             first = [
                 c for c in self._free()[:1] if "label" in self.chosen and self._could_be_item(c)
             ]
-            self._settle("item", named_as("item", self._free())[:1] or first)
+            ids = sorted(named_as("item", self._free()), key=self._could_be_item, reverse=True)
+            self._settle("item", ids[:1] or first)
             return
         free = self._free()
         ids = [
@@ -141,6 +178,28 @@ class _Guess:
                 "Name the label columns to choose among them."
             )
 
+    def mention_other_labels(self, answers: Sequence[str] | None) -> None:
+        if "label" in self.chosen and (others := self._disputed(answers)):
+            self.ledger.warn(
+                f"{quoted(self.chosen['label'])} is taken as the label, though annotators also "
+                f"differ on {quoted(others)}. Name the label columns to choose among them."
+            )
+
+    def _disputed(self, answers: Sequence[str] | None) -> list[str]:
+        """The free columns with a few values, on which an item's annotators differ."""
+        if not self.chosen.get("annotator"):
+            return []
+        free = [c for c in self._free() if answers is None or c in answers]
+        free = [c for c in free if c not in named_as("condition", free) + named_as("trait", free)]
+        few = [c for c in free if self._few_short_values(c) and repeats(self.frame[c])]
+        return [c for c in few if self._by_item(c) < 1 and not self._by_annotator(c)]
+
+    def _few_short_values(self, name: str) -> bool:
+        cells = self.frame[name]
+        return cells.nunique() <= shapes.MOST_GUESSED_LABELS and not shapes.wordy(
+            self.frame, [name]
+        )
+
     def _settle(self, role: str, columns: Sequence[str]) -> None:
         if columns and role not in self.chosen:
             self.chosen[role] = columns[0] if role == "annotator" else tuple(columns)
@@ -174,8 +233,15 @@ class _Guess:
 
     def _describes_item(self, name: str) -> bool:
         """Judged within each file, since two files may use one id for different items."""
-        key = shapes.key_of(self.frame, [*self.chosen.get("item", ()), SOURCE])
-        return "item" not in self.chosen or not constancy(self.frame[name], key) < 0.5
+        if "item" not in self.chosen:
+            return True
+        cells, key = self.frame[name], shapes.key_of(self.frame, [*self.chosen["item"], SOURCE])
+        return not constancy(cells, key) < 0.5 and not self._is_remark(cells, key)
+
+    def _is_remark(self, cells: pd.Series, key: pd.Series) -> bool:
+        """A post is on every row of its item; a remark is on the odd one, of a few items."""
+        share = cells.notna().groupby(key).mean()
+        return (share > 0).mean() < 0.5 and share[share > 0].mean() < NEARLY_ALL
 
     def _varies(self, name: str) -> bool:
         return self.frame[name].nunique() > 1

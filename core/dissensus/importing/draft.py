@@ -76,6 +76,9 @@ def draft_import(
         long = replace(
             long, answers=[*folded, *(a for a in long.answers if a not in _members(families))]
         )
+    if recipe.split == joining.FILE_SPLIT and joining.FILE_SPLIT not in frame:
+        ledger.warn("The mapping takes the split from the files' names, and these name none.")
+        recipe = replace(recipe, split=None)
     unused = {*_members(families), joining.SOURCE, joining.FILE_SPLIT}
 
     def guess(frame: pd.DataFrame, given: Recipe, ledger: Ledger) -> Recipe:
@@ -91,7 +94,7 @@ def draft_import(
     profiles = pd.DataFrame()
     if annotators or items or others:  # their ids are needed first; their columns may get roles
         keys = guess(frame, replace(recipe, text=None, context=None, split=None), Ledger())
-        frame, profiles = _attach(frame, keys, annotators, items, others, ledger)
+        frame, profiles = side_files.attach(frame, keys, annotators, items, others, ledger)
     guessed = guess(frame, recipe, ledger)
     for column in recipe.missing:
         find_column([*frame, *profiles], column, name)
@@ -117,42 +120,6 @@ def draft_import(
 
 def _members(families: dict[str, list[str]]) -> set[str]:
     return {column for members in families.values() for column in members}
-
-
-def _attach(
-    frame: pd.DataFrame,
-    recipe: Recipe,
-    annotators: Sequence[Table],
-    items: Sequence[Table],
-    either: Sequence[Table],
-    ledger: Ledger,
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The annotations with the item files' columns, and the annotator files as one table."""
-    if not recipe.annotator or not recipe.item:
-        return frame, pd.DataFrame()
-    people, item = frame[recipe.annotator], recipe.item[-1]
-    found: dict[str, list[pd.DataFrame]] = {"annotator": [], "item": []}
-    ids = {"annotator": people, "item": frame[item]}
-    wanted = [(table, ["annotator"]) for table in annotators] + [
-        (table, ["item"]) for table in items
-    ]
-    for table in either:  # a table of texts is about items, even if its ids fit annotators too
-        about_items = named_as("text", table.frame) and not named_as("annotator", table.frame)
-        wanted.append((table, ["item", "annotator"] if about_items else ["annotator", "item"]))
-    for table, roles in wanted:
-        for role in roles:
-            if (rows := side_files.keyed(table, role, ids[role], ledger)) is not None:
-                found[role].append(rows)
-                break
-        else:
-            raise side_files.unmatched(
-                table, " or ".join(f"{r}s' ids" for r in roles), ids[roles[0]]
-            )
-    if found["item"]:
-        frame = side_files.with_items(frame, item, pd.concat(found["item"]), ledger)
-    profiles = pd.concat(found["annotator"]) if found["annotator"] else pd.DataFrame()
-    profiles, rejected = side_files.without_prolific_bookkeeping(profiles)
-    return ledger.drop(frame, people.isin(rejected), "rejected or returned on Prolific"), profiles
 
 
 def _without_codes(

@@ -10,6 +10,7 @@ import pandas as pd
 from dissensus.errors import DissensusError
 from dissensus.importing.layouts import LAYOUTS, choose_layout, fits
 from dissensus.importing.layouts.base import Fit, Long
+from dissensus.importing.layouts.wide import ROW
 from dissensus.importing.ledger import Ledger
 from dissensus.importing.limits import check_rows
 from dissensus.importing.names import named_as, squeezed, words
@@ -48,6 +49,10 @@ def join(layout: str, tables: Sequence[Table], recipe: Recipe, ledger: Ledger) -
         for reason, rows in table.skipped.items():
             ledger.record("dropped", reason, rows)
         ledger.warnings += table.damage
+        if table.in_code_page and not recipe.encoding:
+            ledger.warn(
+                f"{table.name} is read as {table.how}. Name its encoding if letters look wrong."
+            )
         parts.append(LAYOUTS[layout].reshape(table, recipe, ledger))
         check_rows(sum(len(part.frame) for part in parts), "The import")
     first, names = parts[0], short_names([table.name for table in tables])
@@ -106,6 +111,8 @@ def check_every_file_has(frame: pd.DataFrame, role: str, columns: Sequence[str])
 
 
 def _item_across_files(frame: pd.DataFrame, recipe: Recipe, ledger: Ledger) -> Sequence[str] | None:
+    if recipe.layout == "wide" and recipe.item == (ROW,):
+        return (SOURCE, ROW)
     if not recipe.item or not recipe.text or recipe.text in recipe.item:
         return recipe.item
     content = (*filter(None, [recipe.context]), recipe.text)

@@ -13,12 +13,14 @@ COMMON_NAMES = {
         "respondent id", "respondent", "participant id", "participant", "ann id", "prolific id",
         "prolific pid", "annotators", "annotator ids", "annotator name", "raters", "rater ids",
         "workers", "worker ids", "completed by", "subject id", "reviewer id", "reviewer",
-        "contributor id", "user id", "user",
+        "contributor id", "annotated by", "coded by", "rated by", "labeled by", "labelled by",
+        "evaluator id", "evaluator", "assessor id", "assessor", "user id", "user",
     ),
     "item": (
         "item id", "item", "instance id", "unit id", "comment id", "post id", "tweet id", "text id",
         "example id", "sample id", "doc id", "document id", "task id", "sentence id", "message id",
         "rev id", "question id", "id original", "id", "key", "instance", "unit", "task",
+        "stimulus id", "stimulus", "image id", "image",
     ),
     "label": (
         "label", "labels", "annotation", "annotations", "rating", "judgement", "judgment", "answer",
@@ -45,6 +47,8 @@ COMMON_NAMES = {
         "religion", "native language", "occupation", "income",
     ),
 }  # fmt: skip
+# As often about a post, its author or its popularity as about its annotation.
+VAGUE_NAMES = ("user id", "user", "score", "value", "class", "response")
 
 
 def words(name: str) -> str:
@@ -89,3 +93,8 @@ def find_columns(columns: Iterable[str], names: Sequence[str], where: str) -> tu
 def named_as(role: str, columns: Iterable[str]) -> list[str]:
     """The columns whose names suggest a role, the likeliest first."""
     return named(columns, COMMON_NAMES[role])
+
+
+def is_vague(column: str) -> bool:
+    """Whether a column's name suggests a role too weakly to outweigh its values."""
+    return bool(named([column], VAGUE_NAMES))

@@ -25,6 +25,15 @@ def looks_private(column: pd.Series) -> bool:
     return bool(addresses or NAMED_SO.search(words(str(column.name))))
 
 
+def names_annotators(column: pd.Series, annotators: pd.Series) -> bool:
+    """Whether a column would lead back to people: it holds their ids, or a value for each one."""
+    values, ids = column.dropna().drop_duplicates(), annotators.drop_duplicates()
+    if values.str.lower().isin(ids.str.lower()).mean() >= 0.5:
+        return True
+    pairs = pd.DataFrame({"value": column, "annotator": annotators}).dropna().drop_duplicates()
+    return len(pairs) == len(values) == pairs["annotator"].nunique()
+
+
 def new_key() -> str:
     """A secret for pseudonyms. Without it, nobody can tell which id became which."""
     return secrets.token_hex(16)

@@ -1,12 +1,14 @@
 """Annotators' traits: which columns they are, and one value of each for each annotator."""
 
+import re
 from collections.abc import Sequence
 
 import pandas as pd
 
 from dissensus.errors import DissensusError
 from dissensus.importing.ledger import Ledger
-from dissensus.importing.names import find_column, words
+from dissensus.importing.names import COMMON_NAMES, find_column, words
+from dissensus.importing.privacy import names_annotators
 from dissensus.importing.recipe import Recipe
 from dissensus.importing.shapes import annotator_columns, constancy, key_of
 from dissensus.importing.values import all_numbers, each_distinct, to_number, unify_spellings
@@ -14,6 +16,7 @@ from dissensus.traits import binned
 from dissensus.wording import count, quoted
 
 OTHER = "other (small groups)"
+TRAIT_WORD = re.compile(rf"\b({'|'.join(COMMON_NAMES['trait'])}|old)\b")
 
 
 def propose_traits(
@@ -31,9 +34,11 @@ def propose_traits(
         if _groups_people(frame[name].groupby(frame[recipe.annotator]).first())
         and (item is None or constancy(frame[name], item) != 1)
     ]
-    return inline + [
-        name for name in options if name in profiles and _groups_people(profiles[name])
-    ]
+    listed = [name for name in options if name in profiles and _groups_people(profiles[name])]
+    if recipe.pseudonym_key:
+        inline = [c for c in inline if not _identifies(frame[c], frame[recipe.annotator])]
+        listed = [c for c in listed if not _identifies(profiles[c], profiles.index.to_series())]
+    return inline + listed
 
 
 def traits_table(
@@ -74,6 +79,14 @@ def _groups_people(values: pd.Series) -> bool:
         len(distinct) > 12 and len(distinct) > 0.8 * people
     )
     return len(distinct) > 1 and (all_numbers(distinct) or not named_each)
+
+
+def _identifies(values: pd.Series, people: pd.Series) -> bool:
+    """Two people may just be in different teams, and any number may differ in age."""
+    name = words(str(values.name))
+    if TRAIT_WORD.search(name) or (people.nunique() < 3 and "name" not in name):
+        return False
+    return names_annotators(values.reset_index(drop=True), people.reset_index(drop=True))
 
 
 def _one_value_each(rows: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:

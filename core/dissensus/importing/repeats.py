@@ -6,6 +6,10 @@ from dissensus.importing.ledger import Ledger
 from dissensus.wording import count
 
 PAIR = ["item", "annotator"]
+CONFLICT = "conflicts with the annotator's other label"
+CONFLICT_RULE = (
+    "the label given most often is kept, and a tie is settled by a repeatable random draw"
+)
 
 
 def merge_repeats(annotations: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
@@ -29,18 +33,14 @@ def merge_repeats(annotations: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
     kept = rows.loc[ranking.sort_values(list(ranking), ascending=False).index].drop_duplicates(PAIR)
     same = int(ranking["times"][kept.index].sum()) - len(kept)
     ledger.record("merged", "repeats the same label", same)
-    ledger.record(
-        "dropped", "conflicts with the annotator's other label", len(rows) - len(kept) - same
-    )
+    ledger.record("dropped", CONFLICT, len(rows) - len(kept) - same)
     message = (
         f"{count(len(rows) - len(kept), 'duplicate row')}: an annotator labelled the same item "
         "again, and counts once."
     )
     if conflicts := int((rows.groupby(PAIR)["label"].nunique() > 1).sum()):
-        message += (
-            f" The repeats conflict for {conflicts:,} of {count(len(kept), 'pair')}; the label "
-            "given most often is kept, and a tie is settled by a repeatable random draw."
-        )
+        pairs = count(len(kept), "pair")
+        message += f" The repeats conflict for {conflicts:,} of {pairs}; {CONFLICT_RULE}."
     ledger.warn(message)
     return pd.concat([annotations[~repeated], kept])
 

@@ -48,7 +48,7 @@ def label_columns(frame: pd.DataFrame, recipe: Recipe, ledger: Ledger) -> dict[s
         name = bare(column) if bare(column) not in {*tasks, *columns} else column
         separator = find_separator(cells) if recipe.multi_select is None else recipe.multi_select
         if separator and cells.str.contains(separator, regex=False).any():
-            options = split_choices(cells, separator, MOST_TASKS)
+            options = split_choices(cells, separator, recipe)
             ledger.warn(
                 f'"{column}" holds several choices in a cell, so each of its '
                 f"{count(len(options), 'option')} is a yes-or-no task."
@@ -77,7 +77,10 @@ def find_tasks(frame: pd.DataFrame, recipe: Recipe, ledger: Ledger) -> list[Task
         )
     abstain = spelled_as(recipe.abstain, [*everywhere, *names.values()])
     # Not an error: next week's export may just not have a label that this week's had.
-    if absent := [x for x in (*names, *abstain) if x not in (*everywhere, *names.values())]:
+    options = [old for old, new in names.items() if any(name.endswith(new) for name in columns)]
+    if absent := [
+        x for x in (*names, *abstain) if x not in (*everywhere, *names.values(), *options)
+    ]:
         ledger.warn(f"No label here is {quoted(absent, last='or')}, to rename or set aside.")
     tasks = []
     for name, cells in columns.items():

@@ -1,24 +1,28 @@
-"""Finding the block of label columns in a wide table, and melting it."""
+"""Finding the block of label columns in a wide table."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
 import pandas as pd
 
-from dissensus.errors import DissensusError
-from dissensus.importing.layouts.base import beside
-from dissensus.importing.ledger import Ledger
-from dissensus.importing.limits import check_rows
 from dissensus.importing.names import named, named_as, words
 from dissensus.importing.recipe import Recipe
 from dissensus.importing.shapes import MOST_GUESSED_LABELS, repeats
-from dissensus.importing.table import Table
-from dissensus.importing.values import BLANKS, PLATFORM_CODES, spelling_key
+from dissensus.importing.values import BLANKS, PLATFORM_CODES, SKIPPED, spelling_key
 
 NOT_ANSWERS = {
     "gold", "majority", "consensus", "final", "truth", "adjudicated", "aggregated", "mean", "avg",
     "average", "median", "total", "agreement", "age", "gender", "sex", "education", "race",
+    "agree", "agreed", "disagree", "disagreement", "match", "sum", "count", "likes", "retweets",
+    "replies", "upvotes", "consent",
 }  # fmt: skip
+LONGEST_NAME = 3
+ABOUT_RESPONDENT = re.compile(
+    r"(?i)^(what|which|please)\b.*\byour (age|gender|sex|race|ethnicity|(highest )?(level of )?"
+    r"education)\b|^how (old are|often do) you\b|^(i|do you) (consent|agree to)\b"
+)
+GRID_STEM = re.compile(r".+ \[(?=.+\]$)|\w+_(?=[0-9]+$)")
 
 
 def other_columns(frame: pd.DataFrame, recipe: Recipe) -> set[str]:
@@ -33,9 +37,9 @@ def other_columns(frame: pd.DataFrame, recipe: Recipe) -> set[str]:
     ]
     known = {
         *named(frame, filter(None, chosen)),
-        *(c for c in frame if NOT_ANSWERS & set(words(c).split())),
+        *(c for c in frame if _holds_no_answers(c)),
     }
-    for role in ("item", "annotator", "text", "context", "split", "condition"):
+    for role in ("item", "annotator", "label", "text", "context", "split", "condition"):
         known.update(named_as(role, frame))
     first = frame.columns[0]
     if first == "column 1" and not repeats(frame[first]):
@@ -45,11 +49,8 @@ def other_columns(frame: pd.DataFrame, recipe: Recipe) -> set[str]:
 
 def label_block(frame: pd.DataFrame, recipe: Recipe) -> list[str]:
     """The largest set of columns that draw on the same few values; empty without two."""
-    others, used = other_columns(frame, recipe), {}
-    for name in frame:
-        values = frame[name].head(5_000).unique()
-        if name not in others and len(values) <= 2 * MOST_GUESSED_LABELS:
-            used[name] = set(map(spelling_key, values)) - PLATFORM_CODES - BLANKS - {""}
+    others = other_columns(frame, recipe)
+    used = {name: labels_in(frame[name]) for name in frame if name not in others}
     times = Counter(value for values in used.values() for value in values)
     if not times or max(times.values()) < 2:
         return []
@@ -61,18 +62,25 @@ def label_block(frame: pd.DataFrame, recipe: Recipe) -> list[str]:
     return block if len(block) > 1 else []
 
 
-def melt(table: Table, columns: Sequence[str], heading: str, ledger: Ledger) -> pd.DataFrame:
-    """A row for each filled cell of the columns: its `label`, and its column under `heading`."""
-    frame = table.frame.reset_index(drop=True)
-    if not columns:
-        raise DissensusError(
-            f"No columns of {table.name} share a set of labels. Name those that do."
-        )
-    filled = (frame[list(columns)].apply(lambda cells: cells.str.strip()) != "").to_numpy()
-    check_rows(filled.sum(), table.name)
-    ledger.record("dropped", "no labels in the row", (~filled.any(axis=1)).sum())
-    ledger.unpack(filled.any(axis=1).sum())
-    places, rows = filled.T.nonzero()
-    labels = pd.concat([frame[name][filled[:, place]] for place, name in enumerate(columns)])
-    answers = pd.DataFrame({heading: pd.Index(columns)[places], "label": labels.array})
-    return beside(frame.drop(columns=list(columns)).iloc[rows], answers)
+def labels_in(cells: pd.Series) -> set[str]:
+    """A column's distinct values, however they are spelled; empty if they are too many."""
+    values = cells.unique()
+    if len(values) > 2 * MOST_GUESSED_LABELS:
+        return set()
+    return set(map(spelling_key, values)) - PLATFORM_CODES - BLANKS - SKIPPED - {""}
+
+
+def without_lone_questions(block: Sequence[str]) -> list[str]:
+    """Where grids such as `Q5_1`, `Q5_2` hold most of a survey, the rest asks about the person."""
+    stems = {name: found[0] for name in block if (found := GRID_STEM.match(name))}
+    times = Counter(stems.values())
+    grids = [name for name, stem in stems.items() if times[stem] > 1]
+    return grids if 2 * len(grids) > len(block) else list(block)
+
+
+def _holds_no_answers(heading: str) -> bool:
+    """A long heading may be a post, which can mention race or a final without asking for it."""
+    parts = words(heading).split()
+    if len(parts) > LONGEST_NAME:
+        return bool(ABOUT_RESPONDENT.search(heading))
+    return bool(NOT_ANSWERS & set(parts) or re.match(r"(is|has|n|num)_", heading))

@@ -58,27 +58,18 @@ def _lists(frame: pd.DataFrame, recipe: Recipe) -> dict[str, pd.Series]:
         several = people.map(len) > 1
         if not several.any():
             continue
-        lists = {name: _split(frame[name], separator) for name in frame if name != annotator}
+        # A post can line up by the luck of its commas.
+        whole = {annotator, *named_as("text", frame), *named_as("context", frame)}
+        lists = {name: _split(frame[name], separator) for name in frame if name not in whole}
         parallel = {
             name: cells
             for name, cells in lists.items()
             if (cells.map(len) == people.map(len))[several & (frame[name] != "")].mean()
-            >= _enough(name)
+            >= (0.5 if named_as("label", [name]) else NEARLY_ALL)
         }
         if parallel:
             return {annotator: people} | parallel
     return {}
-
-
-def _enough(name: str) -> float:
-    """The share of rows that must line up. A post can match by the luck of its commas."""
-    return (
-        2
-        if named_as("text", [name]) or named_as("context", [name])
-        else 0.5
-        if named_as("label", [name])
-        else NEARLY_ALL
-    )
 
 
 def _split(cells: pd.Series, separator: str) -> pd.Series:

@@ -2,13 +2,15 @@
 
 from dataclasses import replace
 
+import pandas as pd
+
 from dissensus.importing.layouts.base import Fit, Long, has_value
-from dissensus.importing.layouts.block import label_block, melt
+from dissensus.importing.layouts.melting import melt, one_task, respondents_reading
+from dissensus.importing.layouts.respondents import item_columns
 from dissensus.importing.ledger import Ledger
-from dissensus.importing.names import find_columns, named
+from dissensus.importing.names import named
 from dissensus.importing.recipe import Recipe
 from dissensus.importing.table import Table, distinct_names
-from dissensus.wording import count, quoted
 
 TITLE = "Qualtrics"
 RESPONDENT = ("prolific pid", "prolific id", "participant id", "worker id", "response id")
@@ -37,33 +39,24 @@ def reshape(table: Table, recipe: Recipe, ledger: Ledger) -> Long:
     rows = rows.drop(
         columns=[*named(rows, BOOKKEEPING), *(name for name in ids if name != annotator)]
     )
-    columns = find_columns(rows.columns, recipe.columns or (), table.name) or label_block(
-        rows, replace(recipe, annotator=annotator)
-    )
-    answers = melt(replace(table, frame=rows), columns, "item", ledger)
+    table = replace(table, frame=rows)
+    columns = item_columns(table, replace(recipe, annotator=annotator), ledger)
+    answers = melt(table, one_task(columns), "item", ledger)
     roles = {"item": "item", "annotator": annotator}
     if wording is not None:
-        # The other questions are about the respondent, and read better in words than as "Q7".
-        asked = [
-            name
-            for name in rows
-            if name in answers and name not in (annotator, *(recipe.traits or ()))
-        ]
-        titles = distinct_names([*answers, "text", *(wording[name] or name for name in asked)])[
-            len(answers.columns) + 1 :
-        ]
-        answers = answers.rename(
-            columns={n: t for n, t in zip(asked, titles, strict=True) if wording[n] != n}
-        )
-        answers["text"] = answers["item"].map(
-            _without_shared_stem(wording[list(columns)].to_dict())
-        )
+        asked = [c for c in rows if c in answers and c not in (annotator, *(recipe.traits or ()))]
+        texts = _without_shared_stem(wording[columns].to_dict())
+        answers = _in_words(answers, wording[asked]).assign(text=answers["item"].map(texts))
         roles["text"] = "text"
-    reading = (
-        f"Each of the {count(len(rows), 'response')} was read as an annotator, and each of "
-        f"{quoted(columns, most=4)} as an item."
-    )
-    return Long(answers, roles, ["label"], reading, columns)
+    return Long(answers, roles, ["label"], respondents_reading(len(rows), columns), columns)
+
+
+def _in_words(answers: pd.DataFrame, wording: pd.Series) -> pd.DataFrame:
+    """Questions about the respondent read better in words than as "Q7"."""
+    worded = {name: text for name, text in wording.items() if text and text != name}
+    taken = [*answers, "text"]
+    titles = distinct_names([*taken, *worded.values()])[len(taken) :]
+    return answers.rename(columns=dict(zip(worded, titles, strict=True)))
 
 
 def _heading_rows(table: Table) -> int:

@@ -1,14 +1,15 @@
 """A row for each item and a column for each annotator."""
 
 import re
-from collections import Counter
 
 import pandas as pd
 
 from dissensus.importing.layouts.base import Fit, Long
-from dissensus.importing.layouts.block import label_block, melt, other_columns
+from dissensus.importing.layouts.block import label_block, labels_in, other_columns
+from dissensus.importing.layouts.headings import PERSON, crossed, grid_of, names_a_question
+from dissensus.importing.layouts.melting import melt, warn_of_left_out
 from dissensus.importing.ledger import Ledger
-from dissensus.importing.names import find_columns, named_as, words
+from dissensus.importing.names import find_columns, named_as
 from dissensus.importing.recipe import Question, Recipe
 from dissensus.importing.shapes import wordy
 from dissensus.importing.table import Table
@@ -16,17 +17,6 @@ from dissensus.importing.values import spelling_key
 from dissensus.wording import count, quoted
 
 TITLE = "Wide: a row for each item, a column for each annotator"
-PERSON = re.compile(
-    r"(?<![a-z])(?:annotator|ann|rater|coder|worker|judge|labell?er|reviewer|expert|^[arw])"
-    r"(?:[ _.-]?[0-9]+|[ _.-][a-z](?![a-z]))",
-    re.IGNORECASE,
-)
-# Columns with such names are questions, each with one agreed answer, rather than people.
-QUESTIONS = {
-    "hate", "hateful", "toxic", "toxicity", "offensive", "abusive", "obscene", "insult", "threat",
-    "irony", "ironic", "sarcasm", "spam", "anger", "fear", "sadness", "surprise", "disgust",
-    "positive", "negative", "neutral", "racism", "sexism",
-}  # fmt: skip
 ROW = "row"
 
 
@@ -44,17 +34,10 @@ def fit(table: Table, recipe: Recipe) -> Fit:
 
 def reshape(table: Table, recipe: Recipe, ledger: Ledger) -> Long:
     frame = table.frame
-    if recipe.columns:
-        columns = list(find_columns(frame.columns, recipe.columns, table.name))
-    elif not (columns := _people(frame, recipe)):
-        columns = label_block(frame, recipe)
-        if recipe.layout is None and _look_like_questions(frame[columns]):
-            raise Question(
-                f"Are the columns {quoted(columns)} of {table.name} annotators (wide), or "
-                "different questions with one agreed answer each (aggregated)?",
-                "layout",
-                ["wide", "aggregated"],
-            )
+    columns = list(find_columns(frame.columns, recipe.columns or (), table.name))
+    if not columns:
+        columns = _guess_columns(table, recipe)
+        warn_of_left_out(frame, columns, ledger)
     roles = {"annotator": "annotator"}
     rest = frame.columns.difference(columns, sort=False)
     if not (named_as("item", rest) or named_as("text", rest) or wordy(frame, rest)):
@@ -63,19 +46,47 @@ def reshape(table: Table, recipe: Recipe, ledger: Ledger) -> Long:
         else:
             frame = frame.assign(**{ROW: [str(row + 1) for row in range(len(frame))]})
             roles["item"] = ROW
-    answers = melt(Table(table.name, frame, table.how), columns, "annotator", ledger)
-    answers, tasks = _spread_tasks(answers, columns)
-    people = answers["annotator"].unique()
+    grid = grid_of(frame, columns)
+    answers = melt(Table(table.name, frame, table.how), grid, "annotator", ledger)
+    tasks = list(dict.fromkeys(task for own in grid.values() for task in own))
+    people = "the label columns" if recipe.pseudonym_key else quoted(grid, most=4)
     reading = (
         f"Each of the {count(len(frame), 'row')} was read as an item, and each of "
-        f"{quoted(people, most=4)} as an annotator."
+        f"{people} as an annotator."
     )
     return Long(answers, roles, tasks, reading, columns)
 
 
+def _guess_columns(table: Table, recipe: Recipe) -> list[str]:
+    frame = table.frame
+    block = label_block(frame, recipe)
+    if people := _people(frame, recipe):
+        scale = set().union(*(labels_in(frame[name]) for name in people))
+        alike = [c for c in block if c not in people and labels_in(frame[c]) <= scale]
+        if alike := [name for name in alike if len(labels_in(frame[name])) > 1]:
+            raise Question(
+                f"Which columns of {table.name} are annotators: only {quoted(people)}, or also "
+                f"{quoted(alike)}, with the same labels?",
+                "columns",
+                [*people, *alike],
+            )
+        return people
+    if parts := crossed(frame, frame.columns.difference(other_columns(frame, recipe), sort=False)):
+        return list(parts)
+    if block and recipe.layout is None and _look_like_questions(frame[block]):
+        raise Question(
+            f"Are the columns {quoted(block)} of {table.name} annotators (wide), or "
+            "different questions with one agreed answer each (aggregated)?",
+            "layout",
+            ["wide", "aggregated"],
+        )
+    return block
+
+
 def _people(frame: pd.DataFrame, recipe: Recipe) -> list[str]:
     """The columns named like `rater 1` or `ann2_irony`, unless they hold remarks."""
-    named = [c for c in frame if PERSON.search(c) and c not in other_columns(frame, recipe)]
+    others = other_columns(frame, recipe)
+    named = [c for c in frame if PERSON.search(c) and c not in others]
     remarks = {*wordy(frame, named), *(c for c in named if re.search("(?i)comment|note|time", c))}
     people = [column for column in named if column not in remarks]
     return people if len(people) > 1 else []
@@ -83,23 +94,10 @@ def _people(frame: pd.DataFrame, recipe: Recipe) -> list[str]:
 
 def _look_like_questions(block: pd.DataFrame) -> bool:
     """People who answer one question use a label at broadly similar rates."""
-    if any(QUESTIONS & set(words(column).split()) for column in block):
+    if any(map(names_a_question, block)):
         return True
     cells = block.head(20_000).map(spelling_key)
     usual = cells[cells != ""].stack().mode().iloc[0] if cells.size else ""
     unusual = ((cells != usual) & (cells != "")).sum()
     rates = unusual / (cells != "").sum().clip(lower=1)
     return len(block.columns) < 10 and unusual.max() > 50 and rates.max() > 8 * rates.min()
-
-
-def _spread_tasks(answers: pd.DataFrame, columns: list[str]) -> tuple[pd.DataFrame, list[str]]:
-    """Columns such as `rater1_irony` and `rater1_hate` are one annotator on two tasks."""
-    person = {name: found[0] for name in columns if (found := PERSON.search(name))}
-    task = {name: name.replace(person[name], "").strip(" _.-:") for name in person}
-    times = Counter(task.values())
-    if len(person) < len(columns) or len(times) < 2 or min(times.values()) < 2:
-        return answers, ["label"]
-    asked = answers["annotator"].map(task)
-    labels = {name or "label": answers["label"].where(asked == name, "") for name in times}
-    spread = answers.drop(columns="label").assign(annotator=answers["annotator"].map(person))
-    return spread.assign(**labels), list(labels)
