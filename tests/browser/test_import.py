@@ -24,8 +24,14 @@ def test_questions_are_asked_and_answered(tab, tmp_path):
     )
     (tmp_path / "rounds.csv").write_bytes(two_rounds(0).data)
     (tmp_path / "square.csv").write_text(",ann,bo,cy\na,0,0,0\nb,1,1,1\nc,1,0,1\nd,0,0,0\n")
+    (tmp_path / "each.xlsx").write_bytes(
+        workbook(
+            {who: own.drop(columns="annotator") for who, own in random_rows(0).groupby("annotator")}
+        ).data
+    )
     for name, question, answer, result in [
         ("book.xlsx", "Which sheet", "two", f"{len(random_rows(1))} labels from 4 annotators"),
+        ("each.xlsx", "Which sheet", "All sheets", f"{len(random_rows(0))} labels from 4"),
         ("rounds.csv", "agreed with themselves", "round: 2", "360 labels from 12 annotators"),
         ("square.csv", "Is each row", "Survey", "12 labels from 4 annotators on 3 items"),
     ]:
@@ -35,6 +41,17 @@ def test_questions_are_asked_and_answered(tab, tmp_path):
         tab.shows(question)
         tab.press(answer)
         tab.shows(result)
+
+
+def test_label_columns_can_be_picked_when_they_are_in_doubt(tab, tmp_path):
+    (tmp_path / "mixed.csv").write_text("id,rater1,rater2,Maria\n1,0,1,1\n2,1,1,0\n")
+    tab.open()
+    tab.tab("Import")
+    tab.upload(tmp_path / "mixed.csv")
+    tab.choose("Label columns", "Select all")
+    tab.page.keyboard.press("Escape")
+    tab.press("Use these columns")
+    tab.shows("6 labels from 3 annotators on 2 items")
 
 
 def test_ordering_binarising_and_switching_tasks(tab, corpora):

@@ -1,12 +1,14 @@
 """The Import tab: choose files, confirm how they were read, and save."""
 
+from typing import Any
+
 import streamlit as st
 
 from dissensus.errors import DissensusError
 from dissensus.importing.assemble import Imported, assemble
 from dissensus.importing.draft import Draft, draft_import
 from dissensus.importing.layouts import LAYOUTS
-from dissensus.importing.recipe import Question, Recipe
+from dissensus.importing.recipe import EVERY_VALUE, Question, Recipe
 from dissensus.importing.table import Table
 from pages.widgets import text
 from pages.widgets.importer import choices, columns, files, labels, preview, traits
@@ -44,7 +46,7 @@ def _read(chosen: files.Files, recipe: Recipe) -> tuple[Draft, Imported | Dissen
     try:
         return _attempt(chosen.annotations, chosen.annotators, chosen.items, recipe)
     except DissensusError as error:
-        if not isinstance(error, Question):
+        if not isinstance(error, Question) or error.field == "columns":
             columns.choose_layout(recipe.layout)
             st.button("Undo my choices", on_click=choices.forget)
         raise
@@ -63,16 +65,29 @@ def _attempt(
 
 
 def _ask(question: Question) -> None:
+    """The question, and its answers unless their select box is already on the page."""
     text.inform(str(question))
-    if question.field not in ("layout", "sheet", "keep"):
-        return  # its select box is already on the page
+    if question.field == "columns":
+        picked = st.multiselect("Label columns", question.options)
+        answers = {"Use these columns": picked} if picked else {}
+    else:
+        answers = _answers(question)
     with st.container(horizontal=True):
-        for option in question.options:
-            title = LAYOUTS[option].TITLE if question.field == "layout" else option
-            title = (
-                title.replace("=*", ": all, merged").replace("=", ": ")
-                if question.field == "keep"
-                else title
-            )
-            answer = dict([option.split("=", 1)]) if question.field == "keep" else option
+        for title, answer in answers.items():
             st.button(text.literal(title), on_click=choices.correct, args=(question.field, answer))
+
+
+def _answers(question: Question) -> dict[str, Any]:
+    """For each button, the value that it gives the recipe's field."""
+    options = question.options
+    if question.field == "layout":
+        return {LAYOUTS[name].TITLE: name for name in options}
+    if question.field == "sheet":
+        return {**{name: name for name in options}, "All sheets together": options}
+    if question.field == "keep":
+        kept = choices.recipe().keep
+        return {
+            f"{name}: {'all, merged' if value == EVERY_VALUE else value}": {**kept, name: value}
+            for name, value in (option.split("=", 1) for option in options)
+        }
+    return {}

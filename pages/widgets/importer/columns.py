@@ -65,7 +65,8 @@ def choose(draft: Draft) -> None:
 
 def _missing(draft: Draft) -> None:
     codes = sorted({code for found in draft.missing.values() for code in found})
-    with st.expander(text.literal(f"Read as missing: {', '.join(['empty cells', *codes])}")):
+    text.note(f"Read as missing: {', '.join(['empty cells', *codes])}.")
+    with st.expander("Change what is read as missing"):
         names = list(dict.fromkeys([*draft.missing, *draft.frame, *draft.profiles]))
         another = st.selectbox("Add a column", names[len(draft.missing) :], index=None, width=320)
         for name in [*draft.missing, *filter(None, [another])]:
@@ -77,7 +78,7 @@ def _missing(draft: Draft) -> None:
 
             options = list(dict.fromkeys([*missing, *cells.value_counts().index[:200]]))
             st.multiselect(
-                text.literal(name),
+                text.literal(f"Missing in {name}"),
                 options,
                 placeholder="Only empty cells",
                 **bound("missing", missing, store, name),

@@ -78,7 +78,7 @@ def describe(tables: list[Table]) -> None:
     recipe = choices.recipe()
     if recipe.sheet:
         st.button("Choose another sheet", type="tertiary", on_click=choices.forget)
-    if recipe.encoding or any(" text, " in t.how and not t.how.startswith("UTF") for t in tables):
+    if recipe.encoding or any(table.in_code_page for table in tables):
         st.selectbox(
             "Letters look wrong? Choose the encoding",
             ENCODINGS,

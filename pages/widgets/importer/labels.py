@@ -119,15 +119,13 @@ def _scale(found: list[str], recipe: Recipe, dataset: Dataset) -> None:
                 "positive", next(iter(positive), None), lambda x: x and labels[labels.index(x) :]
             ),
         )
-        if len(labels) <= MOST_GUESSED_LABELS and len(dataset.annotations):
-            shares = {
-                name: percent(name.replace("_", " ").capitalize())
-                for name in ("positive_labels", "positive_majorities")
-            }
-            table(preview_cuts(dataset), "cuts", shares)
-            text.note(
-                "A majority changes if it becomes a tie, or falls on the other side of the cut."
-            )
+    if len(labels) <= MOST_GUESSED_LABELS and len(dataset.annotations):
+        shares = {
+            name: percent(name.replace("_", " ").capitalize())
+            for name in ("positive_labels", "positive_majorities")
+        }
+        table(preview_cuts(dataset), "cuts", shares)
+        text.note("A majority changes if it becomes a tie, or falls on the other side of the cut.")
 
 
 def _order(found: list[str], recipe: Recipe) -> None:
