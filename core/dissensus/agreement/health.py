@@ -77,8 +77,9 @@ def _overall(per_item: pd.Series) -> tuple[str, str]:
     twice = int((per_item > 1).sum())
     if not twice:
         return NO, "Agreement needs overlap, and no item has more than one label."
-    why = f"{twice:,} of {count(len(per_item), 'item')} have two labels or more"
-    return (YES, f"{why}.") if twice >= 30 else (PARTLY, f"Only {why}, so alpha is rough.")
+    if twice < 30:
+        return PARTLY, f"Alpha is rough with only {count(twice, 'item')} labelled twice or more."
+    return YES, f"{twice:,} of {count(len(per_item), 'item')} have two labels or more."
 
 
 def _individual(has_kappa: pd.Series) -> tuple[str, str]:
@@ -122,7 +123,7 @@ def _clusters(
 def _models(dataset: Dataset, per_annotator: pd.Series) -> tuple[str, str]:
     texts = dataset.items["text"].nunique() if dataset.has_text else 0
     if texts < FEWEST_TEXTS:
-        return NO, f"Models learn from texts, and there are {texts or 'none'}."
+        return NO, f"Models need at least {FEWEST_TEXTS} texts, and this has {texts or 'none'}."
     if per_annotator.empty:
         return PARTLY, "With only aggregated labels it can test a model, or train the baseline."
     learnable = int((per_annotator >= ENOUGH_LABELS_TO_LEARN).sum())

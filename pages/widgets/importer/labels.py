@@ -43,6 +43,7 @@ def choose(draft: Draft, imported: Imported | None) -> None:
             "Several choices in a cell",
             list(SEPARATORS),
             format_func=lambda mark: SEPARATORS.get(mark, mark),
+            placeholder=SEPARATORS[None],
             width=320,
             **bound("multi_select", recipe.multi_select),
         )
