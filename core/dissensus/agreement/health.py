@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from dissensus.agreement.groups import MIN_GROUP
 from dissensus.agreement.kappa import Rules, annotator_kappas
-from dissensus.agreement.pairwise import by_annotator
+from dissensus.agreement.matrix import LabelMatrix
+from dissensus.agreement.significance import MIN_GROUP
 from dissensus.dataset import Dataset
 from dissensus.wording import count
 
@@ -64,7 +64,9 @@ def check_health(dataset: Dataset) -> Health:
 
 def _shared_by_pairs(dataset: Dataset) -> np.ndarray:
     """Items in common for every pair of annotators, or of an evenly spaced sample of them."""
-    labelled = by_annotator(dataset)[:: len(dataset.annotators) // MOST_ANNOTATORS_COMPARED + 1]
+    labelled = LabelMatrix.of(dataset).sparse()[
+        :: len(dataset.annotators) // MOST_ANNOTATORS_COMPARED + 1
+    ]
     return (labelled @ labelled.T).toarray()[np.triu_indices(labelled.shape[0], 1)]
 
 

@@ -7,11 +7,6 @@ from scipy import sparse
 
 from dissensus.agreement.alpha import level_of
 from dissensus.agreement.matrix import LabelMatrix, product
-from dissensus.dataset import Dataset
-
-
-def by_annotator(dataset: Dataset) -> sparse.csr_array:
-    return LabelMatrix.of(dataset).sparse()
 
 
 def shared_items(labels: LabelMatrix) -> np.ndarray:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from dissensus.dataset import CONDITION_NAMES
 from dissensus.errors import unknown
 
 # For each role, the likeliest first. Names are compared as `words` gives them.
@@ -38,10 +39,7 @@ COMMON_NAMES = {
     "split": (
         "split", "partition", "subset", "set",
     ),
-    "condition": (
-        "round", "condition", "wave", "phase", "pass", "session", "treatment", "arm", "stage",
-        "attempt", "trial", "iteration", "guideline", "guidelines", "instructions", "time point",
-    ),
+    "condition": CONDITION_NAMES,
     "trait": (
         "age", "age group", "gender", "sex", "race", "ethnicity", "nationality", "education",
         "religion", "native language", "occupation", "income",
