@@ -64,7 +64,7 @@ def _labels(dataset: Dataset, health: Health) -> None:
 def _items(dataset: Dataset) -> None:
     def with_votes(most: int | None = None) -> pd.DataFrame:
         votes = describe_votes(dataset.votes().iloc[:most]).to_frame("votes")
-        return votes.join(dataset.items, rsuffix=" (file)")
+        return votes.join(dataset.items, suffixes=("", " (file)"))
 
     st.subheader("Items", anchor=False)
     table(with_votes(SHOWN_ITEMS), "items", verbatim=True, whole=with_votes, height=280)
@@ -78,5 +78,5 @@ def _annotators(dataset: Dataset, health: Health) -> None:
     st.subheader("Annotators", anchor=False)
     if dataset.traits:
         table(health.traits, "trait-coverage", {"coverage": percent("Annotators with a value")})
-    people = health.per_annotator.to_frame().join(dataset.annotators, rsuffix=" (trait)")
+    people = health.per_annotator.to_frame().join(dataset.annotators, suffixes=("", " (trait)"))
     table(people, "annotators", verbatim=True, height=280)

@@ -112,7 +112,7 @@ def with_items(frame: pd.DataFrame, item: str, items: pd.DataFrame, ledger: Ledg
         raise DissensusError(f"The item file has different rows for the item {quoted(twice)}.")
     if absent := len(set(frame[item].dropna().unique()) - set(items.index)):
         ledger.warn(f"The item file has no row for {count(absent, 'item')}.")
-    return frame.join(items, on=item, rsuffix=" (item file)")
+    return frame.join(items, on=item, suffixes=("", " (item file)"))
 
 
 def _core(name: str) -> str:

@@ -31,7 +31,8 @@ def show(imported: Imported) -> None:
     sample = dataset.annotations[KEYS].head(5).join(texts_of(dataset), on="item")
     if len(sample):
         st.dataframe(
-            sample.join(dataset.annotators, on="annotator", rsuffix=" (trait)"), hide_index=True
+            sample.join(dataset.annotators, on="annotator", suffixes=("", " (trait)")),
+            hide_index=True,
         )
 
 
