@@ -5,11 +5,15 @@ import argparse
 import numpy as np
 import pandas as pd
 
-from dissensus import Dataset, Scale, cluster_annotators, compare_groups, measure_agreement
+from dissensus import (
+    Dataset,
+    Scale,
+    cluster_annotators,
+    compare_groups,
+    judge_release,
+    measure_agreement,
+)
 from dissensus.agreement.cohesion import measure_cohesion
-from dissensus.agreement.kappa import excess_kappa
-from dissensus.agreement.rates import compare_rates
-from dissensus.agreement.representation_gap import representation_gap
 from dissensus.agreement.significance import LEVEL
 from dissensus.clustering.halves import cluster_halves
 from dissensus.clustering.verdict import cluster_shuffles, judge_clusters
@@ -45,17 +49,25 @@ def simulate(scenario: str, seed: int) -> Dataset:
     )
 
 
-def rejections(dataset: Dataset, seed: int) -> dict[str, bool]:
-    """Which tests declare an effect. Fewer permutations than the product's keep this affordable."""
-    groups, agreement = dataset.groups("group"), measure_agreement(dataset)
-    excess = excess_kappa(dataset, agreement.rules, seed=seed)
+def group_tests(dataset: Dataset, seed: int) -> dict[str, bool]:
+    """Which tests of a group difference declare one."""
+    agreement = measure_agreement(dataset)
+    release = judge_release(dataset, agreement, seed=seed)
+    tests = release.uncorrected.iloc[0]
     cohesion = measure_cohesion(dataset, "group", permutations=119, seed=seed)
-    p = {
-        "ANOVA on kappa (no verdict rests on it)": compare_groups(agreement.kappa, groups).p,
-        "Representation gap": representation_gap(excess, groups).p,
-        "Label rates": compare_rates(dataset, groups, permutations=199, seed=seed).p,
-        "Cohesion, any group": cohesion["association_p"].min(),
+    anova = compare_groups(agreement.kappa, dataset.groups("group"))
+    return {
+        "ANOVA on kappa (no verdict rests on it)": anova.p <= LEVEL,
+        "Representation gap": tests["kappa_p"] <= LEVEL,
+        "Label rates": tests["rate_p"] <= LEVEL,
+        "Advice to release annotator-level labels": release.form == "annotator-level",
+        "Cohesion, any group": cohesion["association_p"].min() <= LEVEL,
     }
+
+
+def cluster_tests(dataset: Dataset, seed: int) -> dict[str, bool]:
+    """Which tests of a clustering declare an effect, on fewer shuffles than the product takes."""
+    found = {}
     for method in ("kpca", "lean"):
         clustering = cluster_annotators(dataset, method, 3, seed=seed)
         verdict = judge_clusters(
@@ -65,25 +77,34 @@ def rejections(dataset: Dataset, seed: int) -> dict[str, bool]:
             shuffles=cluster_shuffles(dataset, method, 19, seed),
             seed=seed,
         )
-        p[f"`{method}` clusters follow the trait"] = verdict.traits["corrected_p"].min()
-        p[f"`{method}` clusters are camps"] = 0 if "camps" in verdict.kind else 1
-    return {test: bool(value <= LEVEL) for test, value in p.items()}
+        found[f"`{method}` clusters follow the trait"] = (
+            verdict.traits["corrected_p"].min() <= LEVEL
+        )
+        found[f"`{method}` clusters are camps"] = "camps" in verdict.kind
+    return found
 
 
-def rates(scenario: str, datasets: int) -> pd.Series:
+FAMILIES = {"groups": group_tests, "clusters": cluster_tests}
+
+
+def rates(family: str, scenario: str, datasets: int) -> pd.Series:
     """The share of datasets on which each test rejects."""
-    return pd.DataFrame([rejections(simulate(scenario, n), n) for n in range(datasets)]).mean()
+    return pd.DataFrame(
+        [FAMILIES[family](simulate(scenario, n), n) for n in range(datasets)]
+    ).mean()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("families", nargs="+", choices=FAMILIES)
     parser.add_argument("--datasets", type=int, default=1000, help="a tenth as many when planted")
-    datasets = parser.parse_args().datasets
-    sizes = datasets, datasets, datasets // 10
-    table = pd.DataFrame(dict(zip(SCENARIOS, map(rates, SCENARIOS, sizes), strict=True)))
-    print("| Test |", " | ".join(name.capitalize() for name in table), "|\n|---|---|---|---|")
-    for test, row in table.iterrows():
-        print(f"| {test} |", " | ".join(f"{rate:.1%}" for rate in row), "|")
+    arguments = parser.parse_args()
+    sizes = dict(zip(SCENARIOS, arguments.datasets // np.array([1, 1, 10]), strict=True))
+    print("| Test |", " | ".join(name.capitalize() for name in SCENARIOS), "|\n|---|---|---|---|")
+    for family in arguments.families:
+        table = pd.DataFrame({name: rates(family, name, size) for name, size in sizes.items()})
+        for test, row in table.iterrows():
+            print(f"| {test} |", " | ".join(f"{rate:.1%}" for rate in row), "|")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import streamlit as st
 
 from dissensus.clustering import findings
 from dissensus.clustering.representations import METHODS
-from pages.widgets import filters, show, state, text
+from pages.widgets import cached, filters, show, state, text
 from pages.widgets.clusters import analysis, details, portrait, saving, selected, trees
 
 dataset, selection = filters.filtered_dataset()
@@ -49,8 +49,9 @@ for method, column in columns.items():
         meaning = (
             findings.verdict_finding(clustering, verdict) if verdict else "They are unchecked."
         )
+        noise = findings.careless_finding(clustering, cached.read_annotators(dataset))
         with headline:
-            text.finding(f"{findings.sizes_finding(clustering)} {meaning}")
+            text.finding(f"{findings.sizes_finding(clustering)} {meaning} {noise}")
 selected.show_selection(dataset, "dendrogram")
 
 with st.container(horizontal=True, vertical_alignment="center"):

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -42,8 +42,8 @@ class Dataset:
         scale: the labels that could be chosen.
         abstentions: `item`, `annotator` and `label` of answers that are counted but don't vote.
         task: the name of this task, where several share items and annotators.
-        derived: traits that were worked out from these very labels, such as a saved clustering.
-            No test of them on these labels would mean anything.
+        derived: traits that were worked out from these very labels, such as a saved clustering,
+            each with its groups in order. No test of them on these labels would mean anything.
         simulated: whether the labels come from a simulation rather than from people.
     """
 
@@ -56,7 +56,7 @@ class Dataset:
         annotators: pd.DataFrame | None = None,
         abstentions: pd.DataFrame | None = None,
         task: str = "label",
-        derived: Collection[str] = (),
+        derived: Mapping[str, Sequence[str]] | None = None,
         simulated: bool = False,
     ) -> None:
         self.annotations = _checked(annotations, scale)
@@ -68,7 +68,7 @@ class Dataset:
         self.abstentions = abstentions[KEYS].astype("str").sort_values(KEYS, ignore_index=True)
         self.scale = scale
         self.task = task
-        self.derived = tuple(derived)
+        self.derived = dict(derived or {})
         self.simulated = simulated
         self._whole_pool = self.annotators
 
@@ -108,10 +108,17 @@ class Dataset:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the content, for caches and for knowing what a run was trained on."""
-        header = [self.scale.kind, self.scale.labels, self.task, self.simulated, *self.derived]
+        header = [
+            self.scale.kind,
+            self.scale.labels,
+            self.task,
+            self.simulated,
+            *self.derived.items(),
+        ]
         digest = hashlib.sha256(json.dumps(header).encode())
         indexed = self.items.reset_index(), self.annotators.reset_index()
-        for table in (self.annotations, self.abstentions, *indexed):
+        pool = [self._whole_pool] if self._whole_pool is not self.annotators else []
+        for table in (self.annotations, self.abstentions, *indexed, *pool):
             for name, column in table.items():  # plain bytes, which no library's version changes
                 codes, values = pd.factorize(column)
                 digest.update(json.dumps([name, values.tolist()]).encode())
@@ -137,17 +144,14 @@ class Dataset:
         if trait not in self.annotators:
             raise unknown("trait", trait, self.traits)
         groups = as_groups(self._whole_pool[trait]).loc[self.annotators.index]
+        if trait in self.derived:
+            groups = groups.cat.set_categories(self.derived[trait])
         return crossed(groups, self.groups(crossed_with)) if crossed_with else groups
 
-    def conditions(self) -> pd.Series:
-        """Each annotation's round or condition; all the same if no column is named like one."""
-        for name, values in self.annotations.items():
-            if name.casefold() in CONDITION_NAMES:
-                return values
-        for name, values in self.annotators.items():
-            if name.casefold() in CONDITION_NAMES:
-                return self.annotations["annotator"].map(values)
-        return pd.Series("", index=self.annotations.index)
+    @property
+    def condition(self) -> str | None:
+        """The column of the annotations that is named like a round or a condition, if any."""
+        return next((c for c in self.annotations if c.casefold() in CONDITION_NAMES), None)
 
     def only_annotations(self, wanted: pd.Series) -> "Dataset":
         """Some of the annotations, with their items and annotators."""

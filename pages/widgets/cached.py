@@ -5,7 +5,7 @@ from typing import ParamSpec, TypeVar
 
 import streamlit as st
 
-from dissensus.agreement import health, summary
+from dissensus.agreement import health, readings, summary
 from dissensus.clustering.saved import SavedClustering
 from dissensus.dataset import Dataset
 from dissensus.evaluation.comparison import f1_gain_interval
@@ -31,6 +31,7 @@ def cached(doing: str) -> Callable[[Callable[Arguments, Result]], Callable[Argum
 
 
 measure_agreement = cached("Measuring agreement")(summary.measure_agreement)
+read_annotators = cached("Reading each annotator")(readings.read_annotators)
 check_health = cached("Checking the data")(health.check_health)
 held_out = cached("Opening the run")(Run.held_out)
 

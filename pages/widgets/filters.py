@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from dissensus.agreement.findings import changes_finding
+from dissensus.agreement.findings import changes_finding, lost_groups_warning
 from dissensus.agreement.majority import majority_changes
 from dissensus.dataset import Dataset
 from dissensus.selection import Selection, filter_options
@@ -22,15 +22,17 @@ def filtered_dataset() -> tuple[Dataset, Selection]:
     with st.sidebar:
         selection = _choose(whole)
     dataset = _apply(selection, whole)
-    if selection:
+    sentence = f"Filtered ({selection.describe()}): {dataset.describe()}."
+    if selection.exclude:
+        before = _apply(replace(selection, exclude=()), whole)
+        changes = _changes(before, dataset)
         with st.container(border=True, gap=None):
-            sentence = f"Filtered ({selection.describe()}): {dataset.describe()}."
-            if selection.exclude:
-                changes = _changes(_apply(replace(selection, exclude=()), whole), dataset)
-                text.say(f"{sentence} {changes_finding(changes)}")
-                download(changes.reset_index, "changed-majorities", "Download the changes")
-            else:
-                text.say(sentence)
+            text.say(f"{sentence} {changes_finding(changes)}")
+            download(changes.reset_index, "changed-majorities", "Download the changes")
+        if warning := lost_groups_warning(before, dataset):
+            text.warn(warning)
+    elif selection:
+        text.inform(sentence)
     return dataset, selection
 
 

@@ -11,6 +11,7 @@ from dissensus.workspace.exports import csv_download
 from pages.widgets import text
 
 ACRONYMS = {"ari": "ARI", "ami": "AMI", "irr": "IRR", "xrr": "XRR", "sd": "SD", "p": "p", "k": "k"}
+PERCENT = "%.1f%%"  # Streamlit's own "percent" cuts digits off instead of rounding
 WIDE = ("text", "context")
 
 
@@ -58,6 +59,8 @@ def table(
         shown = frame[sorted(frame, key="context".__eq__)]  # the context is long, so it goes last
         shown = shown.assign(**{c: shown[c].map(_p) for c in shown if c.split("_")[-1] == "p"})
         config = {column: _column(column, shown[column]) for column in shown} | (columns or {})
+        shares = [c for c in shown if _is_percent(config[c])]
+        shown = shown.assign(**{column: 100 * shown[column] for column in shares})
     options.setdefault("key", f"table:{name}")
     box = st.container(gap=None, horizontal_alignment="right")
     event = box.dataframe(shown, hide_index=True, column_config=config, placeholder="–", **options)
@@ -99,7 +102,7 @@ def pick_row(
 
 def percent(title: str, help: str | None = None) -> Any:
     """A column of shares."""
-    return st.column_config.NumberColumn(title, format="percent", step=0.01, help=help)
+    return st.column_config.NumberColumn(title, format=PERCENT, help=help)
 
 
 def _column(name: str, values: pd.Series) -> Any:
@@ -115,3 +118,7 @@ def _column(name: str, values: pd.Series) -> Any:
 
 def _p(p: float) -> str | None:
     return None if pd.isna(p) else "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def _is_percent(column: Any) -> bool:
+    return (column.get("type_config") or {}).get("format") == PERCENT

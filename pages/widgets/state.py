@@ -114,7 +114,7 @@ def choose_trait(label: str, data: Dataset, none: str | None = None) -> str | No
     if not data.traits:
         text.note("This dataset has no annotator traits, so there are no groups to compare.")
         return None
-    with st.container(width=230):
+    with st.container(width=200):
         options = [*data.traits, ""] if none else data.traits
         return (
             remembered_choice(label, "trait", options, options[0], lambda t: t or str(none)) or None

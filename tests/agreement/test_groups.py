@@ -7,7 +7,7 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.oneway import anova_oneway
 
-from benchmarks.calibration import rates
+from benchmarks.calibration import FAMILIES, rates
 from dissensus import Selection, import_files, judge_release, measure_agreement
 from dissensus.agreement import findings
 from dissensus.agreement.assignment import assignment_ratio, coverage
@@ -148,7 +148,49 @@ def test_age_sentiment_says_what_it_cannot_tell(corpora):
 
 
 def test_harder_items_fool_anova_but_no_verdict_and_a_planted_effect_is_found():
-    harder, planted = rates("harder items", 40), rates("planted effect", 5)
+    harder, planted = (
+        pd.concat([rates(family, *run) for family in FAMILIES])
+        for run in (("harder items", 40), ("planted effect", 5))
+    )
     assert harder.iloc[0] > 0.25
     assert harder.iloc[1:].max() <= 0.15  # a 5% test passes this 997 times in 1,000
     assert planted[~planted.index.str.contains("camps")].min() >= 0.8
+
+
+def two_sides(rows_of):
+    """Six noisy annotators a side, under a trait that is named like a condition."""
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=200)
+    rows = [rows_of(side, truth ^ (rng.random(200) < 0.1)) for side in [0] * 6 + [1] * 6]
+    return from_rows(
+        " / ".join(",".join(map(str, row)) for row in rows),
+        traits={"treatment": list("aaaaaabbbbbb")},
+    )
+
+
+def test_opposed_groups_are_found_whatever_their_trait_is_called():
+    dataset = two_sides(lambda side, labels: labels ^ side)
+    cohesion = measure_cohesion(dataset, "treatment")
+    assert cohesion["association"].isna().all()
+    assert findings.cohesion_finding(cohesion).startswith('Agreement within "a" and "b" is higher')
+
+
+def test_groups_that_saw_different_items_get_no_clean_bill():
+    dataset = two_sides(
+        lambda side, labels: np.where(np.arange(200) % 2 == side, labels.astype(str), "-")
+    )
+    agreement = measure_agreement(dataset)
+    release = judge_release(dataset, agreement)
+    assert release.traits[["kappa_p", "rate_p", "not_ruled_out"]].isna().all(axis=None)
+    assert "mostly saw different items" in release.cannot_tell[0]
+    assert "can't be compared" in findings.gap_finding(
+        split_by(dataset, agreement, release, "treatment")
+    )
+
+
+def test_excluding_a_whole_group_is_warned_of():
+    dataset = from_rows("1,1 / 1,0 / 0,0 / 0,1 / 0,0", traits=SIDES)
+    assert '"x" (side)' in findings.lost_groups_warning(
+        dataset, Selection(exclude=["a000", "a001"]).apply(dataset)
+    )
+    assert findings.lost_groups_warning(dataset, Selection(exclude=["a000"]).apply(dataset)) is None

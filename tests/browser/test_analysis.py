@@ -12,7 +12,7 @@ def test_excluding_an_annotator_changes_every_page(tab):
 
 def test_selecting_a_branch_lassoing_the_map_and_saving(tab):
     tab.open("clusters")
-    tab.shows("They are real camps")
+    tab.shows("They are real camps", "Most of cluster 5, though, may be careless")
     merges = tab.page.locator(".st-key-chart-dendrogram-lean .trace:has(.point)").first
     box = merges.locator(".point").nth(-2).bounding_box()
     tab.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=3)

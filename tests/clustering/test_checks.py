@@ -10,6 +10,8 @@ from dissensus import (
     cluster_annotators,
     import_files,
     judge_clusters,
+    judge_release,
+    measure_agreement,
 )
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.clustering import findings, trait_links
@@ -119,6 +121,7 @@ def test_a_saved_clustering_is_a_derived_trait_and_goes_with_its_dataset(workspa
         judge_clusters(dataset, cluster_annotators(dataset, k=2)).traits.at["camps", "reading"]
         == trait_links.DERIVED
     )
+    assert list(dataset.groups("camps").cat.categories) == ["most", "Cluster 2"]
     with pytest.raises(DissensusError, match="name of its own"):
         SavedClustering.of("again", clustering, {1: "same", 2: "same"})
     workspace.datasets.delete("d")
@@ -129,7 +132,13 @@ def test_hs_brexits_two_camps_come_out(corpora):
     dataset = import_files(*corpora.glob("lewidi-2023/*")).dataset
     clustering = cluster_annotators(dataset)
     assert adjusted_rand_score(clustering.clusters, [0, 0, 0, 1, 1, 1]) == 1
-    assert judge_clusters(dataset, clustering).kind == "camps"
+    verdict = judge_clusters(dataset, clustering)
+    assert verdict.kind == "camps"
+    assert "exactly, but are too few to test" in findings.links_finding(verdict)
+    assert (
+        '"group2" is overruled on 88'
+        in judge_release(dataset, measure_agreement(dataset)).left_out[0]
+    )
 
 
 def test_on_epic_kpcas_link_to_nationality_is_assignment(epic):

@@ -21,22 +21,25 @@ def measure_cohesion(
     crossed_with: str | None = None,
     *,
     min_group: int = MIN_GROUP,
-    permutations: int = 399,
+    permutations: int | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """For each large enough group: `irr` (alpha within it), `xrr` (its reliability against
+    """For each group of two or more: `irr` (alpha within it), `xrr` (its reliability against
     everyone else) and their ratio, `association`.
 
-    Each has a two-sided p, corrected across the groups, unless the groups were found in these
+    Each has a two-sided p, corrected across the groups, unless it is small or was found in these
     labels. It is the larger of two: from permuting whole profiles, which allows for individual
     strictness, and from shuffling within items, which allows for who was given which.
+    Association is tested by the difference, since the ratio is wild where XRR is near zero.
     """
     labels, rng = LabelMatrix.of(dataset), np.random.default_rng(seed)
-    codes, names = tested_codes(dataset.groups(trait, crossed_with), min_group)
+    codes, names = tested_codes(dataset.groups(trait, crossed_with), 2)
+    large = np.bincount(codes[codes >= 0], minlength=len(names)) >= min_group
     everyone = labels.votes()
+    permutations = permutations or max(399, 80 * large.sum())  # enough to survive the correction
 
     def indices(group: np.ndarray) -> np.ndarray:
-        # The first block collects the annotators who are in no tested group.
+        # The first block collects the annotators who are in none of these groups.
         cell = ((group + 1) * labels.items + labels.item) * len(labels.scale) + labels.label
         votes = np.bincount(cell, minlength=(len(names) + 1) * everyone.size).reshape(
             -1, *everyone.shape
@@ -48,15 +51,13 @@ def measure_cohesion(
     actual = codes[labels.annotator]
     observed = indices(actual)
     table = pd.DataFrame(observed, pd.Index(names, name="group"), INDICES)
-    table["association"] = table["association"].where(table["xrr"] > NEAR_ZERO)
+    table["association"] = table["irr"] / table["xrr"].where(table["xrr"] > NEAR_ZERO)
     if names and not {trait, crossed_with} & set(dataset.derived):
         profiles = [indices(rng.permutation(codes)[labels.annotator]) for _ in range(permutations)]
         dealt = [indices(actual[labels.shuffle(rng)]) for _ in range(permutations)]
         p = np.maximum(*(two_sided_p(observed, np.array(null)) for null in (profiles, dealt)))
         for column, name in enumerate(INDICES):
-            table[f"{name}_p"] = corrected(
-                pd.Series(p[:, column], table.index).where(table[name].notna())
-            )
+            table[f"{name}_p"] = corrected(pd.Series(p[:, column], table.index).where(large))
     return table
 
 
@@ -81,4 +82,4 @@ def _indices(own: np.ndarray, others: np.ndarray, scale: Scale) -> tuple[float, 
     own, others = own.astype(float), others.astype(float)
     irr = alpha_of(coincidences(own), scale, level_of(scale))
     xrr = cross_reliability(own, others, scale)
-    return irr, xrr, irr / xrr if xrr else math.nan
+    return irr, xrr, irr - xrr

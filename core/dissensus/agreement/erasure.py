@@ -12,6 +12,7 @@ from dissensus.agreement.matrix import LabelMatrix
 from dissensus.dataset import Dataset
 
 SHUFFLES = 30
+MOST_GROUPS = 8
 
 
 @dataclass(frozen=True)
@@ -22,26 +23,36 @@ class Divide:
         items: those items with their texts and both sides' votes, the starkest first.
         compared: on how many items both sides have a majority.
         by_chance: how many would differ if each item's labels were dealt out at random.
+            NaN without `chance`, which is no yardstick for sides that were found in these labels.
     """
 
     items: pd.DataFrame
     compared: int
     by_chance: float
 
+    @property
+    def well_beyond_chance(self) -> bool:
+        """Whether there are clearly more such items than chance gives. A guide, not a test."""
+        return len(self.items) > self.by_chance + 2 * self.by_chance**0.5 + 1
+
 
 def overruled_group(
-    dataset: Dataset, members: Collection[str], ties: Ties = "drop", seed: int = 0
+    dataset: Dataset, members: Collection[str], ties: Ties = "drop", *, chance: bool = True
 ) -> Divide:
     """The items on which a group's own majority is not the released label."""
-    return _divide(dataset, members, dataset.annotators.index, ties, seed, "everyone's votes")
+    return _divide(dataset, members, dataset.annotators.index, ties, chance, "everyone's votes")
 
 
 def dividing_items(
-    dataset: Dataset, first: Collection[str], second: Collection[str] | None = None, seed: int = 0
+    dataset: Dataset,
+    first: Collection[str],
+    second: Collection[str] | None = None,
+    *,
+    chance: bool = True,
 ) -> Divide:
     """The items that divide two sets of annotators; by default, the first from all the rest."""
     second = dataset.annotators.index.difference(list(first)) if second is None else second
-    return _divide(dataset, first, second, "drop", seed, "the others' votes")
+    return _divide(dataset, first, second, "drop", chance, "the others' votes")
 
 
 def _divide(
@@ -49,10 +60,10 @@ def _divide(
     first: Collection[str],
     second: Collection[str],
     ties: Ties,
-    seed: int,
+    chance: bool,
     heading: str,
 ) -> Divide:
-    labels, rng = LabelMatrix.of(dataset), np.random.default_rng(seed)
+    labels, rng = LabelMatrix.of(dataset), np.random.default_rng(0)
     sides = [dataset.annotators.index.isin(side)[labels.annotator] for side in (first, second)]
 
     def compare(labels: LabelMatrix) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -64,7 +75,7 @@ def _divide(
         return votes, compared, compared & (own != other)
 
     votes, compared, differ = compare(labels)
-    by_chance = np.mean([compare(labels.shuffled(rng))[2].sum() for _ in range(SHUFFLES)])
+    dealt = [compare(labels.shuffled(rng))[2].sum() for _ in range(SHUFFLES if chance else 0)]
     rows = np.flatnonzero(differ)
     rows = rows[np.argsort(-_starkness(votes[:, rows], dataset.scale.distances()), kind="stable")]
     in_words = [
@@ -76,7 +87,7 @@ def _divide(
     items = (
         texts_of(dataset).iloc[rows].assign(**{"their_votes": in_words[0], heading: in_words[1]})
     )
-    return Divide(items, int(compared.sum()), float(by_chance))
+    return Divide(items, int(compared.sum()), float(np.mean(dealt)) if chance else np.nan)
 
 
 def _starkness(votes: np.ndarray, distances: np.ndarray) -> np.ndarray:
@@ -84,3 +95,12 @@ def _starkness(votes: np.ndarray, distances: np.ndarray) -> np.ndarray:
     sizes = votes.sum(axis=2)
     gap = votes[0] / sizes[0, :, None] - votes[1] / sizes[1, :, None]
     return -((gap @ distances) * gap).sum(axis=1) / (1 / sizes).sum(axis=0)
+
+
+def most_erased(dataset: Dataset, groups: pd.Series, ties: Ties = "drop") -> tuple[str, Divide]:
+    """Of the largest groups, the one that is overruled on most items beyond chance."""
+    largest = groups.value_counts()[lambda sizes: sizes > 0].index[:MOST_GROUPS]
+    divides = {
+        name: overruled_group(dataset, groups.index[groups == name], ties) for name in largest
+    }
+    return max(divides.items(), key=lambda pair: len(pair[1].items) - pair[1].by_chance)

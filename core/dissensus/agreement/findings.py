@@ -1,17 +1,20 @@
 """Agreement in plain sentences."""
 
 import math
+from collections.abc import Mapping
+from typing import Any
 
 import pandas as pd
 
 from dissensus.agreement import readings
 from dissensus.agreement.alpha import Alpha
-from dissensus.agreement.assignment import FOLLOWS_TRAIT
+from dissensus.agreement.assignment import BEYOND_TESTING, FOLLOWS_TRAIT
 from dissensus.agreement.erasure import Divide
 from dissensus.agreement.groups import GroupComparison
 from dissensus.agreement.significance import LEVEL
-from dissensus.agreement.split import TraitSplit
+from dissensus.agreement.split import CIRCULAR, TraitSplit
 from dissensus.agreement.summary import Agreement
+from dissensus.dataset import Dataset
 from dissensus.scale import Scale
 from dissensus.traits import MISSING
 from dissensus.wording import count, listing, number, p_value, quoted
@@ -26,7 +29,7 @@ READINGS = {
     readings.CARELESS: "gave labels that follow neither the items nor any peer, as careless work "
     "would. Read some before you decide",
     readings.ONE_LABEL: "gave the same label every time",
-    readings.UNCLEAR: "shares too few labels with others to tell a perspective from noise",
+    readings.UNCLEAR: "can't be placed: their labels show neither a clear pattern nor clearly none",
 }
 
 
@@ -39,7 +42,7 @@ def majority_finding(agreement: Agreement) -> str:
     sentence = f"{whose} overrules {agreement.overruled:.0%} of the labels."
     if kappa.empty:
         reason = agreement.annotators["undefined"].mode()[0]
-        sentence += f" No annotator has a kappa with it, most often because of {reason}."
+        sentence += f" No annotator has a kappa with it (usually: {reason})."
     else:
         among = "" if len(kappa) == everyone else f" among the {len(kappa):,} who have one"
         sentence += (
@@ -47,9 +50,10 @@ def majority_finding(agreement: Agreement) -> str:
             f"labelling at random would score {number(agreement.chance_kappa)}."
         )
     tied = agreement.tied_items / agreement.alpha.items
-    if rules.own_vote and rules.ties == "drop" and tied >= MANY_TIES:
+    if len(kappa) and rules.own_vote and rules.ties == "drop" and tied >= MANY_TIES:
         sentence += (
-            f" That flatters: the {tied:.0%} of items that are tied hold much of the disagreement, "
+            f" The figure flatters: the {tied:.0%} of items that are tied hold much of the "
+            "disagreement, "
             "and aren't counted. Leave the own vote out for a fairer figure."
         )
     return sentence
@@ -87,6 +91,8 @@ def gap_finding(split: TraitSplit) -> str:
     gap, trait = split.gap, quoted([split.kappas.trait])
     if gap.undefined:
         return f"Kappa isn't tested by {trait}: {gap.undefined}."
+    if _too_far_apart(split, gap.p, split.corrected_p[0]):
+        return f"Kappa can't be compared by {trait}: its groups mostly saw different items."
     evidence, holds = _evidence(gap.p, split.corrected_p[0])
     if holds:
         sentence = (
@@ -111,26 +117,38 @@ def rates_finding(split: TraitSplit, scale: Scale) -> str:
     if table.empty:
         return f"No item was labelled by two groups of {trait}, so they can't be compared."
     if math.isnan(split.rates.p):
+        group = table["difference"].abs().idxmax()
+        why = CIRCULAR if split.gap.undefined == CIRCULAR else "too few groups are large enough"
         return (
-            f"Labels are shown by {trait} but not tested: the groups are too small, or found in "
-            "these labels."
+            f"Annotators in {quoted([group])} {contrast(table.loc[group], scale)}. That isn't "
+            f"tested: {why}."
         )
+    if _too_far_apart(split, split.rates.p, split.corrected_p[1]):
+        return f"Labels can't be compared by {trait}: its groups mostly saw different items."
     evidence, holds = _evidence(split.rates.p, split.corrected_p[1])
-    table = table[table["items"] >= table["items"].max() / 5]  # not the luck of a handful of items
+    table = table[table["tested"]] if table["tested"].any() else table
     group = table["difference"].abs().idxmax()
-    row = table.loc[group]
-    if scale.kind == "ordinal":
-        contrast = f"average {row['own']:.2f} where others average {row['others']:.2f}"
-    else:
-        contrast = (
-            f"choose {quoted([row['label']])} {row['own']:.0%} of the time, and others "
-            f"{row['others']:.0%}"
+    widest = f"annotators in {quoted([group])} {contrast(table.loc[group], scale)}"
+    if holds:
+        return (
+            f"Groups by {trait} label the same items differently ({evidence}). Most of all, "
+            f"{widest}."
         )
-    opening = "Groups by {} label" if holds else "No evidence that groups by {} label"
+    bound = table[["low", "high"]].abs().max(axis=None)
+    size = f"{bound:.2f}" if scale.kind == "ordinal" else f"{100 * bound:.0f} percentage points"
     return (
-        f"{opening.format(trait)} the same items differently ({evidence}). "
-        f"The widest gap: {quoted([group])} {contrast}."
+        f"No evidence that groups by {trait} label the same items differently ({evidence}), though "
+        f"a gap of up to {size} can't be ruled out."
     )
+
+
+def contrast(rate: Mapping[str, Any], scale: Scale) -> str:
+    """A row of `Rates.groups` as the end of a sentence about some annotators."""
+    own, others = rate["own"], rate["others"]
+    if scale.kind == "ordinal":
+        return f"average {own:.2f}, where others on the same items average {others:.2f}"
+    label = quoted([rate["label"]])
+    return f"choose {label} {own:.0%} of the time; others, on the same items, {others:.0%}"
 
 
 def overview_finding(traits: pd.DataFrame) -> str:
@@ -159,20 +177,29 @@ def coverage_finding(coverage: pd.DataFrame) -> str:
         else coverage.index[0]
     )
     row = coverage.loc[group]
+    if row["items_reached"] >= 0.99:
+        return (
+            "Every group saw all or nearly all of the items. At most "
+            f"{coverage['busiest'].max():.0%} of a group's labels come from one of its members."
+        )
     return (
-        f"{quoted([group])} was asked least: it gave {row['share_of_labels']:.1%} of the labels "
-        "and "
-        f"never saw {1 - row['items_reached']:.0%} of the items. Its busiest member gave "
-        f"{row['busiest']:.0%} of its labels."
+        f"{quoted([group])} never saw {1 - row['items_reached']:.0%} of the items. It gave "
+        f"{row['share_of_labels']:.1%} of the labels, {row['busiest']:.0%} of them from its "
+        "busiest member."
     )
 
 
 def cohesion_finding(table: pd.DataFrame) -> str:
     """Which groups agree more, or less, with themselves than with others."""
-    if "association_p" not in table or table["association_p"].isna().all():
-        return "Cohesion isn't tested: the groups are too small or apart, or found in these labels."
+    if table.empty:
+        return "Cohesion needs a group of at least two annotators."
+    if "association_p" not in table:
+        return f"These indices aren't tested: {CIRCULAR}."
+    if table["association_p"].isna().all():
+        return "These indices aren't tested: no large enough group shares items with others."
     found = table[table["association_p"] <= LEVEL]
-    closer, looser = found.index[found["association"] > 1], found.index[found["association"] <= 1]
+    higher = found["irr"] > found["xrr"]
+    closer, looser = found.index[higher], found.index[~higher]
     parts = [
         f"Agreement within {quoted(groups)} is {side} than with everyone else."
         for groups, side in ((closer, "higher"), (looser, "lower"))
@@ -197,12 +224,14 @@ def divide_finding(divide: Divide, first: str, second: str) -> str:
     if not divide.compared:
         return f"No item has a majority of at least two votes from both {first} and {second}."
     found = len(divide.items)
-    beyond = found > divide.by_chance + 2 * math.sqrt(divide.by_chance) + 1
-    return (
+    sentence = (
         f"On {found:,} of {count(divide.compared, 'item')}, {first} and {second} have different "
-        f"majorities. Chance alone would give about {divide.by_chance:,.0f}"
-        + ("." if beyond else ", so these may be no more than that.")
+        "majorities."
     )
+    if math.isnan(divide.by_chance):
+        return f"{sentence} These groups were found in the same labels, so that is no test."
+    doubt = "" if divide.well_beyond_chance else ", so these may be no more than that"
+    return f"{sentence} Chance alone would give about {divide.by_chance:,.0f}{doubt}."
 
 
 def readings_finding(annotators: pd.DataFrame) -> str:
@@ -227,6 +256,27 @@ def changes_finding(changes: pd.DataFrame) -> str:
     others = [f"{change}: {times[change]:,}" for change in times.index if change != "flipped"]
     also = f" ({'; '.join(others)})" if others else ""
     return f"Leaving them out flips {count(times.get('flipped', 0), 'majority label')}{also}."
+
+
+def lost_groups_warning(before: Dataset, after: Dataset) -> str | None:
+    """That an exclusion silences whole groups, if it does."""
+    lost = [
+        f"{quoted([group])} ({trait})"
+        for trait in before.traits
+        for group, size in before.groups(trait).value_counts().items()
+        if size > 1 and group not in after.groups(trait).unique()
+    ]
+    if not lost:
+        return None
+    return (
+        f"The exclusion removes everyone in {listing(lost, most=3)}. Nothing below speaks for them."
+    )
+
+
+def _too_far_apart(split: TraitSplit, p: float, corrected: float) -> bool:
+    """Whether finding nothing would say nothing; see `trait_overview`."""
+    found = (p if split.crossed else corrected) <= LEVEL
+    return split.assignment > BEYOND_TESTING and not found
 
 
 def _evidence(p: float, corrected: float) -> tuple[str, bool]:

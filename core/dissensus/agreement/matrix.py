@@ -33,7 +33,11 @@ class LabelMatrix:
     def of(cls, dataset: Dataset) -> "LabelMatrix":
         """All of a dataset's labels."""
         item, annotator, label = dataset.codes
-        condition = pd.factorize(dataset.conditions(), use_na_sentinel=False)[0]
+        condition = np.zeros_like(item)
+        if dataset.condition:
+            condition = pd.factorize(dataset.annotations[dataset.condition], use_na_sentinel=False)[
+                0
+            ]
         stratum = item * (condition.max(initial=0) + 1) + condition
         sizes = len(dataset.items), len(dataset.annotators)
         return cls(item, annotator, label, stratum, *sizes, dataset.scale)

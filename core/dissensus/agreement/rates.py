@@ -2,9 +2,11 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from dissensus.agreement.matrix import LabelMatrix, means
 from dissensus.agreement.significance import MIN_GROUP, UNTESTED, tested_codes, upper_p
@@ -18,7 +20,8 @@ class Rates:
     Attributes:
         groups: `items` in common, the `label` compared, and the group's `own` rate of it, the
             `others`' and the `difference`. On an ordinal scale these are mean values. On a nominal
-            one, the label is that on which the group differs most.
+            one, the label is that on which the group differs most. A group with enough
+            `annotators` is `tested`, and has a 95% interval from `low` to `high`.
         p: that the groups' annotators differ, by permuting profiles; NaN if it can't be tested.
     """
 
@@ -36,15 +39,37 @@ def compare_rates(
 ) -> Rates:
     """Compare the groups' label rates, item for item."""
     labels = LabelMatrix.of(dataset)
-    rows = {
-        name: against_others(labels, (groups == name).to_numpy())
-        for name in groups.dropna().unique().sort_values()
-    }
+    rows = {}
+    for name in groups.dropna().unique().sort_values():
+        members = (groups == name).to_numpy()
+        rate = against_others(labels, members)
+        margin = (
+            _margin(labels, members, str(rate["label"])) if members.sum() >= min_group else math.nan
+        )
+        interval = {"low": rate["difference"] - margin, "high": rate["difference"] + margin}
+        rows[name] = {
+            "annotators": int(members.sum()),
+            **rate,
+            **interval,
+            "tested": members.sum() >= min_group,
+        }
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("group")
     return Rates(table, rates_p(labels, groups, min_group, permutations, seed))
 
 
-def against_others(labels: LabelMatrix, members: np.ndarray) -> dict[str, object]:
+def _margin(labels: LabelMatrix, members: np.ndarray, label: str) -> float:
+    """Half of a 95% interval for a group's difference, with the annotator as the unit."""
+    labels, scale = labels.only(labels.company() > 0), labels.scale
+    values = scale.values if scale.kind == "ordinal" else np.array(scale.labels) == label
+    residuals = labels.residuals(values[labels.label, None].astype(float))[:, 0]
+    each = pd.Series(residuals).groupby(labels.annotator).mean()
+    inside, outside = each[members[each.index]], each[~members[each.index]]
+    return stats.t.ppf(0.975, min(len(inside), len(outside)) - 1) * np.hypot(
+        inside.sem(), outside.sem()
+    )
+
+
+def against_others(labels: LabelMatrix, members: np.ndarray) -> dict[str, Any]:
     """One row of `Rates.groups`, for the annotators that a mask picks."""
     inside, scale = members[labels.annotator], labels.scale
     sides = np.stack([labels.only(inside).votes(), labels.only(~inside).votes()])

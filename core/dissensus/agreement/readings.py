@@ -21,7 +21,7 @@ IN_STEP = "in step"
 PERSPECTIVE = "consistent perspective"
 CARELESS = "possibly careless"
 ONE_LABEL = "always the same label"
-UNCLEAR = "too few labels to tell"
+UNCLEAR = "can't tell"
 
 LOW_KAPPA = 0.8  # of the median
 FEWEST_LABELS = 20
@@ -84,7 +84,7 @@ def read_annotators(dataset: Dataset, rules: Rules | None = None) -> pd.DataFram
     )
     return table.assign(
         tendency=tendencies(everything),
-        competence=np.where(size > 0, competences(labels), np.nan),
+        competence=np.where(size >= FEWEST_SHARED, competences(labels), np.nan),
         follows_items=np.where(size >= FEWEST_SHARED, follows, np.nan),
         reading=reading,
     )
@@ -105,7 +105,8 @@ def view_annotator(dataset: Dataset, annotator: str, rules: Rules, peers: int = 
     ).drop(annotator)
     closeness = table["alpha"] * table["shared_items"] / (table["shared_items"] + 10)
     return AnnotatorView(
-        *kappa_interval(labels, place, rules), table.loc[closeness.nlargest(peers).index]
+        *kappa_interval(labels, place, rules),
+        table.loc[closeness[closeness > 0].nlargest(peers).index],
     )
 
 

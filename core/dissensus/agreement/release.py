@@ -5,10 +5,12 @@ from typing import Literal
 
 import pandas as pd
 
+from dissensus.agreement.assignment import BEYOND_TESTING
+from dissensus.agreement.erasure import most_erased
 from dissensus.agreement.firmness import firmness
 from dissensus.agreement.kappa import excess_kappa
-from dissensus.agreement.overview import trait_overview
-from dissensus.agreement.significance import LEVEL
+from dissensus.agreement.overview import TESTS, trait_overview, trait_tests
+from dissensus.agreement.significance import LEVEL, MIN_GROUP
 from dissensus.agreement.summary import Agreement
 from dissensus.dataset import Dataset
 from dissensus.wording import count, listing, number, quoted
@@ -31,7 +33,7 @@ class Release:
     Attributes:
         form: the form of release to prefer.
         items: each item's firmness.
-        traits: the overview of all traits.
+        traits, uncorrected: the tests of all traits, with and without correction.
         excess: each annotator's kappa beyond what their items would give anybody.
         left_out, cannot_tell: in sentences.
     """
@@ -39,6 +41,7 @@ class Release:
     form: Form
     items: pd.DataFrame
     traits: pd.DataFrame
+    uncorrected: pd.DataFrame
     excess: pd.Series
     left_out: list[str]
     cannot_tell: list[str]
@@ -58,24 +61,29 @@ class Release:
         return f"{ADVICE[self.form]}. Of {count(len(self.items), 'item')}: {listing(parts)}."
 
 
-def judge_release(dataset: Dataset, agreement: Agreement, seed: int = 0) -> Release:
+def judge_release(
+    dataset: Dataset, agreement: Agreement, *, min_group: int = MIN_GROUP, seed: int = 0
+) -> Release:
     """Prefer annotator-level labels if a group is left out or labels differently.
 
     Otherwise prefer soft labels, unless nine majorities in ten are firm.
     """
     items = firmness(dataset)
     excess = excess_kappa(dataset, agreement.rules, seed=seed)
-    traits = trait_overview(dataset, excess, seed)
+    tests = trait_tests(dataset, excess, min_group, seed)
+    traits = trait_overview(tests)
     form: Form = "majority" if (items["state"] == "firm").mean() >= MOSTLY_FIRM else "soft"
-    if (traits[["kappa_p", "rate_p"]] <= LEVEL).any(axis=None):
+    if (traits[TESTS] <= LEVEL).any(axis=None):
         form = "annotator-level"
-    left_out = _left_out(traits, agreement)
-    return Release(form, items, traits, excess, left_out, _cannot_tell(dataset, agreement, traits))
+    left_out = _left_out(dataset, agreement, traits)
+    return Release(
+        form, items, traits, tests, excess, left_out, _cannot_tell(dataset, agreement, traits)
+    )
 
 
-def _left_out(traits: pd.DataFrame, agreement: Agreement) -> list[str]:
+def _left_out(dataset: Dataset, agreement: Agreement, traits: pd.DataFrame) -> list[str]:
     sentences = [
-        f"{row.Index}: {quoted([row.least_represented])} is represented worst, by "
+        f"By {quoted([row.Index])}, {quoted([row.least_represented])} is represented worst: by "
         f"{number(row.kappa_gap)} in kappa."
         for row in traits[traits["kappa_p"] <= LEVEL].itertuples()
     ]
@@ -84,13 +92,23 @@ def _left_out(traits: pd.DataFrame, agreement: Agreement) -> list[str]:
             f"No evidence that a group is represented worse, in {count(tested, 'trait')}."
         )
     if differing := list(traits.index[traits["rate_p"] <= LEVEL]):
-        sentences.append(f"Groups label the same items differently by {listing(differing)}.")
+        sentences.append(f"Groups label the same items differently by {quoted(differing, most=4)}.")
     if len(kappa := agreement.kappa) and (below := int((kappa <= agreement.chance_kappa).sum())):
         sentences.append(
             f"{below:,} of {count(len(kappa), 'annotator')} are represented no better than someone "
             "who labels at random."
         )
-    return sentences or ["Nobody that this data can point to."]
+    if traits[TESTS].isna().all(axis=None):  # too few people to test, but their votes still show
+        for trait in traits.index[traits["assignment"].notna()]:
+            group, erased = most_erased(dataset, dataset.groups(trait), agreement.rules.ties)
+            if erased.well_beyond_chance:
+                sentences.append(
+                    f"By {quoted([trait])}, {quoted([group])} is overruled on "
+                    f"{count(len(erased.items), 'item')}, where chance gives about "
+                    f"{erased.by_chance:,.0f}. They are too few to say the same of people like "
+                    "them."
+                )
+    return sentences or ["This data points to nobody, within the limits of what it can tell."]
 
 
 def _cannot_tell(dataset: Dataset, agreement: Agreement, traits: pd.DataFrame) -> list[str]:
@@ -106,12 +124,14 @@ def _cannot_tell(dataset: Dataset, agreement: Agreement, traits: pd.DataFrame) -
         sentences.append(
             f"Whether firm labels would hold in a wider pool: items have about {typical:g} votes."
         )
+    apart = traits["assignment"] > BEYOND_TESTING
+    if unseen := list(traits.index[apart & traits[TESTS].isna().any(axis=1)]):
+        names = quoted(unseen, most=3, last="or")
+        sentences.append(f"Whether groups by {names} differ: they mostly saw different items.")
     if traits.empty:
         sentences.append("Whether any group is left out: there are no annotator traits.")
-    elif untested := list(traits.index[traits["kappa_p"].isna()]):
-        names = (
-            "any trait" if len(untested) == len(traits) else listing(untested, most=3, last="or")
-        )
+    elif untested := list(traits.index[traits["kappa_p"].isna() & ~apart]):
+        names = "any trait" if len(untested) == len(traits) else quoted(untested, most=3, last="or")
         sentences.append(
             f"Whether kappa differs by {names}: too few annotators in each group have one."
         )

@@ -7,6 +7,7 @@ from dissensus.agreement.assignment import assignment_ratio
 from dissensus.agreement.groups import GroupComparison, compare_groups
 from dissensus.agreement.kappa import annotator_kappas, excess_kappa
 from dissensus.agreement.matrix import LabelMatrix
+from dissensus.agreement.overview import TESTS, trait_overview
 from dissensus.agreement.rates import Rates, compare_rates
 from dissensus.agreement.release import Release
 from dissensus.agreement.representation_gap import Gap, representation_gap
@@ -29,6 +30,7 @@ class TraitSplit:
         corrected_p: the gap's and the rates' p, corrected across all traits; NaN for two crossed.
         changes_at: minimum numbers of items under which the verdict on representation differs.
         assignment: see `assignment_ratio`.
+        crossed: whether the groups come from two traits.
     """
 
     kappas: GroupComparison
@@ -37,6 +39,7 @@ class TraitSplit:
     corrected_p: tuple[float, float]
     changes_at: list[int]
     assignment: float
+    crossed: bool = False
 
 
 def split_by(
@@ -59,17 +62,23 @@ def split_by(
             kappas, Gap(undefined=CIRCULAR), replace(rates, p=nan), (nan, nan), [], ratio
         )
 
+    def corrected(kappa_p: float) -> tuple[float, float]:
+        """Both of this trait's p-values, had the first come out like this."""
+        if crossed_with:
+            return nan, nan
+        tests = release.uncorrected.copy()
+        tests.loc[trait, "kappa_p"] = kappa_p
+        first, second = trait_overview(tests).loc[trait, TESTS]
+        return first, second
+
+    def holds(gap: Gap) -> bool:
+        return bool((gap.p if crossed_with else corrected(gap.p)[0]) <= LEVEL)
+
     gap = representation_gap(release.excess, groups, min_group)
     lenient = replace(agreement.rules, min_items=1)
     excess, items = excess_kappa(dataset, lenient), annotator_kappas(dataset, lenient)["items"]
     others = {n: representation_gap(excess[items >= n], groups, min_group) for n in OTHER_MINIMUMS}
     changes_at = [
-        n
-        for n, other in others.items()
-        if not other.undefined and (other.p <= LEVEL) != (gap.p <= LEVEL)
+        n for n, other in others.items() if not other.undefined and holds(other) != holds(gap)
     ]
-    in_overview = not crossed_with and min_group == MIN_GROUP
-    kappa_p, rate_p = (
-        release.traits.loc[trait, ["kappa_p", "rate_p"]] if in_overview else (nan, nan)
-    )
-    return TraitSplit(kappas, gap, rates, (kappa_p, rate_p), changes_at, ratio)
+    return TraitSplit(kappas, gap, rates, corrected(gap.p), changes_at, ratio, bool(crossed_with))

@@ -35,6 +35,11 @@ class Agreement:
         """The kappas that are defined."""
         return self.annotators["kappa"].dropna()
 
+    @property
+    def least_represented(self) -> pd.Index:
+        """The ten annotators with the lowest kappas."""
+        return self.kappa.nsmallest(10).index
+
 
 def measure_agreement(
     dataset: Dataset, *, ties: Ties = "drop", own_vote: bool = True, min_items: int = 10

@@ -21,8 +21,6 @@ from dissensus.cli.output import print_json, print_table, records, say, warn
 from dissensus.errors import DissensusError
 from dissensus.workspace.workspace import Workspace
 
-LEAST_REPRESENTED = 10
-
 
 def agreement(
     name: DatasetName,
@@ -48,7 +46,8 @@ def agreement(
     result = measure_agreement(
         dataset, ties=ties, own_vote=not leave_own_vote_out, min_items=min_items
     )
-    release, annotators = judge_release(dataset, result), read_annotators(dataset, result.rules)
+    release = judge_release(dataset, result, min_group=min_group)
+    annotators = read_annotators(dataset, result.rules)
     changes = majority_changes(replace(selection, exclude=()).apply(whole), dataset, ties)
     split = split_by(dataset, result, release, by, and_by, min_group) if by else None
     if json:
@@ -90,7 +89,7 @@ def agreement(
     say(f"\n{findings.alpha_finding(result.alpha)}\n{findings.majority_finding(result)}")
     if len(result.kappa):
         say(findings.readings_finding(annotators))
-        least = annotators.dropna(subset="kappa").nsmallest(LEAST_REPRESENTED, "kappa")
+        least = annotators.loc[result.least_represented]
         print_table(least[["kappa", "raw_agreement", "items", "reading"]])
     if split:
         say(f"{findings.gap_finding(split)}\n{findings.anova_finding(split.kappas)}")

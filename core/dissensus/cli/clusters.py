@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
+from dissensus.agreement.readings import read_annotators
 from dissensus.cli.options import (
     DatasetName,
     Exclude,
@@ -67,6 +68,8 @@ def cluster(
         return
     say(f"{dataset.describe()}.")
     say(f"{findings.sizes_finding(result)} {findings.verdict_finding(result, verdict)}")
+    if noise := findings.careless_finding(result, read_annotators(dataset)):
+        say(noise)
     if result.k > 1:
         say(
             f"Against shuffled labels {p_value(verdict.shuffle_p)}; stability "

@@ -1,5 +1,8 @@
 """Clusters in plain sentences."""
 
+import pandas as pd
+
+from dissensus.agreement.readings import CARELESS
 from dissensus.clustering import trait_links
 from dissensus.clustering.clusters import Clustering
 from dissensus.clustering.representations import METHODS
@@ -14,8 +17,8 @@ TITLES: dict[Kind, str] = {
     "none": "No evidence of clusters",
 }
 MEANINGS: dict[Kind, str] = {
-    "camps": "They are real camps, which object to different posts.",
-    "loose camps": "They object to different posts, but who is in which is uncertain.",
+    "camps": "They are real camps: members side with each other, beyond being strict or lenient.",
+    "loose camps": "Members side with each other post by post, but who is in which is uncertain.",
     "strictness": "They differ in how strict they are, with no sign of camps beyond that.",
     "loose strictness": "They are rough levels of strictness, and who is in which is uncertain.",
     "none": "There is no evidence that they are more than noise.",
@@ -49,10 +52,12 @@ def links_finding(verdict: Verdict) -> str:
         row = seeming.iloc[0]
         sentences.append(
             f"Their link to {quoted(seeming.index)} is explained by who was given which items: "
-            f"shuffled labels match {quoted([row.name])} as well (AMI "
+            f"shuffled labels match {quoted([row.name])} much as well (AMI "
             f"{number(row['shuffled_ami'])} "
             f"against {number(row['ami'])})."
         )
+    if (exact := by_reading.get(trait_links.TOO_FEW)) is not None:
+        sentences.append(f"They match {quoted(exact.index)} exactly, but are too few to test.")
     if (confounded := by_reading.get(trait_links.CONFOUNDED)) is not None:
         sentences.append(
             f"No test holds for {quoted(confounded.index)}: members of a group share over twice "
@@ -61,3 +66,12 @@ def links_finding(verdict: Verdict) -> str:
     if not sentences and trait_links.NOT_LINKED in by_reading:
         return "There is no evidence that they follow any trait."
     return " ".join(sentences)
+
+
+def careless_finding(clustering: Clustering, annotators: pd.DataFrame) -> str:
+    """That some clusters are mostly noise, if any are, given every annotator's reading."""
+    share = (annotators["reading"] == CARELESS).groupby(clustering.clusters).mean()
+    noisy = share.index[share > 0.5]
+    if noisy.empty:
+        return ""
+    return f"Most of cluster {listing(noisy)}, though, may be careless rather than share a view."

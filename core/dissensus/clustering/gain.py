@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dissensus.agreement.matrix import LabelMatrix, means, sums
-
-SHRINK = 20
+from dissensus.clustering.representations.lean import SHRINK
 
 
 class Gain(NamedTuple):

@@ -3,16 +3,18 @@
 import math
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
 from dissensus.agreement.erasure import Divide, dividing_items
+from dissensus.agreement.findings import contrast
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.agreement.rates import against_others
 from dissensus.dataset import Dataset
 from dissensus.wording import listing, quoted
 
-NOTABLE_EXCESS = 0.2
+NOTABLE = 3  # standard errors; with many traits and few members, less is often luck
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Portrait:
     Attributes:
         strictness: how they label the items that others labelled too, in a sentence.
         traits: for each trait, the group that they have most more of than the others do, with its
-            share of the `members` and of the `others`; the most telling first.
+            share of the `members` and of the `others`, and the gap as a `z` score.
         posts: where they part from the rest.
     """
 
@@ -34,7 +36,7 @@ class Portrait:
     @property
     def typically(self) -> str:
         """Their most telling traits, in a sentence."""
-        notable = self.traits[self.traits["members"] - self.traits["others"] >= NOTABLE_EXCESS]
+        notable = self.traits[self.traits["z"] >= NOTABLE]
         parts = [
             f"{row.Index} {quoted([row.group])} ({row.members:.0%}, others {row.others:.0%})"
             for row in notable.head(3).itertuples()
@@ -50,26 +52,22 @@ def portray(dataset: Dataset, members: Collection[str]) -> Portrait:
         groups = dataset.groups(trait)
         own, others = (groups[side].value_counts(normalize=True) for side in (inside, ~inside))
         if trait not in dataset.derived and (excess := (own - others).dropna()).size:
-            rows[trait] = excess.idxmax(), own[excess.idxmax()], others[excess.idxmax()]
+            group = excess.idxmax()
+            share, sizes = (groups.dropna() == group).mean(), groups.groupby(inside).count()
+            error = math.sqrt(share * (1 - share) * (1 / sizes).sum())
+            rows[trait] = group, own[group], others[group], excess[group] / (error or math.inf)
     traits = pd.DataFrame(
-        rows.values(), pd.Index(rows, name="trait"), ["group", "members", "others"]
+        rows.values(), pd.Index(rows, name="trait"), ["group", "members", "others", "z"]
     )
-    order = (traits["others"] - traits["members"]).argsort()
     return Portrait(
         members=dataset.annotators.index[inside],
         strictness=_strictness(dataset, against_others(LabelMatrix.of(dataset), inside)),
-        traits=traits.iloc[order],
-        posts=dividing_items(dataset, members),
+        traits=traits.sort_values("z", ascending=False),
+        posts=dividing_items(dataset, members, chance=False),
     )
 
 
-def _strictness(dataset: Dataset, rate: dict) -> str:
-    own, others = rate["own"], rate["others"]
-    if math.isnan(own):
+def _strictness(dataset: Dataset, rate: dict[str, Any]) -> str:
+    if not rate["items"]:
         return "They share no items with anyone else."
-    if dataset.scale.kind == "ordinal":
-        return f"They average {own:.2f} where others average {others:.2f}."
-    return (
-        f"They choose {quoted([rate['label']])} {own:.0%} of the time; others, on the same items, "
-        f"{others:.0%}."
-    )
+    return f"They {contrast(rate, dataset.scale)}."

@@ -1,6 +1,6 @@
 """A clustering that has been given names, with the recipe that found it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,6 +19,7 @@ class SavedClustering:
 
     Attributes:
         method, k, seed, selection: how they were found.
+        names: of clusters 1, 2 and so on.
         members: each annotator's cluster, by its name.
     """
 
@@ -27,6 +28,7 @@ class SavedClustering:
     k: int
     seed: int
     selection: Selection
+    names: list[str]
     members: dict[str, str]
 
     @classmethod
@@ -44,7 +46,15 @@ class SavedClustering:
         if len(set(titles.values())) < len(titles):
             raise DissensusError("Each cluster needs a name of its own.")
         members, tree = clustering.clusters.map(titles).to_dict(), clustering.tree
-        return cls(name, tree.method, clustering.k, tree.seed, selection or Selection(), members)
+        return cls(
+            name,
+            tree.method,
+            clustering.k,
+            tree.seed,
+            selection or Selection(),
+            list(titles.values()),
+            members,
+        )
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "SavedClustering":
@@ -55,8 +65,10 @@ class SavedClustering:
         """The recipe run again on other labels. Each cluster takes the name that it overlaps most.
 
         A model must do this: the saved members were found with its held-out labels in view.
+        A filter on the split is dropped, since only training items are to hand.
         """
-        part = self.selection.within(train).apply(train)
+        where = {name: values for name, values in self.selection.where.items() if name != "split"}
+        part = replace(self.selection, where=where).within(train).apply(train)
         clusters = cluster_annotators(part, self.method, self.k, seed=self.seed).clusters
         overlap = pd.crosstab(clusters, pd.Series(self.members))
         rows, columns = linear_sum_assignment(overlap, maximize=True)
@@ -64,10 +76,12 @@ class SavedClustering:
         return clusters.map(lambda number: names.get(number, f"Unnamed {number}"))
 
 
-def with_clusterings(dataset: Dataset, clusterings: Iterable[SavedClustering]) -> Dataset:
+def with_clusterings(dataset: Dataset, clusterings: Sequence[SavedClustering]) -> Dataset:
     """The dataset with each saved clustering as a derived trait."""
-    traits = {saved.name: pd.Series(saved.members, dtype="str") for saved in clusterings}
-    if not traits:
+    if not clusterings:
         return dataset
-    annotators = dataset.annotators.join(pd.DataFrame(traits))
-    return dataset.replace(annotators=annotators, derived=[*dataset.derived, *traits])
+    traits = pd.DataFrame(
+        {saved.name: pd.Series(saved.members, dtype="str") for saved in clusterings}
+    )
+    derived = dataset.derived | {saved.name: saved.names for saved in clusterings}
+    return dataset.replace(annotators=dataset.annotators.join(traits), derived=derived)

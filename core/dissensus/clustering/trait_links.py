@@ -13,6 +13,7 @@ from dissensus.dataset import Dataset, tally
 LINKED = "linked"
 ASSIGNMENT = "explained by who was given which items"
 NOT_LINKED = "no evidence of a link"
+TOO_FEW = "matches, but among too few annotators to test"
 CONFOUNDED = "can't be tested: its groups were given different items"
 DERIVED = "not tested: found in these same labels"
 UNDEFINED = "can't be tested: a single group or cluster"
@@ -65,7 +66,11 @@ def trait_links(
     beats_shuffle, beats_profiles = _corrected(shuffle), _corrected(profile)
     corrected = np.maximum.reduce([p, beats_shuffle, beats_profiles])
     matched = (beats_profiles <= LEVEL) & (upper_p(shuffle[0], shuffle[1:]) > LEVEL)
-    reading[tested] = np.select([corrected <= LEVEL, matched], [LINKED, ASSIGNMENT], NOT_LINKED)
+    matched &= shuffle[1:].mean(axis=0) >= shuffle[0] / 2  # not merely a near miss
+    exact = shuffle[0] > 0.99
+    reading[tested] = np.select(
+        [corrected <= LEVEL, matched, exact], [LINKED, ASSIGNMENT, TOO_FEW], NOT_LINKED
+    )
     columns = {"shuffled_ami": shuffle[1:].mean(axis=0), "p": p, "corrected_p": corrected}
     return table.join(pd.DataFrame(columns, tested)).assign(reading=reading)
 

@@ -33,7 +33,7 @@ class Verdict:
     """What a clustering amounts to.
 
     Attributes:
-        kind: "camps" differ in which posts they object to, and "strictness" only in how often;
+        kind: "camps" side together post by post, and "strictness" only in how often they flag;
             "loose" ones have members who change between halves of the data.
         shuffle_p: that clusters of shuffled labels fit their labels as well.
         stability: the ARI between clusterings of two halves of the items.

@@ -30,6 +30,6 @@ def pair_heatmap(alpha: pd.DataFrame, shared: pd.DataFrame) -> go.Figure:
         "zeroline": False,
         "constrain": "domain",
     }
-    figure = go.Figure(heatmap).update_xaxes(**axis)
-    figure.update_yaxes(**axis, autorange="reversed", scaleanchor="x")
+    figure = go.Figure(heatmap).update_xaxes(**axis, range=[-0.5, len(names) - 0.5])
+    figure.update_yaxes(**axis, range=[len(names) - 0.5, -0.5], scaleanchor="x")
     return finish(figure, 620, plot_bgcolor=NO_SHARED_ITEMS)

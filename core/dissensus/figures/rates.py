@@ -6,6 +6,7 @@ import plotly.graph_objects as go
 from dissensus.agreement.rates import Rates
 from dissensus.figures.style import GREY, finish, group_colours, literal, name_rows
 from dissensus.scale import Scale
+from dissensus.wording import shorten
 
 
 def rate_dots(rates: Rates, scale: Scale, groups: pd.Series) -> go.Figure:
@@ -28,7 +29,7 @@ def rate_dots(rates: Rates, scale: Scale, groups: pd.Series) -> go.Figure:
     dots = {"color": [colours[name] for name in table.index], "size": 15}
     for column, name, marker in (
         ("others", "Others, on the same items", ring),
-        ("own", "The group", dots),
+        ("own", "The group (its size)", dots),
     ):
         figure.add_scatter(
             x=table[column].tolist(),
@@ -39,10 +40,11 @@ def rate_dots(rates: Rates, scale: Scale, groups: pd.Series) -> go.Figure:
             hovertemplate="%{x}",
         )
     nominal = scale.kind == "nominal"
-    name_rows(
-        figure,
-        [f"{group}: {label}" if nominal else group for group, label in table["label"].items()],
-    )
+    names = [
+        f"{shorten(group.Index, 28)} ({group.annotators})" + (f": {group.label}" if nominal else "")
+        for group in table.itertuples()
+    ]
+    name_rows(figure, names, 60)
     if scale.kind == "ordinal":
         figure.update_xaxes(title="Mean label", hoverformat=".2f")
     else:

@@ -7,7 +7,7 @@ import streamlit as st
 
 from dissensus.agreement import findings
 from dissensus.agreement.items import overruled_labels
-from dissensus.agreement.readings import read_annotators, view_annotator
+from dissensus.agreement.readings import view_annotator
 from dissensus.figures.readings import readings_scatter
 from dissensus.wording import count, number
 from pages.widgets import cached, filters, text
@@ -23,13 +23,12 @@ COMPETENCE = (
     "minority scores low too."
 )
 
-_read = cached.cached("Reading each annotator")(read_annotators)
 _view = cached.cached("Finding their peers")(view_annotator)
 
 
 def show(view: View) -> None:
     """The readings of all annotators, lowest kappa first, with one picked."""
-    everyone = _read(view.dataset, view.rules)
+    everyone = cached.read_annotators(view.dataset, view.rules)
     text.finding(findings.readings_finding(everyone))
     if everyone[["kappa", "follows_items"]].notna().all(axis=1).any():
         chart(readings_scatter(everyone), "readings")
@@ -62,7 +61,7 @@ def _one(view: View, row: pd.Series) -> None:
         st.markdown("**Nearest peers**")
         table(particulars.peers, "peers")
     else:
-        text.note("Nobody shares five items with them, so they have no peers to show.")
+        text.note("Nobody who shares five items with them agrees with them beyond chance.")
     if len(overruled := overruled_labels(view.dataset, row.name, view.rules)):
         st.markdown(
             f"**Their most distinctive labels**: the {len(overruled):,} that were overruled"

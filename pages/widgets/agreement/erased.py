@@ -2,8 +2,9 @@
 
 import streamlit as st
 
-from dissensus.agreement.erasure import dividing_items, overruled_group
+from dissensus.agreement.erasure import dividing_items, most_erased, overruled_group
 from dissensus.agreement.findings import divide_finding
+from dissensus.dataset import Dataset
 from dissensus.wording import quoted
 from pages.widgets import cached, text
 from pages.widgets.agreement.view import View
@@ -18,9 +19,9 @@ def show(view: View) -> None:
     if (groups := view.groups_or_advice()) is None:
         return
     names = list(groups.dropna().unique().sort_values())
-    worst = view.split.gap.worst
+    worst = _most_erased(view.dataset, view.trait, view.crossed_with)
     with st.container(horizontal=True):
-        first = st.selectbox("Group", names, names.index(worst) if worst in names else 0, width=280)
+        first = st.selectbox("Group", names, names.index(worst), width=280)
         second = st.selectbox(
             "Against",
             [None, *(name for name in names if name != first)],
@@ -28,13 +29,19 @@ def show(view: View) -> None:
             width=280,
         )
     members = list(groups.index[groups == first])
+    chance = not {view.trait, view.crossed_with} & set(view.dataset.derived)
     if second is None:
-        divide, other = _overruled(view.dataset, members, view.rules.ties), "the whole pool"
+        divide = _overruled(view.dataset, members, view.rules.ties, chance=chance)
     else:
-        divide, other = (
-            _dividing(view.dataset, members, list(groups.index[groups == second])),
-            quoted([second]),
+        divide = _dividing(
+            view.dataset, members, list(groups.index[groups == second]), chance=chance
         )
+    other = "the whole pool" if second is None else quoted([second])
     text.finding(divide_finding(divide, quoted([first]), other))
     if len(divide.items):
         table(divide.items, "erased", height=420)
+
+
+@cached.cached("Finding the most overruled group")
+def _most_erased(dataset: Dataset, trait: str | None, crossed_with: str | None) -> str:
+    return most_erased(dataset, dataset.groups(trait or "", crossed_with))[0]

@@ -24,7 +24,10 @@ def show(view: View) -> None:
         text.warn(warning)
     if split.rates.groups["difference"].notna().any():
         chart(rate_dots(split.rates, scale, groups), "label-rates")
-        shares = {name: percent(name.capitalize()) for name in ("own", "others", "difference")}
+        shares = {
+            name: percent(name.capitalize())
+            for name in ("own", "others", "difference", "low", "high")
+        }
         table(split.rates.groups, "label-rates", {} if scale.kind == "ordinal" else shares)
     cohesion = st.expander(
         "Cohesion: IRR, XRR and association", key="agreement:cohesion", on_change="rerun"

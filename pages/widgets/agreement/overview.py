@@ -34,6 +34,9 @@ def show(view: View) -> None:
     text.finding(overview_finding(traits))
     table(traits, "all-traits", COLUMNS)
     text.note(
-        "Each p is corrected across the traits (Benjamini–Hochberg). A dash means that too few "
-        "groups are large enough to test. To cross two traits, choose And by."
+        "Each p is corrected for all the tests here (Benjamini–Hochberg). A dash means that the "
+        "groups are too small to test, or mostly saw different items. To cross two traits, choose "
+        "And by."
     )
+    if condition := view.dataset.condition:
+        text.note(f'Labels are only ever shuffled within one "{condition}".')

@@ -10,8 +10,6 @@ from pages.widgets import text
 from pages.widgets.agreement.view import View
 from pages.widgets.show import chart, table
 
-LEAST_REPRESENTED = 10
-
 
 def show(view: View) -> None:
     """The verdict on the groups, the histogram, then the figures behind them."""
@@ -34,7 +32,7 @@ def show(view: View) -> None:
         _thesis_tests(view.split.kappas)
     if len(result.kappa):
         st.subheader("The least represented annotators", anchor=False)
-        least = result.annotators.dropna(subset="kappa").nsmallest(LEAST_REPRESENTED, "kappa")
+        least = result.annotators.loc[result.least_represented]
         table(
             least.drop(columns="undefined").assign(**({"group": groups} if by_group else {})),
             "least-represented",

@@ -30,7 +30,7 @@ class View:
 
     @property
     def release(self) -> Release:
-        return _release(self.dataset, self.rules, self.agreement)
+        return _release(self.dataset, self.rules, self.min_group, self.agreement)
 
     @property
     def groups(self) -> pd.Series | None:
@@ -60,7 +60,7 @@ def choose_view(dataset: Dataset) -> View:
         trait = state.choose_trait("Split by", dataset, none="Nobody: show everyone")
         others = [name for name in dataset.traits if trait and name != trait]
         second = (
-            st.selectbox("And by", others, None, placeholder="Nothing else", width=200)
+            st.selectbox("And by", others, None, placeholder="Nothing", width=160)
             if others
             else None
         )
@@ -69,8 +69,8 @@ def choose_view(dataset: Dataset) -> View:
 
 
 @cached.cached("Testing every trait")
-def _release(dataset: Dataset, rules: Rules, _agreement: Agreement) -> Release:
-    return judge_release(dataset, _agreement)
+def _release(dataset: Dataset, rules: Rules, min_group: int, _agreement: Agreement) -> Release:
+    return judge_release(dataset, _agreement, min_group=min_group)
 
 
 @cached.cached("Comparing the groups")

@@ -64,7 +64,9 @@ def show_verdict(dataset: Dataset, clustering: Clustering, verdict: Verdict | No
     tree = clustering.tree
     if verdict and clustering.k > 1:
         st.markdown(f":{BADGES[verdict.kind]}-badge[{findings.TITLES[verdict.kind]}]", help=CHECKS)
-        text.say(findings.links_finding(verdict) or findings.MEANINGS[verdict.kind])
+        text.say(
+            f"{findings.verdict_finding(clustering, verdict)} {findings.links_finding(verdict)}"
+        )
         ours = analysis.held_out(dataset, tree.method).recommended_k
         text.note(
             f"Shuffle {p_value(verdict.shuffle_p)} · stability {number(verdict.stability)} · "
