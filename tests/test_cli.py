@@ -93,6 +93,7 @@ def test_undefined_is_null(cli, tmp_path):
             ("train", "demo", "--name", "r", "--encoder", "./not/here/at/all"),
             "Can't load the encoder",
         ),
+        (("train", "demo", "--name", "r", "--model", "group-ensemble"), "needs a trait"),
         (("evaluate", "r"), 'No run "r"'),
     ],
 )

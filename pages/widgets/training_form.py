@@ -1,5 +1,7 @@
 """Choosing what to train."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from dissensus.clustering.representations import METHODS
@@ -7,6 +9,7 @@ from dissensus.models.catalog import MODELS
 from dissensus.models.settings import Settings
 from pages.widgets import state, text
 
+MAIN_MODELS = ("majority", "pooled", "multi-task", "cluster-ensemble")
 SAVED_HELP = "A saved clustering is found again from the training labels, by its own recipe and k."
 
 
@@ -15,11 +18,10 @@ def show(*, first: bool) -> None:
     st.subheader("Train" if first else "Train another", anchor=False)
     saved = {each.name: each for each in state.workspace().clusterings.all(state.dataset())}
     with st.form("train"):
-        models = [
-            name
-            for name, entry in MODELS.items()
-            if st.checkbox(f"**{name}** ({entry.source}). {entry.summary}", value=first)
-        ]
+        models = [name for name in MAIN_MODELS if _tick(name, first)]
+        with st.expander("More models from the papers"):
+            models += [name for name in MODELS if name not in MAIN_MODELS and _tick(name, False)]
+            trait = st.selectbox("Groups by", state.dataset().traits, width=320)
         with st.expander("Settings"):
             encoder = st.text_input(
                 "Encoder",
@@ -34,15 +36,28 @@ def show(*, first: bool) -> None:
     if submitted and not models:
         text.inform("Tick at least one model.")
     elif submitted:
-        runs, dataset = state.workspace().runs, state.dataset_name()
-        for model in models:
-            settings = Settings(
-                model=model,
-                encoder=encoder.strip() or None,
-                seed=seed,
-                clustering=saved.get(method, method),
-                clusters=k,
+        common = Settings(
+            encoder=encoder.strip() or None,
+            seed=seed,
+            clustering=saved.get(method, method),
+            clusters=k,
+        )
+        chosen = [
+            replace(common, model=m, trait=trait if MODELS[m].needs_trait else None) for m in models
+        ]
+        runs, name, dataset = state.workspace().runs, state.dataset_name(), state.dataset()
+        for settings in chosen:  # all or none
+            settings.check_against(dataset)
+        for settings in chosen:
+            runs.start(
+                runs.free_name(f"{name[:50].strip()} {settings.model}"),
+                name,
+                settings,
+                task=dataset.task,
             )
-            name = runs.free_name(f"{dataset[:50].strip()} {model}")
-            runs.start(name, dataset, settings, task=state.dataset().task)
         st.rerun()
+
+
+def _tick(model: str, ticked: bool) -> bool:
+    entry = MODELS[model]
+    return st.checkbox(f"**{model}** ({entry.source}). {entry.summary}", value=ticked)

@@ -42,7 +42,7 @@ def test_from_a_csv_to_contested_posts(tab, server, small, tiny_encoder, tmp_pat
     tab.click("Settings")
     tab.fill("Encoder", tiny_encoder)
     tab.press("Train")
-    tab.main.get_by_role("button", name="Cancel").nth(2).click()
+    tab.main.get_by_role("button", name="Cancel").nth(3).click()
     tab.shows("cluster-ensemble: Cancelled", "for the majority baseline")
 
     server.stop()

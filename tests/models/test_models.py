@@ -33,7 +33,10 @@ def cache(tmp_path_factory):
 def fit(tiny_encoder, cache):
     def fit(dataset, model, **settings):
         split = split_items(dataset)
-        chosen = Settings(model=model, **{"encoder": tiny_encoder, "clusters": 4} | settings)
+        chosen = Settings(
+            model=model,
+            **{"encoder": tiny_encoder, "clusters": 4, "trait": "targeted online"} | settings,
+        )
         model = fit_model(split.train, split.validation, chosen, cache=cache)
         return model, predict_held_out(model, split.held_out)
 
@@ -124,7 +127,7 @@ def test_training_imports_nothing_that_a_bare_gpu_image_lacks():
 def test_on_epic_with_minilm_multi_task_beats_the_majority_baseline(fit, epic):
     f1 = {
         name: score(fit(epic, name, encoder=None, clusters=None)[1]).individual_f1
-        for name in MODELS
+        for name in ("majority", "multi-task", "cluster-ensemble")
     }
     assert f1["multi-task"] > f1["majority"] > 0.4
     assert f1["cluster-ensemble"] > 0.4
@@ -138,3 +141,37 @@ def test_a_saved_clustering_is_refitted_without_the_held_out_labels(fit, small):
     assert model.card.panel.voters == ["one", "three", "two"]
     assert pd.crosstab(refitted, pd.Series(model.card.panel.voter_of)).gt(0).sum(axis=None) == 3
     assert Card.from_json(asdict(model.card)) == model.card
+
+
+@pytest.mark.parametrize("kind", ["nominal", "ordinal"])
+@pytest.mark.parametrize("name", MODELS)
+def test_every_model_learns_wider_scales_or_says_why_not(name, kind, fit, small):
+    rows = small.annotations
+    insult = rows["item"].map(small.items["text"]).str.startswith("insult")
+    label = (rows["label"] == "offensive") * (1 + insult)
+    wider = small.replace(annotations=rows.assign(label=label), scale=Scale(kind, "012"))
+    if MODELS[name].binary_only:
+        with pytest.raises(DissensusError, match="Binarise"):
+            fit(wider, name)
+    else:
+        assert score(fit(wider, name)[1]).individual_f1 > 0.6
+
+
+def test_an_annotators_layer_learns_only_from_their_own_labels():
+    head, features = SharedLayerHead(Shape(5, 3, 2)), torch.randn(4, 5)
+    logits = head.observed(features, torch.arange(4), torch.tensor([0, 0, 2, 2]))
+    torch.nn.functional.cross_entropy(logits, torch.tensor([0, 1, 1, 1])).backward()
+    assert head.weight.grad.abs().sum((1, 2)).bool().tolist() == [True, False, True]
+
+
+def test_pooled_predicts_strangers_from_their_traits(fit, small):
+    model, held_out = fit(small, "pooled")
+    known = held_out.dataset
+    strangers = known.replace(
+        annotations=known.annotations.assign(annotator="new " + known.annotations["annotator"]),
+        annotators=known.annotators.rename(index="new {}".format),
+    )
+    with_traits = score(predict_held_out(model, strangers))
+    without = score(predict_held_out(model, strangers.replace(annotators=None)))
+    assert with_traits.individual_error < without.individual_error - 0.02
+    assert with_traits.soft_distance == pytest.approx(score(held_out).soft_distance)

@@ -30,6 +30,7 @@ def train(
     split_seed: Annotated[int, Option(help="Draws other held-out items.")] = 0,
     clustering: Annotated[str, Option(help="A method, or a saved clustering.")] = "lean",
     k: Annotated[int | None, Option("-k", min=1, help="How many of those clusters.")] = None,
+    by: Annotated[str | None, Option(metavar="TRAIT", help="For a model of groups.")] = None,
     device: Annotated[str | None, Option(help="cpu, cuda or mps; by default the fastest.")] = None,
     task: Task = None,
     json: Json = False,
@@ -42,7 +43,13 @@ def train(
         else workspace.clusterings.get(workspace.datasets.load(dataset, task), clustering)
     )
     settings = Settings(
-        model=model, encoder=encoder, seed=seed, clustering=voters, clusters=k, device=device
+        model=model,
+        encoder=encoder,
+        seed=seed,
+        clustering=voters,
+        clusters=k,
+        trait=by,
+        device=device,
     )
     run = workspace.runs.start(name, dataset, settings, task=task, split_seed=split_seed)
     try:

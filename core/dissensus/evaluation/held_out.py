@@ -40,7 +40,10 @@ class HeldOut:
 def predict_held_out(model: "Model", dataset: Dataset, progress: Progress = silently) -> HeldOut:
     """Predict every item and every annotation of a dataset."""
     annotators = dataset.annotations["annotator"]
-    return HeldOut(dataset, model.predict(dataset.items, dataset.codes.item, annotators, progress))
+    return HeldOut(
+        dataset,
+        model.predict(dataset.items, dataset.codes.item, annotators, dataset.annotators, progress),
+    )
 
 
 def unseen_part(dataset: Dataset, scale: Scale, seen_texts: set[str]) -> Dataset:

@@ -6,8 +6,17 @@ from typing import Any
 from dissensus.models.encoder_choice import EncoderId
 from dissensus.models.panel import Panel
 from dissensus.models.prediction import Thresholds
+from dissensus.models.profiles import TraitCoding
 from dissensus.models.settings import Settings
 from dissensus.scale import Scale
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a model reads of a post besides the encoder's vector for its text."""
+
+    context: bool
+    spelling: bool
 
 
 @dataclass(frozen=True)
@@ -16,7 +25,7 @@ class Card:
 
     Attributes:
         features: how many numbers describe a post.
-        with_context: whether the context is read beside the text.
+        traits: empty for a model that reads none.
         device: where it was trained.
         train_loss, validation_loss: after each epoch.
     """
@@ -27,7 +36,8 @@ class Card:
     encoder: EncoderId
     thresholds: Thresholds
     features: int
-    with_context: bool
+    reading: Reading
+    traits: TraitCoding
     device: str
     train_loss: list[float]
     validation_loss: list[float]
@@ -38,6 +48,8 @@ class Card:
         return replace(
             cls(**fields),
             settings=Settings.from_json(fields["settings"]),
+            reading=Reading(**fields["reading"]),
+            traits=TraitCoding(**fields["traits"]),
             scale=Scale(**fields["scale"]),
             panel=Panel(**fields["panel"]),
             encoder=EncoderId(**fields["encoder"]),

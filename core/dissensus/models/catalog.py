@@ -23,21 +23,43 @@ class Kind(Protocol):
 
 @dataclass(frozen=True)
 class Entry:
-    """How to introduce a model."""
+    """How to introduce a model, and what it needs or reads."""
 
     summary: str
     source: str
+    binary_only: bool = False
+    needs_trait: bool = False
+    reads_traits: bool = False
+    reads_spelling: bool = False
 
 
 MODELS = {
     "majority": Entry("One classifier on the majority labels: the usual practice.", "baseline"),
+    "pooled": Entry(
+        "One shared classifier, from which each annotator departs as far as their labels show.",
+        "ours",
+        reads_traits=True,
+        reads_spelling=True,
+    ),
     "multi-task": Entry("Shared layers, and a head for each annotator.", "Davani 2022"),
     "cluster-ensemble": Entry(
         "A classifier for each cluster of annotators, on that cluster's own majority.",
         "Lo & Basile 2023",
     ),
+    "ensemble": Entry("An independent classifier for each annotator.", "Davani 2022"),
+    "multi-label": Entry(
+        "Shared layers, and one yes-or-no output for each annotator.",
+        "Davani 2022",
+        binary_only=True,
+    ),
+    "cluster-heads": Entry("Shared layers, and a head for each cluster.", "Davani 2022, proposed"),
+    "group-ensemble": Entry(
+        "A classifier for each group of a trait, on that group's own majority.",
+        "Frenda et al. 2023",
+        needs_trait=True,
+    ),
 }
-DEFAULT_MODEL = "multi-task"
+DEFAULT_MODEL = "pooled"
 
 
 def kind_of(model: str) -> Kind:

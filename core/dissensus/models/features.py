@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 import torch
 
+from dissensus.models.card import Reading
 from dissensus.models.embedding_cache import EmbeddingCache
 from dissensus.models.encoder import MAX_TOKENS, Encoder
 from dissensus.models.encoder_choice import EncoderId
 from dissensus.models.progress import Progress, Step, silently
+from dissensus.models.spelling import spelling_features
 
 
 class FrozenFeatures:
@@ -41,15 +43,17 @@ class FrozenFeatures:
         return np.stack([vectors[text] for text in texts])
 
     def of_posts(
-        self, posts: pd.DataFrame, with_context: bool, progress: Progress = silently
+        self, posts: pd.DataFrame, reading: Reading, progress: Progress = silently
     ) -> np.ndarray:
-        """Posts × features: the text's vector, then the context's (zeros where there is none)."""
+        """Posts × features: the text's vector, the context's (zeros if none), and the spelling."""
         texts = posts["text"].tolist()
-        if not with_context:
-            return self.of_texts(texts, progress)
         contexts = posts.reindex(columns=["context"])["context"]
-        given = contexts.notna().to_numpy()
+        given = contexts.notna().to_numpy() & reading.context
         vectors = self.of_texts(texts + contexts[given].tolist(), progress)
-        text, context = vectors[: len(texts)], np.zeros_like(vectors[: len(texts)])
-        context[given] = vectors[len(texts) :]
-        return np.hstack([text, context])
+        parts = [vectors[: len(texts)]]
+        if reading.context:
+            parts.append(np.zeros_like(parts[0]))
+            parts[1][given] = vectors[len(texts) :]
+        if reading.spelling:
+            parts.append(spelling_features(texts))
+        return np.hstack(parts)

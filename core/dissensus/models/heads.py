@@ -12,6 +12,8 @@ class Shape(NamedTuple):
     features: int
     voters: int
     labels: int
+    ordinal: bool = False
+    traits: int = 0
 
 
 class Head(nn.Module):
@@ -34,18 +36,30 @@ class Head(nn.Module):
         """Set against the summed loss. Training finds the strength that validates best."""
         return (strength * self.weight.square().sum() + 0.01 * self.bias.square().sum()) / 2
 
-    def forward(self, features: Tensor) -> Tensor:
-        """Items × voters × labels."""
-        shared, hidden = self.trunk(features)
-        return shared[:, None] + torch.einsum("ih,vhl->ivl", hidden, self.weight) + self.bias
+    def meet(self, profiles: Tensor) -> None:
+        """Take note of the voters' traits (voters × traits), if this head reads them."""
+
+    def layers(self, strangers: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """The voters' weights and biases, or those that it expects of strangers' traits."""
+        return self.weight, self.bias
+
+    def to_logits(self, outputs: Tensor) -> Tensor:
+        """A last step from the layers' outputs to a logit for each label."""
+        return outputs
+
+    def forward(self, features: Tensor, strangers: Tensor | None = None) -> Tensor:
+        """Items × voters × labels; or, given their traits, items × strangers × labels."""
+        (shared, hidden), (weight, bias) = self.trunk(features), self.layers(strangers)
+        return self.to_logits(shared[:, None] + torch.einsum("ih,vhl->ivl", hidden, weight) + bias)
 
     def observed(self, features: Tensor, item: Tensor, voter: Tensor) -> Tensor:
         """Pairs × labels: `forward` for these (item, voter) pairs only."""
-        if len(features) * len(self.bias) <= 20 * len(item):  # a product beats gathering
+        # One product over all voters beats gathering, the more so the wider their layers are.
+        if len(features) * len(self.bias) <= min(self.weight.shape[1], 64) * len(item):
             return self(features)[item, voter]
-        shared, hidden = self.trunk(features)
-        own = (hidden.index_select(0, item)[:, :, None] * self.weight.index_select(0, voter)).sum(1)
-        return shared.index_select(0, item) + own + self.bias.index_select(0, voter)
+        shared, hidden = (part.index_select(0, item) for part in self.trunk(features))
+        weight, bias = (part.index_select(0, voter) for part in self.layers())
+        return self.to_logits(shared + (hidden[:, :, None] * weight).sum(1) + bias)
 
 
 class SharedLayerHead(Head):

@@ -30,12 +30,14 @@ class Panel:
         noun: what a voter is: "annotator", "cluster", "group" or `EVERYONE`.
         voter_of: the voter that stands for each annotator seen in training.
         thin: voters with too few training labels to take part in the predicted majority.
+        by_majority: whether a voter learns its members' majority, or each of their labels.
     """
 
     noun: str
     voters: list[str]
     voter_of: dict[str, str]
     thin: list[str]
+    by_majority: bool = True
 
     @classmethod
     def of_everyone(cls, train: Dataset) -> "Panel":
@@ -48,10 +50,14 @@ class Panel:
         return cls.of_groups("annotator", train.annotators.index.to_series(), train, min_labels)
 
     @classmethod
-    def of_groups(cls, noun: str, groups: pd.Series, train: Dataset, min_labels: int) -> "Panel":
+    def of_groups(
+        cls, noun: str, groups: pd.Series, train: Dataset, min_labels: int, by_majority: bool = True
+    ) -> "Panel":
         """A voter for each group. If every voter is thin, the better-trained half takes part."""
         voter_of = groups.dropna().astype("str").to_dict()
-        panel = cls(noun, sorted(set(voter_of.values()), key=natural_order), voter_of, [])
+        panel = cls(
+            noun, sorted(set(voter_of.values()), key=natural_order), voter_of, [], by_majority
+        )
         labels = np.bincount(panel.targets(train).voter, minlength=len(panel.voters))
         enough = min_labels if labels.max() >= min_labels else np.median(labels)
         return replace(panel, thin=np.array(panel.voters)[labels < enough].tolist())
@@ -75,7 +81,8 @@ class Panel:
         item, annotator, label = dataset.codes
         voter = self.seats(dataset.annotators.index)[annotator]
         ballots = pd.DataFrame({"item": item, "voter": voter, "label": label})[voter != UNSEEN]
-        votes = ballots.groupby(["item", "voter", "label"], as_index=False).size()
-        most = votes[votes["size"] == votes.groupby(["item", "voter"])["size"].transform("max")]
-        won = most.drop_duplicates(["item", "voter"], keep=False)
-        return Targets(*(won[column].to_numpy(copy=True) for column in Targets._fields))
+        if self.by_majority:
+            votes = ballots.groupby(["item", "voter", "label"], as_index=False).size()
+            most = votes.groupby(["item", "voter"])["size"].transform("max")
+            ballots = votes[votes["size"] == most].drop_duplicates(["item", "voter"], keep=False)
+        return Targets(*(ballots[column].to_numpy(copy=True) for column in Targets._fields))

@@ -5,8 +5,10 @@ from typing import Any
 
 from dissensus.clustering.representations import METHODS
 from dissensus.clustering.saved import SavedClustering
+from dissensus.dataset import Dataset
 from dissensus.errors import DissensusError, unknown
 from dissensus.models.catalog import DEFAULT_MODEL, MODELS
+from dissensus.wording import listing
 
 DEVICES = ("cuda", "mps", "cpu")
 
@@ -21,6 +23,7 @@ class Settings:
         seed: for the initial weights.
         clustering, clusters: for a model whose voters are clusters, the method and k; or a saved
             clustering, whose recipe is run again on the training labels.
+        trait: for a model whose voters are groups, the trait that makes them.
         min_labels: a voter with fewer training labels takes no part in the predicted majority.
         epochs: the most that training may take; by default, as suits the way of training.
         patience: training stops after this many epochs without a better validation loss.
@@ -32,6 +35,7 @@ class Settings:
     seed: int = 0
     clustering: str | SavedClustering = "lean"
     clusters: int | None = None
+    trait: str | None = None
     min_labels: int = 20
     epochs: int | None = None
     patience: int = 2
@@ -49,6 +53,24 @@ class Settings:
                 raise DissensusError(f"The number for {name} must be at least 1.")
         if not 0 <= self.seed < 2**32:
             raise DissensusError(f"The seed must be from 0 to {2**32 - 1}.")
+
+    def check_against(self, dataset: Dataset) -> None:
+        """Refuse a dataset that this model can't learn from."""
+        entry = MODELS[self.model]
+        if entry.binary_only and dataset.scale.kind != "binary":
+            raise DissensusError(
+                f"{self.model} has one yes-or-no output an annotator, and these labels are "
+                f"{dataset.scale.kind}. Binarise them when importing, or train multi-task."
+            )
+        if dataset.annotations.empty and self.model != "majority":
+            raise DissensusError(
+                "This dataset has no annotators, so only majority can train on it."
+            )
+        if entry.needs_trait and (self.trait is None or dataset.groups(self.trait).isna().all()):
+            raise DissensusError(
+                f"{self.model} needs a trait that annotators have (--by). This dataset's are: "
+                f"{listing(dataset.traits, most=20) or 'none'}."
+            )
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Settings":

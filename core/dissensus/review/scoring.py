@@ -31,7 +31,7 @@ def score_posts(
     if posts.empty:
         raise DissensusError("Every row's text is empty.")
     scale, rows = model.card.scale, np.arange(len(posts))
-    predicted = model.predict(posts, rows, posts["annotator"], progress)
+    predicted = model.predict(posts, rows, posts["annotator"], progress=progress)
     pool, own = predicted.pool, predicted.individual
     known = model.card.panel.seats(posts["annotator"]) != UNSEEN
     if aim == "f1":

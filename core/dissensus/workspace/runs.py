@@ -77,6 +77,7 @@ class Runs:
         info = self._datasets.info(dataset)
         data = self._datasets.load(dataset, task, info.version)
         split = split_items(data, split_seed)
+        settings.check_against(data)
         if settings.encoder:
             identify(settings.encoder)
         spec = Spec(

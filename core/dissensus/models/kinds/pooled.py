@@ -1,0 +1,86 @@
+"""One shared head, from which each annotator departs only as far as their labels show (ours).
+
+An annotator has an offset, which is their strictness, and weights on a few learnt aspects of the
+text, which are their concerns. Both are shrunk toward what their traits predict, so someone with
+few labels is taken to be like people like them.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from dissensus.dataset import Dataset
+from dissensus.models.heads import Head, Shape
+from dissensus.models.panel import Panel
+from dissensus.models.settings import Settings
+
+ASPECTS = 4
+OFFSET_PRECISION, CONCERN_PRECISION, TRAIT_PRECISION = 1.5, 10.0, 20.0
+# The text weights are stored this much larger than they act, so that all parameters are of a size.
+TEXT_SCALE = 0.05
+
+
+class PooledHead(Head):
+    """`weight` and `bias` are each annotator's departure from their traits' prediction."""
+
+    profiles: Tensor
+    basis: Tensor
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__(shape._replace(features=ASPECTS))
+        self.text = nn.Parameter(torch.zeros(shape.features, shape.labels))
+        self.aspects = nn.Parameter(0.02 * torch.randn(shape.features, ASPECTS))
+        self.intercept = nn.Parameter(torch.zeros(shape.labels))
+        self.trait_weight = nn.Parameter(torch.zeros(shape.traits, ASPECTS, shape.labels))
+        self.trait_bias = nn.Parameter(torch.zeros(shape.traits, shape.labels))
+        self.register_buffer("profiles", torch.zeros(shape.voters, shape.traits))
+        self.register_buffer(
+            "basis", _smooth_basis(shape.labels) if shape.ordinal else torch.eye(shape.labels)
+        )
+
+    def meet(self, profiles: Tensor) -> None:
+        self.profiles.copy_(profiles)
+
+    def trunk(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        both = TEXT_SCALE * (features @ torch.cat([self.text, self.aspects], dim=1))
+        return both[:, :-ASPECTS], both[:, -ASPECTS:]
+
+    def layers(self, strangers: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        profiles = self.profiles if strangers is None else strangers
+        weight, bias = (
+            torch.einsum("vt,tal->val", profiles, self.trait_weight),
+            profiles @ self.trait_bias,
+        )
+        return (weight + self.weight, bias + self.bias) if strangers is None else (weight, bias)
+
+    def to_logits(self, outputs: Tensor) -> Tensor:
+        return outputs @ self.basis + self.intercept
+
+    def penalty(self, strength: float) -> Tensor:
+        text = strength * TEXT_SCALE**2 * self.basis.square().sum(dim=1).max()
+        terms = (
+            (text, self.text),
+            (text, self.aspects),
+            (CONCERN_PRECISION, self.weight),
+            (OFFSET_PRECISION, self.bias),
+            (TRAIT_PRECISION, self.trait_weight),
+            (TRAIT_PRECISION, self.trait_bias),
+        )
+        return torch.stack([precision * w.square().sum() for precision, w in terms]).sum() / 2
+
+
+def _smooth_basis(labels: int) -> Tensor:
+    """Polynomials over an ordinal scale, sized so that a shift is cheaper than a bend."""
+    polynomials = np.linalg.qr(
+        np.polynomial.legendre.legvander(np.linspace(-1, 1, labels), labels - 1)
+    )[0].T
+    sizes = np.array([0, 2, 1, *[0.7] * labels])[:labels]
+    return torch.tensor(polynomials * sizes[:, None], dtype=torch.float32).contiguous()
+
+
+def panel(train: Dataset, settings: Settings) -> Panel:
+    return Panel.of_annotators(train, min_labels=0)  # shrinkage already discounts the thin ones
+
+
+def head(shape: Shape) -> Head:
+    return PooledHead(shape)
