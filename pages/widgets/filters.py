@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import streamlit as st
 
-from dissensus.agreement.findings import changes_finding, lost_groups_warning
+from dissensus.agreement.findings import changes_finding
+from dissensus.agreement.group_findings import lost_groups_warning
 from dissensus.agreement.majority import majority_changes
 from dissensus.dataset import Dataset
 from dissensus.selection import Selection, filter_options

@@ -9,7 +9,7 @@ from statsmodels.stats.oneway import anova_oneway
 
 from benchmarks.calibration import FAMILIES, rates
 from dissensus import Selection, import_files, judge_release, measure_agreement
-from dissensus.agreement import findings
+from dissensus.agreement import group_findings
 from dissensus.agreement.assignment import assignment_ratio, coverage
 from dissensus.agreement.cohesion import cross_reliability, measure_cohesion
 from dissensus.agreement.erasure import dividing_items, overruled_group
@@ -131,7 +131,7 @@ def test_the_demo_should_not_be_released_as_a_majority_and_only_planted_traits_s
     assert set(release.traits.index[release.traits["rate_p"] <= 0.05]) == set(PLANTED_TRAITS)
     crossed = split_by(demo, agreement, release, "targeted online", "gender")
     assert crossed.gap.worst.startswith("yes & ")
-    assert "not corrected" in findings.gap_finding(crossed)
+    assert "not corrected" in group_findings.gap_finding(crossed)
 
 
 def test_unanimous_labels_can_be_released():
@@ -172,7 +172,9 @@ def test_opposed_groups_are_found_whatever_their_trait_is_called():
     dataset = two_sides(lambda side, labels: labels ^ side)
     cohesion = measure_cohesion(dataset, "treatment")
     assert cohesion["association"].isna().all()
-    assert findings.cohesion_finding(cohesion).startswith('Agreement within "a" and "b" is higher')
+    assert group_findings.cohesion_finding(cohesion).startswith(
+        'Agreement within "a" and "b" is higher'
+    )
 
 
 def test_groups_that_saw_different_items_get_no_clean_bill():
@@ -183,14 +185,17 @@ def test_groups_that_saw_different_items_get_no_clean_bill():
     release = judge_release(dataset, agreement)
     assert release.traits[["kappa_p", "rate_p", "not_ruled_out"]].isna().all(axis=None)
     assert "mostly saw different items" in release.cannot_tell[0]
-    assert "can't be compared" in findings.gap_finding(
+    assert "can't be compared" in group_findings.gap_finding(
         split_by(dataset, agreement, release, "treatment")
     )
 
 
 def test_excluding_a_whole_group_is_warned_of():
     dataset = from_rows("1,1 / 1,0 / 0,0 / 0,1 / 0,0", traits=SIDES)
-    assert '"x" (side)' in findings.lost_groups_warning(
+    assert '"x" (side)' in group_findings.lost_groups_warning(
         dataset, Selection(exclude=["a000", "a001"]).apply(dataset)
     )
-    assert findings.lost_groups_warning(dataset, Selection(exclude=["a000"]).apply(dataset)) is None
+    assert (
+        group_findings.lost_groups_warning(dataset, Selection(exclude=["a000"]).apply(dataset))
+        is None
+    )

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import pandas as pd
 from typer import Option
 
-from dissensus.agreement import findings
+from dissensus.agreement import findings, group_findings
 from dissensus.agreement.assignment import coverage
 from dissensus.agreement.cohesion import measure_cohesion
 from dissensus.agreement.groups import tukey
@@ -92,10 +92,10 @@ def agreement(
         least = annotators.loc[result.least_represented]
         print_table(least[["kappa", "raw_agreement", "items", "reading"]])
     if split:
-        say(f"{findings.gap_finding(split)}\n{findings.anova_finding(split.kappas)}")
+        say(f"{group_findings.gap_finding(split)}\n{group_findings.anova_finding(split.kappas)}")
         print_table(split.kappas.groups)
-        say(findings.rates_finding(split, dataset.scale))
-        if warning := findings.assignment_warning(split.assignment):
+        say(group_findings.rates_finding(split, dataset.scale))
+        if warning := group_findings.assignment_warning(split.assignment):
             warn(warning)
 
 

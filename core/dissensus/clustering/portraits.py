@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from dissensus.agreement.erasure import Divide, dividing_items
-from dissensus.agreement.findings import contrast
+from dissensus.agreement.group_findings import contrast
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.agreement.rates import against_others
 from dissensus.dataset import Dataset

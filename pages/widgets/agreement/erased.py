@@ -3,7 +3,7 @@
 import streamlit as st
 
 from dissensus.agreement.erasure import dividing_items, most_erased, overruled_group
-from dissensus.agreement.findings import divide_finding
+from dissensus.agreement.group_findings import divide_finding
 from dissensus.dataset import Dataset
 from dissensus.wording import quoted
 from pages.widgets import cached, text

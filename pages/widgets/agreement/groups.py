@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dissensus.agreement import findings
+from dissensus.agreement import group_findings
 from dissensus.agreement.assignment import coverage
 from dissensus.agreement.cohesion import measure_cohesion
 from dissensus.figures.rates import rate_dots
@@ -19,8 +19,8 @@ def show(view: View) -> None:
     if (groups := view.groups_or_advice()) is None:
         return
     split, scale = view.split, view.dataset.scale
-    text.finding(findings.rates_finding(split, scale))
-    if warning := findings.assignment_warning(split.assignment):
+    text.finding(group_findings.rates_finding(split, scale))
+    if warning := group_findings.assignment_warning(split.assignment):
         text.warn(warning)
     if split.rates.groups["difference"].notna().any():
         chart(rate_dots(split.rates, scale, groups), "label-rates")
@@ -37,7 +37,7 @@ def show(view: View) -> None:
             result = _cohesion(
                 view.dataset, view.trait, view.crossed_with, min_group=view.min_group
             )
-            text.say(findings.cohesion_finding(result))
+            text.say(group_findings.cohesion_finding(result))
             if len(result):
                 table(result, "cohesion")
                 text.note(
@@ -52,7 +52,7 @@ def show_coverage(view: View) -> None:
     if (groups := view.groups_or_advice()) is None:
         return
     result = coverage(view.dataset, groups)
-    text.finding(findings.coverage_finding(result))
+    text.finding(group_findings.coverage_finding(result))
     chart(share_bars(result[["annotators", "labels"]]), "share-of-labels")
     titles = {
         "share_of_labels": "Share of labels",

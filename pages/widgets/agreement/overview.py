@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dissensus.agreement.findings import overview_finding
+from dissensus.agreement.group_findings import overview_finding
 from pages.widgets import text
 from pages.widgets.agreement.view import View
 from pages.widgets.show import table

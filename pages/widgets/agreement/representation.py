@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dissensus.agreement import findings
+from dissensus.agreement import findings, group_findings
 from dissensus.agreement.groups import GroupComparison, tukey
 from dissensus.figures.kappa_histogram import MOST_ROWS, kappa_by_group, kappa_histogram
 from dissensus.wording import count, number
@@ -16,7 +16,7 @@ def show(view: View) -> None:
     result, groups = view.agreement, view.groups
     by_group = groups is not None and len(result.kappa) > 0
     text.finding(
-        findings.gap_finding(view.split) if by_group else findings.majority_finding(result)
+        group_findings.gap_finding(view.split) if by_group else findings.majority_finding(result)
     )
     if by_group:
         chart(kappa_by_group(view.split.kappas, result.chance_kappa), "kappa-by-group")
@@ -61,7 +61,7 @@ def _figures(view: View) -> None:
 def _thesis_tests(comparison: GroupComparison) -> None:
     st.subheader("Group means", anchor=False)
     table(comparison.groups, "group-means")
-    text.note(findings.anova_finding(comparison))
+    text.note(group_findings.anova_finding(comparison))
     if not comparison.undefined:
         pairs = st.expander("Tukey's test of each pair", key="agreement:tukey", on_change="rerun")
         if pairs.open:
