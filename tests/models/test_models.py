@@ -124,13 +124,15 @@ def test_training_imports_nothing_that_a_bare_gpu_image_lacks():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
-def test_on_epic_with_minilm_multi_task_beats_the_majority_baseline(fit, epic):
-    f1 = {
-        name: score(fit(epic, name, encoder=None, clusters=None)[1]).individual_f1
-        for name in ("majority", "multi-task", "cluster-ensemble")
-    }
+def test_on_epic_with_minilm_perspectives_beat_the_majority_baseline(fit, epic):
+    names = ("majority", "multi-task", "cluster-ensemble", "pooled")
+    fits = {name: fit(epic, name, encoder=None, clusters=None) for name in names}
+    f1 = {name: score(held_out).individual_f1 for name, (_, held_out) in fits.items()}
     assert f1["multi-task"] > f1["majority"] > 0.4
     assert f1["cluster-ensemble"] > 0.4
+    assert f1["pooled"] > f1["majority"] + 0.05
+    loss = {name: min(fits[name][0].card.validation_loss) for name in ("pooled", "multi-task")}
+    assert loss["pooled"] < loss["multi-task"]
 
 
 def test_a_saved_clustering_is_refitted_without_the_held_out_labels(fit, small):

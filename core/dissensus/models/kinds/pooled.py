@@ -63,7 +63,9 @@ class PooledHead(Head):
             (text, self.aspects),
             (CONCERN_PRECISION, self.weight),
             (OFFSET_PRECISION, self.bias),
-            (TRAIT_PRECISION, self.trait_weight),
+            # A trait moves many people at once. If that were cheap, the aspects would become a
+            # second shared head that escapes the penalty on the first.
+            (CONCERN_PRECISION * len(self.profiles), self.trait_weight),
             (TRAIT_PRECISION, self.trait_bias),
         )
         return torch.stack([precision * w.square().sum() for precision, w in terms]).sum() / 2
