@@ -14,7 +14,7 @@ from dissensus.wording import count
 YES, PARTLY, NO = "yes", "partly", "no"
 MOST_ANNOTATORS_COMPARED = 500
 ENOUGH_SHARED_ITEMS = 5
-ENOUGH_LABELS_AN_ITEM = 5
+ENOUGH_LABELS_AN_ITEM = 8  # to count on finding camps that differ by topic
 ENOUGH_TEXTS, FEWEST_TEXTS = 500, 13
 ENOUGH_LABELS_TO_LEARN = 30
 

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from dissensus.agreement.health import ENOUGH_LABELS_AN_ITEM
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.agreement.significance import LEVEL, upper_p
 from dissensus.clustering.clusters import Clustering
@@ -25,7 +26,6 @@ from dissensus.dataset import Dataset
 Kind = Literal["camps", "loose camps", "strictness", "loose strictness", "none"]
 STABLE = 0.5
 TOPIC_GAIN = 0.01
-THIN_OVERLAP = 8  # labels an item
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def judge_clusters(
     `halves` and `shuffles` don't depend on k, so they can be passed in again.
     """
     labels, k = LabelMatrix.of(dataset), clustering.k
-    thin = bool(np.median(labels.company()) + 1 < THIN_OVERLAP)
+    thin = bool(np.median(labels.company()) + 1 < ENOUGH_LABELS_AN_ITEM)
     if k == 1:
         return Verdict("none", nan, nan, nan, nan, thin, trait_links(dataset, clustering, []))
     if halves is None or k not in halves.mean.index:
