@@ -154,3 +154,21 @@ def test_a_file_that_belongs_to_nothing_is_named():
 def test_an_item_can_be_several_columns_that_never_run_together():
     table = pd.DataFrame({"a": ["x/y", "x"], "b": ["z", "y/z"], "rater": "r", "label": ["0", "1"]})
     assert len(import_files(csv(table), recipe=Recipe(item=["a", "b"])).dataset.items) == 2
+
+
+def test_rows_that_answer_another_task_are_not_called_dropped():
+    examples = [
+        {
+            "text": f"post {n}",
+            "_input_hash": n,
+            "label": label,
+            "answer": answer,
+            "_annotator_id": who,
+        }
+        for n in range(3)
+        for who, answer in (("a", "accept"), ("b", "reject"))
+        for label in ("HATE", "IRONY")
+    ]
+    imported = import_files(as_json(examples))
+    assert imported.rows.groupby("outcome")["count"].sum().to_dict() == {"kept": 6, "other task": 6}
+    assert imported.warnings == []

@@ -177,7 +177,9 @@ def _voting(task: Task, rows: pd.DataFrame, account: Ledger) -> pd.DataFrame:
     rows = rows.assign(label=task.labels)
     abstained = task.abstained[rows.index].notna()
     account.record("abstained", "counted, but doesn't vote", abstained.sum())
-    blank = rows["label"].isna() & ~abstained
+    blank = ~task.answered[rows.index]
+    elsewhere = rows["label"].isna() & ~abstained & ~blank
+    account.record("other task", "has a label only for another task", elsewhere.sum())
     account.record("dropped", "no label", blank.sum())
     if blank.any():
         account.warn(

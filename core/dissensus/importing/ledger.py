@@ -5,7 +5,7 @@ from typing import Literal
 
 import pandas as pd
 
-Outcome = Literal["kept", "merged", "abstained", "dropped", "unpacked"]
+Outcome = Literal["kept", "merged", "abstained", "other task", "dropped", "unpacked"]
 
 
 @dataclass

@@ -24,11 +24,16 @@ PAIRS = (("0", "1"), ("no", "yes"), ("False", "True"))
 
 @dataclass(frozen=True)
 class Task:
-    """One question's labels, NaN where a row has none, and the choices that apply to it."""
+    """One question's labels, NaN where a row has none, and the choices that apply to it.
+
+    Attributes:
+        answered: the rows that answer any of the file's questions, this or another.
+    """
 
     name: str
     labels: pd.Series
     abstained: pd.Series
+    answered: pd.Series
     recipe: Recipe
 
 
@@ -82,11 +87,12 @@ def find_tasks(frame: pd.DataFrame, recipe: Recipe, ledger: Ledger) -> list[Task
         x for x in (*names, *abstain) if x not in (*everywhere, *names.values(), *options)
     ]:
         ledger.warn(f"No label here is {quoted(absent, last='or')}, to rename or set aside.")
+    answered = pd.DataFrame(columns, index=frame.index).notna().any(axis=1)
     tasks = []
     for name, cells in columns.items():
         labels = cells.replace(names)
         abstained = labels.isin(abstain) | cells.isin(abstain)
-        task = Task(name, labels.mask(abstained), labels.where(abstained), recipe)
+        task = Task(name, labels.mask(abstained), labels.where(abstained), answered, recipe)
         tasks.append(_binned(task) if recipe.label_bins else task)
     return tasks if len(tasks) == 1 else _with_choices_that_fit(tasks, ledger)
 
