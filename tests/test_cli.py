@@ -111,7 +111,7 @@ def test_a_port_in_use_is_reported(cli):
 
 def test_filters_and_a_saved_clustering(cli):
     filters = "--where", "kind=sarcasm,banter", "--exclude", "sim-35,sim-36"
-    filtered = cli.json("agreement", "demo", *filters)
+    filtered = cli.json("agreement", "demo", "--ties", "positive", *filters)
     assert len(filtered["annotators"]) == 58
     assert 0 < filtered["flipped_by_exclusion"] < sum(filtered["release"]["items"].values()) < 500
     assert 'Did you mean "sarcasm"' in cli.error("agreement", "demo", "--where", "kind=sarcastic")

@@ -40,11 +40,15 @@ def remembered_choice(
     options: Sequence[str],
     default: str,
     describe: Callable[[str], str] = str,
+    *,
+    pin_default: bool = True,
 ) -> str:
-    """A select box whose value outlasts the page."""
+    """A select box whose value outlasts the page; unless `pin_default`, only once it is picked."""
     key, wanted = f"widget:{name}", chosen(name)
     value = st.session_state[key] = wanted if wanted is not None and wanted in options else default
-    remember(name, value)
+    if pin_default or value == wanted:
+        remember(name, value)
+        st.query_params[name] = value
     st.selectbox(
         label,
         options,
@@ -52,7 +56,6 @@ def remembered_choice(
         key=key,
         on_change=lambda: remember(name, st.session_state[key]),
     )
-    st.query_params[name] = value
     return value
 
 
@@ -125,7 +128,8 @@ def choose_run(runs: list[Run]) -> Run:
     """A select box of runs; at first, the newest of the default model if there is one."""
     by_name = {run.name: run for run in runs}
     default = max(reversed(runs), key=lambda run: run.spec.settings.model == DEFAULT_MODEL)
-    return by_name[remembered_choice("Run", "run", list(by_name), default.name)]
+    # Not pinned, or the first run to finish would stay chosen when a better one has.
+    return by_name[remembered_choice("Run", "run", list(by_name), default.name, pin_default=False)]
 
 
 def require_text(data: Dataset) -> None:
