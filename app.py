@@ -9,11 +9,11 @@ sys.path.insert(0, str(Path(__file__).parent))  # the pages import `pages.widget
 
 WIDGETS = Path(__file__).parent / "pages" / "widgets"
 PAGES = {
-    "data": ("database", "Was my file read correctly, and what can it support?"),
-    "agreement": ("how_to_vote", "Whom does the majority leave out, and is that a group?"),
-    "clusters": ("account_tree", "Which schools of thought exist, and are they real?"),
-    "models": ("model_training", "Can a model keep those perspectives?"),
-    "review": ("fact_check", "Which posts would people disagree on?"),
+    "data": "Was my file read correctly, and what can it support?",
+    "agreement": "Whom does the majority leave out, and is that a group?",
+    "clusters": "Which schools of thought exist, and are they real?",
+    "models": "Can a model keep those perspectives?",
+    "review": "Which posts would people disagree on?",
 }
 
 
@@ -21,10 +21,7 @@ def main() -> None:
     """Draw the frame and the current page."""
     from pages.widgets import state, text
 
-    pages = [
-        st.Page(f"pages/{name}.py", title=name.title(), icon=f":material/{icon}:", url_path=name)
-        for name, (icon, _) in PAGES.items()
-    ]
+    pages = [st.Page(f"pages/{name}.py", title=name.title(), url_path=name) for name in PAGES]
     # A default page has no address of its own, so this one only forwards to the first.
     home = st.Page(
         lambda: st.switch_page(pages[0], query_params=st.query_params.to_dict()),
@@ -33,12 +30,12 @@ def main() -> None:
         visibility="hidden",
     )
     page = st.navigation([*pages, home])
-    # The icon is a file because the browser would fetch a Material one from the internet.
+    # No Material icons here or on the pages: the browser would fetch them for its tab.
     st.set_page_config(f"{page.title} · Dissensus", str(WIDGETS / "icon.svg"), layout="wide")
     st.logo(str(WIDGETS / "logo.svg"), size="large")
     text.apply_style()
     st.title(page.title, anchor=False)
-    st.caption(PAGES[page.title.lower()][1])
+    st.caption(PAGES[page.title.lower()])
     with text.errors_as_messages():
         state.choose_dataset()
         page.run()
