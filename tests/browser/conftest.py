@@ -20,7 +20,8 @@ def browser():
 
 @pytest.fixture
 def server(home):
-    server = Server(home).start()
+    # UMAP lays out sixty points in plain Python far sooner than Numba can compile it.
+    server = Server(home, NUMBA_DISABLE_JIT="1").start()
     yield server
     server.stop()
 
