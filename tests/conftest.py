@@ -1,14 +1,18 @@
+import importlib
 import json
 import os
 import re
+import time
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-from dissensus import Recipe, Workspace, import_files
+from dissensus import Recipe, Settings, Workspace, import_files
 from dissensus.cli import main
 from dissensus.importing.demo.simulation import demo_dataset, simulate
+from dissensus.workspace.jobs import Job
 from tests.helpers import unavailable
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
@@ -28,6 +32,36 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture
 def workspace(home):
     return Workspace(home)
+
+
+@pytest.fixture
+def inline_jobs(monkeypatch):
+    """Jobs run at once and in this process, which spares each the import of torch."""
+
+    def start(job, module, *arguments):
+        with job.log.open("a") as log, redirect_stdout(log), redirect_stderr(log):
+            importlib.import_module(module).main(*arguments, str(time.time_ns()))
+
+    monkeypatch.setattr(Job, "start", start)
+
+
+@pytest.fixture
+def train(workspace, small, tiny_encoder, inline_jobs):
+    """Trains a run on the tiny encoder; by default, on the small simulation."""
+
+    def train(model="pooled", dataset=small, splitting=None, **settings):
+        name = workspace.runs.free_name(model)
+        workspace.datasets.save(name, dataset)
+        usual = {
+            "encoder": tiny_encoder,
+            "clusters": 4,
+            "trait": "targeted online",
+            "device": "cpu",
+        }
+        chosen = Settings(model=model, **usual | settings)
+        return workspace.runs.start(name, name, chosen, splitting=splitting).wait()
+
+    return train
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 
 from dissensus import Dataset, Recipe, Scale, import_files
+from dissensus.evaluation.held_out import HeldOut
 from dissensus.importing.source import Source
+from dissensus.models.prediction import Thresholds, predict_from
 
 
 def from_rows(rows, order=None, traits=None):
@@ -37,6 +39,29 @@ def random_dataset(seed, kind="binary", labels=None, items=40, annotators=8, den
     item, annotator = np.nonzero(rng.random(grid.shape) < density)
     table = pd.DataFrame({"item": item, "annotator": annotator, "label": grid[item, annotator]})
     return Dataset(table, Scale(kind, [str(label) for label in range(labels)]))
+
+
+def held_out_from(dataset, probabilities):
+    """The predictions that follow from a probability for each item, annotator and label."""
+    even = [1] * len(dataset.scale)
+    prediction = predict_from(
+        probabilities,
+        dataset.codes.item,
+        dataset.codes.annotator,
+        sizes=np.ones(len(dataset.annotators)),
+        scale=dataset.scale,
+        thresholds=Thresholds(even, even),
+    )
+    return HeldOut(dataset, prediction)
+
+
+def random_held_out(kind, seed=0, **sizes):
+    """Random predictions for random labels."""
+    dataset = random_dataset(0, kind, **sizes)
+    dataset = dataset.replace(items=dataset.items.assign(text="Post " + dataset.items.index + "%"))
+    shape = len(dataset.items), len(dataset.annotators)
+    rng = np.random.default_rng(seed)
+    return held_out_from(dataset, rng.dirichlet(np.ones(len(dataset.scale)), shape))
 
 
 def as_matrix(dataset):

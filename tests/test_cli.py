@@ -3,6 +3,7 @@ import socket
 import pandas as pd
 import pytest
 
+from dissensus.evaluation.baselines import BASELINES
 from tests.helpers import long_table
 
 SCORES = {
@@ -20,7 +21,7 @@ def csv(small, tmp_path):
     return tmp_path / "labels.csv"
 
 
-def test_from_a_csv_to_predictions(cli, csv, small, tiny_encoder, tmp_path):
+def test_from_a_csv_to_predictions(cli, inline_jobs, csv, small, tiny_encoder, tmp_path):
     imported = cli.json("import", csv, "--name", "mine", "--traits", "age,gender")
     assert {
         key: imported[key]
@@ -94,6 +95,10 @@ def test_undefined_is_null(cli, tmp_path):
             "Can't load the encoder",
         ),
         (("train", "demo", "--name", "r", "--model", "group-ensemble"), "needs a trait"),
+        (("train", "demo", "--name", "r", "--preset", "davanni"), 'Did you mean "davani"'),
+        (("train", "demo", "--name", "r", "--batch-size", 4), "need --fine-tune"),
+        (("train", "demo", "--name", "r", "--folds", 1), "at least 2 folds"),
+        (("load", "nowhere.dissensus"), "no such file"),
         (("evaluate", "r"), 'No run "r"'),
     ],
 )
@@ -123,3 +128,26 @@ def test_filters_and_a_saved_clustering(cli):
     assert "camps" not in [trait["trait"] for trait in by_camp["traits"]]
     assert "association_p" not in by_camp["cohesion"][0]
     assert "already names" in cli.error("cluster", "demo", "--save", "age")
+
+
+def test_folds_comparisons_and_another_machine(
+    cli, workspace, inline_jobs, small, tiny_encoder, tmp_path, monkeypatch
+):
+    workspace.datasets.save("small", small)
+    train = "train", "small", "--encoder", tiny_encoder, "--name"
+    assert cli.json(*train, "a", "--fine-tune", "--estimate")["megabytes"] > 0
+    first = cli.json(*train, "a", "--folds", 2)
+    assert (first["fits"], first["items"]) == (2, 400)
+    assert first["sd"]["individual_f1"] > 0
+    assert [row["run"] for row in first["comparison"]][1:] == list(BASELINES)
+    assert "±" in cli.text("evaluate", "a", "--by", "age")
+
+    cli.text(*train, "b", "--folds", 2, "--model", "majority")
+    assert "is better beyond noise" in cli.text("compare", "a", "b")
+    cli.text(*train, "c", "--model", "majority")
+    assert "different items" in cli.error("compare", "a", "c")
+
+    cli.text("export", "a", "--out", tmp_path / "a.dissensus")
+    monkeypatch.setenv("DISSENSUS_HOME", str(tmp_path / "laptop"))
+    assert cli.json("load", tmp_path / "a.dissensus") == {"run": "a", "dataset": "small"}
+    assert cli.json("evaluate", "a") == first

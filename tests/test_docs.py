@@ -10,7 +10,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def test_the_python_example_runs(tiny_encoder, capsys):
+def test_the_python_example_runs(tiny_encoder, inline_jobs, capsys):
     example = re.search(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.S)[1]
     exec(example.replace("Settings(", f"Settings(encoder={tiny_encoder!r}, "), {})
     assert "post-" in capsys.readouterr().out

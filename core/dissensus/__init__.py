@@ -18,12 +18,14 @@ if TYPE_CHECKING:
     from dissensus.clustering.verdict import judge_clusters
     from dissensus.dataset import Dataset
     from dissensus.errors import DissensusError
+    from dissensus.evaluation.splits import Splitting
     from dissensus.importing.pipeline import import_files
     from dissensus.importing.recipe import Question, Recipe
     from dissensus.models.settings import Settings
     from dissensus.review.queue import review_queue
     from dissensus.scale import Scale
     from dissensus.selection import Selection
+    from dissensus.workspace.run import compare_runs
     from dissensus.workspace.workspace import Workspace
 
 __all__ = [
@@ -35,10 +37,12 @@ __all__ = [
     "Scale",
     "Selection",
     "Settings",
+    "Splitting",
     "Workspace",
     "check_health",
     "cluster_annotators",
     "compare_groups",
+    "compare_runs",
     "import_files",
     "judge_clusters",
     "judge_release",
@@ -57,6 +61,8 @@ _MODULES = {
     "Recipe": "importing.recipe",
     "Scale": "scale",
     "Settings": "models.settings",
+    "Splitting": "evaluation.splits",
+    "compare_runs": "workspace.run",
     "Workspace": "workspace.workspace",
     "check_health": "agreement.health",
     "cluster_annotators": "clustering.clusters",

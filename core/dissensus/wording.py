@@ -38,3 +38,14 @@ def number(value: float, digits: int = 2) -> str:
 def p_value(p: float) -> str:
     """`p = 0.24`, `p = 0.004`, `p < 0.001`."""
     return "p < 0.001" if p < 0.001 else f"p = {number(p, 3 if p < 0.1 else 2)}"
+
+
+def duration(seconds: float) -> str:
+    """`40 seconds`, `12 minutes`, `2.5 hours`, `3 days`."""
+    if seconds < 88:
+        return count(5 * max(round(seconds / 5), 1), "second")
+    if seconds < 90 * 60:
+        return count(round(seconds / 60), "minute")
+    if seconds < 48 * 3600:
+        return f"{seconds / 3600:.1f} hours"
+    return count(round(seconds / 86_400), "day")

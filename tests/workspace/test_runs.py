@@ -1,3 +1,4 @@
+import errno
 import json
 
 import pandas as pd
@@ -5,7 +6,8 @@ import psutil
 import pytest
 from filelock import FileLock
 
-from dissensus import DissensusError, Settings, Workspace
+from dissensus import DissensusError, Settings, Splitting, Workspace
+from dissensus.workspace import trainer
 
 
 @pytest.fixture
@@ -70,3 +72,21 @@ def test_a_damaged_run_has_failed_and_can_be_deleted(workspace, start, busy):
     assert (run.status().state, "damaged" in run.status().message) == ("failed", True)
     workspace.runs.delete("r")
     assert workspace.runs.all() == []
+
+
+def test_a_failed_run_resumes_with_the_fits_that_it_had(workspace, train, monkeypatch):
+    trials, real = [], trainer.run_trial
+
+    def second_fails(*arguments, **options):
+        trials.append(arguments[2].name)
+        if len(trials) == 2:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return real(*arguments, **options)
+
+    monkeypatch.setattr(trainer, "run_trial", second_fails)
+    with pytest.raises(DissensusError, match="No space left"):
+        train("majority", splitting=Splitting("k-fold", folds=2))
+    assert workspace.runs.resume("majority").wait().evaluate().items == 400
+    assert trials == ["0", "1", "1"]
+    with pytest.raises(DissensusError, match="is done"):
+        workspace.runs.resume("majority")

@@ -4,7 +4,17 @@ import sys
 
 import typer
 
-from dissensus.cli import agreement, clusters, data, importing, models, serve
+from dissensus.cli import (
+    agreement,
+    clusters,
+    data,
+    evaluation,
+    importing,
+    predict,
+    serve,
+    training,
+    transfer,
+)
 from dissensus.errors import DissensusError
 
 app = typer.Typer(
@@ -23,9 +33,13 @@ app.command("list")(data.list_)
 app.command("delete")(data.delete)
 app.command("agreement")(agreement.agreement)
 app.command("cluster")(clusters.cluster)
-app.command("train")(models.train)
-app.command("evaluate")(models.evaluate)
-app.command("predict")(models.predict)
+app.command("train")(training.train)
+app.command("resume")(training.resume)
+app.command("evaluate")(evaluation.evaluate)
+app.command("compare")(evaluation.compare)
+app.command("predict")(predict.predict)
+app.command("export")(transfer.export)
+app.command("load")(transfer.load)
 
 
 def main(arguments: list[str] | None = None) -> None:

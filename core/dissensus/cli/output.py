@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from dissensus.models.progress import Progress, Step
+from dissensus.models.progress import FINE_TUNING, Progress, Step, time_left
 from dissensus.wording import number
 from dissensus.workspace.files import to_json
 
@@ -55,18 +55,31 @@ def print_table(table: pd.DataFrame) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    """A bar on a terminal; elsewhere, a line for each stage."""
+    """A bar on a terminal, elsewhere a line for each stage; and a line for each tuned epoch."""
     console = Console(stderr=True)
     columns = bars.SpinnerColumn(), bars.TextColumn("{task.description}"), bars.BarColumn()
     with bars.Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
+        *columns,
+        bars.TextColumn("{task.fields[left]}"),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
     ) as bar:
-        task = bar.add_task("")
+        task, last = bar.add_task("", left=""), Step("")
 
         def show(step: Step) -> None:
-            if not console.is_terminal and step.stage != bar.tasks[0].description:
+            nonlocal last
+            left = time_left(step.seconds_left)
+            if not console.is_terminal and step.stage != last.stage:
                 print(f"{step.stage}…", file=sys.stderr)
-            bar.update(task, description=step.stage, completed=step.done, total=step.total or 1e9)
+            if step.stage.endswith(FINE_TUNING) and step.curve and step.curve != last.curve:
+                train, validation = step.curve[-1]
+                checked = "" if validation is None else f", validation {validation:.4f}"
+                line = f"Epoch {len(step.curve)}: loss {train:.4f}{checked}. {left}"
+                print(line.strip(), file=sys.stderr)
+            total = step.total or 1e9
+            bar.update(task, description=step.stage, completed=step.done, total=total, left=left)
+            last = step
 
         yield show
 

@@ -1,54 +1,123 @@
-"""Runs against each other, on the same held-out items."""
+"""Runs and baselines against each other, on the same held-out items."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import reduce
 
 import numpy as np
 import pandas as pd
 
 from dissensus.evaluation.held_out import HeldOut
-from dissensus.models.f1 import f1_scores
+from dissensus.evaluation.metrics import HEADLINE, Scores, mean_scores, score, weighted_scorer
 from dissensus.wording import count, number, quoted
 
-RESAMPLES = 500
+RESAMPLES = 1000
+RESAMPLES_AT_ONCE = 100
 
 
-def f1_gain_interval(run: HeldOut, baseline: HeldOut, seed: int = 0) -> tuple[float, float]:
-    """A 95% interval for a run's gain in individual F1, resampling items for both at once."""
-    rng = np.random.default_rng(seed)
-    dataset, items = run.dataset, len(run.dataset.items)
-    item, _, label = dataset.codes
-    gains = []
-    for _ in range(RESAMPLES):
-        weights = np.bincount(rng.integers(items, size=items), minlength=items)[item]
-        ours, theirs = (
-            f1_scores(label, side.prediction.individual.label_for_f1, dataset.scale, weights).f1
-            for side in (run, baseline)
-        )
-        gains.append(ours - theirs)
-    low, high = np.percentile(np.nan_to_num(gains), [2.5, 97.5])
-    return float(low), float(high)
+@dataclass(frozen=True)
+class Contender:
+    """The scores of each fit, and the mean of their headline scores on resampled items."""
+
+    fits: list[Scores]
+    resampled: pd.DataFrame
+    items: int
+
+    @classmethod
+    def of(cls, fits: Sequence[HeldOut]) -> "Contender":
+        """Whatever is tested on the same items gets the same resamples, which pairs them."""
+        items = reduce(pd.Index.union, (fit.dataset.items.index for fit in fits))
+        scorers = [(weighted_scorer(f), items.get_indexer(f.dataset.items.index)) for f in fits]
+        rng, parts = np.random.default_rng(0), []
+        for _ in range(RESAMPLES // RESAMPLES_AT_ONCE):
+            times = rng.multinomial(
+                len(items), np.full(len(items), 1 / len(items)), RESAMPLES_AT_ONCE
+            )
+            each = pd.concat([scorer(times[:, own].astype(float)) for scorer, own in scorers])
+            parts.append(each.groupby(level=0).mean())
+        return cls([score(fit) for fit in fits], pd.concat(parts, ignore_index=True), len(items))
 
 
-def contenders(runs: pd.DataFrame) -> tuple[str | None, str | None]:
-    """By individual F1, the best run that keeps perspectives and the best majority baseline."""
-    f1, is_baseline = runs["individual_f1"], runs["model"] == "majority"
-    best, baseline = (f1[side].dropna() for side in (~is_baseline, is_baseline))
-    return best.idxmax() if len(best) else None, baseline.idxmax() if len(baseline) else None
+@dataclass(frozen=True)
+class Comparison:
+    """Runs beside the baselines.
+
+    Attributes:
+        scores, sd: a row for each run and baseline: the mean over its fits, and their SD.
+        differences: for each `run`, what it is set `against`, and each `metric`: the `difference`,
+            its 95% interval from `low` to `high`, and the `verdict` "better", "worse" or "noise".
+        baselines: the rows that are baselines, runs of the majority model among them.
+    """
+
+    scores: pd.DataFrame
+    sd: pd.DataFrame
+    differences: pd.DataFrame
+    baselines: list[str]
+    items: int
+    fits: int
 
 
-def comparison_finding(runs: pd.DataFrame, gain: tuple[float, float] | None) -> str:
-    """The best run beside the baseline. `runs` has a row a run, with its `model` and scores."""
-    best, baseline = contenders(runs)
-    if not (first := best or baseline):
-        return "F1 is undefined: no held-out label is positive, and none is predicted to be."
-    sentence = (
-        f"{quoted([first])} predicts what individual annotators say with an F1 of "
-        f"{number(runs.at[first, 'individual_f1'])} on "
-        f"{count(runs.at[first, 'items'], 'held-out item')}"
+def compare(contenders: Mapping[str, Contender], baselines: Sequence[str]) -> Comparison:
+    """Every one against every other, by a paired bootstrap over the items."""
+    means = {name: asdict(mean_scores(each.fits, each.items)) for name, each in contenders.items()}
+    scores = pd.DataFrame.from_dict(means, orient="index").rename_axis("run")
+    sd = pd.DataFrame({name: pd.DataFrame(each.fits).std() for name, each in contenders.items()}).T
+    rows = []
+    for name, ours in contenders.items():
+        for other, theirs in contenders.items():
+            if other == name:
+                continue
+            with warnings.catch_warnings(action="ignore"):  # a score may be undefined throughout
+                bounds = (ours.resampled - theirs.resampled).quantile([0.025, 0.975])
+            for metric, about in HEADLINE.items():
+                difference, (low, high) = means[name][metric] - means[other][metric], bounds[metric]
+                if not np.isnan([difference, low]).any():
+                    better = (low > 0) == about.higher_is_better
+                    verdict = "noise" if low <= 0 <= high else "better" if better else "worse"
+                    rows.append((name, other, metric, difference, low, high, verdict))
+    columns = ["run", "against", "metric", "difference", "low", "high", "verdict"]
+    first = next(iter(contenders.values()))
+    return Comparison(
+        scores,
+        sd.rename_axis("run"),
+        pd.DataFrame(rows, columns=columns),
+        list(baselines),
+        first.items,
+        len(first.fits),
     )
-    if not (best and baseline and gain):
-        other = "the majority baseline" if best else "another model"
-        return f"{sentence}. Train {other} to compare."
-    noise = ", so it may be noise" if gain[0] <= 0 <= gain[1] else ""
+
+
+def best_of(comparison: Comparison, metric: str, *, baseline: bool) -> str | None:
+    """The best of the baselines, or of the others; None if none has this score."""
+    values = comparison.scores[metric].dropna()
+    values = values[values.index.isin(comparison.baselines) == baseline]
+    if values.empty:
+        return None
+    return str(values.idxmax() if HEADLINE[metric].higher_is_better else values.idxmin())
+
+
+def comparison_finding(comparison: Comparison, metric: str | None = None) -> str:
+    """The best run beside the best baseline, and whether the difference is more than noise."""
+    scores = comparison.scores
+    metric = metric or ("individual_f1" if scores["annotations"].any() else "majority_f1")
+    title = HEADLINE[metric].title[0].lower() + HEADLINE[metric].title[1:]
+    best, baseline = (best_of(comparison, metric, baseline=side) for side in (False, True))
+    if not (first := best or baseline):
+        return f"The held-out items vary too little to define the {title}."
+    opening = (
+        f"On {count(comparison.items, 'held-out item')}, the {title} of {quoted([first])} is "
+        f"{number(scores.at[first, metric], 3)}"
+    )
+    gaps = comparison.differences.set_index(["run", "against", "metric"])
+    if not best:
+        return f"{opening}, the best of the baselines. Train a model that keeps annotators apart."
+    if (best, baseline, metric) not in gaps.index:
+        return f"{opening}. No baseline has this score."
+    gap = gaps.loc[best, baseline, metric]
+    verdict = "may be noise" if gap["verdict"] == "noise" else f"is {gap['verdict']} beyond noise"
     return (
-        f"{sentence}, against {number(runs.at[baseline, 'individual_f1'])} for the majority "
-        f"baseline. The difference is {number(gain[0])} to {number(gain[1])} (95% interval){noise}."
+        f"{opening}, against {number(scores.at[baseline, metric], 3)} for the best baseline, "
+        f"{quoted([baseline])}. That {verdict}: the difference is {number(gap['low'], 3)} to "
+        f"{number(gap['high'], 3)} (95% interval)."
     )

@@ -1,32 +1,47 @@
 """Items that a model has not seen, with its predictions for them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from dissensus.agreement.majority import majority_labels
 from dissensus.dataset import Dataset
-from dissensus.errors import DissensusError
-from dissensus.evaluation.splits import modelled_items, post_keys
-from dissensus.models.prediction import Prediction
+from dissensus.models.prediction import Prediction, joined, rows_of
 from dissensus.models.progress import Progress, silently
-from dissensus.scale import Scale
-from dissensus.wording import quoted
 
 if TYPE_CHECKING:
     from dissensus.models.model import Model
 
 
+class Answers(NamedTuple):
+    """Annotators' labels beside those predicted for them, as positions."""
+
+    item: np.ndarray
+    annotator: np.ndarray
+    actual: np.ndarray
+    predicted: np.ndarray
+    predicted_for_f1: np.ndarray
+    probabilities: np.ndarray
+
+
 @dataclass(frozen=True)
 class HeldOut:
-    """The pool's predictions follow the dataset's items; the individual ones, its annotations."""
+    """The pool's predictions follow the dataset's items; the individual ones, its annotations.
+
+    Attributes:
+        strangers: in a test on unseen annotators, those annotators. Only their labels are scored,
+            but the majority and the split of the votes are still everyone's.
+    """
 
     dataset: Dataset
     prediction: Prediction
+    strangers: Sequence[str] = ()
 
-    @property
+    @cached_property
     def majority(self) -> np.ndarray:
         """Each item's actual majority as a position in the scale; negative where tied."""
         return pd.Index(self.dataset.scale.labels).get_indexer(majority_labels(self.dataset))
@@ -36,26 +51,40 @@ class HeldOut:
         """The expected variance of each item's votes."""
         return self.dataset.scale.variance(self.prediction.pool.shares)
 
+    @cached_property
+    def answers(self) -> Answers:
+        """The individual labels that are scored."""
+        own = self.prediction.individual
+        every = Answers(*self.dataset.codes, own.label, own.label_for_f1, own.probabilities)
+        if not self.strangers:
+            return every
+        scored = self.dataset.annotations["annotator"].isin(self.strangers).to_numpy()
+        return Answers(*(column[scored] for column in every))
 
-def predict_held_out(model: "Model", dataset: Dataset, progress: Progress = silently) -> HeldOut:
+
+def predict_held_out(
+    model: "Model", dataset: Dataset, progress: Progress = silently, strangers: Sequence[str] = ()
+) -> HeldOut:
     """Predict every item and every annotation of a dataset."""
-    annotators = dataset.annotations["annotator"]
-    return HeldOut(
-        dataset,
-        model.predict(dataset.items, dataset.codes.item, annotators, dataset.annotators, progress),
-    )
+    item, annotators = dataset.codes.item, dataset.annotations["annotator"]
+    predicted = model.predict(dataset.items, item, annotators, dataset.annotators, progress)
+    return HeldOut(dataset, predicted, strangers)
 
 
-def unseen_part(dataset: Dataset, scale: Scale, seen_texts: set[str]) -> Dataset:
-    """Another dataset on a model's scale, without the texts that the model learnt from."""
-    items = modelled_items(dataset)
-    unseen = dataset.only_items(items.index[~post_keys(items).isin(seen_texts)])
-    if unseen.items.empty:
-        raise DissensusError(
-            "The run was trained on every text of this dataset, so none is a test."
-        )
-    if strays := [label for label in dataset.scale.labels if label not in scale.labels]:
-        raise DissensusError(
-            f"The run knows the labels {quoted(scale.labels)}, but not {quoted(strays)}."
-        )
-    return unseen.replace(scale=scale)
+def merged(folds: Sequence[HeldOut]) -> HeldOut:
+    """Folds, which share no item, as one."""
+    if len(folds) == 1:
+        return folds[0]
+    tables = {
+        name: pd.concat([getattr(fold.dataset, name) for fold in folds])
+        for name in ("annotations", "abstentions", "items", "annotators")
+    }
+    tables["annotators"] = tables["annotators"][~tables["annotators"].index.duplicated()]
+    whole = folds[0].dataset.replace(**tables)
+    pairs = [
+        pd.MultiIndex.from_frame(table[["item", "annotator"]])
+        for table in (tables["annotations"], whole.annotations)
+    ]
+    prediction = joined([fold.prediction for fold in folds])
+    items = tables["items"].index.get_indexer(whole.items.index)
+    return HeldOut(whole, rows_of(prediction, items, pairs[0].get_indexer(pairs[1])))

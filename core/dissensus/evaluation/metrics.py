@@ -1,14 +1,16 @@
 """How good a model's held-out predictions are."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from dissensus.dataset import Dataset, tally
 from dissensus.evaluation.held_out import HeldOut
-from dissensus.models.f1 import f1_scores
+from dissensus.models.f1 import f1_from_counts, f1_scores
 from dissensus.scale import Scale
 
 
@@ -71,36 +73,74 @@ HEADLINE = {
 
 def score(held_out: HeldOut) -> Scores:
     """Score predictions against the labels that annotators gave."""
-    dataset, pool = held_out.dataset, held_out.prediction.pool
-    scale, label = dataset.scale, dataset.codes.label
-    majority = held_out.majority
-    untied = majority >= 0
-    of_majority = f1_scores(majority[untied], pool.label_for_f1[untied], scale)
-    of_individuals = f1_scores(label, held_out.prediction.individual.label_for_f1, scale)
-    votes = dataset.votes().to_numpy()
-    size = votes.sum(axis=1)
-    shares = votes / np.maximum(size, 1)[:, None]
+    scale, answers, items = held_out.dataset.scale, held_out.answers, len(held_out.dataset.items)
+    untied = held_out.majority >= 0
+    predicted = held_out.prediction.pool.label_for_f1
+    of_majority = f1_scores(held_out.majority[untied], predicted[untied], scale)
+    of_individuals = f1_scores(answers.actual, answers.predicted_for_f1, scale)
+    flag_everything = f1_scores(answers.actual, np.ones_like(answers.actual), scale)
     return Scores(
-        **{f"majority_{name}": value for name, value in of_majority._asdict().items()},
-        **{f"individual_{name}": value for name, value in of_individuals._asdict().items()},
-        individual_error=float(item_errors(held_out).mean()),
-        soft_distance=float(pd.Series(soft_distances(shares, pool.shares, scale)[size > 0]).mean()),
-        uncertainty_correlation=correlation(
-            held_out.uncertainty[size > 1], scale.variance(shares[size > 1])
-        ),
-        flag_everything_f1=f1_scores(label, np.ones_like(label), scale).f1
-        if scale.positive
-        else math.nan,
-        items=len(dataset.items),
-        annotations=len(label),
+        **{f"majority_{name}": value for name, value in of_majority._asdict().items()}
+        | {f"individual_{name}": value for name, value in of_individuals._asdict().items()}
+        | weighted_scorer(held_out)(np.ones((1, items))).iloc[0].to_dict(),
+        flag_everything_f1=flag_everything.f1 if scale.positive else math.nan,
+        items=items,
+        annotations=len(answers.actual),
     )
 
 
-def item_errors(held_out: HeldOut) -> pd.Series:
-    """The mean error over each item's annotators, by the item's position."""
-    item, _, label = held_out.dataset.codes
-    errors = label_errors(label, held_out.prediction.individual.label, held_out.dataset.scale)
-    return pd.Series(errors).groupby(item).mean()
+def mean_scores(fits: Sequence[Scores], items: int) -> Scores:
+    """The mean over the fits that define each score. `items` is how many distinct ones they had."""
+    table = pd.DataFrame(fits)
+    labels = round(items * table["annotations"].sum() / table["items"].sum())
+    return Scores(**table.mean().to_dict() | {"items": items, "annotations": labels})
+
+
+def weighted_scorer(held_out: HeldOut) -> Callable[[np.ndarray], pd.DataFrame]:
+    """A function from weights on the items (draws × items) to each draw's `HEADLINE` scores."""
+    dataset, pool, answers = held_out.dataset, held_out.prediction.pool, held_out.answers
+    scale, items = dataset.scale, len(dataset.items)
+
+    def counts(item: np.ndarray, actual: np.ndarray, predicted: np.ndarray) -> list[np.ndarray]:
+        hit = actual == predicted
+        pairs = (item[hit], actual[hit]), (item, actual), (item, predicted)
+        return [tally(rows, labels, (items, len(scale))).astype(float) for rows, labels in pairs]
+
+    untied = np.flatnonzero(held_out.majority >= 0)
+    of_majority = counts(untied, held_out.majority[untied], pool.label_for_f1[untied])
+    of_individuals = counts(answers.item, answers.actual, answers.predicted_for_f1)
+    errors = pd.Series(label_errors(answers.actual, answers.predicted, scale))
+    error = errors.groupby(answers.item).mean().reindex(range(items)).to_numpy()
+    distance = soft_distances(actual_shares(dataset), pool.shares, scale)
+    expected, real = held_out.uncertainty, actual_variance(dataset)
+
+    def scores(weights: np.ndarray) -> pd.DataFrame:
+        def f1(of: list[np.ndarray]) -> np.ndarray:
+            return f1_from_counts(weights @ of[0], weights @ of[1], weights @ of[2], scale)[2]
+
+        return pd.DataFrame(
+            {
+                "individual_f1": f1(of_individuals),
+                "majority_f1": f1(of_majority),
+                "individual_error": _weighted_mean(error, weights),
+                "soft_distance": _weighted_mean(distance, weights),
+                "uncertainty_correlation": weighted_correlation(expected, real, weights),
+            }
+        )
+
+    return scores
+
+
+def actual_shares(dataset: Dataset) -> np.ndarray:
+    """Items × labels: the split of the votes; NaN without any."""
+    votes = dataset.votes()
+    return votes.div(votes.sum(axis=1), axis=0).to_numpy(float)
+
+
+def actual_variance(dataset: Dataset) -> np.ndarray:
+    """The variance of each item's votes; NaN with fewer than two."""
+    enough = dataset.votes().sum(axis=1) > 1
+    return np.where(enough, dataset.scale.variance(actual_shares(dataset)), np.nan)
 
 
 def label_errors(actual: np.ndarray, predicted: np.ndarray, scale: Scale) -> np.ndarray:
@@ -116,8 +156,17 @@ def soft_distances(actual: np.ndarray, predicted: np.ndarray, scale: Scale) -> n
     return np.abs(gap.cumsum(axis=1) if scale.kind == "ordinal" else gap).sum(axis=1)
 
 
-def correlation(first: np.ndarray, second: np.ndarray) -> float:
-    """Pearson's r; NaN on fewer than three values or without variation."""
-    if len(first) < 3 or min(np.ptp(first), np.ptp(second)) < 1e-9:
-        return math.nan
-    return float(np.corrcoef(first, second)[0, 1])
+def weighted_correlation(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Pearson's r for each row of weights; NaN on fewer than three values or without variation."""
+    both = ~np.isnan(first + second)
+    if both.sum() < 3 or min(np.ptp(first[both]), np.ptp(second[both])) < 1e-9:
+        return np.full(len(weights), np.nan)
+    x, y = (np.where(both, (v - v[both].mean()) / v[both].std(), np.nan) for v in (first, second))
+    mx, my, xx, yy, xy = (_weighted_mean(v, weights) for v in (x, y, x * x, y * y, x * y))
+    spread = (xx - mx**2) * (yy - my**2)
+    return (xy - mx * my) / np.sqrt(np.where(spread > 1e-12, spread, np.nan))
+
+
+def _weighted_mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    with np.errstate(invalid="ignore"):
+        return (weights @ np.nan_to_num(values)) / (weights @ ~np.isnan(values))

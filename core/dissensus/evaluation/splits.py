@@ -1,13 +1,16 @@
-"""Dividing items into training, validation and held-out parts, without looking at labels."""
+"""Dividing items into training, validation and held-out parts."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from dissensus.agreement.majority import majority_labels
 from dissensus.dataset import Dataset
-from dissensus.errors import DissensusError
+from dissensus.errors import DissensusError, unknown
 from dissensus.wording import count, quoted
 
 HELD_OUT_SHARE = 0.2
@@ -21,26 +24,96 @@ SPLIT_NAMES = {
 }  # fmt: skip
 
 
+METHODS = {
+    "own": "The dataset's own split, or a random hold-out if it has none",
+    "hold-out": "A random hold-out",
+    "k-fold": "Stratified k-fold",
+    "annotators": "Unseen annotators",
+}
+MOST_FITS = 100
+
+
+@dataclass(frozen=True)
+class Splitting:
+    """How a run is tested. Runs with equal splittings are tested on the same items.
+
+    Attributes:
+        method: "own", "hold-out", "k-fold" or "annotators".
+        folds: for "k-fold".
+        repeats: each with the next seed, both for training and for whatever is drawn here.
+    """
+
+    method: str = "own"
+    folds: int = 5
+    repeats: int = 1
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            raise unknown("way to split", self.method, METHODS)
+        if self.folds < 2 or self.repeats < 1 or self.fits > MOST_FITS:
+            raise DissensusError(
+                f"A run takes at least 2 folds and 1 repeat, and at most {MOST_FITS} fits in all."
+            )
+        if self.method != "k-fold":
+            object.__setattr__(self, "folds", Splitting.folds)  # so that it sets no runs apart
+
+    @property
+    def fits_a_repeat(self) -> int:
+        """The number of folds, or 1."""
+        return self.folds if self.method == "k-fold" else 1
+
+    @property
+    def fits(self) -> int:
+        """How many times the model is trained."""
+        return self.fits_a_repeat * self.repeats
+
+
 @dataclass(frozen=True)
 class Split:
-    """Three datasets with no item in common, and how they came about in a sentence."""
+    """Three datasets with no item in common, and how they came about in a few words.
+
+    Attributes:
+        strangers: annotators whose labels were kept out of training, to be tested on.
+    """
 
     train: Dataset
     validation: Dataset
     held_out: Dataset
     how: str
+    strangers: tuple[str, ...] = ()
+
+    @cached_property
+    def learnt(self) -> Dataset:
+        """The training and validation items together."""
+        parts = self.train, self.validation
+        return Dataset(
+            pd.concat([part.annotations for part in parts]),
+            self.train.scale,
+            items=pd.concat([part.items for part in parts]),
+        )
 
 
-def split_items(dataset: Dataset, seed: int = 0) -> Split:
+def splits_of(dataset: Dataset, splitting: Splitting) -> Iterator[Split]:
+    """The split of each fit, fold by fold and then repeat by repeat."""
+    for seed in range(splitting.seed, splitting.seed + splitting.repeats):
+        if splitting.method == "k-fold":
+            yield from _folds(dataset, splitting.folds, seed)
+        elif splitting.method == "annotators":
+            yield _without_some_annotators(split_items(dataset, seed), seed)
+        else:
+            yield split_items(dataset, seed, own=splitting.method == "own")
+
+
+def split_items(dataset: Dataset, seed: int = 0, *, own: bool = True) -> Split:
     """The dataset's own split if it has one, else a random one that keeps equal texts together.
 
     With only one of dev and test, that one is held out and validation comes out of train.
     """
     items = modelled_items(dataset)
-    keys = post_keys(items[["text"]])
-    part = _own_parts(items)
+    part = _own_parts(items) if own else None
     if part is None:
-        held_out = _draw(keys, HELD_OUT_SHARE, seed)
+        held_out = _draw(post_keys(items[["text"]]), HELD_OUT_SHARE, seed)
         part = pd.Series(np.where(held_out, "test", "train"), index=items.index)
         how = f"a random {HELD_OUT_SHARE:.0%} of the texts"
     else:
@@ -52,13 +125,7 @@ def split_items(dataset: Dataset, seed: int = 0) -> Split:
         if leaked.any():
             part = part.mask(leaked, "unused")
             how += f", with {count(leaked.sum(), 'copy', 'copies')} of its posts left out"
-    if not (part == "dev").any():
-        train = part == "train"
-        part[train] = np.where(_draw(keys[train], VALIDATION_SHARE, seed + 1), "dev", "train")
-    train, dev, test = (
-        dataset.only_items(items.index[part == p]) for p in ("train", "dev", "test")
-    )
-    return Split(train, dev, test, how)
+    return _divided(dataset, part, how, seed)
 
 
 def modelled_items(dataset: Dataset) -> pd.DataFrame:
@@ -75,6 +142,51 @@ def post_keys(items: pd.DataFrame) -> pd.Series:
     """A hash of each text with its context, ignoring case and spacing."""
     posts = items["text"] + " \0 " + (items["context"].fillna("") if "context" in items else "")
     return posts.map(lambda post: _digest(" ".join(post.casefold().split())))
+
+
+def _divided(dataset: Dataset, part: pd.Series, how: str, seed: int) -> Split:
+    if not (part == "dev").any():
+        train = part.index[part == "train"]
+        keys = post_keys(dataset.items.loc[train, ["text"]])
+        part = part.mask(part.index.isin(train[_draw(keys, VALIDATION_SHARE, seed + 1)]), "dev")
+    train, dev, test = (dataset.only_items(part.index[part == p]) for p in ("train", "dev", "test"))
+    return Split(train, dev, test, how)
+
+
+def _folds(dataset: Dataset, folds: int, seed: int) -> Iterator[Split]:
+    """Distinct texts are dealt out in turn, one majority label (or tie) after another."""
+    keys = post_keys(modelled_items(dataset)[["text"]])
+    strata = majority_labels(dataset)[keys.index].fillna("").groupby(keys).min()
+    if len(strata) < folds:
+        raise DissensusError(f"{folds} folds are too many for {count(len(strata), 'text')}.")
+    order = sorted(strata.items(), key=lambda text: (text[1], _digest(f"fold {seed} {text[0]}")))
+    fold = keys.map({key: place % folds for place, (key, _) in enumerate(order)})
+    for number in range(folds):
+        part = pd.Series(np.where(fold == number, "test", "train"), index=keys.index)
+        yield _divided(dataset, part, f"each of {folds} stratified folds in turn", seed)
+
+
+def _without_some_annotators(split: Split, seed: int) -> Split:
+    people = sorted(split.held_out.annotators.index, key=lambda name: _digest(f"{seed} {name}"))
+    if len(people) < 3:
+        raise DissensusError("A test on unseen annotators takes at least three annotators.")
+    strangers = tuple(sorted(people[: round(HELD_OUT_SHARE * len(people))]))
+
+    def without(part: Dataset) -> Dataset:
+        labelled = part.items.index.isin(part.annotations["item"])
+        items = part.items.copy()
+        if "label" in items:  # an aggregate of labels that include theirs
+            items.loc[labelled, "label"] = None
+        rows = part.annotations[~part.annotations["annotator"].isin(strangers)]
+        return part.replace(annotations=rows, items=items)
+
+    return replace(
+        split,
+        train=without(split.train),
+        validation=without(split.validation),
+        how=f"the labels of {count(len(strangers), 'unseen annotator')} on {split.how}",
+        strangers=strangers,
+    )
 
 
 def _own_parts(items: pd.DataFrame) -> pd.Series | None:

@@ -3,25 +3,34 @@
 import pandas as pd
 import plotly.graph_objects as go
 
+from dissensus.evaluation.comparison import Comparison
 from dissensus.evaluation.metrics import HEADLINE
-from dissensus.figures.style import BLUE, GREY, finish, name_rows
+from dissensus.figures.style import BLUE, GREY, RED, finish, name_rows
 
 
-def score_bars(runs: pd.DataFrame, metric: str) -> go.Figure:
-    """A bar for each run (a row, with its `model` and scores); majority baselines are grey."""
-    about = HEADLINE[metric]
+def verdict_colours(verdicts: pd.Series) -> list[str]:
+    """Blue for better, red for worse, and grey for what may be noise."""
+    return verdicts.map({"better": BLUE, "worse": RED, "noise": GREY}).tolist()
+
+
+def score_bars(comparison: Comparison, metric: str) -> go.Figure:
+    """A bar for each run, with the SD over its fits; baselines are grey."""
+    about, values = HEADLINE[metric], comparison.scores[metric].dropna()
     bars = go.Bar(
-        x=runs[metric].tolist(),
-        y=list(range(len(runs))),
+        x=values.tolist(),
+        y=list(range(len(values))),
         orientation="h",
-        marker_color=[GREY if model == "majority" else BLUE for model in runs["model"]],
-        texttemplate="%{x:.3f}",
-        textposition="outside",
+        marker_color=[GREY if name in comparison.baselines else BLUE for name in values.index],
+        error_x={"array": comparison.sd[metric][values.index].tolist(), "width": 3},
+        texttemplate=" %{x:.3f}",
+        textposition="auto",
+        insidetextanchor="start",
+        textangle=0,
         cliponaxis=False,
         hoverinfo="skip",
     )
     figure = go.Figure(bars)
-    name_rows(figure, list(runs.index))
+    name_rows(figure, list(values.index))
     better = "higher" if about.higher_is_better else "lower"
     figure.update_xaxes(title=f"{about.title} ({better} is better)")
-    return finish(figure, 100 + 42 * len(runs))
+    return finish(figure, 100 + 42 * len(values))

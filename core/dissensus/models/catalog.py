@@ -23,11 +23,15 @@ class Kind(Protocol):
 
 @dataclass(frozen=True)
 class Entry:
-    """How to introduce a model, and what it needs or reads."""
+    """How to introduce a model, and what it needs or reads.
+
+    The voters of an `independent` model share nothing, so each fine-tunes an encoder of its own.
+    """
 
     summary: str
     source: str
     binary_only: bool = False
+    independent: bool = False
     needs_trait: bool = False
     reads_traits: bool = False
     reads_spelling: bool = False
@@ -45,8 +49,11 @@ MODELS = {
     "cluster-ensemble": Entry(
         "A classifier for each cluster of annotators, on that cluster's own majority.",
         "Lo & Basile 2023",
+        independent=True,
     ),
-    "ensemble": Entry("An independent classifier for each annotator.", "Davani 2022"),
+    "ensemble": Entry(
+        "An independent classifier for each annotator.", "Davani 2022", independent=True
+    ),
     "multi-label": Entry(
         "Shared layers, and one yes-or-no output for each annotator.",
         "Davani 2022",
@@ -56,6 +63,7 @@ MODELS = {
     "group-ensemble": Entry(
         "A classifier for each group of a trait, on that group's own majority.",
         "Frenda et al. 2023",
+        independent=True,
         needs_trait=True,
     ),
 }

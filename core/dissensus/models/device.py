@@ -1,8 +1,12 @@
 """Where to compute."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
 from dissensus.errors import DissensusError
+from dissensus.models.settings import MEMORY_ADVICE
 
 
 def choose_device(wanted: str | None = None) -> torch.device:
@@ -18,3 +22,15 @@ def choose_device(wanted: str | None = None) -> torch.device:
             f'This machine has no "{wanted}" device. Choose from: {", ".join(available)}.'
         )
     return torch.device(wanted or available[0])
+
+
+@contextmanager
+def out_of_memory_as_advice() -> Iterator[None]:
+    """Say what to do when a device runs out of memory. Each kind reports that in its own way."""
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        signs = ("out of memory", "can't allocate memory", "not enough memory")
+        if isinstance(error, RuntimeError) and not any(sign in str(error) for sign in signs):
+            raise
+        raise DissensusError(f"The device ran out of memory. {MEMORY_ADVICE}") from error

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -13,6 +13,21 @@ from dissensus.models.encoder_choice import EncoderId, identify, unavailable
 
 MAX_TOKENS = 128
 TOKENS_A_BATCH = 2048
+MOST_PADDING = 0.25
+
+Tokens = dict[str, list[int]]
+
+
+class Passage(NamedTuple):
+    """What the encoder reads at once: a text, alone or as a pair with its context."""
+
+    text: str
+    context: str = ""
+
+    @property
+    def key(self) -> str:
+        """Its name in the cache."""
+        return f"{self.context}\0{self.text}" if self.context else self.text
 
 
 class Encoder(nn.Module):
@@ -26,7 +41,7 @@ class Encoder(nn.Module):
         transformers.logging.disable_progress_bar()
         local = Path(encoder.name).is_dir()
         if local and identify(encoder.name) != encoder:
-            raise DissensusError(f"The encoder in {encoder.name} has changed since training.")
+            raise DissensusError(f"The encoder in {encoder.name} has changed or been damaged.")
         revision = None if local else encoder.revision
         options: dict[str, Any] = {"revision": revision, "trust_remote_code": False}
         for offline in (True, False):  # never wait on the hub for files that are already here
@@ -47,28 +62,62 @@ class Encoder(nn.Module):
                     raise unavailable(encoder.name) from error
         self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token
 
-    def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
-        """Each text's token ids, cut to the length that the encoder reads."""
-        longest = min(MAX_TOKENS, self.tokenizer.model_max_length)
-        return self.tokenizer(list(texts), truncation=True, max_length=longest)["input_ids"]
+    def save(self, folder: Path) -> None:
+        """Write a folder that can itself be given as an encoder."""
+        self.transformer.save_pretrained(folder)
+        self.tokenizer.save_pretrained(folder)
 
-    def forward(self, tokens: Sequence[list[int]]) -> Tensor:
-        """Texts × dimensions."""
-        batch = self.tokenizer.pad({"input_ids": list(tokens)}, return_tensors="pt")
-        batch = batch.to(self.transformer.device)
-        states = self.transformer(**batch).last_hidden_state  # texts × tokens × dimensions
-        mask = batch["attention_mask"].unsqueeze(-1)
-        return (states * mask).sum(1) / mask.sum(1).clamp(min=1)
+    def tokenize(self, passages: Sequence[Passage]) -> list[Tokens]:
+        """Each passage's tokens, cut to the length that the encoder reads."""
+        positions = getattr(self.transformer.config, "max_position_embeddings", None) or 512
+        longest, found = min(self.tokenizer.model_max_length, positions), {}
+        for paired in (False, True):
+            if some := [each for each in passages if bool(each.context) == paired]:
+                texts, contexts = map(list, zip(*some, strict=True))
+                columns = self.tokenizer(
+                    *([contexts, texts] if paired else [texts]),
+                    truncation=True,
+                    max_length=min(MAX_TOKENS * (1 + paired), longest),
+                )
+                for place, passage in enumerate(some):
+                    found[passage] = {name: rows[place] for name, rows in columns.items()}
+        return [found[passage] for passage in passages]
+
+    def forward(self, passages: Sequence[Passage]) -> Tensor:
+        """Passages × dimensions."""
+        tokens = self.tokenize(passages)
+        groups = list(self._by_length(tokens))
+        vectors = torch.cat([self._pooled([tokens[place] for place in group]) for group in groups])
+        return vectors[np.argsort(np.concatenate(groups))]
 
     @torch.inference_mode()
-    def embed(self, texts: Sequence[str]) -> Iterator[tuple[list[str], np.ndarray]]:
-        """Batches of texts with their vectors. Texts of like length go together, to pad less."""
-        self.eval()
-        tokens = self.tokenize(texts)
-        waiting = sorted(range(len(texts)), key=lambda place: -len(tokens[place]))
-        start = 0
-        while start < len(waiting):
-            size = TOKENS_A_BATCH // max(len(tokens[waiting[start]]), 1)
-            batch, start = waiting[start : start + size], start + size
-            vectors = self([tokens[place] for place in batch])
-            yield [texts[place] for place in batch], vectors.float().cpu().numpy()
+    def embed(
+        self, passages: Sequence[Passage], *, dropout: bool = False
+    ) -> Iterator[tuple[list[int], np.ndarray]]:
+        """Batch by batch, the positions of some passages with their vectors."""
+        self.train(dropout)
+        tokens = self.tokenize(passages)
+        for group in self._by_length(tokens):
+            yield group, self._pooled([tokens[place] for place in group]).cpu().numpy()
+
+    def _by_length(self, tokens: list[Tokens]) -> Iterator[list[int]]:
+        """Groups of like length, the longest first. A CPU pays for padding; a GPU, for calls."""
+        on_cpu = self.transformer.device.type == "cpu"
+        budget, padding = (TOKENS_A_BATCH, MOST_PADDING) if on_cpu else (8 * TOKENS_A_BATCH, 1)
+        lengths = [len(each["input_ids"]) for each in tokens]
+        group: list[int] = []
+        for place in sorted(range(len(tokens)), key=lambda place: -lengths[place]):
+            longest = lengths[group[0]] if group else 0
+            if (len(group) + 1) * longest > budget or lengths[place] < (1 - padding) * longest:
+                yield group
+                group = []
+            group.append(place)
+        yield group
+
+    def _pooled(self, tokens: list[Tokens]) -> Tensor:
+        batch = self.tokenizer.pad(tokens, return_tensors="pt").to(self.transformer.device)
+        both_halves = self.transformer.config.is_encoder_decoder  # as in T5 and BART
+        reader = self.transformer.get_encoder() if both_halves else self.transformer
+        states = reader(**batch).last_hidden_state.float()  # texts × tokens × dimensions
+        mask = batch["attention_mask"].unsqueeze(-1)
+        return (states * mask).sum(1) / mask.sum(1).clamp(min=1)

@@ -1,6 +1,7 @@
 """Which pretrained encoder to use, and exactly which version of it."""
 
 import hashlib
+import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,7 @@ ENGLISH_WORDS = re.compile(
     r"\b(?:the|and|you|your|that|this|it|with|have|has|not|are|what|they|but|be|for|my|just|would"
     r"|from|there|at|if|can|like|about|how|who|all|out|up|get|she|his|don't|i'm|to|of)\b"
 )
+CODE_SETTINGS = re.compile(r'"\w*(?:auto_map|_implementation|quantization_config|custom_)\w*":')
 
 
 @dataclass(frozen=True)
@@ -59,12 +61,30 @@ def unavailable(name: str) -> DissensusError:
     )
 
 
+def encoder_files(folder: Path) -> list[Path]:
+    """The files in a folder that make up an encoder. None of these kinds can hold code."""
+    kinds = (".json", ".safetensors", ".txt", ".model")
+    return sorted(p for p in folder.iterdir() if p.suffix in kinds and not p.name.startswith("."))
+
+
+def refuse_code(folder: Path) -> None:
+    """Refuse a stranger's encoder whose settings would make transformers fetch or run code."""
+    for path in folder.glob("*config*.json"):
+        try:
+            words = json.dumps(json.loads(path.read_bytes()))  # with every escape undone
+        except (ValueError, RecursionError) as error:
+            raise DissensusError(f"The encoder's {path.name} is damaged.") from error
+        if CODE_SETTINGS.search(words) or path.name == "adapter_config.json":
+            raise DissensusError(
+                f"The encoder's {path.name} asks for code to run, so it's refused."
+            )
+
+
 def _hash_of_folder(folder: Path) -> str:
     if not (folder / "config.json").is_file():
         raise unavailable(str(folder))
     digest = hashlib.sha256()
-    for path in sorted(folder.iterdir()):
-        if path.suffix in (".json", ".safetensors", ".txt", ".model"):
-            with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
+    for path in encoder_files(folder):
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()[:40]

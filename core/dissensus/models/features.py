@@ -1,19 +1,43 @@
-"""Posts to feature vectors with a frozen encoder: each distinct text is encoded once, ever."""
+"""Posts to feature vectors. With a cache, each distinct text is encoded once, ever."""
 
 import hashlib
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import torch
+from torch import Tensor
 
 from dissensus.models.card import Reading
 from dissensus.models.embedding_cache import EmbeddingCache
-from dissensus.models.encoder import MAX_TOKENS, Encoder
+from dissensus.models.encoder import MAX_TOKENS, Encoder, Passage
 from dissensus.models.encoder_choice import EncoderId
 from dissensus.models.progress import Progress, Step, silently
 from dissensus.models.spelling import spelling_features
+
+
+def passages_of(posts: pd.DataFrame, reading: Reading) -> list[Passage]:
+    """What the encoder reads: one passage a post, then any contexts that are read apart."""
+    texts, contexts = posts["text"].tolist(), _contexts(posts, reading)
+    if reading.pair:
+        return list(map(Passage, texts, contexts))
+    return [Passage(text) for text in (*texts, *filter(None, contexts))]
+
+
+def post_features(
+    posts: pd.DataFrame, reading: Reading, encode: Callable[[list[Passage]], Tensor]
+) -> Tensor:
+    """Posts × features: the text's vector, the context's (zeros if none), and the spelling."""
+    vectors = encode(passages_of(posts, reading))
+    parts = [vectors[: len(posts)]]
+    if reading.context and not reading.pair:
+        parts.append(torch.zeros_like(parts[0]))
+        parts[1][np.flatnonzero(list(map(bool, _contexts(posts, reading))))] = vectors[len(posts) :]
+    if reading.spelling:
+        parts.append(torch.from_numpy(spelling_features(posts["text"].tolist())).to(vectors.device))
+    return torch.cat(parts, dim=1)
 
 
 class FrozenFeatures:
@@ -30,30 +54,28 @@ class FrozenFeatures:
         """The transformer itself."""
         return Encoder(self.id).to(self.device)
 
-    def of_texts(self, texts: list[str], progress: Progress = silently) -> np.ndarray:
-        """Texts × dimensions."""
-        distinct = sorted(set(texts))
-        vectors = self.cache.get(distinct)
-        if new := [text for text in distinct if text not in vectors]:
+    def of_passages(self, passages: Sequence[Passage], progress: Progress = silently) -> Tensor:
+        """Passages × dimensions."""
+        distinct = sorted(set(passages))
+        vectors = self.cache.get(passage.key for passage in distinct)
+        if new := [passage for passage in distinct if passage.key not in vectors]:
             progress(Step("Loading the encoder"))
-            for batch, encoded in self.encoder.embed(new):
-                self.cache.put(batch, encoded)
-                vectors.update(zip(batch, encoded, strict=True))
+            for places, encoded in self.encoder.embed(new):
+                keys = [new[place].key for place in places]
+                self.cache.put(keys, encoded)
+                vectors.update(zip(keys, encoded, strict=True))
                 progress(Step("Encoding texts", len(vectors), len(distinct)))
-        return np.stack([vectors[text] for text in texts])
+        stacked = np.stack([vectors[passage.key] for passage in passages])
+        return torch.as_tensor(stacked, device=self.device)
 
     def of_posts(
         self, posts: pd.DataFrame, reading: Reading, progress: Progress = silently
-    ) -> np.ndarray:
-        """Posts × features: the text's vector, the context's (zeros if none), and the spelling."""
-        texts = posts["text"].tolist()
-        contexts = posts.reindex(columns=["context"])["context"]
-        given = contexts.notna().to_numpy() & reading.context
-        vectors = self.of_texts(texts + contexts[given].tolist(), progress)
-        parts = [vectors[: len(texts)]]
-        if reading.context:
-            parts.append(np.zeros_like(parts[0]))
-            parts[1][given] = vectors[len(texts) :]
-        if reading.spelling:
-            parts.append(spelling_features(texts))
-        return np.hstack(parts)
+    ) -> Tensor:
+        """Posts × features."""
+        return post_features(posts, reading, lambda passages: self.of_passages(passages, progress))
+
+
+def _contexts(posts: pd.DataFrame, reading: Reading) -> list[str]:
+    if not (reading.context and "context" in posts):
+        return [""] * len(posts)
+    return posts["context"].fillna("").tolist()

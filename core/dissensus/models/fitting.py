@@ -1,21 +1,16 @@
 """From training and validation items to a trained model. Held-out items never come here."""
 
+from dataclasses import replace
 from pathlib import Path
 
-import torch
-
 from dissensus.dataset import Dataset
-from dissensus.errors import DissensusError
-from dissensus.models import spelling, training
-from dissensus.models.card import Card, Reading
-from dissensus.models.catalog import MODELS, kind_of
-from dissensus.models.device import choose_device
-from dissensus.models.encoder_choice import default_encoder, identify
+from dissensus.models import team, training
+from dissensus.models.card import Card
+from dissensus.models.device import choose_device, out_of_memory_as_advice
 from dissensus.models.features import FrozenFeatures
-from dissensus.models.model import Model, shape_for
-from dissensus.models.network import Network
-from dissensus.models.profiles import TraitCoding
-from dissensus.models.progress import Progress, Step, silently
+from dissensus.models.lesson import Lesson
+from dissensus.models.model import Model, member_folder
+from dissensus.models.progress import Progress, Step, best_epoch, silently
 from dissensus.models.settings import Settings
 from dissensus.models.thresholds import fit_thresholds
 
@@ -24,66 +19,62 @@ def fit_model(
     train: Dataset,
     validation: Dataset,
     settings: Settings,
+    folder: Path,
     *,
     cache: Path | None = None,
     progress: Progress = silently,
 ) -> Model:
-    """Train a model. The validation items choose the penalty and the thresholds.
+    """Train a model, whose weights go in a folder. Fine-tuning resumes from what it finds there.
 
-    The weights are then solved once more, with the validation labels added.
+    The validation items choose the penalty, the epoch and the thresholds.
     """
-    settings.check_against(train)
-    entry = MODELS[settings.model]
-    kind, device = kind_of(settings.model), choose_device(settings.device)
-    panel = kind.panel(train, settings)
-    parts = {"training": train, "validation": validation}
-    targets = [panel.targets(part) for part in parts.values()]
-    for name, labels in zip(parts, targets, strict=True):
-        if not len(labels.item):
-            raise DissensusError(
-                f"The {name} items give {settings.model} nothing to learn from: they are all "
-                "tied, or labelled only by annotators who have no training labels."
-            )
+    card = fit_weights(train, validation, settings, folder, cache=cache, progress=progress)
+    model = Model(card, folder, cache, settings.device)
+    if settings.fine_tune:
+        progress(Step("Choosing thresholds"))
+        thresholds = fit_thresholds(model.probabilities(validation.items), card.panel, validation)
+        model.card = replace(card, thresholds=thresholds)
+    return model
 
-    progress(Step("Finding the encoder"))
-    encoder = identify(settings.encoder or default_encoder(train.items["text"]))
-    frozen = FrozenFeatures(encoder, device, cache)
-    with_context = "context" in train.items and bool(train.items["context"].notna().any())
-    reading = Reading(context=with_context, spelling=entry.reads_spelling)
-    traits = TraitCoding.of(train.annotators) if entry.reads_traits else TraitCoding()
-    features = [
-        torch.as_tensor(frozen.of_posts(part.items, reading, progress), device=device)
-        for part in parts.values()
-    ]
 
-    torch.manual_seed(settings.seed)
-    shape = shape_for(features[0].shape[1], panel, train.scale, traits)
-    network = Network(kind.head(shape), shape.features).to(device)
-    network.standardise_like(features[0], spelling.DIMENSIONS if reading.spelling else 0)
-    network.head.meet(torch.as_tensor(traits.encode(train.annotators.reindex(panel.voters))))
-    learn, check = map(training.batches_of, map(network.standardised, features), targets)
-    history = training.train(
-        network.head,
-        learn,
-        check,
-        epochs=settings.epochs or training.EPOCHS,
-        patience=settings.patience,
-        progress=progress,
-    )
-    thresholds = fit_thresholds(network.probabilities(features[1]), panel, validation)
-    training.solve(network.head, learn + check, training.strength_at(training.best_epoch(history)))
-
+@out_of_memory_as_advice()
+def fit_weights(
+    train: Dataset,
+    validation: Dataset,
+    settings: Settings,
+    folder: Path,
+    *,
+    cache: Path | None,
+    progress: Progress,
+) -> Card:
+    """Solve the head on the frozen encoder. Then fine-tune both, or add the validation labels."""
+    progress(Step("Preparing"))
+    lesson, device = Lesson.of(train, validation, settings), choose_device(settings.device)
+    frozen, parts = FrozenFeatures(lesson.encoder, device, cache), (train, validation)
+    features = [frozen.of_posts(part.items, lesson.reading, progress) for part in parts]
+    del frozen
+    network = lesson.new_network(features[0])
+    learn = training.batches_of(network.standardised(features[0]), lesson.training.targets)
+    check = training.batches_of(network.standardised(features[1]), lesson.validation.targets)
+    curve = training.train(network, learn, check, settings, progress)
+    strength = training.strength_at(best_epoch(curve))
     card = Card(
         settings=settings,
         scale=train.scale,
-        panel=panel,
-        encoder=encoder,
-        thresholds=thresholds,
-        features=shape.features,
-        reading=reading,
-        traits=traits,
+        panel=lesson.panel,
+        encoder=lesson.encoder,
+        thresholds=fit_thresholds(network.probabilities(features[1]), lesson.panel, validation),
+        features=features[0].shape[1],
+        reading=lesson.reading,
+        traits=lesson.traits,
         device=device.type,
-        train_loss=[epoch.train_loss for epoch in history],
-        validation_loss=[epoch.validation_loss for epoch in history],
+        processes=team.size() if settings.fine_tune else 1,
+        curve=curve,
     )
-    return Model(card, network, frozen)
+    if settings.fine_tune:
+        from dissensus.models.tuning.members import tune_members  # Accelerate is slow to import
+
+        return replace(card, tuned=tune_members(lesson, network, strength, folder, progress))
+    training.solve(network, learn + check, strength)
+    network.save(member_folder(folder, 0))
+    return card

@@ -1,64 +1,66 @@
 """A trained model, ready to predict."""
 
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import torch
-from safetensors import SafetensorError
-from safetensors.torch import load, save
 
-from dissensus.errors import DissensusError
 from dissensus.models.card import Card
-from dissensus.models.catalog import kind_of
-from dissensus.models.device import choose_device
+from dissensus.models.device import choose_device, out_of_memory_as_advice
+from dissensus.models.encoder_choice import EncoderId
 from dissensus.models.features import FrozenFeatures
-from dissensus.models.heads import Shape
-from dissensus.models.network import Network
-from dissensus.models.panel import Panel
+from dissensus.models.network import Network, network_for
 from dissensus.models.prediction import Prediction, joined, predict_from
-from dissensus.models.profiles import TraitCoding
 from dissensus.models.progress import Progress, Step, silently
-from dissensus.scale import Scale
 
 ITEMS_A_BATCH = 2_000
 
 
-def shape_for(features: int, panel: Panel, scale: Scale, traits: TraitCoding) -> Shape:
-    """The sizes of a model's head."""
-    return Shape(features, len(panel.voters), len(scale), scale.kind == "ordinal", traits.width)
+class Member(NamedTuple):
+    """An encoder and the network on it. Only a fine-tuned ensemble has more than one."""
+
+    network: Network
+    features: FrozenFeatures
+
+
+def member_folder(folder: Path, number: int) -> Path:
+    """Where a model's folder keeps one member's weights."""
+    return folder / "members" / str(number)
 
 
 class Model:
-    """A card, the weights that go with it, and the encoder that feeds them."""
+    """A card, and the folder with the weights that go with it."""
 
-    def __init__(self, card: Card, network: Network, features: FrozenFeatures) -> None:
+    def __init__(
+        self, card: Card, folder: Path, cache: Path | None = None, device: str | None = None
+    ) -> None:
         self.card = card
-        self.network = network.eval()
-        self.features = features
+        self._folder = folder
+        self._cache = cache
+        self._device = choose_device(device)
 
-    @classmethod
-    def restore(cls, card: Card, weights: bytes, cache: Path | None = None) -> "Model":
-        """The model that `weights()` came from, on the fastest device here."""
-        shape = shape_for(card.features, card.panel, card.scale, card.traits)
-        network = Network(kind_of(card.settings.model).head(shape), card.features)
-        try:
-            network.load_state_dict(load(weights))
-        except (SafetensorError, RuntimeError) as error:
-            raise DissensusError("The run's weights are damaged. Train it again.") from error
-        device = choose_device()
-        return cls(card, network.to(device), FrozenFeatures(card.encoder, device, cache))
+    def member(self, number: int) -> Member:
+        """One member. Those of an ensemble are read anew each time, to bound the memory."""
+        return self._load(number) if len(self.card.tuned) > 1 else self._only_member
 
-    def weights(self) -> bytes:
-        """The weights, as safetensors."""
-        return save({name: value.cpu() for name, value in self.network.state_dict().items()})
+    def features(self, posts: pd.DataFrame) -> np.ndarray:
+        """Posts × features, as the first member's head reads them."""
+        network, features = self.member(0)
+        return network.standardised(features.of_posts(posts, self.card.reading)).cpu().numpy()
 
+    @out_of_memory_as_advice()
     def probabilities(self, posts: pd.DataFrame, strangers: np.ndarray | None = None) -> np.ndarray:
         """Posts × voters × labels, for a table with `text` and optionally `context`."""
-        features = torch.as_tensor(
-            self.features.of_posts(posts, self.card.reading), device=self.features.device
-        )
-        return self.network.probabilities(features, strangers)
+
+        def of_member(number: int) -> np.ndarray:
+            network, features = self.member(number)
+            return network.probabilities(features.of_posts(posts, self.card.reading), strangers)
+
+        if len(self.card.tuned) <= 1:
+            return of_member(0)
+        return np.stack([of_member(n)[:, n].copy() for n in range(len(self.card.tuned))], axis=1)
 
     def predict(
         self,
@@ -95,3 +97,17 @@ class Model:
                 )
             )
         return joined(parts)
+
+    @cached_property
+    def _only_member(self) -> Member:
+        return self._load(0)
+
+    def _load(self, number: int) -> Member:
+        card, folder = self.card, member_folder(self._folder, number)
+        network = network_for(card.settings, card.features, card.panel, card.scale, card.traits)
+        network.load(folder)
+        encoder = card.encoder
+        if card.tuned:
+            encoder = EncoderId(str((folder / "encoder").resolve()), card.tuned[number].revision)
+        features = FrozenFeatures(encoder, self._device, self._cache)
+        return Member(network.to(self._device).eval(), features)

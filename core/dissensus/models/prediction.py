@@ -1,7 +1,8 @@
 """From a probability for each item, voter and label to predicted labels and votes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,8 +22,7 @@ class Thresholds:
     individual: list[float]
 
 
-@dataclass(frozen=True)
-class PoolPrediction:
+class PoolPrediction(NamedTuple):
     """What all the voters together say of each item. Labels are positions in the scale.
 
     Attributes:
@@ -37,8 +37,7 @@ class PoolPrediction:
     label_for_f1: np.ndarray
 
 
-@dataclass(frozen=True)
-class IndividualPrediction:
+class IndividualPrediction(NamedTuple):
     """What one annotator says of one item, for each pair asked about."""
 
     probabilities: np.ndarray
@@ -46,8 +45,7 @@ class IndividualPrediction:
     label_for_f1: np.ndarray
 
 
-@dataclass(frozen=True)
-class Prediction:
+class Prediction(NamedTuple):
     """The one prediction type of every model."""
 
     pool: PoolPrediction
@@ -115,14 +113,17 @@ def predict_from(
 
 def joined(parts: Sequence[Prediction]) -> Prediction:
     """Predictions for consecutive batches of items, as one."""
-
-    def arrays(side: str, kind: type) -> list[np.ndarray]:
-        return [
-            np.concatenate([getattr(getattr(part, side), field.name) for part in parts])
-            for field in fields(kind)
-        ]
-
+    pool = zip(*(part.pool for part in parts), strict=True)
+    individual = zip(*(part.individual for part in parts), strict=True)
     return Prediction(
-        PoolPrediction(*arrays("pool", PoolPrediction)),
-        IndividualPrediction(*arrays("individual", IndividualPrediction)),
+        PoolPrediction(*map(np.concatenate, pool)),
+        IndividualPrediction(*map(np.concatenate, individual)),
+    )
+
+
+def rows_of(prediction: Prediction, items: np.ndarray, pairs: np.ndarray) -> Prediction:
+    """The predictions at these positions."""
+    return Prediction(
+        PoolPrediction(*(array[items] for array in prediction.pool)),
+        IndividualPrediction(*(array[pairs] for array in prediction.individual)),
     )

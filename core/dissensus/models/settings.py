@@ -11,6 +11,17 @@ from dissensus.models.catalog import DEFAULT_MODEL, MODELS
 from dissensus.wording import listing
 
 DEVICES = ("cuda", "mps", "cpu")
+FROZEN_EPOCHS, TUNING_EPOCHS = 14, 4
+MEMORY_ADVICE = (
+    "Free some memory and resume, or train again with a smaller batch size, a smaller encoder, or "
+    "without fine-tuning."
+)
+
+_BERT = {"encoder": "google-bert/bert-base-uncased", "fine_tune": True, "batch_size": 16}
+PRESETS: dict[str, dict[str, Any]] = {
+    "davani": _BERT | {"learning_rate": 1e-7, "epochs": 3, "patience": 3},
+    "lo-basile": _BERT | {"learning_rate": 5e-5, "epochs": 10, "patience": 2, "pair": True},
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,18 +31,28 @@ class Settings:
     Attributes:
         model: a name from the catalog.
         encoder: a Hugging Face name or a local folder; by default, chosen by the texts' language.
-        seed: for the initial weights.
+        fine_tune: train the encoder too, with Adam at this `learning_rate` on batches of
+            `batch_size` posts.
+        pair: encode a text together with its context, not apart.
+        class_weights, focal_loss: make rare labels, or hard ones, count for more in training.
+        seed: for the initial weights, the order of the posts and dropout.
         clustering, clusters: for a model whose voters are clusters, the method and k; or a saved
             clustering, whose recipe is run again on the training labels.
         trait: for a model whose voters are groups, the trait that makes them.
         min_labels: a voter with fewer training labels takes no part in the predicted majority.
-        epochs: the most that training may take; by default, as suits the way of training.
+        epochs: the most that training may take; by default 14 frozen, and 4 when fine-tuning.
         patience: training stops after this many epochs without a better validation loss.
         device: "cpu", "cuda" or "mps"; by default the fastest that is present.
     """
 
     model: str = DEFAULT_MODEL
     encoder: str | None = None
+    fine_tune: bool = False
+    learning_rate: float = 3e-5
+    batch_size: int = 16
+    pair: bool = False
+    class_weights: bool = False
+    focal_loss: bool = False
     seed: int = 0
     clustering: str | SavedClustering = "lean"
     clusters: int | None = None
@@ -48,11 +69,25 @@ class Settings:
             raise unknown("clustering method", self.clustering, METHODS)
         if self.device not in (None, *DEVICES):
             raise unknown("device", str(self.device), DEVICES)
-        for name in ("epochs", "patience", "clusters"):
+        for name in ("epochs", "patience", "clusters", "batch_size"):
             if (value := getattr(self, name)) is not None and value < 1:
-                raise DissensusError(f"The number for {name} must be at least 1.")
+                raise DissensusError(f"The number for {name.replace('_', ' ')} must be at least 1.")
+        if not 0 < self.learning_rate <= 1:
+            raise DissensusError("The learning rate must be above 0 and at most 1; 3e-5 is usual.")
         if not 0 <= self.seed < 2**32:
             raise DissensusError(f"The seed must be from 0 to {2**32 - 1}.")
+
+    @classmethod
+    def preset(cls, name: str, **changes: Any) -> "Settings":
+        """The training settings of "davani" or "lo-basile", with any changes."""
+        if name not in PRESETS:
+            raise unknown("preset", name, PRESETS)
+        return cls(**PRESETS[name] | changes)
+
+    @property
+    def most_epochs(self) -> int:
+        """`epochs`, or its default."""
+        return self.epochs or (TUNING_EPOCHS if self.fine_tune else FROZEN_EPOCHS)
 
     def check_against(self, dataset: Dataset) -> None:
         """Refuse a dataset that this model can't learn from."""

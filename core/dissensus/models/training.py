@@ -1,22 +1,19 @@
-"""The training loop."""
+"""Training a head on features that stay as they are."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy
 
-from dissensus.models.heads import Head
+from dissensus.models.network import Network
 from dissensus.models.panel import Targets
-from dissensus.models.progress import Progress, Step
+from dissensus.models.progress import Epoch, Progress, Step, best_epoch
+from dissensus.models.settings import FROZEN_EPOCHS, Settings
 
 LABELS_A_BATCH = 50_000
 FIRST_STRENGTH = 30_000.0
-EPOCHS = 14
 EASING = 0.5
 ITERATIONS = 40
 
@@ -28,14 +25,6 @@ class Batch(NamedTuple):
     item: Tensor
     voter: Tensor
     label: Tensor
-
-
-@dataclass(frozen=True)
-class Epoch:
-    """The mean loss of a label after one epoch."""
-
-    train_loss: float
-    validation_loss: float
 
 
 def batches_of(features: Tensor, targets: Targets) -> list[Batch]:
@@ -52,12 +41,10 @@ def batches_of(features: Tensor, targets: Targets) -> list[Batch]:
 
 
 def train(
-    head: Head,
+    network: Network,
     training: list[Batch],
     validation: list[Batch],
-    *,
-    epochs: int,
-    patience: int,
+    settings: Settings,
     progress: Progress,
 ) -> list[Epoch]:
     """Train until the validation loss stops falling, and keep the best epoch's weights.
@@ -65,19 +52,22 @@ def train(
     Each epoch halves the penalty on the weights and solves again by L-BFGS, so stopping early
     chooses the penalty, and there is no learning rate to tune.
     """
-    history: list[Epoch] = []
-    start, best = deepcopy(head.state_dict()), deepcopy(head.state_dict())
+    epochs, patience = settings.most_epochs, settings.patience
+    if settings.fine_tune:  # then the settings speak of that
+        epochs, patience = FROZEN_EPOCHS, Settings.patience
+    curve: list[Epoch] = []
+    start, best = deepcopy(network.state_dict()), deepcopy(network.state_dict())
     for epoch in range(epochs):
-        progress(Step("Training", epoch, epochs))
-        _jostle(head, start)
-        solve(head, training, strength_at(epoch))
-        history.append(Epoch(mean_loss(head, training), mean_loss(head, validation)))
-        if best_epoch(history) == epoch:
-            best = deepcopy(head.state_dict())
-        elif epoch - best_epoch(history) >= patience:
+        progress(Step("Training", epoch, epochs, tuple(curve)))
+        _jostle(network, start)
+        solve(network, training, strength_at(epoch))
+        curve.append(Epoch(mean_loss(network, training), mean_loss(network, validation)))
+        if best_epoch(curve) == epoch:
+            best = deepcopy(network.state_dict())
+        if has_stalled(curve, patience):
             break
-    head.load_state_dict(best)
-    return history
+    network.load_state_dict(best)
+    return curve
 
 
 def strength_at(epoch: int) -> float:
@@ -85,16 +75,16 @@ def strength_at(epoch: int) -> float:
     return FIRST_STRENGTH * EASING**epoch
 
 
-def best_epoch(history: list[Epoch]) -> int:
-    """The epoch with the least validation loss."""
-    return int(np.argmin([epoch.validation_loss for epoch in history]))
+def has_stalled(curve: Sequence[Epoch], patience: int) -> bool:
+    """Whether so many epochs have passed since the best."""
+    return bool(curve) and len(curve) - 1 - best_epoch(curve) >= patience
 
 
-def solve(head: Head, batches: list[Batch], strength: float) -> None:
+def solve(network: Network, batches: list[Batch], strength: float) -> None:
     """Minimise the summed loss plus the penalty."""
     labels = sum(len(batch.label) for batch in batches)
     optimiser = torch.optim.LBFGS(
-        head.parameters(),
+        network.parameters(),
         max_iter=ITERATIONS,
         history_size=10,
         tolerance_change=1e-6,
@@ -104,7 +94,7 @@ def solve(head: Head, batches: list[Batch], strength: float) -> None:
     def objective() -> float:
         optimiser.zero_grad()
         total = 0.0
-        for term in _terms(head, batches, strength):
+        for term in _terms(network, batches, strength):
             (term / labels).backward()
             total += term.item() / labels
         return total
@@ -113,25 +103,29 @@ def solve(head: Head, batches: list[Batch], strength: float) -> None:
 
 
 @torch.no_grad()
-def mean_loss(head: Head, batches: list[Batch]) -> float:
+def mean_loss(network: Network, batches: list[Batch]) -> float:
     """The cross-entropy of a label."""
-    total = sum(_loss(head, batch).item() for batch in batches)
+    total = sum(network.loss.cross_entropy(_logits(network, b), b.label).item() for b in batches)
     return total / sum(len(batch.label) for batch in batches)
 
 
-def _terms(head: Head, batches: list[Batch], strength: float) -> Iterator[Tensor]:
-    yield head.penalty(strength)
+def loss_of(network: Network, batch: Batch) -> Tensor:
+    """The summed loss."""
+    return network.loss(_logits(network, batch), batch.label)
+
+
+def _terms(network: Network, batches: list[Batch], strength: float) -> Iterator[Tensor]:
+    yield network.head.penalty(strength)
     for batch in batches:
-        yield _loss(head, batch)
+        yield loss_of(network, batch)
 
 
-def _loss(head: Head, batch: Batch) -> Tensor:
-    logits = head.observed(batch.features, batch.item, batch.voter)
-    return cross_entropy(logits, batch.label, reduction="sum")
+def _logits(network: Network, batch: Batch) -> Tensor:
+    return network.head.observed(batch.features, batch.item, batch.voter)
 
 
 @torch.no_grad()
-def _jostle(head: Head, start: dict[str, Tensor]) -> None:
+def _jostle(network: Network, start: dict[str, Tensor]) -> None:
     """Revive the hidden units that a stronger penalty silenced: at zero they get no gradient."""
-    for name, parameter in head.named_parameters():
+    for name, parameter in network.named_parameters():
         parameter.add_(start[name], alpha=0.2)

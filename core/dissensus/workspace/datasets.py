@@ -17,6 +17,7 @@ from dissensus.workspace.dataset_files import MANIFEST, read_task, summary_of, w
 from dissensus.workspace.files import (
     check_name,
     folder_name,
+    free_name,
     read_json,
     reading,
     remove_folder,
@@ -128,6 +129,22 @@ class Datasets:
                 continue  # another process saved this version first
             return self.info(name, version)
 
+    def find(self, fingerprint: str) -> tuple[DatasetInfo, Dataset]:
+        """The task with exactly this content, under whatever name and version."""
+        for info in (info for name in self.names() for info in self._infos(name)):
+            for task in info.tasks:
+                if task["fingerprint"] == fingerprint:
+                    return info, self.load(info.name, task["task"], info.version)
+        raise DissensusError("The dataset that this run learnt from is not here.")
+
+    def adopt(self, name: str, task: Dataset) -> DatasetInfo:
+        """Store a task that came with a run, unless it is here already as a newest version."""
+        with suppress(DissensusError):
+            info = self.find(task.fingerprint)[0]
+            if info.version == self.info(info.name).version:
+                return info
+        return self.save(free_name(name, self.names().__contains__), task)
+
     def delete(self, name: str) -> None:
         """Delete every version of a dataset, and its clusterings. Its runs can still predict."""
         if name == DEMO:
@@ -138,11 +155,15 @@ class Datasets:
             remove_folder(self._home.clusterings / fingerprint, self._home.scratch)
 
     def _fingerprints(self, name: str) -> set[str]:
-        found = set()
-        for version in self._versions(name) or [1]:
+        return {task["fingerprint"] for info in self._infos(name) for task in info.tasks}
+
+    def _infos(self, name: str) -> list[DatasetInfo]:
+        """Those of every readable version, the newest first."""
+        infos = []
+        for version in self._versions(name)[::-1] or [1]:
             with suppress(DissensusError):
-                found |= {task["fingerprint"] for task in self.info(name, version).tasks}
-        return found
+                infos.append(self.info(name, version))
+        return infos
 
     def _versions(self, name: str) -> list[int]:
         folders = (self._folder / folder_name(name)).glob("*")

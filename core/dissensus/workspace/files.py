@@ -7,8 +7,9 @@ import os
 import re
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,33 @@ def check_name(name: str, kind: str) -> None:
             f"A {kind} needs a name of 1 to {LONGEST_NAME} characters, on one line and without "
             "spaces at either end."
         )
+
+
+def free_name(wanted: str, is_taken: Callable[[str], bool]) -> str:
+    """This name, or the first of `name 2`, `name 3`… that isn't taken."""
+    stem = wanted[: LONGEST_NAME - 5].strip()
+    names = (wanted if number == 1 else f"{stem} {number}" for number in count(1))
+    return next(name for name in names if not is_taken(name))
+
+
+@contextmanager
+def scratch_folder(scratch: Path) -> Iterator[Path]:
+    """An empty folder that is gone afterwards."""
+    folder = scratch / f".tmp-{uuid.uuid4().hex}"
+    try:
+        folder.mkdir(parents=True)
+        yield folder
+    except OSError as error:
+        raise DissensusError(f"Can't write in {scratch}: {error.strerror or error}.") from error
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def publish(finished: Path, target: Path) -> None:
+    """Move a whole folder into place, once it is safely on the disk."""
+    _flush(finished)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    finished.replace(target)
 
 
 @contextmanager

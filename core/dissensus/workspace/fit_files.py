@@ -1,16 +1,17 @@
-"""One fit of a run as a folder: the model, and its predictions for the held-out items."""
+"""One fit of a run as a folder: the model, its baseline, and their held-out predictions."""
 
-import math
-from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from dissensus.dataset import Dataset
+from dissensus.evaluation.baselines import Habits
 from dissensus.evaluation.held_out import HeldOut
-from dissensus.evaluation.metrics import Scores, score
+from dissensus.evaluation.trial import MODEL, Trial
 from dissensus.models.card import Card
 from dissensus.models.prediction import IndividualPrediction, PoolPrediction, Prediction
 from dissensus.workspace.dataset_files import read_task, write_tasks
@@ -21,53 +22,71 @@ if TYPE_CHECKING:
 
 
 class FitFiles:
-    """Reads and writes the files of one fit."""
+    """Reads and writes the files of one fit. A `role` is the model or its baseline."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def write(self, model: "Model", held_out: HeldOut, seen_texts: Iterable[str]) -> None:
-        """Write everything, into a folder that doesn't exist yet."""
-        write_tasks(self.folder / "held-out", [held_out.dataset])
-        write_json(self.folder / "card.json", asdict(model.card))
-        write_json(self.folder / "scores.json", asdict(score(held_out)))
-        (self.folder / "weights.safetensors").write_bytes(model.weights())
-        write_parquet(self.folder / "seen.parquet", pd.DataFrame({"text": sorted(seen_texts)}))
-        for side, arrays in asdict(held_out.prediction).items():
-            columns = {name: list(array) for name, array in arrays.items()}
-            write_parquet(self.folder / f"{side}.parquet", pd.DataFrame(columns))
+    def write(self, trial: Trial) -> None:
+        """Write everything but the weights, which training has put there."""
+        own = trial.held_out[MODEL]
+        write_tasks(self.folder / "held-out", [own.dataset])
+        write_json(self.folder / "strangers.json", own.strangers)
+        write_json(self.folder / "habits.json", asdict(trial.habits))
+        write_parquet(self.folder / "rivals.parquet", trial.rivals.reset_index())
+        write_parquet(
+            self.folder / "seen.parquet", pd.DataFrame({"text": sorted(trial.seen_texts)})
+        )
+        for role, held_out in trial.held_out.items():
+            write_json(self.folder / role / "card.json", asdict(trial.cards[role]))
+            for side, arrays in held_out.prediction._asdict().items():
+                columns = {name: list(array) for name, array in arrays._asdict().items()}
+                write_parquet(self.folder / role / f"{side}.parquet", pd.DataFrame(columns))
 
-    def card(self) -> Card:
+    def card(self, role: str = MODEL) -> Card:
         """The model, without its weights."""
-        with reading(self.folder / "card.json"):
-            return Card.from_json(read_json(self.folder / "card.json"))
+        with reading(path := self.folder / role / "card.json"):
+            return Card.from_json(read_json(path))
 
-    def model(self, cache: Path) -> "Model":
-        """The model, ready to predict."""
+    def model(self, cache: Path, encoder: Path, role: str = MODEL) -> "Model":
+        """The model, ready to predict; on the encoder in that folder, if there is one."""
         from dissensus.models.model import Model  # needs torch
 
-        with reading(self.folder / "weights.safetensors"):
-            weights = (self.folder / "weights.safetensors").read_bytes()
-        return Model.restore(self.card(), weights, cache)
+        card = self.card(role)
+        if encoder.is_dir():
+            card = replace(card, encoder=replace(card.encoder, name=str(encoder)))
+        return Model(card, self.folder / role, cache)
 
-    def scores(self) -> Scores:
-        """The scores on the held-out items."""
-        with reading(self.folder / "scores.json"):
-            stored = read_json(self.folder / "scores.json")
-            return Scores(**stored | {key: math.nan for key in stored if stored[key] is None})
+    @cached_property
+    def dataset(self) -> Dataset:
+        """The held-out items with their labels."""
+        return read_task(self.folder / "held-out")
 
-    def held_out(self) -> HeldOut:
-        """The held-out items with their labels and predictions."""
-        pool, individual = self._arrays("pool"), self._arrays("individual")
-        prediction = Prediction(PoolPrediction(**pool), IndividualPrediction(**individual))
-        return HeldOut(read_task(self.folder / "held-out"), prediction)
+    def held_out(self, role: str = MODEL) -> HeldOut:
+        """The held-out items with their predictions."""
+        with reading(self.folder / role):
+            pool = PoolPrediction(**self._arrays(role, "pool"))
+            individual = IndividualPrediction(**self._arrays(role, "individual"))
+            strangers = tuple(read_json(self.folder / "strangers.json"))
+        return HeldOut(self.dataset, Prediction(pool, individual), strangers)
+
+    def habits(self) -> Habits:
+        """How often each annotator chose each label in training."""
+        with reading(path := self.folder / "habits.json"):
+            return Habits(**read_json(path))
+
+    def rivals(self) -> pd.DataFrame:
+        """Other measures of uncertainty for the held-out items."""
+        with reading(path := self.folder / "rivals.parquet"):
+            return read_parquet(path).set_index("item")
 
     def seen_texts(self) -> set[str]:
         """The hashes of the texts that the model learnt from."""
-        return set(read_parquet(self.folder / "seen.parquet")["text"])
+        with reading(path := self.folder / "seen.parquet"):
+            return set(read_parquet(path)["text"])
 
-    def _arrays(self, side: str) -> dict[str, np.ndarray]:
-        table = read_parquet(self.folder / f"{side}.parquet")
+    def _arrays(self, role: str, side: str) -> dict[str, np.ndarray]:
+        table = read_parquet(self.folder / role / f"{side}.parquet")
         return {
             name: np.array(column.tolist(), dtype=None if len(column) else int)
             for name, column in table.items()

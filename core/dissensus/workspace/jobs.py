@@ -5,7 +5,7 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -15,7 +15,8 @@ import psutil
 from filelock import FileLock
 
 from dissensus.errors import DissensusError
-from dissensus.models.progress import Progress, Step, silently
+from dissensus.models.progress import Clock, Epoch, Progress, Step, silently
+from dissensus.models.settings import MEMORY_ADVICE
 from dissensus.workspace.files import read_json, reading, write_json
 from dissensus.workspace.processes import Process
 
@@ -31,6 +32,13 @@ class Status:
     message: str = ""
     done: int = 0
     total: int = 0
+    curve: Sequence[Epoch] = ()
+    seconds_left: float | None = None
+
+    @property
+    def interrupted(self) -> bool:
+        """Whether the job ended before its work was done."""
+        return self.state in ("failed", "cancelled")
 
     @property
     def active(self) -> bool:
@@ -50,9 +58,15 @@ class Job:
         self._cancelled = folder / "cancelled"
 
     def prepare(self) -> None:
-        """Mark a new folder as queued. Until `start`, this process answers for it."""
-        self._report(Status("queued", "Waiting its turn"))
+        """Mark the folder as queued. Until `start`, this process answers for it."""
         write_json(self.folder / "launcher.json", asdict(Process.of()))
+        for trace in (self._cancelled, self.folder / "process.json"):
+            trace.unlink(missing_ok=True)
+        self._report(Status("queued", "Waiting its turn"))
+
+    def mark_done(self) -> None:
+        """For work that was done elsewhere."""
+        self._report(Status("done"))
 
     def start(self, module: str, *arguments: str) -> None:
         """Run `python -m module` in the background; it must call `perform`."""
@@ -87,13 +101,21 @@ class Job:
         return Status(
             "failed",
             f'Its process ended unexpectedly at the stage "{status.message}". It was killed, '
-            "the machine ran out of memory, or the machine was restarted.",
+            f"or the machine was restarted or ran out of memory. {MEMORY_ADVICE}",
         )
 
     def wait(self, progress: Progress = silently) -> Status:
         """Block until the job ends."""
         while (status := self.status()).active:
-            progress(Step(status.message, status.done, status.total))
+            progress(
+                Step(
+                    status.message,
+                    status.done,
+                    status.total,
+                    status.curve,
+                    seconds_left=status.seconds_left,
+                )
+            )
             time.sleep(POLL_SECONDS)
         return status
 
@@ -108,16 +130,17 @@ class Job:
 
     def perform(self, work: Callable[[Progress], None], queue: Path, ticket: str) -> None:
         """In the child process: wait for earlier jobs, do the work, and record how it ended."""
-        last = Step(""), 0.0
+        last, clock = (Step(""), 0.0), Clock()
 
         def progress(step: Step) -> None:
             nonlocal last
+            left = clock.seconds_left(step)
             if step.stage != last[0].stage:
                 print(step.stage, flush=True)
             elif time.monotonic() - last[1] < POLL_SECONDS:
                 return
             last = step, time.monotonic()
-            self._report(Status("running", step.stage, step.done, step.total))
+            self._report(Status("running", step.stage, step.done, step.total, step.curve, left))
 
         if self._cancelled.exists():
             self._report(CANCELLED)
@@ -126,7 +149,7 @@ class Job:
             with _turn(queue, ticket):
                 progress(Step("Starting"))
                 work(progress)
-                self._report(Status("done"))
+                self.mark_done()
         except Exception as error:
             traceback.print_exc()
             self._report(Status("failed", _cause(error)))
@@ -136,7 +159,8 @@ class Job:
 
     def _reported(self) -> Status:
         with reading(self.folder / "status.json"):
-            return Status(**read_json(self.folder / "status.json"))
+            fields = read_json(self.folder / "status.json")
+            return Status(**fields | {"curve": [Epoch(*epoch) for epoch in fields["curve"]]})
 
     def _process(self, *, or_launcher: bool = False) -> psutil.Process | None:
         for name in ("process.json", "launcher.json")[: 1 + or_launcher]:
@@ -168,4 +192,6 @@ def _turn(queue: Path, ticket: str) -> Iterator[None]:
 def _cause(error: Exception) -> str:
     if isinstance(error, DissensusError):
         return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"It couldn't read or write its files: {error.strerror}."
     return f"Something unexpected went wrong ({type(error).__name__}: {error}). See the run's log."

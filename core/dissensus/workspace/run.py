@@ -1,7 +1,6 @@
 """A run: one model trained on one dataset, from its first second in the queue."""
 
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,53 +9,33 @@ import pandas as pd
 
 from dissensus.dataset import Dataset
 from dissensus.errors import DissensusError
-from dissensus.evaluation.held_out import HeldOut, predict_held_out, unseen_part
-from dissensus.evaluation.metrics import Scores, score
+from dissensus.evaluation.comparison import Comparison
+from dissensus.evaluation.held_out import HeldOut, predict_held_out
+from dissensus.evaluation.metrics import Scores
+from dissensus.evaluation.other_data import on_scale, unseen_part, with_new_annotators
+from dissensus.evaluation.results import Results, compare_results
+from dissensus.evaluation.trial import BASELINE, MODEL
+from dissensus.evaluation.uncertainty import Uncertainties, compare_uncertainties
 from dissensus.models.card import Card
 from dissensus.models.progress import Progress, silently
-from dissensus.models.settings import Settings
 from dissensus.review.scoring import Aim, score_posts
-from dissensus.workspace.files import read_json, reading
+from dissensus.wording import quoted
 from dissensus.workspace.fit_files import FitFiles
 from dissensus.workspace.home import Home
 from dissensus.workspace.jobs import Job, Status
+from dissensus.workspace.spec import Spec
 
 if TYPE_CHECKING:
     from dissensus.models.model import Model
 
-SPEC = "spec.json"
-
-
-@dataclass(frozen=True)
-class Spec:
-    """What a run was asked to do.
-
-    Attributes:
-        dataset, version, task, fingerprint: exactly which data it learns from.
-        held_out: which items it is tested on, in words.
-        versions: of the libraries that it was started with.
-    """
-
-    name: str
-    created: str
-    dataset: str
-    version: int
-    task: str
-    fingerprint: str
-    simulated: bool
-    settings: Settings
-    split_seed: int
-    held_out: str
-    versions: dict[str, str]
+FITS, UNFINISHED, ENCODER = "fits", "unfinished", "encoder"
 
 
 class Run:
-    """A stored run. Get one from `Workspace.runs`."""
+    """A stored run. Get one from `Workspace.runs`. Of several fits, the first one predicts."""
 
     def __init__(self, folder: Path, home: Home) -> None:
-        with reading(folder / SPEC):
-            fields = read_json(folder / SPEC)
-            self.spec = Spec(**fields | {"settings": Settings.from_json(fields["settings"])})
+        self.spec = Spec.read(folder)
         self.name = self.spec.name
         self.folder = folder
         self._home = home
@@ -72,28 +51,38 @@ class Run:
     def wait(self, progress: Progress = silently) -> "Run":
         """Block until training ends, and raise its error if it didn't end well."""
         self._job.wait(progress)
-        self._fit()
+        self.fits()
         return self
 
     def cancel(self) -> None:
-        """Stop training."""
+        """Stop training. `Workspace.runs.resume` goes on from the last whole epoch."""
         self._job.cancel()
 
     def card(self) -> Card:
         """The trained model's scale, voters, thresholds and encoder."""
-        return self._fit().card()
+        return self.fits()[0].card()
 
     def held_out(self) -> HeldOut:
-        """The items that it was tested on, with its predictions."""
-        return self._fit().held_out()
+        """The items that it was tested on, with its predictions; under k-fold, every item."""
+        return self.results().held_out
 
-    def evaluate(self, on: Dataset | None = None, progress: Progress = silently) -> Scores:
-        """Scores on its held-out items, or on the texts of another dataset that it hasn't seen."""
-        fit = self._fit()
+    def evaluate(
+        self,
+        on: Dataset | None = None,
+        *,
+        labels: Mapping[str, str] | None = None,
+        new_annotators: bool = False,
+        progress: Progress = silently,
+    ) -> Scores:
+        """Scores on its held-out items, or on the posts of another dataset that it hasn't seen.
+
+        Args:
+            labels: for labels of that dataset, the run's label that each stands for.
+            new_annotators: its annotators are other people, even where their ids are the run's.
+        """
         if on is None:
-            return fit.scores()
-        unseen = unseen_part(on, fit.card().scale, fit.seen_texts())
-        return score(predict_held_out(self._model, unseen, progress))
+            return self.results().scores
+        return self.results_on(on, labels, new_annotators, progress).scores
 
     def predict(
         self, posts: pd.DataFrame, *, aim: Aim = "error", progress: Progress = silently
@@ -104,23 +93,74 @@ class Run:
             posts: with a `text` column, and optionally `context` and `annotator`.
             aim: decide for the least "error", or for the best "f1", which flags more.
         """
-        return score_posts(self._model, posts, aim=aim, progress=progress)
+        return score_posts(self.model, posts, aim=aim, progress=progress)
+
+    def results(self) -> Results:
+        """Its held-out predictions and its baselines'."""
+        return self._results
+
+    def results_on(
+        self,
+        dataset: Dataset,
+        labels: Mapping[str, str] | None = None,
+        new_annotators: bool = False,
+        progress: Progress = silently,
+    ) -> Results:
+        """The same for another dataset, with the arguments of `evaluate`."""
+        dataset = on_scale(dataset, self.card().scale, labels)
+        if new_annotators:
+            known = {name for fit in self.fits() for name in fit.habits().own}
+            dataset = with_new_annotators(dataset, known)
+        model: list[HeldOut] = []
+        majority: list[HeldOut] = []
+        for fit in self.fits():
+            unseen = unseen_part(dataset, fit.seen_texts())
+            for role, tested in ((MODEL, model), (BASELINE, majority)):
+                tested.append(predict_held_out(self.model_of(fit, role), unseen, progress))
+        return self._with_habits(model, majority, folds=1)
+
+    def uncertainties(self) -> Uncertainties:
+        """Its uncertainty beside softmax, Monte Carlo dropout and a direct regressor."""
+        folds = self.fits()[: self.results().folds]
+        return compare_uncertainties(self.held_out(), pd.concat([fit.rivals() for fit in folds]))
 
     @cached_property
-    def _model(self) -> "Model":
-        return self._fit().model(self._home.embeddings)
+    def model(self) -> "Model":
+        """The first fit's model, loaded once."""
+        return self.model_of(self.fits()[0])
 
-    def _fit(self) -> FitFiles:
+    def model_of(self, fit: FitFiles, role: str = MODEL) -> "Model":
+        """The model of one of its fits."""
+        return fit.model(self._home.embeddings, self.folder / ENCODER, role)
+
+    def fits(self) -> list[FitFiles]:
+        """Its fits, once it is done."""
         status = self.status()
         if status.state == "failed":
             raise DissensusError(f'Run "{self.name}" failed. {status.message}')
         if status.state != "done":
             verb = "is still" if status.active else "was"
             raise DissensusError(f'Run "{self.name}" {verb} {status.state}.')
-        return FitFiles(self.folder / "fits" / "0")
+        return [FitFiles(self.folder / FITS / str(n)) for n in range(self.spec.splitting.fits)]
+
+    @cached_property
+    def _results(self) -> Results:
+        fits = self.fits()
+        model, majority = ([fit.held_out(role) for fit in fits] for role in (MODEL, BASELINE))
+        return self._with_habits(model, majority, self.spec.splitting.fits_a_repeat)
+
+    def _with_habits(self, model: list[HeldOut], majority: list[HeldOut], folds: int) -> Results:
+        habit = [fit.habits().predict(own) for fit, own in zip(self.fits(), model, strict=True)]
+        return Results(model, majority, habit, folds, self.spec.settings.model == "majority")
 
 
-def score_table(runs: Iterable[Run]) -> pd.DataFrame:
-    """Finished runs' `model` and scores, a row a run."""
-    rows = {run.name: {"model": run.spec.settings.model, **asdict(run.evaluate())} for run in runs}
-    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("run")
+def compare_runs(runs: Sequence[Run]) -> Comparison:
+    """Runs beside the majority baseline and each annotator's most frequent label."""
+    if not runs:
+        raise DissensusError("Name at least one run to compare.")
+    if others := [run.name for run in runs if run.spec.test != runs[0].spec.test]:
+        raise DissensusError(
+            f"{quoted(others)} and {quoted([runs[0].name])} were tested on different items, so "
+            "they can't be compared. Train them on the same dataset with the same split."
+        )
+    return compare_results({run.name: run.results() for run in runs})

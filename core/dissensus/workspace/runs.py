@@ -1,30 +1,43 @@
 """The runs in a workspace."""
 
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
-from importlib.metadata import PackageNotFoundError, version
-from itertools import count
+from os import PathLike
 from pathlib import Path
+from typing import IO, TYPE_CHECKING
 
 from filelock import FileLock
 
 from dissensus.dataset import Dataset
 from dissensus.errors import DissensusError, unknown
-from dissensus.evaluation.splits import split_items
+from dissensus.evaluation.baselines import BASELINES
+from dissensus.evaluation.splits import Splitting, splits_of
 from dissensus.models.encoder_choice import identify
 from dissensus.models.settings import Settings
+from dissensus.workspace import transfer
 from dissensus.workspace.datasets import Datasets
-from dissensus.workspace.files import check_name, folder_name, remove_folder, write_json, writing
+from dissensus.workspace.files import (
+    check_name,
+    folder_name,
+    free_name,
+    publish,
+    remove_folder,
+    scratch_folder,
+    write_json,
+    writing,
+)
 from dissensus.workspace.home import Home
 from dissensus.workspace.jobs import Job
-from dissensus.workspace.run import SPEC, Run, Spec
+from dissensus.workspace.run import Run
+from dissensus.workspace.spec import SPEC, Spec, library_versions
 
-RECORDED_LIBRARIES = ("dissensus", "torch", "transformers", "numpy", "pandas", "scikit-learn")
+if TYPE_CHECKING:
+    from dissensus.models.estimate import Estimate
 
 
 class Runs:
-    """Start, find, list and delete runs."""
+    """Start, find, move and delete runs."""
 
     def __init__(self, home: Home, datasets: Datasets) -> None:
         self._home = home
@@ -55,8 +68,25 @@ class Runs:
 
     def free_name(self, wanted: str) -> str:
         """This name, or the first of `name 2`, `name 3`… that no run has."""
-        names = (wanted if number == 1 else f"{wanted} {number}" for number in count(1))
-        return next(name for name in names if not self._exists(name))
+        return free_name(wanted, lambda name: self._exists(name) or name in BASELINES)
+
+    def estimate(
+        self,
+        dataset: str,
+        settings: Settings | None = None,
+        *,
+        task: str | None = None,
+        splitting: Splitting | None = None,
+    ) -> "Estimate":
+        """How long such a run would take here, from a trial of some seconds."""
+        from dissensus.models.estimate import estimate  # needs torch
+
+        splitting = splitting or Splitting()
+        split = next(splits_of(self._datasets.load(dataset, task), splitting))
+        parts = split.train, split.validation, split.held_out
+        return estimate(
+            *parts, settings or Settings(), fits=splitting.fits, cache=self._home.embeddings
+        )
 
     def start(
         self,
@@ -65,21 +95,21 @@ class Runs:
         settings: Settings | None = None,
         *,
         task: str | None = None,
-        split_seed: int = 0,
+        splitting: Splitting | None = None,
     ) -> Run:
         """Queue a training run in the background, and return at once.
 
-        It replaces a failed or cancelled run of the same name. Runs with the same `split_seed`
-        are tested on the same items, whatever their own seed.
+        A failed or cancelled run of the same name is resumed if it was asked to do the same, and
+        otherwise replaced.
         """
-        check_name(name, "run")
-        settings = settings or Settings()
+        _check_name(name)
+        settings, splitting = settings or Settings(), splitting or Splitting()
         info = self._datasets.info(dataset)
         data = self._datasets.load(dataset, task, info.version)
-        split = split_items(data, split_seed)
+        split = next(splits_of(data, splitting))
         settings.check_against(data)
         if settings.encoder:
-            identify(settings.encoder)
+            settings = replace(settings, encoder=identify(settings.encoder).name)
         spec = Spec(
             name=name,
             created=datetime.now(UTC).isoformat(timespec="microseconds"),
@@ -89,24 +119,59 @@ class Runs:
             fingerprint=data.fingerprint,
             simulated=data.simulated,
             settings=settings,
-            split_seed=split_seed,
+            splitting=splitting,
             held_out=split.how,
-            versions=_library_versions(),
+            versions=library_versions(),
         )
-        self._home.create()
         folder = self._folder / folder_name(name)
-        with FileLock(self._home.path / "runs.lock"):
-            if self._exists(name) and Job(folder).status().state not in ("failed", "cancelled"):
-                raise DissensusError(
-                    f'There is already a run called "{name}". Choose another name, or delete it.'
-                )
-            remove_folder(folder, self._home.scratch)
-            with writing(folder, self._home.scratch) as new:
-                new.mkdir()
-                write_json(new / SPEC, asdict(spec))
-                Job(new).prepare()
-            Job(folder).start("dissensus.workspace.trainer", str(self._home.path), name)
-        return self.get(name)
+        with self._lock():
+            if self._exists(name) and not Job(folder).status().interrupted:
+                raise _taken(name)
+            if not _asks_the_same(folder, spec):
+                remove_folder(folder, self._home.scratch)
+                with writing(folder, self._home.scratch) as new:
+                    new.mkdir()
+                    write_json(new / SPEC, asdict(spec))
+                    Job(new).prepare()
+            return self._launch(name)
+
+    def resume(self, name: str) -> Run:
+        """Queue a failed or cancelled run again. It keeps its finished fits, members and epochs."""
+        run = self.get(name)
+        with self._lock():
+            if not (status := run.status()).interrupted:
+                raise DissensusError(f'Run "{name}" is {status.state}, so it can\'t be resumed.')
+            return self._launch(name)
+
+    def export(self, name: str, path: str | PathLike[str]) -> None:
+        """Write a finished run as one file, with its dataset if that is still here."""
+        run, dataset = self.get(name), None
+        with suppress(DissensusError):
+            dataset = self._datasets.find(run.spec.fingerprint)[1]
+        with scratch_folder(self._home.scratch) as scratch, writing(Path(path)) as file:
+            transfer.write_run(run, dataset, file, scratch)
+
+    def load(self, file: str | PathLike[str] | IO[bytes], name: str | None = None) -> Run:
+        """Store an exported run, under its own name or a free one like it.
+
+        Its dataset is stored too, unless it is already here.
+        """
+        source = Path(file) if isinstance(file, str | PathLike) else file
+        if isinstance(source, Path) and not source.is_file():
+            raise DissensusError(f"Can't read {source}: there is no such file.")
+        with scratch_folder(self._home.scratch) as folder:
+            run, data = transfer.read_run(source, folder, self._home)
+            with self._lock():
+                spec = replace(run.spec, name=name or self.free_name(run.name))
+                _check_name(spec.name)
+                if self._exists(spec.name):
+                    raise _taken(spec.name)
+                if data:
+                    info = self._datasets.adopt(spec.dataset, data)
+                    spec = replace(spec, dataset=info.name, version=info.version)
+                write_json(folder / SPEC, asdict(spec))
+                publish(folder, self._folder / folder_name(spec.name))
+        return self.get(spec.name)
 
     def delete(self, name: str) -> None:
         """Delete a run, stopping it first if need be."""
@@ -116,13 +181,34 @@ class Runs:
         Job(folder).cancel()
         remove_folder(folder, self._home.scratch)
 
+    def _launch(self, name: str) -> Run:
+        job = Job(self._folder / folder_name(name))
+        job.prepare()
+        job.start("dissensus.workspace.trainer", str(self._home.path), name)
+        return self.get(name)
+
+    def _lock(self) -> FileLock:
+        self._home.create()
+        return FileLock(self._home.path / "runs.lock")
+
     def _exists(self, name: str) -> bool:
         return (self._folder / folder_name(name)).is_dir()
 
 
-def _library_versions() -> dict[str, str]:
-    versions = {}
-    for library in RECORDED_LIBRARIES:
-        with suppress(PackageNotFoundError):
-            versions[library] = version(library)
-    return versions
+def _check_name(name: str) -> None:
+    check_name(name, "run")
+    if name in BASELINES:
+        raise DissensusError(f'"{name}" names a built-in baseline. Choose another name.')
+
+
+def _taken(name: str) -> DissensusError:
+    return DissensusError(
+        f'There is already a run called "{name}". Choose another name, or delete it.'
+    )
+
+
+def _asks_the_same(folder: Path, spec: Spec) -> bool:
+    try:
+        return replace(Spec.read(folder), created=spec.created) == spec
+    except DissensusError:
+        return False

@@ -1,40 +1,75 @@
 """The child process of a run: `python -m dissensus.workspace.trainer HOME RUN TICKET`."""
 
+import shutil
 import sys
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import pandas as pd
-
 from dissensus.errors import DissensusError
-from dissensus.evaluation.held_out import predict_held_out
-from dissensus.evaluation.splits import post_keys, split_items
-from dissensus.models.progress import Progress
+from dissensus.evaluation.splits import Split, splits_of
+from dissensus.evaluation.trial import MODEL, run_trial
+from dissensus.models import team
+from dissensus.models.progress import Progress, Step, silently
+from dissensus.models.settings import Settings
 from dissensus.workspace.datasets import Datasets
-from dissensus.workspace.files import writing
+from dissensus.workspace.files import publish
 from dissensus.workspace.fit_files import FitFiles
 from dissensus.workspace.home import Home
 from dissensus.workspace.jobs import Job
-from dissensus.workspace.run import Run
+from dissensus.workspace.run import FITS, UNFINISHED, Run
 from dissensus.workspace.workspace import Workspace
 
 
 def train(home: Home, run: Run, progress: Progress) -> None:
-    """Train the run's model, predict its held-out items, and store both."""
-    from dissensus.models.fitting import fit_model  # a queued job shouldn't hold torch in memory
+    """Train, test and store each fit that the run still lacks."""
+    fits = run.spec.splitting.fits
 
+    def report(number: int, step: Step) -> None:
+        stage = f"Fit {number + 1} of {fits}: {step.stage}" if fits > 1 else step.stage
+        progress(step._replace(stage=stage, fit=number, fits=fits))
+
+    if team.size() > 1 and run.spec.settings.fine_tune:
+        team.join(run.spec.settings.device)
+    for number, split, settings in _missing_fits(home, run):
+        folder = run.folder / UNFINISHED / str(number)
+        trial = run_trial(
+            split, settings, folder, cache=home.embeddings, progress=partial(report, number)
+        )
+        shutil.rmtree(folder / "held-out", ignore_errors=True)  # of an attempt that got this far
+        FitFiles(folder).write(trial)
+        publish(folder, run.folder / FITS / str(number))
+    shutil.rmtree(run.folder / UNFINISHED, ignore_errors=True)
+
+
+def assist(workspace: Workspace, name: str, device: str | None) -> None:
+    """Under `accelerate launch`, take a share of the fine-tuning that the leader has started."""
+    from dissensus.models.fitting import fit_weights  # needs torch
+
+    team.join(device)  # the leader joins only once the run exists
+    home, run = Home(workspace.path), workspace.runs.get(name)
+    for number, split, settings in _missing_fits(home, run):
+        folder = run.folder / UNFINISHED / str(number) / MODEL
+        fit_weights(
+            split.train,
+            split.validation,
+            settings,
+            folder,
+            cache=home.embeddings,
+            progress=silently,
+        )
+
+
+def _missing_fits(home: Home, run: Run) -> Iterator[tuple[int, Split, Settings]]:
     spec = run.spec
     dataset = Datasets(home).load(spec.dataset, spec.task, spec.version)
     if dataset.fingerprint != spec.fingerprint:
         raise DissensusError(f'The dataset "{spec.dataset}" was replaced while the run waited.')
-    split = split_items(dataset, spec.split_seed)
-    model = fit_model(
-        split.train, split.validation, spec.settings, cache=home.embeddings, progress=progress
-    )
-    held_out = predict_held_out(model, split.held_out, progress)
-    seen = post_keys(pd.concat([split.train.items, split.validation.items]))
-    with writing(run.folder / "fits" / "0", home.scratch) as folder:
-        FitFiles(folder).write(model, held_out, set(seen))
+    for number, split in enumerate(splits_of(dataset, spec.splitting)):
+        if not (run.folder / FITS / str(number)).exists():
+            seed = (spec.settings.seed + number // spec.splitting.fits_a_repeat) % 2**32
+            yield number, split, replace(spec.settings, seed=seed)
 
 
 def main(path: str, name: str, ticket: str) -> None:

@@ -4,31 +4,10 @@ from scipy import stats
 from sklearn import metrics
 
 from dissensus import DissensusError, review_queue
-from dissensus.evaluation.comparison import f1_gain_interval
-from dissensus.evaluation.held_out import HeldOut
 from dissensus.evaluation.metrics import score
 from dissensus.evaluation.splits import split_items
-from dissensus.models.prediction import Thresholds, predict_from
 from dissensus.review.queue import search
-from tests.helpers import random_dataset
-
-
-def random_held_out(kind):
-    dataset = random_dataset(0, kind)
-    dataset = dataset.replace(items=dataset.items.assign(text="Post " + dataset.items.index + "%"))
-    labels, voters = len(dataset.scale), len(dataset.annotators)
-    probabilities = np.random.default_rng(0).dirichlet(
-        np.ones(labels), (len(dataset.items), voters)
-    )
-    prediction = predict_from(
-        probabilities,
-        dataset.codes.item,
-        dataset.codes.annotator,
-        sizes=np.ones(voters),
-        scale=dataset.scale,
-        thresholds=Thresholds([1] * labels, [1] * labels),
-    )
-    return HeldOut(dataset, prediction)
+from tests.helpers import random_dataset, random_held_out
 
 
 @pytest.mark.parametrize("kind", ["binary", "nominal", "ordinal"])
@@ -114,8 +93,3 @@ def test_a_held_out_post_is_never_also_trained_on(small):
     split = split_items(small.replace(items=items))
     assert [len(part) for part in parts(split)] == [169, 30, 200]
     assert "1 copy" in split.how
-
-
-def test_a_run_gains_nothing_on_itself():
-    held_out = random_held_out("binary")
-    assert f1_gain_interval(held_out, held_out) == (0, 0)

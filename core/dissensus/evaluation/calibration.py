@@ -1,0 +1,71 @@
+"""Whether a predicted probability means what it says."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from dissensus.evaluation.held_out import HeldOut
+from dissensus.wording import count, quoted
+
+BINS = 10
+FEWEST_IN_BIN = 30
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The chance of the positive label, or on a wider scale of the likeliest, against what came.
+
+    Attributes:
+        bins: of equal size: `labels`, the mean `predicted` chance, the `observed` share, and its
+            95% interval from `low` to `high`, which allows for labels that share an item.
+        error: the mean gap between the two (the expected calibration error).
+        by_chance: the gap that a perfect model would show on so few labels.
+    """
+
+    bins: pd.DataFrame
+    error: float
+    by_chance: float
+    of: str
+
+
+def calibration(held_out: HeldOut) -> Calibration:
+    """Over annotators' labels; where there are none, over the aggregated ones."""
+    answers, scale = held_out.answers, held_out.dataset.scale
+    item, actual, chances = answers.item, answers.actual, answers.probabilities
+    if not len(item):
+        item = np.flatnonzero(held_out.majority >= 0)
+        actual, chances = held_out.majority[item], held_out.prediction.pool.shares[item]
+    claim = np.ones_like(actual) if scale.positive else chances.argmax(axis=1)
+    predicted = chances[np.arange(len(claim)), claim].astype(float)
+    edges = np.quantile(predicted, np.linspace(0, 1, min(BINS, len(item) // FEWEST_IN_BIN) + 1))
+    labels = pd.DataFrame({"item": item, "predicted": predicted, "observed": actual == claim})
+    labels["bin"] = np.searchsorted(edges[1:-1], predicted)
+    by_bin = labels.groupby("bin")
+    bins = by_bin[["predicted", "observed"]].mean()
+    bins.insert(0, "labels", by_bin.size())
+
+    residual = labels["observed"] - by_bin["observed"].transform("mean")
+    by_item = residual.groupby([labels["bin"], labels["item"]]).sum()
+    clustered = by_item.pow(2).groupby("bin").sum() ** 0.5 / bins["labels"]
+    independent = (bins["predicted"] * (1 - bins["predicted"]) / bins["labels"]) ** 0.5
+    error = np.maximum(clustered, independent)
+    bins["low"] = (bins["observed"] - 1.96 * error).clip(lower=0)
+    bins["high"] = (bins["observed"] + 1.96 * error).clip(upper=1)
+    return Calibration(
+        bins.reset_index(drop=True),
+        float(np.average((bins["predicted"] - bins["observed"]).abs(), weights=bins["labels"])),
+        float(np.average(error * np.sqrt(2 / np.pi), weights=bins["labels"])),
+        quoted([scale.positive]) if scale.positive else "its likeliest label",
+    )
+
+
+def calibration_finding(result: Calibration) -> str:
+    """The typical gap, beside what chance would leave."""
+    top = result.bins.iloc[-1]
+    return (
+        f"Over {count(result.bins['labels'].sum(), 'label')}, the model's chance of {result.of} "
+        f"is off by {100 * result.error:.1f} points on average; a perfect model would show about "
+        f"{100 * result.by_chance:.1f} on so many. At its highest it says {top['predicted']:.0%}, "
+        f"and {top['observed']:.0%} come true."
+    )

@@ -1,0 +1,84 @@
+"""Making another dataset into a test for a model."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from dissensus.dataset import Dataset
+from dissensus.errors import DissensusError, unknown
+from dissensus.evaluation.splits import modelled_items, post_keys
+from dissensus.models.card import Card
+from dissensus.scale import Scale
+from dissensus.wording import count, quoted
+
+
+def on_scale(dataset: Dataset, scale: Scale, mapping: Mapping[str, str] | None = None) -> Dataset:
+    """A dataset with a model's labels. `mapping` leads from its labels to those, many to one."""
+    for theirs, ours in (mapping or {}).items():
+        if theirs not in dataset.scale.labels:
+            raise unknown("label", theirs, dataset.scale.labels, where="the dataset")
+        if ours not in scale.labels:
+            raise unknown("label", ours, scale.labels, where="the run")
+    if not mapping and _same_names_differ(dataset.scale, scale):
+        raise DissensusError(
+            f"The dataset's scale ({dataset.scale.describe()}) is not the run's "
+            f"({scale.describe()}). Say which label is which (--map THEIRS=OURS)."
+        )
+    renamed = {label: label for label in dataset.scale.labels} | dict(mapping or {})
+    if strays := [label for label in renamed if renamed[label] not in scale.labels]:
+        raise DissensusError(
+            f"The run knows the labels {quoted(scale.labels)}, but not {quoted(strays)}. Say "
+            f'which is which, as in --map "{strays[0]}={scale.labels[0]}".'
+        )
+
+    def recoded(table: pd.DataFrame) -> pd.DataFrame:
+        return table.assign(label=table["label"].map(renamed)) if "label" in table else table
+
+    return dataset.replace(
+        annotations=recoded(dataset.annotations), items=recoded(dataset.items), scale=scale
+    )
+
+
+def suggested_labels(theirs: Scale, ours: Scale) -> dict[str, str | None]:
+    """A first guess at the mapping, for someone to confirm: positive to positive, or by name."""
+    if theirs.kind == ours.kind == "binary" and not set(theirs.labels) & set(ours.labels):
+        return dict(zip(theirs.labels, ours.labels, strict=True))
+    known = () if _same_names_differ(theirs, ours) else ours.labels
+    return {label: label if label in known else None for label in theirs.labels}
+
+
+def with_new_annotators(dataset: Dataset, known: set[str]) -> Dataset:
+    """The dataset with ids that no model takes for someone it knows."""
+    prefix = "new "
+    while known.intersection(prefix + dataset.annotators.index):
+        prefix += "new "
+    rows = dataset.annotations
+    return dataset.replace(
+        annotations=rows.assign(annotator=prefix + rows["annotator"]),
+        annotators=dataset.annotators.set_axis(prefix + dataset.annotators.index),
+    )
+
+
+def shared_ids_note(dataset: Dataset, card: Card) -> str:
+    """What is assumed of annotators whose ids a model knows; empty if there are none."""
+    shared = int(dataset.annotators.index.isin(card.panel.voter_of).sum())
+    note = f"The run has the ids of {count(shared, 'annotator')} here, and takes them for the same"
+    return f"{note} people." if shared else ""
+
+
+def unseen_part(dataset: Dataset, seen_texts: set[str]) -> Dataset:
+    """The items whose posts a model didn't learn from."""
+    items = modelled_items(dataset)
+    unseen = dataset.only_items(items.index[~post_keys(items).isin(seen_texts)])
+    if unseen.items.empty:
+        raise DissensusError(
+            "The run was trained on every text of this dataset, so none is a test."
+        )
+    return unseen
+
+
+def _same_names_differ(theirs: Scale, ours: Scale) -> bool:
+    """Whether labels that merely share their names would be read wrongly: 0/1 on 0 to 4, say."""
+    shared = set(theirs.labels) <= set(ours.labels)
+    ordered = "nominal" not in (theirs.kind, ours.kind)
+    return shared and ordered and theirs.labels != ours.labels

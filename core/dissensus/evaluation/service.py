@@ -1,0 +1,131 @@
+"""Whom a model serves worst: its scores for each annotator and each group."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from dissensus.agreement.significance import LEVEL, MIN_GROUP
+from dissensus.errors import DissensusError
+from dissensus.evaluation.held_out import HeldOut
+from dissensus.evaluation.metrics import label_errors
+from dissensus.models.f1 import f1_scores
+from dissensus.traits import MISSING, with_missing
+from dissensus.wording import count, p_value, quoted
+
+FEWEST_LABELS = 10
+
+
+@dataclass(frozen=True)
+class GroupService:
+    """How well each group of a trait is predicted.
+
+    Attributes:
+        groups: `annotators`, `labels`, the mean of its annotators' `error` with a 95% interval from
+            `low` to `high`, that mean under the baseline, and `f1` and `recall` over its labels.
+        worst: the group with the most error, among those large enough to test.
+        others: the mean error of the annotators in the other such groups.
+        p: that the worst would stand out so far by chance, allowing for its having been picked.
+    """
+
+    groups: pd.DataFrame
+    worst: str | None
+    others: float
+    p: float
+
+
+def annotator_scores(held_out: HeldOut, baseline: HeldOut) -> pd.DataFrame:
+    """Each annotator's `labels`, `error`, `baseline_error`, `f1` and `recall`; the worst first."""
+    dataset, who = held_out.dataset, held_out.answers.annotator
+    if not len(who):
+        raise DissensusError("These items have no annotators' labels to score.")
+    errors = pd.DataFrame({"error": _errors(held_out), "baseline_error": _errors(baseline)})
+    by_annotator = errors.groupby(who)
+    table = by_annotator.mean().join(_f1_by(held_out, who))
+    table.insert(0, "labels", by_annotator.size())
+    table = table.set_axis(dataset.annotators.index[table.index])
+    return table.sort_values("error", ascending=False, kind="stable")
+
+
+def group_scores(held_out: HeldOut, baseline: HeldOut, groups: pd.Series) -> GroupService:
+    """Scores by group. Annotators are the unit, since one person's labels go together."""
+    groups = with_missing(groups.reindex(held_out.dataset.annotators.index))
+    people = annotator_scores(held_out, baseline).assign(group=groups)
+    by_group = people.groupby("group", observed=True)
+    size, error = by_group.size(), by_group["error"].mean()
+    margin = (by_group["error"].sem() * stats.t.ppf(0.975, size - 1)).where(size >= MIN_GROUP)
+    f1 = _f1_by(held_out, groups.cat.codes.to_numpy()[held_out.answers.annotator])
+    table = pd.DataFrame(
+        {
+            "annotators": size,
+            "labels": by_group["labels"].sum(),
+            "error": error,
+            "low": (error - margin).clip(lower=0),
+            "high": (error + margin).clip(upper=1),
+            "baseline_error": by_group["baseline_error"].mean(),
+        }
+    )
+    table[list(f1)] = f1.to_numpy()
+    tested = error[(size >= MIN_GROUP) & (size.index != MISSING)]
+    if len(tested) < 2:
+        return GroupService(table, None, np.nan, np.nan)
+    worst, people = tested.idxmax(), people[people["group"].isin(tested.index)]
+    own, others = (people["error"][(people["group"] == worst) == side] for side in (True, False))
+    p = stats.ttest_ind(own, others, equal_var=False, alternative="greater").pvalue
+    return GroupService(table, str(worst), others.mean(), float(np.minimum(1, p * len(tested))))
+
+
+def mistakes(held_out: HeldOut, annotator: str) -> pd.DataFrame:
+    """The posts on which an annotator was predicted wrongly."""
+    dataset, answers = held_out.dataset, held_out.answers
+    own = answers.annotator == dataset.annotators.index.get_loc(annotator)
+    wrong, labels = own & (answers.actual != answers.predicted), np.array(dataset.scale.labels)
+    posts = dataset.items.iloc[answers.item[wrong]].filter(["text", "context"])
+    said = {"said": labels[answers.actual[wrong]], "predicted": labels[answers.predicted[wrong]]}
+    return pd.concat([pd.DataFrame(said, posts.index), posts], axis=1).reset_index(drop=True)
+
+
+def annotator_finding(scores: pd.DataFrame) -> str:
+    """The range of the annotators' errors."""
+    enough = scores[scores["labels"] >= FEWEST_LABELS]
+    if len(enough) < 2:
+        return f"Too few annotators have {FEWEST_LABELS} held-out labels to compare them."
+    worst = enough.iloc[0]
+    return (
+        f"Among the {count(len(enough), 'annotator')} with at least {FEWEST_LABELS} held-out "
+        f"labels, the median error is {enough['error'].median():.2f}. It is highest for "
+        f"{quoted([worst.name])}: {worst['error']:.2f} on {count(int(worst['labels']), 'label')}."
+    )
+
+
+def group_finding(service: GroupService, *, derived: bool = False) -> str:
+    """The group that is served worst, and whether that is more than chance.
+
+    Groups that were `derived` from these very labels are described but not tested.
+    """
+    if service.worst is None:
+        return f"Comparing groups takes two with at least {MIN_GROUP} annotators each."
+    row = service.groups.loc[service.worst]
+    facts = (
+        f"{quoted([service.worst])} ({count(int(row['annotators']), 'annotator')}), with an error "
+        f"of {row['error']:.3f} against {service.others:.3f} for the rest"
+    )
+    if derived:
+        return f"The error is highest for {facts}."
+    if service.p < LEVEL:
+        return f"The model serves one group worst: {facts} ({p_value(service.p)})."
+    return f"No group is clearly served worse. The highest error may be chance: {facts}."
+
+
+def _errors(held_out: HeldOut) -> np.ndarray:
+    return label_errors(held_out.answers.actual, held_out.answers.predicted, held_out.dataset.scale)
+
+
+def _f1_by(held_out: HeldOut, keys: np.ndarray) -> pd.DataFrame:
+    answers, scale = held_out.answers, held_out.dataset.scale
+    scores = {
+        key: f1_scores(answers.actual[rows], answers.predicted_for_f1[rows], scale)
+        for key, rows in pd.Series(keys).groupby(keys).indices.items()
+    }
+    return pd.DataFrame(scores.values(), index=list(scores))[["f1", "recall"]].sort_index()

@@ -1,0 +1,138 @@
+"""Ways to tell that a post is contested, set against how much annotators really disagreed."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from dissensus.dataset import Dataset
+from dissensus.errors import DissensusError
+from dissensus.evaluation.held_out import HeldOut
+from dissensus.evaluation.metrics import actual_variance, weighted_correlation
+from dissensus.models.progress import Progress, silently
+from dissensus.wording import count, number
+
+if TYPE_CHECKING:
+    from dissensus.models.model import Model
+
+EXPECTED, VOTES, ACTUAL = "Expected vote variance", "Predicted vote variance", "Real disagreement"
+RIVALS = {"softmax": "Softmax", "dropout": "Monte Carlo dropout", "regressor": "Direct regressor"}
+MOST_ITEMS_TO_REGRESS = 4000
+RESAMPLES = 1000
+
+
+@dataclass(frozen=True)
+class Uncertainties:
+    """The measures side by side (Davani 2022, section 4.3.3).
+
+    Attributes:
+        items: each measure, the real disagreement and the `outcome` of the predicted majority.
+        measures: each one's Pearson `r` with real disagreement, from `low` to `high` at 95%, and
+            whether its difference from the expected vote variance is `beyond_noise`.
+        matrix: the measures' correlations with each other.
+        judged: how many items had two labels to judge by.
+    """
+
+    items: pd.DataFrame
+    measures: pd.DataFrame
+    matrix: pd.DataFrame
+    judged: int
+
+
+def rival_measures(
+    majority: "Model",
+    learnt: Dataset,
+    posts: pd.DataFrame,
+    *,
+    through_encoder: bool,
+    progress: Progress = silently,
+) -> pd.DataFrame:
+    """For each post, the measures that need no model of annotators."""
+    from dissensus.models.dropout import dropout_variance  # needs torch
+
+    return pd.DataFrame(
+        {
+            "softmax": 1 - majority.probabilities(posts)[:, 0].max(axis=1),
+            "dropout": dropout_variance(
+                majority, posts, through_encoder=through_encoder, progress=progress
+            ),
+            "regressor": _regressed(majority, learnt, posts),
+        },
+        index=posts.index,
+    )
+
+
+def compare_uncertainties(held_out: HeldOut, rivals: pd.DataFrame) -> Uncertainties:
+    """A run's own measures beside the rival ones."""
+    dataset, votes = held_out.dataset, held_out.prediction.pool.votes
+    own = {
+        EXPECTED: held_out.uncertainty,
+        VOTES: dataset.scale.variance(votes / votes.sum(axis=1, keepdims=True)),
+    }
+    items = pd.DataFrame(own, dataset.items.index).join(rivals.rename(columns=RIVALS))
+    items = items.loc[:, items.std() > 0]  # a single voter has no variance
+    real = actual_variance(dataset)
+    judged = items[~np.isnan(real)]
+    if len(judged) < 10 or EXPECTED not in items or not np.nanstd(real):
+        raise DissensusError(
+            "This takes ten held-out items with two labels, and some disagreement."
+        )
+    size = len(judged)
+    draws = min(RESAMPLES, max(200, 20_000_000 // size))
+    times = np.random.default_rng(0).multinomial(size, np.full(size, 1 / size), draws)
+    weights = np.vstack([np.ones(size), times])  # the first row is the items as they are
+    r = judged.apply(lambda of: weighted_correlation(of.to_numpy(), real[~np.isnan(real)], weights))
+    r = r.reset_index(drop=True)
+    low, high = r[1:].quantile([0.025, 0.975]).to_numpy()
+    behind = r[1:].sub(r[EXPECTED][1:], axis=0).quantile([0.025, 0.975]).to_numpy()
+    measures = pd.DataFrame(
+        {"r": r.iloc[0], "low": low, "high": high, "beyond_noise": behind[0] * behind[1] > 0}
+    )
+    return Uncertainties(
+        items.assign(**{ACTUAL: real, "outcome": outcomes(held_out)}),
+        measures.rename_axis("measure"),
+        judged.corr(),
+        size,
+    )
+
+
+def outcomes(held_out: HeldOut) -> pd.Categorical:
+    """The predicted majority as a true or false positive or negative, or as right or wrong."""
+    actual, predicted = held_out.majority, held_out.prediction.pool.label
+    if held_out.dataset.scale.positive:
+        names = ["True negative", "False positive", "False negative", "True positive"]
+        codes = 2 * actual + predicted
+    else:
+        names, codes = ["Right", "Wrong"], (actual != predicted).astype(int)
+    return pd.Categorical.from_codes(np.where(actual < 0, -1, codes), names)
+
+
+def uncertainty_finding(result: Uncertainties) -> str:
+    """The run's measure beside the best of the rivals."""
+    measures = result.measures
+    own, rivals = measures.loc[EXPECTED], measures[measures.index.isin(RIVALS.values())]
+    sentence = (
+        f"On {count(result.judged, 'item')}, the run's uncertainty follows real disagreement with "
+        f"r = {number(own['r'])} ({number(own['low'])} to {number(own['high'])})"
+    )
+    if rivals["r"].isna().all():
+        return f"{sentence}."
+    best = rivals.loc[rivals["r"].idxmax()]
+    verdict = "is more than" if best["beyond_noise"] else "may be"
+    return (
+        f"{sentence}. The best of the other measures ({best.name}) has {number(best['r'])}; the "
+        f"difference {verdict} noise."
+    )
+
+
+def _regressed(model: "Model", learnt: Dataset, posts: pd.DataFrame) -> np.ndarray:
+    """Ridge regression from the encoder's features straight to the variance of the votes."""
+    from sklearn.linear_model import RidgeCV  # slow to import
+
+    known = learnt.items.assign(target=actual_variance(learnt)).dropna(subset="target")
+    if len(known) < 10:
+        return np.full(len(posts), np.nan)
+    known = known.sample(min(len(known), MOST_ITEMS_TO_REGRESS), random_state=0)
+    ridge = RidgeCV(np.logspace(1, 5, 9)).fit(model.features(known), known["target"])
+    return ridge.predict(model.features(posts))

@@ -1,0 +1,139 @@
+"""How long training will take, from timing a little of each stage on this machine."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+
+from dissensus.dataset import Dataset
+from dissensus.models import team, training
+from dissensus.models.device import choose_device, out_of_memory_as_advice
+from dissensus.models.dropout import PASSES_THROUGH_ENCODER
+from dissensus.models.encoder import Passage
+from dissensus.models.features import FrozenFeatures, passages_of
+from dissensus.models.lesson import Lesson
+from dissensus.models.settings import Settings
+from dissensus.models.tuning.student import Student, batches_by_length, new_optimiser
+from dissensus.wording import duration
+
+STARTING_SECONDS = 8  # a new process, which imports torch and scores at the end
+USUAL_SOLVES = 14  # the run's own and its baseline's
+SAMPLE = 200
+PROBE_SECONDS = 4
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """The cost of a run. Early stopping can only shorten fine-tuning."""
+
+    seconds: float
+    megabytes: float
+    device: str
+    fine_tune: bool
+
+    def describe(self) -> str:
+        """The estimate in a few words."""
+        where = f"{duration(self.seconds)} on this machine's {self.device.upper()}"
+        if not self.fine_tune:
+            return f"about {where}"
+        return f"up to about {where}, and {self.megabytes:,.0f} MB of disk"
+
+
+@out_of_memory_as_advice()
+def estimate(
+    train: Dataset,
+    validation: Dataset,
+    held_out: Dataset,
+    settings: Settings,
+    *,
+    fits: int = 1,
+    cache: Path | None = None,
+) -> Estimate:
+    """The cost of so many fits like this one. It takes some seconds, and loads the encoder."""
+    began, device = time.perf_counter(), choose_device(settings.device)
+    lesson = Lesson.of(train, validation, settings)
+    a_fit = time.perf_counter() - began
+    frozen = FrozenFeatures(lesson.encoder, device, cache)
+    passages = [
+        set(passages_of(part.items, lesson.reading)) for part in (train, validation, held_out)
+    ]
+    every = sorted(set.union(*passages))
+    a_passage = _seconds_to_encode(frozen, every)
+    encoding = a_passage * (len(every) - len(frozen.cache.get(each.key for each in every)))
+
+    width = frozen.of_posts(train.items.head(1), lesson.reading).shape[1]
+    features = torch.randn(min(len(train.items), 20_000), width, device=device)
+    network = lesson.new_network(features)
+    targets = lesson.training.targets
+    batch = training.batches_of(features, targets)[0]
+    a_label = _seconds(lambda: training.loss_of(network, batch).backward()) / len(batch.label)
+    a_fit += USUAL_SOLVES * training.ITERATIONS * a_label * len(targets.label)
+
+    megabytes = 0.0
+    if settings.fine_tune:
+        student = Student(frozen.encoder, network, lesson.reading)
+        posts = sum(
+            len(np.unique(lesson.training.of_voter(v).targets.item)) for v in lesson.members
+        )
+        validating = a_passage * len(passages[1]) / len(train.items)
+        a_fit += settings.most_epochs * posts * (_seconds_to_learn(student, lesson) + validating)
+        a_fit += a_passage * len(lesson.members) * (len(passages[1]) + len(passages[2]))
+        a_fit += a_passage * PASSES_THROUGH_ENCODER * len(passages[2])
+        size = sum(parameter.nbytes for parameter in student.parameters()) / 1e6
+        megabytes = size * (fits * len(lesson.members) + 8)  # two resume files, of four sizes each
+    seconds = STARTING_SECONDS + encoding + fits * a_fit
+    return Estimate(seconds, megabytes, device.type, settings.fine_tune)
+
+
+def _seconds_to_encode(frozen: FrozenFeatures, passages: list[Passage]) -> float:
+    sample = pd.Series(passages).sample(min(SAMPLE, len(passages)), random_state=0).tolist()
+    list(frozen.encoder.embed(sample[:2]))  # the first call is slow
+    tokens = [len(each["input_ids"]) for each in frozen.encoder.tokenize(sample)]
+    began, read = time.perf_counter(), 0
+    for places, _ in frozen.encoder.embed(sample):
+        read += len(places) * tokens[places[0]]
+        if time.perf_counter() - began > PROBE_SECONDS / 2:
+            break
+    return (time.perf_counter() - began) / read * float(np.mean(tokens))
+
+
+def _seconds_to_learn(student: Student, lesson: Lesson) -> float:
+    """For one post. Batches differ in length, so time is counted by the token."""
+    examples, settings = lesson.training, lesson.settings
+    batches = batches_by_length(examples, settings.batch_size, np.random.default_rng(0))[:40]
+    tokens = [
+        sum(len(each["input_ids"]) for each in student.encoder.tokenize(passages))
+        for passages in (passages_of(examples.posts.iloc[b], lesson.reading) for b in batches)
+    ]
+    typical = int(np.argmin(np.abs(np.array(tokens) - np.mean(tokens))))
+    accelerator = team.join(settings.device)
+    prepared, optimiser = accelerator.prepare(student.train(), new_optimiser(student, 0.0))
+
+    def step() -> None:
+        accelerator.backward(prepared(examples, batches[typical])[0])
+        optimiser.step()
+        optimiser.zero_grad()
+
+    seconds = _seconds(step) / tokens[typical] * sum(tokens) / sum(map(len, batches))
+    accelerator.free_memory()
+    return seconds
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    """The quickest of a few tries, after one to warm up."""
+    work()
+    began, best = time.perf_counter(), math.inf
+    for _ in range(3):
+        start = time.perf_counter()
+        work()
+        if torch.accelerator.is_available():
+            torch.accelerator.synchronize()
+        best = min(best, time.perf_counter() - start)
+        if time.perf_counter() - began > PROBE_SECONDS:
+            break
+    return best

@@ -1,0 +1,1 @@
+"""Fine-tuning the encoder and the head together."""

@@ -1,0 +1,80 @@
+"""Fine-tuning a model's encoders: one for all voters, or one after another for an ensemble."""
+
+import json
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from dissensus.models import team
+from dissensus.models.card import Tuned
+from dissensus.models.encoder import Encoder
+from dissensus.models.encoder_choice import identify
+from dissensus.models.lesson import Lesson
+from dissensus.models.model import member_folder
+from dissensus.models.network import Network
+from dissensus.models.progress import FINE_TUNING, Epoch, Progress, Step
+from dissensus.models.tuning.loop import fine_tune
+from dissensus.models.tuning.student import Student
+
+FINISHED, RESUME = "tuned.json", "resume.safetensors"
+
+
+def tune_members(
+    lesson: Lesson, start: Network, strength: float, folder: Path, progress: Progress
+) -> list[Tuned]:
+    """Fine-tune each member that the folder doesn't hold yet, with only that one in memory.
+
+    Each starts from the head that was solved on the frozen encoder, under the same penalty: an
+    untrained head would spoil the encoder before it had learnt anything (Kumar et al. 2022).
+    """
+    settings = lesson.settings
+    accelerator = team.join(settings.device)
+    shares = [lesson.training.of_voter(voter) for voter in lesson.members]
+    posts = [len(np.unique(share.targets.item)) * settings.most_epochs for share in shares]
+
+    def report(number: int, done: float, curve: Sequence[Epoch]) -> None:
+        read = sum(posts[:number]) + round(done * posts[number])
+        progress(Step(FINE_TUNING, read, sum(posts), tuple(curve)))
+
+    tuned = []
+    for number, voter in enumerate(lesson.members):
+        own = member_folder(folder, number)
+        finished = (own / FINISHED).exists()
+        accelerator.wait_for_everyone()
+        if not finished:
+            torch.manual_seed(settings.seed)  # for any layer that the encoder's files lack
+            student = Student(Encoder(lesson.encoder), deepcopy(start), lesson.reading)
+            curve = []
+            if posts[number]:
+                curve = fine_tune(
+                    student.to(accelerator.device),
+                    shares[number],
+                    lesson.validation.of_voter(voter),
+                    settings,
+                    strength=strength,
+                    accelerator=accelerator,
+                    resume_file=own / RESUME,
+                    report=partial(report, number),
+                )
+            if accelerator.is_main_process:
+                _store(student, curve, own)
+            del student
+            accelerator.free_memory()
+        accelerator.wait_for_everyone()
+        tuned.append(Tuned.from_json(json.loads((own / FINISHED).read_text())))
+    accelerator.wait_for_everyone()
+    return tuned
+
+
+def _store(student: Student, curve: list[Epoch], folder: Path) -> None:
+    student.network.save(folder)
+    student.encoder.save(folder / "encoder")
+    draft = folder / "tuned.tmp"
+    draft.write_text(json.dumps(asdict(Tuned(identify(str(folder / "encoder")).revision, curve))))
+    draft.replace(folder / FINISHED)
+    (folder / RESUME).unlink(missing_ok=True)

@@ -1,0 +1,52 @@
+"""The CUDA path. It needs only torch, transformers and accelerate, and skips without a GPU."""
+
+import numpy as np
+import pytest
+import torch
+from accelerate.state import AcceleratorState
+
+from dissensus import DissensusError, Settings
+from dissensus.evaluation.held_out import predict_held_out
+from dissensus.evaluation.metrics import score
+from dissensus.evaluation.splits import split_items
+from dissensus.models import team
+from dissensus.models.catalog import MODELS
+from dissensus.models.device import out_of_memory_as_advice
+from dissensus.models.estimate import estimate
+from dissensus.models.fitting import fit_model
+from dissensus.models.model import Model
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+
+
+@pytest.fixture(autouse=True)
+def fresh_accelerate():
+    """Accelerate keeps one device for a process, and other tests choose the CPU."""
+    AcceleratorState._reset_state(reset_partial_state=True)
+    yield
+    AcceleratorState._reset_state(reset_partial_state=True)
+
+
+@pytest.mark.parametrize("fine_tune", [False, True])
+@pytest.mark.parametrize("name", MODELS)
+def test_a_model_trains_on_the_gpu_and_predicts_alike_on_the_cpu(
+    name, fine_tune, small, tiny_encoder, tmp_path
+):
+    split = split_items(small)
+    settings = Settings(model=name, encoder=tiny_encoder, fine_tune=fine_tune, trait="age")
+    model = fit_model(split.train, split.validation, settings, tmp_path)
+    assert model.card.device == "cuda"
+    assert score(predict_held_out(model, split.held_out)).majority_f1 > 0.55
+    on_cpu, posts = Model(model.card, tmp_path, device="cpu"), split.held_out.items
+    assert np.allclose(on_cpu.probabilities(posts), model.probabilities(posts), atol=1e-2)
+
+
+def test_precision_is_mixed_and_a_run_can_be_estimated(small, tiny_encoder):
+    assert team.join(None).mixed_precision in ("bf16", "fp16")
+    split, settings = split_items(small), Settings(encoder=tiny_encoder, fine_tune=True)
+    assert estimate(split.train, split.validation, split.held_out, settings).device == "cuda"
+
+
+def test_a_full_gpu_gives_advice():
+    with pytest.raises(DissensusError, match="smaller batch size"), out_of_memory_as_advice():
+        torch.empty(2**42, device="cuda")

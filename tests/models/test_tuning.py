@@ -1,0 +1,141 @@
+import json
+import os
+import socket
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from dissensus import DissensusError, Settings
+from dissensus.evaluation.splits import split_items
+from dissensus.models.encoder import Encoder
+from dissensus.models.encoder_choice import identify
+from dissensus.models.fitting import fit_model
+from dissensus.models.lesson import Lesson
+from dissensus.models.loss import Loss
+from dissensus.models.progress import FINE_TUNING, Clock, Step
+from dissensus.models.tuning.student import Student, batches_by_length, new_optimiser
+
+
+@pytest.fixture
+def settings(tiny_encoder):
+    return lambda **changes: Settings(
+        **{"encoder": tiny_encoder, "fine_tune": True, "learning_rate": 2e-3, "device": "cpu"}
+        | {"model": "multi-task", "epochs": 3, "patience": 3, "batch_size": 32}
+        | changes
+    )
+
+
+@pytest.fixture
+def parts(small):
+    split = split_items(small)
+    return split.train, split.validation
+
+
+def test_fine_tuning_changes_the_encoder_and_lowers_the_loss(
+    parts, settings, tiny_encoder, tmp_path
+):
+    card = fit_model(*parts, settings(pair=True), tmp_path).card
+    before = load_file(f"{tiny_encoder}/model.safetensors")
+    after = load_file(tmp_path / "members" / "0" / "encoder" / "model.safetensors")
+    assert all(
+        not before[name].equal(after[name])
+        for name in before
+        if "dense.w" in name and "pooler" not in name
+    )
+    tuned = card.tuned[0].curve
+    assert tuned[-1].train_loss < tuned[0].train_loss
+    assert min(e.validation_loss for e in tuned) < min(e.validation_loss for e in card.curve)
+
+
+def test_in_a_step_a_head_moves_only_on_its_annotators_labels(parts, settings, tiny_encoder):
+    lesson = Lesson.of(*parts, settings())
+    network = lesson.new_network(torch.randn(9, 64))
+    student = Student(Encoder(identify(tiny_encoder)), network, lesson.reading)
+    student(lesson.training, np.array([0]))[0].backward()
+    new_optimiser(student, 0.1).step()
+    moved = np.flatnonzero(network.head.weight.detach().abs().sum((1, 2)))
+    assert moved.tolist() == lesson.training.targets.voter[:10].tolist()
+
+
+def test_batches_hold_every_item_once_and_need_little_padding(parts, settings):
+    examples = Lesson.of(*parts, settings()).training
+    batches = batches_by_length(examples, 16, np.random.default_rng(0))
+    assert sorted(np.concatenate(batches)) == list(range(len(examples.posts)))
+    length = (examples.posts["text"] + examples.posts["context"]).str.len().to_numpy()
+    assert sum(len(batch) * length[batch].max() for batch in batches) < 1.05 * length.sum()
+
+
+@pytest.mark.parametrize("model", ["multi-task", "group-ensemble"])
+def test_a_resumed_run_ends_as_an_unbroken_one(model, parts, settings, tmp_path):
+    chosen, steps = settings(model=model, trait="targeted online", epochs=2, batch_size=64), []
+
+    def interrupt(step):
+        if step.stage == FINE_TUNING and step.done > 0.85 * step.total:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        fit_model(*parts, chosen, tmp_path / "broken", progress=interrupt)
+    resumed = fit_model(*parts, chosen, tmp_path / "broken", progress=steps.append)
+    assert min(step.done / step.total for step in steps if step.stage == FINE_TUNING) > 0.5
+    assert resumed.card == fit_model(*parts, chosen, tmp_path / "whole").card
+
+
+def test_it_stops_early_when_the_validation_loss_rises(parts, settings, tmp_path):
+    train, validation = parts
+    rows = validation.annotations
+    opposite = rows["label"].map({"fine": "offensive", "offensive": "fine"})
+    contrary = validation.replace(annotations=rows.assign(label=opposite))
+    card = fit_model(train, contrary, settings(epochs=20, patience=1), tmp_path).card
+    assert len(card.tuned[0].curve) == 2
+    assert "did not help" in card.describe()
+
+
+def test_running_out_of_memory_gives_advice(parts, settings, tmp_path, monkeypatch):
+    monkeypatch.setattr(Student, "forward", lambda *_: torch.empty(2**50))
+    with pytest.raises(DissensusError, match="smaller batch size"):
+        fit_model(*parts, settings(), tmp_path)
+
+
+@pytest.mark.parametrize("focal", [False, True])
+def test_weighted_and_focal_losses_still_give_the_true_probabilities(focal):
+    label = torch.tensor([0] * 85 + [1] * 10 + [2] * 5)
+    loss, logits = Loss(3, focal), torch.zeros(3, requires_grad=True)
+    loss.balance(label)
+    optimiser = torch.optim.LBFGS([logits], max_iter=100, line_search_fn="strong_wolfe")
+
+    def objective():
+        optimiser.zero_grad()
+        (
+            total := loss(logits.expand(100, 3), label) + 20 * loss(logits[None], label[:1])
+        ).backward()
+        return total
+
+    optimiser.step(objective)
+    assert logits.softmax(0)[0] < 0.45
+    shares = loss.log_probabilities(logits).exp().tolist()
+    assert shares == pytest.approx([105 / 120, 10 / 120, 5 / 120], abs=1e-3)
+
+
+def test_the_time_left_counts_the_fits_to_come():
+    clock = Clock(iter([0, 10, 30]).__next__)
+    assert clock.seconds_left(Step("Tuning", 50, 100, fits=3)) is None
+    assert clock.seconds_left(Step("Tuning", 60, 100, fits=3)) == 80 + 2 * 110
+
+
+def test_two_launched_processes_train_one_run(workspace, small, tiny_encoder):
+    workspace.datasets.save("small", small)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = str(free.getsockname()[1])
+    launch = "-m accelerate.commands.launch --multi_gpu --num_processes 2 --main_process_port"
+    train = "-m dissensus train small --name r --fine-tune --epochs 1 --device cpu --json --encoder"
+    printed = subprocess.check_output(
+        [sys.executable, *launch.split(), port, *train.split(), tiny_encoder],
+        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"},
+        timeout=400,
+    )
+    assert json.loads(printed)["individual_f1"] > 0.6
+    assert workspace.runs.get("r").card().processes == 2
