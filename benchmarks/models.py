@@ -12,17 +12,21 @@ TWO = ["majority", "pooled"]
 # The files, how to read them, the models to train, and the trait for a model of groups.
 CORPORA = {
     "epic": ("epic/epic.csv", Recipe(), list(MODELS), "Nationality"),
-    "gab": ("gab-hate-corpus/*ghc*", Recipe(label="Hate"), list(MODELS)[:-1], None),
+    "gab": ("gab-hate-corpus/*ghc*", Recipe(label="Hate"), list(MODELS), "IAT-RACE"),
     "csc": ("lewidi-2025/CSC_*", Recipe(ordinal=True), TWO, None),
     "mp": ("lewidi-2025/MP_*", Recipe(), TWO, None),
 }
+PEOPLE = {"gab": "gab-hate-corpus/*IAT*"}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="that holds the corpora")
     parser.add_argument("corpora", nargs="+", choices=CORPORA)
-    parser.add_argument("--workspace", help="an empty one, but for texts encoded earlier")
+    parser.add_argument("--workspace", help="to keep the runs and the encoded texts in")
+    parser.add_argument("--models", nargs="+", choices=MODELS, help="instead of the usual ones")
+    parser.add_argument("--encoder")
+    parser.add_argument("--fine-tune", action="store_true")
     arguments = parser.parse_args()
     print("| Data | Model |", " | ".join(metric.title for metric in HEADLINE.values()), "|")
     print("|---" * (len(HEADLINE) + 2) + "|")
@@ -30,12 +34,19 @@ def main() -> None:
         workspace = Workspace(arguments.workspace or temporary)
         for name in arguments.corpora:
             files, recipe, models, trait = CORPORA[name]
-            workspace.datasets.save(
-                name, import_files(*arguments.folder.glob(files), recipe=recipe).dataset
-            )
-            for model in models:
+            people = next(arguments.folder.glob(PEOPLE[name])) if name in PEOPLE else None
+            paths = arguments.folder.glob(files)
+            dataset = import_files(*paths, recipe=recipe, annotators=people).dataset
+            workspace.datasets.save(name, dataset, new_version=True)
+            for model in arguments.models or models:
+                settings = Settings(
+                    model=model,
+                    trait=trait,
+                    encoder=arguments.encoder,
+                    fine_tune=arguments.fine_tune,
+                )
                 run = workspace.runs.start(
-                    f"{name} {model}", name, Settings(model=model, trait=trait)
+                    workspace.runs.free_name(f"{name} {model}"), name, settings
                 )
                 scores = run.wait().evaluate()
                 cells = " | ".join(f"{getattr(scores, key):.3f}" for key in HEADLINE)

@@ -1,24 +1,49 @@
 """Models: train on the annotators' labels, and compare on held-out items."""
 
-from pages.widgets import run_comparison, run_list, state, text, training_form
+import streamlit as st
+
+from dissensus.evaluation.comparison import comparison_finding
+from dissensus.wording import count
+from pages.widgets import cached, state, text
+from pages.widgets.models import about, comparison, form, other_data, progress, scrutiny
+from pages.widgets.show import tabs
 
 dataset = state.page_dataset()
-state.require_text(dataset)
 runs = state.workspace().runs.on(dataset)
 finished = [run for run in runs if run.status().state == "done"]
 
-if finished:
-    with text.errors_as_messages():
-        run_comparison.show(finished)
-elif not runs:
-    text.finding(
-        "No model has been trained on this dataset yet. Train the majority baseline beside models "
-        "that keep the annotators apart, and see which predicts them better."
-    )
+headline = st.container()
 for folder in state.workspace().runs.unreadable():
     text.warn(f"The run in {folder} is damaged and can't be read.")
-run_list.unfinished([run for run in runs if run not in finished])
 with text.errors_as_messages():
-    training_form.show(first=not runs)
+    progress.show([run for run in runs if run not in finished])
+
 if finished:
-    run_list.details(finished)
+    with st.container(width=360):
+        run = state.choose_run(finished)
+    alike = [other for other in finished if other.spec.test == run.spec.test]
+    with headline, text.errors_as_messages():
+        text.finding(comparison_finding(cached.comparison(alike)))
+        if others := len(finished) - len(alike):
+            text.note(f"Not compared here: {count(others, 'run')} tested on other items.")
+    sections = {
+        "Compare": lambda: comparison.show(cached.comparison(alike), run.spec.held_out),
+        "Whom it serves": lambda: scrutiny.served(run),
+        "Calibration": lambda: scrutiny.calibrated(run),
+        "Uncertainty": lambda: scrutiny.uncertain(run),
+        "Differences": lambda: scrutiny.differences(run, alike),
+        "Other data": lambda: other_data.show(run),
+        "Training and export": lambda: about.show(run),
+    }
+    tabs(sections, "models")
+elif not runs and dataset.has_text:
+    with headline:
+        text.finding(
+            "No model has been trained on this dataset yet. Train some that keep the annotators "
+            "apart, and see whether they predict them better than the majority baseline does."
+        )
+
+if dataset.has_text:
+    form.show(first=not runs)
+about.loader()
+state.require_text(dataset)

@@ -26,7 +26,7 @@ with middle:
 with left:
     run = state.choose_run(runs)
 words = right.text_input("Search", placeholder="Words in the post or its context", type="search")
-held_out, panel = cached.held_out(run), run.card().panel
+held_out, panel = cached.results(run).held_out, run.card().panel
 queue = review_queue(held_out)
 with headline:
     text.finding(queue_finding(queue, dataset.scale))

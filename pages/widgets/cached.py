@@ -8,7 +8,8 @@ import streamlit as st
 from dissensus.agreement import health, readings, summary
 from dissensus.clustering.saved import SavedClustering
 from dissensus.dataset import Dataset
-from dissensus.evaluation.comparison import f1_gain_interval
+from dissensus.evaluation.comparison import Comparison
+from dissensus.evaluation.results import compare_results
 from dissensus.selection import Selection
 from dissensus.workspace.run import Run
 
@@ -33,9 +34,9 @@ def cached(doing: str) -> Callable[[Callable[Arguments, Result]], Callable[Argum
 measure_agreement = cached("Measuring agreement")(summary.measure_agreement)
 read_annotators = cached("Reading each annotator")(readings.read_annotators)
 check_health = cached("Checking the data")(health.check_health)
-held_out = cached("Opening the run")(Run.held_out)
+results = cached("Opening the run")(Run.results)
 
 
 @cached("Comparing the runs")
-def f1_gain(run: Run, baseline: Run) -> tuple[float, float]:
-    return f1_gain_interval(held_out(run), held_out(baseline))
+def comparison(runs: list[Run]) -> Comparison:
+    return compare_results({run.name: results(run) for run in runs})

@@ -4,56 +4,61 @@ from dataclasses import replace
 
 import streamlit as st
 
-from dissensus.clustering.representations import METHODS
-from dissensus.models.catalog import MODELS
+from dissensus.evaluation.splits import Splitting
+from dissensus.models.catalog import DEFAULT_MODEL, MODELS
 from dissensus.models.settings import Settings
 from pages.widgets import state, text
+from pages.widgets.models import settings as fields
 
-MAIN_MODELS = ("majority", "pooled", "multi-task", "cluster-ensemble")
-SAVED_HELP = "A saved clustering is found again from the training labels, by its own recipe and k."
+MAIN_MODELS = (DEFAULT_MODEL, "multi-task", "cluster-ensemble")
 
 
+@st.fragment
 def show(*, first: bool) -> None:
     """The models to train, their settings, and the button that queues them."""
     st.subheader("Train" if first else "Train another", anchor=False)
-    saved = {each.name: each for each in state.workspace().clusterings.all(state.dataset())}
-    with st.form("train"):
+    with st.container(border=True), text.errors_as_messages():
         models = [name for name in MAIN_MODELS if _tick(name, first)]
         with st.expander("More models from the papers"):
             models += [name for name in MODELS if name not in MAIN_MODELS and _tick(name, False)]
-            trait = st.selectbox("Groups by", state.dataset().traits, width=320)
+            trait = st.selectbox("Groups for group-ensemble", state.dataset().traits, width=320)
         with st.expander("Settings"):
-            encoder = st.text_input(
-                "Encoder",
-                placeholder="MiniLM, English or multilingual to suit the texts",
-                help="A model on huggingface.co, or a folder. It is downloaded once.",
-            )
-            left, middle, right = st.columns(3)
-            seed = left.number_input("Seed", 0, 2**32 - 1)
-            method = middle.selectbox("Clusters by", [*METHODS, *saved], help=SAVED_HELP)
-            k = right.number_input("Number of clusters", 1, value=None, placeholder="Automatic")
-        submitted = st.form_submit_button("Train", type="primary", icon=":material/play_arrow:")
-    if submitted and not models:
-        text.inform("Tick at least one model.")
-    elif submitted:
-        common = Settings(
-            encoder=encoder.strip() or None,
-            seed=seed,
-            clustering=saved.get(method, method),
-            clusters=k,
-        )
+            common, splitting = fields.choose_settings(), fields.choose_splitting()
         chosen = [
             replace(common, model=m, trait=trait if MODELS[m].needs_trait else None) for m in models
         ]
-        runs, name, dataset = state.workspace().runs, state.dataset_name(), state.dataset()
+        launch(chosen, splitting)
+
+
+def launch(chosen: list[Settings], splitting: Splitting) -> None:
+    """Buttons to estimate and to start. Fine-tuning can take hours, so its estimate comes first."""
+    runs, name, dataset = state.workspace().runs, state.dataset_name(), state.dataset()
+    asked = dataset.fingerprint, chosen, splitting
+    estimated = st.session_state.get("estimate", (None, []))
+    slow = any(settings.fine_tune for settings in chosen) and estimated[0] != asked
+    with st.container(horizontal=True):
+        start = st.button(
+            "Train", type="primary", icon=":material/play_arrow:", disabled=slow or not chosen
+        )
+        estimate = st.button("Estimate the time", icon=":material/timer:", disabled=not chosen)
+    if start or estimate:
         for settings in chosen:  # all or none
             settings.check_against(dataset)
+    if estimate:
+        with st.spinner("Timing a few steps on this machine…"):
+            costs = [runs.estimate(name, s, task=dataset.task, splitting=splitting) for s in chosen]
+        st.session_state["estimate"] = asked, costs
+        st.rerun()
+    if estimated[0] == asked:
+        for settings, cost in zip(chosen, estimated[1], strict=True):
+            text.say(f"{settings.model} would take {cost.describe()}.")
+    elif slow:
+        text.note("Fine-tuning can take hours, so estimate the time first.")
+    if start:
         for settings in chosen:
+            title = f"{name[:45].strip()} {settings.model}{' fine-tuned' * settings.fine_tune}"
             runs.start(
-                runs.free_name(f"{name[:50].strip()} {settings.model}"),
-                name,
-                settings,
-                task=dataset.task,
+                runs.free_name(title), name, settings, task=dataset.task, splitting=splitting
             )
         st.rerun()
 

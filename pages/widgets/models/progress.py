@@ -1,24 +1,30 @@
-"""Runs in progress, and the particulars of finished ones."""
+"""Runs that are under way, or that stopped before the end."""
 
 import streamlit as st
 
-from dissensus.wording import count
+from dissensus.figures.loss_curve import loss_curves
+from dissensus.models.progress import time_left
 from dissensus.workspace.run import Run
 from pages.widgets import state, text
+from pages.widgets.show import chart
 
 
-def unfinished(runs: list[Run]) -> None:
-    """Progress and a cancel button for each active run; the cause for each that failed."""
+def show(runs: list[Run]) -> None:
+    """Progress and a cancel button for each active run; the cause for each that stopped."""
     statuses = {run: run.status() for run in runs}
     if active := [run for run in runs if statuses[run].active]:
         _progress(active)
     for run in runs:
-        if run not in active:
-            message, button = st.columns([7, 1], vertical_alignment="center")
+        if statuses[run].interrupted:
+            message, *buttons = st.columns([6, 1, 1], vertical_alignment="center")
             with message:
                 text.warn(f"{run.name}: {statuses[run].message}")
-            if button.button("Dismiss", key=f"dismiss:{run.folder.name}"):
-                _delete(run)
+            stored = state.workspace().runs
+            actions = {"Resume": stored.resume, "Dismiss": stored.delete}
+            for button, (label, action) in zip(buttons, actions.items(), strict=True):
+                if button.button(label, key=f"{label}:{run.folder.name}", width="stretch"):
+                    action(run.name)
+                    st.rerun()
 
 
 @st.fragment(run_every=1)
@@ -29,40 +35,11 @@ def _progress(runs: list[Run]) -> None:
     with st.container(border=True):
         for run, status in zip(runs, statuses, strict=True):
             bar, button = st.columns([7, 1], vertical_alignment="center")
-            steps = f" ({status.done:,} of {status.total:,})" if status.total else ""
             bar.progress(
                 status.done / (status.total or 1),
-                text.literal(f"{run.name}: {status.message}{steps}"),
+                text.literal(f"{run.name}: {status.message}. {time_left(status.seconds_left)}"),
             )
             button.button("Cancel", key=f"cancel:{run.folder.name}", on_click=run.cancel)
+            if status.curve:
+                chart(loss_curves([status.curve], height=200), f"loss-{run.folder.name}")
         text.note("Training carries on if you leave this page or close the browser.")
-
-
-def details(runs: list[Run]) -> None:
-    """How one finished run was trained."""
-    st.subheader("About a run", anchor=False)
-    run = state.choose_run(runs)
-    card = run.card()
-    panel = card.panel
-    voters = ""
-    if len(panel.voters) > 1:
-        voters = f" It predicts {count(len(panel.voters), panel.noun)}"
-        if panel.thin:
-            voters += f", and leaves {len(panel.thin):,} with few labels out of the majority"
-        voters += "."
-    text.say(
-        f"{card.settings.model} on the frozen encoder {card.encoder.name}, trained on the "
-        f"{card.device.upper()} with seed {card.settings.seed} on {run.spec.created[:10]}.{voters}"
-    )
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.page_link(
-            "pages/review.py", label="Review its uncertain posts", icon=":material/arrow_forward:"
-        )
-        with st.popover("Delete run", icon=":material/delete:", key=f"deleting:{run.folder.name}"):
-            if st.button("Delete for good", type="primary"):
-                _delete(run)
-
-
-def _delete(run: Run) -> None:
-    state.workspace().runs.delete(run.name)
-    st.rerun()
