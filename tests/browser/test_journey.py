@@ -1,3 +1,6 @@
+import re
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -42,13 +45,28 @@ def test_from_a_csv_to_contested_posts(tab, server, small, tiny_encoder, tmp_pat
     tab.click("Settings")
     tab.fill("Encoder", tiny_encoder)
     tab.press("Train")
-    tab.main.get_by_role("button", name="Cancel").nth(3).click()
-    tab.shows("cluster-ensemble: Cancelled", "for the majority baseline")
+    tab.main.get_by_role("button", name="Cancel").nth(2).click()
+    tab.shows("cluster-ensemble: Cancelled")
+    tab.main.get_by_role("button", name="Cancel").nth(1).click()
+    tab.shows("multi-task: Cancelled", "for the best baseline")
 
     server.stop()
     server.start()
     tab.page.reload()
-    tab.shows("for the majority baseline")
+    tab.shows("for the best baseline")
+    for name, words in {
+        "Whom it serves": "median error",
+        "Calibration": "come true",
+        "Uncertainty": "follows real disagreement",
+        "Differences": "held-out items",
+        "Training and export": "trained on the",
+    }.items():
+        tab.tab(name)
+        tab.shows(words)
+    exported = shutil.copy(tab.download("run"), tmp_path / "run.dissensus")
+    tab.click("Load a run from another machine")
+    tab.main.locator("input[type=file]").set_input_files(exported)
+    tab.page.wait_for_url(re.compile(r"pooled\+2"))
     tab.go("Review")
     tab.shows("least sure of", MARKUP, "Predicted votes")
     queue = pd.read_csv(tab.download("uncertain-posts"))

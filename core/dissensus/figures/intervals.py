@@ -39,6 +39,10 @@ def interval_dots(
         figure.add_vline(line_at, line={"color": GREY, "dash": "dot"})
     name_rows(figure, list(table.index))
     figure.update_xaxes(title=title, hoverformat=shown_as, showgrid=True)
+    ends = [*table["low"], *table["high"], *table[value], line_at]
+    low, high = pd.Series(ends, dtype=float).agg(["min", "max"])
+    if high > low:
+        figure.update_xaxes(range=[low - 0.05 * (high - low), high + 0.05 * (high - low)])
     if shown_as.endswith("%"):
         figure.update_xaxes(tickformat=".0%")
     return finish(figure, 110 + 34 * len(table), showlegend=False)

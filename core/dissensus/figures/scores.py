@@ -21,7 +21,11 @@ def score_bars(comparison: Comparison, metric: str) -> go.Figure:
         y=list(range(len(values))),
         orientation="h",
         marker_color=[GREY if name in comparison.baselines else BLUE for name in values.index],
-        error_x={"array": comparison.sd[metric][values.index].tolist(), "width": 3},
+        error_x={
+            "array": comparison.sd[metric][values.index].tolist(),
+            "visible": comparison.fits > 1,
+        },
+        insidetextfont_color="white",
         texttemplate=" %{x:.3f}",
         textposition="auto",
         insidetextanchor="start",

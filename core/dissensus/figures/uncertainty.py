@@ -11,11 +11,12 @@ def correlation_grid(result: Uncertainties) -> go.Figure:
     names = list(result.matrix)
     grid = go.Heatmap(
         z=result.matrix.to_numpy().tolist(),
-        x=[name.replace(" ", "<br>", 1) for name in names],
+        x=["<br>".join(name.rsplit(" ", 1)) for name in names],
         y=names,
         zmin=-1,
         zmax=1,
-        colorscale=[[0, RED], [0.5, "#F2F2F2"], [1, BLUE]],
+        colorscale=[[0, "#F0A56B"], [0.5, "#F7F7F7"], [1, "#6DB6E3"]],
+        textfont_color="#1B2530",
         showscale=False,
         texttemplate="%{z:.2f}",
         hoverinfo="skip",
