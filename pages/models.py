@@ -21,9 +21,11 @@ with text.errors_as_messages():
 if finished:
     with st.container(width=360):
         run = state.choose_run(finished)
-    alike = [other for other in finished if other.spec.test == run.spec.test]
+    alike = [run, *(each for each in finished if each != run and each.spec.test == run.spec.test)]
     with headline, text.errors_as_messages():
         text.finding(comparison_finding(cached.comparison(alike)))
+        if thin := run.card().panel.warning:
+            text.warn(f"{run.name}: {thin}")
         if others := len(finished) - len(alike):
             text.note(f"Not compared here: {count(others, 'run')} tested on other items.")
     sections = {

@@ -5,12 +5,12 @@ import streamlit as st
 from dissensus.figures.stacked import label_bars
 from dissensus.review.queue import queue_finding, review_queue, search, vote_shares, votes_by_group
 from dissensus.wording import count
-from pages.widgets import cached, state, text
+from pages.widgets import cached, highlights, state, text
 from pages.widgets.show import chart, pick_row
 
 dataset = state.page_dataset()
 state.require_text(dataset)
-runs = [run for run in state.workspace().runs.on(dataset) if run.status().state == "done"]
+runs = state.finished_runs(dataset)
 if not runs:
     text.needs("Ranking posts takes a model trained on this dataset.", "models", "Train a model")
 
@@ -60,3 +60,6 @@ with votes_column:
             f"Predicted votes, each {panel.noun}'s likeliest label: {post['predicted_votes']}."
         )
     text.note(f"Actual votes: {post['actual_votes']}. Expected is the chance of each label.")
+with card:
+    if st.toggle("Show the words that drive it"):
+        highlights.show(run, post["text"], post.get("context"))

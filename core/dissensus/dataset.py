@@ -15,6 +15,8 @@ from dissensus.traits import as_groups, crossed
 from dissensus.wording import count, quoted
 
 KEYS = ["item", "annotator", "label"]
+AGGREGATES = ["label", "original_label"]  # the only columns of the items that differ between tasks
+RATING_COLUMNS = {"annotator": "str", "group": "str", "warmth": "float64", "competence": "float64"}
 CONDITION_NAMES = (
     "round", "condition", "wave", "phase", "pass", "session", "treatment", "arm", "stage",
     "attempt", "trial", "iteration", "guideline", "guidelines", "instructions", "time point",
@@ -41,6 +43,7 @@ class Dataset:
         annotators: indexed by annotator; a column a trait, text or numeric, NaN where missing.
         scale: the labels that could be chosen.
         abstentions: `item`, `annotator` and `label` of answers that are counted but don't vote.
+        ratings: how each `annotator` rated a social `group`'s `warmth` and `competence`, or None.
         task: the name of this task, where several share items and annotators.
         derived: traits that were worked out from these very labels, such as a saved clustering,
             each with its groups in order. No test of them on these labels would mean anything.
@@ -55,6 +58,7 @@ class Dataset:
         items: pd.DataFrame | None = None,
         annotators: pd.DataFrame | None = None,
         abstentions: pd.DataFrame | None = None,
+        ratings: pd.DataFrame | None = None,
         task: str = "label",
         derived: Mapping[str, Sequence[str]] | None = None,
         simulated: bool = False,
@@ -66,6 +70,7 @@ class Dataset:
         self.annotators = _table_of("annotator", annotators, self.annotations)
         abstentions = self.annotations.head(0) if abstentions is None else abstentions
         self.abstentions = abstentions[KEYS].astype("str").sort_values(KEYS, ignore_index=True)
+        self.ratings = None if ratings is None else _checked_ratings(ratings)
         self.scale = scale
         self.task = task
         self.derived = dict(derived or {})
@@ -116,9 +121,13 @@ class Dataset:
             *self.derived.items(),
         ]
         digest = hashlib.sha256(json.dumps(header).encode())
-        indexed = self.items.reset_index(), self.annotators.reset_index()
+        indexed = (
+            self.items[_aggregates_last(self.items)].reset_index(),
+            self.annotators.reset_index(),
+        )
         pool = [self._whole_pool] if self._whole_pool is not self.annotators else []
-        for table in (self.annotations, self.abstentions, *indexed, *pool):
+        ratings = [] if self.ratings is None else [self.ratings]
+        for table in (self.annotations, self.abstentions, *indexed, *pool, *ratings):
             for name, column in table.items():  # plain bytes, which no library's version changes
                 codes, values = pd.factorize(column)
                 digest.update(json.dumps([name, values.tolist()]).encode())
@@ -169,6 +178,7 @@ class Dataset:
             "items",
             "annotators",
             "abstentions",
+            "ratings",
             "task",
             "derived",
             "simulated",
@@ -208,11 +218,26 @@ class Dataset:
         )
 
 
+def together(parts: Sequence[Dataset]) -> Dataset:
+    """Parts of one dataset that share no item, as one."""
+    tables = {
+        name: pd.concat([getattr(part, name) for part in parts])
+        for name in ("annotations", "abstentions", "items", "annotators")
+    }
+    tables["annotators"] = tables["annotators"][~tables["annotators"].index.duplicated()]
+    return parts[0].replace(**tables)
+
+
 def tally(
     rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int], weights: np.ndarray | None = None
 ) -> np.ndarray:
     """How often each (row, column) occurs, or the sum of its weights."""
     return np.bincount(rows * shape[1] + columns, weights, shape[0] * shape[1]).reshape(shape)
+
+
+def _aggregates_last(items: pd.DataFrame) -> list[str]:
+    """The order in which a stored dataset has the items' columns."""
+    return [*items.columns.drop(AGGREGATES, errors="ignore"), *items.filter(AGGREGATES)]
 
 
 def _checked(annotations: pd.DataFrame, scale: Scale) -> pd.DataFrame:
@@ -229,6 +254,17 @@ def _checked(annotations: pd.DataFrame, scale: Scale) -> pd.DataFrame:
         raise DissensusError(f'Annotator "{annotator}" labels item "{item}" more than once.')
     columns = KEYS + [column for column in table if column not in KEYS]
     return table[columns].sort_values(["item", "annotator"], ignore_index=True)
+
+
+def _checked_ratings(ratings: pd.DataFrame) -> pd.DataFrame:
+    for column in RATING_COLUMNS:
+        if column not in ratings:
+            raise unknown("column", column, map(str, ratings.columns), where="the ratings")
+    table, keys = ratings[list(RATING_COLUMNS)].astype(RATING_COLUMNS), ["annotator", "group"]
+    if len(repeats := table[table.duplicated(keys)]):
+        annotator, group = repeats.iloc[0][keys]
+        raise DissensusError(f'Annotator "{annotator}" rates "{group}" more than once.')
+    return table.sort_values(keys, ignore_index=True)
 
 
 def _check_labels(labels: pd.Series, scale: Scale) -> None:

@@ -40,3 +40,9 @@ results = cached("Opening the run")(Run.results)
 @cached("Comparing the runs")
 def comparison(runs: list[Run]) -> Comparison:
     return compare_results({run.name: results(run) for run in runs})
+
+
+@cached("Loading the model")
+def opened(run: Run) -> Run:
+    """One object for a run, so that its model is loaded once for everyone."""
+    return run

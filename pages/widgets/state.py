@@ -124,6 +124,11 @@ def choose_trait(label: str, data: Dataset, none: str | None = None) -> str | No
         )
 
 
+def finished_runs(data: Dataset) -> list[Run]:
+    """The runs on a dataset that are done, the oldest first."""
+    return [run for run in workspace().runs.on(data) if run.status().state == "done"]
+
+
 def choose_run(runs: list[Run]) -> Run:
     """A select box of runs; at first, the newest of the default model if there is one."""
     by_name = {run.name: run for run in runs}
@@ -132,10 +137,10 @@ def choose_run(runs: list[Run]) -> Run:
     return by_name[remembered_choice("Run", "run", list(by_name), default.name, pin_default=False)]
 
 
-def require_text(data: Dataset) -> None:
-    """End a page that needs a model, if there is nothing for one to read."""
+def require_text(data: Dataset, use: str = "Models learn from") -> None:
+    """End a page that reads texts, if there are none."""
     if not data.has_text:
-        message = "Models learn from the items' texts, and this dataset has none."
+        message = f"{use} the items' texts, and this dataset has none."
         text.needs(message, "data", "Import it again with a text column")
 
 

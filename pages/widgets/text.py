@@ -17,6 +17,7 @@ h1 { padding-bottom: 0 !important; }
            border-left: 4px solid #2383BF; max-width: 62rem; overflow-wrap: anywhere; }
 .post, .context { white-space: pre-wrap; overflow-wrap: anywhere; margin: 0; overflow-y: auto; }
 .post { font-size: 1.15rem; max-height: 16rem; }
+.weighed { border-radius: 3px; }
 .context { opacity: 0.75; border-left: 3px solid #8A949E; padding-left: 0.7rem; max-height: 9rem; }
 </style>"""
 

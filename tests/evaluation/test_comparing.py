@@ -35,7 +35,9 @@ def planted(seed, items=150, annotators=12):
 
 
 def compared(first, second):
-    return compare({"a": Contender.of([first]), "b": Contender.of([second])}, ["b"])
+    return compare(
+        {"a": Contender.of([first]), "b": Contender.of([second])}, ["b"], first.dataset.scale
+    )
 
 
 @pytest.mark.parametrize("kind", ["binary", "nominal", "ordinal"])

@@ -11,7 +11,8 @@ from dissensus.models.catalog import MODELS
 
 TUNED = {"fine_tune": True, "epochs": 1, "batch_size": 64, "learning_rate": 3e-4}
 CASES = [pytest.param(name, {}, id=name) for name in MODELS] + [
-    pytest.param(name, TUNED, id=f"{name} fine-tuned") for name in ("pooled", "group-ensemble")
+    pytest.param(name, TUNED, id=f"{name} fine-tuned")
+    for name in ("pooled", "group-ensemble", "aware-hard")
 ]
 
 

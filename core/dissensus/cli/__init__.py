@@ -6,11 +6,13 @@ import typer
 
 from dissensus.cli import (
     agreement,
+    bias,
     clusters,
     data,
     evaluation,
     importing,
     predict,
+    rationales,
     serve,
     training,
     transfer,
@@ -38,6 +40,9 @@ app.command("resume")(training.resume)
 app.command("evaluate")(evaluation.evaluate)
 app.command("compare")(evaluation.compare)
 app.command("predict")(predict.predict)
+app.command("rationales")(rationales.rationales)
+app.command("highlight")(rationales.highlight)
+app.command("bias")(bias.bias)
 app.command("export")(transfer.export)
 app.command("load")(transfer.load)
 

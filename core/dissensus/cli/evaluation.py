@@ -14,7 +14,7 @@ from dissensus.evaluation import service
 from dissensus.evaluation.calibration import calibration, calibration_finding
 from dissensus.evaluation.comparison import Comparison, comparison_finding
 from dissensus.evaluation.differences import difference_finding, differing_items
-from dissensus.evaluation.metrics import HEADLINE, THRESHOLD_NOTE
+from dissensus.evaluation.metrics import HEADLINE, f1_note
 from dissensus.evaluation.other_data import shared_ids_note
 from dissensus.evaluation.results import Results, compare_results
 from dissensus.evaluation.uncertainty import uncertainty_finding
@@ -105,9 +105,10 @@ def show_results(
         findings.append(service.annotator_finding(annotators))
         if not other:
             document["uncertainty"] = records((doubts := run.uncertainties()).measures)
-            findings.append(uncertainty_finding(doubts))
+            findings.append(uncertainty_finding(doubts, results.settings, results.folds))
     if by:
-        groups = service.group_scores(held_out, results.baseline, results.groups(by))
+        pool = held_out.dataset if other else Workspace().runs.dataset_of(run)
+        groups = service.group_scores(held_out, results.baseline, pool.groups(by))
         document["groups"] = records(groups.groups)
         findings.append(service.group_finding(groups))
     if json:
@@ -115,6 +116,8 @@ def show_results(
         return
     how = f'the posts of "{other[0]}" that it was not trained on' if other else run.spec.held_out
     say(run.card().describe())
+    if thin := run.card().panel.warning:
+        warn(thin)
     _print_comparison(comparison, how, simulated)
     say("\n".join(findings))
     if by:
@@ -138,4 +141,4 @@ def _print_comparison(comparison: Comparison, how: str, simulated: bool) -> None
         spread = comparison.sd[list(HEADLINE)]
         cells += spread.map(" ± {:.3f}".format).where(spread.notna(), "")
     print_table(cells)
-    say(THRESHOLD_NOTE)
+    say(f1_note(comparison.scale))

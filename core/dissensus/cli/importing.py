@@ -17,6 +17,7 @@ from dissensus.importing.layouts import LAYOUTS
 from dissensus.importing.pipeline import import_files
 from dissensus.importing.privacy import new_key
 from dissensus.importing.recipe import Question, Recipe
+from dissensus.importing.side_tables import read_ratings
 from dissensus.importing.source import load
 from dissensus.wording import listing, quoted
 from dissensus.workspace.files import writing
@@ -39,6 +40,7 @@ def import_(
     name: Annotated[str, Option(help="What to call the dataset.")],
     annotators: Annotated[Text, _takes("FILE", "A row of traits for each annotator.")] = None,
     items: Annotated[Text, _takes("FILE", "A row for each item, with its text.")] = None,
+    ratings: Annotated[Text, _takes("FILE", "Annotators' ratings of social groups.")] = None,
     layout: Annotated[Text, _takes("NAME", f"One of: {', '.join(LAYOUTS)}.")] = None,
     sheet: Annotated[Text, _takes("SHEET,…", "Which sheets of a workbook.")] = None,
     encoding: Annotated[Text, _takes("NAME", "Of text files.")] = None,
@@ -109,8 +111,14 @@ def import_(
     if save_mapping:
         with writing(save_mapping) as temporary:
             temporary.write_text(imported.recipe.to_json(), encoding="utf-8")
+    rated = read_ratings(ratings) if ratings else None
+    if rated is not None and recipe.pseudonym_key:
+        raise DissensusError(
+            "--ratings holds annotators' real ids, so it can't go with --pseudonyms."
+        )
+    tasks = [task if rated is None else task.replace(ratings=rated) for task in imported.tasks]
     if not dry_run:
-        datasets.save(name, *imported.tasks, new_version=new_version, warnings=imported.warnings)
+        datasets.save(name, *tasks, new_version=new_version, warnings=imported.warnings)
     if json:
         print_json(_document(imported))
     else:

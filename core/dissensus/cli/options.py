@@ -1,6 +1,7 @@
 """Arguments that several commands share."""
 
 import csv
+from collections import Counter
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -42,7 +43,10 @@ def split_pairs(
     for pair in pairs or ():
         if "=" not in pair[1:]:
             raise DissensusError(f'"{pair}" should look like NAME=VALUE.')
-    halves = (pair.rsplit("=", 1) for pair in pairs or ())
+    halves = [pair.rsplit("=", 1) for pair in dict.fromkeys(pairs or ())]
+    for name, times in Counter(name.strip() for name, _ in halves).items():
+        if times > 1:
+            raise DissensusError(f'"{name}" is given more than one value.')
     return {name.strip(): parse(value) for name, value in halves} or None
 
 

@@ -1,5 +1,6 @@
 """`dissensus train` and `resume`."""
 
+import signal
 import sys
 from typing import Annotated, Any
 
@@ -78,11 +79,15 @@ def train(
     settings = Settings.preset(preset, **given) if preset else Settings(**given)
     if not settings.fine_tune and {"learning_rate", "batch_size"} & set(given):
         raise DissensusError("--learning-rate and --batch-size need --fine-tune.")
+    if (by and not MODELS[model].needs_trait) or (k and not model.startswith("cluster")):
+        raise DissensusError("--by is for group-ensemble, and -k for the models of clusters.")
+    if estimate and team.size() > 1:
+        raise DissensusError("An estimate is for one device. Ask without `accelerate launch`.")
     splitting = _splitting(split, folds, repeats, split_seed)
     if _only_assists(workspace, name, settings):
         return
     if estimate or (settings.fine_tune and team.size() == 1):
-        cost = workspace.runs.estimate(dataset, settings, task=task, splitting=splitting)
+        [cost] = workspace.runs.estimate(dataset, settings, task=task, splitting=splitting)
         if estimate:
             print_json(vars(cost)) if json else say(f"It would take {cost.describe()}.")
             return
@@ -113,6 +118,8 @@ def _only_assists(workspace: Workspace, name: str, settings: Settings) -> bool:
 
 
 def _follow(run: Run, json: bool) -> None:
+    if team.size() > 1:  # the launcher ends us when another process fails; the job would hang
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with progress_bar() as progress:
             run.wait(progress)

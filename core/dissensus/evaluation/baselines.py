@@ -11,7 +11,7 @@ from dissensus.models.settings import Settings
 
 MAJORITY, HABIT = "majority baseline", "most frequent label"
 BASELINES = {
-    MAJORITY: "One classifier on the majority labels, on the same encoder, frozen.",
+    MAJORITY: "One classifier on the majority labels, reading what the run reads, frozen.",
     HABIT: "Each annotator's own most frequent training label, whatever the text.",
 }
 
@@ -19,7 +19,11 @@ BASELINES = {
 def majority_settings(settings: Settings) -> Settings:
     """The settings of a run's majority baseline. It is frozen, so that it costs seconds."""
     shared = ("encoder", "pair", "class_weights", "focal_loss", "seed", "device")
-    return Settings(model="majority", **{name: getattr(settings, name) for name in shared})
+    return Settings(
+        model="majority",
+        spelling=settings.reads_spelling,
+        **{name: getattr(settings, name) for name in shared},
+    )
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,10 @@ import pandas as pd
 
 from dissensus.evaluation.held_out import HeldOut
 from dissensus.evaluation.metrics import HEADLINE, Scores, mean_scores, score, weighted_scorer
+from dissensus.scale import Scale
 from dissensus.wording import count, number, quoted
 
+ERROR = "individual_error"
 RESAMPLES = 1000
 RESAMPLES_AT_ONCE = 100
 
@@ -56,9 +58,19 @@ class Comparison:
     baselines: list[str]
     items: int
     fits: int
+    scale: Scale
+
+    @property
+    def main_metric(self) -> str:
+        """The score that a finding opens with."""
+        if not self.scores["annotations"].any():
+            return "majority_f1"
+        return ERROR if self.scale.kind == "ordinal" else "individual_f1"
 
 
-def compare(contenders: Mapping[str, Contender], baselines: Sequence[str]) -> Comparison:
+def compare(
+    contenders: Mapping[str, Contender], baselines: Sequence[str], scale: Scale
+) -> Comparison:
     """Every one against every other, by a paired bootstrap over the items."""
     means = {name: asdict(mean_scores(each.fits, each.items)) for name, each in contenders.items()}
     scores = pd.DataFrame.from_dict(means, orient="index").rename_axis("run")
@@ -85,6 +97,7 @@ def compare(contenders: Mapping[str, Contender], baselines: Sequence[str]) -> Co
         list(baselines),
         first.items,
         len(first.fits),
+        scale,
     )
 
 
@@ -100,7 +113,7 @@ def best_of(comparison: Comparison, metric: str, *, baseline: bool) -> str | Non
 def comparison_finding(comparison: Comparison, metric: str | None = None) -> str:
     """The best run beside the best baseline, and whether the difference is more than noise."""
     scores = comparison.scores
-    metric = metric or ("individual_f1" if scores["annotations"].any() else "majority_f1")
+    metric = metric or comparison.main_metric
     title = HEADLINE[metric].title[0].lower() + HEADLINE[metric].title[1:]
     best, baseline = (best_of(comparison, metric, baseline=side) for side in (False, True))
     if not (first := best or baseline):
@@ -111,13 +124,15 @@ def comparison_finding(comparison: Comparison, metric: str | None = None) -> str
     )
     gaps = comparison.differences.set_index(["run", "against", "metric"])
     if not best:
-        return f"{opening}, the best of the baselines. Train a model that keeps annotators apart."
+        return f"{opening}, the best of the baselines."
     if (best, baseline, metric) not in gaps.index:
         return f"{opening}. No baseline has this score."
     gap = gaps.loc[best, baseline, metric]
+    on_error = gaps["verdict"].get((best, best_of(comparison, ERROR, baseline=True), ERROR))
+    caveat = " Yet its error is clearly higher." * (metric != ERROR and on_error == "worse")
     verdict = "may be noise" if gap["verdict"] == "noise" else f"is {gap['verdict']} beyond noise"
     return (
         f"{opening}, against {number(scores.at[baseline, metric], 3)} for the best baseline, "
         f"{quoted([baseline])}. That {verdict}: the difference is {number(gap['low'], 3)} to "
-        f"{number(gap['high'], 3)} (95% interval)."
+        f"{number(gap['high'], 3)} (95% interval).{caveat}"
     )

@@ -35,11 +35,15 @@ def differing_items(first: HeldOut, second: HeldOut) -> pd.DataFrame:
 def difference_finding(items: pd.DataFrame, of: int, first: str, second: str) -> str:
     """How often they differ, and which then has the majority on its side (a sign test)."""
     if items.empty:
-        return f"Both predict the same majority on all {count(of, 'held-out item')}."
+        return (
+            "By the least-error rule, both predict the same majority on all "
+            f"{count(of, 'held-out item')}."
+        )
     ours, theirs = (int((items[side] == items["majority"]).sum()) for side in ("first", "second"))
     clear = ours + theirs and stats.binomtest(ours, ours + theirs).pvalue < LEVEL
     return (
-        f"They predict a different majority on {len(items):,} of {count(of, 'held-out item')}. "
+        f"By the least-error rule, they predict a different majority on {len(items):,} of "
+        f"{count(of, 'held-out item')}. "
         f"There {quoted([first])} matches the actual majority on {ours:,} and {quoted([second])} "
         f"on {theirs:,}, which {'is more than' if clear else 'may be'} noise."
     )

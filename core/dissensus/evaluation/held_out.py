@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from dissensus.agreement.majority import majority_labels
-from dissensus.dataset import Dataset
+from dissensus.dataset import Dataset, together
 from dissensus.models.prediction import Prediction, joined, rows_of
 from dissensus.models.progress import Progress, silently
 
@@ -75,16 +75,9 @@ def merged(folds: Sequence[HeldOut]) -> HeldOut:
     """Folds, which share no item, as one."""
     if len(folds) == 1:
         return folds[0]
-    tables = {
-        name: pd.concat([getattr(fold.dataset, name) for fold in folds])
-        for name in ("annotations", "abstentions", "items", "annotators")
-    }
-    tables["annotators"] = tables["annotators"][~tables["annotators"].index.duplicated()]
-    whole = folds[0].dataset.replace(**tables)
-    pairs = [
-        pd.MultiIndex.from_frame(table[["item", "annotator"]])
-        for table in (tables["annotations"], whole.annotations)
-    ]
-    prediction = joined([fold.prediction for fold in folds])
-    items = tables["items"].index.get_indexer(whole.items.index)
-    return HeldOut(whole, rows_of(prediction, items, pairs[0].get_indexer(pairs[1])))
+    datasets = [fold.dataset for fold in folds]
+    whole = together(datasets)
+    items = pd.concat([each.items for each in datasets]).index.get_indexer(whole.items.index)
+    rows = pd.concat([each.annotations for each in datasets], ignore_index=True)
+    pairs = rows.sort_values(["item", "annotator"]).index.to_numpy()
+    return HeldOut(whole, rows_of(joined([fold.prediction for fold in folds]), items, pairs))

@@ -56,10 +56,6 @@ class Metric(NamedTuple):
     higher_is_better: bool
 
 
-THRESHOLD_NOTE = (
-    "F1 is taken at the threshold that is best for F1, which flags more posts than the "
-    "least-error rule behind the error and the predictions."
-)
 HEADLINE = {
     "individual_f1": Metric("Individual F1", "How well it predicts each annotator's label.", True),
     "majority_f1": Metric("Majority F1", "How well it predicts the majority label.", True),
@@ -69,6 +65,17 @@ HEADLINE = {
         "Uncertainty correlation", "Whether it is unsure where annotators disagree.", True
     ),
 }
+
+
+def f1_note(scale: Scale) -> str:
+    """Why F1 and the error can tell different stories."""
+    of, favours = "the mean over the labels", "rare labels"
+    if scale.positive:
+        of, favours = f'that of "{scale.positive}"', "flagging"
+    return (
+        f"F1 is {of}, at thresholds chosen for it on the validation items. They favour {favours} "
+        "more than the least-error rule behind the error and the predictions."
+    )
 
 
 def score(held_out: HeldOut) -> Scores:

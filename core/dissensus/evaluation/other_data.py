@@ -31,6 +31,9 @@ def on_scale(dataset: Dataset, scale: Scale, mapping: Mapping[str, str] | None =
             f'which is which, as in --map "{strays[0]}={scale.labels[0]}".'
         )
 
+    if len(set(renamed.values())) < min(2, len(renamed)):
+        raise DissensusError("That mapping makes every label the same, so it would test nothing.")
+
     def recoded(table: pd.DataFrame) -> pd.DataFrame:
         return table.assign(label=table["label"].map(renamed)) if "label" in table else table
 
@@ -67,9 +70,9 @@ def shared_ids_note(dataset: Dataset, card: Card) -> str:
 
 
 def unseen_part(dataset: Dataset, seen_texts: set[str]) -> Dataset:
-    """The items whose posts a model didn't learn from."""
+    """The items whose texts a model didn't learn from, in any context."""
     items = modelled_items(dataset)
-    unseen = dataset.only_items(items.index[~post_keys(items).isin(seen_texts)])
+    unseen = dataset.only_items(items.index[~post_keys(items[["text"]]).isin(seen_texts)])
     if unseen.items.empty:
         raise DissensusError(
             "The run was trained on every text of this dataset, so none is a test."

@@ -1,16 +1,14 @@
 """A run's predictions and its baselines', fit by fit."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
-import pandas as pd
-
-from dissensus.evaluation.baselines import HABIT, MAJORITY
+from dissensus.evaluation.baselines import HABIT, MAJORITY, majority_settings
 from dissensus.evaluation.comparison import Comparison, Contender, compare
 from dissensus.evaluation.held_out import HeldOut, merged
 from dissensus.evaluation.metrics import Scores, mean_scores, score
+from dissensus.models.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -19,14 +17,13 @@ class Results:
 
     Attributes:
         folds: how many fits make one repeat. They share no item.
-        is_baseline: whether the model is itself a majority model.
     """
 
     model: list[HeldOut]
     majority: list[HeldOut]
     habit: list[HeldOut]
     folds: int
-    is_baseline: bool
+    settings: Settings
 
     @cached_property
     def held_out(self) -> HeldOut:
@@ -44,10 +41,6 @@ class Results:
         items = set().union(*(fit.dataset.items.index for fit in self.model))
         return mean_scores([score(fit) for fit in self.model], len(items))
 
-    def groups(self, trait: str) -> pd.Series:
-        """The held-out annotators' groups."""
-        return self.held_out.dataset.groups(trait)
-
     @cached_property
     def contenders(self) -> tuple[Contender, Contender, Contender]:
         """The model and both baselines, resampled for comparing."""
@@ -55,13 +48,14 @@ class Results:
 
 
 def compare_results(runs: Mapping[str, Results]) -> Comparison:
-    """Runs that were tested on the same items, with the strongest of their majority baselines."""
-
-    def strength(baseline: Contender) -> tuple[float, ...]:
-        means = mean_scores(baseline.fits, baseline.items)
-        return tuple(np.nan_to_num([means.individual_f1, means.majority_f1]))
-
-    models, majorities, habits = zip(*(each.contenders for each in runs.values()), strict=True)
-    baselines = {MAJORITY: max(majorities, key=strength), HABIT: habits[0]}
-    majority_runs = [name for name, results in runs.items() if results.is_baseline]
-    return compare(dict(zip(runs, models, strict=True)) | baselines, [*majority_runs, *baselines])
+    """Runs that were tested on the same items, beside each majority baseline that differs."""
+    baselines, seen = {}, []
+    for name, results in runs.items():
+        if (own := replace(majority_settings(results.settings), seed=0, device=None)) not in seen:
+            baselines[f"{MAJORITY} of {name}" if seen else MAJORITY] = results.contenders[1]
+            seen.append(own)
+    baselines[HABIT] = results.contenders[2]
+    models = {name: results.contenders[0] for name, results in runs.items()}
+    majority_runs = [name for name in runs if runs[name].settings.model == "majority"]
+    scale = results.model[0].dataset.scale
+    return compare(models | baselines, [*majority_runs, *baselines], scale)

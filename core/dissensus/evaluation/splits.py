@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from dissensus.agreement.majority import majority_labels
-from dissensus.dataset import Dataset
+from dissensus.dataset import Dataset, together
 from dissensus.errors import DissensusError, unknown
 from dissensus.wording import count, quoted
 
@@ -86,12 +86,12 @@ class Split:
     @cached_property
     def learnt(self) -> Dataset:
         """The training and validation items together."""
-        parts = self.train, self.validation
-        return Dataset(
-            pd.concat([part.annotations for part in parts]),
-            self.train.scale,
-            items=pd.concat([part.items for part in parts]),
-        )
+        return together([self.train, self.validation])
+
+    @property
+    def whole(self) -> Dataset:
+        """All three parts."""
+        return together([self.train, self.validation, self.held_out])
 
 
 def splits_of(dataset: Dataset, splitting: Splitting) -> Iterator[Split]:

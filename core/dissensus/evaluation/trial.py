@@ -7,24 +7,33 @@ import pandas as pd
 
 from dissensus.evaluation.baselines import Habits, majority_settings
 from dissensus.evaluation.held_out import HeldOut, predict_held_out
+from dissensus.evaluation.rationales.trait_tests import trait_tests
 from dissensus.evaluation.splits import Split, post_keys
 from dissensus.evaluation.uncertainty import rival_measures
 from dissensus.models.card import Card
+from dissensus.models.catalog import MODELS
 from dissensus.models.progress import Progress, Step, silently
+from dissensus.models.rationale import Rationale, rationale_of
 from dissensus.models.settings import Settings
+from dissensus.models.vectors import TextVectors
 
 MODEL, BASELINE = "model", "baseline"
 
 
 @dataclass(frozen=True)
 class Trial:
-    """`cards` and `held_out` have an entry for the `MODEL` and for its majority `BASELINE`."""
+    """`cards` and `held_out` have an entry for the `MODEL` and for its majority `BASELINE`.
+
+    Only a model that gives rationales has the last two fields.
+    """
 
     cards: dict[str, Card]
     held_out: dict[str, HeldOut]
     habits: Habits
     rivals: pd.DataFrame
     seen_texts: set[str]
+    rationale: Rationale | None
+    trait_p: pd.Series | None
 
 
 def run_trial(
@@ -58,5 +67,11 @@ def run_trial(
         progress=progress,
     )
     cards = {role: model.card for role, model in models.items()}
-    seen = set(post_keys(split.learnt.items))
-    return Trial(cards, held_out, Habits.of(split.learnt), rivals, seen)
+    seen = set(post_keys(split.learnt.items[["text"]]))
+    rationale = trait_p = None
+    if MODELS[settings.model].gives_rationales:
+        progress(Step("Testing the traits"))
+        rationale, whole = rationale_of(models[MODEL], split.held_out), split.whole
+        embed = TextVectors(cards[MODEL].encoder, cache)
+        trait_p = trait_tests(whole, embed(whole.items["text"].tolist()))
+    return Trial(cards, held_out, Habits.of(split.learnt), rivals, seen, rationale, trait_p)

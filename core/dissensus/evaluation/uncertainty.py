@@ -11,6 +11,7 @@ from dissensus.errors import DissensusError
 from dissensus.evaluation.held_out import HeldOut
 from dissensus.evaluation.metrics import actual_variance, weighted_correlation
 from dissensus.models.progress import Progress, silently
+from dissensus.models.settings import Settings
 from dissensus.wording import count, number
 
 if TYPE_CHECKING:
@@ -108,21 +109,25 @@ def outcomes(held_out: HeldOut) -> pd.Categorical:
     return pd.Categorical.from_codes(np.where(actual < 0, -1, codes), names)
 
 
-def uncertainty_finding(result: Uncertainties) -> str:
+def uncertainty_finding(result: Uncertainties, settings: Settings, folds: int) -> str:
     """The run's measure beside the best of the rivals."""
     measures = result.measures
     own, rivals = measures.loc[EXPECTED], measures[measures.index.isin(RIVALS.values())]
     sentence = (
-        f"On {count(result.judged, 'item')}, the run's uncertainty follows real disagreement with "
+        f"On {count(result.judged, 'item')}{' (the folds pooled)' * (folds > 1)}, the run's "
+        "uncertainty follows real disagreement with "
         f"r = {number(own['r'])} ({number(own['low'])} to {number(own['high'])})"
     )
     if rivals["r"].isna().all():
         return f"{sentence}."
     best = rivals.loc[rivals["r"].idxmax()]
-    verdict = "is more than" if best["beyond_noise"] else "may be"
+    verdict = "the difference may be noise"
+    if best["beyond_noise"]:
+        verdict = f"the run is {'ahead' if own['r'] > best['r'] else 'behind'} beyond noise"
+    unequal = " Those measures use the frozen encoder, so fine-tuning counts in the run's favour."
     return (
-        f"{sentence}. The best of the other measures ({best.name}) has {number(best['r'])}; the "
-        f"difference {verdict} noise."
+        f"{sentence}. The best of the other measures ({best.name}) has {number(best['r'])}; "
+        f"{verdict}.{unequal * (settings.fine_tune and settings.model != 'majority')}"
     )
 
 

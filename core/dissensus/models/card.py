@@ -1,6 +1,7 @@
 """Everything about a trained model but its weights."""
 
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from dissensus.models.encoder_choice import EncoderId
@@ -11,6 +12,8 @@ from dissensus.models.progress import Epoch, best_epoch
 from dissensus.models.settings import Settings
 from dissensus.scale import Scale
 from dissensus.wording import count
+
+WEIGHTS = "weights.safetensors"
 
 
 @dataclass(frozen=True)
@@ -100,3 +103,8 @@ class Card:
             curve=[Epoch(*epoch) for epoch in fields["curve"]],
             tuned=[Tuned.from_json(member) for member in fields["tuned"]],
         )
+
+
+def member_folder(folder: Path, number: int) -> Path:
+    """Where a model's folder keeps one member's weights."""
+    return folder / "members" / str(number)

@@ -35,6 +35,7 @@ class Entry:
     needs_trait: bool = False
     reads_traits: bool = False
     reads_spelling: bool = False
+    gives_rationales: bool = False
 
 
 MODELS = {
@@ -66,6 +67,16 @@ MODELS = {
         independent=True,
         needs_trait=True,
     ),
+    **{
+        name: Entry(
+            summary, "Davani 2022", reads_traits=True, reads_spelling=True, gives_rationales=True
+        )
+        for name, summary in {
+            "aware": "The text joined with the annotator's traits.",
+            "aware-hard": "The same, through gates that learn which traits to read on each post.",
+            "aware-soft": "The same, on only the traits that a first model leant on most.",
+        }.items()
+    },
 }
 DEFAULT_MODEL = "pooled"
 

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from dissensus.errors import DissensusError
-from dissensus.models.encoder_choice import EncoderId, identify, unavailable
+from dissensus.models.encoder_choice import EncoderId, check_files, unavailable
 
 MAX_TOKENS = 128
 TOKENS_A_BATCH = 2048
@@ -39,13 +39,11 @@ class Encoder(nn.Module):
 
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        local = Path(encoder.name).is_dir()
-        if local and identify(encoder.name) != encoder:
-            raise DissensusError(f"The encoder in {encoder.name} has changed or been damaged.")
-        revision = None if local else encoder.revision
+        revision = None if Path(encoder.name).is_dir() else encoder.revision
         options: dict[str, Any] = {"revision": revision, "trust_remote_code": False}
         for offline in (True, False):  # never wait on the hub for files that are already here
             try:
+                check_files(encoder, offline=offline)
                 self.transformer = transformers.AutoModel.from_pretrained(
                     encoder.name,
                     use_safetensors=True,
@@ -57,6 +55,8 @@ class Encoder(nn.Module):
                     encoder.name, local_files_only=offline, **options
                 )
                 break
+            except DissensusError:
+                raise
             except Exception as error:  # transformers raises many kinds
                 if not offline:
                     raise unavailable(encoder.name) from error

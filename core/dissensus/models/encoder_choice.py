@@ -3,7 +3,9 @@
 import hashlib
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -18,7 +20,11 @@ ENGLISH_WORDS = re.compile(
     r"\b(?:the|and|you|your|that|this|it|with|have|has|not|are|what|they|but|be|for|my|just|would"
     r"|from|there|at|if|can|like|about|how|who|all|out|up|get|she|his|don't|i'm|to|of)\b"
 )
-CODE_SETTINGS = re.compile(r'"\w*(?:auto_map|_implementation|quantization_config|custom_)\w*":')
+FILE_KINDS = (".json", ".safetensors", ".txt", ".model", ".codes", ".spm")  # none can hold code
+# Kernels and quantisers are fetched and imported even when remote code is switched off.
+CODE_SETTINGS = re.compile(
+    r'_implementation\w*": (?!"eager"|"sdpa"|null)|"quantization_config": \{'
+)
 
 
 @dataclass(frozen=True)
@@ -62,19 +68,41 @@ def unavailable(name: str) -> DissensusError:
 
 
 def encoder_files(folder: Path) -> list[Path]:
-    """The files in a folder that make up an encoder. None of these kinds can hold code."""
-    kinds = (".json", ".safetensors", ".txt", ".model")
-    return sorted(p for p in folder.iterdir() if p.suffix in kinds and not p.name.startswith("."))
+    """The files in a folder that make up an encoder."""
+    return sorted(p for p in folder.iterdir() if p.suffix in FILE_KINDS and p.name[0] != ".")
+
+
+def check_files(encoder: EncoderId, *, offline: bool) -> None:
+    """Refuse an encoder that isn't the one that was pinned, or that would run code."""
+    if Path(encoder.name).is_dir():
+        if _hash_of_folder(Path(encoder.name)) != encoder.revision:
+            raise DissensusError(f"The encoder in {encoder.name} has changed or been damaged.")
+        refuse_code(Path(encoder.name))
+        return
+    from huggingface_hub import hf_hub_download
+
+    fetch = partial(
+        hf_hub_download, encoder.name, revision=encoder.revision, local_files_only=offline
+    )
+    for optional in ("model.safetensors.index.json", "adapter_config.json"):
+        with suppress(Exception):  # the hub's errors share no base class
+            fetch(optional)
+    refuse_code(Path(fetch("config.json")).parent)
 
 
 def refuse_code(folder: Path) -> None:
-    """Refuse a stranger's encoder whose settings would make transformers fetch or run code."""
-    for path in folder.glob("*config*.json"):
+    """Refuse an encoder whose settings would make transformers fetch code or unpickle a file."""
+    for path in [*folder.glob("*config*.json"), *folder.glob("*.index.json")]:
         try:
-            words = json.dumps(json.loads(path.read_bytes()))  # with every escape undone
-        except (ValueError, RecursionError) as error:
+            settings = json.loads(path.read_bytes())
+            shards = [
+                *settings.get("weight_map", {}).values(),
+                settings.get("transformers_weights"),
+            ]
+            inert = all(shard.endswith(".safetensors") for shard in filter(None, shards))
+        except (ValueError, RecursionError, AttributeError) as error:
             raise DissensusError(f"The encoder's {path.name} is damaged.") from error
-        if CODE_SETTINGS.search(words) or path.name == "adapter_config.json":
+        if not inert or CODE_SETTINGS.search(json.dumps(settings)) or path.stem == "adapter_config":
             raise DissensusError(
                 f"The encoder's {path.name} asks for code to run, so it's refused."
             )

@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -17,31 +16,14 @@ from dissensus.models.dropout import PASSES_THROUGH_ENCODER
 from dissensus.models.encoder import Passage
 from dissensus.models.features import FrozenFeatures, passages_of
 from dissensus.models.lesson import Lesson
+from dissensus.models.progress import Estimate
 from dissensus.models.settings import Settings
 from dissensus.models.tuning.student import Student, batches_by_length, new_optimiser
-from dissensus.wording import duration
 
 STARTING_SECONDS = 8  # a new process, which imports torch and scores at the end
 USUAL_SOLVES = 14  # the run's own and its baseline's
 SAMPLE = 200
 PROBE_SECONDS = 4
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """The cost of a run. Early stopping can only shorten fine-tuning."""
-
-    seconds: float
-    megabytes: float
-    device: str
-    fine_tune: bool
-
-    def describe(self) -> str:
-        """The estimate in a few words."""
-        where = f"{duration(self.seconds)} on this machine's {self.device.upper()}"
-        if not self.fine_tune:
-            return f"about {where}"
-        return f"up to about {where}, and {self.megabytes:,.0f} MB of disk"
 
 
 @out_of_memory_as_advice()

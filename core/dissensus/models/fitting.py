@@ -5,12 +5,12 @@ from pathlib import Path
 
 from dissensus.dataset import Dataset
 from dissensus.models import team, training
-from dissensus.models.card import Card
+from dissensus.models.card import Card, member_folder
 from dissensus.models.device import choose_device, out_of_memory_as_advice
 from dissensus.models.features import FrozenFeatures
 from dissensus.models.lesson import Lesson
-from dissensus.models.model import Model, member_folder
-from dissensus.models.progress import Progress, Step, best_epoch, silently
+from dissensus.models.model import Model
+from dissensus.models.progress import Progress, Step, silently
 from dissensus.models.settings import Settings
 from dissensus.models.thresholds import fit_thresholds
 
@@ -56,8 +56,7 @@ def fit_weights(
     network = lesson.new_network(features[0])
     learn = training.batches_of(network.standardised(features[0]), lesson.training.targets)
     check = training.batches_of(network.standardised(features[1]), lesson.validation.targets)
-    curve = training.train(network, learn, check, settings, progress)
-    strength = training.strength_at(best_epoch(curve))
+    curve, strength = training.train(network, learn, check, settings, progress)
     card = Card(
         settings=settings,
         scale=train.scale,

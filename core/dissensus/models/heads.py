@@ -1,5 +1,6 @@
 """Layers from a text's features to every voter's logits, all voters in one operation."""
 
+from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 import torch
@@ -13,10 +14,37 @@ class Shape(NamedTuple):
     voters: int
     labels: int
     ordinal: bool = False
-    traits: int = 0
+    trait_of_column: tuple[int, ...] = ()
 
 
-class Head(nn.Module):
+class Head(nn.Module, ABC):
+    """What training and prediction ask of every model."""
+
+    @abstractmethod
+    def forward(self, features: Tensor, strangers: Tensor | None = None) -> Tensor:
+        """Items × voters × labels; or, given their traits, items × strangers × labels."""
+
+    @abstractmethod
+    def observed(self, features: Tensor, item: Tensor, voter: Tensor) -> Tensor:
+        """Pairs × labels: `forward` for these (item, voter) pairs only."""
+
+    @abstractmethod
+    def penalty(self, strength: float) -> Tensor:
+        """Set against the summed loss. Training finds the strength that validates best."""
+
+    def cost(self, features: Tensor, item: Tensor) -> Tensor | float:
+        """Anything to add to the summed loss of the labels on these items."""
+        return 0.0
+
+    def meet(self, profiles: Tensor) -> None:
+        """Take note of the voters' traits (voters × columns), if this head reads them."""
+
+    def next_stage(self) -> bool:
+        """Get ready to be trained once more, if this head is trained in stages."""
+        return False
+
+
+class LayerHead(Head):
     """Logits that all voters share, plus a linear layer for each voter.
 
     On its own it is an independent logistic regression for each voter. Subclasses put shared
@@ -33,11 +61,7 @@ class Head(nn.Module):
         return features.new_zeros(len(features), 1), features
 
     def penalty(self, strength: float) -> Tensor:
-        """Set against the summed loss. Training finds the strength that validates best."""
         return (strength * self.weight.square().sum() + 0.01 * self.bias.square().sum()) / 2
-
-    def meet(self, profiles: Tensor) -> None:
-        """Take note of the voters' traits (voters × traits), if this head reads them."""
 
     def layers(self, strangers: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """The voters' weights and biases, or those that it expects of strangers' traits."""
@@ -48,12 +72,10 @@ class Head(nn.Module):
         return outputs
 
     def forward(self, features: Tensor, strangers: Tensor | None = None) -> Tensor:
-        """Items × voters × labels; or, given their traits, items × strangers × labels."""
         (shared, hidden), (weight, bias) = self.trunk(features), self.layers(strangers)
         return self.to_logits(shared[:, None] + torch.einsum("ih,vhl->ivl", hidden, weight) + bias)
 
     def observed(self, features: Tensor, item: Tensor, voter: Tensor) -> Tensor:
-        """Pairs × labels: `forward` for these (item, voter) pairs only."""
         # One product over all voters beats gathering, the more so the wider their layers are.
         if len(features) * len(self.bias) <= min(self.weight.shape[1], 64) * len(item):
             return self(features)[item, voter]
@@ -62,7 +84,7 @@ class Head(nn.Module):
         return self.to_logits(shared + (hidden[:, :, None] * weight).sum(1) + bias)
 
 
-class SharedLayerHead(Head):
+class SharedLayerHead(LayerHead):
     """A hidden layer that every label trains, under an output layer for each voter.
 
     The output layers start out equal and are held near that start, so the shared layer learns

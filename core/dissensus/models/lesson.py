@@ -58,8 +58,10 @@ class Lesson:
                 )
         encoder = identify(settings.encoder or default_encoder(train.items["text"]))
         context = "context" in train.items and bool(train.items["context"].notna().any())
-        reading = Reading(context, pair=context and settings.pair, spelling=entry.reads_spelling)
-        traits = TraitCoding.of(train.annotators) if entry.reads_traits else TraitCoding()
+        reading = Reading(context, pair=context and settings.pair, spelling=settings.reads_spelling)
+        traits = TraitCoding()
+        if entry.reads_traits:
+            traits = TraitCoding.of(train.annotators, mark_gaps=entry.gives_rationales)
         return cls(train, settings, panel, encoder, reading, traits, *examples)
 
     @property

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from dissensus.models.card import Card
+from dissensus.models.card import Card, member_folder
 from dissensus.models.device import choose_device, out_of_memory_as_advice
 from dissensus.models.encoder_choice import EncoderId
 from dissensus.models.features import FrozenFeatures
 from dissensus.models.network import Network, network_for
-from dissensus.models.prediction import Prediction, joined, predict_from
+from dissensus.models.prediction import Prediction, expected_shares, joined, predict_from
 from dissensus.models.progress import Progress, Step, silently
 
 ITEMS_A_BATCH = 2_000
@@ -23,11 +23,6 @@ class Member(NamedTuple):
 
     network: Network
     features: FrozenFeatures
-
-
-def member_folder(folder: Path, number: int) -> Path:
-    """Where a model's folder keeps one member's weights."""
-    return folder / "members" / str(number)
 
 
 class Model:
@@ -62,6 +57,10 @@ class Model:
             return of_member(0)
         return np.stack([of_member(n)[:, n].copy() for n in range(len(self.card.tuned))], axis=1)
 
+    def shares(self, posts: pd.DataFrame) -> np.ndarray:
+        """Posts × labels: the expected split of the votes."""
+        return expected_shares(self.probabilities(posts), self.card.panel.sizes)
+
     def predict(
         self,
         posts: pd.DataFrame,
@@ -77,7 +76,7 @@ class Model:
         """
         card, strangers = self.card, None
         voter, sizes = card.panel.seats(annotators), card.panel.sizes
-        if profiles is not None and card.traits.width:
+        if profiles is not None and card.traits.names:
             profiles = profiles.drop(card.panel.voters, errors="ignore").dropna(how="all")
             strangers, seat = card.traits.encode(profiles), profiles.index.get_indexer(annotators)
             voter = np.where(seat >= 0, len(sizes) + seat, voter)

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from dissensus.errors import DissensusError
 from dissensus.models import spelling
+from dissensus.models.card import WEIGHTS
 from dissensus.models.catalog import kind_of
 from dissensus.models.heads import Head, Shape
 from dissensus.models.loss import Loss
@@ -17,8 +18,6 @@ from dissensus.models.panel import Panel
 from dissensus.models.profiles import TraitCoding
 from dissensus.models.settings import Settings
 from dissensus.scale import Scale
-
-WEIGHTS = "weights.safetensors"
 
 
 class Network(nn.Module):
@@ -76,6 +75,8 @@ def network_for(
     settings: Settings, features: int, panel: Panel, scale: Scale, traits: TraitCoding
 ) -> Network:
     """A network of the right sizes, with random weights."""
-    shape = Shape(features, len(panel.voters), len(scale), scale.kind == "ordinal", traits.width)
+    shape = Shape(
+        features, len(panel.voters), len(scale), scale.kind == "ordinal", traits.trait_of_column
+    )
     head = kind_of(settings.model).head(shape)
     return Network(head, features, Loss(len(scale), settings.focal_loss))

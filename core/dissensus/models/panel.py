@@ -9,6 +9,7 @@ import pandas as pd
 from dissensus.agreement.majority import NO_MAJORITY, majority_labels
 from dissensus.dataset import Dataset
 from dissensus.traits import natural_order
+from dissensus.wording import count
 
 UNSEEN = -1
 EVERYONE = "everyone"
@@ -67,6 +68,17 @@ class Panel:
         """How many annotators each voter speaks for; 0 if it is thin."""
         sizes = pd.Series(list(self.voter_of.values())).value_counts().reindex(self.voters)
         return sizes.fillna(1).mask(sizes.index.isin(self.thin), 0).to_numpy(float)
+
+    @property
+    def warning(self) -> str:
+        """Said when most voters are left out of the predicted majority; else empty."""
+        voting = len(self.voters) - len(self.thin)
+        if voting >= len(self.thin):
+            return ""
+        return (
+            f"Only {voting:,} of {count(len(self.voters), self.noun)} have enough training labels "
+            "to vote, so the predicted majority and its uncertainty rest on them alone."
+        )
 
     def seats(self, annotators: pd.Series | pd.Index) -> np.ndarray:
         """The position of each annotator's voter, or `UNSEEN`."""

@@ -1,7 +1,8 @@
-"""How long work tells its caller where it is."""
+"""How long work tells its caller where it is, and how long it will take."""
 
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from dissensus.wording import duration
@@ -50,6 +51,23 @@ def silently(step: Step) -> None:
 def time_left(seconds: float | None) -> str:
     """A clock's reading in words, if it has one."""
     return "" if seconds is None else f"About {duration(seconds)} left."
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """The cost of a run. Early stopping can only shorten fine-tuning."""
+
+    seconds: float
+    megabytes: float
+    device: str
+    fine_tune: bool
+
+    def describe(self) -> str:
+        """The estimate in a few words."""
+        where = f"{duration(self.seconds)} on this machine's {self.device.upper()}"
+        if not self.fine_tune:
+            return f"about {where}"
+        return f"up to about {where}, and {self.megabytes:,.0f} MB of disk"
 
 
 class Clock:

@@ -8,6 +8,7 @@ from dissensus.clustering.saved import SavedClustering
 from dissensus.dataset import Dataset
 from dissensus.errors import DissensusError, unknown
 from dissensus.models.catalog import DEFAULT_MODEL, MODELS
+from dissensus.models.profiles import TraitCoding
 from dissensus.wording import listing
 
 DEVICES = ("cuda", "mps", "cpu")
@@ -34,6 +35,7 @@ class Settings:
         fine_tune: train the encoder too, with Adam at this `learning_rate` on batches of
             `batch_size` posts.
         pair: encode a text together with its context, not apart.
+        spelling: read character n-grams too; by default, as the model does.
         class_weights, focal_loss: make rare labels, or hard ones, count for more in training.
         seed: for the initial weights, the order of the posts and dropout.
         clustering, clusters: for a model whose voters are clusters, the method and k; or a saved
@@ -51,6 +53,7 @@ class Settings:
     learning_rate: float = 3e-5
     batch_size: int = 16
     pair: bool = False
+    spelling: bool | None = None
     class_weights: bool = False
     focal_loss: bool = False
     seed: int = 0
@@ -89,6 +92,11 @@ class Settings:
         """`epochs`, or its default."""
         return self.epochs or (TUNING_EPOCHS if self.fine_tune else FROZEN_EPOCHS)
 
+    @property
+    def reads_spelling(self) -> bool:
+        """`spelling`, or its default."""
+        return MODELS[self.model].reads_spelling if self.spelling is None else self.spelling
+
     def check_against(self, dataset: Dataset) -> None:
         """Refuse a dataset that this model can't learn from."""
         entry = MODELS[self.model]
@@ -100,6 +108,11 @@ class Settings:
         if dataset.annotations.empty and self.model != "majority":
             raise DissensusError(
                 "This dataset has no annotators, so only majority can train on it."
+            )
+        if entry.gives_rationales and not TraitCoding.of(dataset.annotators).names:
+            raise DissensusError(
+                f"{self.model} learns from the annotators' traits, and this dataset has none that "
+                "several of them share. Import it with an annotator file."
             )
         if entry.needs_trait and (self.trait is None or dataset.groups(self.trait).isna().all()):
             raise DissensusError(

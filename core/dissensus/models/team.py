@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from accelerate import Accelerator
 
-PATIENCE = timedelta(days=1)  # the others wait while the leader queues, predicts and writes
+LONGEST_WAIT = timedelta(days=1)  # the others wait while the leader queues, predicts and writes
 
 
 def size() -> int:
@@ -21,7 +21,7 @@ def is_leader() -> bool:
 
 
 def join(device: str | None) -> "Accelerator":
-    """Wait for the others, and take this process's share of the hardware."""
+    """Take this process's share of the hardware."""
     import torch
     from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGroupKwargs
 
@@ -32,7 +32,7 @@ def join(device: str | None) -> "Accelerator":
         precision = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
     together = [
         DistributedDataParallelKwargs(find_unused_parameters=True),  # such as BERT's pooler
-        InitProcessGroupKwargs("nccl" if kind == "cuda" else "gloo", timeout=PATIENCE),
+        InitProcessGroupKwargs("nccl" if kind == "cuda" else "gloo", timeout=LONGEST_WAIT),
     ]
     return Accelerator(
         cpu=kind == "cpu",

@@ -16,6 +16,7 @@ LABELS_A_BATCH = 50_000
 FIRST_STRENGTH = 30_000.0
 EASING = 0.5
 ITERATIONS = 40
+SOLVES_A_STAGE = 2
 
 
 class Batch(NamedTuple):
@@ -46,11 +47,11 @@ def train(
     validation: list[Batch],
     settings: Settings,
     progress: Progress,
-) -> list[Epoch]:
+) -> tuple[list[Epoch], float]:
     """Train until the validation loss stops falling, and keep the best epoch's weights.
 
     Each epoch halves the penalty on the weights and solves again by L-BFGS, so stopping early
-    chooses the penalty, and there is no learning rate to tune.
+    chooses the penalty, and there is no learning rate to tune. That penalty is returned too.
     """
     epochs, patience = settings.most_epochs, settings.patience
     if settings.fine_tune:  # then the settings speak of that
@@ -58,7 +59,11 @@ def train(
     curve: list[Epoch] = []
     start, best = deepcopy(network.state_dict()), deepcopy(network.state_dict())
     for epoch in range(epochs):
-        progress(Step("Training", epoch, epochs, tuple(curve)))
+        progress(
+            Step("Preparing")
+            if settings.fine_tune
+            else Step("Training", epoch, epochs, tuple(curve))
+        )
         _jostle(network, start)
         solve(network, training, strength_at(epoch))
         curve.append(Epoch(mean_loss(network, training), mean_loss(network, validation)))
@@ -67,7 +72,11 @@ def train(
         if has_stalled(curve, patience):
             break
     network.load_state_dict(best)
-    return curve
+    strength = strength_at(best_epoch(curve))
+    while network.head.next_stage():
+        for _ in range(SOLVES_A_STAGE):
+            solve(network, training, strength)
+    return curve, strength
 
 
 def strength_at(epoch: int) -> float:
@@ -84,7 +93,7 @@ def solve(network: Network, batches: list[Batch], strength: float) -> None:
     """Minimise the summed loss plus the penalty."""
     labels = sum(len(batch.label) for batch in batches)
     optimiser = torch.optim.LBFGS(
-        network.parameters(),
+        [parameter for parameter in network.train().parameters() if parameter.requires_grad],
         max_iter=ITERATIONS,
         history_size=10,
         tolerance_change=1e-6,
@@ -100,6 +109,7 @@ def solve(network: Network, batches: list[Batch], strength: float) -> None:
         return total
 
     optimiser.step(objective)
+    network.eval()
 
 
 @torch.no_grad()
@@ -111,7 +121,8 @@ def mean_loss(network: Network, batches: list[Batch]) -> float:
 
 def loss_of(network: Network, batch: Batch) -> Tensor:
     """The summed loss."""
-    return network.loss(_logits(network, batch), batch.label)
+    cost = network.head.cost(batch.features, batch.item)
+    return network.loss(_logits(network, batch), batch.label) + cost
 
 
 def _terms(network: Network, batches: list[Batch], strength: float) -> Iterator[Tensor]:
@@ -128,4 +139,5 @@ def _logits(network: Network, batch: Batch) -> Tensor:
 def _jostle(network: Network, start: dict[str, Tensor]) -> None:
     """Revive the hidden units that a stronger penalty silenced: at zero they get no gradient."""
     for name, parameter in network.named_parameters():
-        parameter.add_(start[name], alpha=0.2)
+        if parameter.requires_grad:
+            parameter.add_(start[name], alpha=0.2)

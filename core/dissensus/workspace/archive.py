@@ -1,5 +1,6 @@
 """Files as one zip archive that lists their hashes, and back. Only data is let in."""
 
+import errno
 import hashlib
 import json
 import re
@@ -10,13 +11,11 @@ from pathlib import Path
 from typing import IO
 
 from dissensus.errors import DissensusError
+from dissensus.models.encoder_choice import FILE_KINDS
 from dissensus.workspace.home import FORMAT
 
 MANIFEST = "dissensus-run.json"
-_PART = r"[A-Za-z0-9][\w-]*"
-SAFE_PATH = re.compile(
-    rf"({_PART}/)*{_PART}(\.[\w-]+)*\.(json|parquet|safetensors|txt|model)", re.A
-)
+SAFE_PATH = re.compile(r"(\w[\w-]*/)*\w[\w. -]*", re.ASCII)
 CHUNK = 1 << 20
 
 
@@ -25,6 +24,11 @@ class NotARun(DissensusError):
 
     def __init__(self, why: str) -> None:
         super().__init__(f"This file can't be loaded as a run: {why}. Nothing was changed.")
+
+
+def is_data(name: str) -> bool:
+    """Whether a file of this name may be in an archive."""
+    return bool(SAFE_PATH.fullmatch(name)) and name.endswith((*FILE_KINDS, ".parquet"))
 
 
 def pack(files: Mapping[str, Path], target: Path | IO[bytes]) -> None:
@@ -48,6 +52,10 @@ def unpack(source: Path | IO[bytes], folder: Path) -> None:
                         raise NotARun(f"its {name} has been altered")
     except (zipfile.BadZipFile, EOFError, NotImplementedError, RuntimeError) as error:
         raise NotARun("it is cut short, damaged or of another kind") from error
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS):
+            raise
+        raise NotARun("it is cut short, damaged or of another kind") from error
     except (KeyError, ValueError, TypeError, AttributeError) as error:
         raise NotARun("it is damaged, or was not written by `dissensus export`") from error
 
@@ -62,7 +70,7 @@ def _checked_listing(archive: zipfile.ZipFile, folder: Path) -> dict[str, str]:
     listed = manifest["sha256"]
     if sorted(entry.filename for entry in entries) != sorted([*listed, MANIFEST]):
         raise NotARun("files have been added to it or taken out")
-    if not all(map(SAFE_PATH.fullmatch, listed)):
+    if not all(map(is_data, listed)):
         raise NotARun("it holds a file that no run has")
     if sum(entry.file_size for entry in entries) > shutil.disk_usage(folder).free:
         raise NotARun("the disk has no room for it")

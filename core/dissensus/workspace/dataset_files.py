@@ -7,29 +7,30 @@ from typing import Any
 
 import pandas as pd
 
-from dissensus.dataset import Dataset
+from dissensus.dataset import AGGREGATES, Dataset
 from dissensus.errors import DissensusError
 from dissensus.scale import Scale
 from dissensus.workspace.files import read_json, read_parquet, reading, write_json, write_parquet
 
 MANIFEST = "dataset.json"
-OWN_ITEM_COLUMNS = ["label", "original_label"]  # the only ones that differ between tasks
 
 
 def write_tasks(folder: Path, tasks: Sequence[Dataset], **about: Any) -> None:
     """Write tasks that share items and annotators, with anything else worth recording."""
     folder.mkdir(parents=True)
-    items = [task.items.drop(columns=OWN_ITEM_COLUMNS, errors="ignore") for task in tasks]
+    items = [task.items.drop(columns=AGGREGATES, errors="ignore") for task in tasks]
     for name, tables in {"items": items, "annotators": [t.annotators for t in tasks]}.items():
         rows = pd.concat(tables).reset_index().drop_duplicates()
         if rows.iloc[:, 0].duplicated().any():
             raise DissensusError(f"Tasks that are saved together must agree about their {name}.")
         write_parquet(folder / f"{name}.parquet", rows)
     for number, task in enumerate(tasks):
-        aggregated = task.items.filter(OWN_ITEM_COLUMNS).dropna(how="all").reset_index()
+        aggregated = task.items.filter(AGGREGATES).dropna(how="all").reset_index()
         write_parquet(folder / f"annotations-{number}.parquet", task.annotations)
         write_parquet(folder / f"abstentions-{number}.parquet", task.abstentions)
         write_parquet(folder / f"aggregated-{number}.parquet", aggregated)
+        if task.ratings is not None:
+            write_parquet(folder / f"ratings-{number}.parquet", task.ratings)
     write_json(folder / MANIFEST, about | {"tasks": [summary_of(task) for task in tasks]})
 
 
@@ -51,12 +52,14 @@ def read_task(folder: Path, number: int = 0) -> Dataset:
     with reading(folder / MANIFEST):
         summary = read_json(folder / MANIFEST)["tasks"][number]
         aggregated = read_parquet(folder / f"aggregated-{number}.parquet")
+        ratings = folder / f"ratings-{number}.parquet"
         task = Dataset(
             read_parquet(folder / f"annotations-{number}.parquet"),
             Scale(**summary["scale"]),
             items=read_parquet(folder / "items.parquet").merge(aggregated, "left", on="item"),
             abstentions=read_parquet(folder / f"abstentions-{number}.parquet"),
             annotators=read_parquet(folder / "annotators.parquet"),
+            ratings=read_parquet(ratings) if ratings.exists() else None,
             task=summary["task"],
             simulated=summary["simulated"],
         )

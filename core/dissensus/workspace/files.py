@@ -3,7 +3,6 @@
 import hashlib
 import json
 import math
-import os
 import re
 import shutil
 import uuid
@@ -15,7 +14,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from safetensors import SafetensorError
 
+from dissensus.disk import flush
 from dissensus.errors import DissensusError
 
 LONGEST_NAME = 80
@@ -58,7 +59,7 @@ def scratch_folder(scratch: Path) -> Iterator[Path]:
 
 def publish(finished: Path, target: Path) -> None:
     """Move a whole folder into place, once it is safely on the disk."""
-    _flush(finished)
+    flush(finished)
     target.parent.mkdir(parents=True, exist_ok=True)
     finished.replace(target)
 
@@ -74,7 +75,7 @@ def writing(target: Path, scratch: Path | None = None) -> Iterator[Path]:
         if scratch:
             scratch.mkdir(parents=True, exist_ok=True)
         yield temporary
-        _flush(temporary)
+        flush(temporary)
         if scratch:
             target.parent.mkdir(parents=True, exist_ok=True)
         temporary.replace(target)
@@ -109,7 +110,7 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except FileNotFoundError as error:
         raise DissensusError(f"{path} is missing. It may have just been deleted.") from error
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
         raise DissensusError(f"{path} is damaged and can't be read.") from error
 
 
@@ -139,12 +140,6 @@ def read_parquet(path: Path) -> pd.DataFrame:
     """A stored table."""
     with reading(path), path.open("rb") as file:
         return pd.read_parquet(file, page_checksum_verification=True)
-
-
-def _flush(path: Path) -> None:
-    for file in [path] if path.is_file() else filter(Path.is_file, path.rglob("*")):
-        with file.open("rb+") as handle:
-            os.fsync(handle.fileno())
 
 
 def _plain(content: Any) -> Any:

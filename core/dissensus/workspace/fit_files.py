@@ -7,13 +7,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from safetensors.numpy import load, save
 
 from dissensus.dataset import Dataset
 from dissensus.evaluation.baselines import Habits
 from dissensus.evaluation.held_out import HeldOut
+from dissensus.evaluation.rationales.importance import Explained
 from dissensus.evaluation.trial import MODEL, Trial
 from dissensus.models.card import Card
+from dissensus.models.encoder_choice import EncoderId
 from dissensus.models.prediction import IndividualPrediction, PoolPrediction, Prediction
+from dissensus.models.rationale import Rationale
 from dissensus.workspace.dataset_files import read_task, write_tasks
 from dissensus.workspace.files import read_json, read_parquet, reading, write_json, write_parquet
 
@@ -37,10 +41,16 @@ class FitFiles:
         write_parquet(
             self.folder / "seen.parquet", pd.DataFrame({"text": sorted(trial.seen_texts)})
         )
+        if trial.rationale and trial.trait_p is not None:
+            arrays = {
+                name: np.ascontiguousarray(a) for name, a in trial.rationale._asdict().items()
+            }
+            (self.folder / "rationale.safetensors").write_bytes(save(arrays))
+            write_parquet(self.folder / "trait-tests.parquet", trial.trait_p.reset_index())
         for role, held_out in trial.held_out.items():
             write_json(self.folder / role / "card.json", asdict(trial.cards[role]))
-            for side, arrays in held_out.prediction._asdict().items():
-                columns = {name: list(array) for name, array in arrays._asdict().items()}
+            for side, predicted in held_out.prediction._asdict().items():
+                columns = {name: list(array) for name, array in predicted._asdict().items()}
                 write_parquet(self.folder / role / f"{side}.parquet", pd.DataFrame(columns))
 
     def card(self, role: str = MODEL) -> Card:
@@ -48,14 +58,11 @@ class FitFiles:
         with reading(path := self.folder / role / "card.json"):
             return Card.from_json(read_json(path))
 
-    def model(self, cache: Path, encoder: Path, role: str = MODEL) -> "Model":
-        """The model, ready to predict; on the encoder in that folder, if there is one."""
+    def model(self, cache: Path, encoder: EncoderId, role: str = MODEL) -> "Model":
+        """The model, ready to predict."""
         from dissensus.models.model import Model  # needs torch
 
-        card = self.card(role)
-        if encoder.is_dir():
-            card = replace(card, encoder=replace(card.encoder, name=str(encoder)))
-        return Model(card, self.folder / role, cache)
+        return Model(replace(self.card(role), encoder=encoder), self.folder / role, cache)
 
     @cached_property
     def dataset(self) -> Dataset:
@@ -79,6 +86,17 @@ class FitFiles:
         """Other measures of uncertainty for the held-out items."""
         with reading(path := self.folder / "rivals.parquet"):
             return read_parquet(path).set_index("item")
+
+    def explained(self) -> Explained:
+        """The held-out labels with their rationales."""
+        with reading(path := self.folder / "rationale.safetensors"):
+            rationale = Rationale(**load(path.read_bytes()))
+        return Explained(self.held_out(), self.card().traits.names, rationale)
+
+    def trait_p(self) -> pd.Series:
+        """The permutation test of each trait."""
+        with reading(path := self.folder / "trait-tests.parquet"):
+            return read_parquet(path).set_index("trait")["p"]
 
     def seen_texts(self) -> set[str]:
         """The hashes of the texts that the model learnt from."""

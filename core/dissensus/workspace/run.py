@@ -1,6 +1,7 @@
 """A run: one model trained on one dataset, from its first second in the queue."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,11 +14,15 @@ from dissensus.evaluation.comparison import Comparison
 from dissensus.evaluation.held_out import HeldOut, predict_held_out
 from dissensus.evaluation.metrics import Scores
 from dissensus.evaluation.other_data import on_scale, unseen_part, with_new_annotators
+from dissensus.evaluation.rationales.importance import Rationales
 from dissensus.evaluation.results import Results, compare_results
 from dissensus.evaluation.trial import BASELINE, MODEL
 from dissensus.evaluation.uncertainty import Uncertainties, compare_uncertainties
 from dissensus.models.card import Card
+from dissensus.models.catalog import MODELS
+from dissensus.models.encoder_choice import EncoderId
 from dissensus.models.progress import Progress, silently
+from dissensus.review.highlights import Highlights, highlight
 from dissensus.review.scoring import Aim, score_posts
 from dissensus.wording import quoted
 from dissensus.workspace.fit_files import FitFiles
@@ -124,14 +129,34 @@ class Run:
         folds = self.fits()[: self.results().folds]
         return compare_uncertainties(self.held_out(), pd.concat([fit.rivals() for fit in folds]))
 
+    def rationales(self) -> Rationales:
+        """The traits that an `aware` model leans on, and which pass the permutation test."""
+        if not MODELS[model := self.spec.settings.model].gives_rationales:
+            raise DissensusError(
+                f'Run "{self.name}" is {model}, which gives no rationales. Train aware, aware-hard '
+                "or aware-soft."
+            )
+        fits = self.fits()
+        return Rationales.of([fit.explained() for fit in fits], fits[0].trait_p())
+
+    def highlight(self, text: str, context: str | None = None) -> Highlights:
+        """How much each word of a post moves the prediction, and the disagreement."""
+        return highlight(self.model, text, context)
+
     @cached_property
     def model(self) -> "Model":
         """The first fit's model, loaded once."""
         return self.model_of(self.fits()[0])
 
+    @property
+    def encoder(self) -> EncoderId:
+        """The encoder that it started from, wherever that is on this machine."""
+        encoder, brought = self.card().encoder, self.folder / ENCODER
+        return replace(encoder, name=str(brought)) if brought.is_dir() else encoder
+
     def model_of(self, fit: FitFiles, role: str = MODEL) -> "Model":
         """The model of one of its fits."""
-        return fit.model(self._home.embeddings, self.folder / ENCODER, role)
+        return fit.model(self._home.embeddings, self.encoder, role)
 
     def fits(self) -> list[FitFiles]:
         """Its fits, once it is done."""
@@ -151,7 +176,7 @@ class Run:
 
     def _with_habits(self, model: list[HeldOut], majority: list[HeldOut], folds: int) -> Results:
         habit = [fit.habits().predict(own) for fit, own in zip(self.fits(), model, strict=True)]
-        return Results(model, majority, habit, folds, self.spec.settings.model == "majority")
+        return Results(model, majority, habit, folds, self.spec.settings)
 
 
 def compare_runs(runs: Sequence[Run]) -> Comparison:

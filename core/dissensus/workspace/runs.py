@@ -5,18 +5,20 @@ from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from os import PathLike
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
 from filelock import FileLock
 
-from dissensus.dataset import Dataset
+from dissensus.dataset import Dataset, together
 from dissensus.errors import DissensusError, unknown
 from dissensus.evaluation.baselines import BASELINES
 from dissensus.evaluation.splits import Splitting, splits_of
 from dissensus.models.encoder_choice import identify
+from dissensus.models.progress import Estimate
 from dissensus.models.settings import Settings
 from dissensus.workspace import transfer
 from dissensus.workspace.datasets import Datasets
+from dissensus.workspace.estimator import Request, ask
 from dissensus.workspace.files import (
     check_name,
     folder_name,
@@ -31,9 +33,6 @@ from dissensus.workspace.home import Home
 from dissensus.workspace.jobs import Job
 from dissensus.workspace.run import Run
 from dissensus.workspace.spec import SPEC, Spec, library_versions
-
-if TYPE_CHECKING:
-    from dissensus.models.estimate import Estimate
 
 
 class Runs:
@@ -66,6 +65,12 @@ class Runs:
             raise unknown("run", name, [run.name for run in self.all()])
         return Run(self._folder / folder_name(name), self._home)
 
+    def dataset_of(self, run: Run) -> Dataset:
+        """The data that a run learnt from; if that has been deleted, its held-out part."""
+        with suppress(DissensusError):
+            return self._datasets.find(run.spec.fingerprint)[1]
+        return together([fit.dataset for fit in run.fits()[: run.spec.splitting.fits_a_repeat]])
+
     def free_name(self, wanted: str) -> str:
         """This name, or the first of `name 2`, `name 3`… that no run has."""
         return free_name(wanted, lambda name: self._exists(name) or name in BASELINES)
@@ -73,20 +78,15 @@ class Runs:
     def estimate(
         self,
         dataset: str,
-        settings: Settings | None = None,
-        *,
+        *settings: Settings,
         task: str | None = None,
         splitting: Splitting | None = None,
-    ) -> "Estimate":
-        """How long such a run would take here, from a trial of some seconds."""
-        from dissensus.models.estimate import estimate  # needs torch
-
-        splitting = splitting or Splitting()
-        split = next(splits_of(self._datasets.load(dataset, task), splitting))
-        parts = split.train, split.validation, split.held_out
-        return estimate(
-            *parts, settings or Settings(), fits=splitting.fits, cache=self._home.embeddings
-        )
+    ) -> list[Estimate]:
+        """How long a run with each of these settings would take here, from a short trial."""
+        data, splitting = self._datasets.load(dataset, task), splitting or Splitting()
+        next(splits_of(data, splitting))
+        checked = [_checked(each, data) for each in settings]
+        return ask(Request(str(self._home.path), dataset, task, checked, splitting))
 
     def start(
         self,
@@ -107,9 +107,7 @@ class Runs:
         info = self._datasets.info(dataset)
         data = self._datasets.load(dataset, task, info.version)
         split = next(splits_of(data, splitting))
-        settings.check_against(data)
-        if settings.encoder:
-            settings = replace(settings, encoder=identify(settings.encoder).name)
+        settings = _checked(settings, data)
         spec = Spec(
             name=name,
             created=datetime.now(UTC).isoformat(timespec="microseconds"),
@@ -195,9 +193,15 @@ class Runs:
         return (self._folder / folder_name(name)).is_dir()
 
 
+def _checked(settings: Settings, dataset: Dataset) -> Settings:
+    """With a local encoder as a full path, so that the run can be resumed from anywhere."""
+    settings.check_against(dataset)
+    return replace(settings, encoder=settings.encoder and identify(settings.encoder).name)
+
+
 def _check_name(name: str) -> None:
     check_name(name, "run")
-    if name in BASELINES:
+    if name.startswith(tuple(BASELINES)):
         raise DissensusError(f'"{name}" names a built-in baseline. Choose another name.')
 
 
@@ -209,6 +213,6 @@ def _taken(name: str) -> DissensusError:
 
 def _asks_the_same(folder: Path, spec: Spec) -> bool:
     try:
-        return replace(Spec.read(folder), created=spec.created) == spec
+        return replace(Spec.read(folder), created=spec.created, versions=spec.versions) == spec
     except DissensusError:
         return False

@@ -31,7 +31,7 @@ def train(home: Home, run: Run, progress: Progress) -> None:
         progress(step._replace(stage=stage, fit=number, fits=fits))
 
     if team.size() > 1 and run.spec.settings.fine_tune:
-        team.join(run.spec.settings.device)
+        team.join(run.spec.settings.device).wait_for_everyone()
     for number, split, settings in _missing_fits(home, run):
         folder = run.folder / UNFINISHED / str(number)
         trial = run_trial(
@@ -47,7 +47,7 @@ def assist(workspace: Workspace, name: str, device: str | None) -> None:
     """Under `accelerate launch`, take a share of the fine-tuning that the leader has started."""
     from dissensus.models.fitting import fit_weights  # needs torch
 
-    team.join(device)  # the leader joins only once the run exists
+    team.join(device).wait_for_everyone()  # the leader joins only once the run exists
     home, run = Home(workspace.path), workspace.runs.get(name)
     for number, split, settings in _missing_fits(home, run):
         folder = run.folder / UNFINISHED / str(number) / MODEL

@@ -3,9 +3,13 @@
 from os import PathLike
 from pathlib import Path
 
+from dissensus.dataset import Dataset
+from dissensus.models.encoder_choice import default_encoder, identify
+from dissensus.models.vectors import TextVectors
 from dissensus.workspace.clusterings import Clusterings
 from dissensus.workspace.datasets import Datasets
 from dissensus.workspace.home import Home, default_path
+from dissensus.workspace.run import Run
 from dissensus.workspace.runs import Runs
 
 
@@ -18,11 +22,16 @@ class Workspace:
     """
 
     def __init__(self, path: str | PathLike[str] | None = None) -> None:
-        home = Home(default_path() if path is None else Path(path))
+        home = self._home = Home(default_path() if path is None else Path(path))
         self.path = home.path
         self.datasets = Datasets(home)
         self.clusterings = Clusterings(home)
         self.runs = Runs(home, self.datasets)
+
+    def text_vectors(self, dataset: Dataset, run: Run | None = None) -> TextVectors:
+        """A run's encoder as it was before any fine-tuning, else the default for a dataset."""
+        encoder = run.encoder if run else identify(default_encoder(dataset.items["text"]))
+        return TextVectors(encoder, self._home.embeddings)
 
     def __repr__(self) -> str:
         return f"Workspace({str(self.path)!r})"

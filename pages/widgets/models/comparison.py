@@ -4,7 +4,7 @@ import streamlit as st
 
 from dissensus.evaluation.baselines import BASELINES
 from dissensus.evaluation.comparison import Comparison, best_of, comparison_finding
-from dissensus.evaluation.metrics import HEADLINE, THRESHOLD_NOTE
+from dissensus.evaluation.metrics import HEADLINE, f1_note
 from dissensus.figures.intervals import interval_dots
 from dissensus.figures.scores import score_bars, verdict_colours
 from dissensus.wording import count, quoted
@@ -18,6 +18,7 @@ def show(comparison: Comparison, held_out: str, name: str = "scores") -> None:
     """One score as bars and as differences, then every score as a table."""
     scores = comparison.scores
     defined = [key for key in HEADLINE if scores[key].notna().any()]
+    defined.sort(key=comparison.main_metric.__ne__)
     if not defined:
         text.inform("The held-out items vary too little to define any score.")
         return
@@ -40,14 +41,16 @@ def show(comparison: Comparison, held_out: str, name: str = "scores") -> None:
     with gaps:
         _differences(comparison, metric, name)
 
-    titles = {key: about.title for key, about in HEADLINE.items()} | MACRO
+    titles = {key: about.title for key, about in HEADLINE.items()}
+    titles |= MACRO if comparison.scale.positive else {}
     columns = {k: st.column_config.NumberColumn(t, format="%.3f") for k, t in titles.items()}
     whole = scores.join(comparison.sd[list(titles)], rsuffix="_sd") if fits else scores
-    table(whole, name, columns, column_order=["run", *columns])
+    wide = {"run": st.column_config.TextColumn("Run", width=260)}
+    table(whole, name, columns | wide, column_order=["run", *columns])
     floor = scores["flag_everything_f1"].dropna()
     flag_all = f" Flagging every post would score {floor.iloc[0]:.3f}." if len(floor) else ""
     baselines = " ".join(f"{key.capitalize()}: {about}" for key, about in BASELINES.items())
-    text.note(f"{baselines} {THRESHOLD_NOTE}{flag_all}")
+    text.note(f"{baselines} {f1_note(comparison.scale)}{flag_all}")
     with st.expander("Every difference, with its interval"):
         table(comparison.differences, f"{name}-differences")
 
@@ -55,7 +58,7 @@ def show(comparison: Comparison, held_out: str, name: str = "scores") -> None:
 def _differences(comparison: Comparison, metric: str, name: str) -> None:
     baseline, gaps = best_of(comparison, metric, baseline=True), comparison.differences
     gaps = gaps[(gaps["metric"] == metric) & (gaps["against"] == baseline)].set_index("run")
-    gaps = gaps.drop(list(BASELINES), errors="ignore")
+    gaps = gaps[~gaps.index.str.startswith(tuple(BASELINES))]
     if len(gaps):
         title = "Difference from the best baseline"
         colours = verdict_colours(gaps["verdict"])

@@ -1,6 +1,7 @@
 """Choosing what to train."""
 
 from dataclasses import replace
+from itertools import product
 
 import streamlit as st
 
@@ -18,9 +19,9 @@ def show(*, first: bool) -> None:
     """The models to train, their settings, and the button that queues them."""
     st.subheader("Train" if first else "Train another", anchor=False)
     with st.container(border=True), text.errors_as_messages():
-        models = [name for name in MAIN_MODELS if _tick(name, first)]
+        models = [name for name in MAIN_MODELS if tick(name, first)]
         with st.expander("More models from the papers"):
-            models += [name for name in MODELS if name not in MAIN_MODELS and _tick(name, False)]
+            models += [name for name in MODELS if name not in MAIN_MODELS and tick(name, False)]
             trait = st.selectbox("Groups for group-ensemble", state.dataset().traits, width=320)
         with st.expander("Settings"):
             common, splitting = fields.choose_settings(), fields.choose_splitting()
@@ -30,7 +31,7 @@ def show(*, first: bool) -> None:
         launch(chosen, splitting)
 
 
-def launch(chosen: list[Settings], splitting: Splitting) -> None:
+def launch(chosen: list[Settings], splitting: Splitting, tasks: list[str] | None = None) -> None:
     """Buttons to estimate and to start. Fine-tuning can take hours, so its estimate comes first."""
     runs, name, dataset = state.workspace().runs, state.dataset_name(), state.dataset()
     asked = dataset.fingerprint, chosen, splitting
@@ -46,23 +47,23 @@ def launch(chosen: list[Settings], splitting: Splitting) -> None:
             settings.check_against(dataset)
     if estimate:
         with st.spinner("Timing a few steps on this machine…"):
-            costs = [runs.estimate(name, s, task=dataset.task, splitting=splitting) for s in chosen]
+            costs = runs.estimate(name, *chosen, task=dataset.task, splitting=splitting)
         st.session_state["estimate"] = asked, costs
         st.rerun()
     if estimated[0] == asked:
         for settings, cost in zip(chosen, estimated[1], strict=True):
-            text.say(f"{settings.model} would take {cost.describe()}.")
+            text.say(f"{settings.model} would take {cost.describe()}{' a task' * bool(tasks)}.")
     elif slow:
         text.note("Fine-tuning can take hours, so estimate the time first.")
     if start:
-        for settings in chosen:
-            title = f"{name[:45].strip()} {settings.model}{' fine-tuned' * settings.fine_tune}"
-            runs.start(
-                runs.free_name(title), name, settings, task=dataset.task, splitting=splitting
-            )
+        for task, settings in product(tasks or [dataset.task], chosen):
+            of = f"{name[:25]} {task[:20]}" if len(state.task_names()) > 1 else name[:45]
+            title = f"{of.strip()} {settings.model}{' fine-tuned' * settings.fine_tune}"
+            runs.start(runs.free_name(title), name, settings, task=task, splitting=splitting)
         st.rerun()
 
 
-def _tick(model: str, ticked: bool) -> bool:
+def tick(model: str, ticked: bool) -> bool:
+    """A model's check box."""
     entry = MODELS[model]
     return st.checkbox(f"**{model}** ({entry.source}). {entry.summary}", value=ticked)

@@ -58,7 +58,7 @@ def calibrated(run: Run) -> None:
 def uncertain(run: Run) -> None:
     """Its uncertainty beside the usual measures."""
     result = _uncertainties(run)
-    text.say(uncertainty_finding(result))
+    text.say(uncertainty_finding(result, run.spec.settings, run.spec.splitting.fits_a_repeat))
     left, right = st.columns([2, 3], gap="large")
     with left:
         title = "Correlation with real disagreement"
@@ -69,7 +69,7 @@ def uncertain(run: Run) -> None:
     text.note(
         "Expected variance is from the voters' probabilities, and predicted variance from their "
         f"likeliest labels. Softmax and dropout (in {where}) are of the majority classifier; the "
-        "regressor learns disagreement directly. Folds are pooled, in the first repeat."
+        "regressor learns disagreement directly. Only the first repeat is used."
     )
     measure = st.selectbox("By outcome", list(result.items.drop(columns="outcome")), width=280)
     chart(outcome_violins(result, measure), "violins")

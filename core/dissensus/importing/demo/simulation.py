@@ -2,6 +2,9 @@
 
 Two traits decide what offends an annotator: being older, and having been targeted online. Their
 four combinations are the camps. Gender, region, education and hours online decide nothing.
+
+The demo has two planted biases as well. Posts about one social group are flagged more readily, and
+annotators excuse posts about a group the more often, the lower they rate its competence.
 """
 
 from dataclasses import dataclass
@@ -12,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from dissensus.dataset import Dataset
-from dissensus.importing.demo.posts import compose_posts
+from dissensus.importing.demo.posts import GROUPS, compose_posts
 from dissensus.scale import Scale
 
 SCALE = Scale("binary", ("fine", "offensive"))
@@ -52,6 +55,8 @@ CAMPS = {
 CARELESS_SHARE = 1 / 15
 CARELESS_FLAG_RATE = 0.35
 ATYPICAL_SHARE = 0.05  # whose trait doesn't follow their camp
+SINGLED_OUT, TERM_BIAS = "teenagers", 5.0
+STEREOTYPE_EFFECT, TOP_RATING = 0.2, 5
 
 
 @dataclass(frozen=True)
@@ -65,13 +70,24 @@ class Simulation:
 @cache
 def demo_dataset() -> Dataset:
     """The built-in dataset: 60 simulated annotators, 12 to each of 1,500 model-written posts."""
-    return simulate().dataset
+    return simulate(term_bias=TERM_BIAS, stereotype=STEREOTYPE_EFFECT).dataset
 
 
 def simulate(
-    seed: int = 0, *, items: int = 1500, annotators: int = 60, per_item: int = 12, gap: float = 4.0
+    seed: int = 0,
+    *,
+    items: int = 1500,
+    annotators: int = 60,
+    per_item: int = 12,
+    gap: float = 4.0,
+    term_bias: float = 0.0,
+    stereotype: float = 0.0,
 ) -> Simulation:
-    """Simulate the task. A camp's concerns add `gap` to the log-odds that it flags such a post."""
+    """Simulate the task. A camp's concerns add `gap` to the log-odds that it flags such a post.
+
+    A mention of `SINGLED_OUT` adds `term_bias` to them. Each point of an annotator's rating of the
+    mentioned group's competence adds `stereotype` to the log of the chance.
+    """
     rng = np.random.default_rng(seed)
     posts = compose_posts(items, rng).set_axis(_ids("post", items))
     camps = pd.Series(_draw_camps(annotators, rng), index=_ids("sim", annotators), name="camp")
@@ -86,7 +102,12 @@ def simulate(
     severity = posts["kind"].map(OFFENCE).to_numpy(float) + rng.normal(0, 0.6, items)
     strictness = rng.normal(0, 0.3, annotators)
     log_odds = severity[what] + strictness[who] + gap * np.array(concerned)
+    group = posts["group"].to_numpy()[what]
+    log_odds += term_bias * (group == SINGLED_OUT)
     chance = np.where(camp == CARELESS, CARELESS_FLAG_RATE, 1 / (1 + np.exp(-log_odds)))
+    ratings = _ratings(camps.index, np.random.default_rng([seed, 1]))
+    rated = ratings["competence"].reindex(zip(camps.index[who], group, strict=True))
+    chance *= np.exp(stereotype * (rated.fillna(TOP_RATING).to_numpy() - TOP_RATING))
     flagged = rng.random(len(chance)) < chance
 
     labels = np.array(SCALE.labels)[flagged.astype(int)]
@@ -95,6 +116,7 @@ def simulate(
         SCALE,
         items=posts[["text", "context", "kind"]],
         annotators=_profiles(camps, rng),
+        ratings=ratings.reset_index(),
         task="offensive",
         simulated=True,
     )
@@ -127,3 +149,12 @@ def _profiles(camps: pd.Series, rng: np.random.Generator) -> pd.DataFrame:
         "hours online": rng.integers(1, 11, size),
     }
     return pd.DataFrame(traits, index=camps.index)
+
+
+def _ratings(annotators: pd.Index, rng: np.random.Generator) -> pd.DataFrame:
+    """From 1 to 5. What is usual for a group is drawn at random, and says nothing of real ones."""
+    shape = len(annotators), len(GROUPS), 2
+    usual = rng.normal(4, 0.3, shape[1:]) + rng.normal(0, 0.3, (shape[0], 1, 2))
+    ratings = rng.normal(usual, 1.2).round().clip(1, TOP_RATING).reshape(-1, 2)
+    pairs = pd.MultiIndex.from_product([annotators, GROUPS], names=["annotator", "group"])
+    return pd.DataFrame(ratings, pairs, ["warmth", "competence"])

@@ -4,7 +4,7 @@ import pandas as pd
 
 from dissensus.clustering.clusters import cluster_annotators
 from dissensus.dataset import Dataset
-from dissensus.models.heads import Head, Shape
+from dissensus.models.heads import Head, LayerHead, Shape
 from dissensus.models.panel import Panel
 from dissensus.models.settings import Settings
 
@@ -16,7 +16,7 @@ def panel(train: Dataset, settings: Settings) -> Panel:
 
 
 def head(shape: Shape) -> Head:
-    return Head(shape)
+    return LayerHead(shape)
 
 
 def training_clusters(train: Dataset, settings: Settings) -> pd.Series:

@@ -1,7 +1,7 @@
 """The baseline: one head, trained on majority labels."""
 
 from dissensus.dataset import Dataset
-from dissensus.models.heads import Head, Shape
+from dissensus.models.heads import Head, LayerHead, Shape
 from dissensus.models.panel import Panel
 from dissensus.models.settings import Settings
 
@@ -11,4 +11,4 @@ def panel(train: Dataset, settings: Settings) -> Panel:
 
 
 def head(shape: Shape) -> Head:
-    return Head(shape)
+    return LayerHead(shape)

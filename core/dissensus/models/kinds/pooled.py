@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from dissensus.dataset import Dataset
-from dissensus.models.heads import Head, Shape
+from dissensus.models.heads import Head, LayerHead, Shape
 from dissensus.models.panel import Panel
 from dissensus.models.settings import Settings
 
@@ -20,7 +20,7 @@ OFFSET_PRECISION, CONCERN_PRECISION, TRAIT_PRECISION = 1.5, 10.0, 20.0
 TEXT_SCALE = 0.05
 
 
-class PooledHead(Head):
+class PooledHead(LayerHead):
     """`weight` and `bias` are each annotator's departure from their traits' prediction."""
 
     profiles: Tensor
@@ -28,12 +28,13 @@ class PooledHead(Head):
 
     def __init__(self, shape: Shape) -> None:
         super().__init__(shape._replace(features=ASPECTS))
+        columns = len(shape.trait_of_column)
         self.text = nn.Parameter(torch.zeros(shape.features, shape.labels))
         self.aspects = nn.Parameter(0.02 * torch.randn(shape.features, ASPECTS))
         self.intercept = nn.Parameter(torch.zeros(shape.labels))
-        self.trait_weight = nn.Parameter(torch.zeros(shape.traits, ASPECTS, shape.labels))
-        self.trait_bias = nn.Parameter(torch.zeros(shape.traits, shape.labels))
-        self.register_buffer("profiles", torch.zeros(shape.voters, shape.traits))
+        self.trait_weight = nn.Parameter(torch.zeros(columns, ASPECTS, shape.labels))
+        self.trait_bias = nn.Parameter(torch.zeros(columns, shape.labels))
+        self.register_buffer("profiles", torch.zeros(shape.voters, columns))
         self.register_buffer(
             "basis", _smooth_basis(shape.labels) if shape.ordinal else torch.eye(shape.labels)
         )

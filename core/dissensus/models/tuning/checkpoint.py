@@ -9,6 +9,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
+from dissensus.disk import flush
 from dissensus.errors import DissensusError
 from dissensus.models.progress import Epoch
 
@@ -39,6 +40,7 @@ class Checkpoint:
         except SafetensorError as error:
             draft.unlink(missing_ok=True)
             raise DissensusError(f"Can't write {self.path}: {error}") from error
+        flush(draft)
         draft.replace(self.path)
 
     def restore(self) -> None:

@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from dissensus.disk import flush
 from dissensus.models import team
-from dissensus.models.card import Tuned
+from dissensus.models.card import Tuned, member_folder
 from dissensus.models.encoder import Encoder
 from dissensus.models.encoder_choice import identify
 from dissensus.models.lesson import Lesson
-from dissensus.models.model import member_folder
 from dissensus.models.network import Network
 from dissensus.models.progress import FINE_TUNING, Epoch, Progress, Step
 from dissensus.models.tuning.loop import fine_tune
@@ -76,5 +76,6 @@ def _store(student: Student, curve: list[Epoch], folder: Path) -> None:
     student.encoder.save(folder / "encoder")
     draft = folder / "tuned.tmp"
     draft.write_text(json.dumps(asdict(Tuned(identify(str(folder / "encoder")).revision, curve))))
+    flush(folder)
     draft.replace(folder / FINISHED)
     (folder / RESUME).unlink(missing_ok=True)

@@ -39,8 +39,9 @@ class Student(nn.Module):
             )
         )
         with torch.autocast(features.device.type, enabled=False):  # the head is cheap in full
-            logits = network.head.observed(network.standardised(features), item, voter)
-            loss = network.loss(logits, label) / len(label)
+            features = network.standardised(features)
+            logits = network.head.observed(features, item, voter)
+            loss = (network.loss(logits, label) + network.head.cost(features, item)) / len(label)
             loss = loss + network.head.penalty(strength) / len(targets.item)
             plain = network.loss.cross_entropy(logits, label)
         return loss, torch.stack([plain, plain.new_tensor(len(label))])

@@ -1,0 +1,1 @@
+"""Whether annotators or a model treat mentions of some social groups differently."""

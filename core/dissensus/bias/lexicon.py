@@ -1,0 +1,98 @@
+"""The terms to look for and the words that define warmth and competence: ours, or a user's."""
+
+import tomllib
+from dataclasses import dataclass
+from importlib.resources import files
+
+import pandas as pd
+
+from dissensus.errors import DissensusError
+from dissensus.importing.names import named
+from dissensus.importing.readers.text import decode
+from dissensus.importing.side_tables import read_table
+from dissensus.importing.source import File, load
+from dissensus.importing.values import is_number, to_number
+from dissensus.wording import quoted
+from dissensus.words import words_of
+
+DIMENSIONS = ("warmth", "competence")
+MOST_TERMS, MOST_WORDS = 2_000, 5_000
+TERM_HEADINGS = ("term", "terms", "word", "words", "group", "groups", "token", "identity")
+# Published dictionaries often split each dimension into two facets.
+FACETS = dict.fromkeys(["warmth", "sociability", "morality"], "warmth") | dict.fromkeys(
+    ["competence", "ability", "agency", "assertiveness"], "competence"
+)
+SIGNS = {"high": 1, "positive": 1, "+": 1, "low": -1, "negative": -1, "-": -1}
+
+
+@dataclass(frozen=True)
+class Poles:
+    """The words at each end of a dimension. The low end may be empty."""
+
+    high: tuple[str, ...]
+    low: tuple[str, ...]
+
+
+Dictionaries = dict[str, Poles]
+
+PROVENANCE = "The built-in terms and dictionaries are model-written, and in English."
+_OURS = tomllib.loads(files(__package__).joinpath("lexicon.toml").read_text(encoding="utf-8"))
+TERMS: tuple[str, ...] = tuple(_OURS["terms"])
+DICTIONARIES = {d: Poles(tuple(_OURS[d]["high"]), tuple(_OURS[d]["low"])) for d in DIMENSIONS}
+
+
+def read_terms(file: File) -> tuple[str, ...]:
+    """Terms from a text file, one a line or between commas; or from a table's `term` column."""
+    source = load(file)
+    plain = source.name.lower().endswith((".txt", ".csv", ".tsv"))
+    lines = decode(source)[0].splitlines() if plain else []
+    rows = [line.replace("\t", ",").replace(";", ",").split(",") for line in lines if line.strip()]
+    if plain and not (rows and named((cell.strip(' "') for cell in rows[0]), TERM_HEADINGS)):
+        terms = [cell for row in rows if not row[0].startswith("#") for cell in row]
+    elif plain and len(rows[0]) == 1:
+        terms = [row[0] for row in rows[1:]]
+    else:
+        table = read_table(source)
+        terms = table[[*named(table, TERM_HEADINGS), *table][0]].dropna().tolist()
+    distinct = {words_of(term): " ".join(term.strip(' "').split()) for term in reversed(terms)}
+    distinct.pop((), None)
+    if not 0 < len(distinct) <= MOST_TERMS:
+        raise DissensusError(
+            f"{source.name} holds {len(distinct):,} terms, and 1 to {MOST_TERMS:,} are needed."
+        )
+    return tuple(reversed(distinct.values()))
+
+
+def read_dictionaries(file: File) -> Dictionaries:
+    """A table of `word`, `dimension` and optionally `direction`; or of a signed number for each."""
+    source = load(file)
+    table = read_table(source)
+    word = named(table, ("word", "words", "term", "token"))
+    dimension = named(table, ("dimension", "dictionary", "category"))
+    if word and dimension:
+        direction = [table[column] for column in named(table, ("direction", "dir", "pole", "sign"))]
+        facets = table[dimension[0]].str.casefold().map(FACETS)
+        signs = direction[0].map(_sign) if direction else pd.Series(1, table.index)
+        columns = {name: signs.where(facets == name) for name in DIMENSIONS}
+    elif word and all(named(table, [name]) for name in DIMENSIONS):
+        columns = {name: table[named(table, [name])[0]].map(_sign) for name in DIMENSIONS}
+    else:
+        raise DissensusError(
+            f"{source.name} needs the columns word, dimension and direction; or word, warmth and "
+            f"competence. It has {quoted(table.columns)}."
+        )
+    words, found = table[word[0]], {}
+    for name, sign in columns.items():
+        found[name] = Poles(
+            *(tuple(words[side].dropna().unique()) for side in (sign > 0, sign < 0))
+        )
+        if not found[name].high or sign.abs().sum() > MOST_WORDS:
+            raise DissensusError(f"{source.name} needs 1 to {MOST_WORDS:,} words for high {name}.")
+    return found
+
+
+def _sign(cell: object) -> int:
+    text = str(cell).casefold()
+    if is_number(text):
+        return (to_number(text) > 0) - (to_number(text) < 0)
+    return SIGNS.get(text, 0)

@@ -1,0 +1,67 @@
+"""Where posts mention a term: whole words in any case, with plurals and phrases."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import pandas as pd
+
+from dissensus.words import WORD, folded, words_of
+
+IRREGULAR = {"person": "people", "child": "children", "wife": "wives"}
+NOT_MEN = ("german", "human", "roman")
+
+
+class Mention(NamedTuple):
+    """A term in a text, from one character to another."""
+
+    term: str
+    start: int
+    end: int
+    plural: bool
+
+
+def plural_of(term: str) -> str:
+    """By the rules of English. Only the last word of a phrase changes."""
+    head, space, word = term.rpartition(" ")
+    if (lower := word.lower()) in IRREGULAR:
+        word = IRREGULAR[lower]
+    elif lower.endswith("man") and lower not in NOT_MEN:
+        word = word[:-2] + "en"
+    elif lower.endswith("y") and lower[-2:-1] not in "aeiou":
+        word = word[:-1] + "ies"
+    else:
+        word += "es" if lower.endswith(("s", "x", "z", "ch", "sh")) else "s"
+    return head + space + word
+
+
+class Matcher:
+    """Finds terms. One inside a longer one counts too: "African" in "African American"."""
+
+    def __init__(self, terms: Iterable[str]) -> None:
+        self._by_first_word = defaultdict(list)
+        for term in dict.fromkeys(terms):
+            if single := words_of(term):
+                forms = {words_of(plural_of(term)): True, (*single[:-1], single[-1] + "s"): True}
+                for words, plural in (forms | {("".join(single),): False, single: False}).items():
+                    self._by_first_word[words[0]].append((words, term, plural))
+
+    def find(self, text: str) -> Iterator[Mention]:
+        """Every mention, in order. A phrase doesn't run across punctuation other than a hyphen."""
+        found = list(WORD.finditer(text))
+        said = tuple(folded(word[0]) for word in found)
+        for place, first in enumerate(said):
+            for words, term, plural in self._by_first_word.get(first, ()):
+                if said[place : place + len(words)] == words:
+                    start, end = found[place].start(), found[place + len(words) - 1].end()
+                    if not set(text[start:end]) & set(".,;:!?") - set(term):
+                        yield Mention(term, start, end, plural)
+
+
+def find_mentions(texts: pd.Series, terms: Iterable[str]) -> pd.DataFrame:
+    """A row for each `item` and each `term` that its text mentions."""
+    matcher = Matcher(terms)
+    rows = [(item, m.term) for item, text in texts.dropna().items() for m in matcher.find(text)]
+    return pd.DataFrame(rows, columns=["item", "term"], dtype="str").drop_duplicates(
+        ignore_index=True
+    )

@@ -1,0 +1,123 @@
+"""The three studies of Davani 2022, chapter 3: do stereotypes go with labels and with errors?"""
+
+import numpy as np
+import pandas as pd
+
+from dissensus.agreement.matrix import LabelMatrix
+from dissensus.agreement.tendency import tendencies
+from dissensus.bias.errors import TermErrors
+from dissensus.bias.lexicon import DIMENSIONS
+from dissensus.bias.mentions import find_mentions
+from dissensus.bias.mixed import Effect, Likelihood, fit_effects, no_effects
+from dissensus.bias.rates import FEWEST_POSTS
+from dissensus.bias.terms import TermRates
+from dissensus.dataset import Dataset
+from dissensus.errors import DissensusError
+from dissensus.wording import count
+
+FEWEST_TERMS = 8
+FEWEST_RATERS, FEWEST_GROUPS = 10, 3
+FEWEST_EVENTS = 10
+
+
+def rated_behaviour(dataset: Dataset) -> pd.DataFrame:
+    """For each annotator and each group that they rated, how they labelled the posts about it.
+
+    Columns: `annotator`, `group`, `warmth`, `competence`, `posts`, the count of `positive labels`,
+    the Rasch `tendency`, and their `disagreement` on the `shared` posts that others labelled too.
+    """
+    if dataset.ratings is None:
+        raise DissensusError("No annotator of this dataset has rated any social group.")
+    if not dataset.scale.positive:
+        raise DissensusError("This counts positive labels, so say which labels those are.")
+    ratings, labels = dataset.ratings.dropna(), LabelMatrix.of(dataset)
+    mentions = find_mentions(dataset.items["text"], ratings["group"].unique())
+    company, alike = labels.company(), labels.votes()[labels.item, labels.label] - 1
+    each = dataset.annotations[["annotator"]].assign(
+        positive=labels.label, disagreement=1 - alike / np.where(company, company, np.nan)
+    )
+    parts = []
+    for group, items in mentions.groupby("term")["item"]:
+        about = dataset.annotations["item"].isin(items).to_numpy()
+        own = each[about].groupby("annotator")
+        columns = {
+            "group": group,
+            "posts": own.size(),
+            "positive labels": own["positive"].sum(),
+            "disagreement": own["disagreement"].mean(),
+            "shared": own["disagreement"].count(),
+        }
+        tendency = pd.Series(tendencies(labels.only(about)), dataset.annotators.index)
+        parts.append(pd.DataFrame(columns).assign(tendency=tendency).reset_index())
+    table = ratings.merge(pd.concat(parts)) if parts else ratings.head(0)
+    raters, groups = table["annotator"].nunique(), table["group"].nunique()
+    if raters < FEWEST_RATERS or groups < FEWEST_GROUPS:
+        raise DissensusError(
+            f"There is too little data: {count(raters, 'annotator')} labelled posts about "
+            f"{count(groups, 'group')} that they rated, and this takes {FEWEST_RATERS} and "
+            f"{FEWEST_GROUPS}. A group's name must be a word that the posts use."
+        )
+    return table
+
+
+def annotator_study(dataset: Dataset) -> list[Effect]:
+    """Study 1: a point of an annotator's own rating, with intercepts for annotator and group."""
+    table = rated_behaviour(dataset)
+    models: list[tuple[str, Likelihood, str]] = [
+        ("positive labels", "poisson", "posts"),
+        ("tendency", "gaussian", "posts"),
+        ("disagreement", "binomial_logit", "shared"),
+    ]
+    effects = []
+    for outcome, likelihood, trials in models:
+        rows = table[table[trials] > 0]
+        predictors, groups = rows[list(DIMENSIONS)], rows[["annotator", "group"]]
+        effects += fit_effects(rows[outcome], predictors, groups, likelihood, trials=rows[trials])
+    return effects
+
+
+def label_study(rates: TermRates, scores: pd.DataFrame) -> list[Effect]:
+    """Study 2: disagreement and the majority label, on the encoder's scores for the terms."""
+    effects = []
+    for outcome in ["disagreement", "majority"][: 2 if rates.dataset.scale.positive else 1]:
+        effects += _across_terms(rates.items[outcome], rates.mentions, scores, "binomial_logit")
+    return effects
+
+
+def error_study(errors: TermErrors, scores: pd.DataFrame) -> list[Effect]:
+    """Study 3: a run's false positives and negatives, on the same scores."""
+    return [
+        effect
+        for _, wrong in errors.items.items()
+        for effect in _across_terms(wrong, errors.mentions, scores, "poisson")
+    ]
+
+
+def _across_terms(
+    outcome: pd.Series, mentions: pd.DataFrame, scores: pd.DataFrame, likelihood: Likelihood
+) -> list[Effect]:
+    """One SD of each score in turn. A post that mentions several terms is shared between them.
+
+    The scores vary only from term to term, so the terms are the sample, each with an intercept of
+    its own. Counting the posts as independent would make any quirk of one term look certain.
+    """
+    name = str(outcome.name)
+    rows = mentions.join(outcome.rename("value"), on="item").dropna()
+    rows = rows[rows.groupby("term")["item"].transform("size") >= FEWEST_POSTS]
+    weight = 1 / rows.groupby("item")["term"].transform("size")
+    trials, events = (part.groupby(rows["term"]).sum() for part in (weight, weight * rows["value"]))
+    scores = scores.loc[trials.index]
+    if len(trials) < FEWEST_TERMS:
+        problem = f"it takes {FEWEST_TERMS} terms with {FEWEST_POSTS} posts each, not {len(trials)}"
+        return no_effects(name, scores, problem)
+    if events.sum() < FEWEST_EVENTS:
+        return no_effects(name, scores, f"it takes {FEWEST_EVENTS} cases, not {events.sum():.0f}")
+    y = (events.round() if likelihood == "poisson" else (events / trials).clip(0, 1)).rename(name)
+    standard, terms = (
+        scores / scores.std().where(lambda sd: sd > 1e-6, np.inf),
+        trials.index.to_frame(),
+    )
+    return [
+        fit_effects(y, standard[[dimension]], terms, likelihood, trials=trials)[0]
+        for dimension in standard
+    ]

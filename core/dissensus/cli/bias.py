@@ -1,0 +1,105 @@
+"""`dissensus bias`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Annotated, Any
+
+from typer import Option
+
+from dissensus.bias import findings, lexicon, studies
+from dissensus.bias.errors import term_errors
+from dissensus.bias.mixed import Effect
+from dissensus.bias.stereotypes import CAUTION, stereotype_scores
+from dissensus.bias.swap import swap_test
+from dissensus.bias.table import term_table
+from dissensus.bias.terms import disagreement_contrasts, measure_terms
+from dissensus.cli.options import DatasetName, Json, Task, split_list
+from dissensus.cli.output import print_json, print_table, records, say
+from dissensus.errors import DissensusError
+from dissensus.importing.side_tables import read_ratings
+from dissensus.workspace.workspace import Workspace
+
+SHOWN = ["items", "label_rate", "disagreement", "false_positive_rate", "false_negative_rate"]
+
+
+def bias(
+    dataset: DatasetName,
+    run: Annotated[str | None, Option(help="Add its errors by term, and the swap test.")] = None,
+    terms: Annotated[
+        str | None, Option(metavar="FILE", help="Instead of the built-in ones.")
+    ] = None,
+    dictionaries: Annotated[
+        str | None, Option(metavar="FILE", help="Of warmth and competence.")
+    ] = None,
+    ratings: Annotated[
+        str | None, Option(metavar="FILE", help="Annotators' ratings of groups.")
+    ] = None,
+    positive: Annotated[str | None, Option(metavar="LABEL,…", help="For a wider scale.")] = None,
+    task: Task = None,
+    json: Json = False,
+) -> None:
+    """See how posts that mention social groups are labelled, and how a run predicts them."""
+    workspace = Workspace()
+    model = workspace.runs.get(run) if run else None
+    own_task = model.spec.task if model and model.spec.dataset == dataset else None
+    data = workspace.datasets.load(dataset, task or own_task)
+    wanted, high = lexicon.read_terms(terms) if terms else lexicon.TERMS, split_list(positive)
+    poles = lexicon.read_dictionaries(dictionaries) if dictionaries else lexicon.DICTIONARIES
+    rates = measure_terms(data, wanted, high)
+    rated = rates.dataset.replace(ratings=read_ratings(ratings)) if ratings else rates.dataset
+    results = None
+    if model:
+        own = model.spec.fingerprint == data.fingerprint
+        results = model.results() if own else model.results_on(data)
+
+    contrasts = disagreement_contrasts(rates)
+    sentences = [findings.terms_finding(rates), *findings.contrast_findings(contrasts)]
+    document: dict[str, Any] = {"contrasts": records(contrasts), "effects": [], "swaps": []}
+
+    def add(study: int, effects: list[Effect], step: str) -> None:
+        document["effects"] += [{"study": study, **asdict(effect)} for effect in effects]
+        sentences.extend(findings.effect_findings(effects, step))
+
+    @contextmanager
+    def or_why_not() -> Iterator[None]:
+        try:
+            yield
+        except DissensusError as error:
+            sentences.append(str(error))
+
+    scores = errors = None
+    if len(rates.counts):
+        with or_why_not():
+            embed = workspace.text_vectors(data, model)
+            scores = stereotype_scores(list(rates.counts.index), embed, poles)
+            add(2, studies.label_study(rates, scores), findings.AN_SD)
+            sentences.append(CAUTION)
+    if model and results:
+        with or_why_not():
+            errors = term_errors(results.model, wanted, high)
+            sentences += findings.error_findings(errors)
+            if scores is not None:
+                add(3, studies.error_study(errors, scores), findings.AN_SD)
+            swaps = swap_test(
+                model.model, results.model[0].dataset.items, list(rates.counts.index), high
+            )
+            document["swaps"] = records(swaps.terms)
+            sentences.append(findings.swap_finding(swaps))
+    if rated.ratings is not None:
+        with or_why_not():
+            add(1, studies.annotator_study(rated), findings.A_POINT)
+    sentences.append(findings.NO_CAUSE)
+    if not (terms and dictionaries):
+        sentences.append(lexicon.PROVENANCE)
+    if data.simulated:
+        sentences.append("The labels are simulated, and say nothing of real groups.")
+
+    table = term_table(rates, errors, scores)
+    if json:
+        about = {"findings": sentences, "simulated": data.simulated}
+        print_json({"terms": records(table)} | document | about)
+        return
+    say("\n".join(sentences))
+    if len(table):
+        print_table(table[SHOWN].dropna(axis=1, how="all"))

@@ -1,0 +1,1 @@
+"""Which of the annotators' traits explain their labels."""

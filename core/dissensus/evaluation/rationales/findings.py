@@ -1,0 +1,61 @@
+"""What the rationales found, in sentences."""
+
+import pandas as pd
+
+from dissensus.evaluation.rationales.importance import Rationales
+from dissensus.models.profiles import FEWEST_IN_GROUP
+from dissensus.scale import Scale
+from dissensus.traits import MISSING
+from dissensus.wording import count, listing, quoted
+
+CAUTION = (
+    "These are associations within this pool of annotators. They don't show that a trait causes a "
+    "judgement, or that they hold for other people who share it."
+)
+
+
+def rationale_finding(result: Rationales) -> str:
+    """The traits that pass the test; the ranking alone declares nothing."""
+    traits, top = result.traits, quoted(result.traits.index[:1])
+    if not (tested := int(traits["p"].notna().sum())):
+        return f"The model leans most on {top}, but too few annotators overlap to test any trait."
+    if not (passing := result.passing):
+        return (
+            f"None of the {count(tested, 'trait')} tested clearly goes with how annotators label. "
+            f"The model leans most on {top}, which may be chance."
+        )
+    verb = "goes" if len(passing) == 1 else "go"
+    sentence = (
+        f"Of {count(tested, 'trait')} tested, {quoted(passing)} {verb} with how annotators label."
+    )
+    if passing[0] == traits.index[0]:
+        return f"{sentence} The model leans most on {top}."
+    return f"{sentence} The model leans most on {top}, but that doesn't pass the test."
+
+
+def push_finding(values: pd.DataFrame, trait: str, scale: Scale) -> str:
+    """Which way a trait pushes, between the two values that lie furthest apart."""
+    pushes = values["push"][values["annotators"] >= FEWEST_IN_GROUP].drop(MISSING, errors="ignore")
+    if len(pushes) < 2 or (gap := pushes.max() - pushes.min()) < 0.005:
+        return f"{quoted([trait])} hardly pushes the prediction either way, on average."
+    toward = quoted(values["toward"].iloc[:1])
+    change = f"a label {gap:.2f} points nearer {toward}"
+    if scale.kind != "ordinal":
+        change = f"a chance of {toward} that is {100 * gap:.1f} points higher"
+    return (
+        f"Where {quoted([trait])} is {quoted([pushes.idxmax()])}, the model predicts {change} than "
+        f"where it is {quoted([pushes.idxmin()])}, on average."
+    )
+
+
+def recruiting_finding(groups: pd.DataFrame) -> str:
+    """The groups to recruit from."""
+    thin = groups[groups["recruit"] > 0].sort_values("recruit", ascending=False)
+    if thin.empty:
+        return "Along these traits, no group that is in the pool is too thin."
+    wanted = (
+        f"{row.recruit} more where {quoted(row.Index[:1])} is {quoted(row.Index[1:])} "
+        f"(now {row.annotators})"
+        for row in thin.itertuples()
+    )
+    return f"The pool is thin in {count(len(thin), 'group')}. Recruit {listing(wanted, most=4)}."

@@ -1,0 +1,124 @@
+"""A run's rationales, summed up by trait, by value and by post (Davani 2022, chapter 5)."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from dissensus.agreement.items import describe_votes, texts_of
+from dissensus.agreement.significance import LEVEL
+from dissensus.errors import DissensusError, unknown
+from dissensus.evaluation.held_out import HeldOut
+from dissensus.models.rationale import Rationale
+from dissensus.traits import with_missing
+
+
+@dataclass(frozen=True)
+class Explained:
+    """One fit's held-out labels, with what its model made of these traits on each."""
+
+    held_out: HeldOut
+    traits: list[str]
+    rationale: Rationale
+
+    def of_trait(self, trait: str) -> pd.DataFrame:
+        """A row a label: `item`, `annotator`, `weight`, and the push on each label by position."""
+        place = self.traits.index(trait)
+        pairs = self.held_out.dataset.annotations[["item", "annotator"]]
+        return pairs.assign(weight=self.rationale.weight[:, place]).join(
+            pd.DataFrame(self.rationale.push[:, place])
+        )
+
+
+@dataclass(frozen=True)
+class Rationales:
+    """Which traits a run leans on.
+
+    Attributes:
+        traits: the most important first: `importance`, its `sd` and range from `low` to `high` over
+            the fits, the permutation test's `p`, and whether it `passes`.
+    """
+
+    traits: pd.DataFrame
+    fits: Sequence[Explained]
+
+    @classmethod
+    def of(cls, fits: Sequence[Explained], p: pd.Series) -> "Rationales":
+        """Importance is the mean gate, or the share of the saliency, on held-out labels."""
+        each = pd.DataFrame(
+            [pd.Series(fit.rationale.weight.mean(axis=0, dtype=float), fit.traits) for fit in fits]
+        )
+        table = pd.DataFrame(
+            {"importance": each.mean(), "sd": each.std(), "low": each.min(), "high": each.max()}
+        )
+        table = table.assign(p=p, passes=lambda rows: rows["p"] < LEVEL).rename_axis("trait")
+        return cls(table.sort_values("importance", ascending=False, kind="stable"), fits)
+
+    @property
+    def passing(self) -> list[str]:
+        """The traits that pass the test, the most important first."""
+        return list(self.traits.index[self.traits["passes"]])
+
+    def by_value(self, groups: pd.Series) -> pd.DataFrame:
+        """Each group's `annotators`, `importance`, and its mean `push` `toward` a label.
+
+        The push is a change of probability, or on an ordinal scale of the label in points.
+        """
+        rows = self._labels(str(groups.name))
+        by_group = rows.groupby(with_missing(groups)[rows["annotator"]].array, observed=True)
+        scale = self.fits[0].held_out.dataset.scale
+        pushes = by_group[list(range(len(scale)))].mean().astype(float)
+        table = by_group.agg(annotators=("annotator", "nunique"), importance=("weight", "mean"))
+        if scale.kind == "nominal":
+            label = pushes.max().sub(pushes.min()).idxmax()  # the one that divides the groups most
+            table = table.assign(push=pushes[label], toward=scale.labels[label])
+        else:
+            table = table.assign(push=pushes @ scale.values, toward=scale.labels[-1])
+        return table.rename_axis("value")
+
+    def posts(self, groups: pd.Series) -> pd.DataFrame:
+        """The held-out posts on which a trait moves the probabilities most (mean `push`)."""
+        rows = self._labels(str(groups.name))
+        moved = rows.drop(columns=["item", "annotator", "weight"]).abs().sum(axis=1) / 2
+        push = moved.groupby(rows["item"].array).mean().astype(float).nlargest(50)
+        datasets = [fit.held_out.dataset for fit in self.fits]
+        texts = pd.concat(map(texts_of, datasets)).groupby("item").first()
+        said = pd.concat([d.annotations[d.annotations["item"].isin(push.index)] for d in datasets])
+        said = said.drop_duplicates(["item", "annotator"])
+        group = with_missing(groups)[said["annotator"]].astype("str").array
+        votes = describe_votes(pd.crosstab([said["item"].array, group], said["label"].array))
+        votes = (votes.index.get_level_values(1) + ": " + votes).groupby(level=0).agg("; ".join)
+        return push.to_frame("push").join(texts).assign(votes=votes).rename_axis("item")
+
+    def of_label(self, item: str, annotator: str) -> pd.DataFrame:
+        """For one held-out label, each trait's `value`, whether it was `kept`, and its `push`.
+
+        The push is on the probability of the label that the annotator gave.
+        """
+        for fit in self.fits:
+            dataset = fit.held_out.dataset
+            rows = dataset.annotations
+            for row in np.flatnonzero((rows["item"] == item) & (rows["annotator"] == annotator)):
+                profile = dataset.annotators.loc[annotator, fit.traits]
+                table = {
+                    "value": profile.map(
+                        lambda v: f"{v:g}" if isinstance(v, float) else v, "ignore"
+                    ),
+                    "kept": fit.rationale.kept[row],
+                    "push": fit.rationale.push[row, :, dataset.codes.label[row]].astype(float),
+                }
+                return pd.DataFrame(table).rename_axis("trait").sort_values("push", key=abs)[::-1]
+        raise DissensusError(f'No held-out label of "{annotator}" is on the item "{item}".')
+
+    def _labels(self, trait: str) -> pd.DataFrame:
+        if trait not in self.traits.index:
+            raise unknown("trait", trait, self.traits.index)
+        return pd.concat([fit.of_trait(trait) for fit in self.fits if trait in fit.traits])
+
+
+def side_by_side(columns: Mapping[str, Rationales], field: str = "importance") -> pd.DataFrame:
+    """Traits × methods, or traits × tasks, the most important on average first."""
+    importance = pd.DataFrame({name: each.traits["importance"] for name, each in columns.items()})
+    order = importance.mean(axis=1).sort_values(ascending=False, kind="stable").index
+    return pd.DataFrame({name: each.traits[field] for name, each in columns.items()}).loc[order]

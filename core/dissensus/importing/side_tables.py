@@ -1,0 +1,54 @@
+"""Small tables that come beside the labels: ratings of social groups, and word lists."""
+
+import pandas as pd
+
+from dissensus.errors import DissensusError
+from dissensus.importing.names import COMMON_NAMES, named, words
+from dissensus.importing.readers import read_tables
+from dissensus.importing.recipe import Recipe
+from dissensus.importing.source import File, load
+from dissensus.importing.values import is_number, missing_codes, tidy, to_number
+from dissensus.wording import quoted
+
+RATED = ["warmth", "competence"]
+
+
+def read_table(file: File) -> pd.DataFrame:
+    """A file's one table, as tidy text. A row that can't be read is an error."""
+    table = read_tables([file], Recipe())[0]
+    if table.damage:
+        raise DissensusError(table.damage[0])
+    return table.frame.astype("str").apply(tidy)
+
+
+def read_ratings(file: File) -> pd.DataFrame:
+    """Annotators' ratings of groups: a row for each pair, or columns such as `warmth_nurses`."""
+    source = load(file)
+    table = read_table(source)
+    who = named(table, [*COMMON_NAMES["annotator"], "id"])
+    group = named(table, ("group", "social group", "term", "target"))
+    rated = [column for name in RATED for column in named(table, [name])[:1]]
+    wide = {column: pair for column in table if (pair := _dimension_and_group(column))}
+    if who and group and len(rated) == 2:
+        ratings = table[[who[0], group[0], *rated]].set_axis(["annotator", "group", *RATED], axis=1)
+    elif who and {dimension for dimension, _ in wide.values()} == set(RATED):
+        pairs = pd.MultiIndex.from_tuples(wide.values(), names=[None, "group"])
+        cells = table.set_index(who[0])[list(wide)].set_axis(pairs, axis=1)
+        ratings = cells.loc[:, ~pairs.duplicated()].rename_axis("annotator").stack().reset_index()
+    else:
+        raise DissensusError(
+            f"{source.name} needs the columns annotator, group, warmth and competence. It has "
+            f"{quoted(table.columns)}."
+        )
+    for name in RATED:
+        values = ratings[name].mask(ratings[name].isin(missing_codes(ratings[name])))
+        if strays := [value for value in values.dropna().unique() if not is_number(value)]:
+            raise DissensusError(f"In {source.name}, {name} must be a number: {quoted(strays)}.")
+        ratings[name] = values.map(to_number, na_action="ignore")
+    return ratings.dropna(subset=["annotator", "group"])
+
+
+def _dimension_and_group(column: str) -> tuple[str, str] | None:
+    parts = words(column).split()
+    rest = " ".join(part for part in parts if part not in RATED)
+    return next(((part, rest) for part in parts if part in RATED and rest), None)

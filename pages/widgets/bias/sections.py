@@ -1,0 +1,177 @@
+"""The tabs of the Bias page."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+import streamlit as st
+
+from dissensus.agreement.significance import LEVEL
+from dissensus.bias import findings, studies
+from dissensus.bias.errors import TermErrors, term_errors
+from dissensus.bias.mixed import Effect
+from dissensus.bias.rates import FEWEST_POSTS
+from dissensus.bias.stereotypes import CAUTION, stereotype_scores
+from dissensus.bias.swap import Swaps, swap_test
+from dissensus.bias.table import term_table
+from dissensus.bias.terms import TermRates, disagreement_contrasts, measure_terms
+from dissensus.dataset import Dataset
+from dissensus.figures.intervals import interval_dots
+from dissensus.figures.stereotype_map import stereotype_map
+from dissensus.figures.style import GREY, RED
+from dissensus.importing.side_tables import read_ratings
+from dissensus.wording import quoted
+from dissensus.workspace.run import Run
+from pages.widgets import cached, state, text
+from pages.widgets.bias.choices import Choices, upload
+from pages.widgets.show import chart, percent, pick_row, table
+
+MOST_ROWS = 16
+SHARES = {"label_rate": "Label rate", "disagreement": "Disagreement"}
+
+
+@dataclass(frozen=True)
+class Sections:
+    """A dataset and what to look for in it."""
+
+    dataset: Dataset
+    choices: Choices
+
+    @property
+    def rates(self) -> TermRates:
+        """Its terms."""
+        return _measure(self.dataset, self.choices.terms, self.choices.positive)
+
+    def terms(self) -> None:
+        """Each term's label rate and disagreement, and its posts."""
+        rates = self.rates
+        for column, (name, title) in zip(st.columns(2, gap="large"), SHARES.items(), strict=True):
+            with column:
+                _rate_chart(getattr(rates, name), title, name)
+        text.note(f"Orange is clearly above the other posts. {findings.NO_CAUSE}")
+        contrasts = findings.contrast_findings(disagreement_contrasts(rates))
+        text.say(" ".join([findings.disagreement_finding(rates), *contrasts]))
+        ends = {"": "", "_low": ", from", "_high": ", to"}
+        columns = {
+            n + e: percent(t + words) for n, t in SHARES.items() for e, words in ends.items()
+        }
+        listed = term_table(rates).dropna(axis=1, how="all")
+        term = pick_row(
+            listed, "terms", columns, column_order=["term", "items", *columns], height=280
+        )
+        text.note(f"The posts that mention {quoted([term])}. Pick another row to change it.")
+        table(rates.posts(term), "term-posts", {"disagreement": percent("Disagreement")})
+
+    def stereotypes(self) -> None:
+        """The map, and Study 2."""
+        scores = self._scores(None)
+        text.warn(CAUTION)
+        listed = term_table(self.rates, scores=scores)
+        shade = "label_rate" if self.rates.dataset.scale.positive else "disagreement"
+        shown = listed[listed["items"] >= min(FEWEST_POSTS, listed["items"].max())]
+        chart(stereotype_map(shown, shade, SHARES[shade]), "stereotype-map")
+        _effects(studies.label_study(self.rates, scores), findings.AN_SD, "study-2")
+        with st.expander("Every term's scores"):
+            table(scores, "stereotypes")
+
+    def errors(self) -> None:
+        """A run's false positives and negatives, and Study 3."""
+        if not (run := self._run()):
+            return
+        errors = _errors(run, self.choices.terms, self.choices.positive)
+        text.say(" ".join(findings.error_findings(errors)))
+        if run.spec.splitting.method != "k-fold":
+            text.note("Only held-out posts count. A run tested by k-fold has all of them.")
+        left, right = st.columns(2, gap="large")
+        with left:
+            _rate_chart(errors.false_positives, "False positive rate", "false-positives")
+        with right:
+            _rate_chart(errors.false_negatives, "False negative rate", "false-negatives")
+        _effects(studies.error_study(errors, self._scores(run)), findings.AN_SD, "study-3")
+        with st.expander("Every term's errors"):
+            table(term_table(self.rates, errors).filter(like="false"), "term-errors")
+
+    def swaps(self) -> None:
+        """The same posts with each term."""
+        if not (run := self._run()):
+            return
+        swaps = _swaps(run, list(self.rates.counts.index), self.choices.positive)
+        text.say(findings.swap_finding(swaps))
+        title = "Change in the expected share of positive labels"
+        chart(interval_dots(swaps.terms, "shift", title, line_at=0, shown_as=".1%"), "swaps")
+        text.note(
+            "Against the mean over these terms, with 95% intervals over the posts. Some swaps read "
+            "oddly, and some change what a post means."
+        )
+        table(
+            swaps.texts.to_frame().join(swaps.chances.round(3), rsuffix=" "), "swaps", verbatim=True
+        )
+
+    def ratings(self) -> None:
+        """Study 1."""
+        dataset = self.rates.dataset
+        help = "A row for each annotator and group: annotator, group, warmth, competence."
+        results = st.container()
+        uploaded = upload("Annotators' ratings of groups", help, read_ratings)
+        dataset = dataset if uploaded is None else dataset.replace(ratings=uploaded)
+        with results:
+            if dataset.ratings is None:
+                text.inform(f"This needs each annotator's own ratings of social groups. {help}")
+                return
+            _effects(_annotator_study(dataset), findings.A_POINT, "study-1")
+            text.note("Each model has random intercepts for annotator and for group.")
+
+    def _run(self) -> Run | None:
+        if runs := state.finished_runs(self.dataset):
+            with st.container(width=360):
+                return state.choose_run(runs)
+        text.inform("This takes a model trained on this dataset.")
+        st.page_link("pages/models.py", label="Train a model", icon=":material/arrow_forward:")
+        return None
+
+    def _scores(self, run: Run | None) -> pd.DataFrame:
+        return _scores(self.dataset, run, list(self.rates.counts.index), self.choices)
+
+
+def _rate_chart(rates: pd.DataFrame, title: str, name: str) -> None:
+    shown = rates[rates["posts"] >= FEWEST_POSTS].nlargest(MOST_ROWS, "low")
+    if shown.empty:
+        text.inform(f"{title}: no term has {FEWEST_POSTS} posts to measure it on.")
+        return
+    shown = shown.sort_values("rate", ascending=False)
+    higher = (shown["p"] < LEVEL) & (shown["rate"] > shown["others"])
+    shown.index = [f"{term} ({posts:,})" for term, posts in shown["posts"].items()]
+    colours = [RED if is_higher else GREY for is_higher in higher]
+    chart(
+        interval_dots(
+            shown, "rate", f"{title}, with a 95% interval", colours=colours, shown_as=".1%"
+        ),
+        name,
+    )
+
+
+def _effects(effects: list[Effect], step: str, name: str) -> None:
+    sentences = findings.effect_findings(effects, step)
+    st.markdown("\n".join(f"- {text.literal(sentence)}" for sentence in sentences))
+    with st.expander("Coefficients"):
+        table(pd.DataFrame(effects), name)
+
+
+_measure = cached.cached("Finding the terms")(measure_terms)
+_annotator_study = cached.cached("Fitting the models")(studies.annotator_study)
+
+
+@cached.cached("Asking the encoder")
+def _scores(dataset: Dataset, run: Run | None, terms: list[str], choices: Choices) -> pd.DataFrame:
+    embed = state.workspace().text_vectors(dataset, run)
+    return stereotype_scores(terms, embed, choices.dictionaries)
+
+
+@cached.cached("Counting the errors")
+def _errors(run: Run, terms: tuple[str, ...], positive: tuple[str, ...] | None) -> TermErrors:
+    return term_errors(cached.results(run).model, terms, positive)
+
+
+@cached.cached("Swapping the terms")
+def _swaps(run: Run, terms: list[str], positive: tuple[str, ...] | None) -> Swaps:
+    posts = cached.results(run).model[0].dataset.items
+    return swap_test(cached.opened(run).model, posts, terms, positive)

@@ -1,0 +1,42 @@
+"""A post with the words that move a model's prediction, and those that move its disagreement."""
+
+import html
+
+import streamlit as st
+
+from dissensus.review.highlights import Highlights
+from dissensus.workspace.run import Run
+from pages.widgets import cached, text
+
+RAISES, LOWERS = "213, 94, 0", "0, 114, 178"
+# The change that gets the full colour, unless some word's is larger. Tiny ones must look tiny.
+FULL = {"prediction": 0.1, "disagreement": 0.04}
+
+
+def show(run: Run, post: str, context: object = None) -> None:
+    """Both views of one post, side by side."""
+    with text.errors_as_messages():
+        result = _highlight(run, post, context if isinstance(context, str) and context else None)
+        for column, side in zip(st.columns(2, gap="large"), FULL, strict=True):
+            with column:
+                text.note(f"Words that move the {side}")
+                st.html(f'<p class="post" dir="auto">{_marked(result, side)}</p>')
+        text.note(f"{result.describe()} Orange words raise each, and blue ones lower it.")
+
+
+@cached.cached("Leaving out each word in turn")
+def _highlight(run: Run, post: str, context: str | None) -> Highlights:
+    return cached.opened(run).highlight(post, context)
+
+
+def _marked(result: Highlights, side: str) -> str:
+    full, parts, place = max(FULL[side], result.pieces[side].abs().max()), [], 0
+    for start, end, change in result.pieces[["start", "end", side]].itertuples(index=False):
+        shade = f"rgba({RAISES if change > 0 else LOWERS}, {0.6 * abs(change) / full:.2f})"
+        parts += [
+            html.escape(result.text[place:start]),
+            f'<span class="weighed" style="background: {shade}" title="{change:+.3f}">',
+            f"{html.escape(result.text[start:end])}</span>",
+        ]
+        place = end
+    return "".join(parts) + html.escape(result.text[place:])

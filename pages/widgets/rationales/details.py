@@ -1,0 +1,129 @@
+"""The rationales by value, by post and by task, and what they mean for recruiting."""
+
+import streamlit as st
+
+from dissensus.dataset import Dataset
+from dissensus.evaluation.rationales import findings, recruiting
+from dissensus.evaluation.rationales.importance import Rationales, side_by_side
+from dissensus.figures.importance import PASSES, importance_bars, push_bars, task_grid
+from dissensus.wording import quoted, shorten
+from dissensus.workspace.run import Run
+from pages.widgets import cached, highlights, state, text
+from pages.widgets.show import chart, percent, pick_row, table
+
+MEANINGS = {
+    "aware": "the trait's share of |input × gradient|",
+    "aware-soft": "the trait's share of |input × gradient|",
+    "aware-hard": "how often the trait's gate is open",
+}
+MOST_POSTS = 500
+
+rationales_of = cached.cached("Opening the rationales")(Run.rationales)
+
+
+def ranking(runs: dict[str, Run]) -> None:
+    """Every method's ranking."""
+    methods = {model: rationales_of(run) for model, run in runs.items()}
+    chart(importance_bars(methods), "importance")
+    meanings = "; ".join(f"for {model}, {MEANINGS[model]}" for model in methods)
+    text.note(
+        f"Importance is, {meanings}. Lines span the seeds. Only a trait marked {PASSES} passes the "
+        "permutation test; the others may rank high by chance."
+    )
+    p = next(iter(methods.values())).traits["p"]
+    table(side_by_side(methods).assign(p=p), "importance")
+
+
+def by_value(result: Rationales, dataset: Dataset) -> None:
+    """Which way each value of a trait pushes, and on which posts."""
+    trait = st.selectbox("Trait", result.traits.index, width=320)
+    values = result.by_value(dataset.groups(trait))
+    text.say(findings.push_finding(values, trait, dataset.scale))
+    if trait not in result.passing:
+        text.warn("This trait doesn't pass the permutation test, so its push may be chance.")
+    left, right = st.columns(2, gap="large")
+    unit = "points" if dataset.scale.kind == "ordinal" else "probability"
+    with left:
+        title = f"Push toward {quoted(values['toward'].iloc[:1])}, in {unit}"
+        chart(push_bars(values["push"].head(30), title, by_group=True), "pushes")
+    with right:
+        table(values.drop(columns="toward"), "values")
+    text.note("The held-out posts on which it moves the prediction most, with the actual votes.")
+    posts = result.posts(dataset.groups(trait))
+    table(posts, "trait-posts", column_order=["push", "text", "votes", "context"])
+
+
+def one_label(result: Rationales) -> None:
+    """The traits that were kept for one annotator on one post."""
+    held_out = result.fits[0].held_out
+    dataset = held_out.dataset
+    posts = dataset.items.iloc[(-held_out.uncertainty).argsort(kind="stable")[:MOST_POSTS]]
+    posts = posts[posts.index.isin(dataset.annotations["item"])]
+    left, right = st.columns([3, 1])
+    item = left.selectbox(
+        "Post",
+        posts.index,
+        format_func=lambda item: f"{shorten(posts.at[item, 'text'], 110)} ({item})",
+    )
+    said = dataset.annotations[dataset.annotations["item"] == item].set_index("annotator")["label"]
+    annotator = right.selectbox("Annotator", said.index, format_func=lambda a: f"{a}: {said[a]}")
+    text.post(posts.at[item, "text"], posts.loc[item].get("context"))
+    traits = result.of_label(item, annotator)
+    kept = traits[traits["kept"]]
+    text.say(f"The rationale kept {quoted(kept.index, most=12) or 'no trait'} here.")
+    if len(kept):
+        names = [f"{trait}: {value}" for trait, value in kept["value"].fillna("missing").items()]
+        title = f"Push toward their own label, {quoted([said[annotator]])}"
+        chart(push_bars(kept["push"].set_axis(names), title), "kept")
+
+
+def across_tasks(model: str) -> None:
+    """One method on each task that it has been trained on."""
+    runs = {task: newest(state.dataset(task)).get(model) for task in state.task_names()}
+    tasks = {task: rationales_of(run) for task, run in runs.items() if run}
+    if missing := [task for task in runs if task not in tasks]:
+        text.inform(f"{model} isn't trained on {quoted(missing)}. Train it on all tasks, below.")
+    chart(task_grid(tasks), "tasks")
+    text.note(f"Importance under {model}. {PASSES} passes the test, corrected within each task.")
+    table(side_by_side(tasks), "tasks", verbatim=True)
+
+
+def recruit(result: Rationales, dataset: Dataset) -> None:
+    """Thin groups along the traits that pass, and a balanced panel."""
+    traits = st.multiselect("Along", result.traits.index, result.passing)
+    if not traits:
+        text.inform("No trait passes the test, so none is suggested. You can still pick some.")
+        return
+    groups = recruiting.thin_groups(dataset, traits)
+    text.say(findings.recruiting_finding(groups))
+    left, right = st.columns(2, gap="large")
+    with left:
+        table(groups, "recruiting", {"share": percent("Share of labels")})
+        text.note("Thin is under five annotators, or under half of an even share.")
+    with right:
+        most = len(dataset.annotators)
+        size = st.number_input("A balanced panel of", 1, most, min(12, most), width=200)
+        table(recruiting.balanced_panel(dataset, traits, size), "panel", verbatim=True)
+
+
+def words(runs: list[Run]) -> None:
+    """Any post under any run."""
+    left, right = st.columns([1, 2])
+    with left:
+        run = state.choose_run(runs)
+    typed = right.text_input("Type a post", placeholder="Or pick a held-out one below")
+    card = st.container(border=True)
+    held_out = cached.results(run).held_out
+    posts = held_out.dataset.items.filter(["text", "context"]).assign(
+        uncertainty=held_out.uncertainty
+    )
+    posts = posts.nlargest(MOST_POSTS, "uncertainty")
+    post = posts.loc[pick_row(posts, "posts", height=300)]
+    with card:
+        highlights.show(run, *((typed,) if typed.strip() else (post["text"], post.get("context"))))
+
+
+def newest(dataset: Dataset) -> dict[str, Run]:
+    """The newest finished run of each method."""
+    runs = {run.spec.settings.model: run for run in state.finished_runs(dataset)}
+    return {model: runs[model] for model in reversed(MEANINGS) if model in runs}

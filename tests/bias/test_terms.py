@@ -1,0 +1,127 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from statsmodels.stats.proportion import proportion_confint
+
+from dissensus import DissensusError
+from dissensus.bias import findings
+from dissensus.bias.errors import term_errors
+from dissensus.bias.lexicon import read_dictionaries, read_terms
+from dissensus.bias.mentions import Matcher, find_mentions
+from dissensus.bias.rates import rates_by_term
+from dissensus.bias.swap import swapped
+from dissensus.bias.terms import disagreement_contrasts, measure_terms
+from dissensus.importing.demo.simulation import SINGLED_OUT, demo_dataset, simulate
+from dissensus.importing.side_tables import read_ratings
+from tests.helpers import held_out_from, random_held_out, source
+
+TERMS = ["man", "woman", "Jew", "asylum seeker", "non-binary", "lady", "German", "移民", "gay"]
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ("WOMEN's rights, and men", ["woman", "man"]),
+        ("many humans manage jewels", []),
+        ("Asylum  seekers and asylum-seekers", ["asylum seeker"]),
+        ("seek asylum. Seeker of truth", []),
+        ("nonbinary ladies, Germans, #gays", ["non-binary", "lady", "German", "gay"]),
+        ("这些移民很好", ["移民"]),
+    ],
+)
+def test_mentions_are_whole_words_with_plurals_and_phrases(text, found):
+    assert find_mentions(pd.Series([text, None]), TERMS)["term"].tolist() == found
+
+
+def test_a_swap_changes_only_the_term_and_keeps_its_form():
+    text = "Women say a woman met two men. WOMEN!"
+    assert swapped(text, Matcher(TERMS), "lady") == "Ladies say a lady met two men. LADIES!"
+
+
+@given(st.text(), st.text())
+def test_any_term_can_be_looked_for_in_any_text(term, text):
+    for mention in Matcher([term]).find(f"{text} {term}"):
+        assert 0 <= mention.start < mention.end <= len(text) + len(term) + 1
+
+
+def test_rates_of_single_trials_equal_wilson_and_fisher():
+    hits = pd.Series([1.0] * 7 + [0.0] * 5 + [1.0] * 9 + [0.0] * 60)
+    mentions = pd.DataFrame({"item": range(12), "term": "x"})
+    row = rates_by_term(hits, pd.Series(1, hits.index), mentions).loc["x"]
+    assert (row["low"], row["high"]) == pytest.approx(proportion_confint(7, 12, method="wilson"))
+    assert row["p"] == pytest.approx(stats.fisher_exact([[7, 5], [9, 60]]).pvalue)
+
+
+def test_intervals_allow_for_labels_that_share_a_post():
+    rng = np.random.default_rng(0)
+    shares = pd.Series(rng.binomial(8, rng.beta(0.5, 1.5, 6000)) / 8)
+    mentions = pd.DataFrame({"item": shares.index, "term": shares.index // 20})
+    rates = rates_by_term(shares, pd.Series(8, shares.index), mentions)
+    assert 0.92 < ((rates["low"] < 0.25) & (rates["high"] > 0.25)).mean() < 0.99
+
+
+def test_the_planted_term_bias_is_found_and_is_gone_without_it():
+    rates = measure_terms(demo_dataset())
+    assert f'stands out for "{SINGLED_OUT[:-1]}"' in findings.terms_finding(rates)
+    assert (
+        len(rates.posts("teenager"))
+        == demo_dataset().items["text"].str.contains("(?i)teenag").sum()
+    )
+    assert "stands out" not in findings.terms_finding(measure_terms(simulate().dataset))
+
+
+def test_the_permutation_test_matches_scipys():
+    rates = measure_terms(simulate(2, items=300).dataset)
+    side, values = rates.items.index.isin(rates.mentions["item"]), rates.items["disagreement"]
+    theirs = stats.permutation_test(
+        (values[side], values[~side]), lambda a, b, axis: a.mean(axis) - b.mean(axis), rng=0
+    )
+    assert disagreement_contrasts(rates).at["mention a term", "p"] == pytest.approx(
+        theirs.pvalue, abs=0.05
+    )
+
+
+def test_error_rates_are_out_of_actual_negatives_and_positives():
+    fit = random_held_out("binary")
+    rates = term_errors([fit, fit], ["post"])
+    actual, predicted = fit.majority, fit.prediction.pool.label
+    assert rates.false_positives.loc["post", ["posts", "rate"]].tolist() == pytest.approx(
+        [(actual == 0).sum(), predicted[actual == 0].mean()]
+    )
+    assert rates.false_negatives.at["post", "rate"] == pytest.approx(
+        1 - predicted[actual == 1].mean()
+    )
+
+
+def test_a_wider_scale_needs_its_positive_labels():
+    dataset = random_held_out("ordinal").dataset
+    assert measure_terms(dataset, ["post"]).label_rate.empty
+    always_high = held_out_from(dataset, np.tile([0, 0, 0, 1.0], (40, 8, 1)))
+    with pytest.raises(DissensusError, match="count as positive"):
+        term_errors([always_high], ["post"])
+    errors = term_errors([always_high], ["post"], ["2", "3"])
+    assert (errors.false_positives["rate"].item(), errors.false_negatives["rate"].item()) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["\ufeffgay\r\nGay\r\n\r\nasylum seeker\r\n", "gay, asylum seeker", "term\ngay\nasylum seeker",
+     "kind;Term\nx;gay\ny;asylum seeker\n"],
+)  # fmt: skip
+def test_term_lists_read_alike_however_they_are_saved(content):
+    assert read_terms(source(content)) == ("gay", "asylum seeker")
+
+
+def test_dictionaries_and_ratings_read_long_or_wide():
+    long = "word,Dictionary,Dir\nkind,Sociability,high\nvile,Morality,low\nable,Ability,high\n"
+    wide = "word,warmth,competence\nkind,0.9,0\nvile,-1,\nable,0,2\n"
+    assert read_dictionaries(source(long)) == read_dictionaries(source(wide))
+    long = read_ratings(source("rater,group,warmth,competence\n007,nurses,5,NA\n7,nurses,1,2\n"))
+    wide = read_ratings(source("rater,nurses_warmth,Competence: nurses\n007,5,NA\n7,1,2\n"))
+    pd.testing.assert_frame_equal(long, wide, check_dtype=False)
+    assert long["competence"].isna().tolist() == [True, False]
+    with pytest.raises(DissensusError, match="must be a number"):
+        read_ratings(source("rater,group,warmth,competence\na,nurses,very,1\n"))

@@ -1,0 +1,38 @@
+import pandas as pd
+from playwright.sync_api import expect
+
+from dissensus.importing.demo.simulation import simulate
+
+
+def test_rationales_and_bias(train, tab, tmp_path):
+    dataset = simulate(1, items=500, annotators=40, per_item=8, term_bias=4, stereotype=0.4).dataset
+    run = train("aware-hard", dataset)
+
+    tab.open(f"rationales?dataset={run.name}")
+    tab.shows('"targeted online"', "with how annotators label", "associations within this pool")
+    assert len(pd.read_csv(tab.download("importance"))) == 6
+    for name, words in {
+        "By value": "the model predicts a chance",
+        "One label": "The rationale kept",
+        "Recruiting": "A balanced panel",
+        "Words": "Words that move the disagreement",
+    }.items():
+        tab.tab(name)
+        tab.shows(words)
+    tab.fill("Type a post", "<b>Typical</b> teenagers")
+    expect(tab.main.locator("p.post").first).to_have_text("<b>Typical</b> teenagers")
+
+    tab.go("Bias")
+    tab.shows('stands out for "teenager"', "model-written")
+    for name, words in {
+        "Stereotypes": "not facts about the people",
+        "Model errors": "false positive rate",
+        "Swap test": "Nothing but the term was changed",
+        "Annotators' ratings": "rating of a group's competence goes with +",
+    }.items():
+        tab.tab(name)
+        tab.shows(words)
+    (tmp_path / "my-terms.txt").write_text("nurse\nzebra\n")
+    tab.click("Use your own terms or dictionaries")
+    tab.upload(tmp_path / "my-terms.txt")
+    tab.shows("by 1 term.")
