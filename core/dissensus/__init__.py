@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from dissensus.agreement.readings import read_annotators
     from dissensus.agreement.release import judge_release
     from dissensus.agreement.summary import measure_agreement
+    from dissensus.bias.terms import measure_terms
     from dissensus.clustering.clusters import cluster_annotators
     from dissensus.clustering.saved import SavedClustering
     from dissensus.clustering.verdict import judge_clusters
@@ -48,6 +49,7 @@ __all__ = [
     "judge_release",
     "majority_labels",
     "measure_agreement",
+    "measure_terms",
     "read_annotators",
     "review_queue",
 ]
@@ -70,6 +72,7 @@ _MODULES = {
     "import_files": "importing.pipeline",
     "majority_labels": "agreement.majority",
     "measure_agreement": "agreement.summary",
+    "measure_terms": "bias.terms",
     "Selection": "selection",
     "SavedClustering": "clustering.saved",
     "judge_release": "agreement.release",
