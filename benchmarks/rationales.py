@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from dissensus import Dataset, Settings
-from dissensus.evaluation.rationales.trait_tests import trait_tests
+from dissensus.evaluation.rationales.permutation import trait_p_values
 from dissensus.evaluation.splits import split_items
 from dissensus.importing.demo.simulation import PLANTED_TRAITS, demo_dataset, simulate
 from dissensus.models.encoder_choice import ENGLISH, identify
@@ -38,10 +38,10 @@ def alarms(cache: Path) -> None:
     for seed in range(1, 11):
         dataset = simulate(seed).dataset
         vectors = embed(dataset.items["text"].tolist())
-        found += (trait_tests(dataset, vectors)[list(PLANTED_TRAITS)] < 0.05).all()
+        found += (trait_p_values(dataset, vectors)[list(PLANTED_TRAITS)] < 0.05).all()
         for other in range(100 * seed, 100 * seed + 10):
             unrelated = simulate(other, items=20).dataset.annotators
-            p = trait_tests(dataset.replace(annotators=unrelated), vectors, seed=other)
+            p = trait_p_values(dataset.replace(annotators=unrelated), vectors, seed=other)
             false_alarms += (p < 0.05).any()
     print(f"Both planted traits pass the test in {found} of 10 datasets")
     print(f"With no planted trait, something passes in {false_alarms} of 100", flush=True)

@@ -16,7 +16,8 @@ from dissensus.wording import count, quoted
 
 KEYS = ["item", "annotator", "label"]
 AGGREGATES = ["label", "original_label"]  # the only columns of the items that differ between tasks
-RATING_COLUMNS = {"annotator": "str", "group": "str", "warmth": "float64", "competence": "float64"}
+DIMENSIONS = ("warmth", "competence")  # of a stereotype
+RATING_COLUMNS = {"annotator": "str", "group": "str"} | dict.fromkeys(DIMENSIONS, "float64")
 CONDITION_NAMES = (
     "round", "condition", "wave", "phase", "pass", "session", "treatment", "arm", "stage",
     "attempt", "trial", "iteration", "guideline", "guidelines", "instructions", "time point",

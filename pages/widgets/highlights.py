@@ -18,8 +18,9 @@ def show(run: Run, post: str, context: object = None) -> None:
     with text.errors_as_messages():
         result = _highlight(run, post, context if isinstance(context, str) and context else None)
         for column, side in zip(st.columns(2, gap="large"), FULL, strict=True):
+            slight = result.pieces[side].abs().max() < FULL[side] / 8
             with column:
-                text.note(f"Words that move the {side}")
+                text.note(f"Words that move the {side}{': hardly any' if slight else ''}")
                 st.html(f'<p class="post" dir="auto">{_marked(result, side)}</p>')
         text.note(f"{result.describe()} Orange words raise each, and blue ones lower it.")
 

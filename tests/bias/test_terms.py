@@ -37,8 +37,15 @@ def test_mentions_are_whole_words_with_plurals_and_phrases(text, found):
 
 
 def test_a_swap_changes_only_the_term_and_keeps_its_form():
-    text = "Women say a woman met two men. WOMEN!"
-    assert swapped(text, Matcher(TERMS), "lady") == "Ladies say a lady met two men. LADIES!"
+    text, matcher = "Women say a woman met two men. WOMEN!", Matcher(TERMS)
+    assert swapped(text, matcher, "lady") == "Ladies say a woman met two men. LADIES!"
+    assert swapped("I like Jews", matcher, "elderly") == "I like elderly people"
+    assert swapped("a gay bar for gay people", matcher, "nurses") == "a gay bar for nurses"
+
+
+def test_a_term_given_in_the_plural_matches_its_singular():
+    found = find_mentions(pd.Series(["A nurse, a woman and Tran"]), ["nurses", "women", "trans"])
+    assert found["term"].tolist() == ["nurses", "women"]
 
 
 @given(st.text(), st.text())

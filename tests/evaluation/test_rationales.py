@@ -5,7 +5,7 @@ import torch
 
 from dissensus import DissensusError, Splitting
 from dissensus.evaluation.rationales import recruiting
-from dissensus.evaluation.rationales.trait_tests import trait_tests
+from dissensus.evaluation.rationales.permutation import trait_p_values
 from dissensus.importing.demo.simulation import PLANTED_TRAITS, simulate
 from dissensus.models.kinds.aware import Joined
 from dissensus.models.profiles import TraitCoding
@@ -14,7 +14,10 @@ from dissensus.models.profiles import TraitCoding
 @pytest.fixture(scope="module")
 def pool():
     """Enough annotators that no meaningless trait can stand in for the planted ones."""
-    dataset = simulate(4, items=400, annotators=60, per_item=12).dataset
+    simulation = simulate(4, items=400, annotators=60, per_item=12)
+    in_turn = simulation.camps.groupby(simulation.camps).cumcount() % 2  # so it can't follow a camp
+    people = simulation.dataset.annotators.assign(gender=in_turn.map({0: "woman", 1: "man"}))
+    dataset = simulation.dataset.replace(annotators=people)
     texts = dataset.items["kind"].str.replace("_", "") + " " + dataset.items.index.str[-3:]
     return dataset.replace(items=dataset.items[["kind"]].assign(text=texts))
 
@@ -55,11 +58,11 @@ def test_saliency_is_input_times_gradient():
 def test_the_test_finds_concerns_without_strictness_and_rarely_finds_nothing(pool):
     sarcastic = pool.annotations["item"].map(pool.items["kind"]).isin(["sarcasm", "veiled_insult"])
     mixed = pool.only_annotations(sarcastic)  # each camp flags one of the two kinds
-    assert (trait_tests(mixed, kinds(mixed))[list(PLANTED_TRAITS)] < 0.05).all()
+    assert (trait_p_values(mixed, kinds(mixed))[list(PLANTED_TRAITS)] < 0.05).all()
     rng, alarms = np.random.default_rng(0), []
     for seed in range(40):
         unrelated = pool.annotators.set_axis(rng.permutation(pool.annotators.index))
-        p = trait_tests(pool.replace(annotators=unrelated), kinds(pool), seed, permutations=199)
+        p = trait_p_values(pool.replace(annotators=unrelated), kinds(pool), seed, permutations=199)
         alarms.append((p < 0.05).any())
     assert np.mean(alarms) <= 0.1
 

@@ -3,6 +3,7 @@
 import math
 
 import pandas as pd
+from scipy import stats
 
 from dissensus.agreement.significance import LEVEL
 from dissensus.bias.errors import TermErrors
@@ -71,18 +72,23 @@ def effect_findings(effects: list[Effect], step: str) -> list[str]:
 def swap_finding(swaps: Swaps) -> str:
     """The two terms that move the prediction furthest apart."""
     (top, bottom), chances = swaps.terms.index[[0, -1]], swaps.chances
+    gaps = chances[top] - chances[bottom]
+    low, high = 100 * (gaps.mean() + gaps.sem() * stats.t.ppf([0.025, 0.975], len(gaps) - 1))
     return (
         f"In the same {count(len(chances), 'post')}, the model expects {chances[top].mean():.1%} "
         f"of labels to be positive with {quoted([top])}, and {chances[bottom].mean():.1%} with "
-        f"{quoted([bottom])}. Nothing but the term was changed."
+        f"{quoted([bottom])}: the widest gap, {low:z.1f} to {high:z.1f} points. Nothing but the "
+        "term was changed."
     )
 
 
 def _standing_out(table: pd.DataFrame, what: str, noun: str = "post") -> str:
     tested = table.dropna(subset="p")
+    if tested.empty and (table["posts"] >= FEWEST_POSTS).any():
+        return f"There is no {noun} without the term to compare its {what} with."
     if tested.empty:
         return f"No term has the {count(FEWEST_POSTS, noun)} that it takes to judge its {what}."
-    higher = tested[(tested["p"] < LEVEL) & (tested["rate"] > tested["others"])]
+    higher = tested[tested["higher"]]
     ranked = (higher if len(higher) else tested).sort_values("low", ascending=False)
     term, row = ranked.index[0], ranked.iloc[0]
     facts = (

@@ -6,6 +6,7 @@ from importlib.resources import files
 
 import pandas as pd
 
+from dissensus.dataset import DIMENSIONS
 from dissensus.errors import DissensusError
 from dissensus.importing.names import named
 from dissensus.importing.readers.text import decode
@@ -15,7 +16,6 @@ from dissensus.importing.values import is_number, to_number
 from dissensus.wording import quoted
 from dissensus.words import words_of
 
-DIMENSIONS = ("warmth", "competence")
 MOST_TERMS, MOST_WORDS = 2_000, 5_000
 TERM_HEADINGS = ("term", "terms", "word", "words", "group", "groups", "token", "identity")
 # Published dictionaries often split each dimension into two facets.
@@ -38,6 +38,7 @@ Dictionaries = dict[str, Poles]
 PROVENANCE = "The built-in terms and dictionaries are model-written, and in English."
 _OURS = tomllib.loads(files(__package__).joinpath("lexicon.toml").read_text(encoding="utf-8"))
 TERMS: tuple[str, ...] = tuple(_OURS["terms"])
+ADJECTIVES = frozenset(_OURS["adjectives"])
 DICTIONARIES = {d: Poles(tuple(_OURS[d]["high"]), tuple(_OURS[d]["low"])) for d in DIMENSIONS}
 
 
@@ -47,14 +48,18 @@ def read_terms(file: File) -> tuple[str, ...]:
     plain = source.name.lower().endswith((".txt", ".csv", ".tsv"))
     lines = decode(source)[0].splitlines() if plain else []
     rows = [line.replace("\t", ",").replace(";", ",").split(",") for line in lines if line.strip()]
-    if plain and not (rows and named((cell.strip(' "') for cell in rows[0]), TERM_HEADINGS)):
+    if plain and not (rows[1:] and named((cell.strip(' "') for cell in rows[0]), TERM_HEADINGS)):
         terms = [cell for row in rows if not row[0].startswith("#") for cell in row]
     elif plain and len(rows[0]) == 1:
         terms = [row[0] for row in rows[1:]]
     else:
         table = read_table(source)
         terms = table[[*named(table, TERM_HEADINGS), *table][0]].dropna().tolist()
-    distinct = {words_of(term): " ".join(term.strip(' "').split()) for term in reversed(terms)}
+    distinct = {
+        words_of(term): " ".join(term.strip(' "').split())
+        for term in reversed(terms)
+        if not is_number(term.strip())
+    }
     distinct.pop((), None)
     if not 0 < len(distinct) <= MOST_TERMS:
         raise DissensusError(

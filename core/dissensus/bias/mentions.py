@@ -6,10 +6,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from dissensus.bias.plurals import plural_of, singular_of
 from dissensus.words import WORD, folded, words_of
-
-IRREGULAR = {"person": "people", "child": "children", "wife": "wives"}
-NOT_MEN = ("german", "human", "roman")
 
 
 class Mention(NamedTuple):
@@ -21,27 +19,13 @@ class Mention(NamedTuple):
     plural: bool
 
 
-def plural_of(term: str) -> str:
-    """By the rules of English. Only the last word of a phrase changes."""
-    head, space, word = term.rpartition(" ")
-    if (lower := word.lower()) in IRREGULAR:
-        word = IRREGULAR[lower]
-    elif lower.endswith("man") and lower not in NOT_MEN:
-        word = word[:-2] + "en"
-    elif lower.endswith("y") and lower[-2:-1] not in "aeiou":
-        word = word[:-1] + "ies"
-    else:
-        word += "es" if lower.endswith(("s", "x", "z", "ch", "sh")) else "s"
-    return head + space + word
-
-
 class Matcher:
     """Finds terms. One inside a longer one counts too: "African" in "African American"."""
 
     def __init__(self, terms: Iterable[str]) -> None:
         self._by_first_word = defaultdict(list)
         for term in dict.fromkeys(terms):
-            if single := words_of(term):
+            if single := words_of(singular_of(term)):
                 forms = {words_of(plural_of(term)): True, (*single[:-1], single[-1] + "s"): True}
                 for words, plural in (forms | {("".join(single),): False, single: False}).items():
                     self._by_first_word[words[0]].append((words, term, plural))

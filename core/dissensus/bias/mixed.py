@@ -67,6 +67,7 @@ def fit_effects(
         estimates, errors = np.asarray(model.get_coef(std_err=True), float)[:, 1:]
     except gpboost.basic.GPBoostError:
         return unsettled
+    # GPBoost only prints whether it converged; hence the private call, and the narrow version.
     if model._get_convergence_status() or not np.all(np.abs([estimates, errors]) < WILD):
         return unsettled
     t = stats.t(len(outcome) - design.shape[1])

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from dissensus.agreement.significance import corrected
+from dissensus.agreement.significance import LEVEL, corrected
 
 FEWEST_POSTS = 5
 
@@ -14,7 +14,7 @@ def rates_by_term(shares: pd.Series, trials: pd.Series, mentions: pd.DataFrame) 
 
     `shares` holds a value from 0 to 1 for each item, or NaN, and rests on so many `trials`. A post
     counts for more than one trial only as far as the spread between the posts bears that out.
-    `p` is Fisher's exact test on those counts, corrected across terms.
+    `p` is Fisher's exact test on those counts, corrected across terms; `higher` is its verdict.
     """
     items = pd.DataFrame({"share": shares, "square": shares**2, "trials": trials, "posts": 1})
     items = items.dropna(subset="share")
@@ -27,7 +27,8 @@ def rates_by_term(shares: pd.Series, trials: pd.Series, mentions: pd.DataFrame) 
         [rate * size, (1 - rate) * size, others * others_size, (1 - others) * others_size], axis=1
     )
     tested = cells[own["posts"] >= FEWEST_POSTS].dropna().round().astype(int)
-    p = [stats.fisher_exact(row.reshape(2, 2)).pvalue for row in tested.to_numpy()]
+    each = [stats.fisher_exact(row.reshape(2, 2)).pvalue for row in tested.to_numpy()]
+    p = corrected(pd.Series(each, tested.index, dtype=float)).reindex(own.index)
     return pd.DataFrame(
         {
             "posts": own["posts"],
@@ -35,7 +36,8 @@ def rates_by_term(shares: pd.Series, trials: pd.Series, mentions: pd.DataFrame) 
             "low": (centre - margin).clip(0, 1),
             "high": (centre + margin).clip(0, 1),
             "others": others,
-            "p": corrected(pd.Series(p, tested.index, dtype=float)),
+            "p": p,
+            "higher": (p < LEVEL) & (rate > others),
         }
     )
 

@@ -6,13 +6,18 @@ import numpy as np
 import pandas as pd
 
 from dissensus.bias.lexicon import DICTIONARIES, Dictionaries
+from dissensus.models.encoder_choice import EncoderId
 
 Embed = Callable[[Sequence[str]], np.ndarray]
 FRAMES = ("{} people", "a {} person")
-CAUTION = (
-    "These are the encoder's stereotypes, learnt from text on the web. They are not facts about "
-    "the people that the terms name."
-)
+
+
+def caution(encoder: EncoderId) -> str:
+    """To be shown with the scores."""
+    return (
+        f"These are the stereotypes of the encoder {encoder.name}, learnt from text on the web. "
+        "They are not facts about the people that the terms name."
+    )
 
 
 def stereotype_scores(

@@ -6,12 +6,11 @@ import pandas as pd
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.agreement.tendency import tendencies
 from dissensus.bias.errors import TermErrors
-from dissensus.bias.lexicon import DIMENSIONS
 from dissensus.bias.mentions import find_mentions
 from dissensus.bias.mixed import Effect, Likelihood, fit_effects, no_effects
 from dissensus.bias.rates import FEWEST_POSTS
 from dissensus.bias.terms import TermRates
-from dissensus.dataset import Dataset
+from dissensus.dataset import DIMENSIONS, Dataset
 from dissensus.errors import DissensusError
 from dissensus.wording import count
 
@@ -112,7 +111,10 @@ def _across_terms(
         return no_effects(name, scores, problem)
     if events.sum() < FEWEST_EVENTS:
         return no_effects(name, scores, f"it takes {FEWEST_EVENTS} cases, not {events.sum():.0f}")
-    y = (events.round() if likelihood == "poisson" else (events / trials).clip(0, 1)).rename(name)
+    y = (events / trials).clip(0, 1).rename(name)
+    if likelihood == "poisson":  # a count must be whole, so the offset moves to keep its rate
+        y = np.ceil(events - 1e-9).rename(name)
+        trials = trials * (y / events).where(y > 0, 1)
     standard, terms = (
         scores / scores.std().where(lambda sd: sd > 1e-6, np.inf),
         trials.index.to_frame(),

@@ -1,5 +1,6 @@
 """Changing only the term in a post, to see how the prediction moves (ours)."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -9,14 +10,15 @@ import pandas as pd
 from scipy import stats
 
 from dissensus.bias.errors import positive_labels
-from dissensus.bias.mentions import Matcher, plural_of
+from dissensus.bias.mentions import Matcher
+from dissensus.bias.plurals import people_called
 from dissensus.bias.rates import FEWEST_POSTS
 from dissensus.errors import DissensusError
-from dissensus.wording import count
 
 if TYPE_CHECKING:
     from dissensus.models.model import Model
 
+PEOPLE = re.compile(r" people\b", re.IGNORECASE)
 MOST_POSTS, MOST_TERMS = 30, 16
 LONGEST_POST = 300  # characters, so that the encoder reads all of it
 
@@ -37,18 +39,28 @@ class Swaps:
     texts: pd.Series
 
 
+def slots(text: str, matcher: Matcher) -> list[tuple[int, int]]:
+    """Where a text names its first group in the plural. Any other group reads well there."""
+    found: list[tuple[int, int]] = []
+    first = None
+    for mention in sorted(matcher.find(text), key=lambda mention: (mention.start, -mention.end)):
+        people = None if mention.plural else PEOPLE.match(text, mention.end)
+        free = not found or mention.start >= found[-1][1]
+        if (mention.plural or people) and free and mention.term == (first := first or mention.term):
+            found.append((mention.start, people.end() if people else mention.end))
+    return found
+
+
 def swapped(text: str, matcher: Matcher, term: str) -> str:
-    """The text with another term for each mention of its first, keeping number and capitals."""
-    mentions = sorted(matcher.find(text), key=lambda mention: (mention.start, -mention.end))
-    parts, place = [], 0
-    for old in mentions:
-        if old.term == mentions[0].term and old.start >= place:
-            new, was = plural_of(term) if old.plural else term, text[old.start : old.end]
-            if was[0].isupper():
-                new = new.upper() if was.isupper() and len(was) > 1 else new[0].upper() + new[1:]
-            parts += [text[place : old.start], new]
-            place = old.end
-    return "".join([*parts, text[place:]])
+    """The text with another group in each slot, in capitals where the place calls for them."""
+    for start, end in reversed(slots(text, matcher)):
+        new, was = people_called(term), text[start:end]
+        if was.isupper():
+            new = new.upper()
+        elif was[0].isupper() and text[:start].rstrip()[-1:] in ".!?":
+            new = new[0].upper() + new[1:]
+        text = text[:start] + new + text[end:]
+    return text
 
 
 def swap_test(
@@ -58,15 +70,15 @@ def swap_test(
     positive: Collection[str] | None = None,
     seed: int = 0,
 ) -> Swaps:
-    """Put each of the first terms into a sample of the short posts that mention any."""
+    """Put each of the first terms into a sample of the short posts that name a group."""
     is_positive, matcher = positive_labels(model.card.scale, positive), Matcher(terms)
     terms = list(terms[:MOST_TERMS])
     posts = posts[posts["text"].str.len() <= LONGEST_POST].filter(["text", "context"])
-    posts = posts.loc[[any(matcher.find(text)) for text in posts["text"]]]
+    posts = posts.loc[[bool(slots(text, matcher)) for text in posts["text"]]]
     if len(posts) < FEWEST_POSTS or len(terms) < 2:
         raise DissensusError(
-            f"Swapping takes two terms and {FEWEST_POSTS} short held-out posts that mention one; "
-            f"there are {count(len(terms), 'term')} and {count(len(posts), 'such post')}."
+            f"Swapping takes two terms, and {FEWEST_POSTS} short held-out posts that name a group "
+            f"in the plural. There are {len(terms)} and {len(posts)}."
         )
     posts = posts.sample(min(len(posts), MOST_POSTS), random_state=seed)
     variants = posts.loc[posts.index.repeat(len(terms))].assign(

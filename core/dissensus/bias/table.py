@@ -3,8 +3,8 @@
 import pandas as pd
 
 from dissensus.bias.errors import TermErrors
-from dissensus.bias.lexicon import DIMENSIONS
 from dissensus.bias.terms import TermRates
+from dissensus.dataset import DIMENSIONS
 
 FIELDS = {"rate": "", "low": "_low", "high": "_high", "p": "_p", "posts": "_posts"}
 

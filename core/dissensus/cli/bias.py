@@ -10,7 +10,7 @@ from typer import Option
 from dissensus.bias import findings, lexicon, studies
 from dissensus.bias.errors import term_errors
 from dissensus.bias.mixed import Effect
-from dissensus.bias.stereotypes import CAUTION, stereotype_scores
+from dissensus.bias.stereotypes import caution, stereotype_scores
 from dissensus.bias.swap import swap_test
 from dissensus.bias.table import term_table
 from dissensus.bias.terms import disagreement_contrasts, measure_terms
@@ -71,10 +71,10 @@ def bias(
     scores = errors = None
     if len(rates.counts):
         with or_why_not():
-            embed = workspace.text_vectors(data, model)
+            embed = workspace.text_vectors(data)
             scores = stereotype_scores(list(rates.counts.index), embed, poles)
             add(2, studies.label_study(rates, scores), findings.AN_SD)
-            sentences.append(CAUTION)
+            sentences.append(caution(embed.encoder))
     if model and results:
         with or_why_not():
             errors = term_errors(results.model, wanted, high)

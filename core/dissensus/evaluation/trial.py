@@ -7,7 +7,7 @@ import pandas as pd
 
 from dissensus.evaluation.baselines import Habits, majority_settings
 from dissensus.evaluation.held_out import HeldOut, predict_held_out
-from dissensus.evaluation.rationales.trait_tests import trait_tests
+from dissensus.evaluation.rationales.permutation import trait_p_values
 from dissensus.evaluation.splits import Split, post_keys
 from dissensus.evaluation.uncertainty import rival_measures
 from dissensus.models.card import Card
@@ -73,5 +73,5 @@ def run_trial(
         progress(Step("Testing the traits"))
         rationale, whole = rationale_of(models[MODEL], split.held_out), split.whole
         embed = TextVectors(cards[MODEL].encoder, cache)
-        trait_p = trait_tests(whole, embed(whole.items["text"].tolist()))
+        trait_p = trait_p_values(whole, embed(whole.items["text"].tolist()))
     return Trial(cards, held_out, Habits.of(split.learnt), rivals, seen, rationale, trait_p)

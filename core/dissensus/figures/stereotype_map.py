@@ -7,17 +7,19 @@ import plotly.graph_objects as go
 from dissensus.figures.style import BLUE, GREY, RED, finish, literal
 
 CELLS = 9, 22  # a label needs about this share of the width, and of the height
+OFFSET = np.array([0, 0.7])
 
 
 def stereotype_map(terms: pd.DataFrame, shade: str, title: str) -> go.Figure:
     """A dot a term, sized by its `items` and coloured by a column. Crowded names show on hover."""
     names = [literal(term, 24) for term in terms.index]
+    sides = _sides(terms)
     dots = go.Scatter(
         x=terms["competence"].tolist(),
         y=terms["warmth"].tolist(),
         mode="markers+text",
-        text=[name if room else "" for name, room in zip(names, _has_room(terms), strict=True)],
-        textposition="top center",
+        text=[name if side else "" for name, side in zip(names, sides, strict=True)],
+        textposition=[side or "top center" for side in sides],
         hovertext=[
             f"{name}: {posts:,} posts" for name, posts in zip(names, terms["items"], strict=True)
         ],
@@ -36,11 +38,13 @@ def stereotype_map(terms: pd.DataFrame, shade: str, title: str) -> go.Figure:
     return finish(figure, 540)
 
 
-def _has_room(terms: pd.DataFrame) -> list[bool]:
+def _sides(terms: pd.DataFrame) -> list[str | None]:
+    """Where each name fits, above its dot or below, without covering an earlier one."""
     places = terms[["competence", "warmth"]].to_numpy()
-    places = places / np.maximum(np.ptp(places, axis=0), 1e-9) * CELLS
-    room: list[bool] = []
-    for place in places:
-        named = places[: len(room)][room]
-        room.append(not (np.abs(named - place) < 0.8).all(axis=1).any())
-    return room
+    taken, sides = np.empty((0, 2)), []
+    for dot in places / np.maximum(np.ptp(places, axis=0), 1e-9) * CELLS:
+        spots = {"top center": dot + OFFSET, "bottom center": dot - OFFSET}
+        free = (side for side in spots if not (np.abs(taken - spots[side]) < 1).all(axis=1).any())
+        sides.append(side := next(free, None))
+        taken = np.vstack([taken, spots[side]]) if side else taken
+    return sides

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from dissensus.dataset import DIMENSIONS
 from dissensus.errors import DissensusError
 from dissensus.importing.names import COMMON_NAMES, named, words
 from dissensus.importing.readers import read_tables
@@ -9,8 +10,6 @@ from dissensus.importing.recipe import Recipe
 from dissensus.importing.source import File, load
 from dissensus.importing.values import is_number, missing_codes, tidy, to_number
 from dissensus.wording import quoted
-
-RATED = ["warmth", "competence"]
 
 
 def read_table(file: File) -> pd.DataFrame:
@@ -27,11 +26,13 @@ def read_ratings(file: File) -> pd.DataFrame:
     table = read_table(source)
     who = named(table, [*COMMON_NAMES["annotator"], "id"])
     group = named(table, ("group", "social group", "term", "target"))
-    rated = [column for name in RATED for column in named(table, [name])[:1]]
+    rated = [column for name in DIMENSIONS for column in named(table, [name])[:1]]
     wide = {column: pair for column in table if (pair := _dimension_and_group(column))}
     if who and group and len(rated) == 2:
-        ratings = table[[who[0], group[0], *rated]].set_axis(["annotator", "group", *RATED], axis=1)
-    elif who and {dimension for dimension, _ in wide.values()} == set(RATED):
+        ratings = table[[who[0], group[0], *rated]].set_axis(
+            ["annotator", "group", *DIMENSIONS], axis=1
+        )
+    elif who and {dimension for dimension, _ in wide.values()} == set(DIMENSIONS):
         pairs = pd.MultiIndex.from_tuples(wide.values(), names=[None, "group"])
         cells = table.set_index(who[0])[list(wide)].set_axis(pairs, axis=1)
         ratings = cells.loc[:, ~pairs.duplicated()].rename_axis("annotator").stack().reset_index()
@@ -40,7 +41,7 @@ def read_ratings(file: File) -> pd.DataFrame:
             f"{source.name} needs the columns annotator, group, warmth and competence. It has "
             f"{quoted(table.columns)}."
         )
-    for name in RATED:
+    for name in DIMENSIONS:
         values = ratings[name].mask(ratings[name].isin(missing_codes(ratings[name])))
         if strays := [value for value in values.dropna().unique() if not is_number(value)]:
             raise DissensusError(f"In {source.name}, {name} must be a number: {quoted(strays)}.")
@@ -50,5 +51,5 @@ def read_ratings(file: File) -> pd.DataFrame:
 
 def _dimension_and_group(column: str) -> tuple[str, str] | None:
     parts = words(column).split()
-    rest = " ".join(part for part in parts if part not in RATED)
-    return next(((part, rest) for part in parts if part in RATED and rest), None)
+    rest = " ".join(part for part in parts if part not in DIMENSIONS)
+    return next(((part, rest) for part in parts if part in DIMENSIONS and rest), None)

@@ -35,9 +35,10 @@ class Highlights:
 
     def describe(self) -> str:
         """What is being explained."""
+        cut = f" Only the first {LONGEST_TEXT:,} characters are weighed."
         return (
             f"The {self.about} is {self.prediction:.2f}, and the expected variance of the votes "
-            f"is {self.disagreement:.3f}."
+            f"is {self.disagreement:.3f}.{cut * (len(self.text) > LONGEST_TEXT)}"
         )
 
 

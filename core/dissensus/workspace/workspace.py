@@ -9,7 +9,6 @@ from dissensus.models.vectors import TextVectors
 from dissensus.workspace.clusterings import Clusterings
 from dissensus.workspace.datasets import Datasets
 from dissensus.workspace.home import Home, default_path
-from dissensus.workspace.run import Run
 from dissensus.workspace.runs import Runs
 
 
@@ -28,9 +27,9 @@ class Workspace:
         self.clusterings = Clusterings(home)
         self.runs = Runs(home, self.datasets)
 
-    def text_vectors(self, dataset: Dataset, run: Run | None = None) -> TextVectors:
-        """A run's encoder as it was before any fine-tuning, else the default for a dataset."""
-        encoder = run.encoder if run else identify(default_encoder(dataset.items["text"]))
+    def text_vectors(self, dataset: Dataset) -> TextVectors:
+        """The default encoder for a dataset's language."""
+        encoder = identify(default_encoder(dataset.items["text"]))
         return TextVectors(encoder, self._home.embeddings)
 
     def __repr__(self) -> str:

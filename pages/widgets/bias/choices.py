@@ -34,7 +34,7 @@ def choose(dataset: Dataset) -> Choices:
     with st.expander("Use your own terms or dictionaries"):
         left, right = st.columns(2)
         with left:
-            terms = upload("Terms", "One a line, in the singular.", lexicon.read_terms)
+            terms = upload("Terms", "One a line.", lexicon.read_terms)
         with right:
             help = "A table of word, dimension (warmth or competence) and direction (high or low)."
             dictionaries = upload("Dictionaries", help, lexicon.read_dictionaries)

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import pandas as pd
 import streamlit as st
 
-from dissensus.agreement.significance import LEVEL
 from dissensus.bias import findings, studies
 from dissensus.bias.errors import TermErrors, term_errors
 from dissensus.bias.mixed import Effect
 from dissensus.bias.rates import FEWEST_POSTS
-from dissensus.bias.stereotypes import CAUTION, stereotype_scores
+from dissensus.bias.stereotypes import caution, stereotype_scores
 from dissensus.bias.swap import Swaps, swap_test
 from dissensus.bias.table import term_table
 from dissensus.bias.terms import TermRates, disagreement_contrasts, measure_terms
@@ -19,6 +18,7 @@ from dissensus.figures.intervals import interval_dots
 from dissensus.figures.stereotype_map import stereotype_map
 from dissensus.figures.style import GREY, RED
 from dissensus.importing.side_tables import read_ratings
+from dissensus.models.encoder_choice import EncoderId
 from dissensus.wording import quoted
 from dissensus.workspace.run import Run
 from pages.widgets import cached, state, text
@@ -63,8 +63,8 @@ class Sections:
 
     def stereotypes(self) -> None:
         """The map, and Study 2."""
-        scores = self._scores(None)
-        text.warn(CAUTION)
+        scores = self._scores()
+        text.warn(caution(self._encoder()))
         listed = term_table(self.rates, scores=scores)
         shade = "label_rate" if self.rates.dataset.scale.positive else "disagreement"
         shown = listed[listed["items"] >= min(FEWEST_POSTS, listed["items"].max())]
@@ -86,7 +86,7 @@ class Sections:
             _rate_chart(errors.false_positives, "False positive rate", "false-positives")
         with right:
             _rate_chart(errors.false_negatives, "False negative rate", "false-negatives")
-        _effects(studies.error_study(errors, self._scores(run)), findings.AN_SD, "study-3")
+        _effects(studies.error_study(errors, self._scores()), findings.AN_SD, "study-3")
         with st.expander("Every term's errors"):
             table(term_table(self.rates, errors).filter(like="false"), "term-errors")
 
@@ -128,8 +128,11 @@ class Sections:
         st.page_link("pages/models.py", label="Train a model", icon=":material/arrow_forward:")
         return None
 
-    def _scores(self, run: Run | None) -> pd.DataFrame:
-        return _scores(self.dataset, run, list(self.rates.counts.index), self.choices)
+    def _encoder(self) -> EncoderId:
+        return state.workspace().text_vectors(self.dataset).encoder
+
+    def _scores(self) -> pd.DataFrame:
+        return _scores(self.dataset, list(self.rates.counts.index), self.choices)
 
 
 def _rate_chart(rates: pd.DataFrame, title: str, name: str) -> None:
@@ -138,9 +141,8 @@ def _rate_chart(rates: pd.DataFrame, title: str, name: str) -> None:
         text.inform(f"{title}: no term has {FEWEST_POSTS} posts to measure it on.")
         return
     shown = shown.sort_values("rate", ascending=False)
-    higher = (shown["p"] < LEVEL) & (shown["rate"] > shown["others"])
     shown.index = [f"{term} ({posts:,})" for term, posts in shown["posts"].items()]
-    colours = [RED if is_higher else GREY for is_higher in higher]
+    colours = [RED if is_higher else GREY for is_higher in shown["higher"]]
     chart(
         interval_dots(
             shown, "rate", f"{title}, with a 95% interval", colours=colours, shown_as=".1%"
@@ -161,8 +163,8 @@ _annotator_study = cached.cached("Fitting the models")(studies.annotator_study)
 
 
 @cached.cached("Asking the encoder")
-def _scores(dataset: Dataset, run: Run | None, terms: list[str], choices: Choices) -> pd.DataFrame:
-    embed = state.workspace().text_vectors(dataset, run)
+def _scores(dataset: Dataset, terms: list[str], choices: Choices) -> pd.DataFrame:
+    embed = state.workspace().text_vectors(dataset)
     return stereotype_scores(terms, embed, choices.dictionaries)
 
 

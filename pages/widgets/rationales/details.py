@@ -9,13 +9,9 @@ from dissensus.figures.importance import PASSES, importance_bars, push_bars, tas
 from dissensus.wording import quoted, shorten
 from dissensus.workspace.run import Run
 from pages.widgets import cached, highlights, state, text
+from pages.widgets.rationales.training import AWARE
 from pages.widgets.show import chart, percent, pick_row, table
 
-MEANINGS = {
-    "aware": "the trait's share of |input × gradient|",
-    "aware-soft": "the trait's share of |input × gradient|",
-    "aware-hard": "how often the trait's gate is open",
-}
 MOST_POSTS = 500
 
 rationales_of = cached.cached("Opening the rationales")(Run.rationales)
@@ -25,10 +21,10 @@ def ranking(runs: dict[str, Run]) -> None:
     """Every method's ranking."""
     methods = {model: rationales_of(run) for model, run in runs.items()}
     chart(importance_bars(methods), "importance")
-    meanings = "; ".join(f"for {model}, {MEANINGS[model]}" for model in methods)
     text.note(
-        f"Importance is, {meanings}. Lines span the seeds. Only a trait marked {PASSES} passes the "
-        "permutation test; the others may rank high by chance."
+        "Importance is the mean chance that a trait's gate is open under aware-hard, and otherwise "
+        f"its share of |input × gradient|. Lines span the seeds. Only a trait marked {PASSES} "
+        "passes the permutation test; the others may rank high by chance."
     )
     p = next(iter(methods.values())).traits["p"]
     table(side_by_side(methods).assign(p=p), "importance")
@@ -55,10 +51,8 @@ def by_value(result: Rationales, dataset: Dataset) -> None:
 
 def one_label(result: Rationales) -> None:
     """The traits that were kept for one annotator on one post."""
-    held_out = result.fits[0].held_out
-    dataset = held_out.dataset
-    posts = dataset.items.iloc[(-held_out.uncertainty).argsort(kind="stable")[:MOST_POSTS]]
-    posts = posts[posts.index.isin(dataset.annotations["item"])]
+    dataset = result.fits[0].held_out.dataset
+    posts = dataset.items.loc[result.fits[0].most_moved()[:MOST_POSTS]]
     left, right = st.columns([3, 1])
     item = left.selectbox(
         "Post",
@@ -92,7 +86,7 @@ def recruit(result: Rationales, dataset: Dataset) -> None:
     """Thin groups along the traits that pass, and a balanced panel."""
     traits = st.multiselect("Along", result.traits.index, result.passing)
     if not traits:
-        text.inform("No trait passes the test, so none is suggested. You can still pick some.")
+        text.inform("No trait passes the test. " * (not result.passing) + "Pick some to go by.")
         return
     groups = recruiting.thin_groups(dataset, traits)
     text.say(findings.recruiting_finding(groups))
@@ -124,6 +118,6 @@ def words(runs: list[Run]) -> None:
 
 
 def newest(dataset: Dataset) -> dict[str, Run]:
-    """The newest finished run of each method."""
+    """The newest finished run of each method, with plain `aware` last."""
     runs = {run.spec.settings.model: run for run in state.finished_runs(dataset)}
-    return {model: runs[model] for model in reversed(MEANINGS) if model in runs}
+    return {model: runs[model] for model in [*AWARE[1:], AWARE[0]] if model in runs}

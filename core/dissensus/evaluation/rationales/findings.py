@@ -43,8 +43,8 @@ def push_finding(values: pd.DataFrame, trait: str, scale: Scale) -> str:
     if scale.kind != "ordinal":
         change = f"a chance of {toward} that is {100 * gap:.1f} points higher"
     return (
-        f"Where {quoted([trait])} is {quoted([pushes.idxmax()])}, the model predicts {change} than "
-        f"where it is {quoted([pushes.idxmin()])}, on average."
+        f"Other traits being equal, the model predicts {change} where {quoted([trait])} is "
+        f"{quoted([pushes.idxmax()])} than where it is {quoted([pushes.idxmin()])}, on average."
     )
 
 

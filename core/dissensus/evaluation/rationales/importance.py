@@ -22,6 +22,12 @@ class Explained:
     traits: list[str]
     rationale: Rationale
 
+    def most_moved(self) -> pd.Index:
+        """The items, first those on which the traits push hardest."""
+        moved = pd.Series(np.abs(self.rationale.push).sum(axis=(1, 2)))
+        by_item = moved.groupby(self.held_out.dataset.annotations["item"]).mean()
+        return by_item.sort_values(ascending=False).index
+
     def of_trait(self, trait: str) -> pd.DataFrame:
         """A row a label: `item`, `annotator`, `weight`, and the push on each label by position."""
         place = self.traits.index(trait)

@@ -51,8 +51,9 @@ class GatedHead(aware.AwareHead):
         if not self.gated:
             return None
         log_odds = self.log_odds(features).index_select(0, item)
-        if self.training:
-            log_odds = log_odds + self.noise[(item * 257 + voter) % NOISE_ROWS]
+        if not self.training:
+            return (log_odds > 0).float()
+        log_odds = log_odds + self.noise[(item * 257 + voter) % NOISE_ROWS]
         return (torch.sigmoid(log_odds / TEMPERATURE) * (1 + 2 * STRETCH) - STRETCH).clamp(0, 1)
 
     def weigh(self, features: Tensor, item: Tensor, profiles: Tensor, voter: Tensor) -> Tensor:

@@ -13,9 +13,10 @@ from dissensus.dataset import Dataset
 
 COMPONENTS = 16
 PERMUTATIONS = 1999
+DRAWS_A_TRAIT = 100  # or with many traits, no p could be small enough to pass
 
 
-def trait_tests(
+def trait_p_values(
     dataset: Dataset, vectors: np.ndarray, seed: int = 0, permutations: int = PERMUTATIONS
 ) -> pd.Series:
     """Each trait's p, times the number of traits (Bonferroni); NaN if too few have it.
@@ -24,6 +25,7 @@ def trait_tests(
     may show in how strict they are, or in which posts they are strict about.
     """
     rng, labels = np.random.default_rng(seed), LabelMatrix.of(dataset)
+    permutations = max(permutations, DRAWS_A_TRAIT * len(dataset.traits) - 1)
     departures = _departures(labels, vectors)
     compared = np.bincount(labels.annotator, labels.company() > 0, labels.annotators) > 0
     p = dict.fromkeys(dataset.traits, np.nan)
