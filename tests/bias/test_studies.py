@@ -24,6 +24,7 @@ def test_study_1_recovers_the_demos_planted_effect():
     assert "goes with +" in findings.effect_findings([planted], findings.A_POINT)[0]
 
 
+@pytest.mark.filterwarnings("ignore::statsmodels.tools.sm_exceptions.ConvergenceWarning")
 def test_crossed_random_effects_equal_statsmodels():
     table = studies.rated_behaviour(simulate(3, items=600, annotators=15, stereotype=0.2).dataset)
     ours = fit_effects(

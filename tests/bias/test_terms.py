@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
-from dissensus import DissensusError
+from dissensus import DissensusError, Recipe, import_files
 from dissensus.bias import findings
 from dissensus.bias.errors import term_errors
 from dissensus.bias.lexicon import read_dictionaries, read_terms
@@ -116,7 +116,8 @@ def test_a_wider_scale_needs_its_positive_labels():
 @pytest.mark.parametrize(
     "content",
     ["\ufeffgay\r\nGay\r\n\r\nasylum seeker\r\n", "gay, asylum seeker", "term\ngay\nasylum seeker",
-     "kind;Term\nx;gay\ny;asylum seeker\n"],
+     "kind;Term\nx;gay\ny;asylum seeker\n", "identity_term,category\ngay,x\nasylum seeker,y\n",
+     "# mine\ngay,5\nasylum seeker,3\n"],
 )  # fmt: skip
 def test_term_lists_read_alike_however_they_are_saved(content):
     assert read_terms(source(content)) == ("gay", "asylum seeker")
@@ -132,3 +133,23 @@ def test_dictionaries_and_ratings_read_long_or_wide():
     assert long["competence"].isna().tolist() == [True, False]
     with pytest.raises(DissensusError, match="must be a number"):
         read_ratings(source("rater,group,warmth,competence\na,nurses,very,1\n"))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("word,warmth,competence\nkind,7,4\nvile,1,3\n", "Centre the ratings"),
+        ("word,dimension,direction\nkind,warmth,high\nvile,warmth,lo\n", 'Did you mean "low"'),
+    ],
+)
+def test_a_dictionary_that_would_be_misread_is_refused(content, message):
+    with pytest.raises(DissensusError, match=message):
+        read_dictionaries(source(content))
+
+
+def test_an_uploaded_list_on_the_gab_sample_counts_as_a_regex_does(corpora):
+    gab = import_files(corpora / "gab-hate-corpus" / "ghc_train.csv", recipe=Recipe(label="Hate"))
+    rates = measure_terms(gab.dataset, read_terms(corpora / "words" / "identity_terms.txt"))
+    texts = gab.dataset.items["text"]
+    assert rates.counts["muslim"] == texts.str.contains(r"(?i)(?:\b|_)muslims?(?:\b|_)").sum()
+    assert rates.label_rate.at["muslim", "higher"]

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 import torch
 
-from dissensus import DissensusError, Splitting
+from dissensus import DissensusError, Recipe, Splitting, import_files
 from dissensus.evaluation.rationales import recruiting
 from dissensus.evaluation.rationales.permutation import trait_p_values
 from dissensus.importing.demo.simulation import PLANTED_TRAITS, simulate
@@ -33,7 +33,9 @@ def test_rationales_rank_the_planted_traits_first_and_say_which_way(model, train
     assert set(result.traits.index[:2]) == set(result.passing) == set(PLANTED_TRAITS)
     assert result.traits["sd"].notna().all()
     targeted = pool.groups("targeted online")
-    assert result.by_value(targeted)["push"].diff()["yes"] > 0.05
+    assert (
+        result.by_value(pool, "targeted online")[["push", "observed"]].diff().loc["yes"] > 0.05
+    ).all()
     assert result.posts(targeted)["text"][:10].str.contains("general|veiled").all()
 
     item = result.posts(targeted).index[0]
@@ -101,3 +103,11 @@ def test_the_word_that_decides_is_highlighted(train, small):
     assert pieces.loc["insult", ["prediction", "disagreement"]].tolist() == pytest.approx(
         [whole[key] - without[key] for key in ("probability", "uncertainty")], abs=1e-4
     )
+
+
+def test_rationales_run_on_attitude_scales(train, corpora):
+    attitudes = import_files(corpora / "attitudes" / "large_scale.csv", recipe=Recipe(ordinal=True))
+    result = train("aware-soft", attitudes.dataset, spelling=False, epochs=2).rationales()
+    assert set(result.traits.index) == set(attitudes.dataset.traits)
+    assert result.traits["importance"].sum() == pytest.approx(1, abs=1e-4)
+    assert result.traits["p"].notna().all()

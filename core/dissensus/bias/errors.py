@@ -36,7 +36,7 @@ def positive_labels(scale: Scale, positive: Collection[str] | None) -> np.ndarra
         raise DissensusError(
             f"The labels are {scale.kind}, so say which of them count as positive (--positive)."
         )
-    return np.isin(scale.labels, list(positive or [scale.positive]))
+    return np.isin(scale.labels, list(positive or scale.labels[1:]))
 
 
 def term_errors(

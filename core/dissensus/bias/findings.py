@@ -10,7 +10,7 @@ from dissensus.bias.errors import TermErrors
 from dissensus.bias.mixed import Effect
 from dissensus.bias.rates import FEWEST_POSTS
 from dissensus.bias.swap import Swaps
-from dissensus.bias.terms import TermRates
+from dissensus.bias.terms import OTHER_SIDE, TermRates
 from dissensus.wording import count, listing, p_value, quoted
 
 OUTCOMES = {
@@ -51,14 +51,18 @@ def contrast_findings(contrasts: pd.DataFrame) -> list[str]:
     """A sentence for each permutation test."""
     return [
         f"Disagreement is {row.disagreement:.1%} on the {count(row.posts, 'post')} that "
-        f"{row.Index}, and {row.others:.1%} on the others ({p_value(row.p)})."
+        f"{row.Index}, and {row.others:.1%} on those that {OTHER_SIDE[row.Index]} "
+        f"({p_value(row.p)})."
         for row in contrasts.itertuples()
     ]
 
 
 def error_findings(errors: TermErrors) -> list[str]:
-    """The terms on which the model errs most."""
+    """How often the model errs at all, and the terms on which it errs most."""
+    (_, wrong), (_, missed) = errors.items.items()
     return [
+        f"In all, the model flags {wrong.sum():,.0f} of {count(wrong.count(), 'negative post')} "
+        f"and misses {missed.sum():,.0f} of {count(missed.count(), 'positive post')}.",
         _standing_out(errors.false_positives, "false positive rate", "negative post"),
         _standing_out(errors.false_negatives, "false negative rate", "positive post"),
     ]
@@ -89,14 +93,17 @@ def _standing_out(table: pd.DataFrame, what: str, noun: str = "post") -> str:
     if tested.empty:
         return f"No term has the {count(FEWEST_POSTS, noun)} that it takes to judge its {what}."
     higher = tested[tested["higher"]]
-    ranked = (higher if len(higher) else tested).sort_values("low", ascending=False)
+    ranked = higher.sort_values("low") if len(higher) else tested.sort_values(["rate", "posts"])
+    ranked = ranked.iloc[::-1]
     term, row = ranked.index[0], ranked.iloc[0]
     facts = (
         f"{row['rate']:.0%} ({row['low']:.0%} to {row['high']:.0%}) on "
         f"{count(int(row['posts']), noun)}, against {row['others']:.0%} on the rest"
     )
+    if not row["rate"]:
+        return f"The {what} is 0% for every term with {count(FEWEST_POSTS, noun)}."
     if higher.empty:
-        return f"No term has a clearly higher {what}. For {quoted([term])} it is {facts}."
+        return f"No term has a clearly higher {what}. The highest is for {quoted([term])}: {facts}."
     more = f" It is also higher for {quoted(ranked.index[1:], most=4)}." if len(ranked) > 1 else ""
     return f"The {what} stands out for {quoted([term])}: {facts}.{more}"
 

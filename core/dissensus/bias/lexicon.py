@@ -7,7 +7,7 @@ from importlib.resources import files
 import pandas as pd
 
 from dissensus.dataset import DIMENSIONS
-from dissensus.errors import DissensusError
+from dissensus.errors import DissensusError, unknown
 from dissensus.importing.names import named
 from dissensus.importing.readers.text import decode
 from dissensus.importing.side_tables import read_table
@@ -17,12 +17,21 @@ from dissensus.wording import quoted
 from dissensus.words import words_of
 
 MOST_TERMS, MOST_WORDS = 2_000, 5_000
-TERM_HEADINGS = ("term", "terms", "word", "words", "group", "groups", "token", "identity")
+HEADINGS = [(word,) for word in ("term", "terms", "word", "words", "group", "token", "identity")]
 # Published dictionaries often split each dimension into two facets.
 FACETS = dict.fromkeys(["warmth", "sociability", "morality"], "warmth") | dict.fromkeys(
     ["competence", "ability", "agency", "assertiveness"], "competence"
 )
-SIGNS = {"high": 1, "positive": 1, "+": 1, "low": -1, "negative": -1, "-": -1}
+SIGNS = {
+    "high": 1,
+    "positive": 1,
+    "+": 1,
+    "low": -1,
+    "negative": -1,
+    "-": -1,
+    "neutral": 0,
+    "na": 0,
+}
 
 
 @dataclass(frozen=True)
@@ -47,14 +56,20 @@ def read_terms(file: File) -> tuple[str, ...]:
     source = load(file)
     plain = source.name.lower().endswith((".txt", ".csv", ".tsv"))
     lines = decode(source)[0].splitlines() if plain else []
-    rows = [line.replace("\t", ",").replace(";", ",").split(",") for line in lines if line.strip()]
-    if plain and not (rows[1:] and named((cell.strip(' "') for cell in rows[0]), TERM_HEADINGS)):
-        terms = [cell for row in rows if not row[0].startswith("#") for cell in row]
-    elif plain and len(rows[0]) == 1:
-        terms = [row[0] for row in rows[1:]]
-    else:
+    rows = [
+        line.replace("\t", ",").replace(";", ",").split(",")
+        for line in lines
+        if line.strip()[:1] not in "#"
+    ]
+    headed = len(rows) > 1 and any(words_of(cell)[-1:] in HEADINGS for cell in rows[0])
+    if not plain or (headed and len(rows[0]) > 1):
         table = read_table(source)
-        terms = table[[*named(table, TERM_HEADINGS), *table][0]].dropna().tolist()
+        column = max(table, key=lambda name: words_of(name)[-1:] in HEADINGS)
+        terms = table[column].dropna().tolist()
+    elif len(rows) > 1 and len(set(map(len, rows))) == 1:  # a table, with the terms first
+        terms = [row[0] for row in rows[headed:]]
+    else:
+        terms = [cell for row in rows for cell in row]
     distinct = {
         words_of(term): " ".join(term.strip(' "').split())
         for term in reversed(terms)
@@ -86,6 +101,11 @@ def read_dictionaries(file: File) -> Dictionaries:
             f"{source.name} needs the columns word, dimension and direction; or word, warmth and "
             f"competence. It has {quoted(table.columns)}."
         )
+    if all((sign > 0).all() for sign in columns.values()):
+        raise DissensusError(
+            f"In {source.name}, every word is high on both dimensions. Centre the ratings, so that "
+            "low ones are negative."
+        )
     words, found = table[word[0]], {}
     for name, sign in columns.items():
         found[name] = Poles(
@@ -97,7 +117,9 @@ def read_dictionaries(file: File) -> Dictionaries:
 
 
 def _sign(cell: object) -> int:
-    text = str(cell).casefold()
+    text = "0" if pd.isna(cell) else str(cell).casefold()
     if is_number(text):
         return (to_number(text) > 0) - (to_number(text) < 0)
-    return SIGNS.get(text, 0)
+    if text not in SIGNS:
+        raise unknown("direction", text, SIGNS, where="a dictionary")
+    return SIGNS[text]

@@ -30,6 +30,8 @@ def rated_behaviour(dataset: Dataset) -> pd.DataFrame:
     if not dataset.scale.positive:
         raise DissensusError("This counts positive labels, so say which labels those are.")
     ratings, labels = dataset.ratings.dropna(), LabelMatrix.of(dataset)
+    if not ratings["annotator"].isin(dataset.annotators.index).any():
+        raise DissensusError("None of the annotators in the ratings has labels in this dataset.")
     mentions = find_mentions(dataset.items["text"], ratings["group"].unique())
     company, alike = labels.company(), labels.votes()[labels.item, labels.label] - 1
     each = dataset.annotations[["annotator"]].assign(
@@ -70,7 +72,8 @@ def annotator_study(dataset: Dataset) -> list[Effect]:
     effects = []
     for outcome, likelihood, trials in models:
         rows = table[table[trials] > 0]
-        predictors, groups = rows[list(DIMENSIONS)], rows[["annotator", "group"]]
+        varying = [name for name in DIMENSIONS if rows[name].nunique() > 1] or list(DIMENSIONS)
+        predictors, groups = rows[varying], rows[["annotator", "group"]]
         effects += fit_effects(rows[outcome], predictors, groups, likelihood, trials=rows[trials])
     return effects
 

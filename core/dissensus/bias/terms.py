@@ -16,6 +16,8 @@ from dissensus.dataset import Dataset
 from dissensus.errors import DissensusError
 
 SHUFFLES = 1999
+MENTION, POSITIVE = "mention a term", "have a positive majority"
+OTHER_SIDE = {MENTION: "don't", POSITIVE: "have a negative one, ties aside"}
 
 
 @dataclass(frozen=True)
@@ -83,8 +85,8 @@ def disagreement_contrasts(rates: TermRates, seed: int = 0) -> pd.DataFrame:
     """
     items, rng = rates.items.dropna(subset="disagreement"), np.random.default_rng(seed)
     sides = {
-        "mention a term": pd.Series(items.index.isin(rates.mentions["item"]), items.index),
-        "have a positive majority": items["majority"].dropna().astype(bool),
+        MENTION: pd.Series(items.index.isin(rates.mentions["item"]), items.index),
+        POSITIVE: items["majority"].dropna().astype(bool),
     }
     rows = {}
     for name, side in sides.items():

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Annotated, Any
 
+import pandas as pd
 from typer import Option
 
 from dissensus.bias import findings, lexicon, studies
@@ -15,12 +16,12 @@ from dissensus.bias.swap import swap_test
 from dissensus.bias.table import term_table
 from dissensus.bias.terms import disagreement_contrasts, measure_terms
 from dissensus.cli.options import DatasetName, Json, Task, split_list
-from dissensus.cli.output import print_json, print_table, records, say
+from dissensus.cli.output import print_json, print_table, records, say, warn
 from dissensus.errors import DissensusError
 from dissensus.importing.side_tables import read_ratings
 from dissensus.workspace.workspace import Workspace
 
-SHOWN = ["items", "label_rate", "disagreement", "false_positive_rate", "false_negative_rate"]
+RATES = ["label_rate", "disagreement", "false_positive_rate", "false_negative_rate"]
 
 
 def bias(
@@ -51,6 +52,10 @@ def bias(
     results = None
     if model:
         own = model.spec.fingerprint == data.fingerprint
+        if not own and model.card().scale != data.scale:
+            raise DissensusError(f'Run "{run}" learnt from other data, with other labels.')
+        if not own:
+            warn(f'Run "{run}" learnt "{model.spec.task}" on "{model.spec.dataset}", not this.')
         results = model.results() if own else model.results_on(data)
 
     contrasts = disagreement_contrasts(rates)
@@ -102,4 +107,15 @@ def bias(
         return
     say("\n".join(sentences))
     if len(table):
-        print_table(table[SHOWN].dropna(axis=1, how="all"))
+        print_table(table[["items"]].join(_with_intervals(table)))
+
+
+def _with_intervals(table: pd.DataFrame) -> pd.DataFrame:
+    cells = {
+        name: table[name].map("{:.2f}".format, "ignore")
+        + table[f"{name}_low"].map(" ({:.2f}".format, "ignore")
+        + table[f"{name}_high"].map(" to {:.2f})".format, "ignore")
+        for name in RATES
+        if table[name].notna().any()
+    }
+    return pd.DataFrame(cells, table.index).fillna("")

@@ -31,11 +31,14 @@ def rationales(
     runs = Workspace().runs
     run = runs.get(name)
     result, pool = run.rationales(), runs.dataset_of(run)
-    values = {each: result.by_value(pool.groups(each)) for each in result.traits.index}
+    values = {each: result.by_value(pool, each) for each in result.traits.index}
+    described = [each for each in values if each in result.passing or each == trait]
     sentences = [findings.rationale_finding(result)]
-    sentences += [findings.push_finding(values[each], each, pool.scale) for each in result.passing]
+    sentences += [findings.push_finding(values[each], each, pool.scale) for each in described]
     tables = {"traits": result.traits}
     if beside:
+        if any(runs.get(other).spec.dataset != run.spec.dataset for other in beside):
+            raise DissensusError(f'--beside takes other runs on "{run.spec.dataset}".')
         others = {other: runs.get(other).rationales() for other in beside}
         tables["beside"] = side_by_side({name: result} | others)
     if trait:
@@ -55,7 +58,8 @@ def rationales(
         print_json(document | {"findings": sentences, "simulated": run.spec.simulated})
         return
     say("\n".join(sentences))
-    for table in tables.values():
+    for title, table in tables.items():
+        say(f"\n{title.capitalize()}:")
         print_table(table)
     if len(result.fits) == 1:
         say("For the spread over seeds, train with --repeats 5.")

@@ -49,7 +49,8 @@ class Results:
 
 def compare_results(runs: Mapping[str, Results]) -> Comparison:
     """Runs that were tested on the same items, beside each majority baseline that differs."""
-    baselines, seen = {}, []
+    baselines = {}
+    seen: list[Settings] = []
     for name, results in runs.items():
         if (own := replace(majority_settings(results.settings), seed=0, device=None)) not in seen:
             baselines[f"{MAJORITY} of {name}" if seen else MAJORITY] = results.contenders[1]

@@ -6,14 +6,22 @@ import plotly.graph_objects as go
 
 from dissensus.figures.style import BLUE, GREY, RED, finish, literal
 
-CELLS = 9, 22  # a label needs about this share of the width, and of the height
-OFFSET = np.array([0, 0.7])
+WIDTH, HEIGHT, LETTER, LINE = 800, 440, 7.5, 17  # roughly, in pixels
+SIDES = {
+    "top center": (0, 1),
+    "bottom center": (0, -1),
+    "middle right": (1, 0),
+    "middle left": (-1, 0),
+}
+MOST_TERMS = 30
 
 
 def stereotype_map(terms: pd.DataFrame, shade: str, title: str) -> go.Figure:
-    """A dot a term, sized by its `items` and coloured by a column. Crowded names show on hover."""
+    """The commonest terms, sized by `items` and coloured by a column. Some names need a hover."""
+    terms = terms.nlargest(MOST_TERMS, "items")
+    sizes = 8 + 14 * np.sqrt(terms["items"] / terms["items"].max()).to_numpy()
     names = [literal(term, 24) for term in terms.index]
-    sides = _sides(terms)
+    sides = _sides(terms, sizes)
     dots = go.Scatter(
         x=terms["competence"].tolist(),
         y=terms["warmth"].tolist(),
@@ -26,7 +34,7 @@ def stereotype_map(terms: pd.DataFrame, shade: str, title: str) -> go.Figure:
         hoverinfo="text",
         cliponaxis=False,
         marker={
-            "size": (8 + 18 * np.sqrt(terms["items"] / terms["items"].max())).tolist(),
+            "size": sizes.tolist(),
             "color": terms[shade].tolist() if terms[shade].notna().any() else GREY,
             "colorscale": [[0, BLUE], [0.5, "#B9BFC6"], [1, RED]],
             "colorbar": {"title": {"text": title, "side": "right"}, "tickformat": ".0%"},
@@ -38,13 +46,22 @@ def stereotype_map(terms: pd.DataFrame, shade: str, title: str) -> go.Figure:
     return finish(figure, 540)
 
 
-def _sides(terms: pd.DataFrame) -> list[str | None]:
-    """Where each name fits, above its dot or below, without covering an earlier one."""
+def _sides(terms: pd.DataFrame, sizes: np.ndarray) -> list[str | None]:
+    """Beside each dot, a side where its name covers no other dot and no earlier name."""
     places = terms[["competence", "warmth"]].to_numpy()
-    taken, sides = np.empty((0, 2)), []
-    for dot in places / np.maximum(np.ptp(places, axis=0), 1e-9) * CELLS:
-        spots = {"top center": dot + OFFSET, "bottom center": dot - OFFSET}
-        free = (side for side in spots if not (np.abs(taken - spots[side]) < 1).all(axis=1).any())
-        sides.append(side := next(free, None))
-        taken = np.vstack([taken, spots[side]]) if side else taken
+    centres = places / np.maximum(np.ptp(places, axis=0), 1e-9) * (WIDTH, HEIGHT)
+    halves = np.column_stack([sizes, sizes]) / 2  # of each box that is taken
+    sides: list[str | None] = []
+    for number, term in enumerate(terms.index):
+        half = np.array([LETTER * len(term), LINE]) / 2
+        sides.append(None)
+        for side, direction in SIDES.items():
+            spot = centres[number] + (halves[number] + half + 1) * direction
+            if not (np.abs(centres - spot) < halves + half).all(axis=1).any():
+                centres, halves, sides[-1] = (
+                    np.vstack([centres, spot]),
+                    np.vstack([halves, half]),
+                    side,
+                )
+                break
     return sides

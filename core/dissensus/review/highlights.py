@@ -37,8 +37,10 @@ class Highlights:
         """What is being explained."""
         cut = f" Only the first {LONGEST_TEXT:,} characters are weighed."
         return (
-            f"The {self.about} is {self.prediction:.2f}, and the expected variance of the votes "
-            f"is {self.disagreement:.3f}.{cut * (len(self.text) > LONGEST_TEXT)}"
+            f"The {self.about} is {self.prediction:.2f}. The disagreement is "
+            f"{self.disagreement:.3f}, where 0.25 is an even split between two opposite labels."
+            + cut
+            * (len(self.text) > LONGEST_TEXT)
         )
 
 

@@ -15,7 +15,7 @@ from dissensus.bias.table import term_table
 from dissensus.bias.terms import TermRates, disagreement_contrasts, measure_terms
 from dissensus.dataset import Dataset
 from dissensus.figures.intervals import interval_dots
-from dissensus.figures.stereotype_map import stereotype_map
+from dissensus.figures.stereotype_map import MOST_TERMS, stereotype_map
 from dissensus.figures.style import GREY, RED
 from dissensus.importing.side_tables import read_ratings
 from dissensus.models.encoder_choice import EncoderId
@@ -69,6 +69,9 @@ class Sections:
         shade = "label_rate" if self.rates.dataset.scale.positive else "disagreement"
         shown = listed[listed["items"] >= min(FEWEST_POSTS, listed["items"].max())]
         chart(stereotype_map(shown, shade, SHARES[shade]), "stereotype-map")
+        text.note(
+            f"The {min(len(shown), MOST_TERMS)} most frequent terms. Hover over an unnamed dot."
+        )
         _effects(studies.label_study(self.rates, scores), findings.AN_SD, "study-2")
         with st.expander("Every term's scores"):
             table(scores, "stereotypes")

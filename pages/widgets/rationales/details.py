@@ -3,6 +3,7 @@
 import streamlit as st
 
 from dissensus.dataset import Dataset
+from dissensus.errors import DissensusError
 from dissensus.evaluation.rationales import findings, recruiting
 from dissensus.evaluation.rationales.importance import Rationales, side_by_side
 from dissensus.figures.importance import PASSES, importance_bars, push_bars, task_grid
@@ -23,7 +24,8 @@ def ranking(runs: dict[str, Run]) -> None:
     chart(importance_bars(methods), "importance")
     text.note(
         "Importance is the mean chance that a trait's gate is open under aware-hard, and otherwise "
-        f"its share of |input × gradient|. Lines span the seeds. Only a trait marked {PASSES} "
+        "its share of |input × gradient|. With several seeds, lines span them. Only a trait "
+        f"marked {PASSES} "
         "passes the permutation test; the others may rank high by chance."
     )
     p = next(iter(methods.values())).traits["p"]
@@ -33,7 +35,7 @@ def ranking(runs: dict[str, Run]) -> None:
 def by_value(result: Rationales, dataset: Dataset) -> None:
     """Which way each value of a trait pushes, and on which posts."""
     trait = st.selectbox("Trait", result.traits.index, width=320)
-    values = result.by_value(dataset.groups(trait))
+    values = result.by_value(dataset, trait)
     text.say(findings.push_finding(values, trait, dataset.scale))
     if trait not in result.passing:
         text.warn("This trait doesn't pass the permutation test, so its push may be chance.")
@@ -44,8 +46,13 @@ def by_value(result: Rationales, dataset: Dataset) -> None:
         chart(push_bars(values["push"].head(30), title, by_group=True), "pushes")
     with right:
         table(values.drop(columns="toward"), "values")
+        text.note("Observed is how far a group's labels lie from their co-annotators'.")
+    try:
+        posts = result.posts(dataset.groups(trait))
+    except DissensusError as error:
+        text.inform(str(error))
+        return
     text.note("The held-out posts on which it moves the prediction most, with the actual votes.")
-    posts = result.posts(dataset.groups(trait))
     table(posts, "trait-posts", column_order=["push", "text", "votes", "context"])
 
 

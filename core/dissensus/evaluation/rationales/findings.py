@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from dissensus.agreement.significance import MIN_GROUP
 from dissensus.evaluation.rationales.importance import Rationales
-from dissensus.models.profiles import FEWEST_IN_GROUP
 from dissensus.scale import Scale
 from dissensus.traits import MISSING
 from dissensus.wording import count, listing, quoted
@@ -34,17 +34,32 @@ def rationale_finding(result: Rationales) -> str:
 
 
 def push_finding(values: pd.DataFrame, trait: str, scale: Scale) -> str:
-    """Which way a trait pushes, between the two values that lie furthest apart."""
-    pushes = values["push"][values["annotators"] >= FEWEST_IN_GROUP].drop(MISSING, errors="ignore")
-    if len(pushes) < 2 or (gap := pushes.max() - pushes.min()) < 0.005:
-        return f"{quoted([trait])} hardly pushes the prediction either way, on average."
+    """Which way the model has a trait push, and whether the labels themselves bear that out."""
+    values = values[values["annotators"] >= MIN_GROUP].drop(MISSING, errors="ignore")
+    if len(values) < 2:
+        return f"Too few annotators share values of {quoted([trait])} to say which way it pushes."
+    high, low = values["push"].idxmax(), values["push"].idxmin()
+    push, observed = (values.at[high, each] - values.at[low, each] for each in ("push", "observed"))
+    if push < 0.005:
+        return f"In the model, {quoted([trait])} hardly pushes either way, on average."
+
+    def points(gap: float) -> str:
+        return (
+            f"{abs(gap):.2f} points" if scale.kind == "ordinal" else f"{abs(gap) * 100:.1f} points"
+        )
+
     toward = quoted(values["toward"].iloc[:1])
-    change = f"a label {gap:.2f} points nearer {toward}"
-    if scale.kind != "ordinal":
-        change = f"a chance of {toward} that is {100 * gap:.1f} points higher"
+    change = f"a chance of {toward} that is {points(push)} higher"
+    if scale.kind == "ordinal":
+        change = f"a label {points(push)} nearer {toward}"
+    check = ""
+    if observed >= 0:
+        check = f" In the labels themselves, the gap is {points(observed)}."
+    elif observed < 0:
+        check = f" But the labels themselves differ the other way, by {points(observed)}."
     return (
         f"Other traits being equal, the model predicts {change} where {quoted([trait])} is "
-        f"{quoted([pushes.idxmax()])} than where it is {quoted([pushes.idxmin()])}, on average."
+        f"{quoted([high])} than where it is {quoted([low])}.{check}"
     )
 
 

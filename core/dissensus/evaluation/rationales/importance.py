@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from dissensus.agreement.items import describe_votes, texts_of
+from dissensus.agreement.matrix import LabelMatrix
 from dissensus.agreement.significance import LEVEL
+from dissensus.dataset import Dataset
 from dissensus.errors import DissensusError, unknown
 from dissensus.evaluation.held_out import HeldOut
 from dissensus.models.rationale import Rationale
@@ -66,28 +68,39 @@ class Rationales:
         """The traits that pass the test, the most important first."""
         return list(self.traits.index[self.traits["passes"]])
 
-    def by_value(self, groups: pd.Series) -> pd.DataFrame:
-        """Each group's `annotators`, `importance`, and its mean `push` `toward` a label.
+    def by_value(self, dataset: Dataset, trait: str) -> pd.DataFrame:
+        """Each group's held-out `annotators`, `importance`, and mean `push` `toward` a label.
 
         The push is a change of probability, or on an ordinal scale of the label in points.
+        `observed` is how far the group's actual labels lie that way from their co-annotators'.
         """
-        rows = self._labels(str(groups.name))
-        by_group = rows.groupby(with_missing(groups)[rows["annotator"]].array, observed=True)
-        scale = self.fits[0].held_out.dataset.scale
+        rows, groups, scale = (
+            self._labels(trait),
+            with_missing(dataset.groups(trait)),
+            dataset.scale,
+        )
+        by_group = rows.groupby(groups.reindex(rows["annotator"]).array, observed=True)
         pushes = by_group[list(range(len(scale)))].mean().astype(float)
+        toward, values = len(scale) - 1, scale.values
+        if scale.kind == "nominal":  # the label that divides the groups most
+            toward = int(pushes.max().sub(pushes.min()).idxmax())
+            values = np.eye(len(scale))[toward]
+        labels = LabelMatrix.of(dataset)
+        departure = pd.Series(labels.residuals(values[labels.label, None])[:, 0])
+        observed = departure.where(labels.company() > 0).groupby(
+            groups.array[labels.annotator], observed=True
+        )
         table = by_group.agg(annotators=("annotator", "nunique"), importance=("weight", "mean"))
-        if scale.kind == "nominal":
-            label = pushes.max().sub(pushes.min()).idxmax()  # the one that divides the groups most
-            table = table.assign(push=pushes[label], toward=scale.labels[label])
-        else:
-            table = table.assign(push=pushes @ scale.values, toward=scale.labels[-1])
-        return table.rename_axis("value")
+        table = table.assign(push=pushes @ values, observed=observed.mean())
+        return table.assign(toward=scale.labels[toward]).rename_axis("value")
 
     def posts(self, groups: pd.Series) -> pd.DataFrame:
         """The held-out posts on which a trait moves the probabilities most (mean `push`)."""
         rows = self._labels(str(groups.name))
         moved = rows.drop(columns=["item", "annotator", "weight"]).abs().sum(axis=1) / 2
         push = moved.groupby(rows["item"].array).mean().astype(float).nlargest(50)
+        if (push := push[push > 0]).empty:
+            raise DissensusError(f'The model reads "{groups.name}" on no held-out post.')
         datasets = [fit.held_out.dataset for fit in self.fits]
         texts = pd.concat(map(texts_of, datasets)).groupby("item").first()
         said = pd.concat([d.annotations[d.annotations["item"].isin(push.index)] for d in datasets])
