@@ -11,6 +11,7 @@ from dissensus.cli import (
     data,
     evaluation,
     importing,
+    labels,
     predict,
     rationales,
     serve,
@@ -35,6 +36,8 @@ app.command("list")(data.list_)
 app.command("delete")(data.delete)
 app.command("agreement")(agreement.agreement)
 app.command("cluster")(clusters.cluster)
+app.command("labels")(labels.labels)
+app.command("release")(labels.release)
 app.command("train")(training.train)
 app.command("resume")(training.resume)
 app.command("evaluate")(evaluation.evaluate)

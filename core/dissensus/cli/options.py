@@ -3,6 +3,7 @@
 import csv
 from collections import Counter
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -17,6 +18,8 @@ Task = Annotated[str | None, Option(help="Which of the dataset's tasks; by defau
 Where = Annotated[list[str] | None, Option(metavar="COLUMN=VALUE,…", help="Keep only these.")]
 Exclude = Annotated[str | None, Option(metavar="ANNOTATOR,…", help="Leave these out.")]
 Seed = Annotated[int, Option(min=0, help="For everything random.")]
+Out = Annotated[Path, Option(help="A .csv, .tsv, .parquet or .jsonl file to write.")]
+Safe = Annotated[bool, Option("--spreadsheet-safe", help="Disarm formulas in cells.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 
 

@@ -5,23 +5,23 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from dissensus.cli.options import Json, RunName
+from dissensus.cli.options import Json, Out, RunName, Safe
 from dissensus.cli.output import print_json, progress_bar, say, warn
 from dissensus.errors import DissensusError
 from dissensus.importing.posts import read_posts
 from dissensus.review.scoring import Aim, unknown_annotators
 from dissensus.wording import count, quoted
-from dissensus.workspace.exports import check_destination, spreadsheet_safe, write_table
+from dissensus.workspace.exports import check_destination, write_table
 from dissensus.workspace.workspace import Workspace
 
 
 def predict(
     name: RunName,
     file: Annotated[Path, Argument(help="A table with text, and maybe context and annotator.")],
-    out: Annotated[Path, Option(help="A .csv, .tsv, .parquet or .jsonl file to write.")],
+    out: Out,
     sheet: Annotated[str | None, Option(help="Which sheet of a workbook.")] = None,
     aim: Annotated[Aim, Option(help="Decide for least error, or for best F1.")] = "error",
-    safe: Annotated[bool, Option("--spreadsheet-safe", help="Disarm formulas in cells.")] = False,
+    safe: Safe = False,
     json: Json = False,
 ) -> None:
     """Add a prediction, a probability and an uncertainty to each row of a table of posts."""
@@ -38,7 +38,7 @@ def predict(
         scored = run.predict(posts, aim=aim, progress=progress)
     if empty := int(scored["prediction"].isna().sum()):
         warn(f"No prediction for {count(empty, 'row')} without a text.")
-    write_table(spreadsheet_safe(scored) if safe else scored, out)
+    write_table(scored, out, safe=safe)
     if json:
         print_json({"rows": len(scored)})
     else:

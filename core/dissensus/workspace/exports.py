@@ -1,6 +1,7 @@
 """Tables that leave the workspace."""
 
 import re
+from io import BytesIO
 from pathlib import Path
 
 import pandas as pd
@@ -28,6 +29,14 @@ def csv_download(table: pd.DataFrame) -> bytes:
     return spreadsheet_safe(table).to_csv(index=False).encode("utf-8-sig")
 
 
+def table_download(table: pd.DataFrame, ending: str) -> bytes:
+    """A table in one of the `FORMATS`. Only a CSV, which a spreadsheet may open, is altered."""
+    if ending == ".csv":
+        return csv_download(table)
+    _write(table, buffer := BytesIO(), ending)
+    return buffer.getvalue()
+
+
 def check_destination(path: Path) -> None:
     """Refuse, before any work is done, a path that `write_table` would refuse."""
     if path.suffix.lower() not in FORMATS:
@@ -36,14 +45,17 @@ def check_destination(path: Path) -> None:
         raise DissensusError(f"Can't write {path}: there is no folder {path.parent}.")
 
 
-def write_table(table: pd.DataFrame, path: Path) -> None:
-    """Write a table verbatim, in the format that the path's ending names."""
+def write_table(table: pd.DataFrame, path: Path, *, safe: bool = False) -> None:
+    """Write a table in the format that the path's ending names; verbatim, unless `safe`."""
     check_destination(path)
     with writing(path) as temporary:
-        match path.suffix.lower():
-            case ".parquet":
-                table.to_parquet(temporary, index=False)
-            case ".jsonl":
-                table.to_json(temporary, orient="records", lines=True, force_ascii=False)
-            case ending:
-                table.to_csv(temporary, index=False, sep="\t" if ending == ".tsv" else ",")
+        _write(spreadsheet_safe(table) if safe else table, temporary, path.suffix.lower())
+
+
+def _write(table: pd.DataFrame, target: Path | BytesIO, ending: str) -> None:
+    if ending == ".parquet":
+        table.to_parquet(target, index=False)
+    elif ending == ".jsonl":
+        table.to_json(target, orient="records", lines=True, force_ascii=False)
+    else:
+        table.to_csv(target, index=False, sep="\t" if ending == ".tsv" else ",")

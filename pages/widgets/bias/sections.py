@@ -106,7 +106,9 @@ class Sections:
             "oddly, and some change what a post means."
         )
         table(
-            swaps.texts.to_frame().join(swaps.chances.round(3), rsuffix=" "), "swaps", verbatim=True
+            swaps.texts.to_frame().join(swaps.chances.round(3), suffixes=("", " ")),
+            "swaps",
+            verbatim=True,
         )
 
     def ratings(self) -> None:

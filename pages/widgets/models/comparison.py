@@ -44,7 +44,7 @@ def show(comparison: Comparison, held_out: str, name: str = "scores") -> None:
     titles = {key: about.title for key, about in HEADLINE.items()}
     titles |= MACRO if comparison.scale.positive else {}
     columns = {k: st.column_config.NumberColumn(t, format="%.3f") for k, t in titles.items()}
-    whole = scores.join(comparison.sd[list(titles)], rsuffix="_sd") if fits else scores
+    whole = scores.join(comparison.sd[list(titles)], suffixes=("", "_sd")) if fits else scores
     wide = {"run": st.column_config.TextColumn("Run", width=260)}
     table(whole, name, columns | wide, column_order=["run", *columns])
     floor = scores["flag_everything_f1"].dropna()
