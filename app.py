@@ -14,6 +14,7 @@ PAGES = {
     "clusters": "Which schools of thought exist, and are they real?",
     "models": "Can a model keep those perspectives?",
     "review": "Which posts would people disagree on?",
+    "jury": "What would a panel of my choosing say about this post?",
     "rationales": "Which annotator traits explain the labels?",
     "bias": "Do annotators or the model treat mentions of some social groups differently?",
 }

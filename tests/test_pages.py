@@ -53,7 +53,7 @@ def everything_said(page):
 @pytest.mark.parametrize("name", ODD)
 def test_odd_data_gets_words_and_never_a_traceback(workspace, name):
     workspace.datasets.save("odd", ODD[name])
-    for page in ("data", "agreement", "clusters", "models", "review", "rationales", "bias"):
+    for page in ("data", "agreement", "clusters", "models", "review", "jury", "rationales", "bias"):
         said = everything_said(page)
         assert said
         assert " nan" not in said

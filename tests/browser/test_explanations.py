@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from dissensus.importing.demo.simulation import simulate
 
 
-def test_rationales_and_bias(train, tab, tmp_path):
+def test_rationales_jury_and_bias(train, tab, tmp_path):
     dataset = simulate(1, items=500, annotators=40, per_item=8, term_bias=4, stereotype=0.4).dataset
     run = train("aware-hard", dataset)
 
@@ -21,6 +21,11 @@ def test_rationales_and_bias(train, tab, tmp_path):
         tab.shows(words)
     tab.fill("Type a post", "<b>Typical</b> teenagers")
     expect(tab.main.locator("p.post").first).to_have_text("<b>Typical</b> teenagers")
+
+    tab.go("Jury")
+    tab.main.get_by_role("spinbutton").first.fill("0")
+    tab.page.keyboard.press("Enter")
+    tab.shows("A panel like this, of 6, would say", "would flip")
 
     tab.go("Bias")
     tab.shows('stands out for "teenager"', "model-written")

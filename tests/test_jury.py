@@ -1,0 +1,30 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from dissensus import DissensusError
+from dissensus.review.jury import PANEL, POOL, Jury
+
+
+def test_a_panel_speaks_for_its_seats(train, small):
+    run, groups = train("multi-task"), small.groups("targeted online")
+    posts = run.held_out().dataset.items
+    aimed = posts[posts["text"].str.startswith("generalisation")]
+
+    like_the_pool = Jury(run.model, groups, groups.value_counts().to_dict())
+    assert like_the_pool.flips(posts).empty
+
+    targeted = Jury(run.model, groups, {"yes": 40, "no": 0})
+    flips = targeted.flips(aimed)
+    assert set(zip(flips["pool"], flips["panel"], strict=True)) == {("fine", "offensive")}
+    text, context = flips.iloc[0][["text", "context"]]
+    verdict, members = targeted.verdict(text, context), groups.index[groups == "yes"]
+    asked = run.predict(members.to_frame().assign(text=text, context=context))
+    share = verdict.shares["offensive"]
+    assert share[PANEL] == pytest.approx(asked["probability"].mean(), abs=1e-4)
+    assert share[POOL] < 0.5 < share[PANEL]
+    chances = np.resize(asked["probability"], 40)
+    expected = stats.poisson_binom(chances).ppf([0.05, 0.95]) / 40
+    assert verdict.ranges.loc["offensive"].tolist() == pytest.approx(expected, abs=0.051)
+    with pytest.raises(DissensusError, match="at least one seat"):
+        Jury(run.model, groups, {"yes": 0})
