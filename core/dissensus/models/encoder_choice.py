@@ -1,7 +1,6 @@
 """Which pretrained encoder to use, and exactly which version of it."""
 
 import hashlib
-import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from dissensus.errors import DissensusError
+from dissensus.models.encoder_files import encoder_files, refuse_code
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -19,11 +19,6 @@ MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 ENGLISH_WORDS = re.compile(
     r"\b(?:the|and|you|your|that|this|it|with|have|has|not|are|what|they|but|be|for|my|just|would"
     r"|from|there|at|if|can|like|about|how|who|all|out|up|get|she|his|don't|i'm|to|of)\b"
-)
-FILE_KINDS = (".json", ".safetensors", ".txt", ".model", ".codes", ".spm")  # none can hold code
-# Kernels and quantisers are fetched and imported even when remote code is switched off.
-CODE_SETTINGS = re.compile(
-    r'_implementation\w*": (?!"eager"|"sdpa"|null)|"quantization_config": \{'
 )
 
 
@@ -67,11 +62,6 @@ def unavailable(name: str) -> DissensusError:
     )
 
 
-def encoder_files(folder: Path) -> list[Path]:
-    """The files in a folder that make up an encoder."""
-    return sorted(p for p in folder.iterdir() if p.suffix in FILE_KINDS and p.name[0] != ".")
-
-
 def check_files(encoder: EncoderId, *, offline: bool) -> None:
     """Refuse an encoder that isn't the one that was pinned, or that would run code."""
     if Path(encoder.name).is_dir():
@@ -88,24 +78,6 @@ def check_files(encoder: EncoderId, *, offline: bool) -> None:
         with suppress(Exception):  # the hub's errors share no base class
             fetch(optional)
     refuse_code(Path(fetch("config.json")).parent)
-
-
-def refuse_code(folder: Path) -> None:
-    """Refuse an encoder whose settings would make transformers fetch code or unpickle a file."""
-    for path in [*folder.glob("*config*.json"), *folder.glob("*.index.json")]:
-        try:
-            settings = json.loads(path.read_bytes())
-            shards = [
-                *settings.get("weight_map", {}).values(),
-                settings.get("transformers_weights"),
-            ]
-            inert = all(shard.endswith(".safetensors") for shard in filter(None, shards))
-        except (ValueError, RecursionError, AttributeError) as error:
-            raise DissensusError(f"The encoder's {path.name} is damaged.") from error
-        if not inert or CODE_SETTINGS.search(json.dumps(settings)) or path.stem == "adapter_config":
-            raise DissensusError(
-                f"The encoder's {path.name} asks for code to run, so it's refused."
-            )
 
 
 def _hash_of_folder(folder: Path) -> str:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from dissensus.errors import DissensusError
-from dissensus.models.encoder_choice import FILE_KINDS
+from dissensus.models.encoder_files import FILE_KINDS
 from dissensus.workspace.home import FORMAT
 
 MANIFEST = "dissensus-run.json"

@@ -11,7 +11,8 @@ from dissensus.dataset import Dataset
 from dissensus.errors import DissensusError
 from dissensus.evaluation.trial import BASELINE, MODEL
 from dissensus.models.card import WEIGHTS, Card, member_folder
-from dissensus.models.encoder_choice import check_files, encoder_files, refuse_code
+from dissensus.models.encoder_choice import check_files
+from dissensus.models.encoder_files import encoder_files, refuse_code
 from dissensus.workspace.archive import NotARun, is_data, pack, unpack
 from dissensus.workspace.dataset_files import read_task, write_tasks
 from dissensus.workspace.home import Home

@@ -32,7 +32,6 @@ class GatedHead(aware.AwareHead):
         nn.init.zeros_(self.generator.weight)
         nn.init.zeros_(self.generator.bias)
         self.register_buffer("noise", torch.rand(NOISE_ROWS, traits).logit(1e-4))
-
         self.register_buffer("gated", torch.tensor(False))
 
     def next_stage(self) -> bool:
