@@ -9,7 +9,7 @@ import pandas as pd
 from dissensus.bias.lexicon import DICTIONARIES
 from dissensus.bias.stereotypes import stereotype_scores
 from dissensus.bias.studies import annotator_study
-from dissensus.importing.demo.simulation import STEREOTYPE_EFFECT, TERM_BIAS, simulate
+from dissensus.importing.demo.simulation import STEREOTYPE_EFFECT, demo_simulation
 from dissensus.models.encoder_choice import ENGLISH, identify
 from dissensus.models.vectors import TextVectors
 
@@ -27,7 +27,7 @@ def coverage(simulations: int) -> None:
     planted = {"competence": STEREOTYPE_EFFECT, "warmth": 0.0}
     rows = []
     for seed in range(1000, 1000 + simulations):
-        dataset = simulate(seed, term_bias=TERM_BIAS, stereotype=STEREOTYPE_EFFECT).dataset
+        dataset = demo_simulation(seed).dataset
         rows += annotator_study(dataset)
     effects = pd.DataFrame(rows)
     truth = effects["predictor"].map(planted)

@@ -1,3 +1,6 @@
+from dissensus.importing.demo.simulation import simulate
+
+
 def test_excluding_an_annotator_changes_every_page(tab):
     tab.open("agreement")
     tab.shows("Can the majority label be released?", "random labelling scores")
@@ -10,8 +13,9 @@ def test_excluding_an_annotator_changes_every_page(tab):
     tab.shows("from 59 simulated annotators")
 
 
-def test_selecting_a_branch_lassoing_the_map_and_saving(tab):
-    tab.open("clusters")
+def test_selecting_a_branch_lassoing_the_map_and_saving(tab, workspace):
+    workspace.datasets.save("unbiased", simulate().dataset)
+    tab.open("clusters?dataset=unbiased")
     tab.shows("They are real camps", "Most of cluster 5, though, may be careless")
     merges = tab.page.locator(".st-key-chart-dendrogram-lean .trace:has(.point)").first
     box = merges.locator(".point").nth(-2).bounding_box()

@@ -44,7 +44,7 @@ def test_from_a_csv_to_contested_posts(tab, server, small, tiny_encoder, tmp_pat
     tab.go("Models")
     tab.click("Settings")
     tab.fill("Encoder", tiny_encoder)
-    tab.press("Train")
+    tab.press(re.compile("Train$"))
     tab.main.get_by_role("button", name="Cancel").nth(2).click()
     tab.shows("cluster-ensemble: Cancelled")
     tab.main.get_by_role("button", name="Cancel").nth(1).click()

@@ -20,7 +20,7 @@ from dissensus.clustering.halves import cluster_halves
 from dissensus.clustering.hierarchy import grow_tree
 from dissensus.clustering.layout import agreement_grid
 from dissensus.clustering.portraits import portray
-from dissensus.importing.demo.simulation import CARELESS, PLANTED_TRAITS, simulate
+from dissensus.importing.demo.simulation import CARELESS, PLANTED_TRAITS, demo_simulation, simulate
 from dissensus.scale import Scale
 from tests.helpers import from_rows, random_dataset
 
@@ -34,7 +34,7 @@ def recovery(simulation, dataset):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_lean_recovers_the_planted_camps(seed):
-    simulation = simulate(seed)
+    simulation = demo_simulation(seed)
     assert recovery(simulation, simulation.dataset) >= 0.8
 
 
@@ -50,7 +50,7 @@ def test_lean_finds_them_on_wider_scales_too(kind):
 
 
 def test_the_demos_camps_are_real_and_follow_the_planted_traits():
-    simulation = simulate()
+    simulation = demo_simulation()
     verdict = judge_clusters(simulation.dataset, cluster_annotators(simulation.dataset))
     assert verdict.kind == "camps"
     assert set(verdict.traits.index[verdict.traits["reading"] == trait_links.LINKED]) == set(

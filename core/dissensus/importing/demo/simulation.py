@@ -70,7 +70,12 @@ class Simulation:
 @cache
 def demo_dataset() -> Dataset:
     """The built-in dataset: 60 simulated annotators, 12 to each of 1,500 model-written posts."""
-    return simulate(term_bias=TERM_BIAS, stereotype=STEREOTYPE_EFFECT).dataset
+    return demo_simulation().dataset
+
+
+def demo_simulation(seed: int = 0) -> Simulation:
+    """The demo with what was planted in it, or another draw of the same."""
+    return simulate(seed, term_bias=TERM_BIAS, stereotype=STEREOTYPE_EFFECT)
 
 
 def simulate(
