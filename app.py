@@ -1,11 +1,14 @@
-"""The dashboard's frame: navigation, the choice of dataset, and errors as messages."""
+"""The dashboard's frame: sign-in, navigation, the choice of dataset, and errors as messages."""
 
 import sys
 from pathlib import Path
 
 import streamlit as st
+from starlette.middleware import Middleware
 
 sys.path.insert(0, str(Path(__file__).parent))  # the pages import `pages.widgets`
+
+from pages.widgets import entry, text
 
 WIDGETS = Path(__file__).parent / "pages" / "widgets"
 PAGES = {
@@ -13,7 +16,7 @@ PAGES = {
     "agreement": "Whom does the majority leave out, and is that a group?",
     "clusters": "Which schools of thought exist, and are they real?",
     "models": "Can a model keep those perspectives?",
-    "review": "Which posts would people disagree on?",
+    "review": "Which posts would people disagree on, and what do we decide about them?",
     "jury": "What would a panel of my choosing say about this post?",
     "rationales": "Which annotator traits explain the labels?",
     "bias": "Do annotators or the model treat mentions of some social groups differently?",
@@ -22,7 +25,7 @@ PAGES = {
 
 def main() -> None:
     """Draw the frame and the current page."""
-    from pages.widgets import state, text
+    from pages.widgets import state, tour  # slow to import, so the server listens first
 
     pages = [st.Page(f"pages/{name}.py", title=name.title(), url_path=name) for name in PAGES]
     # A default page has no address of its own, so this one only forwards to the first.
@@ -39,11 +42,18 @@ def main() -> None:
     text.apply_style()
     st.title(page.title, anchor=False)
     st.caption(PAGES[page.title.lower()])
+    if not entry.admitted():
+        return
     with text.errors_as_messages():
         state.choose_dataset()
+        tour.show(page.title.lower())
         page.run()
 
 
 # A callable, not a script: beside a folder called `pages`, a script would let a deep link run a
 # page without this frame.
-app = st.App(main)
+app = st.App(
+    main,
+    lifespan=entry.lifespan,
+    middleware=[Middleware(entry.VisitorCookie)] if entry.ACCESS.workshop else None,
+)

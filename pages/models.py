@@ -4,8 +4,8 @@ import streamlit as st
 
 from dissensus.evaluation.comparison import comparison_finding
 from dissensus.wording import count
-from pages.widgets import cached, state, text
-from pages.widgets.models import about, comparison, form, other_data, progress, scrutiny
+from pages.widgets import cached, entry, jobs, state, text
+from pages.widgets.models import about, comparison, form, other_data, scrutiny
 from pages.widgets.show import tabs
 
 dataset = state.page_dataset()
@@ -16,7 +16,7 @@ headline = st.container()
 for folder in state.workspace().runs.unreadable():
     text.warn(f"The run in {folder} is damaged and can't be read.")
 with text.errors_as_messages():
-    progress.show([run for run in runs if run not in finished])
+    jobs.show([run for run in runs if run not in finished], state.workspace().runs)
 
 if finished:
     with st.container(width=360):
@@ -47,5 +47,6 @@ elif not runs and dataset.has_text:
 
 if dataset.has_text:
     form.show(first=not runs)
-about.loader()
+if not entry.ACCESS.workshop:
+    about.loader()
 state.require_text(dataset)

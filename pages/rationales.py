@@ -5,8 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from dissensus.evaluation.rationales.findings import CAUTION, rationale_finding
-from pages.widgets import state, text
-from pages.widgets.models import progress
+from pages.widgets import jobs, state, text
 from pages.widgets.rationales import details, training
 from pages.widgets.show import tabs
 
@@ -17,13 +16,14 @@ tasks = state.task_names()
 
 headline = st.container()
 with text.errors_as_messages():
-    progress.show(
+    jobs.show(
         [
             run
             for run in state.workspace().runs.all()
             if run.spec.dataset == state.dataset_name()
             and run.spec.settings.model in training.AWARE
-        ]
+        ],
+        state.workspace().runs,
     )
 
 sections: dict[str, Callable[[], None]] = {}

@@ -1,65 +1,53 @@
-"""Review: the held-out posts that people would most disagree on."""
+"""Review: decide the posts that people would disagree on."""
+
+from collections.abc import Callable
 
 import streamlit as st
 
-from dissensus.figures.stacked import label_bars
-from dissensus.review.queue import queue_finding, review_queue, search, vote_shares, votes_by_group
-from dissensus.wording import count
-from pages.widgets import cached, highlights, state, text
-from pages.widgets.show import chart, pick_row
+from dissensus.review.findings import progress_finding, ranking_finding
+from dissensus.workspace.decisions import ESCALATED, WAITING
+from pages.widgets import cached, jobs, state, text
+from pages.widgets.review import decided, desk, reviewer, routing, starting
+from pages.widgets.show import tabs
 
 dataset = state.page_dataset()
-state.require_text(dataset)
-runs = state.finished_runs(dataset)
-if not runs:
+runs, queues = state.finished_runs(dataset), state.workspace().queues
+stored = queues.on(state.dataset_name())
+if not runs and not stored:
+    state.require_text(dataset)
     text.needs("Ranking posts takes a model trained on this dataset.", "models", "Train a model")
 
-with_clusters = state.with_saved_clusterings(dataset)
-headline = st.container()
-left, middle, right = st.columns(3)
-with middle:
-    trait = (
-        state.choose_trait("Actual votes by", with_clusters, none="Nobody")
-        if with_clusters.traits
-        else None
-    )
-with left:
-    run = state.choose_run(runs)
-words = right.text_input("Search", placeholder="Words in the post or its context", type="search")
-held_out, panel = cached.results(run).held_out, run.card().panel
-queue = review_queue(held_out)
-with headline:
-    text.finding(queue_finding(queue, dataset.scale))
+with st.container():
+    headline = st.container()
+    with text.errors_as_messages():
+        jobs.show(stored, queues)
 
-queue = search(queue, words)
-if queue.empty:
-    text.inform("No held-out post has all of those words.")
-    st.stop()
-
-card = st.container(border=True)
-text.note(f"{count(len(queue), 'held-out post')}, most uncertain first. Pick a row to read it.")
-uncertainty = st.column_config.ProgressColumn(
-    "Uncertainty",
-    help="The expected variance of the votes: 0.25 is an even split between two labels.",
-    format="%.3f",
-    max_value=max(0.25, queue["uncertainty"].max()),
-)
-order = ["uncertainty", "text", "predicted_votes", "actual_votes", "item"]
-item = pick_row(queue, "uncertain-posts", {"uncertainty": uncertainty}, column_order=order)
-
-post = queue.loc[item]
-words_column, votes_column = card.columns(2, gap="large")
-with words_column:
-    text.post(post["text"], post.get("context"))
-    for group, votes in votes_by_group(with_clusters, item, trait).items() if trait else ():
-        text.note(f"{group}: {votes}")
-with votes_column:
-    chart(label_bars(vote_shares(held_out, item), dataset.scale), "votes")
-    if len(panel.voters) > 1:
-        text.note(
-            f"Predicted votes, each {panel.noun}'s likeliest label: {post['predicted_votes']}."
+queue_choice, who = st.sidebar.container(), reviewer.choose()
+sections: dict[str, Callable[[], None]] = {}
+if ready := {queue.name: queue for queue in stored if queue.status().state == "done"}:
+    with queue_choice:
+        name = state.remembered_choice(
+            "Queue", "queue", list(ready), list(ready)[-1], pin_default=False
         )
-    text.note(f"Actual votes: {post['actual_votes']}. Expected is the chance of each label.")
-with card:
-    if st.toggle("Show the words that drive it"):
-        highlights.show(run, post["text"], post.get("context"))
+        queue = cached.opened(ready[name])
+        text.note(f'Scored by "{queue.spec.run}".')
+    standing = queue.log.standing()
+    with headline:
+        text.finding(progress_finding(queue.posts, standing["state"]))
+    sections = {
+        "Queue": lambda: desk.show(queue, standing, who, WAITING),
+        "Escalations": lambda: desk.show(queue, standing, who, ESCALATED),
+        "Decisions": lambda: decided.show(queue, standing, who),
+    }
+elif runs:
+    with headline:
+        text.finding(ranking_finding(cached.opened(state.chosen_run(runs)).held_out()))
+
+if runs:
+    sections["New queue"] = lambda: starting.show(runs)
+    sections["Routing"] = lambda: routing.show(runs, who)
+if st.session_state.get("review:new-queue") in ready:
+    del st.session_state["review:new-queue"]
+    st.session_state["review:tab"] = "Queue"
+if sections:
+    tabs(sections, "review")

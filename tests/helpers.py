@@ -91,3 +91,19 @@ def long_table(dataset):
 def unavailable(reason):
     """Skip a test that lacks something, except in CI, which must have everything."""
     (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+
+
+def sign_in_file(folder, allow, server="http://127.0.0.1:9", provider="http://127.0.0.1:9"):
+    (folder / "sign-in.toml").write_text(
+        f"""
+        [auth]
+        redirect_uri = "{server}/oauth2callback"
+        cookie_secret = "{"s" * 40}"
+        client_id = "dissensus"
+        client_secret = "secret"
+        server_metadata_url = "{provider}/.well-known/openid-configuration"
+        [dissensus]
+        allow = {allow!r}
+        """
+    )
+    return folder / "sign-in.toml"

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from dissensus.importing.pipeline import import_files
     from dissensus.importing.recipe import Question, Recipe
     from dissensus.models.settings import Settings
-    from dissensus.review.queue import review_queue
+    from dissensus.review.policy import Policy
     from dissensus.scale import Scale
     from dissensus.selection import Selection
     from dissensus.workspace.run import compare_runs
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Dataset",
     "DissensusError",
+    "Policy",
     "Question",
     "Recipe",
     "SavedClustering",
@@ -51,7 +52,6 @@ __all__ = [
     "measure_agreement",
     "measure_terms",
     "read_annotators",
-    "review_queue",
 ]
 
 # Each name is imported on first use, so that `dissensus.models` loads on a machine that has
@@ -78,7 +78,7 @@ _MODULES = {
     "judge_release": "agreement.release",
     "read_annotators": "agreement.readings",
     "judge_clusters": "clustering.verdict",
-    "review_queue": "review.queue",
+    "Policy": "review.policy",
 }
 
 

@@ -141,6 +141,11 @@ class Dataset:
         votes = tally(self.codes.item, self.codes.label, shape)
         return pd.DataFrame(votes, index=self.items.index, columns=list(self.scale.labels))
 
+    def vote_shares(self) -> pd.DataFrame:
+        """The split of each item's votes: items × labels; NaN without any."""
+        votes = self.votes()
+        return votes.div(votes.sum(axis=1), axis=0)
+
     def label_shares(self) -> pd.Series:
         """Each label's share of the annotations, or of the aggregated labels if that is all."""
         labels = self.items["label"] if self.annotations.empty else self.annotations["label"]

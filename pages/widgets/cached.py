@@ -9,12 +9,14 @@ from dissensus.agreement import health, readings, summary
 from dissensus.clustering.saved import SavedClustering
 from dissensus.dataset import Dataset
 from dissensus.evaluation.comparison import Comparison
-from dissensus.evaluation.results import compare_results
+from dissensus.evaluation.results import Results
 from dissensus.selection import Selection
-from dissensus.workspace.run import Run
+from dissensus.workspace.queue import Queue
+from dissensus.workspace.run import Run, compare_runs
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+Stored = TypeVar("Stored", Run, Queue)
 
 
 def cached(doing: str) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
@@ -25,6 +27,7 @@ def cached(doing: str) -> Callable[[Callable[Arguments, Result]], Callable[Argum
         hash_funcs={
             Dataset: lambda dataset: dataset.fingerprint,
             Run: lambda run: (str(run.folder), run.spec.created),
+            Queue: lambda queue: str(queue.folder),
             SavedClustering: repr,
             Selection: repr,
         },
@@ -34,15 +37,19 @@ def cached(doing: str) -> Callable[[Callable[Arguments, Result]], Callable[Argum
 measure_agreement = cached("Measuring agreement")(summary.measure_agreement)
 read_annotators = cached("Reading each annotator")(readings.read_annotators)
 check_health = cached("Checking the data")(health.check_health)
-results = cached("Opening the run")(Run.results)
+
+
+@cached("Opening")
+def opened(stored: Stored) -> Stored:
+    """One object for a run or a queue, so that its files and model are loaded once for everyone."""
+    return stored
+
+
+@cached("Opening the run")
+def results(run: Run) -> Results:
+    return opened(run).results()
 
 
 @cached("Comparing the runs")
 def comparison(runs: list[Run]) -> Comparison:
-    return compare_results({run.name: results(run) for run in runs})
-
-
-@cached("Loading the model")
-def opened(run: Run) -> Run:
-    """One object for a run, so that its model is loaded once for everyone."""
-    return run
+    return compare_runs([opened(run) for run in runs])

@@ -25,6 +25,7 @@ def show() -> None:
 def open_dataset(name: str, message: str = "") -> None:
     """Switch to a dataset and show its overview."""
     state.remember("dataset", name)
+    state.remember("version", "")
     st.session_state["data:message"] = message
     st.session_state["data:show-overview"] = True
     st.rerun()
@@ -40,8 +41,15 @@ def _confirm_deletion(name: str) -> None:
         value=True,
         help="A run keeps a copy of its held-out items, and can still predict without the dataset.",
     )
+    queues = [queue for queue in workspace.queues.all() if queue.spec.dataset == name]
+    with_queues = bool(queues) and st.checkbox(
+        f"Also delete its {count(len(queues), 'review queue')}, with the decisions",
+        help="A queue keeps a copy of its posts. One that is kept shows on every Review page.",
+    )
     if st.button("Delete for good", type="primary"):
         with text.errors_as_messages():
+            for queue in queues if with_queues else []:
+                workspace.queues.delete(queue.name)
             for run in runs if with_runs else []:
                 workspace.runs.delete(run.name)
             workspace.datasets.delete(name)

@@ -31,7 +31,7 @@ def show() -> None:
             "and a few label at random. See whether the next pages find them, or bring your own "
             "labels under **Import**."
         )
-    if warnings := state.workspace().datasets.info(name).warnings:
+    if warnings := state.workspace().datasets.info(name, state.version()).warnings:
         with st.expander(
             f"{count(len(warnings), 'note')} from the import", icon=":material/warning:"
         ):

@@ -4,7 +4,7 @@ import html
 
 import streamlit as st
 
-from dissensus.review.highlights import Highlights
+from dissensus.review.highlights import Highlights, highlight
 from dissensus.workspace.run import Run
 from pages.widgets import cached, text
 
@@ -13,10 +13,11 @@ RAISES, LOWERS = "213, 94, 0", "0, 114, 178"
 FULL = {"prediction": 0.1, "disagreement": 0.04}
 
 
-def show(run: Run, post: str, context: object = None) -> None:
-    """Both views of one post, side by side."""
+def show(run: Run, post: str, context: object = None, item: str | None = None) -> None:
+    """Both views of one post, side by side. For an `item`, by the model that didn't see it."""
     with text.errors_as_messages():
-        result = _highlight(run, post, context if isinstance(context, str) and context else None)
+        context = context if isinstance(context, str) and context else None
+        result = _highlight(run, post, context, item)
         for column, side in zip(st.columns(2, gap="large"), FULL, strict=True):
             slight = result.pieces[side].abs().max() < FULL[side] / 8
             with column:
@@ -26,8 +27,8 @@ def show(run: Run, post: str, context: object = None) -> None:
 
 
 @cached.cached("Leaving out each word in turn")
-def _highlight(run: Run, post: str, context: str | None) -> Highlights:
-    return cached.opened(run).highlight(post, context)
+def _highlight(run: Run, post: str, context: str | None, item: str | None) -> Highlights:
+    return highlight(cached.opened(run).model_for(item), post, context)
 
 
 def _marked(result: Highlights, side: str) -> str:

@@ -1,17 +1,19 @@
 """Charts and tables, each with a way to take it along."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from dissensus.workspace.exports import csv_download
+from dissensus.workspace.exports import csv_download, table_download
 from pages.widgets import text
 
 ACRONYMS = {"ari": "ARI", "ami": "AMI", "irr": "IRR", "xrr": "XRR", "sd": "SD", "p": "p", "k": "k"}
 PERCENT = "%.1f%%"  # Streamlit's own "percent" cuts digits off instead of rounding
+FORMATS = {"CSV": ".csv", "Parquet": ".parquet", "JSON Lines": ".jsonl"}
 WIDE = ("text", "context")
 
 
@@ -81,6 +83,19 @@ def download(make: Callable[[], pd.DataFrame], name: str, label: str = "Download
         type="tertiary",
         icon=":material/download:",
     )
+
+
+def downloads(make: Callable[[], pd.DataFrame], name: str) -> None:
+    """The same, with a button for each format."""
+    for title, ending in FORMATS.items():
+        st.download_button(
+            title,
+            partial(lambda ending: table_download(make(), ending), ending),
+            f"{name}{ending}",
+            key=f"download-{name}-{ending[1:]}",
+            on_click="ignore",
+            icon=":material/download:",
+        )
 
 
 def pick_row(

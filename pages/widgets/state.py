@@ -11,17 +11,19 @@ from dissensus.errors import DissensusError
 from dissensus.models.catalog import DEFAULT_MODEL
 from dissensus.workspace.datasets import DEMO
 from dissensus.workspace.run import Run
+from dissensus.workspace.workshop import Workshop
 from dissensus.workspace.workspace import Workspace
-from pages.widgets import cached, text
+from pages.widgets import cached, entry, text
 
 _with_clusterings = cached.cached("Adding the saved clusterings")(with_clusterings)
 
 
 def workspace() -> Workspace:
     """This visitor's workspace."""
-    if "workspace" not in st.session_state:
-        st.session_state["workspace"] = Workspace()
-    return st.session_state["workspace"]
+    entry.member()  # fragments and dialogs run without the frame, so they are checked here
+    if folder := entry.ACCESS.workshop:
+        return Workshop(folder).workspace_of(entry.visitor_token())
+    return Workspace()
 
 
 def remember(name: str, value: str) -> None:
@@ -59,17 +61,36 @@ def remembered_choice(
     return value
 
 
+def remembered_switch(label: str, name: str) -> bool:
+    """A toggle that is off at first, and whose value outlasts the page."""
+    key = f"widget:{name}"
+    if on := chosen(name) == "on":
+        st.query_params[name] = "on"
+    else:
+        st.query_params.pop(name, None)
+    st.session_state[key] = on
+    st.toggle(label, key=key, on_change=lambda: remember(name, "on" * st.session_state[key]))
+    return on
+
+
 def choose_dataset() -> None:
-    """The sidebar's choice of dataset, and of task where it has several."""
+    """The sidebar's choice of dataset, and of version and task where it has several."""
     datasets = workspace().datasets
     names, wanted = datasets.names(), chosen("dataset")
     if wanted and wanted not in names:
         text.warn(f'There is no dataset "{wanted}" any more, so this is the demo.')
-    if run := chosen("run"):
-        st.query_params["run"] = run
+    for choice in ("run", "blur", "blind"):  # other pages don't draw these, but must keep them
+        if value := chosen(choice):
+            st.query_params[choice] = value
     with st.sidebar, text.errors_as_messages():
         name = remembered_choice("Dataset", "dataset", names, DEMO, describe_name)
-        tasks = datasets.info(name).task_names
+        if st.session_state.setdefault("last-dataset", name) != name:
+            st.session_state["last-dataset"] = name
+            remember("version", "")
+        st.query_params.pop("version", None)
+        if len(versions := [str(n) for n in datasets.versions(name)]) > 1:
+            remembered_choice("Version", "version", versions[::-1], versions[-1], pin_default=False)
+        tasks = task_names()
         if len(tasks) > 1:
             remembered_choice("Task", "task", tasks, tasks[0])
         else:
@@ -88,9 +109,15 @@ def dataset_name() -> str:
     return chosen("dataset") or DEMO
 
 
+def version() -> int:
+    """The chosen version of the dataset; by default the newest."""
+    versions = workspace().datasets.versions(dataset_name())
+    return next((n for n in versions if str(n) == chosen("version")), max(versions, default=1))
+
+
 def dataset(task: str | None = None) -> Dataset:
     """The chosen dataset's chosen task, or another of its tasks."""
-    info = workspace().datasets.info(dataset_name())
+    info = workspace().datasets.info(dataset_name(), version())
     number = info.task_number(task or chosen("task"))
     return _load(
         info.tasks[number]["fingerprint"], info.name, info.task_names[number], info.version
@@ -129,12 +156,20 @@ def finished_runs(data: Dataset) -> list[Run]:
     return [run for run in workspace().runs.on(data) if run.status().state == "done"]
 
 
+def chosen_run(runs: list[Run]) -> Run:
+    """The run that was picked; at first, the newest of the default model if there is one."""
+    return max(
+        reversed(runs),
+        key=lambda run: (run.name == chosen("run"), run.spec.settings.model == DEFAULT_MODEL),
+    )
+
+
 def choose_run(runs: list[Run]) -> Run:
-    """A select box of runs; at first, the newest of the default model if there is one."""
-    by_name = {run.name: run for run in runs}
-    default = max(reversed(runs), key=lambda run: run.spec.settings.model == DEFAULT_MODEL)
+    """A select box of runs."""
+    run = chosen_run(runs)
     # Not pinned, or the first run to finish would stay chosen when a better one has.
-    return by_name[remembered_choice("Run", "run", list(by_name), default.name, pin_default=False)]
+    remembered_choice("Run", "run", [each.name for each in runs], run.name, pin_default=False)
+    return run
 
 
 def require_text(data: Dataset, use: str = "Models learn from") -> None:
@@ -154,7 +189,7 @@ def require_overlap(data: Dataset) -> None:
 
 def task_names() -> list[str]:
     """The chosen dataset's tasks."""
-    return workspace().datasets.info(dataset_name()).task_names
+    return workspace().datasets.info(dataset_name(), version()).task_names
 
 
 def with_saved_clusterings(data: Dataset) -> Dataset:

@@ -17,6 +17,7 @@ h1 { padding-bottom: 0 !important; }
            border-left: 4px solid #2383BF; max-width: 62rem; overflow-wrap: anywhere; }
 .post, .context { white-space: pre-wrap; overflow-wrap: anywhere; margin: 0; overflow-y: auto; }
 .post { font-size: 1.15rem; max-height: 16rem; }
+.blurred { filter: blur(0.45em); user-select: none; }
 .weighed { border-radius: 3px; }
 .context { opacity: 0.75; border-left: 3px solid #8A949E; padding-left: 0.7rem; max-height: 9rem; }
 </style>"""
@@ -41,11 +42,11 @@ def finding(sentence: str) -> None:
     _paragraph("finding", sentence)
 
 
-def post(text: str, context: object = None) -> None:
+def post(text: str, context: object = None, *, blurred: bool = False) -> None:
     """A post, under what it replies to."""
     if isinstance(context, str):
-        _paragraph("context", context)
-    _paragraph("post", text)
+        _paragraph("context" + " blurred" * blurred, context)
+    _paragraph("post" + " blurred" * blurred, text)
 
 
 def say(sentence: str) -> None:

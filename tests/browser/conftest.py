@@ -19,15 +19,39 @@ def browser():
 
 
 @pytest.fixture
-def server(home):
-    # UMAP lays out sixty points in plain Python far sooner than Numba can compile it.
-    server = Server(home, NUMBA_DISABLE_JIT="1").start()
-    yield server
-    server.stop()
+def serve(home):
+    """Makes a server with these options, which is stopped after the test."""
+    servers = []
+
+    def serve(*options, **environment):
+        # UMAP lays out sixty points in plain Python far sooner than Numba can compile it.
+        servers.append(Server(home, *options, NUMBA_DISABLE_JIT="1", **environment))
+        return servers[-1]
+
+    yield serve
+    for server in servers:
+        server.stop()
 
 
 @pytest.fixture
-def tab(browser, server):
-    page = browser.new_page(viewport={"width": 1400, "height": 1800})
-    yield Tab(page, server)
-    page.close()
+def server(serve):
+    return serve().start()
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a tab in a browser of its own, with its own cookies."""
+    pages = []
+
+    def visit(server):
+        pages.append(browser.new_page(viewport={"width": 1400, "height": 1800}))
+        return Tab(pages[-1], server)
+
+    yield visit
+    for page in pages:
+        page.close()
+
+
+@pytest.fixture
+def tab(visit, server):
+    return visit(server)

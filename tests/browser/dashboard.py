@@ -13,16 +13,16 @@ expect.set_options(timeout=90_000)
 
 
 class Server:
-    def __init__(self, home, command=(sys.executable, "-m", "dissensus"), **environment):
+    def __init__(self, home, *options, **environment):
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"
-        self.home, self.command, self.environment = home, command, environment
+        self.home, self.options, self.environment = home, options, environment
 
     def start(self):
         environment = {"DISSENSUS_HOME": str(self.home), "STREAMLIT_SERVER_HEADLESS": "true"}
         self.process = subprocess.Popen(
-            [*self.command, "serve", "--port", str(self.port)],
+            [sys.executable, "-m", "dissensus", "serve", "--port", str(self.port), *self.options],
             env=os.environ | environment | self.environment,
             cwd=self.home.parent,
         )
@@ -103,6 +103,11 @@ class Tab:
     def shows(self, *texts):
         for text in texts:
             expect(self.main).to_contain_text(text, use_inner_text=True)
+
+    def outside_requests(self):
+        return [
+            url for url in self.requests if not url.startswith((self.server.url, "blob:", "data:"))
+        ]
 
     def download(self, name):
         with self.page.expect_download() as event:

@@ -68,8 +68,11 @@ def test_from_a_csv_to_contested_posts(tab, server, small, tiny_encoder, tmp_pat
     tab.main.locator("input[type=file]").set_input_files(exported)
     tab.page.wait_for_url(re.compile(r"pooled\+2"))
     tab.go("Review")
-    tab.shows("least sure of", MARKUP, "Predicted votes")
-    queue = pd.read_csv(tab.download("uncertain-posts"))
+    tab.shows("least sure of")
+    tab.press("Review these items")
+    tab.shows(MARKUP, "Predicted, for each annotator")
+    tab.click("List these posts")
+    queue = pd.read_csv(tab.download("queue"))
     assert queue["uncertainty"].is_monotonic_decreasing
     assert queue["text"].str.startswith("'=1+1").all()
 
@@ -78,7 +81,7 @@ def test_from_a_csv_to_contested_posts(tab, server, small, tiny_encoder, tmp_pat
     tab.press("Delete")
     tab.press("Delete for good")
     tab.shows('Deleted "*mine*"', "Simulated data")
-    assert [url for url in tab.requests if not url.startswith((server.url, "blob:", "data:"))] == []
+    assert tab.outside_requests() == []
 
 
 @pytest.mark.parametrize("page", ["data", "agreement", "clusters", "models", "review"])

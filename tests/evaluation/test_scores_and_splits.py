@@ -3,10 +3,9 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from dissensus import DissensusError, review_queue
+from dissensus import DissensusError
 from dissensus.evaluation.metrics import score
 from dissensus.evaluation.splits import split_items
-from dissensus.review.queue import search
 from tests.helpers import random_dataset, random_held_out
 
 
@@ -47,13 +46,6 @@ def test_uncertainty_is_correlated_with_the_variance_of_the_votes():
     actual = [label[item == place].var() for place in range(len(p))]
     expected = stats.pearsonr(p * (1 - p), actual).statistic
     assert score(held_out).uncertainty_correlation == pytest.approx(expected)
-
-
-def test_the_queue_is_ranked_and_searched_literally():
-    queue = review_queue(random_held_out("binary"))
-    assert queue["uncertainty"].is_monotonic_decreasing
-    assert set(search(queue, "pOsT 7%").index) == {"7", "17", "27", "37"}
-    assert search(queue, "_ ' OR 1=1").empty
 
 
 def parts(split):

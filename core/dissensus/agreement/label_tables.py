@@ -22,9 +22,8 @@ def majority_table(dataset: Dataset) -> pd.DataFrame:
 
 def soft_table(dataset: Dataset) -> pd.DataFrame:
     """Each item's number of `votes`, and each label's share of them."""
-    votes = dataset.votes()
-    size = votes.sum(axis=1).rename("votes")
-    return texts_of(dataset).join([size, votes.div(size, axis=0).add_prefix("share_")])
+    size = dataset.votes().sum(axis=1).rename("votes")
+    return texts_of(dataset).join([size, dataset.vote_shares().add_prefix("share_")])
 
 
 def group_table(dataset: Dataset, trait: str) -> pd.DataFrame:

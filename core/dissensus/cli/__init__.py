@@ -13,7 +13,9 @@ from dissensus.cli import (
     importing,
     labels,
     predict,
+    prepare,
     rationales,
+    review,
     serve,
     training,
     transfer,
@@ -30,6 +32,7 @@ app = typer.Typer(
 )
 app.callback(invoke_without_command=True)(serve.by_default)
 app.command("serve")(serve.serve)
+app.command("prepare")(prepare.prepare)
 app.command("import")(importing.import_)
 app.command("corpora")(importing.corpora)
 app.command("list")(data.list_)
@@ -43,6 +46,9 @@ app.command("resume")(training.resume)
 app.command("evaluate")(evaluation.evaluate)
 app.command("compare")(evaluation.compare)
 app.command("predict")(predict.predict)
+app.command("queue")(review.queue)
+app.command("decisions")(review.decisions)
+app.command("routing")(review.routing)
 app.command("rationales")(rationales.rationales)
 app.command("highlight")(rationales.highlight)
 app.command("bias")(bias.bias)

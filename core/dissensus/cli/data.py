@@ -6,12 +6,12 @@ import pandas as pd
 from typer import Argument
 
 from dissensus.cli.options import Json
-from dissensus.cli.output import print_json, print_table, say
+from dissensus.cli.output import print_json, print_table, records, say
 from dissensus.workspace.workspace import Workspace
 
 
 def list_(json: Json = False) -> None:
-    """List the datasets and runs in the workspace."""
+    """List the datasets, runs and review queues in the workspace."""
     workspace = Workspace()
     datasets = workspace.datasets.table()
     runs = [
@@ -23,20 +23,25 @@ def list_(json: Json = False) -> None:
         }
         for run in workspace.runs.all()
     ]
+    queues = [
+        {"queue": queue.name, "run": queue.spec.run, "state": queue.status().state}
+        for queue in workspace.queues.all()
+    ]
     if json:
-        print_json({"datasets": datasets.reset_index().to_dict("records"), "runs": runs})
+        print_json({"datasets": records(datasets), "runs": runs, "queues": queues})
         return
     say(f"Workspace: {workspace.path}")
     print_table(datasets)
-    if runs:
-        print_table(pd.DataFrame(runs).set_index("run"))
+    for key, rows in {"run": runs, "queue": queues}.items():
+        if rows:
+            print_table(pd.DataFrame(rows).set_index(key))
 
 
 def delete(
-    kind: Annotated[Literal["dataset", "run"], Argument(help="What to delete.")],
+    kind: Annotated[Literal["dataset", "run", "queue"], Argument(help="What to delete.")],
     name: Annotated[str, Argument(help="Its name.")],
 ) -> None:
-    """Delete a dataset with all its versions, or a run."""
+    """Delete a dataset with all its versions, a run, or a queue with its decisions."""
     workspace = Workspace()
-    (workspace.datasets if kind == "dataset" else workspace.runs).delete(name)
+    getattr(workspace, f"{kind}s").delete(name)
     say(f'Deleted the {kind} "{name}".')

@@ -21,11 +21,14 @@ def predict(
     out: Out,
     sheet: Annotated[str | None, Option(help="Which sheet of a workbook.")] = None,
     aim: Annotated[Aim, Option(help="Decide for least error, or for best F1.")] = "error",
+    policy: Annotated[str | None, Option(help="Also apply this saved policy.")] = None,
     safe: Safe = False,
     json: Json = False,
 ) -> None:
     """Add a prediction, a probability and an uncertainty to each row of a table of posts."""
-    run = Workspace().runs.get(name)
+    workspace = Workspace()
+    run = workspace.runs.get(name)
+    rule = None if policy is None else workspace.policies.get(run, policy)
     check_destination(out)
     posts = read_posts(file, sheet)
     if out.exists() and out.samefile(file):
@@ -35,7 +38,7 @@ def predict(
     if run.spec.simulated:
         warn("This run learnt from simulated labels. Don't act on its predictions.")
     with progress_bar() as progress:
-        scored = run.predict(posts, aim=aim, progress=progress)
+        scored = run.predict(posts, aim=aim, policy=rule, progress=progress)
     if empty := int(scored["prediction"].isna().sum()):
         warn(f"No prediction for {count(empty, 'row')} without a text.")
     write_table(scored, out, safe=safe)

@@ -4,48 +4,73 @@ import os
 import socket
 import subprocess
 import sys
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 from typing import Annotated
 
 from typer import Context, Option
 
+from dissensus.access import Access, SignIn, is_loopback
 from dissensus.cli.output import warn
 from dissensus.errors import DissensusError
+from dissensus.workspace.datasets import DEMO
 from dissensus.workspace.home import checkout
+from dissensus.workspace.jobs import SHARING_THE_CORES
+from dissensus.workspace.visitors import UPLOAD_MEGABYTES
+from dissensus.workspace.workshop import Workshop
 from dissensus.workspace.workspace import Workspace
 
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
-EVERY_ADDRESS = ("0.0.0.0", "::")
+LOCAL, EVERY_ADDRESS = "127.0.0.1", ("0.0.0.0", "::")
 
 Port = Annotated[int | None, Option(min=1, max=65535, help="By default, the first free from 8501.")]
 Host = Annotated[str, Option(help="The address to listen on.")]
+SignInFile = Annotated[Path | None, Option(help="A TOML file with the provider and who may enter.")]
+Visitors = Annotated[bool, Option("--workshop", help="Share the demo; keep visitors apart.")]
 
 
 def by_default(
     context: Context,
     port: Port = None,
-    host: Host = LOOPBACK[0],
+    host: Host = LOCAL,
+    sign_in: SignInFile = None,
+    workshop: Visitors = False,
     version: Annotated[bool, Option("--version", help="Print the version.")] = False,
 ) -> None:
     if version:
         print(f"dissensus {metadata.version('dissensus')}")
     elif context.invoked_subcommand is None:
-        serve(port, host)
+        serve(port, host, sign_in, workshop)
 
 
-def serve(port: Port = None, host: Host = LOOPBACK[0]) -> None:
-    """Open the dashboard."""
-    Workspace()  # a workspace that can't be read is better reported here than in the browser
+def serve(
+    port: Port = None, host: Host = LOCAL, sign_in: SignInFile = None, workshop: Visitors = False
+) -> None:
+    """Open the dashboard. On an address other than this machine's own, choose who may use it."""
+    workspace = Workspace()  # one that can't be read is better reported here than in the browser
+    access = Access(sign_in and sign_in.resolve())
+    if not workshop:
+        access.check_address(host)
+    options = [f"--server.address={host}", *[f"--server.port={port}"] * bool(port)]
+    names = ["*"] if host in EVERY_ADDRESS else [f"[{host}]" if ":" in host else host]
+    names += [LOCAL, "localhost"] if is_loopback(host) else [socket.gethostname()]
+    if access.sign_in:
+        names.append(SignIn.read(access.sign_in).host)
+        options.append(f"--secrets.files={access.sign_in}")
     _check_free(host, port or 0)
+    if workshop:
+        if not workspace.runs.on(workspace.datasets.load(DEMO)):
+            warn("The demo has no models for visitors to share. Run `dissensus prepare` first.")
+        access = replace(access, workshop=Workshop.open(workspace).folder)
+        options.append(f"--server.maxUploadSize={UPLOAD_MEGABYTES}")
+        os.environ["HF_HUB_OFFLINE"] = "1"  # nothing that a visitor does starts a download
+    os.environ.update(SHARING_THE_CORES | dict(os.environ) | access.environment())
+    _become_streamlit([*options, *(f"--server.allowedHosts={name}" for name in names)])
+
+
+def _become_streamlit(options: list[str]) -> None:
     app = (checkout() or Path(__file__).parents[1] / "_app") / "app.py"
-    command = [sys.executable, "-P", "-m", "streamlit", "run", str(app), f"--server.address={host}"]
-    if port:
-        command.append(f"--server.port={port}")
-    if host not in LOOPBACK:
-        warn(f"Anyone who can reach {host} can read and delete everything in the workspace.")
-        names = ["*"] if host in EVERY_ADDRESS else [host, socket.gethostname(), "localhost"]
-        command += [f"--server.allowedHosts={name}" for name in names]
+    command = [sys.executable, "-P", "-m", "streamlit", "run", str(app), *options]
     if sys.platform == "win32":  # has no exec that keeps the console
         sys.exit(subprocess.call(command))
     os.execv(sys.executable, command)

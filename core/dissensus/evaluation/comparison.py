@@ -10,12 +10,11 @@ import pandas as pd
 
 from dissensus.evaluation.held_out import HeldOut
 from dissensus.evaluation.metrics import HEADLINE, Scores, mean_scores, score, weighted_scorer
+from dissensus.evaluation.resampling import resamples
 from dissensus.scale import Scale
 from dissensus.wording import count, number, quoted
 
 ERROR = "individual_error"
-RESAMPLES = 1000
-RESAMPLES_AT_ONCE = 100
 
 
 @dataclass(frozen=True)
@@ -31,12 +30,9 @@ class Contender:
         """Whatever is tested on the same items gets the same resamples, which pairs them."""
         items = reduce(pd.Index.union, (fit.dataset.items.index for fit in fits))
         scorers = [(weighted_scorer(f), items.get_indexer(f.dataset.items.index)) for f in fits]
-        rng, parts = np.random.default_rng(0), []
-        for _ in range(RESAMPLES // RESAMPLES_AT_ONCE):
-            times = rng.multinomial(
-                len(items), np.full(len(items), 1 / len(items)), RESAMPLES_AT_ONCE
-            )
-            each = pd.concat([scorer(times[:, own].astype(float)) for scorer, own in scorers])
+        parts = []
+        for times in resamples(len(items)):
+            each = pd.concat([scorer(times[:, own]) for scorer, own in scorers])
             parts.append(each.groupby(level=0).mean())
         return cls([score(fit) for fit in fits], pd.concat(parts, ignore_index=True), len(items))
 

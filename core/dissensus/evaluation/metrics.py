@@ -118,7 +118,7 @@ def weighted_scorer(held_out: HeldOut) -> Callable[[np.ndarray], pd.DataFrame]:
     of_individuals = counts(answers.item, answers.actual, answers.predicted_for_f1)
     errors = pd.Series(label_errors(answers.actual, answers.predicted, scale))
     error = errors.groupby(answers.item).mean().reindex(range(items)).to_numpy()
-    distance = soft_distances(actual_shares(dataset), pool.shares, scale)
+    distance = soft_distances(dataset.vote_shares().to_numpy(), pool.shares, scale)
     expected, real = held_out.uncertainty, actual_variance(dataset)
 
     def scores(weights: np.ndarray) -> pd.DataFrame:
@@ -138,16 +138,10 @@ def weighted_scorer(held_out: HeldOut) -> Callable[[np.ndarray], pd.DataFrame]:
     return scores
 
 
-def actual_shares(dataset: Dataset) -> np.ndarray:
-    """Items × labels: the split of the votes; NaN without any."""
-    votes = dataset.votes()
-    return votes.div(votes.sum(axis=1), axis=0).to_numpy(float)
-
-
 def actual_variance(dataset: Dataset) -> np.ndarray:
     """The variance of each item's votes; NaN with fewer than two."""
     enough = dataset.votes().sum(axis=1) > 1
-    return np.where(enough, dataset.scale.variance(actual_shares(dataset)), np.nan)
+    return np.where(enough, dataset.scale.variance(dataset.vote_shares().to_numpy()), np.nan)
 
 
 def label_errors(actual: np.ndarray, predicted: np.ndarray, scale: Scale) -> np.ndarray:

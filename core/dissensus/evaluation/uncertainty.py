@@ -10,6 +10,7 @@ from dissensus.dataset import Dataset
 from dissensus.errors import DissensusError
 from dissensus.evaluation.held_out import HeldOut
 from dissensus.evaluation.metrics import actual_variance, weighted_correlation
+from dissensus.evaluation.resampling import item_weights
 from dissensus.models.progress import Progress, silently
 from dissensus.models.settings import Settings
 from dissensus.wording import count, number
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 EXPECTED, VOTES, ACTUAL = "Expected vote variance", "Predicted vote variance", "Real disagreement"
 RIVALS = {"softmax": "Softmax", "dropout": "Monte Carlo dropout", "regressor": "Direct regressor"}
 MOST_ITEMS_TO_REGRESS = 4000
-RESAMPLES = 1000
 
 
 @dataclass(frozen=True)
@@ -80,9 +80,7 @@ def compare_uncertainties(held_out: HeldOut, rivals: pd.DataFrame) -> Uncertaint
             "This takes ten held-out items with two labels, and some disagreement."
         )
     size = len(judged)
-    draws = min(RESAMPLES, max(200, 20_000_000 // size))
-    times = np.random.default_rng(0).multinomial(size, np.full(size, 1 / size), draws)
-    weights = np.vstack([np.ones(size), times])  # the first row is the items as they are
+    weights = item_weights(size)
     r = judged.apply(lambda of: weighted_correlation(of.to_numpy(), real[~np.isnan(real)], weights))
     r = r.reset_index(drop=True)
     low, high = r[1:].quantile([0.025, 0.975]).to_numpy()

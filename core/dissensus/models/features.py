@@ -1,6 +1,7 @@
 """Posts to feature vectors. With a cache, each distinct text is encoded once, ever."""
 
 import hashlib
+import threading
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -48,6 +49,7 @@ class FrozenFeatures:
         self.device = device
         key = hashlib.sha256(f"{encoder.revision} mean {MAX_TOKENS}".encode()).hexdigest()[:20]
         self.cache = EmbeddingCache(cache / f"{key}.sqlite" if cache else None)
+        self._one_at_a_time = threading.Lock()  # a tokenizer can't be shared between threads
 
     @cached_property
     def encoder(self) -> Encoder:
@@ -57,14 +59,15 @@ class FrozenFeatures:
     def of_passages(self, passages: Sequence[Passage], progress: Progress = silently) -> Tensor:
         """Passages × dimensions."""
         distinct = sorted(set(passages))
-        vectors = self.cache.get(passage.key for passage in distinct)
-        if new := [passage for passage in distinct if passage.key not in vectors]:
-            progress(Step("Loading the encoder"))
-            for places, encoded in self.encoder.embed(new):
-                keys = [new[place].key for place in places]
-                self.cache.put(keys, encoded)
-                vectors.update(zip(keys, encoded, strict=True))
-                progress(Step("Encoding texts", len(vectors), len(distinct)))
+        with self._one_at_a_time:
+            vectors = self.cache.get(passage.key for passage in distinct)
+            if new := [passage for passage in distinct if passage.key not in vectors]:
+                progress(Step("Loading the encoder"))
+                for places, encoded in self.encoder.embed(new):
+                    keys = [new[place].key for place in places]
+                    self.cache.put(keys, encoded)
+                    vectors.update(zip(keys, encoded, strict=True))
+                    progress(Step("Encoding texts", len(vectors), len(distinct)))
         stacked = np.stack([vectors[passage.key] for passage in passages])
         return torch.as_tensor(stacked, device=self.device)
 

@@ -1,77 +1,79 @@
-"""Held-out posts in the order that they deserve a second look."""
+"""Posts in the order that they deserve a look."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from dissensus.agreement.items import describe_votes, item_disagreement, texts_of
-from dissensus.dataset import Dataset
-from dissensus.evaluation.held_out import HeldOut
+from dissensus.errors import unknown
+from dissensus.models.prediction import PoolPrediction
+from dissensus.review.harm import harm
 from dissensus.scale import Scale
 from dissensus.sql import connect
-from dissensus.traits import with_missing
-from dissensus.wording import count
 
-HEAD = 0.2
+DOUBT, MINORITY = 0.3, 0.1
+ORDERS = {"uncertainty": "Most uncertain first", "harm": "Most harmful first"}
+SIGNALS = {
+    "fine_but_uncertain": "Fine, but uncertain",
+    "minority_flags": "Only a minority would flag",
+}
 
 
-def review_queue(held_out: HeldOut) -> pd.DataFrame:
-    """The held-out posts, most uncertain first.
+def assess(pool: PoolPrediction, scale: Scale, flagged: Collection[str]) -> pd.DataFrame:
+    """Each post's `prediction`, `uncertainty` and `harm`, and whether each of the `SIGNALS` holds.
 
-    Columns: `text`, `context` if there is one, `uncertainty`, the `prediction`, the predicted and
-    actual votes in words, and the actual `disagreement`.
+    Both signals are for posts that the predicted majority lets pass. One is uncertain when `DOUBT`
+    of its votes are expected to flag it; a minority flags it when at least that share of the voters
+    are each predicted to.
     """
-    dataset, pool = held_out.dataset, held_out.prediction.pool
-    actual = dataset.votes()
-    queue = texts_of(dataset).assign(
-        uncertainty=held_out.uncertainty,
-        prediction=np.array(dataset.scale.labels)[pool.label],
-        predicted_votes=describe_votes(pd.DataFrame(pool.votes, actual.index, actual.columns)),
-        actual_votes=describe_votes(actual),
-        disagreement=item_disagreement(dataset),
+    prediction = np.array(scale.labels)[pool.label]
+    expected, voting = (harm(split, scale, flagged) for split in (pool.shares, pool.votes))
+    passes = ~np.isin(prediction, list(flagged))
+    return pd.DataFrame(
+        {
+            "prediction": prediction,
+            "uncertainty": scale.variance(pool.shares),
+            "harm": expected,
+            "fine_but_uncertain": passes & (expected >= DOUBT),
+            "minority_flags": passes & (voting >= MINORITY) & (voting < 0.5),
+        }
     )
-    return queue.sort_values("uncertainty", ascending=False, kind="stable")
 
 
-def search(queue: pd.DataFrame, words: str) -> pd.DataFrame:
-    """The posts whose text or context holds all of these words, whatever their case."""
-    posts = queue.reindex(columns=["text", "context"]).astype("str").reset_index(drop=True)
-    query = """
-        SELECT place FROM posts WHERE list_bool_and(list_transform(
-            $words, lambda word: contains(lower(concat_ws(' ', text, context)), lower(word))
-        )) ORDER BY place
+@dataclass(frozen=True)
+class View:
+    """Which posts of a queue to see, and in which order.
+
+    Attributes:
+        words: all of them must be in the text or its context, whatever their case.
+        signal, prediction: if given, only posts with that signal, or that predicted label.
     """
-    if not words.split():
-        return queue
-    with connect() as database:
-        database.register("posts", posts.reset_index(names="place"))
-        found = database.execute(query, {"words": words.split()}).fetchnumpy()["place"]
-    return queue.iloc[found]
 
+    order: str = "uncertainty"
+    words: str = ""
+    signal: str | None = None
+    prediction: str | None = None
 
-def vote_shares(held_out: HeldOut, item: str) -> pd.DataFrame:
-    """One post's expected and actual split of the votes: two rows, a column a label."""
-    place = held_out.dataset.items.index.get_loc(item)
-    votes = held_out.dataset.votes().iloc[place]
-    rows = [held_out.prediction.pool.shares[place], votes.to_numpy() / max(votes.sum(), 1)]
-    return pd.DataFrame(rows, index=["Expected", "Actual"], columns=votes.index)
+    def __post_init__(self) -> None:
+        if self.order not in ORDERS:
+            raise unknown("order", self.order, ORDERS)
+        if self.signal not in (None, *SIGNALS):
+            raise unknown("signal", str(self.signal), SIGNALS)
 
-
-def votes_by_group(dataset: Dataset, item: str, trait: str) -> pd.Series:
-    """One post's actual votes in words, for each group that saw it."""
-    rows = dataset.annotations[dataset.annotations["item"] == item]
-    groups = with_missing(dataset.groups(trait))[rows["annotator"]]
-    votes = pd.crosstab(groups.array, rows["label"].array)
-    return describe_votes(votes.reindex(columns=list(dataset.scale.labels), fill_value=0))
-
-
-def queue_finding(queue: pd.DataFrame, scale: Scale) -> str:
-    """Whether annotators really did disagree more at the head of the queue."""
-    size = max(round(HEAD * len(queue)), 1)
-    head, rest = (queue["disagreement"].iloc[part].mean() for part in np.s_[:size, size:])
-    if np.isnan([head, rest]).any():
-        return "Too few held-out posts have two labels to check this ranking against."
-    opening = f"On the {count(size, 'post')} that the model is least sure of, two annotators"
-    others = f"on the other {len(queue) - size:,}"
-    if scale.kind == "ordinal":
-        return f"{opening} average {head:.1f} points apart, against {rest:.1f} {others}."
-    return f"{opening} disagree {head:.0%} of the time, against {rest:.0%} {others}."
+    def of(self, posts: pd.DataFrame) -> np.ndarray:
+        """The numbers of these posts, from a table of assessed ones that is indexed by `post`."""
+        words = self.words.split()
+        holds = "contains(lower(concat_ws(' ', text, context)), lower(?))"
+        conditions = [
+            "prediction = coalesce(?, prediction)",
+            self.signal or "true",
+            *[holds] * len(words),
+        ]
+        query = f"SELECT post FROM posts WHERE {' AND '.join(conditions)}"
+        with connect() as database:
+            database.register("posts", posts.reset_index())
+            found = database.execute(
+                f"{query} ORDER BY {self.order} DESC, post", [self.prediction, *words]
+            )
+            return found.fetchnumpy()["post"]

@@ -10,26 +10,29 @@ from dissensus.importing.names import find_column
 from dissensus.importing.values import tidy
 from dissensus.models.card import Card
 from dissensus.models.panel import UNSEEN
+from dissensus.models.prediction import PoolPrediction
 from dissensus.models.progress import Progress, silently
+from dissensus.review.policy import Policy
 
 if TYPE_CHECKING:
     from dissensus.models.model import Model
 
 Aim = Literal["error", "f1"]
-ADDED = ["prediction", "probability", "uncertainty"]
 
 
 def score_posts(
-    model: "Model", table: pd.DataFrame, *, aim: Aim = "error", progress: Progress = silently
+    model: "Model",
+    table: pd.DataFrame,
+    *,
+    aim: Aim = "error",
+    policy: Policy | None = None,
+    progress: Progress = silently,
 ) -> pd.DataFrame:
     """The same rows in order, with `prediction`, `probability` and `uncertainty` added.
 
-    A row without a text gets none. Columns that already have those names are kept, with
-    " (input)" after the name.
+    A policy adds the whole pool's `harm` and its `action`. A row without a text gets none of these.
     """
-    posts = _posts(table.reset_index(drop=True)).dropna(subset="text")
-    if posts.empty:
-        raise DissensusError("Every row's text is empty.")
+    posts = posts_of(table.reset_index(drop=True))
     scale, rows = model.card.scale, np.arange(len(posts))
     predicted = model.predict(posts, rows, posts["annotator"], progress=progress)
     pool, own = predicted.pool, predicted.individual
@@ -43,20 +46,36 @@ def score_posts(
             "prediction": np.array(scale.labels)[label],
             "probability": own.probabilities[rows, 1 if scale.kind == "binary" else label],
             "uncertainty": scale.variance(pool.shares),
-        },
-        index=posts.index,
+        }
     )
-    added = added.reindex(range(len(table))).set_axis(table.index).round(6)
-    return pd.concat([table.rename(columns={c: f"{c} (input)" for c in ADDED}), added], axis=1)
+    if policy:
+        added = added.join(policy.apply(pool.shares, scale))
+    added = added.set_axis(posts.index).reindex(range(len(table))).set_axis(table.index)
+    return beside_input(table, added.round(6))
+
+
+def pool_for(model: "Model", posts: pd.DataFrame, progress: Progress = silently) -> PoolPrediction:
+    """What all the voters together say of each post."""
+    return model.predict(posts, np.zeros(0, int), pd.Series(dtype="str"), progress=progress).pool
+
+
+def beside_input(table: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
+    """A user's table with more columns. One of theirs with the same name gets " (input)"."""
+    names = {}
+    for column in table.columns.intersection(added.columns):
+        names[column] = f"{column} (input)"
+        while names[column] in table:
+            names[column] += " (input)"
+    return pd.concat([table.rename(columns=names), added], axis=1)
 
 
 def unknown_annotators(card: Card, table: pd.DataFrame) -> list[str]:
     """The annotators named in a table whom a model was not trained on."""
-    return sorted(set(_posts(table)["annotator"].dropna()) - set(card.panel.voter_of))
+    return sorted(set(posts_of(table)["annotator"].dropna()) - set(card.panel.voter_of))
 
 
-def _posts(table: pd.DataFrame) -> pd.DataFrame:
-    """The columns that a model reads, cleaned as they were for training."""
+def posts_of(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows with a text, and the columns that a model reads, cleaned as for training."""
     by_name = {str(column).casefold(): column for column in table}
     by_name["text"] = find_column(map(str, table.columns), "text", "the posts")
     cells = {
@@ -64,4 +83,7 @@ def _posts(table: pd.DataFrame) -> pd.DataFrame:
         for role in ("text", "context", "annotator")
         if role in by_name
     }
-    return pd.DataFrame(cells).reindex(columns=["text", "context", "annotator"]).astype("str")
+    posts = pd.DataFrame(cells).reindex(columns=["text", "context", "annotator"]).astype("str")
+    if posts["text"].isna().all():
+        raise DissensusError("Every row's text is empty.")
+    return posts.dropna(subset="text")

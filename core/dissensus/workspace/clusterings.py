@@ -7,6 +7,7 @@ from dissensus.clustering.representations import METHODS
 from dissensus.clustering.saved import SavedClustering, with_clusterings
 from dissensus.dataset import Dataset
 from dissensus.errors import DissensusError, unknown
+from dissensus.workspace import visitors
 from dissensus.workspace.files import (
     check_name,
     folder_name,
@@ -30,9 +31,10 @@ class Clusterings:
     def all(self, dataset: Dataset) -> list[SavedClustering]:
         """A dataset's clusterings, by name."""
         found = []
-        for path in sorted(self._folder(dataset.fingerprint).glob(f"*/{FILE}")):
-            with reading(path):
-                found.append(SavedClustering.from_json(read_json(path)))
+        for home in self._home.in_view:
+            for path in sorted((home.clusterings / dataset.fingerprint).glob(f"*/{FILE}")):
+                with reading(path):
+                    found.append(SavedClustering.from_json(read_json(path)))
         return found
 
     def get(self, dataset: Dataset, name: str) -> SavedClustering:
@@ -41,6 +43,11 @@ class Clusterings:
         if name not in by_name:
             raise unknown("clustering", name, [*METHODS, *by_name])
         return by_name[name]
+
+    def is_shared(self, dataset: Dataset, name: str) -> bool:
+        """Whether a clustering is a workshop's own, which its visitors can use but not change."""
+        host = self._home.host
+        return bool(host and (host.clusterings / dataset.fingerprint / folder_name(name)).is_dir())
 
     def as_traits(self, dataset: Dataset) -> Dataset:
         """The dataset with its clusterings among its traits."""
@@ -52,7 +59,8 @@ class Clusterings:
         taken = DissensusError(
             f'"{clustering.name}" already names a trait, a method or a clustering.'
         )
-        if clustering.name in (*dataset.traits, *METHODS, "annotator"):
+        reserved = (*dataset.traits, *METHODS, "annotator")
+        if clustering.name in reserved or self.is_shared(dataset, clustering.name):
             raise taken
         self._home.create()
         target = self._folder(dataset.fingerprint) / folder_name(clustering.name)
@@ -66,6 +74,8 @@ class Clusterings:
     def delete(self, dataset: Dataset, name: str) -> None:
         """Delete a clustering. Runs that used it keep their own copy."""
         self.get(dataset, name)
+        if self.is_shared(dataset, name):
+            visitors.refuse(self._home, "delete a clustering that everyone shares")
         remove_folder(self._folder(dataset.fingerprint) / folder_name(name), self._home.scratch)
 
     def _folder(self, fingerprint: str) -> Path:

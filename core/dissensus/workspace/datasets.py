@@ -72,6 +72,11 @@ class Datasets:
                 names.add(read_json(manifest)["name"])
         return [DEMO, *sorted(names, key=natural_order)]
 
+    def versions(self, name: str) -> list[int]:
+        """The stored versions of a dataset, the oldest first."""
+        folders = (self._folder / folder_name(name)).glob("*")
+        return sorted(int(folder.name) for folder in folders if folder.name.isdecimal())
+
     def table(self) -> pd.DataFrame:
         """Each dataset's `version`, number of `tasks`, and the size of its first task."""
         rows = {}
@@ -103,7 +108,7 @@ class Datasets:
         check_name(name, "dataset")
         if name == DEMO:
             raise DissensusError(f'"{DEMO}" is the built-in dataset. Choose another name.')
-        if self._versions(name) and not new_version:
+        if self.versions(name) and not new_version:
             raise DissensusError(
                 f'There is already a dataset called "{name}". '
                 "Choose another name, or save this as a new version (--new-version)."
@@ -116,7 +121,7 @@ class Datasets:
         if not tasks or len({task.task for task in tasks}) < len(tasks):
             raise DissensusError("Give at least one task to save, each with a name of its own.")
         while True:
-            version = max(self._versions(name), default=0) + 1
+            version = max(self.versions(name), default=0) + 1
             self.check_free(name, new_version=new_version)
             self._home.create()
             created = datetime.now(UTC).isoformat(timespec="seconds")
@@ -160,17 +165,13 @@ class Datasets:
     def _infos(self, name: str) -> list[DatasetInfo]:
         """Those of every readable version, the newest first."""
         infos = []
-        for version in self._versions(name)[::-1] or [1]:
+        for version in self.versions(name)[::-1] or [1]:
             with suppress(DissensusError):
                 infos.append(self.info(name, version))
         return infos
 
-    def _versions(self, name: str) -> list[int]:
-        folders = (self._folder / folder_name(name)).glob("*")
-        return sorted(int(folder.name) for folder in folders if folder.name.isdecimal())
-
     def _version_folder(self, name: str, version: int | None = None) -> Path:
-        versions = self._versions(name)
+        versions = self.versions(name)
         if not versions:
             raise unknown("dataset", name, self.names())
         if version is not None and version not in versions:

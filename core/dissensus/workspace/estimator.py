@@ -23,6 +23,7 @@ class Request:
     home: str
     dataset: str
     task: str | None
+    version: int | None
     settings: Sequence[Settings]
     splitting: Splitting
 
@@ -45,7 +46,8 @@ def _answer(asked: dict[str, Any]) -> list[Estimate]:
     from dissensus.models.estimate import estimate  # needs torch
 
     home, splitting = Home(Path(asked["home"])), Splitting(**asked["splitting"])
-    split = next(splits_of(Datasets(home).load(asked["dataset"], asked["task"]), splitting))
+    dataset = Datasets(home).load(asked["dataset"], asked["task"], asked["version"])
+    split = next(splits_of(dataset, splitting))
     parts = split.train, split.validation, split.held_out
     return [
         estimate(*parts, Settings.from_json(fields), fits=splitting.fits, cache=home.embeddings)

@@ -119,9 +119,9 @@ def to_json(content: Any) -> str:
     return json.dumps(_plain(content), indent=2, allow_nan=False)
 
 
-def write_json(path: Path, content: Any) -> None:
+def write_json(path: Path, content: Any, scratch: Path | None = None) -> None:
     """Write or replace a JSON file."""
-    with writing(path) as temporary:
+    with writing(path, scratch) as temporary:
         temporary.write_text(to_json(content), encoding="utf-8")
 
 
@@ -140,6 +140,19 @@ def read_parquet(path: Path) -> pd.DataFrame:
     """A stored table."""
     with reading(path), path.open("rb") as file:
         return pd.read_parquet(file, page_checksum_verification=True)
+
+
+def write_arrays(path: Path, arrays: dict[str, np.ndarray]) -> None:
+    """Write arrays of one length as a table; a matrix becomes a column of lists."""
+    write_parquet(path, pd.DataFrame({name: list(array) for name, array in arrays.items()}))
+
+
+def read_arrays(path: Path) -> dict[str, np.ndarray]:
+    """The arrays that `write_arrays` wrote."""
+    return {
+        name: np.array(column.tolist(), dtype=None if len(column) else int)
+        for name, column in read_parquet(path).items()
+    }
 
 
 def _plain(content: Any) -> Any:

@@ -19,7 +19,15 @@ from dissensus.models.encoder_choice import EncoderId
 from dissensus.models.prediction import IndividualPrediction, PoolPrediction, Prediction
 from dissensus.models.rationale import Rationale
 from dissensus.workspace.dataset_files import read_task, write_tasks
-from dissensus.workspace.files import read_json, read_parquet, reading, write_json, write_parquet
+from dissensus.workspace.files import (
+    read_arrays,
+    read_json,
+    read_parquet,
+    reading,
+    write_arrays,
+    write_json,
+    write_parquet,
+)
 
 if TYPE_CHECKING:
     from dissensus.models.model import Model
@@ -50,8 +58,7 @@ class FitFiles:
         for role, held_out in trial.held_out.items():
             write_json(self.folder / role / "card.json", asdict(trial.cards[role]))
             for side, predicted in held_out.prediction._asdict().items():
-                columns = {name: list(array) for name, array in predicted._asdict().items()}
-                write_parquet(self.folder / role / f"{side}.parquet", pd.DataFrame(columns))
+                write_arrays(self.folder / role / f"{side}.parquet", predicted._asdict())
 
     def card(self, role: str = MODEL) -> Card:
         """The model, without its weights."""
@@ -72,8 +79,10 @@ class FitFiles:
     def held_out(self, role: str = MODEL) -> HeldOut:
         """The held-out items with their predictions."""
         with reading(self.folder / role):
-            pool = PoolPrediction(**self._arrays(role, "pool"))
-            individual = IndividualPrediction(**self._arrays(role, "individual"))
+            pool = PoolPrediction(**read_arrays(self.folder / role / "pool.parquet"))
+            individual = IndividualPrediction(
+                **read_arrays(self.folder / role / "individual.parquet")
+            )
             strangers = tuple(read_json(self.folder / "strangers.json"))
         return HeldOut(self.dataset, Prediction(pool, individual), strangers)
 
@@ -102,10 +111,3 @@ class FitFiles:
         """The hashes of the texts that the model learnt from."""
         with reading(path := self.folder / "seen.parquet"):
             return set(read_parquet(path)["text"])
-
-    def _arrays(self, role: str, side: str) -> dict[str, np.ndarray]:
-        table = read_parquet(self.folder / role / f"{side}.parquet")
-        return {
-            name: np.array(column.tolist(), dtype=None if len(column) else int)
-            for name, column in table.items()
-        }

@@ -6,10 +6,11 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from filelock import FileLock
 from platformdirs import user_data_path
 
 from dissensus.errors import DissensusError
-from dissensus.workspace.files import read_json, reading, to_json, writing
+from dissensus.workspace.files import read_json, reading, write_json
 
 FORMAT = 1
 LONGEST_WRITE_SECONDS = 3600
@@ -31,30 +32,49 @@ def default_path() -> Path:
 
 
 class Home:
-    """A workspace's folder. Nothing is written until there is something to store."""
+    """A workspace's folder. Nothing is written until there is something to store.
+
+    Attributes:
+        host: for a workshop's visitor, the workspace that they see through their own. They share
+            its line of jobs and its encoded texts.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path.expanduser().resolve()
-        self.scratch = self.path / "tmp"
-        self.embeddings = self.path / "embeddings"
-        self.clusterings = self.path / "clusterings"
-        self.queue = self.path / "queue"
         self._marker = self.path / "workspace.json"
+        self.host: Home | None = None
         if self._marker.exists():
             with reading(self._marker):
-                found = int(read_json(self._marker)["format"])
+                marker = read_json(self._marker)
+                found = int(marker["format"])
             if found > FORMAT:
                 raise DissensusError(
                     f"The workspace at {self.path} has format {found}, and this version of "
                     f"Dissensus reads up to {FORMAT}. Upgrade Dissensus; nothing was changed."
                 )
+            self.host = Home(Path(marker["host"])) if "host" in marker else None
+        self.scratch = self.path / "tmp"
+        self.clusterings = self.path / "clusterings"
+        self.policies = self.path / "policies"
+        self.embeddings: Path = (self.host or self).path / "embeddings"
+        self.queue: Path = (self.host or self).path / "queue"
 
-    def create(self) -> None:
+    @property
+    def in_view(self) -> list["Home"]:
+        """The host, if there is one, and then this."""
+        return [self.host, self] if self.host else [self]
+
+    def create(self, host: "Home | None" = None) -> None:
         """Make the folder and record its format, and clear up after writers that were killed."""
         for leftover in self.scratch.glob(".tmp-*/"):
             with suppress(OSError):
                 if time.time() - leftover.stat().st_mtime > LONGEST_WRITE_SECONDS:
                     shutil.rmtree(leftover)
         if not self._marker.exists():
-            with writing(self._marker, self.scratch) as temporary:
-                temporary.write_text(to_json({"format": FORMAT}), encoding="utf-8")
+            hosted = {"host": str(host.path)} if host else {}
+            write_json(self._marker, {"format": FORMAT, **hosted}, self.scratch)
+
+    def lock(self, name: str) -> FileLock:
+        """Held while a name is checked and taken, by one thread of one process at a time."""
+        self.create()
+        return FileLock(self.path / f"{name}.lock")

@@ -1,5 +1,6 @@
 """Long work in a child process, which reports through a folder and outlives whoever started it."""
 
+import os
 import subprocess
 import sys
 import threading
@@ -22,6 +23,8 @@ from dissensus.workspace.processes import Process
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 POLL_SECONDS = 0.2
+# By default torch's threads spin while they wait, which is ruinous once another process is busy.
+SHARING_THE_CORES = {"OMP_WAIT_POLICY": "PASSIVE"}
 
 
 @dataclass(frozen=True)
@@ -79,6 +82,7 @@ class Job:
                     stdout=log,
                     stderr=log,
                     start_new_session=True,
+                    env=SHARING_THE_CORES | dict(os.environ),
                 )
         except OSError as error:
             self._report(Status("failed", f"Its process couldn't start: {error.strerror}."))
@@ -118,6 +122,16 @@ class Job:
             )
             time.sleep(POLL_SECONDS)
         return status
+
+    def require_done(self, title: str) -> None:
+        """Raise the reason why there is no result yet, if there is none."""
+        status = self.status()
+        if status.state == "failed":
+            raise DissensusError(f"{title} failed. {status.message}")
+        if status.state != "done":
+            raise DissensusError(
+                f"{title} {'is still' if status.active else 'was'} {status.state}."
+            )
 
     def cancel(self) -> None:
         """Stop the job, if it hasn't ended."""

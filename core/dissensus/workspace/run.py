@@ -22,9 +22,13 @@ from dissensus.models.card import Card
 from dissensus.models.catalog import MODELS
 from dissensus.models.encoder_choice import EncoderId
 from dissensus.models.progress import Progress, silently
+from dissensus.models.vectors import TextVectors
 from dissensus.review.highlights import Highlights, highlight
+from dissensus.review.policy import Policy
+from dissensus.review.routing import Routing
 from dissensus.review.scoring import Aim, score_posts
 from dissensus.wording import quoted
+from dissensus.workspace.files import folder_name
 from dissensus.workspace.fit_files import FitFiles
 from dissensus.workspace.home import Home
 from dissensus.workspace.jobs import Job, Status
@@ -43,8 +47,10 @@ class Run:
         self.spec = Spec.read(folder)
         self.name = self.spec.name
         self.folder = folder
+        self.id = folder_name(f"{self.name} {self.spec.created}")  # names can be used again
         self._home = home
         self._job = Job(folder)
+        self._models: dict[int, Model] = {}
 
     def __repr__(self) -> str:
         return f"<Run {self.name!r}: {self.spec.settings.model} on {self.spec.dataset!r}>"
@@ -90,15 +96,25 @@ class Run:
         return self.results_on(on, labels, new_annotators, progress).scores
 
     def predict(
-        self, posts: pd.DataFrame, *, aim: Aim = "error", progress: Progress = silently
+        self,
+        posts: pd.DataFrame,
+        *,
+        aim: Aim = "error",
+        policy: Policy | None = None,
+        progress: Progress = silently,
     ) -> pd.DataFrame:
         """Add `prediction`, `probability` and `uncertainty` to a table of posts.
 
         Args:
             posts: with a `text` column, and optionally `context` and `annotator`.
             aim: decide for the least "error", or for the best "f1", which flags more.
+            policy: also add each post's `harm`, and the `action` that this policy takes.
         """
-        return score_posts(self.model, posts, aim=aim, progress=progress)
+        return score_posts(self.model, posts, aim=aim, policy=policy, progress=progress)
+
+    def routing(self) -> Routing:
+        """Its errors on the held-out items, and how many of them a review budget would catch."""
+        return Routing.of(self.held_out(), self.results().baseline)
 
     def results(self) -> Results:
         """Its held-out predictions and its baselines'."""
@@ -143,10 +159,23 @@ class Run:
         """How much each word of a post moves the prediction, and the disagreement."""
         return highlight(self.model, text, context)
 
-    @cached_property
+    @property
     def model(self) -> "Model":
         """The first fit's model, loaded once."""
-        return self.model_of(self.fits()[0])
+        return self.model_for(None)
+
+    def model_for(self, item: str | None) -> "Model":
+        """The model whose prediction for an item is in `held_out`; for any other, the first."""
+        folds = self.results().model[: self.results().folds] if item else []
+        number = next((n for n, fold in enumerate(folds) if item in fold.dataset.items.index), 0)
+        if number not in self._models:
+            self._models[number] = self.model_of(self.fits()[number])
+        return self._models[number]
+
+    @cached_property
+    def text_vectors(self) -> TextVectors:
+        """The encoder that it started from, for comparing texts."""
+        return TextVectors(self.encoder, self._home.embeddings)
 
     @property
     def encoder(self) -> EncoderId:
@@ -160,12 +189,7 @@ class Run:
 
     def fits(self) -> list[FitFiles]:
         """Its fits, once it is done."""
-        status = self.status()
-        if status.state == "failed":
-            raise DissensusError(f'Run "{self.name}" failed. {status.message}')
-        if status.state != "done":
-            verb = "is still" if status.active else "was"
-            raise DissensusError(f'Run "{self.name}" {verb} {status.state}.')
+        self._job.require_done(f'Run "{self.name}"')
         return [FitFiles(self.folder / FITS / str(n)) for n in range(self.spec.splitting.fits)]
 
     @cached_property

@@ -7,8 +7,6 @@ from os import PathLike
 from pathlib import Path
 from typing import IO
 
-from filelock import FileLock
-
 from dissensus.dataset import Dataset, together
 from dissensus.errors import DissensusError, unknown
 from dissensus.evaluation.baselines import BASELINES
@@ -16,7 +14,7 @@ from dissensus.evaluation.splits import Splitting, splits_of
 from dissensus.models.encoder_choice import identify
 from dissensus.models.progress import Estimate
 from dissensus.models.settings import Settings
-from dissensus.workspace import transfer
+from dissensus.workspace import transfer, visitors
 from dissensus.workspace.datasets import Datasets
 from dissensus.workspace.estimator import Request, ask
 from dissensus.workspace.files import (
@@ -34,6 +32,8 @@ from dissensus.workspace.jobs import Job
 from dissensus.workspace.run import Run
 from dissensus.workspace.spec import SPEC, Spec, library_versions
 
+RUNS = "runs"
+
 
 class Runs:
     """Start, find, move and delete runs."""
@@ -41,14 +41,15 @@ class Runs:
     def __init__(self, home: Home, datasets: Datasets) -> None:
         self._home = home
         self._datasets = datasets
-        self._folder = home.path / "runs"
+        self._folder = home.path / RUNS
 
     def all(self) -> list[Run]:
         """Every run, the oldest first. A damaged one doesn't hide the others."""
         runs = []
-        for spec in self._folder.glob(f"*/{SPEC}"):
-            with suppress(DissensusError):
-                runs.append(Run(spec.parent, self._home))
+        for home in self._home.in_view:
+            for spec in home.path.glob(f"{RUNS}/*/{SPEC}"):
+                with suppress(DissensusError):
+                    runs.append(Run(spec.parent, home))
         return sorted(runs, key=lambda run: run.spec.created)
 
     def unreadable(self) -> list[Path]:
@@ -61,9 +62,13 @@ class Runs:
 
     def get(self, name: str) -> Run:
         """The run with this name."""
-        if not self._exists(name):
+        if not (home := self._home_of(name)):
             raise unknown("run", name, [run.name for run in self.all()])
-        return Run(self._folder / folder_name(name), self._home)
+        return Run(home.path / RUNS / folder_name(name), home)
+
+    def is_shared(self, name: str) -> bool:
+        """Whether a run is a workshop's own, which its visitors can use but not change."""
+        return self._home_of(name) not in (None, self._home)
 
     def dataset_of(self, run: Run) -> Dataset:
         """The data that a run learnt from; if that has been deleted, its held-out part."""
@@ -80,13 +85,15 @@ class Runs:
         dataset: str,
         *settings: Settings,
         task: str | None = None,
+        version: int | None = None,
         splitting: Splitting | None = None,
     ) -> list[Estimate]:
         """How long a run with each of these settings would take here, from a short trial."""
-        data, splitting = self._datasets.load(dataset, task), splitting or Splitting()
+        visitors.refuse(self._home, "run a trial outside the line of jobs")
+        data, splitting = self._datasets.load(dataset, task, version), splitting or Splitting()
         next(splits_of(data, splitting))
         checked = [_checked(each, data) for each in settings]
-        return ask(Request(str(self._home.path), dataset, task, checked, splitting))
+        return ask(Request(str(self._home.path), dataset, task, version, checked, splitting))
 
     def start(
         self,
@@ -95,6 +102,7 @@ class Runs:
         settings: Settings | None = None,
         *,
         task: str | None = None,
+        version: int | None = None,
         splitting: Splitting | None = None,
     ) -> Run:
         """Queue a training run in the background, and return at once.
@@ -104,9 +112,10 @@ class Runs:
         """
         _check_name(name)
         settings, splitting = settings or Settings(), splitting or Splitting()
-        info = self._datasets.info(dataset)
+        info = self._datasets.info(dataset, version)
         data = self._datasets.load(dataset, task, info.version)
         split = next(splits_of(data, splitting))
+        visitors.check_training(self._home, data, settings, splitting)
         settings = _checked(settings, data)
         spec = Spec(
             name=name,
@@ -122,8 +131,8 @@ class Runs:
             versions=library_versions(),
         )
         folder = self._folder / folder_name(name)
-        with self._lock():
-            if self._exists(name) and not Job(folder).status().interrupted:
+        with self._home.lock(RUNS):
+            if self.is_shared(name) or (folder.is_dir() and not Job(folder).status().interrupted):
                 raise _taken(name)
             if not _asks_the_same(folder, spec):
                 remove_folder(folder, self._home.scratch)
@@ -136,9 +145,10 @@ class Runs:
     def resume(self, name: str) -> Run:
         """Queue a failed or cancelled run again. It keeps its finished fits, members and epochs."""
         run = self.get(name)
-        with self._lock():
+        with self._home.lock(RUNS):
             if not (status := run.status()).interrupted:
                 raise DissensusError(f'Run "{name}" is {status.state}, so it can\'t be resumed.')
+            visitors.check_turn(self._home)
             return self._launch(name)
 
     def export(self, name: str, path: str | PathLike[str]) -> None:
@@ -154,12 +164,13 @@ class Runs:
 
         Its dataset is stored too, unless it is already here.
         """
+        visitors.refuse(self._home, "load a run from a file")
         source = Path(file) if isinstance(file, str | PathLike) else file
         if isinstance(source, Path) and not source.is_file():
             raise DissensusError(f"Can't read {source}: there is no such file.")
         with scratch_folder(self._home.scratch) as folder:
             run, data = transfer.read_run(source, folder, self._home)
-            with self._lock():
+            with self._home.lock(RUNS):
                 spec = replace(run.spec, name=name or self.free_name(run.name))
                 _check_name(spec.name)
                 if self._exists(spec.name):
@@ -172,11 +183,15 @@ class Runs:
         return self.get(spec.name)
 
     def delete(self, name: str) -> None:
-        """Delete a run, stopping it first if need be."""
+        """Delete a run with its policies, stopping it first if need be."""
         if not self._exists(name):
             self.get(name)
+        if self.is_shared(name):
+            visitors.refuse(self._home, "delete a run that everyone shares")
         folder = self._folder / folder_name(name)
         Job(folder).cancel()
+        with suppress(DissensusError):  # it may be too damaged to read
+            remove_folder(self._home.policies / self.get(name).id, self._home.scratch)
         remove_folder(folder, self._home.scratch)
 
     def _launch(self, name: str) -> Run:
@@ -185,12 +200,12 @@ class Runs:
         job.start("dissensus.workspace.trainer", str(self._home.path), name)
         return self.get(name)
 
-    def _lock(self) -> FileLock:
-        self._home.create()
-        return FileLock(self._home.path / "runs.lock")
+    def _home_of(self, name: str) -> Home | None:
+        places = (h for h in self._home.in_view if (h.path / RUNS / folder_name(name)).is_dir())
+        return next(places, None)
 
     def _exists(self, name: str) -> bool:
-        return (self._folder / folder_name(name)).is_dir()
+        return self._home_of(name) is not None
 
 
 def _checked(settings: Settings, dataset: Dataset) -> Settings:

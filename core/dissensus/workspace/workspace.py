@@ -9,11 +9,13 @@ from dissensus.models.vectors import TextVectors
 from dissensus.workspace.clusterings import Clusterings
 from dissensus.workspace.datasets import Datasets
 from dissensus.workspace.home import Home, default_path
+from dissensus.workspace.policies import Policies
+from dissensus.workspace.queues import Queues
 from dissensus.workspace.runs import Runs
 
 
 class Workspace:
-    """A folder of datasets and runs, which the dashboard, the CLI and scripts can share.
+    """A folder of datasets, runs and review queues, shared by the dashboard, CLI and scripts.
 
     Args:
         path: by default `$DISSENSUS_HOME`, else `cache/` in a checkout, else the user's data
@@ -26,6 +28,8 @@ class Workspace:
         self.datasets = Datasets(home)
         self.clusterings = Clusterings(home)
         self.runs = Runs(home, self.datasets)
+        self.queues = Queues(home, self.datasets, self.runs)
+        self.policies = Policies(home)
 
     def text_vectors(self, dataset: Dataset) -> TextVectors:
         """The default encoder for a dataset's language."""

@@ -37,6 +37,7 @@ def show(clustering: Clustering, selection: Selection) -> None:
             st.button(
                 "Delete",
                 key=f"delete:{saved.name}",
+                disabled=store.is_shared(dataset, saved.name),
                 on_click=store.delete,
                 args=(dataset, saved.name),
             )

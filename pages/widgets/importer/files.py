@@ -15,7 +15,7 @@ from dissensus.importing.recipe import Question, Recipe
 from dissensus.importing.source import Source
 from dissensus.importing.table import Table
 from dissensus.wording import count
-from pages.widgets import text
+from pages.widgets import entry, text
 from pages.widgets.importer import choices
 
 SHOWN_FILES = 6
@@ -49,7 +49,7 @@ def choose() -> Files | None:
                 st.columns(3), ("Annotators' traits", "Items' texts", "Mapping"), strict=True
             )
         )
-    address = None if uploads else _public_corpus()
+    address = None if uploads or entry.ACCESS.workshop else _public_corpus()
     choices.start_from(Recipe.from_json(mapping.getvalue()) if mapping else Recipe())
     sources: list[UploadedFile | str] = [address] if address else [*uploads]
     if not sources:

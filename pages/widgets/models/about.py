@@ -32,10 +32,8 @@ def show(run: Run) -> None:
             on_click="ignore",
             icon=":material/download:",
         )
-        with st.popover("Delete run", icon=":material/delete:", key=f"deleting:{run.folder.name}"):
-            if st.button("Delete for good", type="primary"):
-                workspace.runs.delete(run.name)
-                st.rerun()
+        if not workspace.runs.is_shared(run.name):
+            _deleter(run)
         st.page_link(
             "pages/review.py", label="Review its uncertain posts", icon=":material/arrow_forward:"
         )
@@ -52,6 +50,14 @@ def loader() -> None:
             for choice in ("dataset", "task"):
                 state.remember(choice, getattr(run.spec, choice))
             state.remember("run", run.name)
+            state.remember("version", "")
+            st.rerun()
+
+
+def _deleter(run: Run) -> None:
+    with st.popover("Delete run", icon=":material/delete:", key=f"deleting:{run.folder.name}"):
+        if st.button("Delete for good", type="primary"):
+            state.workspace().runs.delete(run.name)
             st.rerun()
 
 

@@ -8,7 +8,7 @@ import streamlit as st
 from dissensus.evaluation.splits import Splitting
 from dissensus.models.catalog import DEFAULT_MODEL, MODELS
 from dissensus.models.settings import Settings
-from pages.widgets import state, text
+from pages.widgets import entry, state, text
 from pages.widgets.models import settings as fields
 
 MAIN_MODELS = (DEFAULT_MODEL, "multi-task", "cluster-ensemble")
@@ -34,6 +34,7 @@ def show(*, first: bool) -> None:
 def launch(chosen: list[Settings], splitting: Splitting, tasks: list[str] | None = None) -> None:
     """Buttons to estimate and to start. Fine-tuning can take hours, so its estimate comes first."""
     runs, name, dataset = state.workspace().runs, state.dataset_name(), state.dataset()
+    version = state.version()
     asked = dataset.fingerprint, chosen, splitting
     estimated = st.session_state.get("estimate", (None, []))
     slow = any(settings.fine_tune for settings in chosen) and estimated[0] != asked
@@ -41,13 +42,17 @@ def launch(chosen: list[Settings], splitting: Splitting, tasks: list[str] | None
         start = st.button(
             "Train", type="primary", icon=":material/play_arrow:", disabled=slow or not chosen
         )
-        estimate = st.button("Estimate the time", icon=":material/timer:", disabled=not chosen)
+        estimate = not entry.ACCESS.workshop and st.button(
+            "Estimate the time", icon=":material/timer:", disabled=not chosen
+        )
     if start or estimate:
         for settings in chosen:  # all or none
             settings.check_against(dataset)
     if estimate:
         with st.spinner("Timing a few steps on this machine…"):
-            costs = runs.estimate(name, *chosen, task=dataset.task, splitting=splitting)
+            costs = runs.estimate(
+                name, *chosen, task=dataset.task, version=version, splitting=splitting
+            )
         st.session_state["estimate"] = asked, costs
         st.rerun()
     if estimated[0] == asked:
@@ -59,7 +64,14 @@ def launch(chosen: list[Settings], splitting: Splitting, tasks: list[str] | None
         for task, settings in product(tasks or [dataset.task], chosen):
             of = f"{name[:25]} {task[:20]}" if len(state.task_names()) > 1 else name[:45]
             title = f"{of.strip()} {settings.model}{' fine-tuned' * settings.fine_tune}"
-            runs.start(runs.free_name(title), name, settings, task=task, splitting=splitting)
+            runs.start(
+                runs.free_name(title),
+                name,
+                settings,
+                task=task,
+                version=version,
+                splitting=splitting,
+            )
         st.rerun()
 
 

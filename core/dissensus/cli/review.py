@@ -1,0 +1,115 @@
+"""`dissensus queue`, `decisions` and `routing`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from dissensus.cli.options import Json, RunName, Safe, split_list
+from dissensus.cli.output import print_json, progress_bar, say, warn
+from dissensus.errors import DissensusError
+from dissensus.importing.posts import read_posts
+from dissensus.review.findings import progress_finding, routing_finding
+from dissensus.review.harm import flagged_labels
+from dissensus.review.policy import Policy
+from dissensus.wording import count
+from dissensus.workspace.exports import check_destination, write_table
+from dissensus.workspace.workspace import Workspace
+
+Flag = Annotated[str | None, Option(metavar="LABEL,…", help="The labels that are violations.")]
+
+
+def queue(
+    run: RunName,
+    name: Annotated[str, Option(help="A name for the queue.")],
+    file: Annotated[Path | None, Argument(help="New posts; else the run's held-out items.")] = None,
+    flag: Flag = None,
+    sheet: Annotated[str | None, Option(help="Which sheet of a workbook.")] = None,
+    json: Json = False,
+) -> None:
+    """Score posts, and queue them for the dashboard's Review page."""
+    workspace, posts = Workspace(), read_posts(file, sheet) if file else None
+    made = workspace.queues.create(name, workspace.runs.get(run), posts, flagged=split_list(flag))
+    with progress_bar() as progress:
+        size = len(made.wait(progress).posts)
+    if posts is not None and len(posts) > size:
+        warn(f"Left out {count(len(posts) - size, 'row')} without a text.")
+    if json:
+        print_json({"posts": size})
+    else:
+        say(f'Queued {count(size, "post")} as "{name}".')
+
+
+def decisions(
+    name: Annotated[str, Argument(metavar="QUEUE", help="A queue's name.")],
+    out: Annotated[Path | None, Option(help="A .csv, .tsv, .parquet or .jsonl file.")] = None,
+    history: Annotated[bool, Option("--history", help="Write every step, undos too.")] = False,
+    add: Annotated[bool, Option("--add", help="Add them to a new dataset version.")] = False,
+    safe: Safe = False,
+    json: Json = False,
+) -> None:
+    """Count a queue's decisions, write them to a file, or add them to its dataset."""
+    queues = Workspace().queues
+    found = queues.get(name)
+    states = found.log.standing()["state"]
+    document = {"posts": len(found.posts)}
+    document |= {state: int((states == state).sum()) for state in ("decided", "escalated")}
+    lines = [progress_finding(found.posts, states)]
+    if out:
+        check_destination(out)
+        table = found.history() if history else found.decisions()
+        write_table(table.reset_index(), out, safe=safe)
+        lines.append(f"Wrote {count(len(table), 'row')} to {out}.")
+    elif history:
+        raise DissensusError("--history needs --out, the file to write it to.")
+    added = {}
+    if add:
+        info = queues.add_to_dataset(name)
+        added = {"dataset": info.name, "version": info.version}
+        lines.append(f'Saved version {info.version} of "{info.name}".')
+    if json:
+        print_json(document | added)
+    else:
+        say("\n".join(lines))
+
+
+def routing(
+    name: RunName,
+    budget: Annotated[float, Option(help="The share of the posts that people review.")] = 0.2,
+    flag: Flag = None,
+    allow_below: Annotated[float, Option(help="Allow under this harm.")] = Policy.allow_below,
+    remove_from: Annotated[float, Option(help="Remove from this harm.")] = Policy.remove_from,
+    review_from: Annotated[
+        float, Option(help="Review from this uncertainty.")
+    ] = Policy.review_from,
+    save: Annotated[str | None, Option(help="Save the policy under this name.")] = None,
+    json: Json = False,
+) -> None:
+    """The errors that a review budget catches, and what a policy would do, on held-out items."""
+    workspace = Workspace()
+    run = workspace.runs.get(name)
+    document: dict[str, object] = dict.fromkeys(["caught", "policy"])
+    lines = []
+    try:
+        routed = run.routing()
+    except DissensusError as error:
+        lines.append(str(error))
+    else:
+        lines.append(routing_finding(routed, budget))
+        ways = ("uncertainty", "softmax", "random")
+        document["caught"] = dict(zip(ways, routed.at(budget).caught, strict=True))
+    if (flagged := flagged_labels(run.card().scale, split_list(flag))) or save:
+        policy = Policy(flagged, allow_below, remove_from, review_from)
+        tried = policy.tried_on(run.held_out())
+        lines += [policy.describe(), tried.describe()]
+        document["policy"] = tried.counts.sum(axis=1).to_dict() | {
+            "wrongful_removals": len(tried.wrongful_removals),
+            "missed_violations": len(tried.missed_violations),
+        }
+        if save:
+            workspace.policies.save(run, save, policy)
+            lines.append(f'Saved the policy "{save}".')
+    if json:
+        print_json(document)
+    else:
+        say("\n".join(lines))

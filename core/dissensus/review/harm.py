@@ -1,0 +1,28 @@
+"""Which labels count as a violation, and the share of the votes that they get."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from dissensus.errors import DissensusError, unknown
+from dissensus.scale import Scale
+
+
+def flagged_labels(scale: Scale, chosen: Collection[str] | None = None) -> tuple[str, ...]:
+    """By default the positive label, or the upper half of an ordinal scale; on a nominal, none."""
+    if chosen is None:
+        upper = (scale.positions > 0.5) & (scale.kind != "nominal")
+        return tuple(np.array(scale.labels)[upper].tolist())
+    for label in chosen:
+        if label not in scale.labels:
+            raise unknown("label", label, scale.labels)
+    if set(chosen) == set(scale.labels):
+        raise DissensusError("Some label must not count as a violation.")
+    return tuple(label for label in scale.labels if label in chosen)
+
+
+def harm(shares: np.ndarray, scale: Scale, flagged: Collection[str]) -> np.ndarray:
+    """The flagged labels' share of each row of votes (… × labels); NaN if none is flagged."""
+    with np.errstate(invalid="ignore"):  # an item without votes
+        share = shares[..., np.isin(scale.labels, list(flagged))].sum(-1) / shares.sum(-1)
+    return share if flagged else np.full_like(share, np.nan)

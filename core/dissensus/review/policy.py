@@ -1,0 +1,112 @@
+"""Thresholds that allow a post, remove it, or send it to a person."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from dissensus.errors import DissensusError
+from dissensus.evaluation.held_out import HeldOut
+from dissensus.review.harm import flagged_labels, harm
+from dissensus.scale import Scale
+from dissensus.wording import count, quoted
+
+ACTIONS = ("allow", "review", "remove")
+TRUTHS = ("violations", "fine", "tied")
+
+
+@dataclass(frozen=True)
+class Policy:
+    """A post's harm is the probability that an annotator gives it one of the `flagged` labels.
+
+    Attributes:
+        allow_below, remove_from: thresholds on the harm. Between them a post goes to review.
+        review_from: a post that is at least this uncertain goes to review, whatever its harm.
+    """
+
+    flagged: tuple[str, ...]
+    allow_below: float = 0.3
+    remove_from: float = 0.7
+    review_from: float = 1.0
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "flagged", tuple(self.flagged))
+        if not self.flagged:
+            raise DissensusError("Say which labels count as a violation (--flag).")
+        if not all(0 <= x <= 1 for x in (self.allow_below, self.remove_from, self.review_from)):
+            raise DissensusError("A threshold is a number from 0 to 1.")
+        if self.allow_below > self.remove_from:
+            raise DissensusError("The threshold for allowing can't be above that for removing.")
+
+    def describe(self) -> str:
+        """The rule in words."""
+        doubt = f", and any with an uncertainty of {self.review_from:g} or more"
+        return (
+            f"Allow a post if its chance of {quoted(self.flagged, last='or')} is under "
+            f"{self.allow_below:g}, and remove it from {self.remove_from:g}. Review the rest"
+            f"{doubt * (self.review_from < 1)}."
+        )
+
+    def apply(self, shares: np.ndarray, scale: Scale) -> pd.DataFrame:
+        """The `harm` and the `action` for each expected split of the votes (posts × labels)."""
+        chance = harm(shares, scale, flagged_labels(scale, self.flagged))
+        sure = scale.variance(shares) < self.review_from
+        clear = [sure & (chance < self.allow_below), sure & (chance >= self.remove_from)]
+        return pd.DataFrame(
+            {"harm": chance, "action": np.select(clear, ["allow", "remove"], "review")}
+        )
+
+    def tried_on(self, held_out: HeldOut) -> "Consequences":
+        """What it would have done. A violation is a post that most of its annotators flagged."""
+        dataset = held_out.dataset
+        actual = harm(dataset.vote_shares().to_numpy(), dataset.scale, self.flagged)
+        tied = ~(np.abs(actual - 0.5) > 1e-9)
+        done = self.apply(held_out.prediction.pool.shares, dataset.scale)
+        posts = dataset.items.filter(["text", "context"]).assign(
+            harm=done["harm"].to_numpy(),
+            flagged_by=actual,
+            action=pd.Categorical(done["action"], ACTIONS),
+            truth=pd.Categorical.from_codes(np.where(tied, 2, actual < 0.5), TRUTHS),
+        )
+        return Consequences(posts)
+
+
+@dataclass(frozen=True)
+class Consequences:
+    """Held-out posts, each with a policy's `action` and the `truth` by its annotators' majority."""
+
+    posts: pd.DataFrame
+
+    @property
+    def counts(self) -> pd.DataFrame:
+        """Actions × truths."""
+        return self.posts.groupby(["action", "truth"], observed=False).size().unstack()
+
+    @property
+    def wrongful_removals(self) -> pd.DataFrame:
+        """The removed posts that most annotators found fine."""
+        return self.posts.query("action == 'remove' and truth == 'fine'")
+
+    @property
+    def missed_violations(self) -> pd.DataFrame:
+        """The allowed posts that most annotators flagged."""
+        return self.posts.query("action == 'allow' and truth == 'violations'")
+
+    def describe(self) -> str:
+        """The work that is left to people, and both kinds of mistake with their 95% intervals."""
+        counts, size = self.counts, len(self.posts)
+        reviewed, removed = counts.loc["review"].sum(), counts.loc["remove"].sum()
+        wrongful = _part(len(self.wrongful_removals), removed, "removal")
+        missed = _part(len(self.missed_violations), counts["violations"].sum(), "violation")
+        return (
+            f"Of {count(size, 'held-out post')}, this policy sends {reviewed:,} to review "
+            f"({reviewed / size:.0%}). Wrongful removals: {wrongful}. Missed violations: {missed}."
+        )
+
+
+def _part(some: int, of: int, noun: str) -> str:
+    if not of:
+        return f"none, since there is no {noun}"
+    low, high = stats.binomtest(some, of).proportion_ci(method="wilson")
+    return f"{some:,} of {count(of, noun)} ({some / of:.0%}; {low:.0%} to {high:.0%})"

@@ -1,0 +1,100 @@
+"""How many of a model's errors a review budget catches, on held-out items."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from dissensus.errors import DissensusError
+from dissensus.evaluation.held_out import HeldOut
+from dissensus.evaluation.resampling import item_weights
+
+WAYS = ("Predicted disagreement", "Softmax confidence", "Random picks")
+FEWEST_ERRORS = 5
+
+
+class Budget(NamedTuple):
+    """What reviewing so many posts comes to.
+
+    Attributes:
+        caught: the share of the errors among them, for each of the `WAYS` to pick them.
+        interval, lead: at 95%, for the first way's share and for its lead over the second.
+        baseline_alone: the share of the majority baseline's own errors that its softmax catches.
+    """
+
+    reviewed: int
+    caught: pd.Series
+    interval: tuple[float, float]
+    lead: tuple[float, float]
+    baseline_alone: float
+
+
+@dataclass(frozen=True)
+class Routing:
+    """Which held-out posts a model gets wrong, and two orders to review them in.
+
+    An error is a predicted majority that isn't the actual one. A tied post takes up budget like any
+    other, but is never an error. Softmax confidence is the majority baseline's, as in Davani 2022.
+    """
+
+    wrong: np.ndarray
+    baseline_wrong: np.ndarray
+    by_uncertainty: np.ndarray
+    by_softmax: np.ndarray
+
+    @classmethod
+    def of(cls, model: HeldOut, baseline: HeldOut) -> "Routing":
+        """From the predictions of a model and of its baseline for the same items."""
+        wrong, baseline_wrong = (
+            (each.majority >= 0) & (each.prediction.pool.label != each.majority)
+            for each in (model, baseline)
+        )
+        if wrong.sum() < FEWEST_ERRORS:
+            raise DissensusError(
+                f"The model gets {wrong.sum()} of {len(wrong):,} held-out posts wrong, and it "
+                "takes "
+                f"{FEWEST_ERRORS} errors to compare ways of catching them. Test it by k-fold."
+            )
+        doubt = 1 - baseline.prediction.pool.shares.max(axis=1)
+        return cls(wrong, baseline_wrong, _highest_first(model.uncertainty), _highest_first(doubt))
+
+    def curves(self) -> pd.DataFrame:
+        """The share of the errors that each way catches, at each budget from 0 to 1."""
+        budgets = np.linspace(0, 1, 101)
+        reviewed = np.array([self._reviewed(budget) for budget in budgets])
+        found = [
+            np.append(0, self.wrong[order].cumsum())[reviewed] / self.wrong.sum()
+            for order in (self.by_uncertainty, self.by_softmax)
+        ]
+        columns = dict(zip(WAYS, [*found, reviewed / len(self.wrong)], strict=True))
+        return pd.DataFrame(columns, pd.Index(budgets, name="budget"))
+
+    def at(self, budget: float) -> Budget:
+        """What reviewing this share of the posts comes to. Intervals resample the posts."""
+        if not 0 < budget <= 1:
+            raise DissensusError("A budget is a share of the posts, above 0 and at most 1.")
+        reviewed, weights = self._reviewed(budget), item_weights(len(self.wrong))
+        own, softmax = (
+            _caught(self.wrong[order], weights[:, order], reviewed)
+            for order in (self.by_uncertainty, self.by_softmax)
+        )
+        alone = _caught(self.baseline_wrong[self.by_softmax], weights[:1], reviewed)
+        interval, lead = (np.nanquantile(x[1:], [0.025, 0.975]) for x in (own, own - softmax))
+        caught = pd.Series([own[0], softmax[0], reviewed / len(self.wrong)], WAYS)
+        return Budget(reviewed, caught, tuple(interval), tuple(lead), alone[0])
+
+    def _reviewed(self, budget: float) -> int:
+        return round(round(budget, 9) * len(self.wrong))
+
+
+def _highest_first(scores: np.ndarray) -> np.ndarray:
+    """Equal scores are shuffled, since the items' own order may follow their labels."""
+    return np.lexsort([np.random.default_rng(0).random(len(scores)), -scores])
+
+
+def _caught(wrong: np.ndarray, weights: np.ndarray, reviewed: int) -> np.ndarray:
+    """For each row of weights on the ranked posts, the share of the errors in the first few."""
+    room = reviewed - (weights.cumsum(axis=1) - weights)
+    with np.errstate(invalid="ignore"):  # a resample without errors
+        return (np.clip(room, 0, weights) @ wrong) / (weights @ wrong)

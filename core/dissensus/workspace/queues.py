@@ -1,0 +1,177 @@
+"""The review queues in a workspace."""
+
+import uuid
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import asdict
+from datetime import UTC, datetime
+
+import pandas as pd
+
+from dissensus.errors import DissensusError, unknown
+from dissensus.models.prediction import PoolPrediction
+from dissensus.review.annotating import with_decisions
+from dissensus.review.harm import flagged_labels
+from dissensus.review.scoring import posts_of
+from dissensus.wording import count
+from dissensus.workspace import visitors
+from dissensus.workspace.datasets import DEMO, DatasetInfo, Datasets
+from dissensus.workspace.decisions import DECIDED
+from dissensus.workspace.files import (
+    check_name,
+    free_name,
+    publish,
+    remove_folder,
+    scratch_folder,
+    write_arrays,
+    write_json,
+    write_parquet,
+)
+from dissensus.workspace.home import Home
+from dissensus.workspace.queue import INPUT, POOL, SPEC, Queue, QueueSpec
+from dissensus.workspace.run import Run
+from dissensus.workspace.runs import Runs
+
+MOST_POSTS = 1_000_000
+
+
+class Queues:
+    """Make, find and delete queues, and turn their decisions into annotations."""
+
+    def __init__(self, home: Home, datasets: Datasets, runs: Runs) -> None:
+        self._home = home
+        self._datasets = datasets
+        self._runs = runs
+        self._folder = home.path / "reviews"
+
+    def all(self) -> list[Queue]:
+        """Every queue, the oldest first. A damaged one doesn't hide the others."""
+        queues = []
+        for folder in self._folder.glob("*/"):
+            with suppress(DissensusError):
+                queues.append(Queue(folder))
+        return sorted(queues, key=lambda queue: queue.spec.created)
+
+    def on(self, dataset: str) -> list[Queue]:
+        """The queues of a dataset's runs, and any whose own dataset has been deleted."""
+        others = set(self._datasets.names()) - {dataset}
+        return [queue for queue in self.all() if queue.spec.dataset not in others]
+
+    def get(self, name: str) -> Queue:
+        """The queue with this name."""
+        by_name = {queue.name: queue for queue in self.all()}
+        if name not in by_name:
+            raise unknown("queue", name, by_name)
+        return by_name[name]
+
+    def free_name(self, wanted: str) -> str:
+        """This name, or the first of `name 2`, `name 3`… that no queue has."""
+        return free_name(wanted, {queue.name for queue in self.all()}.__contains__)
+
+    def create(
+        self,
+        name: str,
+        run: Run,
+        posts: pd.DataFrame | None = None,
+        *,
+        flagged: Collection[str] | None = None,
+    ) -> Queue:
+        """Queue new posts, which a background job scores; or else the run's held-out items.
+
+        Args:
+            posts: with a `text` column, and optionally `context`. Rows without a text are left out.
+            flagged: the labels that count as a violation; by default the positive one, or the
+                upper half of an ordinal scale.
+        """
+        check_name(name, "queue")
+        scale, pool = run.card().scale, None
+        spec = QueueSpec(
+            name=name,
+            created=datetime.now(UTC).isoformat(timespec="microseconds"),
+            run=run.name,
+            run_id=run.id,
+            dataset=run.spec.dataset,
+            task=run.spec.task,
+            simulated=run.spec.simulated,
+            held_out=posts is None,
+            scale=scale,
+            flagged=flagged_labels(scale, flagged),
+        )
+        visitors.check_scoring(self._home, 0 if posts is None else len(posts))
+        if posts is None:
+            items, pool = run.held_out().dataset.items, run.held_out().prediction.pool
+            return self._store(spec, items.filter(["text", "context"]).reset_index(), pool)
+        return self._launch(self._store(spec, _with_text(posts), pool))
+
+    def resume(self, name: str) -> Queue:
+        """Score a queue's posts again, after that failed or was cancelled."""
+        queue = self.get(name)
+        if not (status := queue.status()).interrupted:
+            raise DissensusError(f'Queue "{name}" is {status.state}, so it can\'t be resumed.')
+        visitors.check_turn(self._home)
+        return self._launch(queue)
+
+    def run_of(self, queue: Queue) -> Run:
+        """The run that scored a queue."""
+        with suppress(DissensusError):
+            if (run := self._runs.get(queue.spec.run)).id == queue.spec.run_id:
+                return run
+        raise DissensusError(f'The run "{queue.spec.run}" has been deleted.')
+
+    def add_to_dataset(self, name: str) -> DatasetInfo:
+        """Store a queue's dataset again with the decisions as annotations, as a new version.
+
+        The demo never changes, so its new versions are those of "demo reviewed".
+        """
+        queue = self.get(name)
+        spec, standing = queue.spec, queue.log.standing()
+        decided = standing[standing["state"] == DECIDED].join(queue.posts)
+        if decided.empty:
+            raise DissensusError(f'No post in "{name}" has been decided yet.')
+        target = f"{DEMO} reviewed" if spec.dataset == DEMO else spec.dataset
+        with self._home.lock("reviews"):
+            source = target if target in self._datasets.names() else spec.dataset
+            info = self._datasets.info(source)
+            tasks = [self._datasets.load(source, task, info.version) for task in info.task_names]
+            number = info.task_number(spec.task)
+            tasks[number] = with_decisions(before := tasks[number], decided, name)
+            if source == target and tasks[number].fingerprint == before.fingerprint:
+                raise DissensusError(f'"{target}" already holds exactly these decisions.')
+            return self._datasets.save(target, *tasks, new_version=True, warnings=info.warnings)
+
+    def delete(self, name: str) -> None:
+        """Delete a queue with its decisions."""
+        queue = self.get(name)
+        queue.job.cancel()
+        remove_folder(queue.folder, self._home.scratch)
+
+    def _store(self, spec: QueueSpec, posts: pd.DataFrame, pool: PoolPrediction | None) -> Queue:
+        target = self._folder / uuid.uuid4().hex  # so a stale tab can't write to a namesake
+        with self._home.lock("reviews"), scratch_folder(self._home.scratch) as folder:
+            if self.free_name(spec.name) != spec.name:
+                raise DissensusError(f'There is already a queue called "{spec.name}".')
+            write_json(folder / SPEC, asdict(spec))
+            write_parquet(folder / INPUT, posts)
+            draft = Queue(folder)
+            draft.log.create()
+            if pool is None:
+                draft.job.prepare()
+            else:
+                write_arrays(folder / POOL, pool._asdict())
+                draft.job.mark_done()
+            publish(folder, target)
+        return Queue(target)
+
+    def _launch(self, queue: Queue) -> Queue:
+        queue.job.prepare()
+        queue.job.start("dissensus.workspace.scorer", str(self._home.path), queue.name)
+        return queue
+
+
+def _with_text(posts: pd.DataFrame) -> pd.DataFrame:
+    if len(posts) > MOST_POSTS:
+        raise DissensusError(
+            f"A queue holds up to {count(MOST_POSTS, 'post')}, not {len(posts):,}. Split the file."
+        )
+    posts = posts.rename(columns=str).astype("str").reset_index(drop=True)
+    return posts.loc[posts_of(posts).index]

@@ -1,0 +1,49 @@
+"""Runs and queues whose jobs are under way, or stopped before the end."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from dissensus.figures.loss_curve import loss_curves
+from dissensus.models.progress import time_left
+from dissensus.workspace.queue import Queue
+from dissensus.workspace.queues import Queues
+from dissensus.workspace.run import Run
+from dissensus.workspace.runs import Runs
+from pages.widgets import text
+from pages.widgets.show import chart
+
+
+def show(works: Sequence[Run | Queue], store: Runs | Queues) -> None:
+    """Progress and a cancel button for each that is active; the cause for each that stopped."""
+    statuses = {work: work.status() for work in works}
+    if active := [work for work in works if statuses[work].active]:
+        _progress(active)
+    for work in works:
+        if statuses[work].interrupted:
+            message, *buttons = st.columns([6, 1, 1], vertical_alignment="center")
+            with message:
+                text.warn(f"{work.name}: {statuses[work].message}")
+            actions = {"Resume": store.resume, "Dismiss": store.delete}
+            for button, (label, action) in zip(buttons, actions.items(), strict=True):
+                if button.button(label, key=f"{label}:{work.folder.name}", width="stretch"):
+                    action(work.name)
+                    st.rerun()
+
+
+@st.fragment(run_every=1)
+def _progress(works: list[Run | Queue]) -> None:
+    statuses = [work.status() for work in works]
+    if not all(status.active for status in statuses):
+        st.rerun()
+    with st.container(border=True):
+        for work, status in zip(works, statuses, strict=True):
+            bar, button = st.columns([7, 1], vertical_alignment="center")
+            bar.progress(
+                status.done / (status.total or 1),
+                text.literal(f"{work.name}: {status.message}. {time_left(status.seconds_left)}"),
+            )
+            button.button("Cancel", key=f"cancel:{work.folder.name}", on_click=work.cancel)
+            if status.curve:
+                chart(loss_curves([status.curve], height=200), f"loss-{work.folder.name}")
+        text.note("The work carries on if you leave this page or close the browser.")

@@ -1,0 +1,107 @@
+"""What the run says of one post: the split, the sides, the words, and similar posts."""
+
+import pandas as pd
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from dissensus.agreement.items import describe_votes
+from dissensus.dataset import Dataset
+from dissensus.errors import DissensusError
+from dissensus.figures.stacked import label_bars
+from dissensus.review.precedents import Precedents
+from dissensus.review.queue import SIGNALS
+from dissensus.review.sides import group_shares, sides_finding
+from dissensus.wording import quoted
+from dissensus.workspace.queue import Queue
+from dissensus.workspace.run import Run
+from pages.widgets import cached, highlights, state, text
+from pages.widgets.show import chart
+
+MOST_SIDES = 8
+MEANINGS = {
+    "fine_but_uncertain": "The model would pass it, yet expects many votes against it.",
+    "minority_flags": "The majority would pass it, but some annotators are predicted to object.",
+}
+
+
+def show(queue: Queue, post: int, beside: DeltaGenerator, below: DeltaGenerator | None) -> None:
+    """The prediction goes beside the post. What would show any text goes below it, or nowhere."""
+    row = queue.posts.loc[post]
+    item = row["item"] if queue.spec.held_out else None
+    with beside:
+        _prediction(queue, post)
+        try:
+            run = cached.opened(state.workspace().queues.run_of(queue))
+        except DissensusError as error:
+            text.note(f"{error} Its predictions remain, but not the reasons for them.")
+            return
+    # Empty until they are ready, or the last post's reasons would linger beside this one.
+    sides, more = beside.empty(), (below or st).empty()
+    with sides.container(), text.errors_as_messages():
+        _sides(queue, post, run, item)
+    if below:
+        with more.container(), text.errors_as_messages():
+            highlights.show(run, row["text"], row["context"], item)
+            _similar(_precedents(run).like(row["text"], but=item))
+
+
+def _prediction(queue: Queue, post: int) -> None:
+    row, spec = queue.posts.loc[post], queue.spec
+    harm = f" Harm {row['harm']:.0%}." if spec.flagged else ""
+    text.say(
+        f"Predicted: {quoted([row['prediction']])}.{harm} Uncertainty {row['uncertainty']:.3f}."
+    )
+    badges = st.container(horizontal=True)
+    for signal, title in SIGNALS.items():
+        if row[signal]:
+            badges.badge(title, color="orange", help=MEANINGS[signal])
+
+
+def _sides(queue: Queue, post: int, run: Run, item: str | None) -> None:
+    scale, dataset = queue.spec.scale, state.with_saved_clusterings(_dataset_of(run))
+    shares = pd.DataFrame([queue.pool.shares[post - 1]], ["Everyone"], scale.labels)
+    votes = pd.DataFrame([queue.pool.votes[post - 1]], columns=scale.labels)
+    with st.spinner("Loading the model…"):
+        model = run.model_for(item)
+        chances = model.probabilities(queue.posts.loc[[post]])[0]
+    panel, sentences = model.card.panel, []
+    if len(panel.voters) == 1:
+        sentences.append("This run has a single voter, so it can't tell sides apart.")
+    elif panel.noun == "annotator" and not dataset.traits:
+        sentences.append("Save a clustering to see who would be on each side.")
+    else:
+        trait = state.choose_trait("Sides by", dataset) if panel.noun == "annotator" else None
+        sides = group_shares(model.card, chances, dataset.groups(trait) if trait else None)
+        sentences.append(sides_finding(sides, scale))
+        if len(sides) > MOST_SIDES:
+            sentences.append(f"The chart has the first {MOST_SIDES} of {len(sides):,}.")
+        shares = pd.concat([shares, sides.head(MOST_SIDES)])
+    if len(panel.voters) > 1:
+        sentences.append(
+            f"Predicted, for each {panel.noun}: {describe_votes(votes, 'would choose')[0]}."
+        )
+    if item and (actual := describe_votes(_votes(dataset).loc[[item]])[item]):
+        sentences.append(f"In the dataset, {actual}.")
+    chart(label_bars(shares, scale), "sides")
+    text.note(" ".join(sentences))
+
+
+def _similar(posts: pd.DataFrame) -> None:
+    st.subheader("Similar labelled posts", anchor=False)
+    for column, (_, post) in zip(st.columns(3, border=True), posts.iterrows(), strict=False):
+        with column:
+            text.post(post["text"])
+            text.note(f"{post['votes']}. Similarity {post['similarity']:.2f}.")
+
+
+_votes = cached.cached("Counting the votes")(Dataset.votes)
+
+
+@cached.cached("Opening the run's dataset")
+def _dataset_of(run: Run) -> Dataset:
+    return state.workspace().runs.dataset_of(run)
+
+
+@cached.cached("Indexing the labelled posts")
+def _precedents(run: Run) -> Precedents:
+    return Precedents(_dataset_of(run), run.text_vectors)

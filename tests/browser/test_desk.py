@@ -1,0 +1,67 @@
+import re
+
+import pandas as pd
+from playwright.sync_api import expect
+
+
+def in_hand(tab):
+    return int(re.search(r"Post (\d+) ·", tab.main.inner_text())[1])
+
+
+def strike(tab, key, confirmation):
+    post = in_hand(tab)
+    tab.page.keyboard.press(key)
+    tab.shows(f"Saved. {confirmation}: post {post}.")
+    expect(tab.main).not_to_contain_text(f"Post {post} ·")
+    tab.settle()
+    return post
+
+
+def test_two_reviewers_share_a_queue_and_a_killed_server_loses_nothing(
+    train, workspace, small, server, visit
+):
+    run = train()
+    workspace.queues.create("inbox", run, small.items.head(8)).wait()
+    no, yes = (f'Decided "{label}"' for label in small.scale.labels)
+    ann, bo, confirmed = visit(server), visit(server), {}
+    for tab, name in ((ann, "Ann"), (bo, "Bo")):
+        tab.open(f"review?dataset={run.name}" + "&blur=on&blind=on" * (tab is bo))
+        tab.fill("Your name", name)
+    ann.shows("Predicted:", "Words that move", "Similar labelled posts")
+    expect(bo.main.locator("p.post.blurred")).to_have_count(1)
+    expect(bo.main).not_to_contain_text("Predicted:")
+    bo.page.keyboard.press("t")
+    expect(bo.main.locator("p.blurred")).to_have_count(0)
+    bo.page.keyboard.press("p")
+    bo.shows("Predicted:")
+    bo.settle()
+
+    for _ in range(2):
+        assert in_hand(ann) != in_hand(bo)
+        confirmed[strike(ann, "1", no)] = "Ann", small.scale.labels[0]
+        confirmed[strike(bo, "2", yes)] = "Bo", small.scale.labels[1]
+    expect(bo.main.locator("p.post.blurred")).to_have_count(1)
+    ann.page.keyboard.press("n")
+    ann.page.keyboard.type("see rule 12\n")
+    ann.settle()
+    escalated = strike(ann, "e", "Escalated")
+    mistake = strike(ann, "1", no)
+    ann.page.keyboard.press("u")
+    ann.shows(f"Post {mistake} ·")
+    bo.tab("Escalations")
+    bo.shows("Escalated by Ann: see rule 12")
+    confirmed[strike(bo, "2", yes)] = "Bo", small.scale.labels[1]
+    assert escalated in confirmed
+
+    server.stop()
+    server.start()
+    ann.page.reload()
+    ann.shows("5 decided, 0 escalated and 3 waiting")
+    expect(ann.page.get_by_label("Your name", exact=True)).to_have_value("Ann")
+    ann.tab("Decisions")
+    stored = pd.read_csv(ann.download("decisions-csv"), index_col="post")
+    assert {post: (row.reviewer, row.decision) for post, row in stored.iterrows()} == confirmed
+    ann.press("Add to the dataset")
+    ann.shows("Saved version 2")
+    ann.tab("Routing")
+    ann.shows("Wrongful removals")

@@ -1,0 +1,118 @@
+import os
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+from dissensus import DissensusError, SavedClustering, Settings, Splitting, cluster_annotators
+from dissensus.access import SignIn
+from dissensus.workspace import preparation
+from dissensus.workspace.jobs import Job
+from dissensus.workspace.workshop import Workshop
+from tests.conftest import ROOT
+from tests.helpers import sign_in_file
+
+
+@pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "192.0.2.1", "localhost.example.org"])
+def test_an_open_server_is_refused_before_it_listens(cli, host):
+    assert "--sign-in FILE" in cli.error("serve", "--host", host)
+
+
+def test_it_is_refused_too_when_streamlit_is_started_directly():
+    script = (
+        "import asyncio, streamlit.config as config; config.set_option('server.address', '::');"
+        "from pages.widgets.entry import lifespan; asyncio.run(lifespan(None).__aenter__())"
+    )
+    ended = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
+    assert "anyone on the network" in ended.stderr
+
+
+@pytest.mark.parametrize(
+    ("email", "verified", "refusal"),
+    [
+        ("Ann@Example.org", True, None),
+        ("anyone@team.example", "true", None),
+        ("ann@example.org", False, "hasn't verified"),
+        ("ann@example.org", None, "hasn't verified"),
+        ("bo@example.org", True, "not on this server's list"),
+        ("x@notteam.example", True, "not on this server's list"),
+        ("x@elsewhere.example@team.example", True, "not on this server's list"),
+        (None, True, "no email"),
+    ],
+)
+def test_who_is_admitted(tmp_path, email, verified, refusal):
+    rules = SignIn.read(sign_in_file(tmp_path, ["ann@example.org", "@team.example"]))
+    claims = {"email": email, "email_verified": verified}
+    if refusal:
+        with pytest.raises(DissensusError, match=refusal):
+            rules.admit(claims)
+    else:
+        assert rules.admit(claims) == email.lower()
+
+
+def test_a_sign_in_file_is_checked_at_the_start(cli, tmp_path):
+    assert "needs a list" in cli.error("serve", "--sign-in", sign_in_file(tmp_path, []))
+    (tmp_path / "bare.toml").write_text("[auth]\nclient_id = 'x'")
+    assert "lacks redirect_uri" in cli.error("serve", "--sign-in", tmp_path / "bare.toml")
+    assert "No such file" in cli.error("serve", "--sign-in", tmp_path / "none.toml")
+
+
+def test_visitors_share_the_demo_and_nothing_else(train, workspace, small, tiny_encoder):
+    demo = workspace.datasets.load("demo")
+    private, shared = train("majority"), train("majority", demo)
+    workspace.clusterings.save(demo, SavedClustering.of("camps", cluster_annotators(demo, k=2)))
+    workshop = Workshop.open(workspace)
+    ann, bo = workshop.workspace_of("a"), workshop.workspace_of("b")
+    ann.datasets.save("mine", small)
+    ann.queues.create("mine", ann.runs.get(shared.name)).decide(1, "ann", "fine")
+    assert (bo.datasets.names(), bo.queues.all()) == (["demo"], [])
+    assert [run.name for run in bo.runs.all()] == [shared.name]
+    assert [saved.name for saved in bo.clusterings.all(demo)] == ["camps"]
+    assert workshop.workspace_of("a").datasets.names() == ["demo", "mine"]
+
+    many = pd.DataFrame({"text": ["x"] * 5001})
+    for refused in (
+        lambda: bo.runs.delete(shared.name),
+        lambda: bo.clusterings.delete(demo, "camps"),
+        lambda: bo.runs.load(private.folder),
+        lambda: bo.runs.estimate("demo", Settings()),
+        lambda: bo.runs.start("x", "demo", Settings(encoder=tiny_encoder)),
+        lambda: bo.runs.start("x", "demo", Settings(fine_tune=True)),
+        lambda: bo.runs.start("x", "demo", splitting=Splitting("k-fold")),
+        lambda: bo.queues.create("x", bo.runs.get(shared.name), many),
+    ):
+        with pytest.raises(DissensusError, match="In a workshop you can't"):
+            refused()
+
+    os.utime(ann.path, (0, 0))
+    workshop.sweep()
+    assert (ann.path.exists(), bo.path.exists()) == (False, True)
+    workshop.close()
+    assert not workshop.folder.exists()
+    assert len(workspace.runs.all()) == 2
+
+
+def test_one_visitor_cannot_fill_the_line(workspace, monkeypatch):
+    monkeypatch.setattr(Job, "start", lambda *arguments: None)
+    ann = Workshop.open(workspace).workspace_of("a")
+    for name in "abc":
+        ann.runs.start(name, "demo")
+    with pytest.raises(DissensusError, match="more than 3 jobs"):
+        ann.runs.start("d", "demo")
+
+
+def test_what_a_killed_workshop_left_is_removed_by_the_next(workspace):
+    left = workspace.path / "workshops" / "1_-99.0" / "visitors" / "x"
+    left.mkdir(parents=True)
+    Workshop.open(workspace)
+    assert not left.parents[1].exists()
+
+
+def test_prepare_trains_each_model_once(cli, workspace, small, inline_jobs, monkeypatch):
+    few = small.only_items(small.items.index[:100])
+    monkeypatch.setattr("dissensus.workspace.datasets.demo_dataset", lambda: few)
+    monkeypatch.setattr(preparation, "SEEDS", {"multi-task": 1})
+    assert cli.json("prepare")["runs"] == cli.json("prepare")["runs"] == ["demo multi-task"]
+    assert [run.status().state for run in workspace.runs.all()] == ["done"]
+    assert [saved.name for saved in workspace.clusterings.all(few)] == ["camps"]
