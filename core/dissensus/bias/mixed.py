@@ -1,5 +1,6 @@
 """Regressions with random intercepts, by GPBoost."""
 
+import logging
 import math
 from dataclasses import dataclass
 from typing import Literal
@@ -47,6 +48,7 @@ def fit_effects(
     """
     import gpboost  # slow to import
 
+    gpboost.register_logger(logging.getLogger(__name__))  # or it prints, into a JSON document
     name = str(outcome.name)
     design = np.column_stack([np.ones(len(outcome)), predictors - predictors.mean()])
     if outcome.nunique() < 2:
