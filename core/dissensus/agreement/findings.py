@@ -23,13 +23,18 @@ READINGS = {
 }
 
 
+def overruled_finding(agreement: Agreement) -> str:
+    """The share of the labels that the majority overrules."""
+    whose = "The majority" if agreement.rules.own_vote else "The other annotators' majority"
+    return f"{whose} overrules {agreement.overruled:.0%} of the labels."
+
+
 def majority_finding(agreement: Agreement) -> str:
     """How much the majority label leaves out."""
     kappa, everyone, rules = agreement.kappa, len(agreement.annotators), agreement.rules
     if math.isnan(agreement.overruled):
         return "Every item with several labels is tied, so there is no majority to compare with."
-    whose = "The majority" if rules.own_vote else "The other annotators' majority"
-    sentence = f"{whose} overrules {agreement.overruled:.0%} of the labels."
+    sentence = overruled_finding(agreement)
     if kappa.empty:
         reason = agreement.annotators["undefined"].mode()[0]
         sentence += f" No annotator has a kappa with it (usually: {reason})."

@@ -3,8 +3,10 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from dissensus.evaluation.comparison import Comparison
+from dissensus.evaluation.baselines import BASELINES
+from dissensus.evaluation.comparison import Comparison, best_of
 from dissensus.evaluation.metrics import HEADLINE
+from dissensus.figures.intervals import interval_dots
 from dissensus.figures.style import BLUE, GREY, RED, finish, name_rows
 
 
@@ -38,3 +40,14 @@ def score_bars(comparison: Comparison, metric: str) -> go.Figure:
     better = "higher" if about.higher_is_better else "lower"
     figure.update_xaxes(title=f"{about.title} ({better} is better)")
     return finish(figure, 100 + 42 * len(values))
+
+
+def baseline_gaps(comparison: Comparison, metric: str) -> go.Figure | None:
+    """Each run's difference from the best baseline; None if no run has one."""
+    baseline, gaps = best_of(comparison, metric, baseline=True), comparison.differences
+    gaps = gaps[(gaps["metric"] == metric) & (gaps["against"] == baseline)].set_index("run")
+    gaps = gaps[~gaps.index.str.startswith(tuple(BASELINES))]
+    if gaps.empty:
+        return None
+    title, colours = "Difference from the best baseline", verdict_colours(gaps["verdict"])
+    return interval_dots(gaps, "difference", title, colours=colours, line_at=0)

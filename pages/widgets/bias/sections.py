@@ -16,7 +16,7 @@ from dissensus.bias.terms import TermRates, disagreement_contrasts, measure_term
 from dissensus.dataset import Dataset
 from dissensus.figures.intervals import interval_dots
 from dissensus.figures.stereotype_map import MOST_TERMS, stereotype_map
-from dissensus.figures.style import GREY, RED
+from dissensus.figures.term_rates import term_rate_dots
 from dissensus.importing.side_tables import read_ratings
 from dissensus.models.encoder_choice import EncoderId
 from dissensus.wording import quoted
@@ -25,7 +25,6 @@ from pages.widgets import cached, state, text
 from pages.widgets.bias.choices import Choices, upload
 from pages.widgets.show import chart, percent, pick_row, table
 
-MOST_ROWS = 16
 SHARES = {"label_rate": "Label rate", "disagreement": "Disagreement"}
 
 
@@ -141,19 +140,10 @@ class Sections:
 
 
 def _rate_chart(rates: pd.DataFrame, title: str, name: str) -> None:
-    shown = rates[rates["posts"] >= FEWEST_POSTS].nlargest(MOST_ROWS, "low")
-    if shown.empty:
+    if figure := term_rate_dots(rates, title):
+        chart(figure, name)
+    else:
         text.inform(f"{title}: no term has {FEWEST_POSTS} posts to measure it on.")
-        return
-    shown = shown.sort_values("rate", ascending=False)
-    shown.index = [f"{term} ({posts:,})" for term, posts in shown["posts"].items()]
-    colours = [RED if is_higher else GREY for is_higher in shown["higher"]]
-    chart(
-        interval_dots(
-            shown, "rate", f"{title}, with a 95% interval", colours=colours, shown_as=".1%"
-        ),
-        name,
-    )
 
 
 def _effects(effects: list[Effect], step: str, name: str) -> None:

@@ -5,8 +5,7 @@ import streamlit as st
 from dissensus.evaluation.baselines import BASELINES
 from dissensus.evaluation.comparison import Comparison, best_of, comparison_finding
 from dissensus.evaluation.metrics import HEADLINE, f1_note
-from dissensus.figures.intervals import interval_dots
-from dissensus.figures.scores import score_bars, verdict_colours
+from dissensus.figures.scores import baseline_gaps, score_bars
 from dissensus.wording import count, quoted
 from pages.widgets import text
 from pages.widgets.show import chart, table
@@ -56,11 +55,7 @@ def show(comparison: Comparison, held_out: str, name: str = "scores") -> None:
 
 
 def _differences(comparison: Comparison, metric: str, name: str) -> None:
-    baseline, gaps = best_of(comparison, metric, baseline=True), comparison.differences
-    gaps = gaps[(gaps["metric"] == metric) & (gaps["against"] == baseline)].set_index("run")
-    gaps = gaps[~gaps.index.str.startswith(tuple(BASELINES))]
-    if len(gaps):
-        title = "Difference from the best baseline"
-        colours = verdict_colours(gaps["verdict"])
-        chart(interval_dots(gaps, "difference", title, colours=colours, line_at=0), f"{name}-gaps")
+    if figure := baseline_gaps(comparison, metric):
+        chart(figure, f"{name}-gaps")
+        baseline = best_of(comparison, metric, baseline=True)
         text.note(f"95% intervals against {quoted([baseline])}. A grey one may be noise.")
