@@ -1,0 +1,66 @@
+"""How posts that mention social groups are labelled and predicted. It takes no encoder."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from dissensus.bias import findings, lexicon, studies
+from dissensus.bias.errors import term_errors
+from dissensus.bias.terms import disagreement_contrasts, measure_terms
+from dissensus.dataset import Dataset
+from dissensus.errors import DissensusError
+from dissensus.figures.report.blocks import Block, Bullets, Chart, Facts, Text, or_why_not
+from dissensus.figures.report.subject import Subject
+from dissensus.figures.term_rates import term_rate_dots
+from dissensus.wording import quoted
+
+
+def blocks(subject: Subject) -> Iterator[Block]:
+    """The built-in terms' rates, the main run's errors on them, and the annotators' ratings."""
+    subject.require_text()
+    scale = subject.dataset.scale
+    positive = scale.labels[(len(scale) + 1) // 2 :] if scale.kind == "ordinal" else None
+    rates = measure_terms(subject.dataset, positive=positive)
+    yield Text(findings.terms_finding(rates), "finding")
+    if len(rates.counts):
+        yield from _chart(rates.label_rate, "Label rate")
+        contrasts = findings.contrast_findings(disagreement_contrasts(rates))
+        yield Text(" ".join([findings.disagreement_finding(rates), *contrasts]))
+        yield from _chart(rates.disagreement, "Disagreement")
+        yield from or_why_not(_errors(subject, positive))
+    if rates.dataset.ratings is not None:
+        yield from or_why_not(_ratings(rates.dataset))
+    yield Text(
+        f"{findings.NO_CAUSE} That test and the encoder's stereotypes are on the Bias page.", "note"
+    )
+    yield Facts(
+        {
+            "Terms": f"{len(lexicon.TERMS)}. {lexicon.PROVENANCE}",
+            "Counted as positive": quoted(positive or filter(None, [scale.positive])) or "none",
+            "Seed": 0,
+        }
+    )
+
+
+def _errors(subject: Subject, positive: tuple[str, ...] | None) -> Iterator[Block]:
+    if subject.dataset.scale.kind == "nominal":
+        raise DissensusError(
+            "To count a model's errors by term, choose positive labels on the Bias page."
+        )
+    if not subject.runs:
+        raise DissensusError("To count a model's errors by term, train one on the Models page.")
+    run = subject.main_run
+    errors = term_errors(run.results.model, lexicon.TERMS, positive)
+    yield Bullets(f"The held-out errors of {quoted([run.name])}", findings.error_findings(errors))
+
+
+def _ratings(dataset: Dataset) -> Iterator[Block]:
+    yield Bullets(
+        "The annotators' own ratings of social groups",
+        findings.effect_findings(studies.annotator_study(dataset), findings.A_POINT),
+    )
+
+
+def _chart(rates: pd.DataFrame, title: str) -> Iterator[Block]:
+    if figure := term_rate_dots(rates, title):
+        yield Chart(figure, "By term, with its posts. Orange is clearly above the other posts.")

@@ -1,0 +1,51 @@
+"""Sections as one HTML page that needs nothing else."""
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from datetime import date
+from importlib.resources import files
+
+from jinja2 import Environment, StrictUndefined
+from plotly.offline import get_plotlyjs
+
+from dissensus.agreement.significance import MIN_GROUP
+from dissensus.figures.report.blocks import Section, Text
+from dissensus.figures.report.subject import Subject
+
+_JINJA = Environment(
+    autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+)
+
+
+def render(subject: Subject, sections: Sequence[Section]) -> str:
+    """The page. Its policy lets it fetch nothing, and run no script but these two."""
+    scripts = [get_plotlyjs(), _asset("page.js")]
+    policy = (
+        f"default-src 'none'; script-src {' '.join(map(_hash, scripts))}; "
+        "style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'"
+    )
+    withheld = [
+        block.words
+        for section in sections
+        for block in section.blocks
+        if isinstance(block, Text) and block.style == "withheld"
+    ]
+    return _JINJA.from_string(_asset("page.html")).render(
+        subject=subject,
+        sections=sections,
+        withheld=withheld,
+        smallest=MIN_GROUP,
+        today=date.today().isoformat(),
+        policy=policy,
+        style=_asset("page.css"),
+        scripts=scripts,
+    )
+
+
+def _asset(name: str) -> str:
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")
+
+
+def _hash(script: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
