@@ -11,7 +11,7 @@ from dissensus.agreement.significance import MIN_GROUP
 from dissensus.dataset import Dataset
 from dissensus.wording import count
 from dissensus.workspace.exports import table_download
-from pages.widgets import cached, state, text
+from pages.widgets import cached, report, state, text
 
 ROWS_SHOWN = 200
 FORMATS = {"CSV": ".csv", "Parquet": ".parquet", "JSON Lines": ".jsonl"}
@@ -30,8 +30,10 @@ _PLAIN = {
 
 
 def show() -> None:
-    """A choice of form, a preview, and a button for each format."""
+    """The report; then a choice of form, a preview, and a button for each format."""
     dataset = state.page_dataset()
+    report.show()
+    st.subheader("Labels", anchor=False)
     if dataset.annotations.empty:
         text.inform("This dataset has only aggregated labels, so there is no other form to make.")
         return

@@ -14,6 +14,7 @@ from dissensus.cli import (
     labels,
     predict,
     rationales,
+    report,
     serve,
     training,
     transfer,
@@ -46,6 +47,7 @@ app.command("predict")(predict.predict)
 app.command("rationales")(rationales.rationales)
 app.command("highlight")(rationales.highlight)
 app.command("bias")(bias.bias)
+app.command("report")(report.report)
 app.command("export")(transfer.export)
 app.command("load")(transfer.load)
 
