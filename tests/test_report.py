@@ -1,0 +1,294 @@
+"""The report: the library's own figures, nobody given away, and users' text kept literal."""
+
+import html
+import json
+import re
+import shutil
+from dataclasses import replace
+from functools import partial
+from html.parser import HTMLParser
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from streamlit.testing.v1 import AppTest
+
+from dissensus import Dataset, Scale
+from dissensus.agreement import findings, group_findings
+from dissensus.agreement.anonymity import PublicTrait, withheld
+from dissensus.agreement.release import judge_release
+from dissensus.agreement.split import split_by
+from dissensus.agreement.summary import measure_agreement
+from dissensus.bias.findings import terms_finding
+from dissensus.bias.terms import measure_terms
+from dissensus.clustering import findings as cluster_findings
+from dissensus.clustering import hierarchy, verdict
+from dissensus.clustering.clusters import cluster_annotators
+from dissensus.clustering.saved import SavedClustering
+from dissensus.clustering.verdict import judge_clusters
+from dissensus.evaluation.comparison import comparison_finding
+from dissensus.evaluation.rationales.findings import rationale_finding
+from dissensus.selection import Selection
+from dissensus.workspace.report import report_html
+from dissensus.workspace.run import compare_runs
+from tests.helpers import from_rows, random_dataset
+
+MARKUP = "</script><img src=x>**b** $x$ {{1}}"
+
+
+class Report(HTMLParser):
+    """A report taken apart. `content` is all of it but its code."""
+
+    def __init__(self, page):
+        super().__init__()
+        self.tags, self.words, self.rows, self.charts, self.scripts = [], [], [], [], 0
+        self.feed(page)
+        self.text = " ".join(" ".join(self.words).split())
+        self.content = re.sub(r"<(script|style)>.*?</\1>", "", page, flags=re.S)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+        if tag == "tr":
+            self.rows.append([])
+
+    def handle_data(self, data):
+        tag, attributes = self.tags[-1] if self.tags else ("", {})
+        if not data.strip() or tag == "style":
+            return
+        if tag == "script" and attributes:
+            self.charts.append(json.loads(data))
+        elif tag == "script":
+            self.scripts += 1
+        else:
+            self.words.append(data)
+            if tag in ("td", "th"):
+                self.rows[-1].append(data)
+
+    def rows_of(self, name):
+        return [row[1:] for row in self.rows if row[0] == name]
+
+
+@pytest.fixture(autouse=True)
+def few_shuffles(monkeypatch):
+    """The fewest that can show a cluster to be real."""
+    monkeypatch.setattr(verdict, "cluster_shuffles", partial(verdict.cluster_shuffles, shuffles=19))
+
+
+@pytest.fixture
+def no_clusters(monkeypatch):
+    """Every pool is too large to cluster, which is the slowest section."""
+    monkeypatch.setattr(hierarchy, "MOST_ANNOTATORS", 2)
+
+
+@pytest.fixture
+def report_on(workspace):
+    def report_on(dataset, name="study", clustering=None):
+        workspace.datasets.save(name, dataset, warnings=['"worker-00" labelled an item twice.'])
+        if clustering:
+            workspace.clusterings.save(dataset, clustering)
+        return Report(report_html(workspace, name))
+
+    return report_on
+
+
+def camps(sizes, **traits):
+    """Camps of these sizes, each with its own view of 60 items; the first flags least."""
+    rng = np.random.default_rng(0)
+    views = rng.random((len(sizes), 60)) < np.linspace(0.2, 0.8, len(sizes))[:, None]
+    grid = np.repeat(views, sizes, axis=0) ^ (rng.random((sum(sizes), 60)) < 0.05)
+    people = pd.Index([f"worker-{n:02}" for n in range(sum(sizes))], name="annotator")
+    labels = pd.DataFrame(np.where(grid, "yes", "no"), people).rename_axis(columns="item")
+    return Dataset(
+        labels.stack().rename("label").reset_index(),
+        Scale("binary", ("no", "yes")),
+        annotators=pd.DataFrame(traits, people),
+    )
+
+
+def test_its_figures_are_the_librarys(workspace, small, train, tiny_encoder):
+    people = small.annotators[["targeted online", "age"]]
+    dataset = small.only_items(small.items.index[:150]).replace(annotators=people, ratings=None)
+    run, clustering = train("aware", dataset, epochs=1), cluster_annotators(dataset, k=2)
+    shutil.copytree(run.folder, run.folder.with_name("torn"), ignore=shutil.ignore_patterns("fits"))
+    saved = SavedClustering.of("camps", clustering)
+    for each in (saved, replace(saved, name="stale", members={})):
+        workspace.clusterings.save(dataset, each)
+    report = Report(report_html(workspace, run.spec.dataset))
+
+    agreement = measure_agreement(dataset)
+    release, comparison = judge_release(dataset, agreement), compare_runs([run])
+    split = split_by(dataset, agreement, release, "targeted online")
+    for sentence in [
+        release.answer,
+        findings.alpha_finding(agreement.alpha),
+        findings.majority_finding(agreement),
+        group_findings.gap_finding(split),
+        group_findings.rates_finding(split, dataset.scale),
+        cluster_findings.verdict_finding(clustering, judge_clusters(dataset, clustering)),
+        comparison_finding(comparison),
+        rationale_finding(run.rationales()),
+        terms_finding(measure_terms(dataset)),
+        "Simulated data",
+        'The run "aware" is damaged',
+        "no longer give the clusters that were saved",
+    ]:
+        assert sentence in report.text
+    assert report.rows_of("age")[1][:2] == [f"{p:.3f}" for p in release.traits.loc["age"].iloc[3:5]]
+    assert report.rows_of("yes")[1][1] == f"{split.kappas.groups.at['yes', 'mean_kappa']:.3f}"
+    assert report.rows_of(run.name)[0][0] == f"{run.evaluate().individual_f1:.3f}"
+
+    [bars] = [c["data"][0] for c in report.charts if c["data"][0]["type"] == "histogram"]
+    assert bars["x"] == pytest.approx(sorted(agreement.kappa), abs=0.025)
+    assert not set(bars["x"]) & set(agreement.kappa)
+    private = [*dataset.annotators.index, *dataset.items["text"], tiny_encoder]
+    assert [each for each in private if each in html.unescape(report.content)] == []
+
+
+def test_small_groups_and_clusters_are_not_given_away(report_on):
+    dataset = camps(
+        [12, 8, 6, 2],
+        faith=["common"] * 12 + ["usual"] * 8 + ["lesser"] * 6 + ["Zoroastrian"] * 2,
+        income=20_011.5 + 1_013 * np.arange(28),
+        badge=[f"worker-{n:02}" for n in range(28)],
+    )
+    everyone = Selection(where={"annotator": list(dataset.annotators.index)})
+    clustering = cluster_annotators(dataset, k=4)
+    names = {n: f"camp of {size}" for n, size in clustering.sizes.items()}
+    report = report_on(dataset, clustering=SavedClustering.of("c", clustering, names, everyone))
+
+    incomes = [str(int(income)) for income in dataset.annotators["income"]]
+    secrets = ["worker-", "Zoroastrian", "\ue000", "\\ue000", "camp of 2", "camp of 6", *incomes]
+    assert [secret for secret in secrets if secret in report.content] == []
+    # With a count for "lesser", the total would give that of the small group.
+    assert report.rows_of("lesser + (small groups)")[0][0] == "8"
+    assert report.rows_of("lesser") == []
+    assert '"lesser"' not in report.text
+    assert "Lean gives 4 clusters." in report.text
+    assert sorted(row[1] for row in report.rows if "camp of" in row[0]) == ["12", "8"]
+    by_cluster = [c for c in report.charts if "camp of" in json.dumps(c["layout"])]
+    assert {x for c in by_cluster for bar in c["data"] for x in bar["x"]} - {None} == {12, 8}
+    assert report.text.count('By "faith", 8 annotators share one row') == 2
+    assert report.text.count('By "badge", no group can be shown') == 2
+
+
+def test_findings_on_a_pool_too_small_to_test_name_no_group(report_on, no_clusters):
+    dataset = camps([4, 3], school=["Stoic"] * 4 + ["Cynic"] * 3)
+    assert "Cynic" in str(judge_release(dataset, measure_agreement(dataset)).left_out)
+    report = report_on(dataset)
+    assert not re.search("Stoic|Cynic|\ue000", report.content)
+    assert 'By "school", a group is left out; the details are withheld.' in report.text
+
+
+def test_a_mean_kappa_rests_on_five_annotators_who_have_one(report_on, no_clusters):
+    dataset = camps([6, 7, 8], team=["brief"] * 6 + ["second"] * 7 + ["third"] * 8)
+    rows = dataset.annotations
+    left_early = (rows["annotator"] < "worker-04") & (rows["item"].astype(int) > 5)
+    report = report_on(dataset.replace(annotations=rows[~left_early]))
+    kappas = [report.rows_of(team)[1][1] for team in ("brief", "second", "third")]
+    assert [kappa == "withheld" for kappa in kappas] == [True, True, False]
+
+
+@given(st.lists(st.tuples(st.integers(0, 12), st.integers(0, 12)), min_size=1, max_size=6))
+def test_no_small_count_is_shown_or_left_over(rows):
+    cells = pd.DataFrame(rows)
+    shown = cells.drop(withheld(cells))
+    assert not shown.isin([1, 2, 3, 4]).any(axis=None)
+    assert not shown.any(axis=None) or not (cells.sum() - shown.sum()).isin([1, 2, 3, 4]).any()
+
+
+def test_those_with_no_value_are_the_first_to_join_a_small_group():
+    assert withheld(pd.Series({"a": 6, "b": 1, "(missing)": 30})) == ["b", "(missing)"]
+    assert withheld(pd.Series({"a": 6, "b": 3, "c": 2})) == ["b", "c"]
+
+
+def test_numeric_bins_keep_their_members_and_take_round_edges():
+    scores = np.concatenate([start + np.arange(5) / 97 for start in (-3.3, 0.21, 0.33, 812.7)])
+    dataset = camps([20], score=scores)
+    groups = PublicTrait.of(dataset, "score").groups
+    names = ["under 0", "0 to under 0.3", "0.3 to under 500", "500 and over"]
+    assert list(groups.cat.categories) == names
+    assert groups.cat.codes.equals(dataset.groups("score").cat.codes)
+
+
+def test_markup_stays_literal_and_nothing_can_be_fetched(report_on):
+    dataset = camps([8, 6], **{f"t{MARKUP}": [f"v{MARKUP}"] * 8 + ["plain"] * 6})
+    dataset = dataset.replace(
+        annotations=dataset.annotations.replace({"label": {"yes": f"l{MARKUP}"}}),
+        scale=Scale("binary", ("no", f"l{MARKUP}")),
+        task=f"k{MARKUP}",
+    )
+    saved = SavedClustering.of(f"s{MARKUP}", cluster_annotators(dataset, k=2), {1: f"c{MARKUP}"})
+    report = report_on(dataset, f"d{MARKUP}", saved)
+
+    assert [field for field in "tvlkscd" if field + MARKUP not in report.text] == []
+    charts = json.dumps(report.charts)
+    assert [field for field in "vlc" if field + html.escape(MARKUP) not in charts] == []
+    assert "<img" not in charts + report.content
+    assert report.scripts == 2
+    links = [
+        value for _, each in report.tags for key, value in each.items() if key in ("href", "src")
+    ]
+    assert all(link.startswith(("#", "data:")) for link in links)
+    [policy] = [each["content"] for _, each in report.tags if "http-equiv" in each]
+    assert policy.startswith("default-src 'none'; script-src 'sha256-")
+
+
+def aggregated():
+    items = pd.DataFrame({"item": ["1", "2"], "label": ["no", "yes"], "text": ["A man", "A cat"]})
+    return Dataset(camps([1]).annotations.head(0), Scale("binary", ("no", "yes")), items=items)
+
+
+def with_text(dataset):
+    return dataset.replace(items=dataset.items.assign(text="A woman, " + dataset.items.index))
+
+
+ODD = {
+    "only aggregated labels": aggregated,
+    "no item has more than one label": lambda: from_rows("a,- / -,b", traits={"age": [30, None]}),
+    "Alpha is undefined": lambda: from_rows("a,a / a,a / a,a", "a,b", {"age": [None] * 3}),
+    "Every item with several labels is tied": lambda: from_rows("a,b / b,a"),
+    "Kappa is withheld": lambda: camps([3]),
+    "choose positive labels": lambda: with_text(random_dataset(0, "nominal", annotators=2)),
+    "There is no finished run": lambda: with_text(random_dataset(0, "ordinal", annotators=2)),
+}
+
+
+@pytest.mark.parametrize("reason", ODD)
+def test_an_odd_dataset_gets_a_whole_report_that_says_why(report_on, reason):
+    report = report_on(ODD[reason]())
+    assert reason in report.text
+    assert [tag for tag, _ in report.tags].count("h2") == 9
+    assert not re.search(r"\bnan\b|Simulated", report.text)
+
+
+def test_too_many_annotators_stop_only_the_clusters(report_on, no_clusters):
+    text = report_on(camps([6])).text
+    assert "stops at 2 annotators" in text
+    assert "Alpha is" in text
+
+
+def test_the_command_writes_the_task_asked_for_or_nothing(cli, workspace, tmp_path):
+    first = from_rows("a,b / a,a")
+    workspace.datasets.save("study", first, first.replace(task="irony"))
+    out = tmp_path / "report.html"
+    assert "end " in cli.error("report", "study", "--out", tmp_path / "report.pdf")
+    assert "no folder" in cli.error("report", "study", "--out", tmp_path / "absent" / "r.html")
+    assert 'Did you mean "study"' in cli.error("report", "stud", "--out", out)
+    assert [path.name for path in tmp_path.iterdir()] == ["home"]
+    written = cli.json("report", "study", "--out", out, "--task", "irony")
+    assert written == {"out": str(out), "bytes": out.stat().st_size}
+    assert 'task "irony" (one of 2)' in Report(out.read_text(encoding="utf-8")).text
+
+
+def test_the_download_is_offered_only_while_it_is_up_to_date(workspace):
+    dataset = from_rows("a,b,a / a,a,b / b,b,b")
+    workspace.datasets.save("study", dataset)
+    app = AppTest.from_string("from pages.widgets import report; report.show()", default_timeout=30)
+    app.query_params["dataset"] = "study"
+    app.run().button("make-report").click().run()
+    assert len(app.run().get("download_button")) == 1
+    workspace.clusterings.save(dataset, SavedClustering.of("c", cluster_annotators(dataset, k=2)))
+    assert not app.run().get("download_button")
+    assert not app.exception
