@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import pairwise
+from itertools import cycle, pairwise
 
 import pandas as pd
 
@@ -114,9 +114,10 @@ def _range(start: str | None, end: str | None) -> str:
 
 
 def _roundest(below: float, above: float) -> str:
-    """The number with the fewest digits that is over one value and at most the next."""
+    """The roundest number that is over one value and at most the next."""
     low, high = Decimal(str(below)), Decimal(str(above))
     step = Decimal(10) ** (max(abs(low), abs(high)).adjusted() + 1)
+    divisors = cycle([2, 5])  # steps of 100, 50, 10, 5, 1…
     while (edge := (math.floor(low / step) + 1) * step) > high:
-        step /= 10
+        step /= next(divisors)
     return f"{edge.normalize():f}"
