@@ -15,6 +15,7 @@ from dissensus.cli import (
     predict,
     prepare,
     rationales,
+    report,
     review,
     serve,
     training,
@@ -52,6 +53,7 @@ app.command("routing")(review.routing)
 app.command("rationales")(rationales.rationales)
 app.command("highlight")(rationales.highlight)
 app.command("bias")(bias.bias)
+app.command("report")(report.report)
 app.command("export")(transfer.export)
 app.command("load")(transfer.load)
 
