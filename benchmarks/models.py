@@ -4,19 +4,20 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from dissensus import Recipe, Settings, Workspace, import_files
+from corpora import load
+
+from dissensus import Settings, Workspace
 from dissensus.evaluation.metrics import HEADLINE
 from dissensus.models.catalog import MODELS
 
 TWO = ["majority", "pooled"]
-# The files, how to read them, the models to train, and the trait for a model of groups.
+# The models to train, and the trait for a model of groups.
 CORPORA = {
-    "epic": ("epic/epic.csv", Recipe(), list(MODELS), "Nationality"),
-    "gab": ("gab-hate-corpus/*ghc*", Recipe(label="Hate"), list(MODELS), "IAT-RACE"),
-    "csc": ("lewidi-2025/CSC_*", Recipe(ordinal=True), TWO, None),
-    "mp": ("lewidi-2025/MP_*", Recipe(), TWO, None),
+    "epic": (list(MODELS), "Nationality"),
+    "gab": (list(MODELS), "IAT-RACE"),
+    "csc": (TWO, None),
+    "mp": (TWO, None),
 }
-PEOPLE = {"gab": "gab-hate-corpus/*IAT*"}
 
 
 def main() -> None:
@@ -33,11 +34,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         workspace = Workspace(arguments.workspace or temporary)
         for name in arguments.corpora:
-            files, recipe, models, trait = CORPORA[name]
-            people = next(arguments.folder.glob(PEOPLE[name])) if name in PEOPLE else None
-            paths = arguments.folder.glob(files)
-            dataset = import_files(*paths, recipe=recipe, annotators=people).dataset
-            workspace.datasets.save(name, dataset, new_version=True)
+            models, trait = CORPORA[name]
+            workspace.datasets.save(name, load(arguments.folder, name), new_version=True)
             for model in arguments.models or models:
                 settings = Settings(
                     model=model,

@@ -40,6 +40,11 @@ class Scale:
         return self.labels[1] if self.kind == "binary" else None
 
     @property
+    def upper_half(self) -> tuple[str, ...]:
+        """The labels that count as positive unless the user says otherwise; none when nominal."""
+        return () if self.kind == "nominal" else self.labels[(len(self) + 1) // 2 :]
+
+    @property
     def values(self) -> np.ndarray:
         """Each label's place: its own number if the labels are numbers in order, else its rank."""
         ranks = np.arange(len(self), dtype=float)

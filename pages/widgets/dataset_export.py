@@ -1,7 +1,5 @@
 """Taking a dataset's labels away, in the form that the next step needs."""
 
-from functools import partial
-
 import pandas as pd
 import streamlit as st
 
@@ -10,11 +8,10 @@ from dissensus.agreement.annotator_release import annotator_release
 from dissensus.agreement.significance import MIN_GROUP
 from dissensus.dataset import Dataset
 from dissensus.wording import count
-from dissensus.workspace.exports import table_download
 from pages.widgets import cached, report, state, text
+from pages.widgets.show import downloads
 
 ROWS_SHOWN = 200
-FORMATS = {"CSV": ".csv", "Parquet": ".parquet", "JSON Lines": ".jsonl"}
 FORMS = {
     "Majority": "Each item's majority, with its votes and how firm that majority is.",
     "Soft": "Each label's share of an item's votes.",
@@ -42,15 +39,7 @@ def show() -> None:
     if (table := _table(form, dataset)) is None:
         return
     with st.container(horizontal=True):
-        for name, ending in FORMATS.items():
-            st.download_button(
-                name,
-                partial(table_download, table, ending),
-                f"labels-{form.lower().replace(' ', '-')}{ending}",
-                key=f"download-labels-{ending[1:]}",
-                on_click="ignore",
-                icon=":material/download:",
-            )
+        downloads(lambda: table, f"labels-{form.lower().replace(' ', '-')}")
     st.dataframe(table.head(ROWS_SHOWN), hide_index=True, placeholder="–")
     if len(table) > ROWS_SHOWN:
         text.note(f"The first {ROWS_SHOWN} of {count(len(table), 'row')}.")

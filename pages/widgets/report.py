@@ -20,7 +20,7 @@ def show() -> None:
     )
     # A report is offered only for as long as it describes what is in the workspace.
     runs = [run.spec for run in state.finished_runs(dataset)]
-    about = name, dataset.fingerprint, runs, workspace.clusterings.all(dataset)
+    about = name, state.version(), dataset.fingerprint, runs, workspace.clusterings.all(dataset)
     made_about, page = st.session_state.get("report", (None, ""))
     place = st.empty()
     if made_about != about:
@@ -30,7 +30,7 @@ def show() -> None:
         def advance(step: Step) -> None:
             place.progress(step.done / (step.total or 1), f"{step.stage}…")
 
-        page = report_html(workspace, name, dataset.task, version=None, progress=advance)
+        page = report_html(workspace, name, dataset.task, state.version(), progress=advance)
         st.session_state["report"] = about, page
     place.download_button(
         "Download the report",

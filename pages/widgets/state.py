@@ -9,6 +9,7 @@ from dissensus.clustering.saved import with_clusterings
 from dissensus.dataset import Dataset
 from dissensus.errors import DissensusError
 from dissensus.models.catalog import DEFAULT_MODEL
+from dissensus.wording import listing
 from dissensus.workspace.datasets import DEMO
 from dissensus.workspace.run import Run
 from dissensus.workspace.workshop import Workshop
@@ -84,12 +85,7 @@ def choose_dataset() -> None:
             st.query_params[choice] = value
     with st.sidebar, text.errors_as_messages():
         name = remembered_choice("Dataset", "dataset", names, DEMO, describe_name)
-        if st.session_state.setdefault("last-dataset", name) != name:
-            st.session_state["last-dataset"] = name
-            remember("version", "")
-        st.query_params.pop("version", None)
-        if len(versions := [str(n) for n in datasets.versions(name)]) > 1:
-            remembered_choice("Version", "version", versions[::-1], versions[-1], pin_default=False)
+        _choose_version(name)
         tasks = task_names()
         if len(tasks) > 1:
             remembered_choice("Task", "task", tasks, tasks[0])
@@ -97,6 +93,21 @@ def choose_dataset() -> None:
             remember("task", tasks[0])
             st.query_params.pop("task", None)
         text.note(f"{dataset().describe()}.")
+
+
+def _choose_version(name: str) -> None:
+    """The newest at first. One that someone saves later doesn't change this visit."""
+    if st.session_state.setdefault("last-dataset", name) != name:
+        st.session_state["last-dataset"] = name
+        remember("version", "")
+    remember("version", current := str(version()))
+    if len(versions := workspace().datasets.versions(name)) < 2:
+        st.query_params.pop("version", None)
+        return
+    remembered_choice("Version", "version", [str(n) for n in versions[::-1]], current)
+    trained = {run.spec.version for run in workspace().runs.all() if run.spec.dataset == name}
+    if trained and not workspace().runs.on(dataset()):
+        text.note(f"Its runs are on version {listing(sorted(trained))}.")
 
 
 def describe_name(name: str) -> str:

@@ -1,41 +1,35 @@
-import re
-
-import oidc_provider_mock
 from playwright.sync_api import expect
 
+from tests.browser.provider import mock_provider
 from tests.helpers import long_table, sign_in_file
 
 PAGES = ["review", "data", "agreement", "clusters", "models", "jury", "rationales", "bias"]
 
 
-def sign_in(tab, email):
+def sign_in(tab, provider, email):
+    provider.email = email
     tab.main.get_by_role("button", name="Sign in").click()
-    tab.page.get_by_role("button", name=email).click()
-    tab.page.wait_for_url(re.compile(re.escape(tab.server.url)))
+    tab.page.get_by_role("button", name="Sign out").wait_for()
 
 
 def test_only_those_on_the_list_get_past_any_page(serve, visit, workspace, small, tmp_path):
     workspace.datasets.save("confidential", small)
-    people = [
-        oidc_provider_mock.User(sub=email, claims={"email": email, "email_verified": True})
-        for email in ("ann@example.org", "eve@example.org")
-    ]
-    with oidc_provider_mock.run_server_in_thread(user_claims=people) as provider:
+    with mock_provider() as provider:
         server = serve("--sign-in", tmp_path / "sign-in.toml")
-        addresses = server.url, f"http://127.0.0.1:{provider.server_port}"
+        addresses = server.url, provider.url
         sign_in_file(tmp_path, ["ann@example.org"], *addresses)
         eve, ann = visit(server.start()), visit(server)
         for page in PAGES:  # the first request that this server sees is a deep link
             eve.open(f"{page}?dataset=confidential")
             eve.shows("Sign in to use this server")
             assert "annotators" not in eve.page.get_by_test_id("stSidebar").inner_text()
-        sign_in(eve, "eve@example.org")
-        eve.shows("eve@example.org is not on this server's list".replace("@", "@\u2060"))
+        sign_in(eve, provider, "eve@example.org")
+        eve.shows("is not on this server's list")
         eve.open("agreement?dataset=confidential")
         expect(eve.main).not_to_contain_text("majority overrules")
 
         ann.open()
-        sign_in(ann, "ann@example.org")
+        sign_in(ann, provider, "ann@example.org")
         ann.shows("Simulated data")
         ann.open("data?dataset=confidential")
         ann.shows("4,000")
@@ -70,7 +64,7 @@ def test_workshop_visitors_cannot_see_each_other(serve, visit, train, workspace,
     bo.shows("0 decided")
     bo.go("Models")
     bo.click("Settings")
-    bo.shows("for the best baseline", "Class weights")
+    bo.shows("Whom it serves", "Class weights")
     for absent in ("Encoder", "Fine-tune", "Load a run"):
         expect(bo.main).not_to_contain_text(absent)
 

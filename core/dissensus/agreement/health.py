@@ -107,7 +107,8 @@ def _clusters(
 ) -> tuple[str, str]:
     if annotators < 3 or not overlap:
         return NO, "Clustering needs three annotators or more, with items in common."
-    why = f"{overlap:.0%} of pairs of annotators have items in common, typically {typical:g}"
+    share = "Under 1%" if overlap < 0.01 else f"{overlap:.0%}"
+    why = f"{share} of pairs of annotators have items in common, typically {typical:g}"
     if (
         overlap >= 0.5
         and typical >= ENOUGH_SHARED_ITEMS

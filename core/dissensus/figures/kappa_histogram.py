@@ -1,5 +1,6 @@
 """The histogram of annotators' kappas, whole or a row a group."""
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
@@ -79,5 +80,6 @@ def _rows(
     figure.update_xaxes(title=AXIS, row=len(rows))
     figure.update_yaxes(showticklabels=len(rows) == 1, showgrid=False, tickformat=",d")
     if len(rows) == 1:
-        figure.update_yaxes(title="Annotators")
+        tallest = np.unique_counts(np.floor(rows[0][1].dropna() / BINS["size"])).counts.max()
+        figure.update_yaxes(title="Annotators", dtick=1 if tallest < 10 else None)
     return finish(figure, height, showlegend=False, bargap=0.06)

@@ -11,8 +11,7 @@ from dissensus.scale import Scale
 def flagged_labels(scale: Scale, chosen: Collection[str] | None = None) -> tuple[str, ...]:
     """By default the positive label, or the upper half of an ordinal scale; on a nominal, none."""
     if chosen is None:
-        upper = (scale.positions > 0.5) & (scale.kind != "nominal")
-        return tuple(np.array(scale.labels)[upper].tolist())
+        return scale.upper_half
     for label in chosen:
         if label not in scale.labels:
             raise unknown("label", label, scale.labels)

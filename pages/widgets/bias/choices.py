@@ -28,7 +28,7 @@ def choose(dataset: Dataset) -> Choices:
     """The uploads, folded away; and on a wider scale, the positive labels."""
     positive, labels = None, dataset.scale.labels
     if not dataset.scale.positive:
-        upper = labels[(len(labels) + 1) // 2 :] if dataset.scale.kind == "ordinal" else []
+        upper = dataset.scale.upper_half
         help = "Label rates and a model's errors need a yes or a no."
         positive = tuple(st.multiselect("Count as positive", labels, upper, help=help, width=480))
     with st.expander("Use your own terms or dictionaries"):

@@ -29,8 +29,6 @@ def show(queue: Queue, standing: pd.DataFrame, reviewer: Reviewer) -> None:
         if st.button("Add to the dataset", icon=":material/library_add:"):
             info = state.workspace().queues.add_to_dataset(queue.name)
             st.success(text.literal(f'Saved version {info.version} of "{info.name}".'))
-            if info.name == state.dataset_name():  # stay where the runs are
-                state.remember("version", str(state.version()))
         text.note(ADDING)
     with st.popover("Delete queue", icon=":material/delete:", key=f"deleting:{queue.folder.name}"):
         text.say(f"Its {count(len(standing), 'decision')} go with it, for every reviewer.")

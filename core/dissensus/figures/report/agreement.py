@@ -70,5 +70,5 @@ def _histogram(result: Agreement) -> go.Figure:
     centres = ((bins + 0.5) * BINS["size"]).round(3)
     figure.update_traces(x=centres.tolist())
     tallest = int(np.unique_counts(bins).counts.max())
-    figure.update_yaxes(range=[0, 1.15 * tallest], dtick=1 if tallest < 10 else None)
+    figure.update_yaxes(range=[0, 1.15 * tallest])
     return figure.update_xaxes(range=[min(centres[0], 0) - 0.06, 1.06])

@@ -19,7 +19,7 @@ def blocks(subject: Subject) -> Iterator[Block]:
     """The built-in terms' rates, the main run's errors on them, and the annotators' ratings."""
     subject.require_text()
     scale = subject.dataset.scale
-    positive = scale.labels[(len(scale) + 1) // 2 :] if scale.kind == "ordinal" else None
+    positive = scale.upper_half if scale.kind == "ordinal" else None
     rates = measure_terms(subject.dataset, positive=positive)
     yield Text(findings.terms_finding(rates), "finding")
     if len(rates.counts):
