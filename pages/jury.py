@@ -55,7 +55,10 @@ with right:
     with st.container(border=True):
         text.post(typed or posts.at[item, "text"], context)
         chart(label_bars(verdict.shares, dataset.scale), "verdict")
-    text.note("These are a model's predictions for annotators in this pool, not people's votes.")
+    text.note(
+        "These are a model's predictions for annotators in this pool, not people's votes. Both "
+        "verdicts go by the expected share, so a close one can differ from Review's head count."
+    )
     if (noun := run.card().panel.noun) != "annotator":
         text.note(f"This run knows each annotator only by their {noun}.")
 

@@ -13,6 +13,8 @@ from pages.widgets.show import tabs
 dataset = state.page_dataset()
 runs, queues = state.finished_runs(dataset), state.workspace().queues
 stored = queues.on(state.dataset_name())
+for folder in queues.unreadable():
+    text.warn(f"The queue in {folder} is damaged. Its decisions are in decisions.sqlite there.")
 if not runs and not stored:
     state.require_text(dataset)
     text.needs("Ranking posts takes a model trained on this dataset.", "models", "Train a model")
@@ -25,10 +27,9 @@ with st.container():
 queue_choice, who = st.sidebar.container(), reviewer.choose()
 sections: dict[str, Callable[[], None]] = {}
 if ready := {queue.name: queue for queue in stored if queue.status().state == "done"}:
+    starting.turn_to_new_queue(ready)
     with queue_choice:
-        name = state.remembered_choice(
-            "Queue", "queue", list(ready), list(ready)[-1], pin_default=False
-        )
+        name = state.remembered_choice("Queue", "queue", list(ready), list(ready)[-1])
         queue = cached.opened(ready[name])
         text.note(f'Scored by "{queue.spec.run}".')
     standing = queue.log.standing()
@@ -46,8 +47,5 @@ elif runs:
 if runs:
     sections["New queue"] = lambda: starting.show(runs)
     sections["Routing"] = lambda: routing.show(runs, who)
-if st.session_state.get("review:new-queue") in ready:
-    del st.session_state["review:new-queue"]
-    st.session_state["review:tab"] = "Queue"
 if sections:
     tabs(sections, "review")

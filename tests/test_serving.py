@@ -103,10 +103,10 @@ def test_one_visitor_cannot_fill_the_line(workspace, monkeypatch):
 
 
 def test_what_a_killed_workshop_left_is_removed_by_the_next(workspace):
-    left = workspace.path / "workshops" / "1_-99.0" / "visitors" / "x"
+    left = workspace.path / "workshops" / "1_-99.0" / "x"
     left.mkdir(parents=True)
     Workshop.open(workspace)
-    assert not left.parents[1].exists()
+    assert not left.parent.exists()
 
 
 def test_prepare_trains_each_model_once(cli, workspace, small, inline_jobs, monkeypatch):

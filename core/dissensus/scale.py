@@ -79,6 +79,11 @@ class Scale:
         """
         return ((shares @ self.distances()) * shares).sum(axis=-1) / 2
 
+    @property
+    def most_variance(self) -> float:
+        """That of the most even split: between both ends, or over all the labels when nominal."""
+        return (1 - 1 / len(self)) / 2 if self.kind == "nominal" else 0.25
+
     def describe(self) -> str:
         """The scale in a few words."""
         if self.kind == "binary":

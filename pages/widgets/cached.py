@@ -27,7 +27,7 @@ def cached(doing: str) -> Callable[[Callable[Arguments, Result]], Callable[Argum
         hash_funcs={
             Dataset: lambda dataset: dataset.fingerprint,
             Run: lambda run: (str(run.folder), run.spec.created),
-            Queue: lambda queue: str(queue.folder),
+            Queue: lambda queue: queue.id,
             SavedClustering: repr,
             Selection: repr,
         },

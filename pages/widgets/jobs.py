@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from dissensus.errors import DissensusError
 from dissensus.figures.loss_curve import loss_curves
 from dissensus.models.progress import time_left
 from dissensus.workspace.queue import Queue
 from dissensus.workspace.queues import Queues
 from dissensus.workspace.run import Run
 from dissensus.workspace.runs import Runs
-from pages.widgets import text
+from pages.widgets import entry, text
 from pages.widgets.show import chart
 
 
@@ -33,6 +34,10 @@ def show(works: Sequence[Run | Queue], store: Runs | Queues) -> None:
 
 @st.fragment(run_every=1)
 def _progress(works: list[Run | Queue]) -> None:
+    try:
+        entry.member()
+    except DissensusError:
+        st.rerun()
     statuses = [work.status() for work in works]
     if not all(status.active for status in statuses):
         st.rerun()
@@ -43,7 +48,9 @@ def _progress(works: list[Run | Queue]) -> None:
                 status.done / (status.total or 1),
                 text.literal(f"{work.name}: {status.message}. {time_left(status.seconds_left)}"),
             )
-            button.button("Cancel", key=f"cancel:{work.folder.name}", on_click=work.cancel)
+            if button.button("Cancel", key=f"cancel:{work.folder.name}"):
+                work.cancel()
+                st.rerun()
             if status.curve:
                 chart(loss_curves([status.curve], height=200), f"loss-{work.folder.name}")
         text.note("The work carries on if you leave this page or close the browser.")

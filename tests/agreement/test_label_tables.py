@@ -43,6 +43,8 @@ def test_a_release_keeps_each_persons_labels_together_and_nothing_that_names_the
     assert not rows["annotator"].isin(small.annotators.index).any()
     assert (set(rows["town"]), rows["age"].nunique()) == ({"York", "(other)"}, 3)
     assert (release.unique, release.unique_without["town"]) == (1, 0)
+    pair = small.replace(annotators=people.assign(town=["Ely", "Hull", *["York"] * 18]))
+    assert "but 2 share theirs" in annotator_release(pair, ["town"]).describe()
     assert not annotator_release(small).labels["label"].equals(rows["label"])
 
 

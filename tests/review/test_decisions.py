@@ -60,19 +60,19 @@ def test_a_skipped_post_goes_last_for_that_reviewer_alone(log):
 
 
 def test_escalations_have_their_own_queue_and_undo_goes_step_by_step(log):
+    step(log, 2, "ann")
     step(log, 1, "ann", ESCALATED)
     assert log.claim("bo", ORDER, ESCALATED) == 1
     assert log.claim("cy", ORDER, ESCALATED) is None
     step(log, 1, "bo", was=ESCALATED)
-    with pytest.raises(DissensusError, match="bo has since decided"):
-        log.undo("ann")
+    assert log.undo("ann")["post"] == 2  # not her escalation, which Bo has answered
     log.undo("bo")
     assert log.standing()["state"].to_dict() == {1: ESCALATED}
     log.undo("ann")
     assert log.standing().empty
-    with pytest.raises(DissensusError, match="nothing to undo"):
+    with pytest.raises(DissensusError, match="no step"):
         log.undo("ann")
-    assert log.history()["undoes"].dropna().tolist() == [2, 1]
+    assert log.history()["undoes"].dropna().tolist() == [1, 3, 2]
 
 
 def test_a_reopened_post_waits_again(log):

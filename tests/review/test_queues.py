@@ -25,10 +25,10 @@ def test_new_posts_are_scored_decided_exported_and_added(train, workspace, cli, 
     assert row[["Text", "note (input)", "post (input)"]].tolist() == ["'=1+1", "mine", "007"]
     assert row[["post", "note", "reviewer", "run"]].tolist() == ["2", "a formula", "bo", run.name]
     added = workspace.datasets.load(run.spec.dataset)
-    assert added.items.at["new #2", "text"] == "=1+1"
+    assert added.items.at[f"{queue.tag} #2", "text"] == "=1+1"
     assert len(added.annotations) == len(small.annotations) + 2
     assert workspace.datasets.load(run.spec.dataset, version=1).fingerprint == small.fingerprint
-    assert "already holds exactly" in cli.error("decisions", "new", "--add")
+    assert "doesn't hold already" in cli.error("decisions", "new", "--add")
 
     queue.log.undo("bo")
     assert cli.json("decisions", "new", "--add")["version"] == 3
@@ -82,3 +82,21 @@ def test_predict_applies_a_saved_policy_as_it_was_previewed(train, cli, tmp_path
     assert actions == {action: shown["policy"][action] for action in ("allow", "review", "remove")}
     assert 'Did you mean "strict"' in cli.error(*command, "--policy", "strikt")
     assert "already has a policy" in cli.error("routing", run.name, "--save=strict")
+
+
+def test_a_later_queue_of_the_same_name_erases_nothing(train, workspace, small):
+    run, yes = train("majority"), small.scale.positive
+    for text in ("monday", "tuesday"):
+        queue = workspace.queues.create("posts", run, pd.DataFrame({"text": [text]})).wait()
+        with pytest.raises(DissensusError, match="no decision"):
+            workspace.queues.add_to_dataset("posts")
+        queue.decide(1, "ann", yes)
+        workspace.queues.add_to_dataset("posts")
+        workspace.queues.delete("posts")
+    assert {"monday", "tuesday"} < set(workspace.datasets.load(run.spec.dataset).items["text"])
+
+    workspace.queues.create("own", run).decide(1, "ann", yes)
+    workspace.datasets.delete(run.spec.dataset)
+    workspace.datasets.save(run.spec.dataset, small.only_items(small.items.index[:9]))
+    with pytest.raises(DissensusError, match="has been deleted"):
+        workspace.queues.add_to_dataset("own")

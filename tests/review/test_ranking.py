@@ -3,12 +3,13 @@ import pandas as pd
 import pytest
 
 from dissensus import DissensusError, Policy, Scale
-from dissensus.models.prediction import PoolPrediction
+from dissensus.evaluation.held_out import HeldOut
+from dissensus.models.prediction import PoolPrediction, Prediction
 from dissensus.review.findings import misses_finding, routing_finding
 from dissensus.review.harm import flagged_labels
 from dissensus.review.queue import View, assess
 from dissensus.review.routing import Routing
-from tests.helpers import from_rows, held_out_from, random_held_out
+from tests.helpers import from_rows, held_out_from, random_held_out, read
 
 BINARY = Scale("binary", ("ok", "hate"))
 
@@ -95,7 +96,16 @@ def test_a_policy_counts_its_mistakes_and_leaves_ties_out_of_them():
     assert tried.wrongful_removals.index.tolist() == ["i000"]
     assert tried.missed_violations.index.tolist() == ["i002"]
     assert "Missed violations: 1 of 3 violations (33%; 6% to 79%)" in tried.describe()
+    assert "Wrongful removals: 1 of 2 removals" in tried.describe()
+    assert "also removes 1 and allows 1" in tried.describe()
     assert "flagged 1 of the 1" in misses_finding(held_out, ("1",))
+
+
+def test_an_aggregated_label_is_the_truth_where_there_are_no_votes():
+    dataset = read("text,label\nhello,no\ngo away,yes\n", layout="aggregated").dataset
+    shares, label = np.array([[0.1, 0.9]] * 2), np.ones(2, int)
+    held_out = HeldOut(dataset, Prediction(PoolPrediction(shares, shares, label, label), None))
+    assert Policy(["yes"]).tried_on(held_out).wrongful_removals["text"].tolist() == ["hello"]
 
 
 def test_no_post_falls_between_a_policys_thresholds():
@@ -105,3 +115,5 @@ def test_no_post_falls_between_a_policys_thresholds():
     for wrong in ((0.8, 0.2), (0.2, 70), (np.nan, 1)):
         with pytest.raises(DissensusError, match="threshold"):
             Policy(["hate"], *wrong)
+    with pytest.raises(DissensusError, match=r"at most 0\.25"):
+        Policy(["hate"], review_from=0.5).check_against(BINARY)

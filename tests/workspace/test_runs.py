@@ -23,8 +23,8 @@ def start(workspace, small, tiny_encoder):
 @pytest.fixture
 def busy(workspace, start):
     """Keeps every job waiting, as another job would."""
-    (workspace.path / "queue").mkdir()
-    with FileLock(workspace.path / "queue" / "running.lock") as lock:
+    (workspace.path / "jobs").mkdir()
+    with FileLock(workspace.path / "jobs" / "running.lock") as lock:
         yield lock
 
 

@@ -22,23 +22,26 @@ class AnnotatorRelease:
     Attributes:
         unique: how many annotators have a combination of traits that nobody else has.
         unique_without: how many that would be without each trait.
+        rare: how many have a combination that fewer than five have.
     """
 
     labels: pd.DataFrame
     annotators: int
     unique: int
     unique_without: pd.Series
+    rare: int
 
     def describe(self) -> str:
         """The risk that is left, and what would lower it most."""
+        everyone = count(self.annotators, "annotator")
         if not self.unique:
-            return f"None of the {count(self.annotators, 'annotator')} has a unique profile."
+            few = f", but {self.rare:,} share theirs with under {MIN_GROUP - 1} others"
+            return f"None of the {everyone} has a unique profile{few * bool(self.rare)}."
         trait = self.unique_without.idxmin()
         return (
-            f"{self.unique:,} of {count(self.annotators, 'annotator')} still have a unique "
-            "profile, "
-            "so anyone who knows their traits can find their labels. "
-            f'Without "{trait}" it would be {self.unique_without[trait]:,}.'
+            f"{self.unique:,} of {everyone} still have a unique profile, so anyone who knows their "
+            f'traits can find their labels. Without "{trait}" it would be '
+            f"{self.unique_without[trait]:,}."
         )
 
 
@@ -63,8 +66,11 @@ def annotator_release(dataset: Dataset, traits: list[str] | None = None) -> Anno
     return AnnotatorRelease(
         rows.sort_values(["item", "annotator"], ignore_index=True),  # or the order would tell
         len(people),
-        _unique(people),
-        pd.Series({trait: _unique(people.drop(columns=trait)) for trait in traits}, dtype=int),
+        _among_fewer_than(2, people),
+        pd.Series(
+            {trait: _among_fewer_than(2, people.drop(columns=trait)) for trait in traits}, dtype=int
+        ),
+        _among_fewer_than(MIN_GROUP, people),
     )
 
 
@@ -80,5 +86,8 @@ def _coarse(trait: pd.Series) -> pd.Series:
     return values.mask(values.map(values.value_counts()) < MIN_GROUP, OTHER)
 
 
-def _unique(people: pd.DataFrame) -> int:
-    return int((~people.duplicated(keep=False)).sum()) if len(people.columns) else 0
+def _among_fewer_than(size: int, people: pd.DataFrame) -> int:
+    if people.columns.empty:
+        return 0
+    profiles = people.value_counts(dropna=False)
+    return int(profiles[profiles < size].sum())

@@ -79,9 +79,7 @@ def routing(
     flag: Flag = None,
     allow_below: Annotated[float, Option(help="Allow under this harm.")] = Policy.allow_below,
     remove_from: Annotated[float, Option(help="Remove from this harm.")] = Policy.remove_from,
-    review_from: Annotated[
-        float, Option(help="Review from this uncertainty.")
-    ] = Policy.review_from,
+    review_from: Annotated[float | None, Option(help="Review from this uncertainty.")] = None,
     save: Annotated[str | None, Option(help="Save the policy under this name.")] = None,
     json: Json = False,
 ) -> None:
@@ -97,7 +95,11 @@ def routing(
     else:
         lines.append(routing_finding(routed, budget))
         ways = ("uncertainty", "softmax", "random")
-        document["caught"] = dict(zip(ways, routed.at(budget).caught, strict=True))
+        at = routed.at(budget)
+        document["caught"] = dict(zip(ways, at.caught, strict=True)) | {
+            "interval": at.interval,
+            "softmax_on_its_own_errors": at.baseline_alone,
+        }
     if (flagged := flagged_labels(run.card().scale, split_list(flag))) or save:
         policy = Policy(flagged, allow_below, remove_from, review_from)
         tried = policy.tried_on(run.held_out())

@@ -48,6 +48,11 @@ class EmbeddingCache:
         except sqlite3.DatabaseError:
             return
 
+    def copy(self, texts: Iterable[str], other: "EmbeddingCache") -> None:
+        """Give another cache the vectors of these texts."""
+        found = self.get(texts)
+        other.put(found, np.array(list(found.values())))
+
     def _recover(self, error: Exception) -> None:
         """Replace a damaged file. If it is only busy or read-only, do without it."""
         with suppress(sqlite3.DatabaseError, OSError):

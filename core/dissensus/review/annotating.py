@@ -28,6 +28,8 @@ def with_decisions(dataset: Dataset, decided: pd.DataFrame, queue: str) -> Datas
     if SOURCE in kept:
         kept = kept[kept[SOURCE] != queue]
     annotations = pd.concat([kept, added]).drop_duplicates(["item", "annotator"], keep="last")
+    if annotations[SOURCE].isna().all():
+        annotations = annotations.drop(columns=SOURCE)
     new = decided.drop(present.index).set_index("item")[["text", "context"]]
     items = pd.concat([dataset.items, new.dropna(axis=1, how="all")])
     return dataset.replace(annotations=annotations, items=items)

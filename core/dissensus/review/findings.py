@@ -5,7 +5,7 @@ import pandas as pd
 
 from dissensus.agreement.items import item_disagreement
 from dissensus.evaluation.held_out import HeldOut
-from dissensus.review.harm import harm
+from dissensus.review.harm import actual_harm
 from dissensus.review.queue import assess
 from dissensus.review.routing import Routing
 from dissensus.wording import count
@@ -45,8 +45,8 @@ def misses_finding(held_out: HeldOut, flagged: tuple[str, ...]) -> str:
     """Whether "fine, but uncertain" posts are missed violations more often than other fine ones."""
     dataset = held_out.dataset
     posts = assess(held_out.prediction.pool, dataset.scale, flagged)
-    posts["actual"] = harm(dataset.vote_shares().to_numpy(), dataset.scale, flagged)
-    fine = posts[~posts["prediction"].isin(flagged) & posts["actual"].notna()]
+    posts["actual"] = actual_harm(dataset, flagged)
+    fine = posts[~posts["prediction"].isin(flagged)]
     doubtful, sure = (fine["actual"][fine["fine_but_uncertain"] == kind] for kind in (True, False))
     if doubtful.empty or sure.empty:
         return ""

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from dissensus.dataset import Dataset
 from dissensus.errors import DissensusError, unknown
 from dissensus.scale import Scale
 
@@ -25,3 +26,10 @@ def harm(shares: np.ndarray, scale: Scale, flagged: Collection[str]) -> np.ndarr
     with np.errstate(invalid="ignore"):  # an item without votes
         share = shares[..., np.isin(scale.labels, list(flagged))].sum(-1) / shares.sum(-1)
     return share if flagged else np.full_like(share, np.nan)
+
+
+def actual_harm(dataset: Dataset, flagged: Collection[str]) -> np.ndarray:
+    """The share of each item's annotators who flagged it; 0 or 1 by an aggregated label alone."""
+    share = harm(dataset.votes().to_numpy(), dataset.scale, flagged)
+    aggregated = dataset.items.reindex(columns=["label"])["label"].isin(flagged)
+    return np.where(np.isnan(share), aggregated, share)

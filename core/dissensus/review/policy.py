@@ -8,7 +8,7 @@ from scipy import stats
 
 from dissensus.errors import DissensusError
 from dissensus.evaluation.held_out import HeldOut
-from dissensus.review.harm import flagged_labels, harm
+from dissensus.review.harm import actual_harm, flagged_labels, harm
 from dissensus.scale import Scale
 from dissensus.wording import count, quoted
 
@@ -28,30 +28,41 @@ class Policy:
     flagged: tuple[str, ...]
     allow_below: float = 0.3
     remove_from: float = 0.7
-    review_from: float = 1.0
+    review_from: float | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "flagged", tuple(self.flagged))
         if not self.flagged:
             raise DissensusError("Say which labels count as a violation (--flag).")
-        if not all(0 <= x <= 1 for x in (self.allow_below, self.remove_from, self.review_from)):
+        if not all(
+            0 <= x <= 1 for x in (self.allow_below, self.remove_from, self.review_from or 0)
+        ):
             raise DissensusError("A threshold is a number from 0 to 1.")
         if self.allow_below > self.remove_from:
             raise DissensusError("The threshold for allowing can't be above that for removing.")
 
     def describe(self) -> str:
         """The rule in words."""
-        doubt = f", and any with an uncertainty of {self.review_from:g} or more"
+        doubt = ""
+        if self.review_from is not None:
+            doubt = f", and any with an uncertainty of {self.review_from:g} or more"
         return (
             f"Allow a post if its chance of {quoted(self.flagged, last='or')} is under "
             f"{self.allow_below:g}, and remove it from {self.remove_from:g}. Review the rest"
-            f"{doubt * (self.review_from < 1)}."
+            f"{doubt}."
         )
+
+    def check_against(self, scale: Scale) -> None:
+        """Refuse labels that the scale lacks, and an uncertainty that no post can reach."""
+        flagged_labels(scale, self.flagged)
+        if (self.review_from or 0) > scale.most_variance:
+            raise DissensusError(f"On this scale, uncertainty is at most {scale.most_variance:g}.")
 
     def apply(self, shares: np.ndarray, scale: Scale) -> pd.DataFrame:
         """The `harm` and the `action` for each expected split of the votes (posts × labels)."""
-        chance = harm(shares, scale, flagged_labels(scale, self.flagged))
-        sure = scale.variance(shares) < self.review_from
+        self.check_against(scale)
+        chance = harm(shares, scale, self.flagged)
+        sure = scale.variance(shares) < (np.inf if self.review_from is None else self.review_from)
         clear = [sure & (chance < self.allow_below), sure & (chance >= self.remove_from)]
         return pd.DataFrame(
             {"harm": chance, "action": np.select(clear, ["allow", "remove"], "review")}
@@ -60,8 +71,8 @@ class Policy:
     def tried_on(self, held_out: HeldOut) -> "Consequences":
         """What it would have done. A violation is a post that most of its annotators flagged."""
         dataset = held_out.dataset
-        actual = harm(dataset.vote_shares().to_numpy(), dataset.scale, self.flagged)
-        tied = ~(np.abs(actual - 0.5) > 1e-9)
+        actual = actual_harm(dataset, self.flagged)
+        tied = actual == 0.5
         done = self.apply(held_out.prediction.pool.shares, dataset.scale)
         posts = dataset.items.filter(["text", "context"]).assign(
             harm=done["harm"].to_numpy(),
@@ -96,12 +107,18 @@ class Consequences:
     def describe(self) -> str:
         """The work that is left to people, and both kinds of mistake with their 95% intervals."""
         counts, size = self.counts, len(self.posts)
-        reviewed, removed = counts.loc["review"].sum(), counts.loc["remove"].sum()
+        reviewed, removed = counts.loc["review"].sum(), counts.loc["remove"].drop("tied").sum()
         wrongful = _part(len(self.wrongful_removals), removed, "removal")
         missed = _part(len(self.missed_violations), counts["violations"].sum(), "violation")
-        return (
+        sentence = (
             f"Of {count(size, 'held-out post')}, this policy sends {reviewed:,} to review "
             f"({reviewed / size:.0%}). Wrongful removals: {wrongful}. Missed violations: {missed}."
+        )
+        if not (ties := counts["tied"].drop("review")).any():
+            return sentence
+        return (
+            f"{sentence} Of evenly split posts, it also removes {ties['remove']:,} and allows "
+            f"{ties['allow']:,}."
         )
 
 

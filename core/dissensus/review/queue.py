@@ -24,8 +24,8 @@ def assess(pool: PoolPrediction, scale: Scale, flagged: Collection[str]) -> pd.D
     """Each post's `prediction`, `uncertainty` and `harm`, and whether each of the `SIGNALS` holds.
 
     Both signals are for posts that the predicted majority lets pass. One is uncertain when `DOUBT`
-    of its votes are expected to flag it; a minority flags it when at least that share of the voters
-    are each predicted to.
+    of its votes are expected to flag it; a minority flags it when from `MINORITY` to under half
+    of the voters are each predicted to.
     """
     prediction = np.array(scale.labels)[pool.label]
     expected, voting = (harm(split, scale, flagged) for split in (pool.shares, pool.votes))

@@ -154,12 +154,13 @@ class Datasets:
         """Delete every version of a dataset, and its clusterings. Its runs can still predict."""
         if name == DEMO:
             raise DissensusError("The demo is built in and can't be deleted.")
-        own = self._fingerprints(name)
+        own = self.fingerprints(name)
         remove_folder(self._version_folder(name).parent, self._home.scratch)
-        for fingerprint in own.difference(*map(self._fingerprints, self.names())):
+        for fingerprint in own.difference(*map(self.fingerprints, self.names())):
             remove_folder(self._home.clusterings / fingerprint, self._home.scratch)
 
-    def _fingerprints(self, name: str) -> set[str]:
+    def fingerprints(self, name: str) -> set[str]:
+        """Those of every task in every version of a dataset."""
         return {task["fingerprint"] for info in self._infos(name) for task in info.tasks}
 
     def _infos(self, name: str) -> list[DatasetInfo]:

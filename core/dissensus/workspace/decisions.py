@@ -18,6 +18,7 @@ REOPENED, UNDONE = "reopened", "undone"
 
 SCHEMA = """
 PRAGMA journal_mode = WAL;
+PRAGMA user_version = 1;
 CREATE TABLE events (
     event INTEGER PRIMARY KEY, post INTEGER NOT NULL, action TEXT NOT NULL, label TEXT, note TEXT,
     reviewer TEXT NOT NULL, time TEXT NOT NULL, run TEXT NOT NULL, undoes INTEGER UNIQUE
@@ -26,9 +27,12 @@ CREATE INDEX by_post ON events (post);
 CREATE TABLE claims (reviewer TEXT PRIMARY KEY, post INTEGER UNIQUE, until REAL);
 CREATE TRIGGER no_update BEFORE UPDATE ON events BEGIN SELECT RAISE(ABORT, 'append-only'); END;
 CREATE TRIGGER no_delete BEFORE DELETE ON events BEGIN SELECT RAISE(ABORT, 'append-only'); END;
-CREATE VIEW live AS SELECT * FROM events AS own
+"""
+VIEWS = """
+CREATE TEMP VIEW live AS SELECT * FROM events AS own
     WHERE action != 'undone' AND NOT EXISTS (SELECT 1 FROM events WHERE undoes = own.event);
-CREATE VIEW standing AS SELECT post, max(event) AS event, action, label, note, reviewer, time, run
+CREATE TEMP VIEW standing AS
+    SELECT post, max(event) AS event, action, label, note, reviewer, time, run
     FROM live WHERE action != 'skipped' GROUP BY post;
 """
 
@@ -91,16 +95,12 @@ class Decisions:
             self._append(database, post, reviewer, action, label, note.strip() or None)
 
     def undo(self, reviewer: str) -> pd.Series:
-        """Take back a reviewer's last event, and return it. Nobody else's work is undone."""
-        last = "SELECT * FROM live WHERE reviewer = ? ORDER BY event DESC LIMIT 1"
+        """Take back a reviewer's last event that nobody has acted on since, and return it."""
+        last = """SELECT * FROM live WHERE reviewer = ? AND (action = 'skipped' OR event IN
+                  (SELECT event FROM standing)) ORDER BY event DESC LIMIT 1"""
         with self._transaction() as database:
             if not (own := database.execute(last, [reviewer]).fetchone()):
-                raise DissensusError("You have nothing to undo in this queue.")
-            now = _standing(database, own["post"])
-            if own["action"] != SKIPPED and now and now["event"] != own["event"]:
-                raise DissensusError(
-                    f"{now['reviewer']} has since {now['action']} that post, so your step stands."
-                )
+                raise DissensusError("You have no step here that can still be undone.")
             self._append(database, own["post"], reviewer, UNDONE, undoes=own["event"])
         return pd.Series(dict(own))
 
@@ -132,6 +132,7 @@ class Decisions:
         address = f"{self._path.as_uri()}?mode={mode}"
         try:
             with closing(sqlite3.connect(address, timeout=30, uri=True)) as database:
+                database.executescript(VIEWS)
                 yield database
         except (sqlite3.Error, pd.errors.DatabaseError) as error:
             if not self._path.parent.exists():

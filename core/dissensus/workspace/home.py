@@ -13,6 +13,7 @@ from dissensus.errors import DissensusError
 from dissensus.workspace.files import read_json, reading, write_json
 
 FORMAT = 1
+STAGE = ".dissensus-stage"
 LONGEST_WRITE_SECONDS = 3600
 
 
@@ -42,37 +43,36 @@ class Home:
     def __init__(self, path: Path) -> None:
         self.path = path.expanduser().resolve()
         self._marker = self.path / "workspace.json"
-        self.host: Home | None = None
         if self._marker.exists():
             with reading(self._marker):
-                marker = read_json(self._marker)
-                found = int(marker["format"])
+                found = int(read_json(self._marker)["format"])
             if found > FORMAT:
                 raise DissensusError(
                     f"The workspace at {self.path} has format {found}, and this version of "
                     f"Dissensus reads up to {FORMAT}. Upgrade Dissensus; nothing was changed."
                 )
-            self.host = Home(Path(marker["host"])) if "host" in marker else None
+        # By its place and not by a file of its own, so that no mishap can lift a visitor's limits.
+        stage = self.path.parent / STAGE
+        self.host: Home | None = Home(stage) if stage != self.path and stage.is_dir() else None
         self.scratch = self.path / "tmp"
         self.clusterings = self.path / "clusterings"
         self.policies = self.path / "policies"
         self.embeddings: Path = (self.host or self).path / "embeddings"
-        self.queue: Path = (self.host or self).path / "queue"
+        self.jobs: Path = (self.host or self).path / "jobs"
 
     @property
     def in_view(self) -> list["Home"]:
         """The host, if there is one, and then this."""
         return [self.host, self] if self.host else [self]
 
-    def create(self, host: "Home | None" = None) -> None:
+    def create(self) -> None:
         """Make the folder and record its format, and clear up after writers that were killed."""
         for leftover in self.scratch.glob(".tmp-*/"):
             with suppress(OSError):
                 if time.time() - leftover.stat().st_mtime > LONGEST_WRITE_SECONDS:
                     shutil.rmtree(leftover)
         if not self._marker.exists():
-            hosted = {"host": str(host.path)} if host else {}
-            write_json(self._marker, {"format": FORMAT, **hosted}, self.scratch)
+            write_json(self._marker, {"format": FORMAT}, self.scratch)
 
     def lock(self, name: str) -> FileLock:
         """Held while a name is checked and taken, by one thread of one process at a time."""

@@ -142,7 +142,7 @@ class Job:
                     process.kill()
                     self.wait()
 
-    def perform(self, work: Callable[[Progress], None], queue: Path, ticket: str) -> None:
+    def perform(self, work: Callable[[Progress], None], line: Path, ticket: str) -> None:
         """In the child process: wait for earlier jobs, do the work, and record how it ended."""
         last, clock = (Step(""), 0.0), Clock()
 
@@ -160,7 +160,7 @@ class Job:
             self._report(CANCELLED)
             return
         try:
-            with _turn(queue, ticket):
+            with _turn(line, ticket):
                 progress(Step("Starting"))
                 work(progress)
                 self.mark_done()
@@ -185,19 +185,19 @@ class Job:
 
 
 @contextmanager
-def _turn(queue: Path, ticket: str) -> Iterator[None]:
+def _turn(line: Path, ticket: str) -> Iterator[None]:
     """One job at a time for a whole workspace, in the order that they were started."""
-    queue.mkdir(exist_ok=True)
+    line.mkdir(exist_ok=True)
     me = Process.of()
-    mine = queue / f"{ticket}_{me.pid}_{me.started}.ticket"
+    mine = line / f"{ticket}_{me.pid}_{me.started}.ticket"
     mine.touch()
     try:
-        for earlier in sorted(path for path in queue.glob("*.ticket") if path < mine):
+        for earlier in sorted(path for path in line.glob("*.ticket") if path < mine):
             _, pid, started = earlier.stem.split("_")
             while earlier.exists() and Process(int(pid), float(started)).find():
                 time.sleep(POLL_SECONDS)
             earlier.unlink(missing_ok=True)
-        with FileLock(queue / "running.lock"):
+        with FileLock(line / "running.lock"):
             yield
     finally:
         mine.unlink(missing_ok=True)

@@ -3,7 +3,6 @@
 from dataclasses import asdict
 
 from dissensus.errors import DissensusError, unknown
-from dissensus.review.harm import flagged_labels
 from dissensus.review.policy import Policy
 from dissensus.workspace.files import check_name, folder_name, read_json, reading, write_json
 from dissensus.workspace.home import Home
@@ -34,7 +33,7 @@ class Policies:
     def save(self, run: Run, name: str, policy: Policy) -> None:
         """Store a policy. One that scripts may be applying is never replaced."""
         check_name(name, "policy")
-        flagged_labels(run.card().scale, policy.flagged)
+        policy.check_against(run.card().scale)
         with self._home.lock("policies"):
             if name in self.all(run):
                 raise DissensusError(f'This run already has a policy called "{name}".')

@@ -32,7 +32,7 @@ class QueueSpec:
     """The content of `queue.json`.
 
     Attributes:
-        run, run_id, dataset, task, simulated: of the run that scored the posts.
+        run, run_id, dataset, task, fingerprint, simulated: of the run that scored the posts.
         held_out: whether the posts are items of that dataset, or new ones.
         flagged: the labels that count as a violation.
     """
@@ -43,6 +43,7 @@ class QueueSpec:
     run_id: str
     dataset: str
     task: str
+    fingerprint: str
     simulated: bool
     held_out: bool
     scale: Scale
@@ -60,11 +61,17 @@ class Queue:
             self.spec = _CHECKER.validate_python(read_json(folder / SPEC))
         self.name = self.spec.name
         self.folder = folder
+        self.id = folder.name
         self.job = Job(folder)
         self.log = Decisions(folder / "decisions.sqlite", self.spec.run)
 
     def __repr__(self) -> str:
         return f"<Queue {self.name!r}, scored by {self.spec.run!r}>"
+
+    @property
+    def tag(self) -> str:
+        """What marks its items and annotations in a dataset. A name alone can be used again."""
+        return f"{self.name} ({self.id[:6]})"
 
     def status(self) -> Status:
         """How far the scoring of its posts has got."""
@@ -100,7 +107,7 @@ class Queue:
         posts = given.reindex(columns=["item", "text", "context"]).astype("str")
         if not spec.held_out:
             posts = posts_of(given)[["text", "context"]]
-            posts.insert(0, "item", f"{self.name} #" + given.index.astype("str"))
+            posts.insert(0, "item", f"{self.tag} #" + given.index.astype("str"))
         return posts.join(assess(self.pool, spec.scale, spec.flagged).set_axis(given.index))
 
     def decide(

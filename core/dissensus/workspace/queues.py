@@ -5,6 +5,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pandas as pd
 
@@ -52,6 +53,10 @@ class Queues:
                 queues.append(Queue(folder))
         return sorted(queues, key=lambda queue: queue.spec.created)
 
+    def unreadable(self) -> list[Path]:
+        """The folders of queues that are too damaged to list."""
+        return sorted(set(self._folder.glob("*/")) - {queue.folder for queue in self.all()})
+
     def on(self, dataset: str) -> list[Queue]:
         """The queues of a dataset's runs, and any whose own dataset has been deleted."""
         others = set(self._datasets.names()) - {dataset}
@@ -92,6 +97,7 @@ class Queues:
             run_id=run.id,
             dataset=run.spec.dataset,
             task=run.spec.task,
+            fingerprint=run.spec.fingerprint,
             simulated=run.spec.simulated,
             held_out=posts is None,
             scale=scale,
@@ -126,17 +132,20 @@ class Queues:
         queue = self.get(name)
         spec, standing = queue.spec, queue.log.standing()
         decided = standing[standing["state"] == DECIDED].join(queue.posts)
-        if decided.empty:
-            raise DissensusError(f'No post in "{name}" has been decided yet.')
+        if spec.fingerprint not in self._datasets.fingerprints(spec.dataset):
+            raise DissensusError(
+                f'The dataset "{spec.dataset}" that this queue belongs to has been deleted. '
+                "Export the decisions instead."
+            )
         target = f"{DEMO} reviewed" if spec.dataset == DEMO else spec.dataset
         with self._home.lock("reviews"):
             source = target if target in self._datasets.names() else spec.dataset
             info = self._datasets.info(source)
             tasks = [self._datasets.load(source, task, info.version) for task in info.task_names]
             number = info.task_number(spec.task)
-            tasks[number] = with_decisions(before := tasks[number], decided, name)
-            if source == target and tasks[number].fingerprint == before.fingerprint:
-                raise DissensusError(f'"{target}" already holds exactly these decisions.')
+            tasks[number] = with_decisions(before := tasks[number], decided, queue.tag)
+            if tasks[number].fingerprint == before.fingerprint:
+                raise DissensusError(f'There is no decision that "{source}" doesn\'t hold already.')
             return self._datasets.save(target, *tasks, new_version=True, warnings=info.warnings)
 
     def delete(self, name: str) -> None:

@@ -21,7 +21,7 @@ def main(path: str, name: str, ticket: str) -> None:
         with writing(queue.folder / POOL) as file:
             write_arrays(file, pool._asdict())
 
-    queue.job.perform(score, Home(Path(path)).queue, ticket)
+    queue.job.perform(score, Home(Path(path)).jobs, ticket)
 
 
 if __name__ == "__main__":

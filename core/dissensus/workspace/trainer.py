@@ -75,7 +75,7 @@ def _missing_fits(home: Home, run: Run) -> Iterator[tuple[int, Split, Settings]]
 def main(path: str, name: str, ticket: str) -> None:
     """Wait for the run's turn, then train it."""
     home, run = Home(Path(path)), Workspace(path).runs.get(name)
-    Job(run.folder).perform(partial(train, home, run), home.queue, ticket)
+    Job(run.folder).perform(partial(train, home, run), home.jobs, ticket)
 
 
 if __name__ == "__main__":

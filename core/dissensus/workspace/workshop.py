@@ -1,6 +1,7 @@
 """A workshop: the demo for everyone, and a private, temporary workspace for each visitor."""
 
 import hashlib
+import os
 import shutil
 import threading
 import time
@@ -8,10 +9,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from dissensus.agreement.items import texts_of
 from dissensus.errors import DissensusError
+from dissensus.models.embedding_cache import EmbeddingCache
 from dissensus.workspace.datasets import DEMO
 from dissensus.workspace.files import remove_folder
-from dissensus.workspace.home import Home
+from dissensus.workspace.home import STAGE, Home
 from dissensus.workspace.processes import Process
 from dissensus.workspace.visitors import jobs_in
 from dissensus.workspace.workspace import Workspace
@@ -20,12 +23,11 @@ IDLE_HOURS, MOST_VISITORS = 3, 500
 
 
 class Workshop:
-    """A folder with a `stage`, which all visitors read, and a workspace for each of them."""
+    """A folder with a stage, which all visitors read, and a workspace for each of them."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._stage = Home(folder / "stage")
-        self._visitors = folder / "visitors"
+        self._stage = Home(folder / STAGE)
 
     @classmethod
     def open(cls, workspace: Workspace) -> "Workshop":
@@ -43,27 +45,31 @@ class Workshop:
         runs = [run.folder for run in workspace.runs.on(demo) if run.status().state == "done"]
         workshop._stage.create()
         try:
-            for source in (*runs, home.clusterings / demo.fingerprint, home.embeddings):
+            for source in (*runs, home.clusterings / demo.fingerprint):
                 if source.is_dir():
                     shutil.copytree(source, workshop._stage.path / source.relative_to(home.path))
         except OSError as error:
             workshop.close()
             raise DissensusError(f"Can't copy the demo to {workshop.folder}: {error}") from error
+        texts = texts_of(demo).stack().dropna().unique()
+        for file in home.embeddings.glob("*.sqlite"):
+            EmbeddingCache(file).copy(texts, EmbeddingCache(workshop._stage.embeddings / file.name))
         return workshop
 
     def workspace_of(self, token: str) -> Workspace:
         """The workspace of whoever holds this secret. Asking for it keeps it alive."""
-        folder = self._visitors / hashlib.sha256(token.encode()).hexdigest()[:32]
+        folder = self.folder / hashlib.sha256(token.encode()).hexdigest()[:32]
         if not folder.is_dir():
-            if len(list(self._visitors.glob("*/"))) >= MOST_VISITORS:
+            if len(self._visitors()) >= MOST_VISITORS:
                 raise DissensusError("This workshop is full. Try again later.")
-            Home(folder).create(host=self._stage)
-        folder.touch()
+            Home(folder).create()
+        with suppress(FileNotFoundError):  # swept just now
+            os.utime(folder)
         return Workspace(folder)
 
     def sweep(self, idle_hours: float = IDLE_HOURS) -> None:
         """Delete the workspaces that nobody has used for so long, and stop their jobs."""
-        for folder in self._visitors.glob("*/"):
+        for folder in self._visitors():
             with suppress(OSError, DissensusError):  # another thread got there first
                 if time.time() - folder.stat().st_mtime >= idle_hours * 3600:
                     for job in jobs_in(Home(folder)):
@@ -90,3 +96,6 @@ class Workshop:
         """Delete everything that visitors brought or made."""
         self.sweep(idle_hours=0)
         shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _visitors(self) -> list[Path]:
+        return [folder for folder in self.folder.glob("*/") if folder.name != STAGE]

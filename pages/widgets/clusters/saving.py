@@ -34,10 +34,7 @@ def show(clustering: Clustering, selection: Selection) -> None:
             text.say(
                 f'Saved: "{saved.name}", {count(saved.k, "cluster")} by {saved.method}{filters}.'
             )
-            st.button(
-                "Delete",
-                key=f"delete:{saved.name}",
-                disabled=store.is_shared(dataset, saved.name),
-                on_click=store.delete,
-                args=(dataset, saved.name),
-            )
+            shared = store.is_shared(dataset, saved.name)
+            if st.button("Delete", f"delete:{dataset.fingerprint}:{saved.name}", disabled=shared):
+                store.delete(dataset, saved.name)
+                st.rerun()

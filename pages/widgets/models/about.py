@@ -56,7 +56,7 @@ def loader() -> None:
 
 def _deleter(run: Run) -> None:
     with st.popover("Delete run", icon=":material/delete:", key=f"deleting:{run.folder.name}"):
-        if st.button("Delete for good", type="primary"):
+        if st.button("Delete for good", f"delete:{run.id}", type="primary"):
             state.workspace().runs.delete(run.name)
             st.rerun()
 

@@ -85,12 +85,12 @@ def _undo(queue: Queue, reviewer: str) -> None:
             True,
             f"Undone: post {post} is no longer {event['action']}.",
         )
-        st.session_state["review:held"] = queue.folder, post
+        st.session_state["review:held"] = queue.id, post
         st.session_state[_key(queue, post)] = event["note"] or ""
 
 
 def _key(queue: Queue, post: int) -> str:
-    return f"note:{queue.folder.name}:{post}"
+    return f"note:{queue.id}:{post}"
 
 
 def _keys_for(labels: tuple[str, ...]) -> dict[str, str]:

@@ -26,13 +26,14 @@ def show(queue: Queue, standing: pd.DataFrame, reviewer: Reviewer) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             downloads(lambda: queue.decisions().reset_index(), "decisions")
             download(lambda: queue.history().reset_index(), "history", "Every step, undos too")
-        if st.button("Add to the dataset", icon=":material/library_add:"):
+    if not queue.log.history().empty:
+        if st.button("Add to the dataset", f"add:{queue.id}", icon=":material/library_add:"):
             info = state.workspace().queues.add_to_dataset(queue.name)
             st.success(text.literal(f'Saved version {info.version} of "{info.name}".'))
         text.note(ADDING)
-    with st.popover("Delete queue", icon=":material/delete:", key=f"deleting:{queue.folder.name}"):
-        text.say(f"Its {count(len(standing), 'decision')} go with it, for every reviewer.")
-        if st.button("Delete for good", type="primary"):
+    with st.popover("Delete queue", icon=":material/delete:", key=f"deleting:{queue.id}"):
+        text.say(f"Everyone's work on {count(len(standing), 'post')} goes with it.")
+        if st.button("Delete for good", f"delete:{queue.id}", type="primary"):
             state.workspace().queues.delete(queue.name)
             st.rerun()
 
@@ -50,7 +51,7 @@ def _table(queue: Queue, latest: pd.DataFrame, reviewer: Reviewer) -> None:
     )
     for post in latest.index[picked.selection.rows]:
         can = bool(reviewer.name) and latest.at[post, "state"] == DECIDED
-        if st.button(f"Reopen post {post}", f"reopen:{post}", disabled=not can):
+        if st.button(f"Reopen post {post}", f"reopen:{queue.id}:{post}", disabled=not can):
             queue.reopen(post, reviewer.name)
             st.rerun()
     text.note(f"The latest {len(shown):,}, with times in UTC. Pick a row to reopen it.")

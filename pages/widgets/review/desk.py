@@ -27,11 +27,9 @@ def show(queue: Queue, standing: pd.DataFrame, reviewer: Reviewer, state: str) -
         matches = order[np.isin(order, standing.index[standing["state"] == state])]
     post = None
     if reviewer.name:
-        folder, held = st.session_state.get("review:held", (None, None))
-        post = queue.log.claim(
-            reviewer.name, order, state, keep=held if folder == queue.folder else None
-        )
-        st.session_state["review:held"] = queue.folder, post
+        of, held = st.session_state.get("review:held", (None, None))
+        post = queue.log.claim(reviewer.name, order, state, keep=held if of == queue.id else None)
+        st.session_state["review:held"] = queue.id, post
     elif len(matches):
         post = int(matches[0])
 
@@ -92,7 +90,7 @@ def _choose_view(queue: Queue) -> View:
 def _control(queue: Queue, name: str) -> dict[str, Any]:
     """Changing a filter lets go of the post in hand."""
     return {
-        "key": f"review:{name}:{queue.folder.name}",
+        "key": f"review:{name}:{queue.id}",
         "persist_state": "session",
         "label_visibility": "collapsed",
         "on_change": lambda: st.session_state.pop("review:held", None),
@@ -101,7 +99,7 @@ def _control(queue: Queue, name: str) -> dict[str, Any]:
 
 def _asked(label: str, key: str, queue: Queue, post: int) -> bool:
     """Whether a button has been pressed for this post. Until then, it is drawn."""
-    name, own = f"review:{label}", (queue.folder, post)
+    name, own = f"review:{label}", (queue.id, post)
     if st.session_state.get(name) != own:
         remember = lambda: st.session_state.update({name: own})  # noqa: E731
         st.button(label, f"{name}:{post}", on_click=remember, shortcut=key, type="tertiary")
@@ -122,7 +120,7 @@ def _list(queue: Queue, matches: np.ndarray, reviewer: Reviewer) -> None:
 
     def turn_to() -> None:
         for row in st.session_state[key].selection.rows:
-            st.session_state["review:held"] = queue.folder, int(first.index[row])
+            st.session_state["review:held"] = queue.id, int(first.index[row])
 
     text.note(f"The first {len(first):,} of {len(matches):,}. Pick a row to turn to it.")
     table(

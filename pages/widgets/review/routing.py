@@ -45,12 +45,17 @@ def _choose_policy(run: Run) -> Policy | None:
         usual = Policy.allow_below, Policy.remove_from
         low, high = st.slider("Allow below, and remove from, this harm", 0.0, 1.0, usual, width=320)
         doubt = st.number_input(
-            "Also review from this uncertainty", 0.0, 1.0, None, 0.01, placeholder="Off", width=220
+            "Also review from this uncertainty",
+            max_value=run.card().scale.most_variance,
+            min_value=0.0,
+            value=None,
+            placeholder="Off",
+            width=220,
         )
     if not flagged:
         text.inform("Say which labels count as a violation.")
         return None
-    return Policy(flagged, low, high, Policy.review_from if doubt is None else doubt)
+    return Policy(flagged, low, high, doubt)
 
 
 def _consequences(run: Run, policy: Policy, reviewer: Reviewer) -> None:
@@ -75,7 +80,7 @@ def _consequences(run: Run, policy: Policy, reviewer: Reviewer) -> None:
 def _save(run: Run, policy: Policy) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.text_input("Name of the policy", width=320).strip()
-        pressed = st.button("Save policy", icon=":material/save:")
+        pressed = st.button("Save policy", f"save-policy:{run.id}", icon=":material/save:")
     if pressed:
         with text.errors_as_messages():
             state.workspace().policies.save(run, name, policy)
@@ -88,6 +93,6 @@ def _saved(run: Run) -> None:
             text.say(f'Saved: "{name}". {policy.describe()}')
             command = ["dissensus", "predict", run.name, "posts.csv", "--out", "scored.csv"]
             st.code(shlex.join([*command, f"--policy={name}"]), None)
-            if st.button("Delete", f"delete-policy:{name}", type="tertiary"):
+            if st.button("Delete", f"delete-policy:{run.id}:{name}", type="tertiary"):
                 policies.delete(run, name)
                 st.rerun()

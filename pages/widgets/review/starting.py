@@ -1,5 +1,6 @@
 """Making a queue, of a run's held-out items or of new posts."""
 
+from collections.abc import Container
 from pathlib import PurePath
 
 import streamlit as st
@@ -31,7 +32,7 @@ def show(runs: list[Run]) -> None:
         text.say(f"The {size}, each predicted by a model that didn't see it.")
         if run.spec.splitting.method != "k-fold":
             text.note("To review every item, train a run that is tested by k-fold.")
-        if st.button("Review these items", type="primary"):
+        if st.button("Review these items", f"own:{run.id}", type="primary"):
             made = queues.create(
                 name or queues.free_name(f"{run.name} items"), run, flagged=flagged
             )
@@ -39,15 +40,24 @@ def show(runs: list[Run]) -> None:
         st.subheader("New posts", anchor=False)
         file = st.file_uploader('A table with a "text" column, and optionally "context"')
         text.note("Rows without a text are left out. Other columns come back with the decisions.")
-        if st.button("Score these posts", type="primary", disabled=not file) and file:
+        if (
+            st.button("Score these posts", f"new:{run.id}", type="primary", disabled=not file)
+            and file
+        ):
             with st.spinner("Reading the file…"):
                 posts = read_posts(Source(file.name, file.getvalue()))
                 name = name or queues.free_name(PurePath(file.name).stem)
                 made = queues.create(name, run, posts, flagged=flagged)
     if made:
-        state.remember("queue", made.name)
-        st.session_state["review:new-queue"] = made.name  # the page turns to it once it is scored
+        st.session_state["review:new-queue"] = made.name
         st.rerun()
+
+
+def turn_to_new_queue(ready: Container[str]) -> None:
+    """Open the queue that was made in this visit, as soon as it has been scored."""
+    if st.session_state.get("review:new-queue") in ready:
+        state.remember("queue", st.session_state.pop("review:new-queue"))
+        st.session_state["review:tab"] = "Queue"
 
 
 def choose_flagged(scale: Scale) -> tuple[str, ...]:
