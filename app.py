@@ -8,6 +8,7 @@ from starlette.middleware import Middleware
 
 sys.path.insert(0, str(Path(__file__).parent))  # the pages import `pages.widgets`
 
+from dissensus.runtime import tune_process
 from pages.widgets import entry, text
 
 WIDGETS = Path(__file__).parent / "pages" / "widgets"
@@ -50,6 +51,7 @@ def main() -> None:
         page.run()
 
 
+tune_process()
 # A callable, not a script: beside a folder called `pages`, a script would let a deep link run a
 # page without this frame.
 app = st.App(

@@ -12,6 +12,7 @@ from hypothesis import settings
 from dissensus import Recipe, Settings, Workspace, import_files
 from dissensus.cli import main
 from dissensus.importing.demo.simulation import demo_dataset, simulate
+from dissensus.runtime import tune_process
 from dissensus.workspace.jobs import Job
 from tests.helpers import unavailable
 
@@ -20,6 +21,7 @@ settings.load_profile("quick")
 
 ROOT = Path(__file__).parents[1]
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests already run a process a core
+tune_process()
 
 
 @pytest.fixture(autouse=True)

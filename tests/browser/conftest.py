@@ -6,8 +6,12 @@ from playwright.sync_api import sync_playwright
 from tests.browser.dashboard import Server, Tab
 from tests.helpers import unavailable
 
+# Without a GPU, drawing the spinners takes as much of the CPU as the work that they wait for.
+NO_ANIMATION = """addEventListener("DOMContentLoaded", () => document.head.insertAdjacentHTML(
+    "beforeend", "<style>* { animation: none !important; transition: none !important }</style>"))"""
 
-@pytest.fixture(scope="module")
+
+@pytest.fixture(scope="session")
 def browser():
     path = next(
         filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
@@ -44,7 +48,10 @@ def visit(browser):
     pages = []
 
     def visit(server):
-        pages.append(browser.new_page(viewport={"width": 1400, "height": 1800}))
+        pages.append(
+            browser.new_page(viewport={"width": 1400, "height": 1800}, reduced_motion="reduce")
+        )
+        pages[-1].add_init_script(NO_ANIMATION)
         return Tab(pages[-1], server)
 
     yield visit

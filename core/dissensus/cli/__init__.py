@@ -22,6 +22,7 @@ from dissensus.cli import (
     transfer,
 )
 from dissensus.errors import DissensusError
+from dissensus.runtime import tune_process
 
 app = typer.Typer(
     help="See whom the majority label leaves out, and train models that keep every perspective. "
@@ -60,6 +61,7 @@ app.command("load")(transfer.load)
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. A user's mistake ends it with one message and no traceback."""
+    tune_process()
     try:
         app(arguments, prog_name="dissensus")
     except DissensusError as error:

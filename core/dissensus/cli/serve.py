@@ -16,7 +16,6 @@ from dissensus.cli.output import warn
 from dissensus.errors import DissensusError
 from dissensus.workspace.datasets import DEMO
 from dissensus.workspace.home import checkout
-from dissensus.workspace.jobs import SHARING_THE_CORES
 from dissensus.workspace.visitors import UPLOAD_MEGABYTES
 from dissensus.workspace.workshop import Workshop
 from dissensus.workspace.workspace import Workspace
@@ -64,7 +63,7 @@ def serve(
         access = replace(access, workshop=Workshop.open(workspace).folder)
         options.append(f"--server.maxUploadSize={UPLOAD_MEGABYTES}")
         os.environ["HF_HUB_OFFLINE"] = "1"  # nothing that a visitor does starts a download
-    os.environ.update(SHARING_THE_CORES | dict(os.environ) | access.environment())
+    os.environ.update(access.environment())
     _become_streamlit([*options, *(f"--server.allowedHosts={name}" for name in names)])
 
 

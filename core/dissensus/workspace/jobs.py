@@ -1,6 +1,5 @@
 """Long work in a child process, which reports through a folder and outlives whoever started it."""
 
-import os
 import subprocess
 import sys
 import threading
@@ -18,13 +17,12 @@ from filelock import FileLock
 from dissensus.errors import DissensusError
 from dissensus.models.progress import Clock, Epoch, Progress, Step, silently
 from dissensus.models.settings import MEMORY_ADVICE
+from dissensus.runtime import tune_process
 from dissensus.workspace.files import read_json, reading, write_json
 from dissensus.workspace.processes import Process
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 POLL_SECONDS = 0.2
-# By default torch's threads spin while they wait, which is ruinous once another process is busy.
-SHARING_THE_CORES = {"OMP_WAIT_POLICY": "PASSIVE"}
 
 
 @dataclass(frozen=True)
@@ -82,7 +80,6 @@ class Job:
                     stdout=log,
                     stderr=log,
                     start_new_session=True,
-                    env=SHARING_THE_CORES | dict(os.environ),
                 )
         except OSError as error:
             self._report(Status("failed", f"Its process couldn't start: {error.strerror}."))
@@ -144,6 +141,7 @@ class Job:
 
     def perform(self, work: Callable[[Progress], None], line: Path, ticket: str) -> None:
         """In the child process: wait for earlier jobs, do the work, and record how it ended."""
+        tune_process()
         last, clock = (Step(""), 0.0), Clock()
 
         def progress(step: Step) -> None:
