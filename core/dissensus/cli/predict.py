@@ -1,18 +1,23 @@
 """`dissensus predict`."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
+import pandas as pd
 from typer import Argument, Option
 
 from dissensus.cli.options import Json, Out, RunName, Safe
 from dissensus.cli.output import print_json, progress_bar, say, warn
 from dissensus.errors import DissensusError
-from dissensus.importing.posts import read_posts
-from dissensus.review.scoring import Aim, unknown_annotators
+from dissensus.importing.posts import stream_posts
+from dissensus.models.progress import Progress
+from dissensus.review.scoring import NO_TEXT, Aim, unknown_annotators
 from dissensus.wording import count, quoted
-from dissensus.workspace.exports import check_destination, write_table
+from dissensus.workspace.exports import check_destination, write_pieces
 from dissensus.workspace.workspace import Workspace
+
+NAMED = 3
 
 
 def predict(
@@ -30,19 +35,32 @@ def predict(
     run = workspace.runs.get(name)
     rule = None if policy is None else workspace.policies.get(run, policy)
     check_destination(out)
-    posts = read_posts(file, sheet)
-    if out.exists() and out.samefile(file):
+    if out.exists() and file.exists() and out.samefile(file):
         raise DissensusError(f"{out} is the file being read. Write to another.")
-    if strangers := unknown_annotators(run.card(), posts):
-        warn(f"The run doesn't know {quoted(strangers)}; their rows get the predicted majority.")
+    card, rows, empty = run.card(), 0, 0
+    strangers: set[str] = set()
+
+    def scored(progress: Progress) -> Iterator[pd.DataFrame]:
+        nonlocal rows, empty
+        for posts in stream_posts(file, sheet):
+            if len(strangers) < NAMED + 1:
+                strangers.update(unknown_annotators(card, posts))
+            piece = run.predict(posts, aim=aim, policy=rule, progress=progress)
+            rows, empty = rows + len(piece), empty + int(piece["prediction"].isna().sum())
+            yield piece
+        if empty == rows:
+            raise DissensusError(NO_TEXT)
+
+    with progress_bar() as progress:
+        write_pieces(scored(progress), out, safe=safe)
+    if strangers:
+        names = quoted(sorted(strangers)[:NAMED]) + " among others" * (len(strangers) > NAMED)
+        warn(f"The run doesn't know {names}; their rows get the predicted majority.")
     if run.spec.simulated:
         warn("This run learnt from simulated labels. Don't act on its predictions.")
-    with progress_bar() as progress:
-        scored = run.predict(posts, aim=aim, policy=rule, progress=progress)
-    if empty := int(scored["prediction"].isna().sum()):
+    if empty:
         warn(f"No prediction for {count(empty, 'row')} without a text.")
-    write_table(scored, out, safe=safe)
     if json:
-        print_json({"rows": len(scored)})
+        print_json({"rows": rows})
     else:
-        say(f"Wrote {count(len(scored), 'row')} to {out}.")
+        say(f"Wrote {count(rows, 'row')} to {out}.")

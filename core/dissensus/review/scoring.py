@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 import pandas as pd
 
-from dissensus.errors import DissensusError
 from dissensus.importing.names import find_column
 from dissensus.importing.values import tidy
 from dissensus.models.card import Card
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
     from dissensus.models.model import Model
 
 Aim = Literal["error", "f1"]
+NO_TEXT = "Every row's text is empty."
 
 
 def score_posts(
@@ -34,6 +34,9 @@ def score_posts(
     """
     posts = posts_of(table.reset_index(drop=True))
     scale, rows = model.card.scale, np.arange(len(posts))
+    if posts.empty:  # the columns, as they would be for any post
+        one = score_posts(model, pd.DataFrame({"text": ["-"]}), policy=policy).drop(columns="text")
+        return beside_input(table, one.head(0).reindex(range(len(table))).set_axis(table.index))
     predicted = model.predict(posts, rows, posts["annotator"], progress=progress)
     pool, own = predicted.pool, predicted.individual
     known = model.card.panel.seats(posts["annotator"]) != UNSEEN
@@ -84,6 +87,4 @@ def posts_of(table: pd.DataFrame) -> pd.DataFrame:
         if role in by_name
     }
     posts = pd.DataFrame(cells).reindex(columns=["text", "context", "annotator"]).astype("str")
-    if posts["text"].isna().all():
-        raise DissensusError("Every row's text is empty.")
     return posts.dropna(subset="text")

@@ -13,7 +13,7 @@ from dissensus.errors import DissensusError, unknown
 from dissensus.models.prediction import PoolPrediction
 from dissensus.review.annotating import with_decisions
 from dissensus.review.harm import flagged_labels
-from dissensus.review.scoring import posts_of
+from dissensus.review.scoring import NO_TEXT, posts_of
 from dissensus.wording import count
 from dissensus.workspace import visitors
 from dissensus.workspace.datasets import DEMO, DatasetInfo, Datasets
@@ -183,4 +183,6 @@ def _with_text(posts: pd.DataFrame) -> pd.DataFrame:
             f"A queue holds up to {count(MOST_POSTS, 'post')}, not {len(posts):,}. Split the file."
         )
     posts = posts.rename(columns=str).astype("str").reset_index(drop=True)
-    return posts.loc[posts_of(posts).index]
+    if (posts := posts.loc[posts_of(posts).index]).empty:
+        raise DissensusError(NO_TEXT)
+    return posts

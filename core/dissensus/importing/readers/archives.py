@@ -14,7 +14,7 @@ from dissensus.errors import DissensusError
 from dissensus.importing.limits import MOST_FILES, check_bytes
 from dissensus.importing.source import Source
 
-GZIP, ZIP = b"\x1f\x8b", b"PK\x03\x04"
+GZIP, ZIP, OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 DEEPEST_NESTING = 2
 NOT_DATA = re.compile(
     r"(^|/)(__MACOSX/|\.|~\$|readme|licen[cs]e|thumbs\.db)|\.(md|pdf|docx?|png|jpe?g|html?|py|r|ipynb)$",
@@ -39,7 +39,7 @@ def unpack(source: Source, depth: int = 0, used: int = 0) -> Iterator[Source]:
 def is_workbook(source: Source) -> bool:
     """Whether a file is a spreadsheet: an old Excel file, or a zip of the newer kinds."""
     if not source.data.startswith(ZIP):
-        return source.data.startswith(b"\xd0\xcf\x11\xe0")
+        return source.data.startswith(OLD_EXCEL)
     with opened_zip(source) as archive:
         names = set(archive.namelist())
     return (

@@ -4,9 +4,9 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import islice
-from typing import Any
 
 from dissensus.errors import DissensusError
 from dissensus.importing.limits import MOST_ANNOTATIONS, check_rows
@@ -20,19 +20,54 @@ LONE_TEXT_HEADER = re.compile(r'"?text"?[\r\n]', re.IGNORECASE)
 csv.field_size_limit(2**31 - 1)
 
 
+@dataclass(frozen=True)
+class Dialect:
+    """How a text is cut into cells. `hinted` says that its first line only names the separator."""
+
+    separator: str
+    quoted: bool
+    hinted: bool
+
+    @classmethod
+    def of(cls, text: str) -> "Dialect":
+        """Whichever common separator fits best."""
+        if hint := EXCEL_HINT.match(text):
+            separator, text = hint[1], text[hint.end() :]
+        elif LONE_TEXT_HEADER.match(text):
+            separator = "\x1f"  # a list of posts, whose commas are their own
+        else:
+            separator = max(SEPARATORS, key=lambda candidate: _fit(text[:500_000], candidate))
+        return cls(separator, not _quotes_are_text(text, separator), bool(hint))
+
+    def rows(self, name: str, lines: Iterable[str]) -> Iterator[list[str]]:
+        """The cells of each row."""
+        reader = csv.reader(
+            islice(lines, self.hinted, None),
+            delimiter=self.separator,
+            quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
+            skipinitialspace=True,
+            strict=True,
+        )
+        line = 1
+        try:
+            for row in reader:
+                yield row
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise DissensusError(
+                f"{name} has a quote on line {line:,} that isn't closed where its cell ends. "
+                'The file may be cut short; a quote inside a quoted cell must be doubled ("").'
+            ) from error
+
+
 def read_delimited(name: str, text: str, encoding: str) -> Table:
-    """The table in separated text, whichever common separator it uses."""
-    if hint := EXCEL_HINT.match(text):
-        separator, text = hint[1], text[hint.end() :]
-    elif LONE_TEXT_HEADER.match(text):
-        separator = "\x1f"  # a list of posts, whose commas are their own
-    else:
-        separator = max(SEPARATORS, key=lambda candidate: _fit(text[:500_000], candidate))
+    """The table in separated text."""
     if text.count("\n") > MOST_ANNOTATIONS:
         row_ends = re.finditer(r"\S\r?\n", re.sub(r'"[^"]*"', "_", text))
         check_rows(sum(1 for _ in row_ends) - SAMPLE_ROWS, name)
-    how = f"{encoding} text, separated by {SEPARATORS.get(separator, separator)}"
-    return table_from_rows(name, _rows(name, text, separator), how)
+    dialect = Dialect.of(text)
+    how = f"{encoding} text, separated by {SEPARATORS.get(dialect.separator, dialect.separator)}"
+    return table_from_rows(name, dialect.rows(name, _lines(text)), how)
 
 
 def _fit(sample: str, separator: str) -> tuple[int, int]:
@@ -45,23 +80,6 @@ def _fit(sample: str, separator: str) -> tuple[int, int]:
     if not widths or header < 2:
         return 0, 0
     return sum(rows for width, rows in widths.items() if width >= 0.7 * header), header
-
-
-def _rows(name: str, text: str, separator: str) -> Iterator[list[str]]:
-    quoting: Any = csv.QUOTE_NONE if _quotes_are_text(text, separator) else csv.QUOTE_MINIMAL
-    reader = csv.reader(
-        _lines(text), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True
-    )
-    line = 1
-    try:
-        for row in reader:
-            yield row
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise DissensusError(
-            f"{name} has a quote on line {line:,} that isn't closed where its cell ends. "
-            'The file may be cut short; a quote inside a quoted cell must be doubled ("").'
-        ) from error
 
 
 def _quotes_are_text(text: str, separator: str) -> bool:

@@ -19,46 +19,71 @@ SUMMARY = re.compile(r"(?i)(grand )?(totals?|sum|mean|average|median|count|sd|st
 FIGURE = re.compile(r"[-+0-9.,% ]*")
 
 
-def table_from_rows(name: str, rows: Iterable[list[str]], how: str) -> Table:
-    """The table in these rows. Every row that doesn't end up in it is counted."""
-    rows = iter(rows)
-    sample = list(islice(rows, SAMPLE_ROWS))
-    if not any(map(_filled, sample)):
-        raise DissensusError(f"{name} is empty.")
-    start = header_row(sample)
-    header = _padded(sample[start], sample[start + 1 :])
-    skipped = Counter("title row" if _filled(row) else "empty row" for row in sample[:start])
-    overlong: list[int] = []
+class Grid:
+    """Rows under a header, to be gone through once. Every row that is left out is counted."""
 
-    def body() -> Iterator[list[str]]:
-        for number, row in enumerate(chain(sample[start + 1 :], rows), start=start + 2):
+    def __init__(self, name: str, rows: Iterable[list[str]]) -> None:
+        rows = iter(rows)
+        sample = list(islice(rows, SAMPLE_ROWS))
+        if not any(map(_filled, sample)):
+            raise DissensusError(f"{name} is empty.")
+        start = header_row(sample)
+        self.name = name
+        self.header = _padded(sample[start], sample[start + 1 :])
+        names = _under_groups(self.header, sample[start - 1]) if start else self.header
+        self.columns = distinct_names(names)
+        self.skipped = Counter("title row" if _filled(r) else "empty row" for r in sample[:start])
+        self._overlong: list[int] = []
+        self._rows = enumerate(chain(sample[start + 1 :], rows), start=start + 2)
+
+    def frames(self, size: int) -> Iterator[pd.DataFrame]:
+        """So many rows at a time."""
+        body = self._body()
+        while chunk := list(islice(body, size)):
+            yield pd.DataFrame(chunk, columns=self.columns, dtype="str")
+
+    @property
+    def damage(self) -> tuple[str, ...]:
+        """What couldn't be read of the rows so far."""
+        if not self._overlong:
+            return ()
+        return (
+            f"{self.name} has {count(len(self._overlong), 'row')} with more cells than its header "
+            f"(row {listing(self._overlong)}), which can't be matched to columns. "
+            "A separator inside a cell needs quotes around the cell.",
+        )
+
+    def _body(self) -> Iterator[list[str]]:
+        header = self.header
+        for number, row in self._rows:
             if not "".join(row).strip():
-                skipped["empty row"] += 1
+                self.skipped["empty row"] += 1
             elif "".join(row[len(header) :]).strip():
-                overlong.append(number)
+                self.skipped["more cells than the header"] += 1
+                self._overlong.append(number)
             elif row[: len(header)] == header:
-                skipped["repeated header"] += 1
+                self.skipped["repeated header"] += 1
             else:
                 yield row[: len(header)] + [""] * (len(header) - len(row))
 
-    names = _under_groups(header, sample[start - 1]) if start else header
-    frame = _frame(name, body(), distinct_names(names))
+
+def table_from_rows(name: str, rows: Iterable[list[str]], how: str) -> Table:
+    """The table in these rows, without any totals at its foot or empty, nameless columns."""
+    grid = Grid(name, rows)
+    chunks = [pd.DataFrame(columns=grid.columns, dtype="str")]
+    for chunk in grid.frames(CHUNK_CELLS // len(grid.columns) + 1):
+        chunks.append(chunk)
+        check_rows(sum(map(len, chunks)), name)
+        check_cells(sum(part.size for part in chunks), name)
+    frame = pd.concat(chunks, ignore_index=True)
     if summaries := _summary_rows(frame):
-        skipped["summary row"] = summaries
+        grid.skipped["summary row"] = summaries
         frame = frame.iloc[:-summaries]
-    damage: tuple[str, ...] = ()
-    if overlong:
-        skipped["more cells than the header"] = len(overlong)
-        damage = (
-            f"{name} has {count(len(overlong), 'row')} with more cells than its header "
-            f"(row {listing(overlong)}), which can't be matched to columns. "
-            "A separator inside a cell needs quotes around the cell.",
-        )
     if frame.empty:
-        raise DissensusError(damage[0] if damage else f"{name} has a header but no rows.")
-    blank = [column for column, cell in zip(frame, header, strict=True) if not cell.strip()]
+        raise DissensusError(grid.damage[0] if grid.damage else f"{name} has a header but no rows.")
+    blank = [column for column, cell in zip(frame, grid.header, strict=True) if not cell.strip()]
     frame = frame.drop(columns=[column for column in blank if (frame[column] == "").all()])
-    return Table(name, frame, how, dict(skipped), damage)
+    return Table(name, frame, how, dict(grid.skipped), grid.damage)
 
 
 def header_row(sample: list[list[str]]) -> int:
@@ -111,12 +136,3 @@ def _padded(header: list[str], rows: list[list[str]]) -> list[str]:
         if cell.strip() or any("".join(row[place : place + 1]).strip() for row in rows)
     )
     return header[: max(used) + 1]
-
-
-def _frame(name: str, rows: Iterator[list[str]], columns: list[str]) -> pd.DataFrame:
-    chunks = [pd.DataFrame(columns=columns, dtype="str")]
-    while chunk := list(islice(rows, CHUNK_CELLS // len(columns) + 1)):
-        chunks.append(pd.DataFrame(chunk, columns=columns, dtype="str"))
-        check_rows(sum(map(len, chunks)), name)
-        check_cells(sum(part.size for part in chunks), name)
-    return pd.concat(chunks, ignore_index=True)

@@ -17,7 +17,7 @@ ENCODINGS = [
 
 def decode(source: Source, encoding: str | None = None) -> tuple[str, str]:
     """The file's text, and the name of its encoding."""
-    encoding = encoding or _detect(source)
+    encoding = encoding or detect_encoding(source)
     try:
         text = source.data.decode(encoding).removeprefix("\ufeff")
     except LookupError as error:
@@ -29,7 +29,8 @@ def decode(source: Source, encoding: str | None = None) -> tuple[str, str]:
     return text, encoding.replace("_", "-").upper()
 
 
-def _detect(source: Source) -> str:
+def detect_encoding(source: Source) -> str:
+    """The likeliest of the `ENCODINGS`."""
     if b"\0" not in source.data[:1000]:
         try:
             source.data.decode("utf_8")

@@ -1,0 +1,78 @@
+import gzip
+
+import pandas as pd
+import pytest
+
+from dissensus import DissensusError
+from dissensus.importing import posts
+from dissensus.importing.readers import streams
+
+TEXTS = ['a, "quoted"\nline', "", "=1+1", "plain words here"] * 30 + ["Un café très réussi à Noël"]
+TABLE = pd.DataFrame({"id": [f"{n:04}" for n in range(len(TEXTS))], "text": TEXTS})
+CSV = TABLE.to_csv(index=False)
+FILES = {
+    "plain.csv": CSV.encode(),
+    "marked.csv": CSV.encode("utf-8-sig"),
+    "windows.csv": TABLE.to_csv(index=False, sep=";", lineterminator="\r\n").encode("cp1252"),
+    "wide.tsv": TABLE.to_csv(index=False, sep="\t").encode("utf-16"),
+    "titled.csv": f"Weekly export\n\n{CSV}".encode(),
+    "packed.csv.gz": gzip.compress(CSV.encode()),
+    "lines.jsonl": (
+        TABLE.to_json(orient="records", lines=True) + '{"text": "x", "late": 1}'
+    ).encode(),
+    "table.parquet": TABLE.to_parquet(),
+    "array.json": TABLE.to_json(orient="records").encode(),
+}
+
+
+@pytest.fixture(autouse=True)
+def every_file_is_large(monkeypatch):
+    monkeypatch.setattr(posts, "READ_WHOLE_BYTES", 0)
+    monkeypatch.setattr(streams, "ROWS_A_PIECE", 50)
+    monkeypatch.setattr(streams, "SAMPLE_BYTES", 400)
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_pieces_hold_what_the_whole_file_holds(name, tmp_path):
+    (path := tmp_path / name).write_bytes(FILES[name])
+    pieces = list(posts.stream_posts(path))
+    assert len(pieces) == (1 if name == "array.json" else 3)
+    assert pd.concat(pieces, ignore_index=True).equals(posts.read_posts(path))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (f"{CSV * 3}9,one,too many".encode(), "more cells than its header"),
+        (f'{CSV}9,"cut short'.encode(), "isn't closed"),
+        (CSV.encode() * 40 + "9,é".encode("cp1252"), "mixes text encodings"),
+        (gzip.compress(CSV.encode() * 40)[:-30], "cut short"),
+    ],
+)
+def test_damage_late_in_a_file_is_an_error(content, cause, tmp_path):
+    (tmp_path / "posts").write_bytes(content)
+    with pytest.raises(DissensusError, match=cause):
+        list(posts.stream_posts(tmp_path / "posts"))
+
+
+def test_predict_writes_the_same_in_pieces_and_nothing_after_an_error(train, cli, tmp_path):
+    run, source = train("majority"), tmp_path / "posts.csv"
+    table = TABLE.assign(text=TABLE["text"].mask(TABLE.index < 50, ""))
+    table.to_csv(source, index=False)
+    expected = run.predict(table)["probability"]
+    readers = {
+        "csv": pd.read_csv,
+        "parquet": pd.read_parquet,
+        "jsonl": lambda p: pd.read_json(p, lines=True),
+    }
+    for ending, read in readers.items():
+        out = tmp_path / f"out.{ending}"
+        assert cli.json("predict", run.name, source, "--out", out, "--spreadsheet-safe") == {
+            "rows": 121
+        }
+        assert read(out)["probability"].tolist() == pytest.approx(
+            expected.tolist(), abs=1e-5, nan_ok=True
+        )
+    source.write_text(f'{CSV * 3}9,"cut short')
+    cli.error("predict", run.name, source, "--out", tmp_path / "new.csv")
+    assert not [path for path in tmp_path.iterdir() if path.name.startswith(("new", ".tmp"))]
