@@ -22,6 +22,7 @@ PAGES = {
     "rationales": "Which annotator traits explain the labels?",
     "bias": "Do annotators or the model treat mentions of some social groups differently?",
 }
+USE_RUNS = ("models", "review", "jury", "rationales", "bias")
 
 
 def main() -> None:
@@ -47,6 +48,8 @@ def main() -> None:
         return
     with text.errors_as_messages():
         state.choose_dataset()
+        if page.title.lower() in USE_RUNS:
+            state.mention_other_versions()
         tour.show(page.title.lower())
         page.run()
 

@@ -13,6 +13,9 @@ from pages.widgets.show import tabs
 dataset = state.page_dataset()
 runs, queues = state.finished_runs(dataset), state.workspace().queues
 stored = queues.on(state.dataset_name())
+if (wanted := state.chosen("queue")) and wanted not in {queue.name for queue in queues.all()}:
+    text.warn(f'The queue "{wanted}" has been deleted, and takes no more decisions.')
+    state.remember("queue", "")
 for folder in queues.unreadable():
     text.warn(f"The queue in {folder} is damaged. Its decisions are in decisions.sqlite there.")
 if not runs and not stored:

@@ -105,9 +105,16 @@ def _choose_version(name: str) -> None:
         st.query_params.pop("version", None)
         return
     remembered_choice("Version", "version", [str(n) for n in versions[::-1]], current)
-    trained = {run.spec.version for run in workspace().runs.all() if run.spec.dataset == name}
-    if trained and not workspace().runs.on(dataset()):
-        text.note(f"Its runs are on version {listing(sorted(trained))}.")
+
+
+def mention_other_versions() -> None:
+    """Say where a dataset's runs are, if this version has none."""
+    runs = [run for run in workspace().runs.all() if run.spec.dataset == dataset_name()]
+    if runs and version() not in (trained := {run.spec.version for run in runs}):
+        text.inform(
+            f"This is version {version()} of the dataset, and its runs are on version "
+            f"{listing(sorted(trained))}. Choose the version in the sidebar, or train again."
+        )
 
 
 def describe_name(name: str) -> str:

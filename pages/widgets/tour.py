@@ -16,7 +16,9 @@ STOPS = {
     'baseline, and open "Whom it serves".',
     "review": "Such a model knows which posts people would disagree on. Start a queue, and decide "
     "a few by keyboard.",
-    "jury": "Choose who judges. Give one group all the seats, and watch the verdict move.",
+    "jury": (
+        "Choose who judges. Give one group all the seats, and see below which posts would flip."
+    ),
     "rationales": "Age and having been targeted online were planted as the traits that matter. The "
     "other four are decoys. See which the models lean on.",
     "bias": "Posts about teenagers were flagged more readily on purpose, and the model learnt "

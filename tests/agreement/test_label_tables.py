@@ -59,3 +59,10 @@ def test_the_commands_write_each_format(cli, tmp_path, ending):
     assert cli.json("labels", "demo", "--by", "age", "--out", out)["rows"] == len(read(out))
     released = cli.json("release", "demo", "--traits", "", "--out", out)
     assert (released, len(read(out))) == ({"rows": 18000, "unique_profiles": 0}, 18000)
+
+
+def test_a_release_keeps_a_skewed_trait_and_names_one_that_sets_people_apart(small):
+    people = small.annotators.assign(score=[1] * 15 + [2, 3, 4, 5, 5], town=[None, *["York"] * 19])
+    release = annotator_release(small.replace(annotators=people), ["score", "town"])
+    assert set(release.labels["score"]) == {"under 2", "2 and over"}
+    assert '"town" can set under 5 people apart' in release.describe()

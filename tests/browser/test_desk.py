@@ -27,13 +27,14 @@ def test_two_reviewers_share_a_queue_and_a_killed_server_loses_nothing(
     for tab, name in ((ann, "Ann"), (bo, "Bo")):
         tab.open(f"review?dataset={run.name}" + "&blur=on&blind=on" * (tab is bo))
         tab.fill("Your name", name)
-    ann.shows("Predicted:", "Words that move", "Similar labelled posts")
+    ann.shows("Predicted majority:", "Words that move", "Similar labelled posts")
     expect(bo.main.locator("p.post.blurred")).to_have_count(1)
-    expect(bo.main).not_to_contain_text("Predicted:")
+    expect(bo.main).not_to_contain_text("Predicted majority:")
     bo.page.keyboard.press("t")
     expect(bo.main.locator("p.blurred")).to_have_count(0)
+    bo.settle()
     bo.page.keyboard.press("p")
-    bo.shows("Predicted:")
+    bo.shows("Predicted majority:")
     bo.settle()
 
     for _ in range(2):
@@ -41,6 +42,17 @@ def test_two_reviewers_share_a_queue_and_a_killed_server_loses_nothing(
         confirmed[strike(ann, "1", no)] = "Ann", small.scale.labels[0]
         confirmed[strike(bo, "2", yes)] = "Bo", small.scale.labels[1]
     expect(bo.main.locator("p.post.blurred")).to_have_count(1)
+    ann.choose("Order", "Most harmful first")
+    first = in_hand(ann)
+    for _ in range(15):  # a key that is held decides one post
+        ann.page.keyboard.down("1")
+        ann.page.wait_for_timeout(100)
+    ann.page.keyboard.up("1")
+    ann.shows(f"Saved. {no}: post {first}.")
+    ann.settle()
+    ann.page.keyboard.press("u")
+    ann.shows(f"Post {first} ·")
+    ann.settle()
     ann.page.keyboard.press("n")
     ann.page.keyboard.type("see rule 12\n")
     ann.settle()
@@ -61,6 +73,7 @@ def test_two_reviewers_share_a_queue_and_a_killed_server_loses_nothing(
     ann.tab("Decisions")
     stored = pd.read_csv(ann.download("decisions-csv"), index_col="post")
     assert {post: (row.reviewer, row.decision) for post, row in stored.iterrows()} == confirmed
+    assert stored.at[escalated, "escalation"] == "Ann: see rule 12"
     ann.press("Add to the dataset")
     ann.shows("Saved version 2")
     ann.tab("Routing")

@@ -70,7 +70,7 @@ def test_from_a_csv_to_contested_posts(tab, server, small, tiny_encoder, tmp_pat
     tab.go("Review")
     tab.shows("least sure of")
     tab.press("Review these items")
-    tab.shows(MARKUP, "Predicted, for each annotator")
+    tab.shows(MARKUP, "Would mostly")
     tab.click("List these posts")
     queue = pd.read_csv(tab.download("queue"))
     assert queue["uncertainty"].is_monotonic_decreasing

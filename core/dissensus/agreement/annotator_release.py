@@ -10,7 +10,7 @@ from dissensus.agreement.items import texts_of
 from dissensus.agreement.significance import MIN_GROUP
 from dissensus.dataset import Dataset
 from dissensus.errors import unknown
-from dissensus.wording import count
+from dissensus.wording import count, quoted
 
 OTHER = "(other)"
 
@@ -22,6 +22,7 @@ class AnnotatorRelease:
     Attributes:
         unique: how many annotators have a combination of traits that nobody else has.
         unique_without: how many that would be without each trait.
+        thin: the traits in which under five people are left in a group, or without a value.
         rare: how many have a combination that fewer than five have.
     """
 
@@ -29,10 +30,15 @@ class AnnotatorRelease:
     annotators: int
     unique: int
     unique_without: pd.Series
+    thin: list[str]
     rare: int
 
     def describe(self) -> str:
         """The risk that is left, and what would lower it most."""
+        thin = f" Even after merging, {quoted(self.thin)} can set under {MIN_GROUP} people apart."
+        return self._profiles() + thin * bool(self.thin)
+
+    def _profiles(self) -> str:
         everyone = count(self.annotators, "annotator")
         if not self.unique:
             few = f", but {self.rare:,} share theirs with under {MIN_GROUP - 1} others"
@@ -70,6 +76,7 @@ def annotator_release(dataset: Dataset, traits: list[str] | None = None) -> Anno
         pd.Series(
             {trait: _among_fewer_than(2, people.drop(columns=trait)) for trait in traits}, dtype=int
         ),
+        [trait for trait in traits if _among_fewer_than(MIN_GROUP, people[[trait]])],
         _among_fewer_than(MIN_GROUP, people),
     )
 
@@ -77,7 +84,8 @@ def annotator_release(dataset: Dataset, traits: list[str] | None = None) -> Anno
 def _coarse(trait: pd.Series) -> pd.Series:
     """Numbers in thirds, and groups of under five as one."""
     if pd.api.types.is_numeric_dtype(trait) and trait.nunique() > 3:
-        cuts = trait.quantile([1 / 3, 2 / 3], interpolation="higher").unique()
+        cuts = trait.quantile([1 / 3, 2 / 3], interpolation="higher")
+        cuts = cuts.clip(lower=trait[trait > trait.min()].min()).unique()  # no empty first third
         # Named by the cuts alone: the lowest and highest values are somebody's.
         inner = (f"{low:g} to under {high:g}" for low, high in pairwise(cuts))
         names = [f"under {cuts[0]:g}", *inner, f"{cuts[-1]:g} and over"]

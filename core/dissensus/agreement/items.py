@@ -30,12 +30,12 @@ def item_disagreement(dataset: Dataset) -> pd.Series:
     )
 
 
-def describe_votes(votes: pd.DataFrame, verb: str = "chose") -> pd.Series:
+def describe_votes(votes: pd.DataFrame) -> pd.Series:
     """Each row of votes in words, such as `3 chose ok, 1 chose hate`."""
     labels = list(votes.columns)
     words = [
         ", ".join(
-            f"{times} {verb} {label}" for label, times in zip(labels, row, strict=True) if times
+            f"{times} chose {label}" for label, times in zip(labels, row, strict=True) if times
         )
         for row in votes.to_numpy().tolist()
     ]

@@ -16,7 +16,7 @@ from dissensus.agreement.release import judge_release
 from dissensus.agreement.significance import MIN_GROUP
 from dissensus.agreement.split import TraitSplit, split_by
 from dissensus.agreement.summary import measure_agreement
-from dissensus.cli.options import DatasetName, Exclude, Json, Task, Where, selection_of
+from dissensus.cli.options import DatasetName, Exclude, Json, Task, Version, Where, selection_of
 from dissensus.cli.output import print_json, print_table, records, say, warn
 from dissensus.errors import DissensusError
 from dissensus.workspace.workspace import Workspace
@@ -35,13 +35,14 @@ def agreement(
     where: Where = None,
     exclude: Exclude = None,
     task: Task = None,
+    version: Version = None,
     json: Json = False,
 ) -> None:
     """Say whether the majority label can be released, and whom it leaves out."""
     if and_by and not by:
         raise DissensusError("--and-by crosses the trait given with --by, and there is none.")
     workspace, selection = Workspace(), selection_of(where, exclude)
-    whole = workspace.clusterings.as_traits(workspace.datasets.load(name, task))
+    whole = workspace.clusterings.as_traits(workspace.datasets.load(name, task, version))
     dataset = selection.apply(whole)
     result = measure_agreement(
         dataset, ties=ties, own_vote=not leave_own_vote_out, min_items=min_items

@@ -15,7 +15,7 @@ from dissensus.bias.stereotypes import caution, stereotype_scores
 from dissensus.bias.swap import swap_test
 from dissensus.bias.table import term_table
 from dissensus.bias.terms import disagreement_contrasts, measure_terms
-from dissensus.cli.options import DatasetName, Json, Task, split_list
+from dissensus.cli.options import DatasetName, Json, Task, Version, split_list
 from dissensus.cli.output import print_json, print_table, records, say, warn
 from dissensus.errors import DissensusError
 from dissensus.importing.side_tables import read_ratings
@@ -38,13 +38,14 @@ def bias(
     ] = None,
     positive: Annotated[str | None, Option(metavar="LABEL,…", help="For a wider scale.")] = None,
     task: Task = None,
+    version: Version = None,
     json: Json = False,
 ) -> None:
     """See how posts that mention social groups are labelled, and how a run predicts them."""
     workspace = Workspace()
     model = workspace.runs.get(run) if run else None
     own_task = model.spec.task if model and model.spec.dataset == dataset else None
-    data = workspace.datasets.load(dataset, task or own_task)
+    data = workspace.datasets.load(dataset, task or own_task, version)
     wanted, high = lexicon.read_terms(terms) if terms else lexicon.TERMS, split_list(positive)
     poles = lexicon.read_dictionaries(dictionaries) if dictionaries else lexicon.DICTIONARIES
     rates = measure_terms(data, wanted, high)

@@ -11,6 +11,7 @@ from dissensus.cli.options import (
     Json,
     Seed,
     Task,
+    Version,
     Where,
     selection_of,
     split_list,
@@ -37,11 +38,12 @@ def cluster(
     exclude: Exclude = None,
     seed: Seed = 0,
     task: Task = None,
+    version: Version = None,
     json: Json = False,
 ) -> None:
     """Cluster annotators by their labels, and check whether the clusters are real."""
     workspace, selection = Workspace(), selection_of(where, exclude)
-    stored = workspace.datasets.load(name, task)
+    stored = workspace.datasets.load(name, task, version)
     dataset = selection.apply(workspace.clusterings.as_traits(stored))
     result = cluster_annotators(dataset, method, k, seed=seed)
     titles = dict(enumerate(split_list(names) or (), start=1))

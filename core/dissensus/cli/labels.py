@@ -6,7 +6,7 @@ from typer import Option
 
 from dissensus.agreement import label_tables
 from dissensus.agreement.annotator_release import annotator_release
-from dissensus.cli.options import DatasetName, Json, Out, Safe, Task, split_list
+from dissensus.cli.options import DatasetName, Json, Out, Safe, Task, Version, split_list
 from dissensus.cli.output import print_json, say
 from dissensus.errors import DissensusError
 from dissensus.wording import count
@@ -29,6 +29,7 @@ def labels(
     by: Annotated[str | None, Option(help="Instead, by a trait or a saved clustering.")] = None,
     safe: Safe = False,
     task: Task = None,
+    version: Version = None,
     json: Json = False,
 ) -> None:
     """Write majority, soft or per-group labels, or the items most worth another label."""
@@ -36,7 +37,7 @@ def labels(
         raise DissensusError("--by gives each group's majority and shares, so it takes no --form.")
     check_destination(out)
     workspace = Workspace()
-    data = workspace.clusterings.as_traits(workspace.datasets.load(dataset, task))
+    data = workspace.clusterings.as_traits(workspace.datasets.load(dataset, task, version))
     table = label_tables.group_table(data, by) if by else FORMS[form or "majority"](data)
     write_table(table.reset_index(), out, safe=safe)
     if json:
@@ -53,12 +54,13 @@ def release(
     ] = None,
     safe: Safe = False,
     task: Task = None,
+    version: Version = None,
     json: Json = False,
 ) -> None:
     """Write every annotator's labels, with fresh pseudonyms and coarsened traits."""
     check_destination(out)
     wanted = split_list(traits)
-    data = Workspace().datasets.load(dataset, task)
+    data = Workspace().datasets.load(dataset, task, version)
     result = annotator_release(data, None if wanted is None else list(wanted))
     write_table(result.labels, out, safe=safe)
     if json:

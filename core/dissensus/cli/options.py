@@ -15,6 +15,7 @@ from dissensus.selection import Selection
 DatasetName = Annotated[str, Argument(metavar="DATASET", help="A dataset's name, or demo.")]
 RunName = Annotated[str, Argument(metavar="RUN", help="A run's name.")]
 Task = Annotated[str | None, Option(help="Which of the dataset's tasks; by default the first.")]
+Version = Annotated[int | None, Option(help="Which of its versions; by default the newest.")]
 Where = Annotated[list[str] | None, Option(metavar="COLUMN=VALUE,…", help="Keep only these.")]
 Exclude = Annotated[str | None, Option(metavar="ANNOTATOR,…", help="Leave these out.")]
 Seed = Annotated[int, Option(min=0, help="For everything random.")]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from dissensus.cli.options import DatasetName, Json, Task
+from dissensus.cli.options import DatasetName, Json, Task, Version
 from dissensus.cli.output import print_json, progress_bar, say
 from dissensus.errors import DissensusError
 from dissensus.workspace.files import writing
@@ -16,6 +16,7 @@ def report(
     dataset: DatasetName,
     out: Annotated[Path, Option(metavar="FILE.html", help="The file to write.")],
     task: Task = None,
+    version: Version = None,
     json: Json = False,
 ) -> None:
     """Write one HTML file on a dataset, its clusterings and its runs, to share or print."""
@@ -29,7 +30,7 @@ def report(
         raise DissensusError(f"Can't write {out}: it is a folder.")
     with writing(out) as temporary, progress_bar() as progress:
         temporary.touch()  # so that a read-only folder is refused before the work
-        page = report_html(Workspace(), dataset, task, progress=progress)
+        page = report_html(Workspace(), dataset, task, version, progress=progress)
         size = temporary.write_bytes(page.encode())
     if json:
         print_json({"out": str(out), "bytes": size})

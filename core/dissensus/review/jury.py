@@ -28,6 +28,7 @@ class Verdict:
     Attributes:
         shares: the expected split, of `PANEL` and of `POOL`.
         ranges: for each label, from `low` to `high`: its share of the votes in 90% of the panels.
+        medians: on an ordinal scale, the range of the median vote in 90% of the panels.
     """
 
     label: str
@@ -35,18 +36,24 @@ class Verdict:
     shares: pd.DataFrame
     ranges: pd.DataFrame
     size: int
+    medians: tuple[str, str] | None
 
     def describe(self) -> str:
         """The verdict beside the pool's."""
         own, (low, high) = self.shares.at[PANEL, self.label], self.ranges.loc[self.label]
-        pool = (
-            "agrees" if self.pool_label == self.label else f"would say {quoted([self.pool_label])}"
-        )
+        label, pool_label = quoted([self.label]), quoted([self.pool_label])
+        if self.medians:
+            lowest, highest = self.medians
+            return (
+                f"On a panel like this, of {self.size}, the median vote would be {label} (from "
+                f"{quoted([lowest])} to {quoted([highest])} in nine of ten panels). "
+                f"The whole pool's would be {pool_label}."
+            )
+        pool = "agrees" if self.pool_label == self.label else f"would say {pool_label}"
         return (
-            f"A panel like this, of {self.size}, would say {quoted([self.label])}, with {own:.0%} "
-            "of "
-            f"its votes ({low:.0%} to {high:.0%} in nine of ten panels). The whole pool {pool}, "
-            f"with {self.shares.at[POOL, self.pool_label]:.0%}."
+            f"A panel like this, of {self.size}, would say {label}, with {own:.0%} of its votes "
+            f"({low:.0%} to {high:.0%} in nine of ten panels). The whole pool {pool}, with "
+            f"{self.shares.at[POOL, self.pool_label]:.0%}."
         )
 
 
@@ -84,12 +91,14 @@ class Jury:
         shares, labels = np.vstack(self._shares(chances)), list(self._scale.labels)
         own, pool = decide(shares, self._scale)
         low, high = np.quantile(votes, [0.05, 0.95], axis=0, method="nearest")
+        lowest, highest = np.quantile(decide(votes, self._scale), [0.05, 0.95], method="nearest")
         return Verdict(
             labels[own],
             labels[pool],
             pd.DataFrame(shares, [PANEL, POOL], labels),
             pd.DataFrame({"low": low, "high": high}, labels),
             panels.shape[1],
+            (labels[lowest], labels[highest]) if self._scale.kind == "ordinal" else None,
         )
 
     def flips(self, posts: pd.DataFrame) -> pd.DataFrame:
@@ -117,9 +126,10 @@ def flips_finding(flips: pd.DataFrame, of: int) -> str:
     if flips.empty:
         return f"This panel would decide all {count(of, 'held-out post')} as the whole pool does."
     (pool, panel), times = next(iter(flips.value_counts(["pool", "panel"]).items()))
+    which = "," if times == len(flips) else f", {times:,} of them"
     return (
-        f"This panel would flip {len(flips):,} of {count(of, 'held-out post')}; {times:,} of them "
-        f"from {quoted([pool])} to {quoted([panel])}."
+        f"This panel would flip {len(flips):,} of {count(of, 'held-out post')}{which} from "
+        f"{quoted([pool])} to {quoted([panel])}."
     )
 
 

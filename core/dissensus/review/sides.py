@@ -1,13 +1,15 @@
 """Which groups or clusters a model expects on each side of a post."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
 from dissensus.models.card import Card
-from dissensus.models.prediction import decide
+from dissensus.review.harm import harm
 from dissensus.review.jury import eligible
 from dissensus.scale import Scale
-from dissensus.wording import quoted
+from dissensus.wording import listing, quoted
 
 
 def group_shares(card: Card, chances: np.ndarray, groups: pd.Series | None) -> pd.DataFrame:
@@ -23,11 +25,14 @@ def group_shares(card: Card, chances: np.ndarray, groups: pd.Series | None) -> p
     return each.groupby(groups, observed=True).mean()
 
 
-def sides_finding(shares: pd.DataFrame, scale: Scale) -> str:
-    """The groups that lean to each label."""
-    leaning = pd.Series(shares.index.astype(str)).groupby(decide(shares.to_numpy(), scale))
-    if len(leaning) == 1:
-        return f"All lean to {quoted([scale.labels[next(iter(leaning.groups))]])}."
-    return " ".join(
-        f"Leaning to {quoted([scale.labels[label]])}: {quoted(names)}." for label, names in leaning
-    )
+def sides_finding(shares: pd.DataFrame, scale: Scale, flagged: Collection[str]) -> str:
+    """The groups that would mostly flag a post, and the others; else each one's likeliest label."""
+    if flagged:
+        share = pd.Series(harm(shares.to_numpy(), scale, flagged), shares.index)
+        side = np.where(share >= 0.5, "Would mostly flag it", "Would mostly pass it")
+        share = share.where(share >= 0.5, 1 - share)
+    else:
+        share = shares.max(axis=1)
+        side = np.array([f"Leaning to {quoted([label])}" for label in shares.idxmax(axis=1)])
+    named = pd.Series([f"{quoted([name])} ({part:.0%})" for name, part in share.items()])
+    return " ".join(f"{title}: {listing(names)}." for title, names in named.groupby(side))

@@ -59,9 +59,12 @@ class Decisions:
         return events.astype({"post": int, "label": "str", "note": "str", "undoes": "Int64"})
 
     def standing(self) -> pd.DataFrame:
-        """The posts that aren't waiting: `state`, `label`, `note`, `reviewer`, `time` and `run`."""
-        query = """SELECT post, action AS state, label, note, reviewer, time, run FROM standing
-                   WHERE action != 'reopened' ORDER BY event DESC"""
+        """The posts that aren't waiting, each with its last event and any `escalation`'s note."""
+        query = """SELECT post, action AS state, label, note, reviewer, time, run,
+                     (SELECT reviewer || coalesce(': ' || note, '') FROM live
+                      WHERE post = standing.post AND action = 'escalated'
+                      ORDER BY event DESC) AS escalation
+                   FROM standing WHERE action != 'reopened' ORDER BY event DESC"""
         with self._connection() as database:
             return (
                 pd.read_sql(query, database).astype({"post": int}).set_index("post").astype("str")

@@ -13,7 +13,7 @@ from dissensus.workspace.decisions import WAITING
 from dissensus.workspace.queue import Queue
 from pages.widgets import entry, text
 
-NOTE_KEY = Path(__file__).with_name("note_key.js").read_text()
+KEYS = Path(__file__).with_name("keys.js").read_text()
 DIGITS, LETTERS = "123456789", "ADFGHJKLM"
 
 
@@ -29,7 +29,7 @@ def show(queue: Queue, post: int, reviewer: str, state: str) -> None:
 
     def button(title: str, key: str | None, act: Callable[..., None], done: str) -> None:
         name = f"{own}:{done}"
-        st.button(title, name, on_click=_act, args=(act, own, done), shortcut=key)
+        st.button(title, name, on_click=_act, args=(act, queue, post, done), shortcut=key)
 
     keys = _keys_for(labels := queue.spec.scale.labels)
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -44,7 +44,7 @@ def show(queue: Queue, post: int, reviewer: str, state: str) -> None:
             button("Escalate", "E", partial(queue.escalate, post, reviewer), "Escalated")
         button("Skip", "S", partial(queue.skip, post, reviewer, was=state), "Skipped")
         undo(queue, reviewer)
-    st.html(f"<script>{NOTE_KEY}</script>", unsafe_allow_javascript=True)
+    st.html(f"<script>/* {post} */ {KEYS}</script>", unsafe_allow_javascript=True)
 
 
 def undo(queue: Queue, reviewer: str) -> None:
@@ -61,16 +61,19 @@ def outcome() -> None:
         text.note(sentence)
 
 
-def _act(act: Callable[..., None], note_key: str, done: str) -> None:
-    note = st.session_state.get(note_key, "")
+def _act(act: Callable[..., None], queue: Queue, post: int, done: str) -> None:
+    if st.session_state.get("review:held") != (queue.id, post):
+        return  # a second press, which came before the next post had been drawn
+    note = st.session_state.get(_key(queue, post), "")
     try:
         entry.member()
         act(note=note)
     except DissensusError as error:
-        st.session_state["review:outcome"] = False, f"{error}{f' Your note: {note}' * bool(note)}"
+        kept = f" Your note: {note}" * bool(note)
+        st.session_state["review:outcome"] = False, f"Post {post}: {error}{kept}"
     else:
-        st.session_state["review:outcome"] = True, f"Saved. {done}: post {note_key.split(':')[-1]}."
-        st.session_state.pop("review:held", None)
+        st.session_state["review:outcome"] = True, f"Saved. {done}: post {post}."
+        del st.session_state["review:held"]
 
 
 def _undo(queue: Queue, reviewer: str) -> None:

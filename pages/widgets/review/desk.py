@@ -44,8 +44,7 @@ def show(queue: Queue, standing: pd.DataFrame, reviewer: Reviewer, state: str) -
     with left:
         text.note(f"Post {post} · {len(matches):,} {state}")
         if state == ESCALATED and post in standing.index:
-            by, note = standing.loc[post, ["reviewer", "note"]].fillna("no note")
-            text.inform(f"Escalated by {by}: {note}")
+            text.inform(f"Escalated by {standing.at[post, 'escalation']}")
         readable = not reviewer.blurs_text or _asked("Show the text", "T", queue, post)
         text.post(row["text"], row["context"], blurred=not readable)
         if reviewer.name:

@@ -18,6 +18,10 @@ from pages.widgets import cached, highlights, state, text
 from pages.widgets.show import chart
 
 MOST_SIDES = 8
+TWO_COUNTS = (
+    "The predicted majority counts heads: each annotator, or cluster, casts their likeliest label. "
+    "Harm, uncertainty and the bars add up everyone's chances instead, so the two can differ."
+)
 MEANINGS = {
     "fine_but_uncertain": "The model would pass it, yet expects many votes against it.",
     "minority_flags": "The majority would pass it, but some annotators are predicted to object.",
@@ -46,11 +50,11 @@ def show(queue: Queue, post: int, beside: DeltaGenerator, below: DeltaGenerator 
 
 
 def _prediction(queue: Queue, post: int) -> None:
-    row, spec = queue.posts.loc[post], queue.spec
-    harm = f" Harm {row['harm']:.0%}." if spec.flagged else ""
-    text.say(
-        f"Predicted: {quoted([row['prediction']])}.{harm} Uncertainty {row['uncertainty']:.3f}."
-    )
+    row, spec, votes = queue.posts.loc[post], queue.spec, queue.pool.votes[post - 1]
+    heads = f", the likeliest choice of {votes.max():,} of {votes.sum():,} voters"
+    text.say(f"Predicted majority: {quoted([row['prediction']])}{heads * bool(votes.sum() > 1)}.")
+    harm = f"Harm {row['harm']:.0%}. " if spec.flagged else ""
+    st.markdown(f"{harm}Uncertainty {row['uncertainty']:.3f}.", help=TWO_COUNTS)
     badges = st.container(horizontal=True)
     for signal, title in SIGNALS.items():
         if row[signal]:
@@ -59,8 +63,7 @@ def _prediction(queue: Queue, post: int) -> None:
 
 def _sides(queue: Queue, post: int, run: Run, item: str | None) -> None:
     scale, dataset = queue.spec.scale, state.with_saved_clusterings(_dataset_of(run))
-    shares = pd.DataFrame([queue.pool.shares[post - 1]], ["Everyone"], scale.labels)
-    votes = pd.DataFrame([queue.pool.votes[post - 1]], columns=scale.labels)
+    shares = pd.DataFrame([queue.pool.shares[post - 1]], ["Expected of all"], scale.labels)
     with st.spinner("Loading the model…"):
         model = run.model_for(item)
         chances = model.probabilities(queue.posts.loc[[post]])[0]
@@ -72,14 +75,10 @@ def _sides(queue: Queue, post: int, run: Run, item: str | None) -> None:
     else:
         trait = state.choose_trait("Sides by", dataset) if panel.noun == "annotator" else None
         sides = group_shares(model.card, chances, dataset.groups(trait) if trait else None)
-        sentences.append(sides_finding(sides, scale))
+        sentences.append(sides_finding(sides, scale, queue.spec.flagged))
         if len(sides) > MOST_SIDES:
             sentences.append(f"The chart has the first {MOST_SIDES} of {len(sides):,}.")
         shares = pd.concat([shares, sides.head(MOST_SIDES)])
-    if len(panel.voters) > 1:
-        sentences.append(
-            f"Predicted, for each {panel.noun}: {describe_votes(votes, 'would choose')[0]}."
-        )
     if item and (actual := describe_votes(_votes(dataset).loc[[item]])[item]):
         sentences.append(f"In the dataset, {actual}.")
     chart(label_bars(shares, scale), "sides")

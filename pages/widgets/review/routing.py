@@ -8,7 +8,7 @@ from dissensus.figures.routing import routing_curves
 from dissensus.review.findings import misses_finding, routing_finding
 from dissensus.review.policy import Policy
 from dissensus.workspace.run import Run
-from pages.widgets import cached, state, text
+from pages.widgets import cached, entry, state, text
 from pages.widgets.review.reviewer import Reviewer
 from pages.widgets.review.starting import choose_flagged
 from pages.widgets.show import chart, download, percent, table
@@ -92,7 +92,8 @@ def _saved(run: Run) -> None:
         with st.container(border=True):
             text.say(f'Saved: "{name}". {policy.describe()}')
             command = ["dissensus", "predict", run.name, "posts.csv", "--out", "scored.csv"]
-            st.code(shlex.join([*command, f"--policy={name}"]), None)
+            if not entry.ACCESS.workshop:
+                st.code(shlex.join([*command, f"--policy={name}"]), None)
             if st.button("Delete", f"delete-policy:{run.id}:{name}", type="tertiary"):
                 policies.delete(run, name)
                 st.rerun()
