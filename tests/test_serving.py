@@ -1,4 +1,6 @@
 import os
+import select
+import socket
 import subprocess
 import sys
 
@@ -109,10 +111,19 @@ def test_what_a_killed_workshop_left_is_removed_by_the_next(workspace):
     assert not left.parent.exists()
 
 
-def test_prepare_trains_each_model_once(cli, workspace, small, inline_jobs, monkeypatch):
+def test_prepare_trains_each_model_once_and_then_no_hub_is_asked(
+    cli, workspace, small, inline_jobs, monkeypatch
+):
     few = small.only_items(small.items.index[:100])
     monkeypatch.setattr("dissensus.workspace.datasets.demo_dataset", lambda: few)
     monkeypatch.setattr(preparation, "SEEDS", {"multi-task": 1})
     assert cli.json("prepare")["runs"] == cli.json("prepare")["runs"] == ["demo multi-task"]
     assert [run.status().state for run in workspace.runs.all()] == ["done"]
     assert [saved.name for saved in workspace.clusterings.all(few)] == ["camps"]
+
+    with socket.create_server(("127.0.0.1", 0)) as hub:  # which never answers
+        online = {name: value for name, value in os.environ.items() if "TELEMETRY" not in name}
+        online["HF_ENDPOINT"] = f"http://127.0.0.1:{hub.getsockname()[1]}"
+        command = [sys.executable, "-m", "dissensus", "highlight", "demo multi-task", "New words"]
+        subprocess.run(command, env=online, check=True)
+        assert select.select([hub], [], [], 0)[0] == []
