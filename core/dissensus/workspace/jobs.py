@@ -1,5 +1,6 @@
 """Long work in a child process, which reports through a folder and outlives whoever started it."""
 
+import shutil
 import subprocess
 import sys
 import threading
@@ -23,6 +24,7 @@ from dissensus.workspace.processes import Process
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 POLL_SECONDS = 0.2
+FULL_DISK_BYTES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -99,11 +101,12 @@ class Job:
             return status
         if self._cancelled.exists():
             return CANCELLED
-        return Status(
-            "failed",
-            f'Its process ended unexpectedly at the stage "{status.message}". It was killed, '
-            f"or the machine was restarted or ran out of memory. {MEMORY_ADVICE}",
-        )
+        cause = f"It was killed, or the machine was restarted or ran out of memory. {MEMORY_ADVICE}"
+        with suppress(OSError):
+            if shutil.disk_usage(self.folder).free < FULL_DISK_BYTES:
+                cause = "The disk is full. Free some space, and resume."
+        stage = status.message
+        return Status("failed", f'Its process ended unexpectedly at the stage "{stage}". {cause}')
 
     def wait(self, progress: Progress = silently) -> Status:
         """Block until the job ends."""

@@ -1,0 +1,165 @@
+"""Whatever goes wrong, nothing saved is lost and nothing half-written appears."""
+
+import json
+import resource
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+import psutil
+import pytest
+
+from dissensus import DissensusError, Policy, Settings
+from dissensus.workspace.exports import write_table
+from dissensus.workspace.jobs import Job
+from tests.helpers import long_table, random_dataset
+
+KILLED_AS_IT_FLUSHES = """
+import os, signal, sys
+from dissensus.cli import main
+os.fsync = lambda file: os.kill(os.getpid(), signal.SIGKILL)
+main(sys.argv[1:])
+"""
+
+
+def killed(*arguments):
+    ended = subprocess.run([sys.executable, "-c", KILLED_AS_IT_FLUSHES, *map(str, arguments)])
+    assert ended.returncode == -signal.SIGKILL
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock")
+    return {path: path.read_bytes() for path in files if not path.name.endswith(("-wal", "-shm"))}
+
+
+@contextmanager
+def full_disk(room):
+    """The system itself refuses to let any file grow past this many bytes."""
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, usual[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+
+
+def test_a_killed_import_or_export_leaves_what_was_there(train, workspace, small, cli, tmp_path):
+    run, out = train("majority"), tmp_path / "run.dissensus"
+    long_table(random_dataset(0)).to_csv(tmp_path / "labels.csv", index=False)
+    out.write_text("last week's")
+    importing = "import", tmp_path / "labels.csv", "--name", run.spec.dataset, "--new-version"
+    killed(*importing)
+    killed("export", run.name, "--out", out)
+    assert workspace.datasets.load(run.spec.dataset).fingerprint == small.fingerprint
+    assert out.read_text() == "last week's"
+    cli.text(*importing)
+    assert workspace.datasets.versions(run.spec.dataset) == [1, 2]
+
+
+def test_a_run_killed_in_training_resumes_and_outlives_its_dataset(
+    workspace, small, tiny_encoder, request
+):
+    workspace.datasets.save("small", small)
+    run = workspace.runs.start("r", "small", Settings(encoder=tiny_encoder))
+    while run.status().active and run.status().message != "Training":
+        time.sleep(0.02)
+    psutil.Process(json.loads((run.folder / "process.json").read_text())["pid"]).kill()
+    with pytest.raises(DissensusError, match="ended unexpectedly"):
+        run.wait()
+    assert not (run.folder / "fits").exists()
+
+    request.getfixturevalue("inline_jobs")
+    report = Job._report
+
+    def deleting_meanwhile(job, status):
+        if status.message == "Training" and "small" in workspace.datasets.names():
+            workspace.datasets.delete("small")
+        report(job, status)
+
+    request.getfixturevalue("monkeypatch").setattr(Job, "_report", deleting_meanwhile)
+    assert workspace.runs.resume("r").wait().evaluate().majority_f1 > 0.55
+    assert workspace.datasets.names() == ["demo"]
+
+
+def test_a_full_disk_is_named_and_changes_nothing(train, workspace, small, tmp_path):
+    run = train("majority")
+    queue = workspace.queues.create("q", run)
+    queue.decide(1, "ann", "fine")
+    before = contents(tmp_path)
+    for write in (
+        lambda: workspace.datasets.save("more", small),
+        lambda: workspace.runs.start("more", run.spec.dataset),
+        lambda: workspace.runs.export(run.name, tmp_path / "run.dissensus"),
+        lambda: workspace.queues.create("more", run),
+        lambda: workspace.policies.save(run, "more", Policy(["offensive"])),
+        lambda: write_table(small.annotations, tmp_path / "labels.parquet"),
+        lambda: queue.decide(2, "ann", "fine"),
+    ):
+        with pytest.raises(DissensusError, match=r"too large|disk"), full_disk(50):
+            write()
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("room", [5_000, 30_000])
+def test_a_run_that_fills_the_disk_says_so_and_resumes(
+    workspace, small, tiny_encoder, inline_jobs, room
+):
+    workspace.datasets.save("small", small)
+    with pytest.raises(DissensusError, match="too large"), full_disk(room):
+        workspace.runs.start("r", "small", Settings(encoder=tiny_encoder, epochs=3)).wait()
+    assert workspace.runs.resume("r").wait().evaluate().majority_f1 > 0.55
+
+
+def test_a_job_with_no_room_even_to_report_blames_the_disk(tmp_path, monkeypatch):
+    job = Job(tmp_path)
+    job.prepare()
+    (tmp_path / "launcher.json").unlink()
+    monkeypatch.setattr("shutil.disk_usage", lambda path: SimpleNamespace(free=0))
+    assert "The disk is full" in job.status().message
+
+
+def test_any_damaged_file_gives_a_message_and_hides_nothing_else(train, workspace, small):
+    name = train("majority").name
+    workspace.queues.create("q", workspace.runs.get(name)).decide(1, "ann", "fine")
+    workspace.policies.save(workspace.runs.get(name), "p", Policy(["offensive"]))
+    workspace.datasets.save("other", random_dataset(0))
+
+    def use_everything():
+        run = workspace.runs.get(name)
+        return (
+            workspace.datasets.load(name).annotations["label"].tolist(),
+            run.predict(small.items.head(3), policy=workspace.policies.get(run, "p")).to_dict(),
+            run.routing().wrong.tolist(),
+            workspace.queues.get("q").decisions().to_csv(),
+        )
+
+    sound, refused = use_everything(), 0
+    for path, content in contents(workspace.path).items():
+        if "other" in str(path.relative_to(workspace.path)) or path.name == "workspace.json":
+            continue
+        path.write_bytes(content[: len(content) // 2])
+        try:
+            assert use_everything() == sound, path
+        except DissensusError:
+            refused += 1
+        assert "other" in workspace.datasets.names()
+        path.write_bytes(content)
+    assert refused >= 15
+
+
+def test_the_command_and_another_writer_at_once_each_get_a_version(workspace, tmp_path):
+    long_table(random_dataset(0)).to_csv(tmp_path / "labels.csv", index=False)
+    arguments = "import", tmp_path / "labels.csv", "--name", "both", "--new-version"
+    command, mine = subprocess.Popen([sys.executable, "-m", "dissensus", *arguments]), []
+    while command.poll() is None:
+        dataset = random_dataset(len(mine) + 1)
+        mine.append((workspace.datasets.save("both", dataset, new_version=True).version, dataset))
+    assert command.returncode == 0
+    assert workspace.datasets.versions("both") == list(range(1, len(mine) + 2))
+    for version, dataset in mine:
+        assert (
+            workspace.datasets.info("both", version).tasks[0]["fingerprint"] == dataset.fingerprint
+        )
