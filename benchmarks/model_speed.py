@@ -4,7 +4,6 @@ It needs only what a bare GPU image has: torch, transformers, accelerate and sen
 """
 
 import argparse
-import statistics
 import tempfile
 import time
 from pathlib import Path
@@ -14,6 +13,7 @@ import pandas as pd
 import torch
 import transformers
 from sentence_transformers import SentenceTransformer
+from timing import median_seconds
 
 from dissensus import Dataset, Scale, Settings
 from dissensus.models.device import choose_device
@@ -23,16 +23,6 @@ from dissensus.models.fitting import fit_weights
 from dissensus.models.progress import FINE_TUNING
 
 BATCH, HEADS, LABELS_AN_ITEM = 16, 1000, 20
-
-
-def median_seconds(work, repeats):
-    work()
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
 
 
 def encoding(texts, name, repeats):

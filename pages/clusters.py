@@ -6,6 +6,7 @@ import streamlit as st
 
 from dissensus.clustering import findings
 from dissensus.clustering.representations import METHODS
+from dissensus.clustering.representations.base import MOST_TO_PAIR
 from pages.widgets import cached, filters, show, state, text
 from pages.widgets.clusters import analysis, details, portrait, saving, selected, trees
 
@@ -16,20 +17,26 @@ if len(dataset.annotators) < 3:
         "Clustering needs at least three annotators.", "agreement", "See how these two agree"
     )
 
-headline = st.empty()
+headline, size = st.empty(), len(dataset.annotators)
+possible = [name for name, method in METHODS.items() if size <= method.most_annotators] or ["lean"]
+if size > MOST_TO_PAIR:
+    text.inform(
+        f"Alpha, KPCA and the checks stop at {MOST_TO_PAIR:,} annotators. To see them, keep only "
+        "the most active, under Filters."
+    )
 with st.container(horizontal=True, vertical_alignment="center"):
     methods = st.pills(
         "Methods",
-        list(METHODS),
+        possible,
         selection_mode="multi",
-        default=list(METHODS),
+        default=possible,
         format_func=lambda name: METHODS[name].title,
         label_visibility="collapsed",
         key="clusters:methods",
         persist_state="session",
     )
     text.note("Choose the methods to compare. Click a dot on a tree to select that branch.")
-methods = [name for name in METHODS if name in methods] or list(METHODS)[:1]
+methods = [name for name in possible if name in methods] or possible[:1]
 
 # Every tree is drawn before any is checked, so that a slider recolours at once.
 columns = dict(zip(methods, st.columns(len(methods), gap="medium", border=True), strict=True))

@@ -24,8 +24,9 @@ from dissensus.agreement.summary import measure_agreement
 from dissensus.bias.findings import terms_finding
 from dissensus.bias.terms import measure_terms
 from dissensus.clustering import findings as cluster_findings
-from dissensus.clustering import hierarchy, verdict
+from dissensus.clustering import verdict
 from dissensus.clustering.clusters import cluster_annotators
+from dissensus.clustering.representations import METHODS
 from dissensus.clustering.saved import SavedClustering
 from dissensus.clustering.verdict import judge_clusters
 from dissensus.evaluation.comparison import comparison_finding
@@ -79,7 +80,7 @@ def few_shuffles(monkeypatch):
 @pytest.fixture
 def no_clusters(monkeypatch):
     """Every pool is too large to cluster, which is the slowest section."""
-    monkeypatch.setattr(hierarchy, "MOST_ANNOTATORS", 2)
+    monkeypatch.setitem(METHODS, "lean", replace(METHODS["lean"], most_annotators=2))
 
 
 @pytest.fixture

@@ -20,13 +20,15 @@ class Selection:
     Attributes:
         where: for columns of the items or annotations (`split` among them), the values to keep.
         exclude: annotators to leave out.
+        most_active: of those who remain, keep only so many, who gave the most labels.
     """
 
     where: Mapping[str, Sequence[str]] = field(default_factory=dict)
     exclude: Sequence[str] = ()
+    most_active: int | None = None
 
     def __bool__(self) -> bool:
-        return bool(self.where or self.exclude)
+        return bool(self.where or self.exclude or self.most_active)
 
     def apply(self, dataset: Dataset) -> Dataset:
         """The annotations that pass, with their items and annotators."""
@@ -39,6 +41,11 @@ class Selection:
             for value in set(values) - set(cells.unique()):
                 raise unknown("value", value, sorted(cells.dropna().unique()), where=f'"{column}"')
             wanted &= cells.isin(values)
+        if self.most_active:
+            who = dataset.annotations["annotator"]
+            wanted &= who.isin(
+                who[wanted].value_counts().sort_index().nlargest(self.most_active).index
+            )
         if self and not wanted.any():
             raise DissensusError("The filters leave no labels.")
         return dataset.only_annotations(wanted)
@@ -59,6 +66,8 @@ class Selection:
         ]
         if self.exclude:
             parts.append(f"without {count(len(self.exclude), 'annotator')}")
+        if self.most_active:
+            parts.append(f"the {self.most_active:,} most active annotators")
         return "; ".join(parts)
 
 

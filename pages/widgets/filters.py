@@ -7,6 +7,7 @@ import streamlit as st
 from dissensus.agreement.findings import changes_finding
 from dissensus.agreement.group_findings import lost_groups_warning
 from dissensus.agreement.majority import majority_changes
+from dissensus.clustering.representations.base import MOST_TO_PAIR
 from dissensus.dataset import Dataset
 from dissensus.selection import Selection, filter_options
 from pages.widgets import cached, state, text
@@ -51,7 +52,11 @@ def _choose(dataset: Dataset) -> Selection:
         if values := _pick(text.literal(column), options[column], f"values:{column}", "Any"):
             where[column] = values
     excluded = _pick("Exclude annotators", list(dataset.annotators.index), "exclude", "Nobody")
-    return Selection(where=where, exclude=excluded)
+    title = f"Only the {MOST_TO_PAIR:,} most active"
+    fewer = len(dataset.annotators) > MOST_TO_PAIR and st.toggle(
+        title, key=_key("active"), persist_state="session"
+    )
+    return Selection(where=where, exclude=excluded, most_active=MOST_TO_PAIR if fewer else None)
 
 
 def _pick(label: str, options: list[str], name: str, placeholder: str) -> list[str]:

@@ -7,7 +7,7 @@ from statsmodels.stats.inter_rater import cohens_kappa
 
 from dissensus import Dataset, Scale, majority_labels, read_annotators
 from dissensus.agreement import readings, tendency
-from dissensus.agreement.competence import competences
+from dissensus.agreement.competence import fit_mace
 from dissensus.agreement.kappa import Rules
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.importing.demo.simulation import CARELESS, simulate
@@ -74,7 +74,7 @@ def test_competence_recovers_what_was_planted():
     grid = np.where(
         rng.random((2000, 9)) < planted, truth, rng.choice(3, (2000, 9), p=[0.6, 0.3, 0.1])
     )
-    assert competences(LabelMatrix.of(from_grid(grid, "nominal"))) == pytest.approx(
+    assert fit_mace(LabelMatrix.of(from_grid(grid, "nominal"))).competence == pytest.approx(
         planted, abs=0.05
     )
 

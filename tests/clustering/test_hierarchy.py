@@ -4,10 +4,11 @@ import pytest
 from scipy.cluster.hierarchy import fcluster
 from sklearn.metrics import adjusted_rand_score
 
-from dissensus import DissensusError, cluster_annotators
+from dissensus import DissensusError, Selection, cluster_annotators
 from dissensus.clustering.hierarchy import grow_tree
-from dissensus.clustering.representations import METHODS
+from dissensus.clustering.representations import METHODS, lean
 from dissensus.figures.dendrogram import dendrogram
+from dissensus.importing.demo.simulation import simulate
 from tests.helpers import from_rows, random_dataset
 
 every_method = pytest.mark.parametrize("method", METHODS)
@@ -75,3 +76,26 @@ def test_lo_and_basile_on_epic(epic, corpora, method, sizes, gender, nationality
     assert traits.loc["Nationality", ["ari", "ami"]].tolist() == nationality
     published = pd.read_csv(corpora / "epic" / f"published_{method}_distances.csv", index_col=0)
     assert np.abs((clustering.tree.distances - published).to_numpy()).max() < tolerance
+
+
+def test_a_crowds_sparse_arithmetic_gives_the_exact_distances(monkeypatch):
+    dataset = simulate(0, items=600).dataset
+    exact = grow_tree(dataset, "lean")
+    assert exact.representation.features.shape[1] > 1
+    monkeypatch.setattr(lean, "MOST_TO_PAIR", 0)
+    monkeypatch.setattr(lean, "MOST_TO_SOLVE_EXACTLY", 0)
+    assert np.allclose(grow_tree(dataset, "lean").distances, exact.distances, atol=1e-4)
+    assert grow_tree(from_rows(" / ".join(["1,1,0"] * 9)), "lean").most_clusters == 1
+
+
+def test_a_crowd_gets_lean_a_collapsed_tree_and_the_offer_of_its_most_active(workspace, cli):
+    crowd = random_dataset(0, items=300, annotators=2100, density=0.02)
+    workspace.datasets.save("crowd", crowd)
+    assert "--most-active 2000" in cli.error("cluster", "crowd", "--method", "alpha")
+    found = cli.json("cluster", "crowd", "-k", 3)
+    assert (len(found["clusters"]), found["verdict"]) == (len(crowd.annotators), None)
+    tips = dendrogram(cluster_annotators(crowd, k=3)).data[-3:]
+    assert sum(len(trace.x) for trace in tips) == 150
+    labels = crowd.annotations["annotator"].value_counts()
+    kept = Selection(most_active=40).apply(crowd).annotators.index
+    assert (len(kept), labels[kept].min()) == (40, labels.iloc[39])

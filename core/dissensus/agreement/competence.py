@@ -1,30 +1,42 @@
 """How often each annotator's label follows the item, under MACE (Hovy et al. 2013)."""
 
+from typing import NamedTuple
+
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import softmax
 
 from dissensus.agreement.matrix import LabelMatrix
-from dissensus.dataset import tally
 
 
-def competences(labels: LabelMatrix, iterations: int = 50, smoothing: float = 0.5) -> np.ndarray:
-    """The chance that an annotator gives the item's one true label rather than a habitual guess.
+class Mace(NamedTuple):
+    """The fitted model. It assumes one true label, so a consistent minority scores low here too.
 
-    The model assumes that there is a true label, so a consistent minority scores low here too.
-    Fitted by EM from an even start, which makes it repeatable.
+    Attributes:
+        competence: the chance that each annotator gives that label rather than a habitual guess.
+        truth: items × labels, the chance that each is the true one.
     """
-    item, annotator, label = labels.item, labels.annotator, labels.label
+
+    competence: np.ndarray
+    truth: np.ndarray
+
+
+def fit_mace(labels: LabelMatrix, iterations: int = 50, smoothing: float = 0.5) -> Mace:
+    """By EM from an even start, which makes it repeatable."""
     people, options = labels.annotators, len(labels.scale)
-    given = np.bincount(annotator, minlength=people)
-    competence, habit = np.full(people, 0.5), np.full((people, options), 1 / options)
+    # Labels come first in every array here, so that sums over them run along whole rows.
+    cells = labels.label * labels.items + labels.item, labels.label * people + labels.annotator
+    gave = csr_array((np.ones(len(labels.item)), cells), (options * labels.items, options * people))
+    given_by = gave.T.tocsr()
+    uses = gave.sum(axis=0).reshape(options, people)
+    competence, habit = np.full(people, 0.5), np.full((options, people), 1 / options)
     for _ in range(iterations):
-        knows = competence[annotator]
-        guesses = (1 - knows) * habit[annotator, label]
-        truth = softmax(
-            tally(item, label, (labels.items, options), np.log1p(knows / guesses)), axis=1
-        )
-        knew = truth[item, label] * knows / (knows + guesses)
-        competence = (np.bincount(annotator, knew, people) + smoothing) / (given + 2 * smoothing)
-        habit = tally(annotator, label, (people, options), 1 - knew) + smoothing
-        habit /= habit.sum(axis=1, keepdims=True)
-    return competence
+        guesses = (1 - competence) * habit
+        evidence = (gave @ np.log1p(competence / guesses).ravel()).reshape(options, -1)
+        truth = softmax(evidence, axis=0)
+        right = (given_by @ truth.ravel()).reshape(options, people)
+        knew = right * competence / (competence + guesses)
+        competence = (knew.sum(axis=0) + smoothing) / (uses.sum(axis=0) + 2 * smoothing)
+        habit = uses - knew + smoothing
+        habit /= habit.sum(axis=0)
+    return Mace(competence, truth.T)

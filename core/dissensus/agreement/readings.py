@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from dissensus.agreement.competence import competences
+from dissensus.agreement.competence import fit_mace
 from dissensus.agreement.kappa import Rules, annotator_kappas, kappa_interval
 from dissensus.agreement.matrix import LabelMatrix, means, product
 from dissensus.agreement.pairwise import pairwise_alpha, shared_items
@@ -26,6 +26,7 @@ UNCLEAR = "can't tell"
 LOW_KAPPA = 0.8  # of the median
 FEWEST_LABELS = 20
 FEWEST_SHARED = 5
+PAIRS_AT_ONCE = 10_000_000
 Z = 1.96
 
 
@@ -70,7 +71,8 @@ def read_annotators(dataset: Dataset, rules: Rules | None = None) -> pd.DataFram
     adrift = enough & ~systematic & (follows + margin < typical / 2)
     doubtful = np.flatnonzero(enough & ~systematic & (low | adrift))
     has_peers, could_have = np.zeros((2, labels.annotators), dtype=bool)
-    has_peers[doubtful], could_have[doubtful] = _follow_peers(labels, own, doubtful)
+    for some in np.array_split(doubtful, 1 + len(doubtful) * labels.annotators // PAIRS_AT_ONCE):
+        has_peers[some], could_have[some] = _follow_peers(labels, own, some)
     reading = np.select(
         [
             ~enough,
@@ -84,7 +86,7 @@ def read_annotators(dataset: Dataset, rules: Rules | None = None) -> pd.DataFram
     )
     return table.assign(
         tendency=tendencies(everything),
-        competence=np.where(size >= FEWEST_SHARED, competences(labels), np.nan),
+        competence=np.where(size >= FEWEST_SHARED, fit_mace(labels).competence, np.nan),
         follows_items=np.where(size >= FEWEST_SHARED, follows, np.nan),
         reading=reading,
     )

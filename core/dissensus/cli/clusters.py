@@ -1,5 +1,6 @@
 """`dissensus cluster`."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from typer import Option
@@ -16,15 +17,16 @@ from dissensus.cli.options import (
     selection_of,
     split_list,
 )
-from dissensus.cli.output import print_json, print_table, progress_bar, records, say
+from dissensus.cli.output import print_json, print_table, progress_bar, records, say, warn
 from dissensus.clustering import findings
-from dissensus.clustering.clusters import cluster_annotators
+from dissensus.clustering.clusters import Clustering, cluster_annotators
 from dissensus.clustering.representations import METHODS
 from dissensus.clustering.saved import SavedClustering
-from dissensus.clustering.verdict import judge_clusters
+from dissensus.clustering.verdict import Verdict, judge_clusters
+from dissensus.dataset import Dataset
 from dissensus.errors import DissensusError
 from dissensus.models.progress import Step
-from dissensus.wording import number, p_value
+from dissensus.wording import listing, number, p_value
 from dissensus.workspace.workspace import Workspace
 
 
@@ -36,13 +38,17 @@ def cluster(
     names: Annotated[str | None, Option(metavar="NAME,…", help="For clusters 1, 2…")] = None,
     where: Where = None,
     exclude: Exclude = None,
+    most_active: Annotated[int | None, Option(min=3, help="Only so many annotators.")] = None,
     seed: Seed = 0,
     task: Task = None,
     version: Version = None,
     json: Json = False,
 ) -> None:
     """Cluster annotators by their labels, and check whether the clusters are real."""
-    workspace, selection = Workspace(), selection_of(where, exclude)
+    workspace, selection = (
+        Workspace(),
+        replace(selection_of(where, exclude), most_active=most_active),
+    )
     stored = workspace.datasets.load(name, task, version)
     dataset = selection.apply(workspace.clusterings.as_traits(stored))
     result = cluster_annotators(dataset, method, k, seed=seed)
@@ -51,34 +57,42 @@ def cluster(
         raise DissensusError(f"--names goes with --save, and needs {result.k} names here.")
     if save:
         workspace.clusterings.save(stored, SavedClustering.of(save, result, titles, selection))
-    with progress_bar() as progress:
-        progress(Step("Checking the clusters against shuffled and halved data"))
-        verdict = judge_clusters(dataset, result, seed=seed)
+    verdict = _checked(dataset, result, seed)
     if json:
+        checks = {"verdict": "kind", "shuffle_p": "shuffle_p", "stability": "stability"}
+        checks["held_out_gain"] = "gain"
         print_json(
             {
                 "k": result.k,
                 "clusters": result.clusters.to_dict(),
-                "traits": records(verdict.traits),
-                "verdict": verdict.kind,
-                "shuffle_p": verdict.shuffle_p,
-                "stability": verdict.stability,
-                "held_out_gain": verdict.gain,
+                "traits": records(verdict.traits if verdict else result.traits.assign(p=None)),
+                **{key: verdict and getattr(verdict, field) for key, field in checks.items()},
                 "simulated": dataset.simulated,
             }
         )
         return
     say(f"{dataset.describe()}.")
-    say(f"{findings.sizes_finding(result)} {findings.verdict_finding(result, verdict)}")
+    meaning = findings.verdict_finding(result, verdict) if verdict else "They are unchecked."
+    say(f"{findings.sizes_finding(result)} {meaning}")
     if noise := findings.careless_finding(result, read_annotators(dataset)):
         say(noise)
-    if result.k > 1:
+    if verdict and result.k > 1:
         say(
             f"Against shuffled labels {p_value(verdict.shuffle_p)}; stability "
             f"{number(verdict.stability)}; held-out gain {number(verdict.gain, 3)}."
         )
-    members = [", ".join(result.members(n)) for n in result.sizes.index]
+    members = [listing(result.members(n), most=100) for n in result.sizes.index]
     print_table(result.sizes.to_frame().assign(members=members))
-    if dataset.traits and result.k > 1:
+    if verdict and dataset.traits and result.k > 1:
         say(findings.links_finding(verdict))
         print_table(verdict.traits[["ari", "ami", "p", "reading"]])
+
+
+def _checked(dataset: Dataset, result: Clustering, seed: int) -> Verdict | None:
+    try:
+        with progress_bar() as progress:
+            progress(Step("Checking the clusters against shuffled and halved data"))
+            return judge_clusters(dataset, result, seed=seed)
+    except DissensusError as error:
+        warn(str(error))
+        return None

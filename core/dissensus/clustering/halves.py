@@ -10,6 +10,7 @@ import pandas as pd
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.clustering.gain import Gain, Predictor
 from dissensus.clustering.hierarchy import Tree, cut, link
+from dissensus.clustering.representations.base import MOST_TO_PAIR
 from dissensus.dataset import Dataset
 
 MOST_K = 12
@@ -66,7 +67,9 @@ def cluster_halves(
     labels, rng = LabelMatrix.of(dataset), np.random.default_rng(seed)
     labels = labels.only(labels.company() > 0)
     items = np.unique(labels.item)
-    splits = splits or (10 if labels.annotators <= LARGE_POOL else 5)
+    splits = splits or (
+        10 if labels.annotators <= LARGE_POOL else 5 if labels.annotators <= MOST_TO_PAIR else 2
+    )
     ks = ks or range(2, min(MOST_K, tree.most_clusters, labels.annotators - 1) + 1)
     rows = []
     for split in range(splits if len(items) > 1 else 0):

@@ -10,11 +10,9 @@ from scipy.spatial.distance import pdist
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.agreement.summary import require_overlap
 from dissensus.clustering.representations import METHODS
-from dissensus.clustering.representations.base import Representation
+from dissensus.clustering.representations.base import Representation, require_pairable
 from dissensus.dataset import Dataset
 from dissensus.errors import DissensusError, unknown
-
-MOST_ANNOTATORS = 2_000
 
 
 @dataclass(frozen=True)
@@ -102,10 +100,6 @@ def grow_tree(dataset: Dataset, method: str, seed: int = 0) -> Tree:
     annotators = dataset.annotators.index
     if len(annotators) < 3:
         raise DissensusError("Clustering needs at least three annotators, and there are two.")
-    if len(annotators) > MOST_ANNOTATORS:
-        raise DissensusError(
-            f"Clustering by {method} stops at {MOST_ANNOTATORS:,} annotators, and there are "
-            f"{len(annotators):,}. Filter the dataset down to fewer."
-        )
+    require_pairable(len(annotators), f"Clustering by {method}", METHODS[method].most_annotators)
     representation, linkage = link(LabelMatrix.of(dataset), method, np.random.default_rng(seed))
     return Tree(method, annotators, representation, linkage, seed)

@@ -20,10 +20,12 @@ from dissensus.clustering.halves import (
     cluster_halves,
 )
 from dissensus.clustering.hierarchy import cut, link
+from dissensus.clustering.representations.base import require_pairable
 from dissensus.clustering.trait_links import trait_links
 from dissensus.dataset import Dataset
 
 Kind = Literal["camps", "loose camps", "strictness", "loose strictness", "none"]
+CHECKING = "Checking clusters"
 STABLE = 0.5
 TOPIC_GAIN = 0.01
 
@@ -63,6 +65,7 @@ def cluster_shuffles(
     dataset: Dataset, method: str, shuffles: int | None = None, seed: int = 0
 ) -> Shuffles:
     """Shuffle the labels and cluster again: 99 times, or 39 in a large pool."""
+    require_pairable(len(dataset.annotators), CHECKING)
     labels, rng = LabelMatrix.of(dataset), np.random.default_rng(seed)
     times = shuffles or (99 if labels.annotators <= LARGE_POOL else 39)
     dealt = [labels.shuffled(rng).label.astype(np.int16) for _ in range(times)]
@@ -85,6 +88,7 @@ def judge_clusters(
     thin = bool(np.median(labels.company()) + 1 < ENOUGH_LABELS_AN_ITEM)
     if k == 1:
         return Verdict("none", nan, nan, nan, nan, thin, trait_links(dataset, clustering, []))
+    require_pairable(labels.annotators, CHECKING)
     if halves is None or k not in halves.mean.index:
         halves = cluster_halves(dataset, clustering.tree, ks=[k], seed=seed)
     shuffles = shuffles or cluster_shuffles(dataset, clustering.tree.method, seed=seed)

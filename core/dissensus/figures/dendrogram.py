@@ -6,24 +6,32 @@ import plotly.graph_objects as go
 from dissensus.clustering.clusters import Clustering
 from dissensus.figures.style import cluster_colour, finish, literal
 
+MOST_TIPS = 150
+
 
 def dendrogram(clustering: Clustering) -> go.Figure:
     """The tree with a trace for each cluster's branches, and a dot for each annotator.
 
-    Every leaf and merge is a marker, whose `customdata` is its node, so that it can be clicked.
+    In a crowd, only the top of the tree is drawn, and each tip stands for a whole branch. Every tip
+    and merge is a marker, whose `customdata` is its node, so that it can be clicked.
     """
     tree = clustering.tree
-    leaves = len(tree.annotators)
-    cluster_of = tree.node_clusters(clustering.k)
-    x = np.zeros(2 * leaves - 1)
-    x[tree.order] = np.arange(leaves)
-    y = np.concatenate([np.zeros(leaves), tree.linkage[:, 2]])
+    leaves, cluster_of = len(tree.annotators), tree.node_clusters(clustering.k)
+    merges = np.arange(leaves, 2 * leaves - 1)[-(MOST_TIPS - 1) :]
+    children = tree.linkage[merges - leaves, :2].astype(int)
+    sizes = np.concatenate([np.ones(leaves), tree.linkage[:, 3]])
+    x, y = np.zeros((2, 2 * leaves - 1))
+    tips = _tips(dict(zip(merges, children, strict=True)))
+    x[tips], y[merges] = np.arange(len(tips)), tree.linkage[merges - leaves, 2]
     branches: dict[int, list[tuple[float | None, float | None]]] = {}
-    for node, children in enumerate(tree.linkage[:, :2].astype(int), start=leaves):
-        x[node] = x[children].mean()
-        for child in children:
+    for node, pair in zip(merges, children, strict=True):
+        x[node] = x[pair].mean()
+        for child in pair:
             elbow = [(x[child], y[child]), (x[child], y[node]), (x[node], y[node]), (None, None)]
             branches.setdefault(cluster_of[node], []).extend(elbow)
+
+    def name(node: int) -> str:
+        return literal(tree.annotators[node]) if node < leaves else f"{sizes[node]:,.0f} annotators"
 
     figure = go.Figure()
     for cluster, points in branches.items():
@@ -33,14 +41,14 @@ def dendrogram(clustering: Clustering) -> go.Figure:
             x=across, y=up, mode="lines", line=line, hoverinfo="skip", showlegend=False
         )
     figure.add_scatter(
-        x=x[leaves:].tolist(),
-        y=y[leaves:].tolist(),
-        customdata=list(range(leaves, len(x))),
-        text=[f"{size:.0f} annotators" for size in tree.linkage[:, 3]],
+        x=x[merges].tolist(),
+        y=y[merges].tolist(),
+        customdata=merges.tolist(),
+        text=[name(node) for node in merges],
         mode="markers",
         marker={
-            "color": [cluster_colour(cluster) for cluster in cluster_of[leaves:]],
-            "size": np.where(tree.linkage[:, 3] >= leaves / 15, 9, 3).tolist(),
+            "color": [cluster_colour(cluster) for cluster in cluster_of[merges]],
+            "size": np.where(sizes[merges] >= leaves / 15, 9, 3).tolist(),
             "line_width": 0,
             "opacity": 1,
         },
@@ -50,7 +58,7 @@ def dendrogram(clustering: Clustering) -> go.Figure:
         showlegend=False,
     )
     for cluster, size in clustering.sizes.items():
-        members = np.flatnonzero(cluster_of[:leaves] == cluster)
+        members = np.sort(tips[cluster_of[tips] == cluster])
         figure.add_scatter(
             x=x[members].tolist(),
             y=y[members].tolist(),
@@ -58,10 +66,21 @@ def dendrogram(clustering: Clustering) -> go.Figure:
             mode="markers",
             marker={"color": cluster_colour(cluster), "size": 6},
             unselected_marker_opacity=1,
-            name=f"{cluster} ({size})",
-            text=[literal(name) for name in tree.annotators[members]],
+            name=f"{cluster} ({size:,})",
+            text=[name(node) for node in members],
             hovertemplate=f"%{{text}}<extra>Cluster {cluster}</extra>",
         )
-    figure.update_xaxes(visible=False, range=[-1, leaves])
+    figure.update_xaxes(visible=False, range=[-1, len(tips)])
     figure.update_yaxes(visible=False, rangemode="tozero")
     return finish(figure, 340, legend={"y": 0, "yanchor": "top", "itemsizing": "constant"})
+
+
+def _tips(children: dict[int, np.ndarray]) -> np.ndarray:
+    """The nodes just under the merges that are drawn, from left to right."""
+    tips, to_visit = [], [max(children)]
+    while to_visit:
+        if (node := to_visit.pop()) in children:
+            to_visit.extend(children[node][::-1])
+        else:
+            tips.append(node)
+    return np.array(tips)

@@ -12,7 +12,7 @@ from dissensus.models.lesson import Lesson
 from dissensus.models.model import Model
 from dissensus.models.progress import Progress, Step, silently
 from dissensus.models.settings import Settings
-from dissensus.models.thresholds import fit_thresholds
+from dissensus.models.thresholds import fit_thresholds, thinned
 
 
 def fit_model(
@@ -32,7 +32,8 @@ def fit_model(
     model = Model(card, folder, cache, settings.device)
     if settings.fine_tune:
         progress(Step("Choosing thresholds"))
-        thresholds = fit_thresholds(model.probabilities(validation.items), card.panel, validation)
+        some = thinned(validation, card.panel)
+        thresholds = fit_thresholds(model.probabilities(some.items), card.panel, some)
         model.card = replace(card, thresholds=thresholds)
     return model
 
@@ -57,12 +58,16 @@ def fit_weights(
     learn = training.batches_of(network.standardised(features[0]), lesson.training.targets)
     check = training.batches_of(network.standardised(features[1]), lesson.validation.targets)
     curve, strength = training.train(network, learn, check, settings, progress)
+    some = thinned(validation, lesson.panel)
+    chances = network.probabilities(
+        features[1][validation.items.index.get_indexer(some.items.index)]
+    )
     card = Card(
         settings=settings,
         scale=train.scale,
         panel=lesson.panel,
         encoder=lesson.encoder,
-        thresholds=fit_thresholds(network.probabilities(features[1]), lesson.panel, validation),
+        thresholds=fit_thresholds(chances, lesson.panel, some),
         features=features[0].shape[1],
         reading=lesson.reading,
         traits=lesson.traits,

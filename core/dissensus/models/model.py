@@ -15,7 +15,7 @@ from dissensus.models.network import Network, network_for
 from dissensus.models.prediction import Prediction, expected_shares, joined, predict_from
 from dissensus.models.progress import Progress, Step, silently
 
-ITEMS_A_BATCH = 2_000
+ITEMS_A_BATCH, CHANCES_A_BATCH = 2_000, 4_000_000
 
 
 class Member(NamedTuple):
@@ -81,13 +81,18 @@ class Model:
             strangers, seat = card.traits.encode(profiles), profiles.index.get_indexer(annotators)
             voter = np.where(seat >= 0, len(sizes) + seat, voter)
             sizes = np.append(sizes, np.zeros(len(profiles)))  # they get no vote in the pool
-        parts = []
-        for start in range(0, len(posts), ITEMS_A_BATCH):
+        parts, cells = [], len(sizes) * len(card.scale)
+        size = (
+            ITEMS_A_BATCH
+            if len(card.tuned) > 1
+            else min(ITEMS_A_BATCH, CHANCES_A_BATCH // cells + 1)
+        )
+        for start in range(0, len(posts), size):
             progress(Step("Predicting", start, len(posts)))
-            asked = slice(*np.searchsorted(post, [start, start + ITEMS_A_BATCH]))
+            asked = slice(*np.searchsorted(post, [start, start + size]))
             parts.append(
                 predict_from(
-                    self.probabilities(posts.iloc[start : start + ITEMS_A_BATCH], strangers),
+                    self.probabilities(posts.iloc[start : start + size], strangers),
                     post[asked] - start,
                     voter[asked],
                     sizes=sizes,

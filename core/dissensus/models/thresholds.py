@@ -1,5 +1,6 @@
 """Choosing the decision thresholds for F1, on validation items."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -9,6 +10,15 @@ from dissensus.dataset import Dataset
 from dissensus.models.f1 import f1_scores
 from dissensus.models.panel import Panel
 from dissensus.models.prediction import Thresholds, decide, individual_probabilities, vote
+
+MOST_CHANCES, FEWEST_ITEMS = 10_000_000, 500
+
+
+def thinned(validation: Dataset, panel: Panel) -> Dataset:
+    """The items to choose on: all of them, or with thousands of voters an even sample."""
+    most = max(MOST_CHANCES // (len(panel.voters) * len(validation.scale)), FEWEST_ITEMS)
+    step = math.ceil(len(validation.items) / most)
+    return validation.only_items(validation.items.index[::step]) if step > 1 else validation
 
 
 def fit_thresholds(probabilities: np.ndarray, panel: Panel, validation: Dataset) -> Thresholds:

@@ -33,6 +33,7 @@ from dissensus.workspace.run import Run
 from dissensus.workspace.spec import SPEC, Spec, library_versions
 
 RUNS = "runs"
+MOST_ITEMS_TO_SPELL = 50_000  # character n-grams take 8 kB an item, several times over
 
 
 class Runs:
@@ -211,6 +212,8 @@ class Runs:
 def _checked(settings: Settings, dataset: Dataset) -> Settings:
     """With a local encoder as a full path, so that the run can be resumed from anywhere."""
     settings.check_against(dataset)
+    if settings.spelling is None and len(dataset.items) > MOST_ITEMS_TO_SPELL:
+        settings = replace(settings, spelling=False)
     return replace(settings, encoder=settings.encoder and identify(settings.encoder).name)
 
 

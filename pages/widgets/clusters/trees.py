@@ -6,6 +6,7 @@ from dissensus.clustering import findings
 from dissensus.clustering.clusters import Clustering
 from dissensus.clustering.halves import LARGE_POOL, MOST_K
 from dissensus.clustering.representations import METHODS
+from dissensus.clustering.representations.base import MOST_TO_PAIR
 from dissensus.clustering.verdict import Kind, Verdict
 from dissensus.dataset import Dataset
 from dissensus.figures.dendrogram import dendrogram
@@ -53,6 +54,8 @@ def show(dataset: Dataset, method: str) -> Clustering:
 
 def wants_checks(dataset: Dataset, method: str) -> bool:
     """Checks run unasked, except for the paper's methods on a large pool, where they are slow."""
+    if len(dataset.annotators) > MOST_TO_PAIR:
+        return False
     if len(dataset.annotators) <= LARGE_POOL or not METHODS[method].from_paper:
         return True
     key = f"check:{method}:{dataset.fingerprint}"
@@ -78,4 +81,9 @@ def show_verdict(dataset: Dataset, clustering: Clustering, verdict: Verdict | No
             )
         )
     text.note(f"{findings.sizes_finding(clustering)} {tree.representation.note}")
-    download(tree.distances.reset_index, f"distances-{tree.method}", "Download the distances")
+    if len(tree.annotators) <= MOST_TO_PAIR:
+        download(
+            lambda: tree.distances.reset_index(),
+            f"distances-{tree.method}",
+            "Download the distances",
+        )

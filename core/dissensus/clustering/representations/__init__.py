@@ -7,7 +7,7 @@ import numpy as np
 
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.clustering.representations import alpha, kpca, lean
-from dissensus.clustering.representations.base import Representation
+from dissensus.clustering.representations.base import MOST_TO_PAIR, Representation
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class Method:
     summary: str
     represent: Callable[[LabelMatrix, np.random.Generator], Representation]
     from_paper: bool = True
+    most_annotators: int = MOST_TO_PAIR
 
 
 METHODS = {
@@ -27,6 +28,7 @@ METHODS = {
         "so who was given which items cancels out.",
         lean.represent,
         from_paper=False,
+        most_annotators=10_000,
     ),
     "alpha": Method(
         "Alpha",

@@ -11,4 +11,4 @@ def represent(labels: LabelMatrix, rng: np.random.Generator) -> Representation:
     """Distance is 1 − alpha. As in the paper, its rows serve as the feature vectors."""
     distances = 1 - pairwise_alpha(labels)
     np.fill_diagonal(distances, 0)
-    return Representation(distances, distances, "Pairs that share no items count as alpha 0.")
+    return Representation(distances, "Pairs that share no items count as alpha 0.", pairwise=True)

@@ -24,9 +24,9 @@ def represent(labels: LabelMatrix, rng: np.random.Generator) -> Representation:
     components = pca.fit_transform(one_hot)
     if not components.size or pca.eigenvalues_[0] < 1e-9:
         same = np.zeros((len(components),) * 2)
-        return Representation(same, same, "Every annotator gave the same labels.")
+        return Representation(same, "Every annotator gave the same labels.", pairwise=True)
     explained = pca.eigenvalues_.cumsum() / pca.eigenvalues_.sum()
     kept = int(np.searchsorted(explained, EXPLAINED)) + 1
     distances = squareform(pdist(components[:, :kept]))
     note = f"{count(kept, 'component')} kept, explaining {explained[kept - 1]:.1%} of the variance."
-    return Representation(distances, distances, note)
+    return Representation(distances, note, pairwise=True)

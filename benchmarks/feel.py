@@ -1,0 +1,141 @@
+"""How soon the dashboard answers in Chromium. The workspace must have been `dissensus prepare`d."""
+
+import argparse
+import os
+import shutil
+import socket
+import statistics
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from corpora import load
+from playwright.sync_api import sync_playwright
+
+from dissensus import Workspace
+
+VISITORS, ROUNDS, SECONDS_A_ROUND = 20, 3, 10
+# From the last click or key to the end of the page's script, and to the next post on the desk.
+STOPWATCH = """
+for (const kind of ["pointerdown", "keydown"])
+  addEventListener(kind, () => { window.began = performance.now(); window.done = null }, true);
+window.posts = [];
+new MutationObserver((changes) => {
+  const idle = document.querySelector("[data-test-script-state=notRunning]");
+  const changed = changes.some((change) => change.attributeName);
+  if (changed) window.done = idle && performance.now() - began;
+  const post = document.querySelector("p.post")?.textContent;
+  if (post && post !== window.post) posts.push(performance.now() - window.began);
+  window.post = post;
+}).observe(document, {subtree: true, childList: true, attributeFilter: ["data-test-script-state"]});
+window.began = 0;
+"""
+
+
+@contextmanager
+def serving(workspace, *options):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    server = subprocess.Popen(
+        [sys.executable, "-m", "dissensus", "serve", f"--port={port}", *options],
+        env=os.environ
+        | {"DISSENSUS_HOME": str(workspace.path), "STREAMLIT_SERVER_HEADLESS": "true"},
+        stdout=subprocess.DEVNULL,
+    )
+    try:
+        while server.poll() is None:
+            with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                break
+            time.sleep(0.02)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        server.terminate()
+        server.wait()
+
+
+def new_tab(browser):
+    page = browser.new_page(viewport={"width": 1280, "height": 800})
+    page.add_init_script(STOPWATCH)
+    page.set_default_timeout(300_000)
+    return page
+
+
+def answered(page):
+    page.wait_for_function("window.done")
+    page.wait_for_timeout(500)
+    page.wait_for_function("window.done")
+    return page.evaluate("window.done") / 1000
+
+
+def controls(browser, workspace):
+    page, start = new_tab(browser), time.perf_counter()
+    with serving(workspace) as address:
+        page.goto(address)
+        page.locator(".finding").first.wait_for()
+        print(f"From launch to the first page's finding: {time.perf_counter() - start:.1f} s\n")
+        page.goto(f"{address}/data?dataset=epic")
+        answered(page)
+        print("| Page | Tab | First time | Again |\n|---|---|---|---|")
+        times = {}
+        for _ in range(2):
+            for link in page.get_by_test_id("stSidebarNav").get_by_role("link").all():
+                link.click()
+                times.setdefault((link.inner_text(), ""), []).append(answered(page))
+                for tab in page.get_by_role("tab").all()[1:]:
+                    tab.click()
+                    times.setdefault((link.inner_text(), tab.inner_text()), []).append(
+                        answered(page)
+                    )
+        for names, seconds in times.items():
+            print(
+                "|", " | ".join([*names, *(f"{each:.1f} s" for each in seconds)]), "|", flush=True
+            )
+
+
+def workshop(browser, workspace):
+    """Every visitor decides a post every ten seconds, while one more trains three models."""
+    with serving(workspace, "--workshop") as address:
+        trainer, *visitors = (new_tab(browser) for _ in range(VISITORS + 1))
+        for page in visitors:
+            page.goto(f"{address}/review")
+            page.get_by_role("button", name="Review these items").click()
+            page.get_by_text("Similar labelled posts").wait_for()
+            page.evaluate("window.posts = []")
+        trainer.goto(f"{address}/rationales")
+        trainer.get_by_text("Train again").click()
+        trainer.get_by_role("button", name="Train").last.click()
+        trainer.get_by_role("button", name="Cancel").first.wait_for()
+        for page in visitors * ROUNDS:
+            page.keyboard.press("1")
+            time.sleep(SECONDS_A_ROUND / VISITORS)
+        training = trainer.get_by_role("button", name="Cancel").count()
+        time.sleep(SECONDS_A_ROUND)
+        waits = [ms / 1000 for page in visitors for ms in page.evaluate("window.posts")]
+        print(
+            f"\n{VISITORS} visitors got {len(waits)} of {VISITORS * ROUNDS} next posts: median "
+            f"{statistics.median(waits):.1f} s, slowest {max(waits):.1f} s. Still training: "
+            f"{training}."
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="that holds the corpora")
+    parser.add_argument("workspace")
+    parser.add_argument("parts", nargs="+", choices=["controls", "workshop"])
+    arguments = parser.parse_args()
+    workspace = Workspace(arguments.workspace)
+    if "epic" not in workspace.datasets.names():
+        workspace.datasets.save("epic", load(arguments.folder, "epic"))
+    if not workspace.runs.on(workspace.datasets.load("epic")):
+        workspace.queues.create("epic", workspace.runs.start("epic", "epic").wait())
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        for part in arguments.parts:
+            {"controls": controls, "workshop": workshop}[part](browser, workspace)
+
+
+if __name__ == "__main__":
+    main()
