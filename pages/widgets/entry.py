@@ -2,8 +2,10 @@
 
 import re
 import secrets
+import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from importlib import import_module
 
 import streamlit as st
 from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
@@ -69,6 +71,8 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     """Guard the address even if Streamlit was started directly, and clear a workshop away."""
     ACCESS.check_address(st.get_option("server.address"))
     if not ACCESS.workshop:
+        # While the browser loads its own code, we load ours.
+        threading.Thread(target=import_module, args=["pages.widgets.state"], daemon=True).start()
         yield
         return
     from dissensus.workspace.workshop import Workshop  # slow to import

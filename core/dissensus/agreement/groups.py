@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from dissensus.agreement.significance import MIN_GROUP
 from dissensus.traits import MISSING, with_missing
@@ -50,7 +50,7 @@ def compare_groups(
     elif all(np.ptp(sample) < 1e-12 for sample in samples):
         undefined = "kappa doesn't vary within the groups"
     else:
-        f, p = map(float, stats.f_oneway(*samples))
+        f, p = map(float, scipy.stats.f_oneway(*samples))
     return GroupComparison(str(groups.name), members, table, f, p, undefined)
 
 
@@ -67,7 +67,7 @@ def tukey(comparison: GroupComparison) -> pd.DataFrame:
     freedom = sizes.sum() - len(table)
     variance = ((sizes - 1) * sds**2).sum() / freedom
     # Each value of this distribution is a slow integral; SciPy's `tukey_hsd` takes every one twice.
-    spread = stats.studentized_range(len(table), freedom)
+    spread = scipy.stats.studentized_range(len(table), freedom)
     first, second = np.triu_indices(len(table), 1)
     gap = means[first] - means[second]
     error = np.sqrt(variance / 2 * (1 / sizes[first] + 1 / sizes[second]))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from dissensus.agreement.matrix import LabelMatrix, means
 from dissensus.agreement.significance import MIN_GROUP, UNTESTED, tested_codes, upper_p
@@ -64,7 +64,7 @@ def _margin(labels: LabelMatrix, members: np.ndarray, label: str) -> float:
     residuals = labels.residuals(values[labels.label, None].astype(float))[:, 0]
     each = pd.Series(residuals).groupby(labels.annotator).mean()
     inside, outside = each[members[each.index]], each[~members[each.index]]
-    return stats.t.ppf(0.975, min(len(inside), len(outside)) - 1) * np.hypot(
+    return scipy.stats.t.ppf(0.975, min(len(inside), len(outside)) - 1) * np.hypot(
         inside.sem(), outside.sem()
     )
 

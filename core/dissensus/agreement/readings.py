@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from dissensus.agreement.competence import fit_mace
 from dissensus.agreement.kappa import Rules, annotator_kappas, kappa_interval
@@ -123,8 +123,8 @@ def _follow_peers(
     z = sum(product(c[who], c) for c in columns) / np.sqrt(product(squares[who], squares) + 1e-12)
     z = np.where(shared >= FEWEST_SHARED, z, 0)
     peers = np.maximum((shared >= FEWEST_SHARED).sum(axis=1), 1)
-    one_close = stats.norm.sf(z.max(axis=1, initial=0)) * peers
-    many_near = stats.chi2.sf((z**2).sum(axis=1), peers)
+    one_close = scipy.stats.norm.sf(z.max(axis=1, initial=0)) * peers
+    many_near = scipy.stats.chi2.sf((z**2).sum(axis=1), peers)
     return np.minimum(one_close, many_near) < 0.005, shared.max(
         axis=1, initial=0
     ) >= 2 * FEWEST_SHARED

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from dissensus.agreement.significance import MIN_GROUP, tested_codes
 
@@ -40,9 +40,9 @@ def representation_gap(excess: pd.Series, groups: pd.Series, min_group: int = MI
     if any(np.ptp(sample) < 1e-12 for sample in samples):
         return Gap(undefined="kappa doesn't vary within one of the groups")
     means = np.array([sample.mean() for sample in samples])
-    pairs = (stats.ttest_ind(*pair, equal_var=False) for pair in combinations(samples, 2))
+    pairs = (scipy.stats.ttest_ind(*pair, equal_var=False) for pair in combinations(samples, 2))
     return Gap(
-        p=float(stats.f_oneway(*samples, equal_var=False).pvalue),
+        p=float(scipy.stats.f_oneway(*samples, equal_var=False).pvalue),
         worst=names[means.argmin()],
         best=names[means.argmax()],
         size=float(np.ptp(means)),

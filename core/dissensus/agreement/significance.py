@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 LEVEL = 0.05
 MIN_GROUP = 5
@@ -33,5 +33,5 @@ def two_sided_p(observed: np.ndarray | float, null: np.ndarray) -> np.ndarray:
 def corrected(p: pd.Series) -> pd.Series:
     """Benjamini–Hochberg over the p-values that are defined."""
     defined = p.dropna()
-    adjusted = stats.false_discovery_control(defined.to_numpy(float)) if len(defined) else []
+    adjusted = scipy.stats.false_discovery_control(defined.to_numpy(float)) if len(defined) else []
     return pd.Series(adjusted, index=defined.index, dtype=float).reindex(p.index)

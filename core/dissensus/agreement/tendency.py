@@ -1,7 +1,7 @@
 """How readily each annotator gives the higher label: the Rasch model (Davani 2022, 3.2.6)."""
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 from scipy.special import expit
 
 from dissensus.agreement.matrix import LabelMatrix
@@ -37,7 +37,7 @@ def tendencies(labels: LabelMatrix) -> np.ndarray:
         ).sum() + precision @ weights**2 / 2
         return value, gradient * unit
 
-    fitted = minimize(
+    fitted = scipy.optimize.minimize(
         loss, np.zeros(len(precision)), jac=True, method="L-BFGS-B", options={"ftol": 1e-12}
     )
     return (fitted.x * unit)[:people]

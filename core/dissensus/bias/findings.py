@@ -3,7 +3,7 @@
 import math
 
 import pandas as pd
-from scipy import stats
+import scipy
 
 from dissensus.agreement.significance import LEVEL
 from dissensus.bias.errors import TermErrors
@@ -77,7 +77,7 @@ def swap_finding(swaps: Swaps) -> str:
     """The two terms that move the prediction furthest apart."""
     (top, bottom), chances = swaps.terms.index[[0, -1]], swaps.chances
     gaps = chances[top] - chances[bottom]
-    low, high = 100 * (gaps.mean() + gaps.sem() * stats.t.ppf([0.025, 0.975], len(gaps) - 1))
+    low, high = 100 * (gaps.mean() + gaps.sem() * scipy.stats.t.ppf([0.025, 0.975], len(gaps) - 1))
     return (
         f"In the same {count(len(chances), 'post')}, the model expects {chances[top].mean():.1%} "
         f"of labels to be positive with {quoted([top])}, and {chances[bottom].mean():.1%} with "

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 Likelihood = Literal["gaussian", "poisson", "binomial_logit"]
 WILD = 10  # on the log scale, where a coefficient this large has run off toward infinity
@@ -72,7 +72,7 @@ def fit_effects(
     # GPBoost only prints whether it converged; hence the private call, and the narrow version.
     if model._get_convergence_status() or not np.all(np.abs([estimates, errors]) < WILD):
         return unsettled
-    t = stats.t(len(outcome) - design.shape[1])
+    t = scipy.stats.t(len(outcome) - design.shape[1])
     margins, p = t.ppf(0.975) * errors, 2 * t.sf(np.abs(estimates / errors))
     rows = zip(predictors, estimates, estimates - margins, estimates + margins, p, strict=True)
     return [Effect(name, *row, observations=len(outcome)) for row in rows]

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from dissensus.agreement.significance import LEVEL, corrected
 
@@ -20,14 +20,14 @@ def rates_by_term(shares: pd.Series, trials: pd.Series, mentions: pd.DataFrame) 
     items = items.dropna(subset="share")
     own = mentions.join(items, on="item", how="inner").groupby("term")[list(items)].sum()
     (rate, size), (others, others_size) = _rate_and_size(own), _rate_and_size(items.sum() - own)
-    z = stats.norm.ppf(0.975)
+    z = scipy.stats.norm.ppf(0.975)
     centre = (rate + z**2 / (2 * size)) / (1 + z**2 / size)
     margin = z * np.sqrt(rate * (1 - rate) / size + (z / (2 * size)) ** 2) / (1 + z**2 / size)
     cells = pd.concat(
         [rate * size, (1 - rate) * size, others * others_size, (1 - others) * others_size], axis=1
     )
     tested = cells[own["posts"] >= FEWEST_POSTS].dropna().round().astype(int)
-    each = [stats.fisher_exact(row.reshape(2, 2)).pvalue for row in tested.to_numpy()]
+    each = [scipy.stats.fisher_exact(row.reshape(2, 2)).pvalue for row in tested.to_numpy()]
     p = corrected(pd.Series(each, tested.index, dtype=float)).reindex(own.index)
     return pd.DataFrame(
         {

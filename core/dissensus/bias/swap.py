@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from dissensus.bias.errors import positive_labels
 from dissensus.bias.mentions import Matcher
@@ -87,6 +87,6 @@ def swap_test(
     chance = (model.shares(variants) @ is_positive).reshape(len(posts), len(terms))
     chances = pd.DataFrame(chance, posts.index, pd.Index(terms, name="term"), dtype=float)
     shifts = chances.sub(chances.mean(axis=1), axis=0)
-    shift, margin = shifts.mean(), shifts.sem() * stats.t.ppf(0.975, len(posts) - 1)
+    shift, margin = shifts.mean(), shifts.sem() * scipy.stats.t.ppf(0.975, len(posts) - 1)
     table = pd.DataFrame({"shift": shift, "low": shift - margin, "high": shift + margin})
     return Swaps(chances, table.iloc[np.argsort(-shift)], posts["text"])

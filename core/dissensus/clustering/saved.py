@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
-from scipy.optimize import linear_sum_assignment
+import scipy
 
 from dissensus.clustering.clusters import Clustering, cluster_annotators
 from dissensus.dataset import Dataset
@@ -71,7 +71,7 @@ class SavedClustering:
         part = replace(self.selection, where=where).within(train).apply(train)
         clusters = cluster_annotators(part, self.method, self.k, seed=self.seed).clusters
         overlap = pd.crosstab(clusters, pd.Series(self.members))
-        rows, columns = linear_sum_assignment(overlap, maximize=True)
+        rows, columns = scipy.optimize.linear_sum_assignment(overlap, maximize=True)
         names = dict(zip(overlap.index[rows], overlap.columns[columns], strict=True))
         return clusters.map(lambda number: names.get(number, f"Unnamed {number}"))
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from dissensus.agreement.significance import LEVEL, MIN_GROUP
 from dissensus.errors import DissensusError
@@ -54,7 +54,7 @@ def group_scores(held_out: HeldOut, baseline: HeldOut, groups: pd.Series) -> Gro
     people = annotator_scores(held_out, baseline).assign(group=groups)
     by_group = people.groupby("group", observed=True)
     size, error = by_group.size(), by_group["error"].mean()
-    margin = (by_group["error"].sem() * stats.t.ppf(0.975, size - 1)).where(size >= MIN_GROUP)
+    margin = (by_group["error"].sem() * scipy.stats.t.ppf(0.975, size - 1)).where(size >= MIN_GROUP)
     f1 = _f1_by(held_out, groups.cat.codes.to_numpy()[held_out.answers.annotator])
     table = pd.DataFrame(
         {
@@ -72,7 +72,7 @@ def group_scores(held_out: HeldOut, baseline: HeldOut, groups: pd.Series) -> Gro
         return GroupService(table, None, np.nan, np.nan)
     worst, people = tested.idxmax(), people[people["group"].isin(tested.index)]
     own, others = (people["error"][(people["group"] == worst) == side] for side in (True, False))
-    p = stats.ttest_ind(own, others, equal_var=False, alternative="greater").pvalue
+    p = scipy.stats.ttest_ind(own, others, equal_var=False, alternative="greater").pvalue
     return GroupService(table, str(worst), others.mean(), float(np.minimum(1, p * len(tested))))
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+import scipy
 
 from dissensus.dataset import Dataset
 from dissensus.models.f1 import f1_scores
@@ -40,7 +40,7 @@ def fit_thresholds(probabilities: np.ndarray, panel: Panel, validation: Dataset)
         if not f1.any():
             return [1.0] * len(scale)
         # On a few hundred items the curve is jagged, and its highest spike is luck.
-        return candidates[int(gaussian_filter1d(f1, 2, mode="nearest").argmax())]
+        return candidates[int(scipy.ndimage.gaussian_filter1d(f1, 2, mode="nearest").argmax())]
 
     with_majority = probabilities[majority.item]
     return Thresholds(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from dissensus.errors import DissensusError
 from dissensus.evaluation.held_out import HeldOut
@@ -125,5 +125,5 @@ class Consequences:
 def _part(some: int, of: int, noun: str) -> str:
     if not of:
         return f"none, since there is no {noun}"
-    low, high = stats.binomtest(some, of).proportion_ci(method="wilson")
+    low, high = scipy.stats.binomtest(some, of).proportion_ci(method="wilson")
     return f"{some:,} of {count(of, noun)} ({some / of:.0%}; {low:.0%} to {high:.0%})"

@@ -5,7 +5,7 @@ A rationale can't settle that: with few annotators, any trait with many values c
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.agreement.significance import MIN_GROUP, UNTESTED, tested_codes, upper_p
@@ -45,7 +45,9 @@ def trait_p_values(
                     for side in departures
                 ]
             )
-            together = -np.log(stats.rankdata(-explained, "max", axis=0)).sum(axis=1)  # Fisher's
+            together = -np.log(scipy.stats.rankdata(-explained, "max", axis=0)).sum(
+                axis=1
+            )  # Fisher's
             p[trait] = float(upper_p(together[0], together[1:]))
     each = pd.Series(p, dtype=float, name="p").rename_axis("trait")
     return (each * each.count()).clip(upper=1)
