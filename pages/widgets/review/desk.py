@@ -1,5 +1,6 @@
 """One post at a time, from those that are waiting or from the escalations."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -100,7 +101,7 @@ def _asked(label: str, key: str, queue: Queue, post: int) -> bool:
     """Whether a button has been pressed for this post. Until then, it is drawn."""
     name, own = f"review:{label}", (queue.id, post)
     if st.session_state.get(name) != own:
-        remember = lambda: st.session_state.update({name: own})  # noqa: E731
+        remember = partial(st.session_state.update, {name: own})
         st.button(label, f"{name}:{post}", on_click=remember, shortcut=key, type="tertiary")
     return st.session_state.get(name) == own
 
