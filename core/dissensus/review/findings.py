@@ -61,7 +61,7 @@ def routing_finding(routing: Routing, budget: float) -> str:
     """The errors that a review budget catches, beside both baselines."""
     at = routing.at(budget)
     (own, softmax, random), (low, high) = at.caught, at.interval
-    noise = "" if at.lead[0] * at.lead[1] > 0 else ", a gap that may be noise"
+    noise = "" if at.lead[0] * at.lead[1] > 0 else ", which is level within noise"
     alone = (
         ""
         if np.isnan(at.baseline_alone)
