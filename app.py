@@ -9,7 +9,7 @@ from starlette.middleware import Middleware
 sys.path.insert(0, str(Path(__file__).parent))  # the pages import `pages.widgets`
 
 from dissensus.runtime import tune_process
-from pages.widgets import entry, text
+from pages.widgets import entry, state, text, tour
 
 WIDGETS = Path(__file__).parent / "pages" / "widgets"
 PAGES = {
@@ -27,8 +27,6 @@ USE_RUNS = ("models", "review", "jury", "rationales", "bias")
 
 def main() -> None:
     """Draw the frame and the current page."""
-    from pages.widgets import state, tour  # slow to import, so the server listens first
-
     pages = [st.Page(f"pages/{name}.py", title=name.title(), url_path=name) for name in PAGES]
     # A default page has no address of its own, so this one only forwards to the first.
     home = st.Page(

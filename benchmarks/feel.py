@@ -7,16 +7,19 @@ import socket
 import statistics
 import subprocess
 import sys
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from corpora import load
 from playwright.sync_api import sync_playwright
+from visitor import Visitor
 
 from dissensus import Workspace
 
-VISITORS, ROUNDS, SECONDS_A_ROUND = 20, 3, 10
+VISITORS, ROUNDS, SECONDS_A_ROUND = 20, 8, 10
 # From the last click or key to the end of the page's script, and to the next post on the desk.
 STOPWATCH = """
 for (const kind of ["pointerdown", "keydown"])
@@ -58,7 +61,7 @@ def serving(workspace, *options):
 def new_tab(browser):
     page = browser.new_page(viewport={"width": 1280, "height": 800})
     page.add_init_script(STOPWATCH)
-    page.set_default_timeout(300_000)
+    page.set_default_timeout(120_000)
     return page
 
 
@@ -77,46 +80,81 @@ def controls(browser, workspace):
         print(f"From launch to the first page's finding: {time.perf_counter() - start:.1f} s\n")
         page.goto(f"{address}/data?dataset=epic")
         answered(page)
-        print("| Page | Tab | First time | Again |\n|---|---|---|---|")
         times = {}
-        for _ in range(2):
+        for visit in ("first", "again", "controls"):
             for link in page.get_by_test_id("stSidebarNav").get_by_role("link").all():
                 link.click()
-                times.setdefault((link.inner_text(), ""), []).append(answered(page))
-                for tab in page.get_by_role("tab").all()[1:]:
-                    tab.click()
-                    times.setdefault((link.inner_text(), tab.inner_text()), []).append(
-                        answered(page)
-                    )
-        for names, seconds in times.items():
-            print(
-                "|", " | ".join([*names, *(f"{each:.1f} s" for each in seconds)]), "|", flush=True
-            )
+                seconds = answered(page)
+                for number, tab in enumerate(page.get_by_role("tab").all() or [link]):
+                    if number:
+                        tab.click()
+                        seconds = answered(page)
+                    place = f"{link.inner_text()} | {tab.inner_text()}"
+                    if visit == "controls":
+                        times |= {f"{place}: {name}": [s] for name, s in moved(page, not number)}
+                    else:
+                        times.setdefault(place, []).append(seconds)
+                if page.get_by_role("tab").count():
+                    page.get_by_role("tab").first.click()
+                    answered(page)
+        print("| Page | Tab or control | First time | Again |\n|---|---|---|---|")
+        for place, seconds in times.items():
+            print(f"| {place} |", " | ".join(f"{each:.1f} s" for each in seconds), "|", flush=True)
+
+
+def moved(page, whole):
+    """Move each slider and select box, of the page or its open tab, to a value not seen before."""
+    area = page.get_by_test_id("stMain") if whole else page.get_by_role("tabpanel")
+    for role in ("slider", "combobox"):
+        found, number = area.get_by_role(role).filter(visible=True), 0
+        while number < found.count():
+            control, number = found.nth(number), number + 1
+            name = control.get_attribute("aria-label")
+            if role == "slider":
+                control.press("ArrowRight")
+            else:
+                control.click()
+                others = page.get_by_role("listbox").get_by_role("option", selected=False)
+                page.wait_for_timeout(300)
+                if not others.count() or "violation" in name:
+                    control.press("Escape")
+                    continue
+                others.first.click()
+            yield name, answered(page)
 
 
 def workshop(browser, workspace):
-    """Every visitor decides a post every ten seconds, while one more trains three models."""
-    with serving(workspace, "--workshop") as address:
-        trainer, *visitors = (new_tab(browser) for _ in range(VISITORS + 1))
-        for page in visitors:
-            page.goto(f"{address}/review")
-            page.get_by_role("button", name="Review these items").click()
-            page.get_by_text("Similar labelled posts").wait_for()
-            page.evaluate("window.posts = []")
+    """Every visitor decides a post every ten seconds, while one more trains two models.
+
+    One of them is in Chromium, and is timed. The others' browsers would be on their own machines.
+    """
+    with serving(workspace, "--workshop") as address, ThreadPoolExecutor(VISITORS) as threads:
+        page, trainer = new_tab(browser), new_tab(browser)
+        page.goto(f"{address}/review")
+        page.get_by_role("button", name="Review these items").click()
+        page.get_by_text("Similar labelled posts").wait_for()
+        others = [Visitor(address) for _ in range(VISITORS - 1)]
+        for visitor in others:
+            visitor.press("Review these items")
         trainer.goto(f"{address}/rationales")
         trainer.get_by_text("Train again").click()
         trainer.get_by_role("button", name="Train").last.click()
         trainer.get_by_role("button", name="Cancel").first.wait_for()
-        for page in visitors * ROUNDS:
+        stopping, gap = threading.Event(), SECONDS_A_ROUND / VISITORS
+        working = [
+            threads.submit(visitor.review, "fine", number * gap, SECONDS_A_ROUND, stopping)
+            for number, visitor in enumerate(others, start=1)
+        ]
+        page.evaluate("window.posts = []")
+        for _ in range(ROUNDS):
             page.keyboard.press("1")
-            time.sleep(SECONDS_A_ROUND / VISITORS)
-        training = trainer.get_by_role("button", name="Cancel").count()
-        time.sleep(SECONDS_A_ROUND)
-        waits = [ms / 1000 for page in visitors for ms in page.evaluate("window.posts")]
+            time.sleep(SECONDS_A_ROUND + gap / 2)  # out of step with the others
+        stopping.set()
+        waits = [ms / 1000 for ms in page.evaluate("window.posts")]
         print(
-            f"\n{VISITORS} visitors got {len(waits)} of {VISITORS * ROUNDS} next posts: median "
-            f"{statistics.median(waits):.1f} s, slowest {max(waits):.1f} s. Still training: "
-            f"{training}."
+            f"\n{len(waits)} of {ROUNDS} next posts came: median {statistics.median(waits):.1f} s, "
+            f"slowest {max(waits):.1f} s. The others decided {sum(w.result() for w in working)}. "
+            f"Runs still training: {trainer.get_by_role('button', name='Cancel').count()}."
         )
 
 

@@ -8,7 +8,7 @@ from dissensus.clustering import findings
 from dissensus.clustering.representations import METHODS
 from dissensus.clustering.representations.base import MOST_TO_PAIR
 from pages.widgets import cached, filters, show, state, text
-from pages.widgets.clusters import analysis, details, portrait, saving, selected, trees
+from pages.widgets.clusters import analysis, crowd, details, portrait, saving, selected, trees
 
 dataset, selection = filters.filtered_dataset()
 state.require_overlap(dataset)
@@ -37,6 +37,10 @@ with st.container(horizontal=True, vertical_alignment="center"):
     )
     text.note("Choose the methods to compare. Click a dot on a tree to select that branch.")
 methods = [name for name in possible if name in methods] or possible[:1]
+if analysis.is_crowd(dataset) and size <= MOST_TO_PAIR:
+    crowd.offer(dataset, methods)
+if not (methods := [name for name in methods if analysis.can_draw(dataset, name)]):
+    st.stop()
 
 # Every tree is drawn before any is checked, so that a slider recolours at once.
 columns = dict(zip(methods, st.columns(len(methods), gap="medium", border=True), strict=True))
@@ -46,19 +50,15 @@ for method, column in columns.items():
         clusterings[method] = trees.show(dataset, method)
 for method, column in columns.items():
     with column:
-        clustering = clusterings[method]
-        checked = trees.wants_checks(dataset, method)
-        verdicts[method] = verdict = (
-            analysis.judge(dataset, method, clustering.k) if checked else None
-        )
-        trees.show_verdict(dataset, clustering, verdict)
+        clustering, checked = clusterings[method], analysis.can_check(dataset, method)
+        verdicts[method] = analysis.judge(dataset, method, clustering.k) if checked else None
+        trees.show_verdict(dataset, clustering, verdicts[method])
     if method == methods[0]:
-        meaning = (
-            findings.verdict_finding(clustering, verdict) if verdict else "They are unchecked."
-        )
+        meaning = findings.verdict_finding(clustering, verdicts[method])
         noise = findings.careless_finding(clustering, cached.read_annotators(dataset))
         with headline:
             text.finding(f"{findings.sizes_finding(clustering)} {meaning} {noise}")
+
 selected.show_selection(dataset, "dendrogram")
 
 with st.container(horizontal=True, vertical_alignment="center"):

@@ -8,7 +8,7 @@ from dissensus.wording import shorten
 from pages.widgets import cached, state, text
 from pages.widgets.show import chart, percent, table
 
-MOST_GROUPS, MOST_POSTS, SEATS = 12, 500, 12
+MOST_GROUPS, POSTS_LISTED, SEATS = 12, 500, 12
 
 dataset = state.page_dataset()
 state.require_text(dataset)
@@ -41,7 +41,7 @@ with left:
 with right:
     held_out = cached.results(run).model[0]  # the fit that answers here never saw these
     posts = held_out.dataset.items
-    contested = posts.assign(rank=held_out.uncertainty).nlargest(MOST_POSTS, "rank")
+    contested = posts.assign(rank=held_out.uncertainty).nlargest(POSTS_LISTED, "rank")
     item = st.selectbox(
         "Pick a held-out post",
         contested.index,

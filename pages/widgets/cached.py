@@ -13,21 +13,28 @@ from dissensus.evaluation.results import Results
 from dissensus.selection import Selection
 from dissensus.workspace.queue import Queue
 from dissensus.workspace.run import Run, compare_runs
+from dissensus.workspace.surveys import Survey
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 Stored = TypeVar("Stored", Run, Queue)
 
 
-def cached(doing: str) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
+POSTS_REMEMBERED = 500
+
+
+def cached(
+    doing: str, most: int = 32
+) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
     """Share a function's results between visitors, with a spinner while it works."""
     return st.cache_resource(
-        max_entries=32,
+        max_entries=most,
         show_spinner=f"{doing}…",
         hash_funcs={
             Dataset: lambda dataset: dataset.fingerprint,
             Run: lambda run: (str(run.folder), run.spec.created),
             Queue: lambda queue: queue.id,
+            Survey: lambda survey: str(survey.folder),
             SavedClustering: repr,
             Selection: repr,
         },

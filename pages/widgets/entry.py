@@ -2,10 +2,8 @@
 
 import re
 import secrets
-import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib import import_module
 
 import streamlit as st
 from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
@@ -14,6 +12,7 @@ from starlette.responses import Response
 
 from dissensus.access import Access, SignIn
 from dissensus.errors import DissensusError
+from dissensus.workspace.workshop import Workshop
 from pages.widgets import text
 
 ACCESS = Access.of_this_server()
@@ -71,11 +70,7 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     """Guard the address even if Streamlit was started directly, and clear a workshop away."""
     ACCESS.check_address(st.get_option("server.address"))
     if not ACCESS.workshop:
-        # While the browser loads its own code, we load ours.
-        threading.Thread(target=import_module, args=["pages.widgets.state"], daemon=True).start()
         yield
         return
-    from dissensus.workspace.workshop import Workshop  # slow to import
-
     with Workshop(ACCESS.workshop).tended():
         yield

@@ -26,7 +26,7 @@ def show(run: Run, post: str, context: object = None, item: str | None = None) -
         text.note(f"{result.describe()} Orange words raise each, and blue ones lower it.")
 
 
-@cached.cached("Leaving out each word in turn")
+@cached.cached("Leaving out each word in turn", most=cached.POSTS_REMEMBERED)
 def _highlight(run: Run, post: str, context: str | None, item: str | None) -> Highlights:
     return highlight(cached.opened(run).model_for(item), post, context)
 

@@ -1,4 +1,4 @@
-"""Runs and queues whose jobs are under way, or stopped before the end."""
+"""Jobs that are under way, or stopped before the end."""
 
 from collections.abc import Sequence
 
@@ -11,6 +11,7 @@ from dissensus.workspace.queue import Queue
 from dissensus.workspace.queues import Queues
 from dissensus.workspace.run import Run
 from dissensus.workspace.runs import Runs
+from dissensus.workspace.surveys import Survey
 from pages.widgets import entry, text
 from pages.widgets.show import chart
 
@@ -19,7 +20,7 @@ def show(works: Sequence[Run | Queue], store: Runs | Queues) -> None:
     """Progress and a cancel button for each that is active; the cause for each that stopped."""
     statuses = {work: work.status() for work in works}
     if active := [work for work in works if statuses[work].active]:
-        _progress(active)
+        show_progress(active)
     for work in works:
         if statuses[work].interrupted:
             message, *buttons = st.columns([6, 1, 1], vertical_alignment="center")
@@ -33,7 +34,8 @@ def show(works: Sequence[Run | Queue], store: Runs | Queues) -> None:
 
 
 @st.fragment(run_every=1)
-def _progress(works: list[Run | Queue]) -> None:
+def show_progress(works: Sequence[Run | Queue | Survey]) -> None:
+    """A bar and a cancel button for each. The page is drawn again when one ends."""
     try:
         entry.member()
     except DissensusError:

@@ -15,6 +15,8 @@ ACRONYMS = {"ari": "ARI", "ami": "AMI", "irr": "IRR", "xrr": "XRR", "sd": "SD", 
 PERCENT = "%.1f%%"  # Streamlit's own "percent" cuts digits off instead of rounding
 FORMATS = {"CSV": ".csv", "Parquet": ".parquet", "JSON Lines": ".jsonl"}
 WIDE = ("text", "context")
+MOST_ROWS_AT_ONCE = 2_000
+LONG_POST, THREE_LINES = 70, 84  # characters; pixels
 
 
 def tabs(sections: Mapping[str, Callable[[], None]], page: str) -> None:
@@ -64,6 +66,10 @@ def table(
         shares = [c for c in shown if _is_percent(config[c])]
         shown = shown.assign(**{column: 100 * shown[column] for column in shares})
     options.setdefault("key", f"table:{name}")
+    # A long table comes a page at a time, sorted as a whole. One to pick from can't be paged.
+    options["lazy"] = len(shown) > MOST_ROWS_AT_ONCE and "on_select" not in options
+    if "text" in shown and (shown["text"].astype("str").str.len() > LONG_POST).mean() > 0.2:
+        options |= {"row_height": THREE_LINES, "height": THREE_LINES * min(len(shown), 5) + 38}
     box = st.container(gap=None, horizontal_alignment="right")
     event = box.dataframe(shown, hide_index=True, column_config=config, placeholder="–", **options)
     with box:

@@ -16,6 +16,8 @@ from dissensus.workspace.workshop import Workshop
 from dissensus.workspace.workspace import Workspace
 from pages.widgets import cached, entry, text
 
+KEPT_IN_THE_ADDRESS = ("run", "blur", "blind")  # also on pages that don't draw them
+
 _with_clusterings = cached.cached("Adding the saved clusterings")(with_clusterings)
 
 
@@ -80,7 +82,7 @@ def choose_dataset() -> None:
     names, wanted = datasets.names(), chosen("dataset")
     if wanted and wanted not in names:
         text.warn(f'There is no dataset "{wanted}" any more, so this is the demo.')
-    for choice in ("run", "blur", "blind"):  # other pages don't draw these, but must keep them
+    for choice in KEPT_IN_THE_ADDRESS:
         if value := chosen(choice):
             st.query_params[choice] = value
     with st.sidebar, text.errors_as_messages():

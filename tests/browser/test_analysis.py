@@ -1,3 +1,5 @@
+from playwright.sync_api import expect
+
 from dissensus.importing.demo.simulation import simulate
 
 
@@ -44,3 +46,17 @@ def test_selecting_a_branch_lassoing_the_map_and_saving(tab, workspace):
     tab.shows('Saved: "camps", 5 clusters')
     tab.go("Agreement")
     tab.shows("<b>mine</b>", "they would differ by construction")
+
+
+def test_a_crowd_is_checked_in_the_background_and_deleted_under_an_open_tab(tab, workspace, cli):
+    workspace.datasets.save("crowd", simulate(items=400, annotators=310, per_item=10).dataset)
+    tab.open("clusters?dataset=crowd")
+    tab.shows("Lean gives", "hasn't been checked")
+    tab.click("KPCA")
+    tab.press("Run in the background")
+    tab.shows("Alpha gives", "Shuffle p")
+    expect(tab.main).not_to_contain_text("Run in the background")
+
+    cli.text("delete", "dataset", "crowd")
+    tab.tab("Traits")
+    tab.shows('There is no dataset "crowd" any more', "Lean gives")

@@ -2,10 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.cluster.hierarchy import fcluster
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
 from dissensus import DissensusError, Selection, cluster_annotators
 from dissensus.clustering.hierarchy import grow_tree
+from dissensus.clustering.matching import ami, ari
 from dissensus.clustering.representations import METHODS, lean
 from dissensus.figures.dendrogram import dendrogram
 from dissensus.importing.demo.simulation import simulate
@@ -99,3 +100,15 @@ def test_a_crowd_gets_lean_a_collapsed_tree_and_the_offer_of_its_most_active(wor
     labels = crowd.annotations["annotator"].value_counts()
     kept = Selection(most_active=40).apply(crowd).annotators.index
     assert (len(kept), labels[kept].min()) == (40, labels.iloc[39])
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_matches_are_scikit_learns(seed):
+    rng = np.random.default_rng(seed)
+    size = rng.choice([4, 9, 70, 900])
+    groups = rng.permutation(np.arange(size) % rng.integers(2, size + 1))
+    draws = np.vstack([rng.integers(1, 6, (3, size)), groups, groups // 2, np.ones(size, int)])
+    theirs = [adjusted_mutual_info_score(draw, groups) for draw in draws]
+    assert ami(draws, groups) == pytest.approx(theirs, abs=1e-8)
+    theirs = [adjusted_rand_score(draw, groups) for draw in draws]
+    assert [ari(draw, groups) for draw in draws] == pytest.approx(theirs, abs=1e-12)

@@ -82,7 +82,8 @@ def test_planted_errors_among_the_uncertain_are_all_caught():
     rows = " / ".join([",".join("0" * 99 + "1")] * 3)
     harms = np.r_[[0.55] * 10, [0.01] * 89, 0.99]
     model, blind = held_out_with(rows, harms), held_out_with(rows, np.linspace(0, 0.4, 100))
-    sentence = routing_finding(Routing.of(model, blind), 0.1)
+    routing = Routing.of(model, blind)
+    sentence = routing_finding(routing, routing.at(0.1))
     assert "catches 100% of the model's 10 errors" in sentence
     assert "catches 0% of them." in sentence
     with pytest.raises(DissensusError, match="gets 1 of 100"):

@@ -45,10 +45,8 @@ def cluster(
     json: Json = False,
 ) -> None:
     """Cluster annotators by their labels, and check whether the clusters are real."""
-    workspace, selection = (
-        Workspace(),
-        replace(selection_of(where, exclude), most_active=most_active),
-    )
+    workspace = Workspace()
+    selection = replace(selection_of(where, exclude), most_active=most_active)
     stored = workspace.datasets.load(name, task, version)
     dataset = selection.apply(workspace.clusterings.as_traits(stored))
     result = cluster_annotators(dataset, method, k, seed=seed)
@@ -72,8 +70,7 @@ def cluster(
         )
         return
     say(f"{dataset.describe()}.")
-    meaning = findings.verdict_finding(result, verdict) if verdict else "They are unchecked."
-    say(f"{findings.sizes_finding(result)} {meaning}")
+    say(f"{findings.sizes_finding(result)} {findings.verdict_finding(result, verdict)}")
     if noise := findings.careless_finding(result, read_annotators(dataset)):
         say(noise)
     if verdict and result.k > 1:

@@ -93,9 +93,9 @@ def routing(
     except DissensusError as error:
         lines.append(str(error))
     else:
-        lines.append(routing_finding(routed, budget))
-        ways = ("uncertainty", "softmax", "random")
         at = routed.at(budget)
+        lines.append(routing_finding(routed, at))
+        ways = ("uncertainty", "softmax", "random")
         document["caught"] = dict(zip(ways, at.caught, strict=True)) | {
             "interval": at.interval,
             "softmax_on_its_own_errors": at.baseline_alone,

@@ -1,8 +1,8 @@
 """`dissensus serve`: the dashboard."""
 
 import os
+import runpy
 import socket
-import subprocess
 import sys
 from dataclasses import replace
 from importlib import metadata
@@ -64,15 +64,14 @@ def serve(
         options.append(f"--server.maxUploadSize={UPLOAD_MEGABYTES}")
         os.environ["HF_HUB_OFFLINE"] = "1"  # nothing that a visitor does starts a download
     os.environ.update(access.environment())
-    _become_streamlit([*options, *(f"--server.allowedHosts={name}" for name in names)])
+    _run_streamlit([*options, *(f"--server.allowedHosts={name}" for name in names)])
 
 
-def _become_streamlit(options: list[str]) -> None:
+def _run_streamlit(options: list[str]) -> None:
+    """As `python -m streamlit` would, but here, where what the pages need is already imported."""
     app = (checkout() or Path(__file__).parents[1] / "_app") / "app.py"
-    command = [sys.executable, "-P", "-m", "streamlit", "run", str(app), *options]
-    if sys.platform == "win32":  # has no exec that keeps the console
-        sys.exit(subprocess.call(command))
-    os.execv(sys.executable, command)
+    sys.argv = ["streamlit", "run", str(app), *options]
+    runpy.run_module("streamlit", run_name="__main__")
 
 
 def _check_free(host: str, port: int) -> None:

@@ -1,13 +1,14 @@
 """A cut of the tree, and how it lines up with the annotators' traits."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
-from dissensus.clustering.halves import cluster_halves
+from dissensus.clustering.halves import Halves, cluster_halves
 from dissensus.clustering.hierarchy import Tree, grow_tree
 from dissensus.clustering.indices import paper_k
+from dissensus.clustering.matching import match
 from dissensus.clustering.representations import METHODS
 from dissensus.dataset import Dataset
 from dissensus.traits import as_groups, with_missing
@@ -61,11 +62,14 @@ def cluster_annotators(
             and held-out evidence for ours, which gives 1 if no clustering helps.
     """
     tree = grow_tree(dataset, method, seed)
-    if k is None and METHODS[method].from_paper:
-        k = paper_k(tree)
-    return cut_tree(
-        dataset, tree, cluster_halves(dataset, tree, seed=seed).recommended_k if k is None else k
-    )
+    if k is None:
+        k = default_k(tree, lambda: cluster_halves(dataset, tree, seed=seed))
+    return cut_tree(dataset, tree, k)
+
+
+def default_k(tree: Tree, halves: Callable[[], Halves]) -> int:
+    """The paper's choice for its methods, and held-out evidence for ours."""
+    return paper_k(tree) if METHODS[tree.method].from_paper else halves().recommended_k
 
 
 def cut_tree(dataset: Dataset, tree: Tree, k: int) -> Clustering:
@@ -79,17 +83,3 @@ def cut_tree(dataset: Dataset, tree: Tree, k: int) -> Clustering:
         rows, index=pd.Index(dataset.traits, name="trait"), columns=["ari", "ami", "annotators"]
     )
     return Clustering(tree, k, clusters, traits)
-
-
-def match(clusters: np.ndarray, groups: np.ndarray) -> tuple[float, float, int]:
-    """ARI and AMI between two partitions, and on how many annotators; NaN if either is one lump.
-
-    A negative group is a missing one.
-    """
-    from sklearn import metrics  # slow to import
-
-    first, second = clusters[groups >= 0], groups[groups >= 0]
-    if min(len(np.unique(first)), len(np.unique(second))) < 2:
-        return np.nan, np.nan, len(first)
-    ari = metrics.adjusted_rand_score(first, second)
-    return ari, metrics.adjusted_mutual_info_score(first, second), len(first)

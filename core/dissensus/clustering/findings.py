@@ -31,8 +31,10 @@ def sizes_finding(clustering: Clustering) -> str:
     return f"{title} gives {count(clustering.k, 'cluster')} of {sizes} annotators."
 
 
-def verdict_finding(clustering: Clustering, verdict: Verdict) -> str:
+def verdict_finding(clustering: Clustering, verdict: Verdict | None) -> str:
     """What the clusters amount to, with a caution if the data is too thin to find camps."""
+    if verdict is None:
+        return "Whether they are real hasn't been checked."
     sentence = (
         MEANINGS[verdict.kind] if clustering.k > 1 else "That is, no split of the annotators."
     )
@@ -53,8 +55,7 @@ def links_finding(verdict: Verdict) -> str:
         sentences.append(
             f"Their link to {quoted(seeming.index)} is explained by who was given which items: "
             f"shuffled labels match {quoted([row.name])} much as well (AMI "
-            f"{number(row['shuffled_ami'])} "
-            f"against {number(row['ami'])})."
+            f"{number(row['shuffled_ami'])} against {number(row['ami'])})."
         )
     if (exact := by_reading.get(trait_links.TOO_FEW)) is not None:
         sentences.append(f"They match {quoted(exact.index)} exactly, but are too few to test.")

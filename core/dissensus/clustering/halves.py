@@ -10,6 +10,7 @@ import pandas as pd
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.clustering.gain import Gain, Predictor
 from dissensus.clustering.hierarchy import Tree, cut, link
+from dissensus.clustering.matching import ari
 from dissensus.clustering.representations.base import MOST_TO_PAIR
 from dissensus.dataset import Dataset
 
@@ -62,8 +63,6 @@ def cluster_halves(
     seed: int = 0,
 ) -> Halves:
     """Halve the items at random some times, and cluster each half by the tree's method."""
-    from sklearn.metrics import adjusted_rand_score  # slow to import
-
     labels, rng = LabelMatrix.of(dataset), np.random.default_rng(seed)
     labels = labels.only(labels.company() > 0)
     items = np.unique(labels.item)
@@ -80,6 +79,6 @@ def cluster_halves(
         for k in ks:
             cuts = [cut(linkage, k) for linkage in linkages]
             gains = [predictor.gain(each) for predictor, each in zip(predictors, cuts, strict=True)]
-            rows.append((split, k, adjusted_rand_score(*cuts), *np.mean(gains, axis=0)))
+            rows.append((split, k, ari(*cuts), *np.mean(gains, axis=0)))
     table = pd.DataFrame(rows, columns=["split", "k", "stability", *Gain._fields])
     return Halves(table.set_index(["split", "k"]).astype(float))

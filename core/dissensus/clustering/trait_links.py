@@ -2,13 +2,13 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import xlogy
 
 from dissensus.agreement.assignment import BEYOND_TESTING, assignment_ratio
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.agreement.significance import LEVEL, upper_p
 from dissensus.clustering.clusters import Clustering
-from dissensus.dataset import Dataset, tally
+from dissensus.clustering.matching import ami
+from dissensus.dataset import Dataset
 
 LINKED = "linked"
 ASSIGNMENT = "explained by who was given which items"
@@ -30,8 +30,6 @@ def trait_links(
     null's and that from permuting profiles; `corrected_p` across the traits; the `assignment`
     ratio; and a `reading`.
     """
-    from sklearn.metrics import adjusted_mutual_info_score  # slow to import
-
     labels, rng = LabelMatrix.of(dataset), np.random.default_rng(seed)
     table, clusters = clustering.traits.copy(), clustering.clusters.to_numpy()
     table["assignment"] = [assignment_ratio(labels, dataset.groups(trait)) for trait in table.index]
@@ -57,10 +55,10 @@ def trait_links(
     for trait in tested:
         groups = pd.factorize(dataset.groups(trait))[0]
         known = groups >= 0
-        by_shuffle.append(
-            [adjusted_mutual_info_score(c[known], groups[known]) for c in (clusters, *shuffled)]
-        )
-        by_profile.append(_information(clusters[known], groups[known], rng))
+        by_shuffle.append(ami(np.array([clusters, *shuffled])[:, known], groups[known]))
+        profiles = rng.permuted(np.tile(groups[known], (PERMUTATIONS + 1, 1)), axis=1)
+        profiles[0] = groups[known]
+        by_profile.append(ami(profiles, clusters[known]))
     shuffle, profile = np.array(by_shuffle).T, np.array(by_profile).T
     p = np.maximum(upper_p(shuffle[0], shuffle[1:]), upper_p(profile[0], profile[1:]))
     beats_shuffle, beats_profiles = _corrected(shuffle), _corrected(profile)
@@ -73,20 +71,6 @@ def trait_links(
     )
     columns = {"shuffled_ami": shuffle[1:].mean(axis=0), "p": p, "corrected_p": corrected}
     return table.join(pd.DataFrame(columns, tested)).assign(reading=reading)
-
-
-def _information(clusters: np.ndarray, groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Mutual information up to a constant, as it is and then with profiles permuted.
-
-    Permuting keeps both margins, so this ranks the draws exactly as AMI would.
-    """
-    orders = rng.permuted(np.tile(groups, (PERMUTATIONS + 1, 1)), axis=1)
-    orders[0] = groups
-    cells = (clusters * (groups.max() + 1) + orders).ravel()
-    counts = tally(
-        np.repeat(np.arange(len(orders)), len(groups)), cells, (len(orders), cells.max() + 1)
-    )
-    return xlogy(counts, counts).sum(axis=1)
 
 
 def _corrected(draws: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Are the clusters real? Ward's linkage always returns some, so three checks decide."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import nan
 from typing import Literal
@@ -62,14 +63,22 @@ class Shuffles:
 
 
 def cluster_shuffles(
-    dataset: Dataset, method: str, shuffles: int | None = None, seed: int = 0
+    dataset: Dataset,
+    method: str,
+    shuffles: int | None = None,
+    seed: int = 0,
+    report: Callable[[int, int], None] = lambda done, total: None,
 ) -> Shuffles:
     """Shuffle the labels and cluster again: 99 times, or 39 in a large pool."""
     require_pairable(len(dataset.annotators), CHECKING)
     labels, rng = LabelMatrix.of(dataset), np.random.default_rng(seed)
     times = shuffles or (99 if labels.annotators <= LARGE_POOL else 39)
     dealt = [labels.shuffled(rng).label.astype(np.int16) for _ in range(times)]
-    return Shuffles(dealt, [link(replace(labels, label=each), method, rng)[1] for each in dealt])
+    linkages = []
+    for done, each in enumerate(dealt):
+        report(done, times)
+        linkages.append(link(replace(labels, label=each), method, rng)[1])
+    return Shuffles(dealt, linkages)
 
 
 def judge_clusters(

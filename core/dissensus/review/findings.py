@@ -7,7 +7,7 @@ from dissensus.agreement.items import item_disagreement
 from dissensus.evaluation.held_out import HeldOut
 from dissensus.review.harm import actual_harm
 from dissensus.review.queue import assess
-from dissensus.review.routing import Routing
+from dissensus.review.routing import Budget, Routing
 from dissensus.wording import count
 
 HEAD = 0.2
@@ -57,9 +57,8 @@ def misses_finding(held_out: HeldOut, flagged: tuple[str, ...]) -> str:
     )
 
 
-def routing_finding(routing: Routing, budget: float) -> str:
+def routing_finding(routing: Routing, at: Budget) -> str:
     """The errors that a review budget catches, beside both baselines."""
-    at = routing.at(budget)
     (own, softmax, random), (low, high) = at.caught, at.interval
     noise = "" if at.lead[0] * at.lead[1] > 0 else ", which is level within noise"
     alone = (

@@ -35,12 +35,12 @@ class Highlights:
 
     def describe(self) -> str:
         """What is being explained."""
-        cut = f" Only the first {LONGEST_TEXT:,} characters are weighed."
+        long = len(self.text) > LONGEST_TEXT
+        cut = f" Only the first {LONGEST_TEXT:,} characters are weighed." if long else ""
         return (
             f"The {self.about} is {self.prediction:.2f}. The disagreement is "
-            f"{self.disagreement:.3f}, where 0.25 is an even split between two opposite labels."
-            + cut
-            * (len(self.text) > LONGEST_TEXT)
+            f"{self.disagreement:.3f}, where 0.25 is an even split between two opposite "
+            f"labels.{cut}"
         )
 
 

@@ -8,15 +8,15 @@ import pandas as pd
 from dissensus.agreement.items import describe_votes
 from dissensus.dataset import Dataset
 
-MOST_POSTS = 20_000
+MOST_SEARCHED = 20_000
 
 
 class Precedents:
-    """A dataset's posts, or a random `MOST_POSTS` of them, ready to be searched by meaning."""
+    """A dataset's posts, or a random `MOST_SEARCHED` of them, ready to be searched by meaning."""
 
     def __init__(self, dataset: Dataset, embed: Callable[[Sequence[str]], np.ndarray]) -> None:
         posts = dataset.items.dropna(subset="text")
-        posts = posts.sample(min(len(posts), MOST_POSTS), random_state=0)
+        posts = posts.sample(min(len(posts), MOST_SEARCHED), random_state=0)
         votes = describe_votes(dataset.votes().loc[posts.index])
         if "label" in posts:
             votes = votes.mask(votes == "", "Labelled " + posts["label"])

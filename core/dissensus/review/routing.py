@@ -53,8 +53,7 @@ class Routing:
         if wrong.sum() < FEWEST_ERRORS:
             raise DissensusError(
                 f"The model gets {wrong.sum()} of {len(wrong):,} held-out posts wrong, and it "
-                "takes "
-                f"{FEWEST_ERRORS} errors to compare ways of catching them. Test it by k-fold."
+                f"takes {FEWEST_ERRORS} errors to compare ways of catching them. Test it by k-fold."
             )
         doubt = 1 - baseline.prediction.pool.shares.max(axis=1)
         return cls(wrong, baseline_wrong, _highest_first(model.uncertainty), _highest_first(doubt))

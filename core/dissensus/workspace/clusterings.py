@@ -18,6 +18,7 @@ from dissensus.workspace.files import (
     writing,
 )
 from dissensus.workspace.home import Home
+from dissensus.workspace.surveys import Surveys
 
 FILE = "clustering.json"
 
@@ -52,6 +53,10 @@ class Clusterings:
     def as_traits(self, dataset: Dataset) -> Dataset:
         """The dataset with its clusterings among its traits."""
         return with_clusterings(dataset, self.all(dataset))
+
+    def surveys(self, dataset: Dataset, labels: Dataset) -> Surveys:
+        """The background jobs that cluster a dataset's labels, or a part of them."""
+        return Surveys(self._home, dataset, labels)
 
     def save(self, dataset: Dataset, clustering: SavedClustering) -> None:
         """Store a clustering under its name."""

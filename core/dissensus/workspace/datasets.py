@@ -24,6 +24,7 @@ from dissensus.workspace.files import (
     writing,
 )
 from dissensus.workspace.home import Home
+from dissensus.workspace.jobs import Job
 
 DEMO = "demo"
 SIZES = ("items", "annotators", "annotations", "simulated")
@@ -158,6 +159,9 @@ class Datasets:
         remove_folder(self._version_folder(name).parent, self._home.scratch)
         for fingerprint in own.difference(*map(self.fingerprints, self.names())):
             remove_folder(self._home.clusterings / fingerprint, self._home.scratch)
+            for survey in self._home.surveys.glob(f"{fingerprint}_*/"):
+                Job(survey).cancel()
+                remove_folder(survey, self._home.scratch)
 
     def fingerprints(self, name: str) -> set[str]:
         """Those of every task in every version of a dataset."""

@@ -52,6 +52,11 @@ class Decisions:
         with self._connection("rwc") as database:
             database.executescript(SCHEMA)
 
+    def is_empty(self) -> bool:
+        """Whether nobody has done anything yet."""
+        with self._connection() as database:
+            return database.execute("SELECT 1 FROM events").fetchone() is None
+
     def history(self) -> pd.DataFrame:
         """Every event, the oldest first."""
         with self._connection() as database:

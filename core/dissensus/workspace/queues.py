@@ -33,7 +33,7 @@ from dissensus.workspace.queue import INPUT, POOL, SPEC, Queue, QueueSpec
 from dissensus.workspace.run import Run
 from dissensus.workspace.runs import Runs
 
-MOST_POSTS = 1_000_000
+MOST_QUEUED = 1_000_000
 
 
 class Queues:
@@ -178,9 +178,9 @@ class Queues:
 
 
 def _with_text(posts: pd.DataFrame) -> pd.DataFrame:
-    if len(posts) > MOST_POSTS:
+    if len(posts) > MOST_QUEUED:
         raise DissensusError(
-            f"A queue holds up to {count(MOST_POSTS, 'post')}, not {len(posts):,}. Split the file."
+            f"A queue holds up to {count(MOST_QUEUED, 'post')}, not {len(posts):,}. Split the file."
         )
     posts = posts.rename(columns=str).astype("str").reset_index(drop=True)
     if (posts := posts.loc[posts_of(posts).index]).empty:

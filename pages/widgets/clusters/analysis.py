@@ -1,20 +1,62 @@
 """A method's tree and its checks, each computed once however k is moved."""
 
+from contextlib import suppress
+
 import pandas as pd
 
 from dissensus.clustering import clusters, halves, hierarchy, indices, layout, portraits, verdict
 from dissensus.clustering.representations import METHODS
 from dissensus.dataset import Dataset
+from dissensus.errors import DissensusError
+from dissensus.workspace.surveys import Found, Survey, Surveys, labels_only
+from pages.widgets import state
 from pages.widgets.cached import cached
 
-tree = cached("Clustering annotators")(hierarchy.grow_tree)
+CROWD = 300  # annotators; with more, the checks take too long to wait for
+
 portrait = cached("Finding where they part from the rest")(portraits.portray)
+_labels = cached("Reading the labels")(labels_only)
+_read = cached("Opening the clusters")(Survey.read)
+_tree = cached("Clustering annotators")(hierarchy.grow_tree)
 _shuffles = cached("Clustering shuffled labels")(verdict.cluster_shuffles)
 
 
-@cached("Clustering halves of the items")
+def is_crowd(dataset: Dataset) -> bool:
+    return len(dataset.annotators) > CROWD
+
+
+def surveys(dataset: Dataset) -> Surveys:
+    return state.workspace().clusterings.surveys(state.dataset(), _labels(dataset))
+
+
+def surveyed(dataset: Dataset, method: str) -> Found | None:
+    """What a background job has found, if anything. It is what this page would find itself."""
+    if is_crowd(dataset) and (survey := surveys(dataset).get(method)).done:
+        with suppress(DissensusError):
+            return _read(survey)
+    return None
+
+
+def can_check(dataset: Dataset, method: str) -> bool:
+    return not is_crowd(dataset) or surveyed(dataset, method) is not None
+
+
+def can_draw(dataset: Dataset, method: str) -> bool:
+    return not METHODS[method].from_paper or can_check(dataset, method)
+
+
+def tree(dataset: Dataset, method: str) -> hierarchy.Tree:
+    return found.tree if (found := surveyed(dataset, method)) else _tree(_labels(dataset), method)
+
+
 def held_out(dataset: Dataset, method: str) -> halves.Halves:
-    return halves.cluster_halves(dataset, tree(dataset, method))
+    found = surveyed(dataset, method)
+    return found.halves if found else _halves(_labels(dataset), method)
+
+
+@cached("Clustering halves of the items")
+def _halves(labels: Dataset, method: str) -> halves.Halves:
+    return halves.cluster_halves(labels, _tree(labels, method))
 
 
 @cached("Choosing the number of clusters")
@@ -22,11 +64,9 @@ def paper_k(dataset: Dataset, method: str) -> int:
     return indices.paper_k(tree(dataset, method))
 
 
+@cached("Choosing the number of clusters")
 def default_k(dataset: Dataset, method: str) -> int:
-    """The paper's choice for its methods, and ours for ours."""
-    if METHODS[method].from_paper:
-        return paper_k(dataset, method)
-    return held_out(dataset, method).recommended_k
+    return clusters.default_k(tree(dataset, method), lambda: held_out(dataset, method))
 
 
 @cached("Cutting the tree")
@@ -36,15 +76,15 @@ def clustering(dataset: Dataset, method: str, k: int) -> clusters.Clustering:
 
 @cached("Checking the clusters")
 def judge(dataset: Dataset, method: str, k: int) -> verdict.Verdict:
+    cut = clustering(dataset, method, k)
     if k == 1:
-        return verdict.judge_clusters(dataset, clustering(dataset, method, k))
-    split, dealt = held_out(dataset, method), _shuffles(dataset, method)
-    return verdict.judge_clusters(
-        dataset, clustering(dataset, method, k), halves=split, shuffles=dealt
-    )
+        return verdict.judge_clusters(dataset, cut)
+    found = surveyed(dataset, method)
+    dealt = found.shuffles if found else _shuffles(_labels(dataset), method)
+    return verdict.judge_clusters(dataset, cut, halves=held_out(dataset, method), shuffles=dealt)
 
 
-@cached("Laying out the map, which takes half a minute the first time")
+@cached("Laying out the map, which is slow the first time")
 def points(dataset: Dataset, method: str) -> pd.DataFrame:
     return layout.umap_layout(tree(dataset, method))
 

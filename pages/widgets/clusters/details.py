@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from dissensus.clustering.clusters import Clustering, match
+from dissensus.clustering.clusters import Clustering
+from dissensus.clustering.matching import match
 from dissensus.clustering.representations import METHODS
 from dissensus.clustering.verdict import Verdict
 from dissensus.dataset import Dataset

@@ -4,7 +4,7 @@ import streamlit as st
 
 from dissensus.clustering import findings
 from dissensus.clustering.clusters import Clustering
-from dissensus.clustering.halves import LARGE_POOL, MOST_K
+from dissensus.clustering.halves import MOST_K
 from dissensus.clustering.representations import METHODS
 from dissensus.clustering.representations.base import MOST_TO_PAIR
 from dissensus.clustering.verdict import Kind, Verdict
@@ -50,16 +50,6 @@ def show(dataset: Dataset, method: str) -> Clustering:
     clustering = analysis.clustering(dataset, method, k)
     selected.chart(dendrogram(clustering), f"dendrogram-{method}", dataset, tree.under, "points")
     return clustering
-
-
-def wants_checks(dataset: Dataset, method: str) -> bool:
-    """Checks run unasked, except for the paper's methods on a large pool, where they are slow."""
-    if len(dataset.annotators) > MOST_TO_PAIR:
-        return False
-    if len(dataset.annotators) <= LARGE_POOL or not METHODS[method].from_paper:
-        return True
-    key = f"check:{method}:{dataset.fingerprint}"
-    return st.toggle("Check these clusters (can take minutes)", key=key, persist_state="session")
 
 
 def show_verdict(dataset: Dataset, clustering: Clustering, verdict: Verdict | None) -> None:

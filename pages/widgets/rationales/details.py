@@ -13,7 +13,7 @@ from pages.widgets import cached, highlights, state, text
 from pages.widgets.rationales.training import AWARE
 from pages.widgets.show import chart, percent, pick_row, table
 
-MOST_POSTS = 500
+POSTS_LISTED = 500
 
 rationales_of = cached.cached("Opening the rationales")(Run.rationales)
 
@@ -25,8 +25,7 @@ def ranking(runs: dict[str, Run]) -> None:
     text.note(
         "Importance is the mean chance that a trait's gate is open under aware-hard, and otherwise "
         "its share of |input × gradient|. With several seeds, lines span them. Only a trait "
-        f"marked {PASSES} "
-        "passes the permutation test; the others may rank high by chance."
+        f"marked {PASSES} passes the permutation test; the others may rank high by chance."
     )
     p = next(iter(methods.values())).traits["p"]
     table(side_by_side(methods).assign(p=p), "importance")
@@ -59,7 +58,7 @@ def by_value(result: Rationales, dataset: Dataset) -> None:
 def one_label(result: Rationales) -> None:
     """The traits that were kept for one annotator on one post."""
     dataset = result.fits[0].held_out.dataset
-    posts = dataset.items.loc[result.fits[0].most_moved()[:MOST_POSTS]]
+    posts = dataset.items.loc[result.fits[0].most_moved()[:POSTS_LISTED]]
     left, right = st.columns([3, 1])
     item = left.selectbox(
         "Post",
@@ -118,7 +117,7 @@ def words(runs: list[Run]) -> None:
     posts = held_out.dataset.items.filter(["text", "context"]).assign(
         uncertainty=held_out.uncertainty
     )
-    posts = posts.nlargest(MOST_POSTS, "uncertainty")
+    posts = posts.nlargest(POSTS_LISTED, "uncertainty")
     post = posts.loc[pick_row(posts, "posts", height=300)]
     with card:
         highlights.show(run, *((typed,) if typed.strip() else (post["text"], post.get("context"))))

@@ -84,10 +84,8 @@ def _undo(queue: Queue, reviewer: str) -> None:
         st.session_state["review:outcome"] = False, str(error)
     else:
         post = int(event["post"])
-        st.session_state["review:outcome"] = (
-            True,
-            f"Undone: post {post} is no longer {event['action']}.",
-        )
+        undone = f"Undone: post {post} is no longer {event['action']}."
+        st.session_state["review:outcome"] = True, undone
         st.session_state["review:held"] = queue.id, post
         st.session_state[_key(queue, post)] = event["note"] or ""
 

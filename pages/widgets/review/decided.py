@@ -26,7 +26,7 @@ def show(queue: Queue, standing: pd.DataFrame, reviewer: Reviewer) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             downloads(lambda: queue.decisions().reset_index(), "decisions")
             download(lambda: queue.history().reset_index(), "history", "Every step, undos too")
-    if not queue.log.history().empty:
+    if not queue.log.is_empty():
         if st.button("Add to the dataset", f"add:{queue.id}", icon=":material/library_add:"):
             info = state.workspace().queues.add_to_dataset(queue.name)
             st.success(text.literal(f'Saved version {info.version} of "{info.name}".'))

@@ -1,6 +1,7 @@
 """What the run says of one post: the split, the sides, the words, and similar posts."""
 
 import pandas as pd
+import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -15,6 +16,7 @@ from dissensus.wording import quoted
 from dissensus.workspace.queue import Queue
 from dissensus.workspace.run import Run
 from pages.widgets import cached, highlights, state, text
+from pages.widgets.cached import POSTS_REMEMBERED
 from pages.widgets.show import chart
 
 MOST_SIDES = 8
@@ -46,7 +48,7 @@ def show(queue: Queue, post: int, beside: DeltaGenerator, below: DeltaGenerator 
     if below:
         with more.container(), text.errors_as_messages():
             highlights.show(run, row["text"], row["context"], item)
-            _similar(_precedents(run).like(row["text"], but=item))
+            _similar(_like(run, row["text"], item))
 
 
 def _prediction(queue: Queue, post: int) -> None:
@@ -62,27 +64,48 @@ def _prediction(queue: Queue, post: int) -> None:
 
 
 def _sides(queue: Queue, post: int, run: Run, item: str | None) -> None:
-    scale, dataset = queue.spec.scale, state.with_saved_clusterings(_dataset_of(run))
-    shares = pd.DataFrame([queue.pool.shares[post - 1]], ["Expected of all"], scale.labels)
-    with st.spinner("Loading the model…"):
-        model = run.model_for(item)
-        chances = model.probabilities(queue.posts.loc[[post]])[0]
-    panel, sentences = model.card.panel, []
-    if len(panel.voters) == 1:
+    dataset, panel = state.with_saved_clusterings(_dataset_of(run)), _card(run).panel
+    by_trait = len(panel.voters) > 1 and panel.noun == "annotator" and dataset.traits
+    trait = state.choose_trait("Sides by", dataset) if by_trait else None
+    row, pool = queue.posts.loc[post], tuple(queue.pool.shares[post - 1])
+    figure, sentences = _split(
+        run, dataset, trait, row["text"], row["context"], item, pool, queue.spec.flagged
+    )
+    chart(figure, "sides")
+    text.note(sentences)
+
+
+@cached.cached("Asking the model", most=POSTS_REMEMBERED)
+def _split(
+    run: Run,
+    dataset: Dataset,
+    trait: str | None,
+    post: str,
+    context: object,
+    item: str | None,
+    pool: tuple[float, ...],
+    flagged: tuple[str, ...],
+) -> tuple[go.Figure, str]:
+    """By content and not by queue, since a workshop's visitors all see the same posts."""
+    card, sentences = _card(run), []
+    shares = pd.DataFrame([pool], ["Expected of all"], card.scale.labels)
+    if len(card.panel.voters) == 1:
         sentences.append("This run has a single voter, so it can't tell sides apart.")
-    elif panel.noun == "annotator" and not dataset.traits:
+    elif card.panel.noun == "annotator" and not trait:
         sentences.append("Save a clustering to see who would be on each side.")
     else:
-        trait = state.choose_trait("Sides by", dataset) if panel.noun == "annotator" else None
+        model = run.model_for(item)
+        chances = model.probabilities(
+            pd.DataFrame({"text": [post], "context": [context]}, dtype="str")
+        )[0]
         sides = group_shares(model.card, chances, dataset.groups(trait) if trait else None)
-        sentences.append(sides_finding(sides, scale, queue.spec.flagged))
+        sentences.append(sides_finding(sides, card.scale, flagged))
         if len(sides) > MOST_SIDES:
             sentences.append(f"The chart has the first {MOST_SIDES} of {len(sides):,}.")
         shares = pd.concat([shares, sides.head(MOST_SIDES)])
     if item and (actual := describe_votes(_votes(dataset).loc[[item]])[item]):
         sentences.append(f"In the dataset, {actual}.")
-    chart(label_bars(shares, scale), "sides")
-    text.note(" ".join(sentences))
+    return label_bars(shares, card.scale), " ".join(sentences)
 
 
 def _similar(posts: pd.DataFrame) -> None:
@@ -93,6 +116,7 @@ def _similar(posts: pd.DataFrame) -> None:
             text.note(f"{post['votes']}. Similarity {post['similarity']:.2f}.")
 
 
+_card = cached.cached("Opening the run")(Run.card)
 _votes = cached.cached("Counting the votes")(Dataset.votes)
 
 
@@ -104,3 +128,8 @@ def _dataset_of(run: Run) -> Dataset:
 @cached.cached("Indexing the labelled posts")
 def _precedents(run: Run) -> Precedents:
     return Precedents(_dataset_of(run), run.text_vectors)
+
+
+@cached.cached("Finding similar posts", most=POSTS_REMEMBERED)
+def _like(run: Run, post: str, item: str | None) -> pd.DataFrame:
+    return _precedents(run).like(post, but=item)

@@ -7,6 +7,7 @@ import streamlit as st
 from dissensus.figures.routing import routing_curves
 from dissensus.review.findings import misses_finding, routing_finding
 from dissensus.review.policy import Policy
+from dissensus.review.routing import Budget, Routing
 from dissensus.workspace.run import Run
 from pages.widgets import cached, entry, state, text
 from pages.widgets.review.reviewer import Reviewer
@@ -26,8 +27,8 @@ def show(runs: list[Run], reviewer: Reviewer) -> None:
             run = cached.opened(state.choose_run(runs))
         budget = st.slider("Review budget", 1, 100, 20, format="%d%% of the posts", width=420) / 100
     with text.errors_as_messages():
-        routing = run.routing()
-        text.finding(routing_finding(routing, budget))
+        routing, at = _routed(run, budget)
+        text.finding(routing_finding(routing, at))
         chart(routing_curves(routing.curves(), budget), "routing")
         text.note(METHOD)
         download(lambda: routing.curves().reset_index(), "routing")
@@ -37,6 +38,12 @@ def show(runs: list[Run], reviewer: Reviewer) -> None:
         _consequences(run, policy, reviewer)
         _save(run, policy)
     _saved(run)
+
+
+@cached.cached("Resampling the posts")
+def _routed(run: Run, budget: float) -> tuple[Routing, Budget]:
+    routing = run.routing()
+    return routing, routing.at(budget)
 
 
 def _choose_policy(run: Run) -> Policy | None:
