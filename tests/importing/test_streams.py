@@ -1,4 +1,5 @@
 import gzip
+import tracemalloc
 
 import pandas as pd
 import pytest
@@ -6,6 +7,8 @@ import pytest
 from dissensus import DissensusError
 from dissensus.importing import posts
 from dissensus.importing.readers import streams
+from dissensus.review.scoring import posts_of
+from tests.helpers import source
 
 TEXTS = ['a, "quoted"\nline', "", "=1+1", "plain words here"] * 30 + ["Un café très réussi à Noël"]
 TABLE = pd.DataFrame({"id": [f"{n:04}" for n in range(len(TEXTS))], "text": TEXTS})
@@ -56,9 +59,9 @@ def test_damage_late_in_a_file_is_an_error(content, cause, tmp_path):
 
 
 def test_predict_writes_the_same_in_pieces_and_nothing_after_an_error(train, cli, tmp_path):
-    run, source = train("majority"), tmp_path / "posts.csv"
+    run, file = train("majority"), tmp_path / "posts.csv"
     table = TABLE.assign(text=TABLE["text"].mask(TABLE.index < 50, ""))
-    table.to_csv(source, index=False)
+    table.to_csv(file, index=False)
     expected = run.predict(table)["probability"]
     readers = {
         "csv": pd.read_csv,
@@ -67,12 +70,54 @@ def test_predict_writes_the_same_in_pieces_and_nothing_after_an_error(train, cli
     }
     for ending, read in readers.items():
         out = tmp_path / f"out.{ending}"
-        assert cli.json("predict", run.name, source, "--out", out, "--spreadsheet-safe") == {
+        assert cli.json("predict", run.name, file, "--out", out, "--spreadsheet-safe") == {
             "rows": 121
         }
         assert read(out)["probability"].tolist() == pytest.approx(
             expected.tolist(), abs=1e-5, nan_ok=True
         )
-    source.write_text(f'{CSV * 3}9,"cut short')
-    cli.error("predict", run.name, source, "--out", tmp_path / "new.csv")
+    file.write_text(f'{CSV * 3}9,"cut short')
+    cli.error("predict", run.name, file, "--out", tmp_path / "new.csv")
     assert not [path for path in tmp_path.iterdir() if path.name.startswith(("new", ".tmp"))]
+
+
+@pytest.mark.parametrize("header", ["Input.text,id", "Text,Answer.text"])
+def test_the_text_column_is_found_as_in_an_import(header, tmp_path):
+    (path := tmp_path / "posts.csv").write_text(f"{header}\nhello there,7\n")
+    for table in (posts.read_posts(path), *posts.stream_posts(path)):
+        assert posts_of(table)["text"].tolist() == ["hello there"]
+
+
+def test_posts_without_a_text_column_are_told_the_remedy():
+    message = r'No column "text" in posts.csv. Did you mean "txt"\? .* under the heading "text"'
+    with pytest.raises(DissensusError, match=message):
+        posts.read_posts(source("id,txt\n1,hello\n"))
+
+
+def texts_in_pieces(path, content):
+    path.write_bytes(content)
+    return [text for piece in posts.stream_posts(path) for text in piece["text"]]
+
+
+def test_stray_quotes_late_in_a_tsv_do_not_join_its_rows(tmp_path):
+    texts = ["plain words here"] * 100 + ['"So', 'sad"']
+    content = "id\ttext\n" + "".join(f"{n}\t{text}\n" for n, text in enumerate(texts))
+    assert texts_in_pieces(tmp_path / "posts.tsv", content.encode()) == texts
+
+
+@pytest.mark.parametrize("padding", range(4))
+def test_a_sample_of_utf_16_may_end_within_an_emoji(padding, tmp_path):
+    texts = ["a" * padding + "what a day 😊😀"] * 100
+    content = "text\n" + "\n".join(texts)
+    assert texts_in_pieces(tmp_path / "posts.csv", content.encode("utf-16")) == texts
+
+
+def test_a_file_with_the_line_ends_of_an_old_mac_is_not_held_whole(tmp_path):
+    content = ("id,text\r" + f"1,café {'word ' * 100}\r" * 10_000).encode()
+    (path := tmp_path / "posts.csv").write_bytes(content)
+    tracemalloc.start()
+    rows = sum(map(len, posts.stream_posts(path)))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert rows == 10_000
+    assert peak < len(content) / 2

@@ -72,12 +72,16 @@ def named(columns: Iterable[str], names: Iterable[str]) -> list[str]:
 
 
 def find_column(columns: Iterable[str], name: str, where: str) -> str:
-    """The column that a user means by a name, whatever its case."""
+    """The column that a user means by a name, whatever its case or section."""
     columns, wanted = list(columns), " ".join(name.split()).casefold()
-    same = [column for column in columns if wanted in (column.casefold(), bare(column).casefold())]
-    if name not in columns and len(same) != 1:
+    found = (
+        [column for column in columns if column == name]
+        or [column for column in columns if column.casefold() == wanted]
+        or [column for column in columns if bare(column).casefold() == wanted]
+    )
+    if len(found) != 1:
         raise unknown("column", name, columns, where=where)
-    return name if name in columns else same[0]
+    return found[0]
 
 
 def find_columns(columns: Iterable[str], names: Sequence[str], where: str) -> tuple[str, ...]:

@@ -6,11 +6,11 @@ from pathlib import Path
 import pandas as pd
 
 from dissensus.errors import DissensusError
+from dissensus.importing.names import find_column
 from dissensus.importing.readers import read_tables
 from dissensus.importing.readers.streams import ROWS_A_PIECE, pieces_of
 from dissensus.importing.recipe import Recipe
 from dissensus.importing.source import File
-from dissensus.wording import quoted
 
 READ_WHOLE_BYTES = 5_000_000
 
@@ -18,11 +18,7 @@ READ_WHOLE_BYTES = 5_000_000
 def read_posts(file: File, sheet: str | None = None) -> pd.DataFrame:
     """A table with a `text` column. A row that can't be read is an error, never left out."""
     tables = read_tables([file], Recipe(sheet=sheet))
-    for table in tables:
-        if table.damage:
-            raise DissensusError(table.damage[0])
-        _require_text(table.frame, table.name)
-    return pd.concat([table.frame for table in tables], ignore_index=True)
+    return pd.concat([_with_text(t.intact(), t.name) for t in tables], ignore_index=True)
 
 
 def stream_posts(path: Path, sheet: str | None = None) -> Iterator[pd.DataFrame]:
@@ -32,13 +28,12 @@ def stream_posts(path: Path, sheet: str | None = None) -> Iterator[pd.DataFrame]
         whole = read_posts(path, sheet)
         pieces = (whole.iloc[n : n + ROWS_A_PIECE] for n in range(0, len(whole), ROWS_A_PIECE))
     for piece in pieces:
-        _require_text(piece, path.name)
-        yield piece
+        yield _with_text(piece, path.name)
 
 
-def _require_text(posts: pd.DataFrame, name: str) -> None:
-    if "text" not in posts.columns.str.casefold():
-        raise DissensusError(
-            f'No column "text" in {name}. Give that heading to the column with the posts. '
-            f"Its columns are {quoted(posts.columns, most=20)}."
-        )
+def _with_text(posts: pd.DataFrame, name: str) -> pd.DataFrame:
+    try:
+        find_column(posts.columns, "text", name)
+    except DissensusError as error:
+        raise DissensusError(f'{error} Put the posts under the heading "text".') from error
+    return posts

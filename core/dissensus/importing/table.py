@@ -11,6 +11,8 @@ from typing import Any
 
 import pandas as pd
 
+from dissensus.errors import DissensusError
+
 
 @dataclass(frozen=True)
 class Table:
@@ -35,6 +37,12 @@ class Table:
     def in_code_page(self) -> bool:
         """Whether it is text in an old encoding, which can only be guessed."""
         return " text, " in self.how and not self.how.startswith("UTF")
+
+    def intact(self) -> pd.DataFrame:
+        """The frame, where no row may be left out: one that couldn't be read is an error."""
+        if self.damage:
+            raise DissensusError(self.damage[0])
+        return self.frame
 
 
 def distinct_names(header: Iterable[str]) -> list[str]:

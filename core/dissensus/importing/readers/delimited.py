@@ -16,6 +16,8 @@ from dissensus.importing.table import Table
 SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
 EXCEL_HINT = re.compile(r'"?sep=(.)"?\r?\n')
 LONE_TEXT_HEADER = re.compile(r'"?text"?[\r\n]', re.IGNORECASE)
+STRAY_QUOTE = re.compile(r'(?:^|\t)"(?!(?:[^"\t\n]|"")*+"(?:\t|$))')
+SAMPLE_CHARACTERS = 500_000
 
 csv.field_size_limit(2**31 - 1)
 
@@ -29,15 +31,15 @@ class Dialect:
     hinted: bool
 
     @classmethod
-    def of(cls, text: str) -> "Dialect":
-        """Whichever common separator fits best."""
-        if hint := EXCEL_HINT.match(text):
-            separator, text = hint[1], text[hint.end() :]
-        elif LONE_TEXT_HEADER.match(text):
+    def of(cls, start: str, lines: Iterable[str]) -> "Dialect":
+        """The separator that best fits the start of a text, and the quoting of all its lines."""
+        if hint := EXCEL_HINT.match(start):
+            separator, lines = hint[1], islice(lines, 1, None)
+        elif LONE_TEXT_HEADER.match(start):
             separator = "\x1f"  # a list of posts, whose commas are their own
         else:
-            separator = max(SEPARATORS, key=lambda candidate: _fit(text[:500_000], candidate))
-        return cls(separator, not _quotes_are_text(text, separator), bool(hint))
+            separator = max(SEPARATORS, key=lambda candidate: _fit(start, candidate))
+        return cls(separator, separator != "\t" or not _never_quotes(lines), bool(hint))
 
     def rows(self, name: str, lines: Iterable[str]) -> Iterator[list[str]]:
         """The cells of each row."""
@@ -65,7 +67,7 @@ def read_delimited(name: str, text: str, encoding: str) -> Table:
     if text.count("\n") > MOST_ANNOTATIONS:
         row_ends = re.finditer(r"\S\r?\n", re.sub(r'"[^"]*"', "_", text))
         check_rows(sum(1 for _ in row_ends) - SAMPLE_ROWS, name)
-    dialect = Dialect.of(text)
+    dialect = Dialect.of(text[:SAMPLE_CHARACTERS], _lines(text))
     how = f"{encoding} text, separated by {SEPARATORS.get(dialect.separator, dialect.separator)}"
     return table_from_rows(name, dialect.rows(name, _lines(text)), how)
 
@@ -82,16 +84,17 @@ def _fit(sample: str, separator: str) -> tuple[int, int]:
     return sum(rows for width, rows in widths.items() if width >= 0.7 * header), header
 
 
-def _quotes_are_text(text: str, separator: str) -> bool:
-    """Whether this is a TSV that never quotes: each line is a row, and some start a stray quote."""
-    if separator != "\t" or '"' not in text:
-        return False
-    if len({line.count("\t") for line in _lines(text) if line.strip()}) > 1:
-        return False
-    stray = re.compile(r'(?:^|\t)"(?!(?:[^"\t\n]|"")*+"(?:\t|\r?$))', re.MULTILINE)
-    return bool(stray.search(text))
+def _never_quotes(lines: Iterable[str]) -> bool:
+    """Whether quotes in this TSV are just text: each line is a row, and some open a stray one."""
+    tabs, stray = set(), False
+    for line in filter(str.strip, lines):
+        tabs.add(line.count("\t"))
+        if len(tabs) > 1:
+            return False
+        stray = stray or ('"' in line and bool(STRAY_QUOTE.search(line)))
+    return stray
 
 
-def _lines(text: str) -> io.TextIOWrapper:
+def _lines(text: str) -> Iterator[str]:
     """The lines of a text, with every kind of line ending read as `\\n`."""
-    return io.TextIOWrapper(io.BytesIO(text.encode(errors="replace")), encoding="utf_8")
+    yield from io.TextIOWrapper(io.BytesIO(text.encode(errors="replace")), encoding="utf_8")

@@ -9,6 +9,8 @@ from dissensus.importing.source import Source
 from dissensus.importing.table import Table, distinct_names
 from dissensus.sql import connect, identifier
 
+PARQUET = b"PAR1"
+
 
 def read_parquet(source: Source) -> Table:
     """The table in a Parquet file, each value as the text that a CSV would hold."""

@@ -19,25 +19,27 @@ from dissensus.importing.readers.archives import GZIP, OLD_EXCEL, ZIP
 from dissensus.importing.readers.delimited import Dialect
 from dissensus.importing.readers.grid import Grid
 from dissensus.importing.readers.json_records import LOOKS_LIKE_JSON, read_json
-from dissensus.importing.readers.parquet import read_parquet
+from dissensus.importing.readers.parquet import PARQUET, read_parquet
 from dissensus.importing.readers.text import detect_encoding
 from dissensus.importing.source import Source
 
 ROWS_A_PIECE, SAMPLE_BYTES = 10_000, 1_000_000
 JSON_LINES = re.compile(r"\s*\{.*\}\s*\n\s*\{")
+FIRST_HALVES = range(0xD8, 0xDC)  # the high bytes with which UTF-16 starts a pair, as for an emoji
 
 
 def pieces_of(path: Path) -> Iterator[pd.DataFrame] | None:
     """Tables with the same columns; None for a format that can only be read whole."""
     with path.open("rb") as file:
         start = file.read(4)
-    if start == b"PAR1":
+    if start == PARQUET:
         return _guarded(path, _parquet(path))
     if start in (ZIP, OLD_EXCEL):
         return None
     opener: Any = gzip.open if start.startswith(GZIP) else open
     try:
-        with opener(path, "rb") as file:
+        # Bytes, as Latin-1 text so that every kind of line ending ends a line.
+        with opener(path, "rt", encoding="latin_1", newline="") as file:
             encoding = _encoding(path.name, file)
         open_text = partial(opener, path, "rt", encoding=encoding)
         with open_text() as file:
@@ -48,22 +50,30 @@ def pieces_of(path: Path) -> Iterator[pd.DataFrame] | None:
         return _guarded(path, _json_lines(path.name, open_text))
     if LOOKS_LIKE_JSON.match(sample):
         return None
-    return _guarded(path, _delimited(path.name, open_text, Dialect.of(sample)))
+    return _guarded(path, _delimited(path.name, open_text, sample))
 
 
-def _encoding(name: str, file: IO[bytes]) -> str:
+def _encoding(name: str, file: IO[str]) -> str:
     """Told from the first stretch that isn't plain ASCII."""
-    while sample := b"".join(file.readlines(SAMPLE_BYTES)):
-        if b"\0" in sample[:1000]:  # two or four bytes a character, which mustn't be cut
-            return detect_encoding(Source(name, sample[: len(sample) // 4 * 4]))
+    while sample := "".join(file.readlines(SAMPLE_BYTES)).encode("latin_1"):
+        if b"\0" in sample[:1000]:
+            return detect_encoding(Source(name, _whole_characters(sample)))
         if not sample.isascii():
             return detect_encoding(Source(name, sample)).replace("utf_8", "utf_8_sig")
     return "utf_8"
 
 
-def _delimited(
-    name: str, open_text: Callable[[], IO[str]], dialect: Dialect
-) -> Iterator[pd.DataFrame]:
+def _whole_characters(sample: bytes) -> bytes:
+    """The start of UTF-16 or UTF-32 text, without a character that is cut in two."""
+    end = len(sample) // 4 * 4
+    while any(byte in FIRST_HALVES for byte in sample[end - 2 : end]):
+        end -= 4
+    return sample[:end]
+
+
+def _delimited(name: str, open_text: Callable[[], IO[str]], start: str) -> Iterator[pd.DataFrame]:
+    with open_text() as file:
+        dialect = Dialect.of(start, file)
     with open_text() as file:
         grid = Grid(name, dialect.rows(name, file))
         for frame in grid.frames(ROWS_A_PIECE):
@@ -80,10 +90,8 @@ def _json_lines(name: str, open_text: Callable[[], IO[str]]) -> Iterator[pd.Data
             start = 1
             while lines := list(islice(file, ROWS_A_PIECE)):
                 if records := [line for line in lines if line.strip()]:
-                    table = read_json(f"{name}, from line {start:,},", f"[{','.join(records)}]")
-                    if table.damage:
-                        raise DissensusError(table.damage[0])
-                    yield table.frame
+                    where = f"{name}, from line {start:,},"
+                    yield read_json(where, f"[{','.join(records)}]").intact()
                 start += len(lines)
 
     # It is read twice, since a key may first appear on the last line.
