@@ -146,6 +146,21 @@ def test_texts_and_prolific_profiles_in_files_of_their_own():
     assert import_files(texts, people, labels).dataset.fingerprint == imported.dataset.fingerprint
 
 
+def test_aggregated_labels_take_their_texts_from_an_item_file():
+    labels, texts = source("id,label\n1,0\n2,1\n"), source("id,text\n1,first\n2,second\n", "t.csv")
+    items = import_files(labels, items=texts, recipe=Recipe(layout="aggregated")).dataset.items
+    assert items.to_dict("list") == {"text": ["first", "second"], "label": ["0", "1"]}
+    with pytest.raises(DissensusError, match=r"t\.csv is an annotator file"):
+        import_files(labels, annotators=texts, recipe=Recipe(layout="aggregated"))
+
+
+def test_a_side_file_with_several_sheets_is_not_a_question_that_nothing_answers():
+    people = pd.DataFrame({"annotator": ["a", "b"], "age": [30, 40]})
+    with pytest.raises(DissensusError, match=r'"old" and "new".* a file of its own') as raised:
+        import_files(csv(random_rows(0)), annotators=workbook({"old": people, "new": people}))
+    assert not isinstance(raised.value, Question)
+
+
 def test_a_file_that_belongs_to_nothing_is_named():
     with pytest.raises(DissensusError, match=r"No column of other\.csv"):
         import_files(csv(random_rows(0)), source("a,b\nq,r\n", "other.csv"))

@@ -73,6 +73,18 @@ def test_spellings_of_a_label_merge_and_are_reported():
     assert sum("Merged" in warning for warning in imported.warnings) == 2
 
 
+@pytest.mark.parametrize("typed", ["hate.", "\uff48\uff41\uff54\uff45"])
+def test_a_full_stop_or_full_width_letters_make_no_new_label(typed):
+    imported = read(HEADER + f"a,x,hate\na,y,{typed}\nb,x,ok\nb,y,hate\n")
+    assert imported.dataset.votes().to_dict("list") == {"ok": [0, 1], "hate": [2, 1]}
+    assert imported.warnings == [f'Merged "hate" and "{typed}" into the label "hate".']
+
+
+def test_numbers_with_an_exponent_are_plain_numbers():
+    rows = HEADER + "a,x,1.000000000000000000e+00\na,y,1\nb,x,2.5E-01\nb,y,1E+01\n"
+    assert read(rows).dataset.scale.labels == ("0.25", "1", "10")
+
+
 def test_none_is_a_label_where_it_names_a_class():
     assert "None" in read(HEADER + "a,x,None\na,y,Racism\n").dataset.scale.labels
     assert read(HEADER + "a,x,None\na,y,1\na,z,0\n").dataset.scale.labels == ("0", "1")
@@ -109,6 +121,14 @@ def test_an_annotator_file_is_joined_by_its_ids():
     imported = read(HEADER + "a,x,0\na,y,1\na,z,1\nb,x,1\n", people=people)
     assert imported.dataset.annotators.count().to_dict() == {"Sex": 1, "Age": 2}
     assert 'no row for 1 annotator ("z")' in imported.warnings[0]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1250"])
+def test_a_named_code_page_applies_to_an_annotator_file_unless_that_is_unicode(encoding):
+    rows = (HEADER + "a,x,ne\na,y,určitě\n").encode("cp1250")
+    people = "annotator,town\nx,Plzeň\ny,Brno\n".encode(encoding)
+    dataset = read(rows, people=people, encoding="cp1250").dataset
+    assert dataset.annotators["town"].tolist() == ["Plzeň", "Brno"]
 
 
 def test_an_order_is_proposed_but_never_assumed():

@@ -155,6 +155,7 @@ def test_ids_that_are_nearly_the_same_are_reported(rows):
 def test_minus_99_is_missing_unless_the_scale_is_negative():
     assert read(HEADER + "a,x,1\na,y,-99\nb,x,2\n").missing == {"label": ["-99"]}
     assert read(HEADER + "a,x,1\na,y,-99\nb,x,-2\n").missing == {}
+    assert read(HEADER + "a,x,1.00\na,y,-99.00\nb,x,2.00\n").missing == {"label": ["-99.00"]}
 
 
 def test_profiles_are_not_joined_on_ages_that_match_by_chance():

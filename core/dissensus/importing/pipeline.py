@@ -2,7 +2,7 @@
 
 from dissensus.importing.assemble import Imported, assemble
 from dissensus.importing.draft import draft_import
-from dissensus.importing.readers import read_tables
+from dissensus.importing.readers import read_side_file, read_tables
 from dissensus.importing.recipe import Recipe
 from dissensus.importing.source import File
 
@@ -25,8 +25,5 @@ def import_files(
         Question: the files are ambiguous; its `field` of the recipe settles it.
     """
     recipe = recipe or Recipe()
-    sides = (
-        read_tables([file], Recipe(encoding=recipe.encoding)) if file else []
-        for file in (annotators, items)
-    )
+    sides = (read_side_file(file, recipe.encoding) if file else [] for file in (annotators, items))
     return assemble(draft_import(read_tables(files, recipe), recipe, *sides))

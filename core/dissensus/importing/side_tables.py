@@ -2,11 +2,10 @@
 
 import pandas as pd
 
-from dissensus.dataset import DIMENSIONS
+from dissensus.dataset import DIMENSIONS, RATING_COLUMNS
 from dissensus.errors import DissensusError
 from dissensus.importing.names import COMMON_NAMES, named, words
-from dissensus.importing.readers import read_tables
-from dissensus.importing.recipe import Recipe
+from dissensus.importing.readers import read_side_file
 from dissensus.importing.source import File, load
 from dissensus.importing.values import is_number, missing_codes, tidy, to_number
 from dissensus.wording import quoted
@@ -14,10 +13,7 @@ from dissensus.wording import quoted
 
 def read_table(file: File) -> pd.DataFrame:
     """A file's one table, as tidy text. A row that can't be read is an error."""
-    table = read_tables([file], Recipe())[0]
-    if table.damage:
-        raise DissensusError(table.damage[0])
-    return table.frame.astype("str").apply(tidy)
+    return read_side_file(file)[0].intact().astype("str").apply(tidy)
 
 
 def read_ratings(file: File) -> pd.DataFrame:
@@ -29,9 +25,7 @@ def read_ratings(file: File) -> pd.DataFrame:
     rated = [column for name in DIMENSIONS for column in named(table, [name])[:1]]
     wide = {column: pair for column in table if (pair := _dimension_and_group(column))}
     if who and group and len(rated) == 2:
-        ratings = table[[who[0], group[0], *rated]].set_axis(
-            ["annotator", "group", *DIMENSIONS], axis=1
-        )
+        ratings = table[[who[0], group[0], *rated]].set_axis(list(RATING_COLUMNS), axis=1)
     elif who and {dimension for dimension, _ in wide.values()} == set(DIMENSIONS):
         pairs = pd.MultiIndex.from_tuples(wide.values(), names=[None, "group"])
         cells = table.set_index(who[0])[list(wide)].set_axis(pairs, axis=1)

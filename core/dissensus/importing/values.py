@@ -1,8 +1,10 @@
 """What a cell means: nothing, a number, or the same as a cell spelled another way."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Iterable
 
+import numpy as np
 import pandas as pd
 
 from dissensus.errors import unknown
@@ -42,12 +44,12 @@ def missing_codes(column: pd.Series, *, is_id: bool = False) -> list[str]:
     lower = distinct.str.lower()
     missing = set(distinct[lower.isin(PLATFORM_CODES if is_id else PLATFORM_CODES | BLANKS)])
     nones = set(distinct[lower == "none"])
-    if not is_id and (negative := set(distinct[distinct.str.match("-[0-9]")])) <= SKIPPED:
+    negative = set() if is_id else set(distinct[distinct.str.match("-[0-9]")])
+    if SKIPPED.issuperset(map(plain, negative)):
         missing |= negative
     if not missing and not nones:
         return []
-    values = set(distinct)
-    rest = values - missing - nones
+    rest = set(distinct) - missing - nones
     if is_id or not rest:
         return sorted(missing)
     if all(is_number(value) or value.casefold() in BOOLEANS for value in rest):
@@ -76,16 +78,20 @@ def to_number(value: str) -> float:
 
 
 def plain(value: str) -> str:
-    """A value without a spreadsheet's decoration: `1` for `1.0` and `1,0`."""
-    if is_number(value) and re.fullmatch(r"[^eE]*[.,][0-9]+", value):
-        whole, fraction = re.split("[.,]", value.removeprefix("+"))
-        return f"{whole or 0}.{fraction}".rstrip("0").removesuffix(".")
-    return value.removeprefix("+") if is_number(value) else " ".join(value.split())
+    """A value without a spreadsheet's decoration: `1` for `1.0`, `1,0` and `1E+00`."""
+    if not is_number(value):
+        return " ".join(value.split())
+    if re.search("[eE][+-]", value):  # without a sign it may be a code, such as 2E4
+        return np.format_float_positional(to_number(value), trim="-")
+    if parts := re.fullmatch(r"\+?([^.,]*)[.,]([0-9]+)", value):
+        return f"{parts[1] or 0}.{parts[2]}".rstrip("0").removesuffix(".")
+    return value.removeprefix("+")
 
 
 def spelling_key(value: str) -> str:
-    """What two spellings of one value have in common."""
-    return plain(value.strip()).casefold()
+    """What two spellings of one value have in common: `Yes`, `yes ` and `yes.` are one."""
+    value = unicodedata.normalize("NFKC", value).strip()
+    return plain(value.removesuffix(".") or value).casefold()
 
 
 def unify_spellings(column: pd.Series) -> tuple[pd.Series, dict[str, list[str]]]:

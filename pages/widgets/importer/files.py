@@ -9,7 +9,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from dissensus.errors import DissensusError
 from dissensus.importing.hub import CORPORA
-from dissensus.importing.readers import read_tables
+from dissensus.importing.readers import read_side_file, read_tables
 from dissensus.importing.readers.text import ENCODINGS
 from dissensus.importing.recipe import Question, Recipe
 from dissensus.importing.source import Source
@@ -19,6 +19,13 @@ from pages.widgets import entry, text
 from pages.widgets.importer import choices
 
 SHOWN_FILES = 6
+
+remembered = st.cache_resource(
+    scope="session",
+    show_spinner="Reading the files…",
+    max_entries=2,
+    hash_funcs={UploadedFile: lambda file: file.file_id},
+)
 
 
 @dataclass(frozen=True)
@@ -57,14 +64,13 @@ def choose() -> Files | None:
     recipe = choices.recipe()
     try:
         tables = _read(sources, recipe.encoding, recipe.sheet)
+        sides = [_read_beside(file, recipe.encoding) if file else [] for file in (people, items)]
     except DissensusError as error:
         if not isinstance(error, Question) and (recipe.encoding or recipe.sheet):
             st.button("Undo my choices", on_click=choices.forget)
         raise
     name = PurePath(address or uploads[0].name).name.split(".")[0]
-    return Files(
-        name, tables, *(_read([file], None, None) if file else [] for file in (people, items))
-    )
+    return Files(name, tables, *sides)
 
 
 def describe(tables: list[Table]) -> None:
@@ -107,14 +113,14 @@ def _public_corpus() -> str | None:
     return address
 
 
-@st.cache_resource(
-    scope="session",
-    show_spinner="Reading the files…",
-    max_entries=4,
-    hash_funcs={UploadedFile: lambda file: file.file_id},
-)
+@remembered
 def _read(
     files: Sequence[UploadedFile | str], encoding: str | None, sheet: Sequence[str] | None
 ) -> list[Table]:
     sources = [f if isinstance(f, str) else Source(f.name, f.getvalue()) for f in files]
     return read_tables(sources, Recipe(encoding=encoding, sheet=sheet))
+
+
+@remembered
+def _read_beside(file: UploadedFile, encoding: str | None) -> list[Table]:
+    return read_side_file(Source(file.name, file.getvalue()), encoding)

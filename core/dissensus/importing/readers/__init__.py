@@ -5,15 +5,17 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import PurePath
 
+from dissensus.errors import DissensusError
 from dissensus.importing.readers.archives import is_workbook, unpack
 from dissensus.importing.readers.delimited import read_delimited
 from dissensus.importing.readers.excel import read_workbook
 from dissensus.importing.readers.json_records import LOOKS_LIKE_JSON, read_json
-from dissensus.importing.readers.parquet import read_parquet
+from dissensus.importing.readers.parquet import PARQUET, read_parquet
 from dissensus.importing.readers.text import decode
-from dissensus.importing.recipe import Recipe
+from dissensus.importing.recipe import Question, Recipe
 from dissensus.importing.source import File, Source, load
 from dissensus.importing.table import Table
+from dissensus.wording import quoted
 
 
 def read_tables(files: Iterable[File], recipe: Recipe) -> list[Table]:
@@ -32,8 +34,26 @@ def read_tables(files: Iterable[File], recipe: Recipe) -> list[Table]:
     return sorted(tables, key=lambda table: table.name)
 
 
+def read_side_file(file: File, encoding: str | None = None) -> list[Table]:
+    """The tables in a file that comes beside the annotations, so that no sheet can be chosen.
+
+    The annotations' `encoding` is taken only if this file is in an old code page too.
+    """
+    source = load(file)
+    try:
+        tables = read_tables([source], Recipe())
+    except Question as question:
+        raise DissensusError(
+            f"{source.name} has the sheets {quoted(question.options)}. "
+            "Save the one to read as a file of its own."
+        ) from question
+    if encoding and any(table.in_code_page for table in tables):
+        return read_tables([source], Recipe(encoding=encoding))
+    return tables
+
+
 def _read(source: Source, recipe: Recipe) -> list[Table]:
-    if source.data.startswith(b"PAR1"):
+    if source.data.startswith(PARQUET):
         return [read_parquet(source)]
     if is_workbook(source):
         return read_workbook(source, recipe.sheet)
