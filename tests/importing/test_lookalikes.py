@@ -123,7 +123,7 @@ def test_a_hit_can_hold_several_items():
 )
 def test_a_vague_name_does_not_outweigh_the_values(header, role, column):
     recipe = read(f"{header}\n1,a,0,7\n1,b,1,7\n2,a,1,9\n2,b,1,9\n").recipe
-    assert columns.columns_of(recipe, [role]) == [column]
+    assert recipe.columns_for([role]) == [column]
 
 
 def test_another_column_that_could_be_the_label_is_mentioned():

@@ -11,12 +11,11 @@ from dissensus.cli.options import Json, split_list, split_numbers, split_pairs
 from dissensus.cli.output import print_json, print_table, records, say, warn
 from dissensus.errors import DissensusError
 from dissensus.importing.assemble import Imported
-from dissensus.importing.columns import ROLES, columns_of
 from dissensus.importing.hub import CORPORA
 from dissensus.importing.layouts import LAYOUTS
 from dissensus.importing.pipeline import import_files
 from dissensus.importing.privacy import new_key
-from dissensus.importing.recipe import Question, Recipe
+from dissensus.importing.recipe import ROLES, Question, Recipe
 from dissensus.importing.side_tables import read_ratings
 from dissensus.importing.source import load
 from dissensus.wording import listing, quoted
@@ -99,9 +98,12 @@ def import_(
         "categorical": split_list(categorical),
         "bins": split_pairs(bins, split_numbers),
         "merge_below": merge_below,
-        "pseudonym_key": saved.pseudonym_key or new_key() if pseudonyms else None,
+        "pseudonym_key": (saved.pseudonym_key or new_key()) if pseudonyms else None,
     }
     recipe = replace(saved, **{field: v for field, v in chosen.items() if v is not None})
+    if ratings and recipe.pseudonym_key:
+        raise DissensusError("--ratings holds real ids, so it can't go with --pseudonyms.")
+    rated = read_ratings(ratings) if ratings else None
     try:
         imported = import_files(*files, recipe=recipe, annotators=annotators, items=items)
     except Question as question:
@@ -111,11 +113,6 @@ def import_(
     if save_mapping:
         with writing(save_mapping) as temporary:
             temporary.write_text(imported.recipe.to_json(), encoding="utf-8")
-    rated = read_ratings(ratings) if ratings else None
-    if rated is not None and recipe.pseudonym_key:
-        raise DissensusError(
-            "--ratings holds annotators' real ids, so it can't go with --pseudonyms."
-        )
     tasks = [task if rated is None else task.replace(ratings=rated) for task in imported.tasks]
     if not dry_run:
         datasets.save(name, *tasks, new_version=new_version, warnings=imported.warnings)
@@ -131,6 +128,10 @@ def corpora() -> None:
         say(f"{name}: {corpus.about}\n  {corpus.address}")
 
 
+def _roles(recipe: Recipe) -> dict[str, list[str]]:
+    return {role: recipe.columns_for([role]) for role in ROLES}
+
+
 def _document(imported: Imported) -> dict[str, Any]:
     dataset = imported.dataset
     return {
@@ -144,7 +145,7 @@ def _document(imported: Imported) -> dict[str, Any]:
         "tasks": [task.task for task in imported.tasks],
         "warnings": imported.warnings,
         "layout": imported.recipe.layout,
-        "columns": {role: columns_of(imported.recipe, [role]) for role in ROLES},
+        "columns": _roles(imported.recipe),
         "missing": imported.missing,
         "rows": imported.rows.to_dict("records"),
         "analyses": records(check_health(dataset).analyses),
@@ -153,7 +154,7 @@ def _document(imported: Imported) -> dict[str, Any]:
 
 def _describe(imported: Imported, verb: str, name: str) -> None:
     dataset, recipe = imported.dataset, imported.recipe
-    roles = {role: columns_of(recipe, [role]) for role in ROLES}
+    roles = _roles(recipe)
     say(f'{verb} "{name}": {dataset.describe()}.')
     say(f"Layout: {recipe.layout}")
     say("Columns: " + "; ".join(f"{role} = {listing(c)}" for role, c in roles.items() if c))

@@ -10,13 +10,13 @@ import pandas as pd
 from dissensus.dataset import KEYS, Dataset
 from dissensus.errors import DissensusError
 from dissensus.importing import doubts
-from dissensus.importing.columns import columns_of
+from dissensus.importing.across_files import check_every_file_has
 from dissensus.importing.conditions import apply_conditions
 from dissensus.importing.draft import Draft
 from dissensus.importing.items import item_ids, items_table, out_of_the_way
-from dissensus.importing.joining import SOURCE, check_every_file_has
 from dissensus.importing.labels import known_labels, scale_for
 from dissensus.importing.ledger import Ledger
+from dissensus.importing.names import SOURCE
 from dissensus.importing.privacy import looks_private, names_annotators, pseudonyms
 from dissensus.importing.profiles import traits_table
 from dissensus.importing.recipe import NO_COLUMN, Question, Recipe
@@ -103,9 +103,9 @@ def _check_roles(draft: Draft) -> None:
             if role == "annotator" and recipe.layout == "long":
                 message += " If each annotator has a column, choose the wide layout instead."
             raise Question(message, role, options)
-        if columns := columns_of(recipe, [role]):
+        if columns := recipe.columns_for([role]):
             check_every_file_has(draft.frame, role, columns)
-    columns = columns_of(recipe, KEYS)
+    columns = recipe.columns_for(KEYS)
     if len(set(columns)) < len(columns):
         raise DissensusError("The item, the annotator and the label need a column each.")
 
@@ -133,7 +133,7 @@ def _with_keys(keys: pd.DataFrame, used: pd.Series, draft: Draft, ledger: Ledger
         ledger.record("dropped", f"no {key}", (used & keys[key].isna()).sum())
         if not keys[key][used].notna().any():
             raise DissensusError(
-                f"Column {quoted(columns_of(draft.recipe, [key]))} of {draft.name} holds no {key}s."
+                f"Column {quoted(draft.recipe.columns_for([key]))} of {draft.name} holds no {key}s."
             )
         if lost := (used & keys[key].isna()).sum():
             ledger.warn(f"Left out {count(lost, 'row')} with no {key}.")
@@ -147,7 +147,7 @@ def _other_columns(draft: Draft) -> list[str]:
     several_files = frame[SOURCE].nunique() > 1
     unused = draft.unused - {SOURCE} if several_files else draft.unused
     taken = {
-        *columns_of(recipe, ["annotator", "label", "text", "context", "split"]),
+        *recipe.columns_for(["annotator", "label", "text", "context", "split"]),
         *(recipe.traits or ()),
     }
     if len(recipe.item or ()) == 1:

@@ -6,23 +6,31 @@ from typing import Any
 
 import pandas as pd
 
-from dissensus.importing import names, shapes
-from dissensus.importing.choices import find_separator
-from dissensus.importing.joining import SOURCE
 from dissensus.importing.ledger import Ledger
-from dissensus.importing.names import find_column, find_columns, is_vague, named_as, words
-from dissensus.importing.recipe import NO_COLUMN, Recipe
-from dissensus.importing.shapes import NEARLY_ALL, annotator_columns, constancy, repeats
+from dissensus.importing.multi_select import find_separator
+from dissensus.importing.names import (
+    SOURCE,
+    find_column,
+    find_columns,
+    is_vague,
+    named,
+    named_as,
+    words,
+)
+from dissensus.importing.recipe import NO_COLUMN, ROLES, Recipe
+from dissensus.importing.shapes import (
+    MOST_GUESSED_LABELS,
+    NEARLY_ALL,
+    annotator_columns,
+    constancy,
+    has_repeats,
+    key_of,
+    sample,
+    wordy,
+)
 from dissensus.wording import quoted
 
-ROLES = ("item", "annotator", "label", "text", "context", "split")
 MOST_ROWS_TO_GUESS_FROM = 200_000
-
-
-def columns_of(recipe: Recipe, roles: Iterable[str] = ROLES) -> list[str]:
-    """The columns that a recipe gives these roles."""
-    chosen = [getattr(recipe, role) for role in roles]
-    return [name for each in chosen if each for name in ([each] if isinstance(each, str) else each)]
 
 
 def guess_columns(
@@ -64,12 +72,8 @@ def _to_guess_from(frame: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
     """Part of a large table: whole items where possible, so that row order doesn't matter."""
     if len(frame) <= MOST_ROWS_TO_GUESS_FROM:
         return frame
-    keys = [
-        *names.named(frame, recipe.item or ()),
-        *named_as("item", frame),
-        *named_as("text", frame),
-    ]
-    if key := next((name for name in keys if repeats(frame[name])), None):
+    keys = [*named(frame, recipe.item or ()), *named_as("item", frame), *named_as("text", frame)]
+    if key := next((name for name in keys if has_repeats(frame[name])), None):
         frame = frame.iloc[pd.util.hash_pandas_object(frame[key], index=False).argsort()]
     return frame.head(MOST_ROWS_TO_GUESS_FROM)
 
@@ -82,18 +86,18 @@ class _Guess:
         self.chosen: dict[str, Any] = {}
 
     def annotator(self) -> None:
-        named = named_as("annotator", self._free())
-        self._settle("annotator", [c for c in named if not shapes.wordy(self.frame, [c])][:1])
+        by_name = named_as("annotator", self._free())
+        self._settle("annotator", [c for c in by_name if not wordy(self.frame, [c])][:1])
 
     def item_by_name(self, complete: list[str]) -> None:
-        named = named_as("item", [name for name in self._free() if name in complete])
+        by_name = named_as("item", [name for name in self._free() if name in complete])
         aggregated = self.chosen.get("annotator") == NO_COLUMN
-        self._settle("item", [c for c in named if aggregated or self._could_be_item(c)][:1])
+        self._settle("item", [c for c in by_name if aggregated or self._could_be_item(c)][:1])
 
     def label_by_name(self, answers: Sequence[str] | None) -> None:
         if answers is None or len(answers) == 1:
             free = self._free()
-            replies = [c for c in names.named(free, ["response"]) if self._few_short_values(c)]
+            replies = [c for c in named(free, ["response"]) if self._few_short_values(c)]
             found = self._filled(answers or named_as("label", free) or replies)
             # A label that never varies on an item may be the gold one, beside the annotators'.
             found.sort(key=lambda c: self._by_item(c) == 1)
@@ -105,12 +109,12 @@ class _Guess:
         if "text" in self.chosen:
             return
         free = [*self._free(), *self.chosen.get("item", ())]
-        named = [c for c in named_as("text", free) if self._describes_item(c)]
-        wordy = [c for c in shapes.wordy(self.frame, free) if self._describes_item(c)]
-        self.chosen["text"] = next(iter(named or wordy), NO_COLUMN)
-        if not named and len(wordy) > 1:
+        by_name = [c for c in named_as("text", free) if self._describes_item(c)]
+        prose = [c for c in wordy(self.frame, free) if self._describes_item(c)]
+        self.chosen["text"] = next(iter(by_name or prose), NO_COLUMN)
+        if not by_name and len(prose) > 1:
             self.ledger.warn(
-                f'Several columns read like posts: {quoted(wordy)}. "{wordy[0]}" varies most and '
+                f'Several columns read like posts: {quoted(prose)}. "{prose[0]}" varies most and '
                 "is taken as the text; name another if that is wrong."
             )
 
@@ -118,7 +122,7 @@ class _Guess:
         """Ids that restart, or that a spreadsheet has rounded, need the text to tell them apart."""
         if "item" not in self.chosen or self.chosen["text"] or self.frame[SOURCE].nunique() > 1:
             return
-        for name in shapes.wordy(self.frame, named_as("text", self._free()))[:1]:
+        for name in wordy(self.frame, named_as("text", self._free()))[:1]:
             cells = self.frame[name]
             if cells.notna().all() and cells.nunique() < 0.7 * len(cells):
                 self.ledger.warn(
@@ -132,17 +136,13 @@ class _Guess:
         if "item" in self.chosen:
             return
         if not self.chosen["text"]:
-            first = [
-                c for c in self._free()[:1] if "label" in self.chosen and self._could_be_item(c)
-            ]
+            first = self._free()[:1] if "label" in self.chosen else []
             ids = sorted(named_as("item", self._free()), key=self._could_be_item, reverse=True)
-            self._settle("item", ids[:1] or first)
+            self._settle("item", ids[:1] or list(filter(self._could_be_item, first)))
             return
         free = self._free()
-        ids = [
-            name for name in free if words(name).endswith(" id") and not self._by_annotator(name)
-        ]
-        others = [*ids, *shapes.wordy(self.frame, free, share=0.15), *named_as("context", free)]
+        ids = [c for c in free if words(c).endswith(" id") and not self._by_annotator(c)]
+        others = [*ids, *wordy(self.frame, free, share=0.15), *named_as("context", free)]
         recurring = [
             name
             for name, cells in self.frame.items()
@@ -155,8 +155,8 @@ class _Guess:
     def context_and_split(self) -> None:
         for role in ("context", "split"):
             free = [*self._free(), *self.chosen.get("item", ())]
-            named = [c for c in named_as(role, free) if c != self.chosen["text"]]
-            self.chosen.setdefault(role, next(filter(self._describes_item, named), NO_COLUMN))
+            by_name = [c for c in named_as(role, free) if c != self.chosen["text"]]
+            self.chosen.setdefault(role, next(filter(self._describes_item, by_name), NO_COLUMN))
 
     def labels_by_shape(self, answers: Sequence[str] | None) -> None:
         if "label" in self.chosen or "item" not in self.chosen or "annotator" not in self.chosen:
@@ -168,9 +168,9 @@ class _Guess:
             found = [c for c in few if self._varies(c) and self._by_item(c) != 1]
         else:  # they are known to be answers, even if everyone gave the same
             found = [c for c in few if self._varies(c) or self.frame[c].notna().all()] or few
-        named = named_as("label", found)
+        by_name = named_as("label", found)
         # A question with one answer among several is more likely the main one than a tick box.
-        found.sort(key=lambda c: (c not in named, -min(self.frame[c].nunique(), 3)))
+        found.sort(key=lambda c: (c not in by_name, -min(self.frame[c].nunique(), 3)))
         self._settle("label", found)
         if len(found) > 1:
             self.ledger.warn(
@@ -191,21 +191,18 @@ class _Guess:
             return []
         free = [c for c in self._free() if answers is None or c in answers]
         free = [c for c in free if c not in named_as("condition", free) + named_as("trait", free)]
-        few = [c for c in free if self._few_short_values(c) and repeats(self.frame[c])]
+        few = [c for c in free if self._few_short_values(c) and has_repeats(self.frame[c])]
         return [c for c in few if self._by_item(c) < 1 and not self._by_annotator(c)]
 
     def _few_short_values(self, name: str) -> bool:
-        cells = self.frame[name]
-        return cells.nunique() <= shapes.MOST_GUESSED_LABELS and not shapes.wordy(
-            self.frame, [name]
-        )
+        return self.frame[name].nunique() <= MOST_GUESSED_LABELS and not wordy(self.frame, [name])
 
     def _settle(self, role: str, columns: Sequence[str]) -> None:
         if columns and role not in self.chosen:
             self.chosen[role] = columns[0] if role == "annotator" else tuple(columns)
 
     def _free(self) -> list[str]:
-        taken = {*columns_of(Recipe(**self.chosen)), *self.ignore}
+        taken = {*Recipe(**self.chosen).columns_for(), *self.ignore}
         return [name for name in self.frame if name not in taken]
 
     def _filled(self, columns: Iterable[str]) -> list[str]:
@@ -213,19 +210,17 @@ class _Guess:
         return [name for name in columns if self.frame[name].notna().any()] or columns[:1]
 
     def _could_be_item(self, name: str) -> bool:
-        return repeats(self.frame[name]) and self.frame[name].notna().any()
+        return has_repeats(self.frame[name]) and self.frame[name].notna().any()
 
     def _few_values(self, name: str) -> bool:
         cells = self.frame[name]
-        return cells.nunique() <= shapes.MOST_GUESSED_LABELS or bool(
-            find_separator(shapes.sample(cells)) and cells.nunique() < len(cells) / 2
+        return cells.nunique() <= MOST_GUESSED_LABELS or bool(
+            find_separator(sample(cells)) and cells.nunique() < len(cells) / 2
         )
 
     def _by_item(self, name: str) -> float:
         item = self.chosen.get("item")
-        return (
-            constancy(self.frame[name], shapes.key_of(self.frame, item)) if item else float("nan")
-        )
+        return constancy(self.frame[name], key_of(self.frame, item)) if item else float("nan")
 
     def _by_annotator(self, name: str) -> bool:
         annotator = self.chosen.get("annotator", "")
@@ -235,7 +230,7 @@ class _Guess:
         """Judged within each file, since two files may use one id for different items."""
         if "item" not in self.chosen:
             return True
-        cells, key = self.frame[name], shapes.key_of(self.frame, [*self.chosen["item"], SOURCE])
+        cells, key = self.frame[name], key_of(self.frame, [*self.chosen["item"], SOURCE])
         return not constancy(cells, key) < 0.5 and not self._is_remark(cells, key)
 
     def _is_remark(self, cells: pd.Series, key: pd.Series) -> bool:

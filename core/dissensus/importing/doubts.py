@@ -3,7 +3,6 @@
 import pandas as pd
 
 from dissensus.dataset import Dataset
-from dissensus.importing.columns import columns_of
 from dissensus.importing.ledger import Ledger
 from dissensus.importing.recipe import Recipe
 from dissensus.importing.repeats import CONFLICT, CONFLICT_RULE
@@ -41,7 +40,7 @@ def warn_of_wrong_columns(dataset: Dataset, recipe: Recipe, ledger: Ledger) -> N
     for key, table in (("item", dataset.items), ("annotator", dataset.annotators)):
         if len(table) == 1:
             ledger.warn(
-                f"Column {quoted(columns_of(recipe, [key]))} holds one value, so it is probably "
+                f"Column {quoted(recipe.columns_for([key]))} holds one value, so it is probably "
                 f"the wrong column for the {key}."
             )
     if not dataset.annotations["item"].duplicated().any():

@@ -1,23 +1,24 @@
 """The first half of an import: the files as one long table, with its columns guessed."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
 from dissensus.errors import DissensusError
 from dissensus.importing import joining, side_files
-from dissensus.importing.choices import lists_as_choices
-from dissensus.importing.columns import columns_of, guess_columns
+from dissensus.importing.across_files import correct_across_files
+from dissensus.importing.columns import guess_columns
 from dissensus.importing.layouts.base import Long
 from dissensus.importing.ledger import Ledger
-from dissensus.importing.names import find_column, find_columns, named_as
+from dissensus.importing.missing import without_codes
+from dissensus.importing.multi_select import lists_as_choices
+from dissensus.importing.names import FILE_SPLIT, SOURCE, find_column, find_columns, named_as
 from dissensus.importing.one_hot import fold_families
-from dissensus.importing.privacy import looks_private
+from dissensus.importing.privacy import private_columns
 from dissensus.importing.profiles import propose_traits
 from dissensus.importing.recipe import Recipe
 from dissensus.importing.table import Table
-from dissensus.importing.values import missing_codes
 from dissensus.wording import listing, quoted
 
 
@@ -28,19 +29,19 @@ class Draft:
     Attributes:
         headings: the columns of the first annotation file, as it was.
         long: as the layout gave it, but tidied, and NaN where a cell is a code for "missing".
+        unused: columns that are stored only if the recipe names them.
         profiles: the annotator file's rows, indexed by annotator.
         missing: for each column, the codes that were read as missing.
-        unused: columns that are stored only if the recipe names them.
     """
 
     name: str
     headings: list[str]
     long: Long
-    profiles: pd.DataFrame
     recipe: Recipe
-    missing: dict[str, list[str]]
-    unused: frozenset[str]
     ledger: Ledger
+    unused: frozenset[str] = frozenset({SOURCE, FILE_SPLIT})
+    profiles: pd.DataFrame = field(default_factory=pd.DataFrame)
+    missing: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def frame(self) -> pd.DataFrame:
@@ -50,7 +51,7 @@ class Draft:
     @property
     def trait_options(self) -> list[str]:
         """The columns that could be chosen as traits."""
-        taken = columns_of(self.recipe)
+        taken = self.recipe.columns_for()
         return list(dict.fromkeys([*self.profiles, *(c for c in self.frame if c not in taken)]))
 
 
@@ -66,87 +67,86 @@ def draft_import(
     """
     if not tables:
         raise DissensusError("There is no file to import.")
-    ledger = Ledger()
     layout, main, others = joining.sort_tables(tables, recipe)
-    name = listing([table.name for table in main], most=3)
-    long = joining.join(layout, main, recipe, ledger)
-    frame, families = fold_families(long.frame.apply(lists_as_choices))
-    if long.answers is not None:
-        folded = [family for family, members in families.items() if members[0] in long.answers]
-        long = replace(
-            long, answers=[*folded, *(a for a in long.answers if a not in _members(families))]
-        )
-    if recipe.split == joining.FILE_SPLIT and joining.FILE_SPLIT not in frame:
+    draft = _fold_answers(_join(layout, main, recipe))
+    if annotators or items or others:
+        draft = _attach(draft, annotators, items, others)
+    draft = replace(draft, recipe=_guess(draft, draft.recipe, draft.ledger))
+    draft = _mask_missing(draft)
+    draft = _fold_traits(draft)
+    draft = _leave_out_addresses(draft)
+    return replace(draft, recipe=replace(draft.recipe, traits=_traits(draft)))
+
+
+def _join(layout: str, tables: Sequence[Table], recipe: Recipe) -> Draft:
+    ledger = Ledger()
+    long = joining.join(layout, tables, recipe, ledger)
+    if recipe.split == FILE_SPLIT and FILE_SPLIT not in long.frame:
         ledger.warn("The mapping takes the split from the files' names, and these name none.")
         recipe = replace(recipe, split=None)
-    unused = {*_members(families), joining.SOURCE, joining.FILE_SPLIT}
+    name = listing([table.name for table in tables], most=3)
+    return Draft(name, list(tables[0].frame), long, replace(recipe, layout=layout), ledger)
 
-    def guess(frame: pd.DataFrame, given: Recipe, ledger: Ledger) -> Recipe:
-        known = {role: value for role, value in long.roles.items() if getattr(given, role) is None}
-        hinted = replace(given, layout=layout, **known)
-        cleaned = _without_codes(frame, hinted)[0]
-        ignore = unused | {c for c in frame if looks_private(frame[c])} - set(
-            named_as("annotator", frame)
-        )
-        guessed = guess_columns(cleaned, hinted, name, ledger, answers=long.answers, ignore=ignore)
-        return joining.across_files(cleaned, guessed, given, ledger)
 
-    profiles = pd.DataFrame()
-    if annotators or items or others:  # their ids are needed first; their columns may get roles
-        keys = guess(frame, replace(recipe, text=None, context=None, split=None), Ledger())
-        frame, profiles = side_files.attach(frame, keys, annotators, items, others, ledger)
-    guessed = guess(frame, recipe, ledger)
-    for column in recipe.missing:
-        find_column([*frame, *profiles], column, name)
-    frame, missing = _without_codes(frame, guessed)
-    profiles, missing_traits = _without_codes(profiles, Recipe(missing=recipe.missing))
-    profiles, trait_families = fold_families(profiles)
-    private = {c for table in (frame, profiles) for c in table if looks_private(table[c])}
-    if left_out := sorted(private - {*columns_of(guessed), *(recipe.traits or ())}):
-        ledger.warn(f"Left out what looks like e-mail or IP addresses: {quoted(left_out)}.")
-    unused |= private | _members(trait_families)
-    draft = Draft(
-        name,
-        list(main[0].frame),
-        replace(long, frame=frame),
-        profiles,
-        guessed,
-        missing | missing_traits,
-        frozenset(unused),
-        ledger,
+def _fold_answers(draft: Draft) -> Draft:
+    """One column for an answer that came as a list or as one-hot columns."""
+    frame, families = fold_families(draft.frame.apply(lists_as_choices))
+    members, answers = _members(families), draft.long.answers
+    if answers is not None:
+        folded = [family for family, columns in families.items() if columns[0] in answers]
+        answers = [*folded, *(name for name in answers if name not in members)]
+    long = replace(draft.long, frame=frame, answers=answers)
+    return replace(draft, long=long, unused=draft.unused | members)
+
+
+def _attach(
+    draft: Draft, annotators: Sequence[Table], items: Sequence[Table], either: Sequence[Table]
+) -> Draft:
+    """Side files are joined on a first guess at the ids. The text may be among their columns."""
+    ids = _guess(draft, replace(draft.recipe, text=None, context=None, split=None), Ledger())
+    frame, profiles = side_files.attach(draft.frame, ids, annotators, items, either, draft.ledger)
+    return replace(draft, long=replace(draft.long, frame=frame), profiles=profiles)
+
+
+def _guess(draft: Draft, given: Recipe, ledger: Ledger) -> Recipe:
+    """Each role's columns: those given, else those that the layout knows, else a guess."""
+    known = {role: name for role, name in draft.long.roles.items() if getattr(given, role) is None}
+    hinted = replace(given, **known)
+    frame, _ = without_codes(draft.frame, hinted)
+    private = private_columns(draft.frame) - set(named_as("annotator", frame))
+    guessed = guess_columns(
+        frame, hinted, draft.name, ledger, answers=draft.long.answers, ignore=draft.unused | private
     )
-    return replace(draft, recipe=replace(guessed, traits=_traits(draft)))
+    return correct_across_files(frame, guessed, given, ledger)
+
+
+def _mask_missing(draft: Draft) -> Draft:
+    for column in draft.recipe.missing:
+        find_column([*draft.frame, *draft.profiles], column, draft.name)  # raises if it's absent
+    frame, in_frame = without_codes(draft.frame, draft.recipe)
+    profiles, in_profiles = without_codes(draft.profiles, Recipe(missing=draft.recipe.missing))
+    long = replace(draft.long, frame=frame)
+    return replace(draft, long=long, profiles=profiles, missing=in_frame | in_profiles)
+
+
+def _fold_traits(draft: Draft) -> Draft:
+    profiles, families = fold_families(draft.profiles)
+    return replace(draft, profiles=profiles, unused=draft.unused | _members(families))
+
+
+def _leave_out_addresses(draft: Draft) -> Draft:
+    private = private_columns(draft.frame) | private_columns(draft.profiles)
+    if left_out := sorted(private - {*draft.recipe.columns_for(), *(draft.recipe.traits or ())}):
+        draft.ledger.warn(f"Left out what looks like e-mail or IP addresses: {quoted(left_out)}.")
+    return replace(draft, unused=draft.unused | private)
+
+
+def _traits(draft: Draft) -> Sequence[str] | None:
+    if draft.recipe.traits is not None:
+        return find_columns(draft.trait_options, draft.recipe.traits, draft.name)
+    options = [name for name in draft.trait_options if name == SOURCE or name not in draft.unused]
+    return propose_traits(draft.frame, draft.profiles, draft.recipe, options)
 
 
 def _members(families: dict[str, list[str]]) -> set[str]:
     return {column for members in families.values() for column in members}
-
-
-def _without_codes(
-    frame: pd.DataFrame, recipe: Recipe
-) -> tuple[pd.DataFrame, dict[str, list[str]]]:
-    ids = {
-        *columns_of(recipe, ["item", "annotator"]),
-        *named_as("annotator", frame),
-        joining.SOURCE,
-    }
-    texts: Collection[str] = columns_of(recipe, ["text", "context"])
-    chosen = {name.casefold(): list(codes) for name, codes in recipe.missing.items()}
-    frame, missing = frame.copy(), {}
-    for name, cells in frame.items():
-        if name.casefold() in chosen:
-            missing[name] = chosen[name.casefold()]
-        elif name not in texts and (codes := missing_codes(cells, is_id=name in ids)):
-            missing[name] = codes
-        if name in missing:
-            frame[name] = cells.mask(cells.isin(missing[name]))
-    return frame, missing
-
-
-def _traits(draft: Draft) -> Sequence[str] | None:
-    recipe = draft.recipe
-    if recipe.traits is not None:
-        return find_columns(draft.trait_options, recipe.traits, draft.name)
-    unwanted = draft.unused - {joining.SOURCE}
-    options = [name for name in draft.trait_options if name not in unwanted]
-    return propose_traits(draft.frame, draft.profiles, recipe, options)

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from dissensus.importing.columns import ROLES
 from dissensus.importing.ledger import Ledger
-from dissensus.importing.recipe import Recipe
+from dissensus.importing.recipe import ROLES, Recipe
 from dissensus.importing.shapes import key_of
 from dissensus.wording import count, quoted
 

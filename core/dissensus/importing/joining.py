@@ -10,18 +10,13 @@ import pandas as pd
 from dissensus.errors import DissensusError
 from dissensus.importing.layouts import LAYOUTS, choose_layout, fits
 from dissensus.importing.layouts.base import Fit, Long
-from dissensus.importing.layouts.wide import ROW
 from dissensus.importing.ledger import Ledger
 from dissensus.importing.limits import check_rows
-from dissensus.importing.names import named_as, squeezed, words
+from dissensus.importing.names import FILE_SPLIT, SOURCE, named_as, squeezed, words
 from dissensus.importing.recipe import Recipe
-from dissensus.importing.shapes import key_of
 from dissensus.importing.table import Table
 from dissensus.importing.values import tidy
-from dissensus.wording import count, quoted
 
-SOURCE = "source file"
-FILE_SPLIT = "split of the file"
 SPLIT_WORDS = {"train", "training", "dev", "val", "valid", "validation", "test"}
 
 
@@ -55,7 +50,7 @@ def join(layout: str, tables: Sequence[Table], recipe: Recipe, ledger: Ledger) -
             )
         parts.append(LAYOUTS[layout].reshape(table, recipe, ledger))
         check_rows(sum(len(part.frame) for part in parts), "The import")
-    first, names = parts[0], short_names([table.name for table in tables])
+    first, names = parts[0], _short_names([table.name for table in tables])
     frames = [_named_like(first.frame, part.frame) for part in parts]
     frame = pd.concat(frames, ignore_index=True)
     if frame.empty:
@@ -69,7 +64,7 @@ def join(layout: str, tables: Sequence[Table], recipe: Recipe, ledger: Ledger) -
     return replace(first, frame=frame.apply(tidy), answers=answers)
 
 
-def short_names(names: Sequence[str]) -> list[str]:
+def _short_names(names: Sequence[str]) -> list[str]:
     """What tells file names apart: `train` and `dev` for `MP_train.json` and `MP_dev.json`."""
     parts = [re.split(r"(?<=[_ /-])", re.sub(r"\.\w{2,7}(?= |$)", "", name)) for name in names]
     shared = takewhile(lambda same: len(set(same)) == 1, zip(*parts, strict=False))
@@ -78,65 +73,6 @@ def short_names(names: Sequence[str]) -> list[str]:
     if len(set(short)) == len(short):
         return short
     return [f"{name} ({number})" for number, name in enumerate(names, start=1)]
-
-
-def across_files(frame: pd.DataFrame, guessed: Recipe, given: Recipe, ledger: Ledger) -> Recipe:
-    """Correct guesses that hold within each file but not across them."""
-    if frame[SOURCE].nunique() == 1:
-        return guessed
-    if given.item is None:
-        guessed = replace(guessed, item=_item_across_files(frame, guessed, ledger))
-    if given.annotator is None and _one_file_each(frame, guessed):
-        ledger.warn("The files label the same items, so each is taken to be one annotator.")
-        guessed = replace(guessed, annotator=SOURCE)
-    if given.split is None and FILE_SPLIT in frame:
-        own = frame[guessed.split].str.lower().str[:3] if guessed.split else None
-        if own is not None and (differ := (own != frame[FILE_SPLIT].str[:3]).sum()):
-            ledger.warn(
-                f'"{guessed.split}" contradicts the file names for {count(differ, "label")}. '
-                "The split follows the file names; name the split column to use it instead."
-            )
-        guessed = replace(guessed, split=FILE_SPLIT)
-    return guessed
-
-
-def check_every_file_has(frame: pd.DataFrame, role: str, columns: Sequence[str]) -> None:
-    """Refuse a file that would silently contribute nothing."""
-    has = frame[list(columns)].notna().any(axis=1).groupby(frame[SOURCE]).any()
-    if has.any() and not has.all():
-        raise DissensusError(
-            f"The file {quoted(has.index[~has])} has no {role} under {quoted(columns, last='or')}, "
-            "as the others do. Give its columns the same names."
-        )
-
-
-def _item_across_files(frame: pd.DataFrame, recipe: Recipe, ledger: Ledger) -> Sequence[str] | None:
-    if recipe.layout == "wide" and recipe.item == (ROW,):
-        return (SOURCE, ROW)
-    if not recipe.item or not recipe.text or recipe.text in recipe.item:
-        return recipe.item
-    content = (*filter(None, [recipe.context]), recipe.text)
-    keys = {"id": key_of(frame, recipe.item), "text": key_of(frame, content), "file": frame[SOURCE]}
-    keys = pd.DataFrame(keys)[frame[recipe.text].notna()].drop_duplicates()
-    by_id, by_text = keys.groupby("id").nunique(), keys.groupby("text").nunique()
-    if ((by_text["file"] > 1) & (by_text["id"] > 1)).mean() > 0.3:
-        ledger.warn("The files give the same texts different ids, so items are matched by text.")
-        return content
-    if ((by_id["file"] > 1) & (by_id["text"] > 1)).sum() > 0.5 * max((by_id["file"] > 1).sum(), 1):
-        ledger.warn(
-            "The files use the same ids for different texts, so an item is its file and id."
-        )
-        return (SOURCE, *recipe.item)
-    return recipe.item
-
-
-def _one_file_each(frame: pd.DataFrame, recipe: Recipe) -> bool:
-    """Whether the files label the same items, and nothing else tells their annotators apart."""
-    if not recipe.item or recipe.annotator == "":
-        return False
-    if recipe.annotator and frame[recipe.annotator].nunique() > 1:
-        return False
-    return bool((frame[SOURCE].groupby(key_of(frame, recipe.item)).nunique() > 1).any())
 
 
 def _named_like(first: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:

@@ -1,10 +1,15 @@
-"""What columns are commonly called."""
+"""What columns are commonly called, and finding one by its name."""
 
 import re
 from collections.abc import Iterable, Sequence
 
 from dissensus.dataset import CONDITION_NAMES
 from dissensus.errors import unknown
+
+# Columns that an import adds.
+SOURCE = "source file"
+FILE_SPLIT = "split of the file"
+ROW = "row"
 
 # For each role, the likeliest first. Names are compared as `words` gives them.
 COMMON_NAMES = {

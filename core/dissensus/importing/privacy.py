@@ -25,6 +25,11 @@ def looks_private(column: pd.Series) -> bool:
     return bool(addresses or NAMED_SO.search(words(str(column.name))))
 
 
+def private_columns(frame: pd.DataFrame) -> set[str]:
+    """The columns that seem to hold such addresses."""
+    return {name for name, cells in frame.items() if looks_private(cells)}
+
+
 def names_annotators(column: pd.Series, annotators: pd.Series) -> bool:
     """Whether a column would lead back to people: it holds their ids, or a value for each one."""
     values, ids = column.dropna().drop_duplicates(), annotators.drop_duplicates()

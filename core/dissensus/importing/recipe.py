@@ -1,7 +1,7 @@
 """How to turn files into a dataset."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 
 from dissensus.errors import DissensusError, unknown
@@ -9,17 +9,10 @@ from dissensus.errors import DissensusError, unknown
 FORMAT = 1
 NO_COLUMN = ""
 EVERY_VALUE = "*"
+ROLES = ("item", "annotator", "label", "text", "context", "split")
 LISTS = (
-    "sheet",
-    "columns",
-    "item",
-    "label",
-    "traits",
-    "categorical",
-    "order",
-    "positive",
-    "abstain",
-)
+    "sheet", "columns", "item", "label", "traits", "categorical", "order", "positive", "abstain",
+)  # fmt: skip
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,6 +75,11 @@ class Recipe:
         for name in LISTS:
             if (value := getattr(self, name)) is not None:
                 object.__setattr__(self, name, (value,) if isinstance(value, str) else tuple(value))
+
+    def columns_for(self, roles: Iterable[str] = ROLES) -> list[str]:
+        """The columns that have these roles."""
+        chosen = filter(None, (getattr(self, role) for role in roles))
+        return [name for each in chosen for name in ([each] if isinstance(each, str) else each)]
 
     def to_json(self) -> str:
         """The choices that were made, as a file to replay on another export."""

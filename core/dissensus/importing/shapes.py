@@ -42,7 +42,7 @@ def annotator_columns(frame: pd.DataFrame, annotator: str, columns: Iterable[str
     ]
 
 
-def repeats(column: pd.Series) -> bool:
+def has_repeats(column: pd.Series) -> bool:
     """Whether some value occurs twice."""
     return bool(column.dropna().duplicated().any())
 

@@ -7,10 +7,10 @@ import pandas as pd
 
 from dissensus.errors import DissensusError
 from dissensus.importing import one_hot
-from dissensus.importing.choices import find_separator, split_choices
 from dissensus.importing.labels import found_labels, spelled_as
 from dissensus.importing.ledger import Ledger
 from dissensus.importing.limits import MOST_TASKS
+from dissensus.importing.multi_select import find_separator, split_choices
 from dissensus.importing.names import bare
 from dissensus.importing.orders import propose_order
 from dissensus.importing.recipe import Recipe

@@ -1,4 +1,4 @@
-"""What a cell means: nothing, a number, or the same as a cell spelled another way."""
+"""What a cell means: a number, or the same as a cell spelled another way."""
 
 import re
 import unicodedata
@@ -9,16 +9,8 @@ import pandas as pd
 
 from dissensus.errors import unknown
 
-# Never a real value, in any column but a text.
-PLATFORM_CODES = {"data_expired", "consent_revoked", "nan", "null", "#n/a", "<na>", "{}", "[]"}
-# Missing as a label or a trait, but possible as an id.
-BLANKS = {"n/a", "na", "-", "--", ".", "?", "*"}
-# Survey tools' codes for a skipped question, where no other number is negative.
-SKIPPED = {"-99", "-999", "-9999"}
-BOOLEANS = {"true", "false"}
 NUMBER = re.compile(r"[+-]?(?:(?:0|[1-9][0-9]*)(?:[.,][0-9]+)?|[.,][0-9]+)(?:[eE][+-]?[0-9]{1,2})?")
 THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
-REGION = re.compile(r"region|continent|country|market|server", re.IGNORECASE)
 
 
 def each_distinct(column: pd.Series, change: Callable[[str], object]) -> pd.Series:
@@ -32,31 +24,6 @@ def tidy(column: pd.Series) -> pd.Series:
     values = values.str.normalize("NFC").str.strip().str.strip("\u200b\ufeff\xa0")
     cells = values.where(values != "").array.take(codes, allow_fill=True)
     return pd.Series(cells, index=column.index, name=column.name, dtype="str")
-
-
-def missing_codes(column: pd.Series, *, is_id: bool = False) -> list[str]:
-    """The values in a column that stand for "no answer".
-
-    `None` is one only among numbers, since elsewhere it names a class. `NA` is not one where it
-    could be North America or Namibia: in a column about places, or among other short codes.
-    """
-    distinct = pd.Series(column.dropna().unique(), dtype="str")
-    lower = distinct.str.lower()
-    missing = set(distinct[lower.isin(PLATFORM_CODES if is_id else PLATFORM_CODES | BLANKS)])
-    nones = set(distinct[lower == "none"])
-    negative = set() if is_id else set(distinct[distinct.str.match("-[0-9]")])
-    if SKIPPED.issuperset(map(plain, negative)):
-        missing |= negative
-    if not missing and not nones:
-        return []
-    rest = set(distinct) - missing - nones
-    if is_id or not rest:
-        return sorted(missing)
-    if all(is_number(value) or value.casefold() in BOOLEANS for value in rest):
-        missing |= nones
-    elif REGION.search(str(column.name)) or all(re.fullmatch("[A-Z]{2,5}", v) for v in rest):
-        missing.discard("NA")
-    return sorted(missing)
 
 
 def is_number(value: str) -> bool:

@@ -1,5 +1,7 @@
 """The ways that annotations are arranged in a table. A new one is a file and an entry here."""
 
+from dataclasses import replace
+
 from dissensus.errors import unknown
 from dissensus.importing.layouts import (
     aggregated,
@@ -10,10 +12,10 @@ from dissensus.importing.layouts import (
     long,
     mturk,
     nested,
+    pairs,
     prodigy,
     qualtrics,
-    respondents,
-    slots,
+    survey,
     toloka,
     wide,
 )
@@ -26,10 +28,10 @@ LAYOUTS: dict[str, Layout] = {
     "aggregated": aggregated,
     "long": long,
     "wide": wide,
-    "survey": respondents,
+    "survey": survey,
     "nested": nested,
     "lists": lists,
-    "pairs": slots,
+    "pairs": pairs,
     "lewidi": lewidi,
     "label-studio": label_studio,
     "prodigy": prodigy,
@@ -42,7 +44,7 @@ LAYOUTS: dict[str, Layout] = {
 
 def fits(table: Table, recipe: Recipe) -> dict[str, Fit]:
     """How well each layout fits a table, judging by its first rows."""
-    top = Table(table.name, table.frame.head(5_000), table.how)
+    top = replace(table, frame=table.frame.head(5_000))
     return {name: layout.fit(top, recipe) for name, layout in LAYOUTS.items()}
 
 

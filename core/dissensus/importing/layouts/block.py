@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from dissensus.importing.missing import BLANKS, PLATFORM_CODES, SKIPPED
 from dissensus.importing.names import named, named_as, words
-from dissensus.importing.recipe import Recipe
-from dissensus.importing.shapes import MOST_GUESSED_LABELS, repeats
-from dissensus.importing.values import BLANKS, PLATFORM_CODES, SKIPPED, spelling_key
+from dissensus.importing.recipe import ROLES, Recipe
+from dissensus.importing.shapes import MOST_GUESSED_LABELS, has_repeats
+from dissensus.importing.values import spelling_key
 
 NOT_ANSWERS = {
     "gold", "majority", "consensus", "final", "truth", "adjudicated", "aggregated", "mean", "avg",
@@ -28,21 +29,14 @@ GRID_STEM = re.compile(r".+ \[(?=.+\]$)|\w+_(?=[0-9]+$)")
 def other_columns(frame: pd.DataFrame, recipe: Recipe) -> set[str]:
     """The columns that are known not to hold one annotator's or one item's labels."""
     chosen = [
-        *(recipe.item or ()),
+        *recipe.columns_for(role for role in ROLES if role != "label"),
         *(recipe.traits or ()),
-        recipe.annotator,
-        recipe.text,
-        recipe.context,
-        recipe.split,
     ]
-    known = {
-        *named(frame, filter(None, chosen)),
-        *(c for c in frame if _holds_no_answers(c)),
-    }
-    for role in ("item", "annotator", "label", "text", "context", "split", "condition"):
+    known = {*named(frame, chosen), *filter(_holds_no_answers, frame)}
+    for role in (*ROLES, "condition"):
         known.update(named_as(role, frame))
     first = frame.columns[0]
-    if first == "column 1" and not repeats(frame[first]):
+    if first == "column 1" and not has_repeats(frame[first]):
         known.add(first)
     return known
 

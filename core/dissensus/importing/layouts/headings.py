@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from dissensus.importing.layouts.block import labels_in
-from dissensus.importing.layouts.melting import Grid, one_task
+from dissensus.importing.layouts.melting import Plan, one_task
 from dissensus.importing.names import named_as, words
 
 PERSON = re.compile(
@@ -44,15 +44,15 @@ def crossed(frame: pd.DataFrame, columns: Iterable[str]) -> Parts:
     return plausible[0] if len(plausible) == 1 else {}
 
 
-def grid_of(frame: pd.DataFrame, columns: Sequence[str]) -> Grid:
+def plan_of(frame: pd.DataFrame, columns: Sequence[str]) -> Plan:
     """Columns such as `rater1_irony` and `rater1_hate` are one annotator on two tasks."""
     parts = _numbered(columns) or crossed(frame, columns)
     if len(parts) < len(columns):
         return one_task(columns)
-    grid: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    plan: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for name, (person, task) in parts.items():
-        grid[person][task or "label"] = name
-    return grid
+        plan[person][task or "label"] = name
+    return plan
 
 
 def _numbered(columns: Sequence[str]) -> Parts:

@@ -13,26 +13,26 @@ from dissensus.importing.table import Table
 from dissensus.wording import count, quoted
 
 # For each annotator (or, in a survey, each item), the column that holds each task.
-Grid = Mapping[str, Mapping[str, str]]
+Plan = Mapping[str, Mapping[str, str]]
 
 
-def one_task(columns: Sequence[str]) -> Grid:
+def one_task(columns: Sequence[str]) -> Plan:
     """Each column on its own, under the task `label`."""
     return {name: {"label": name} for name in columns}
 
 
-def melt(table: Table, grid: Grid, heading: str, ledger: Ledger) -> pd.DataFrame:
-    """A row for each row and key of the grid with an answer; the key goes under `heading`."""
+def melt(table: Table, plan: Plan, heading: str, ledger: Ledger) -> pd.DataFrame:
+    """A row for each row and key of the plan with an answer; the key goes under `heading`."""
     frame = table.frame.reset_index(drop=True)
-    if not grid:
+    if not plan:
         raise Question(f"Which columns of {table.name} hold labels?", "columns", list(frame))
-    columns = [name for tasks in grid.values() for name in tasks.values()]
+    columns = [name for tasks in plan.values() for name in tasks.values()]
     filled = frame[columns].apply(lambda cells: cells.str.strip() != "")
     check_rows(filled.to_numpy().sum(), table.name)
     ledger.record("dropped", "no labels in the row", (~filled.any(axis=1)).sum())
     ledger.unpack(filled.any(axis=1).sum())
     parts = {}
-    for key, tasks in grid.items():
+    for key, tasks in plan.items():
         own = list(tasks.values())
         parts[key] = frame.loc[filled[own].any(axis=1), own].set_axis(list(tasks), axis=1)
     answers = pd.concat(parts, names=[heading]).fillna("").reset_index(heading)
@@ -55,7 +55,7 @@ def warn_of_left_out(frame: pd.DataFrame, columns: Sequence[str], ledger: Ledger
         )
 
 
-def respondents_reading(rows: int, columns: Sequence[str]) -> str:
+def survey_reading(rows: int, columns: Sequence[str]) -> str:
     """Which way round a survey was read."""
     return (
         f"Each of the {count(rows, 'row')} was read as an annotator, and each of "

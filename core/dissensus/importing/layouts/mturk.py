@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from dissensus.importing.layouts.base import Fit, Long, column, has_value, starting
-from dissensus.importing.layouts.melting import Grid, melt
+from dissensus.importing.layouts.melting import Plan, melt
 from dissensus.importing.ledger import Ledger
 from dissensus.importing.recipe import Recipe
 from dissensus.importing.table import Table, as_cell, structured
@@ -47,7 +47,7 @@ def reshape(table: Table, recipe: Recipe, ledger: Ledger) -> Long:
     return Long(rows, {**roles, "item": item}, starting(rows, "Answer."))
 
 
-def _slots(rows: pd.DataFrame) -> Grid:
+def _slots(rows: pd.DataFrame) -> Plan:
     """For each number, its columns, if `Input.text1` goes with `Answer.label1` and so on."""
     slots: dict[str, dict[str, str]] = {}
     for name in rows:

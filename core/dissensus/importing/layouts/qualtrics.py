@@ -5,8 +5,8 @@ from dataclasses import replace
 import pandas as pd
 
 from dissensus.importing.layouts.base import Fit, Long, has_value
-from dissensus.importing.layouts.melting import melt, one_task, respondents_reading
-from dissensus.importing.layouts.respondents import item_columns
+from dissensus.importing.layouts.melting import melt, one_task, survey_reading
+from dissensus.importing.layouts.survey import item_columns
 from dissensus.importing.ledger import Ledger
 from dissensus.importing.names import named
 from dissensus.importing.recipe import Recipe
@@ -48,7 +48,7 @@ def reshape(table: Table, recipe: Recipe, ledger: Ledger) -> Long:
         texts = _without_shared_stem(wording[columns].to_dict())
         answers = _in_words(answers, wording[asked]).assign(text=answers["item"].map(texts))
         roles["text"] = "text"
-    return Long(answers, roles, ["label"], respondents_reading(len(rows), columns), columns)
+    return Long(answers, roles, ["label"], survey_reading(len(rows), columns), columns)
 
 
 def _in_words(answers: pd.DataFrame, wording: pd.Series) -> pd.DataFrame:

@@ -1,15 +1,16 @@
 """A row for each item and a column for each annotator."""
 
 import re
+from dataclasses import replace
 
 import pandas as pd
 
 from dissensus.importing.layouts.base import Fit, Long
 from dissensus.importing.layouts.block import label_block, labels_in, other_columns
-from dissensus.importing.layouts.headings import PERSON, crossed, grid_of, names_a_question
+from dissensus.importing.layouts.headings import PERSON, crossed, names_a_question, plan_of
 from dissensus.importing.layouts.melting import melt, warn_of_left_out
 from dissensus.importing.ledger import Ledger
-from dissensus.importing.names import find_columns, named_as
+from dissensus.importing.names import ROW, find_columns, named_as
 from dissensus.importing.recipe import Question, Recipe
 from dissensus.importing.shapes import wordy
 from dissensus.importing.table import Table
@@ -17,7 +18,6 @@ from dissensus.importing.values import spelling_key
 from dissensus.wording import count, quoted
 
 TITLE = "Wide: a row for each item, a column for each annotator"
-ROW = "row"
 
 
 def fit(table: Table, recipe: Recipe) -> Fit:
@@ -46,10 +46,10 @@ def reshape(table: Table, recipe: Recipe, ledger: Ledger) -> Long:
         else:
             frame = frame.assign(**{ROW: [str(row + 1) for row in range(len(frame))]})
             roles["item"] = ROW
-    grid = grid_of(frame, columns)
-    answers = melt(Table(table.name, frame, table.how), grid, "annotator", ledger)
-    tasks = list(dict.fromkeys(task for own in grid.values() for task in own))
-    people = "the label columns" if recipe.pseudonym_key else quoted(grid, most=4)
+    plan = plan_of(frame, columns)
+    answers = melt(replace(table, frame=frame), plan, "annotator", ledger)
+    tasks = list(dict.fromkeys(task for own in plan.values() for task in own))
+    people = "the label columns" if recipe.pseudonym_key else quoted(plan, most=4)
     reading = (
         f"Each of the {count(len(frame), 'row')} was read as an item, and each of "
         f"{people} as an annotator."

@@ -1,23 +1,23 @@
 """A row for each annotator and a column for each item, as surveys give."""
 
 import re
+from dataclasses import replace
 
 from dissensus.importing.layouts.base import Fit, Long
 from dissensus.importing.layouts.block import label_block, without_lone_questions
 from dissensus.importing.layouts.melting import (
     melt,
     one_task,
-    respondents_reading,
+    survey_reading,
     warn_of_left_out,
 )
 from dissensus.importing.ledger import Ledger
-from dissensus.importing.names import find_columns, named_as
+from dissensus.importing.names import ROW, find_columns, named_as
 from dissensus.importing.recipe import Recipe
 from dissensus.importing.table import Table
 
 TITLE = "Survey: a row for each annotator, a column for each item"
 ITEM = re.compile(r"(?i)(?:q|question|item|post|text|tweet|i)[ _.-]?[0-9]+.*|.*\w \w+ \w+ \w.*")
-ROW = "row"
 
 
 def fit(table: Table, recipe: Recipe) -> Fit:
@@ -40,11 +40,11 @@ def reshape(table: Table, recipe: Recipe, ledger: Ledger) -> Long:
     annotator = next(iter([*named_as("annotator", rest), *unique]), ROW)
     if annotator not in frame:
         frame = frame.assign(**{ROW: [f"{table.name} {row + 1}" for row in range(len(frame))]})
-    answers = melt(Table(table.name, frame, table.how), one_task(columns), "item", ledger)
+    answers = melt(replace(table, frame=frame), one_task(columns), "item", ledger)
     roles = {"item": "item", "annotator": annotator}
     if all(" " in name for name in columns):  # the headings are the posts
         roles["text"] = "item"
-    return Long(answers, roles, ["label"], respondents_reading(len(frame), columns), columns)
+    return Long(answers, roles, ["label"], survey_reading(len(frame), columns), columns)
 
 
 def item_columns(table: Table, recipe: Recipe, ledger: Ledger) -> list[str]:
