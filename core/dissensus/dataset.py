@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
+from inspect import signature
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,7 +65,7 @@ class Dataset:
         derived: Mapping[str, Sequence[str]] | None = None,
         simulated: bool = False,
     ) -> None:
-        self.annotations = _checked(annotations, scale)
+        self.annotations = _checked_annotations(annotations, scale)
         self.items = _table_of("item", items, self.annotations, also_with="label")
         if "label" in self.items:
             _check_labels(self.items["label"].dropna(), scale)
@@ -114,18 +115,10 @@ class Dataset:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the content, for caches and for knowing what a run was trained on."""
-        header = [
-            self.scale.kind,
-            self.scale.labels,
-            self.task,
-            self.simulated,
-            *self.derived.items(),
-        ]
+        scale = self.scale
+        header = [scale.kind, scale.labels, self.task, self.simulated, *self.derived.items()]
         digest = hashlib.sha256(json.dumps(header).encode())
-        indexed = (
-            self.items[_aggregates_last(self.items)].reset_index(),
-            self.annotators.reset_index(),
-        )
+        indexed = [_aggregates_last(self.items).reset_index(), self.annotators.reset_index()]
         pool = [self._whole_pool] if self._whole_pool is not self.annotators else []
         ratings = [] if self.ratings is None else [self.ratings]
         for table in (self.annotations, self.abstentions, *indexed, *pool, *ratings):
@@ -178,18 +171,8 @@ class Dataset:
 
     def replace(self, **changes: Any) -> "Dataset":
         """A dataset like this one, with some of the constructor's arguments changed."""
-        parts = (
-            "annotations",
-            "scale",
-            "items",
-            "annotators",
-            "abstentions",
-            "ratings",
-            "task",
-            "derived",
-            "simulated",
-        )
-        return Dataset(**{part: getattr(self, part) for part in parts} | changes)
+        parts = {name: getattr(self, name) for name in signature(Dataset).parameters}
+        return Dataset(**parts | changes)
 
     def only_items(self, items: Collection[str]) -> "Dataset":
         """These items, with their annotations and the annotators who gave them."""
@@ -241,15 +224,14 @@ def tally(
     return np.bincount(rows * shape[1] + columns, weights, shape[0] * shape[1]).reshape(shape)
 
 
-def _aggregates_last(items: pd.DataFrame) -> list[str]:
-    """The order in which a stored dataset has the items' columns."""
-    return [*items.columns.drop(AGGREGATES, errors="ignore"), *items.filter(AGGREGATES)]
+def _aggregates_last(items: pd.DataFrame) -> pd.DataFrame:
+    """The items with their columns in the order that a stored dataset has."""
+    return items[[*items.columns.drop(AGGREGATES, errors="ignore"), *items.filter(AGGREGATES)]]
 
 
-def _checked(annotations: pd.DataFrame, scale: Scale) -> pd.DataFrame:
+def _checked_annotations(annotations: pd.DataFrame, scale: Scale) -> pd.DataFrame:
+    _check_columns(annotations, KEYS, "the annotations")
     for column in KEYS:
-        if column not in annotations:
-            raise unknown("column", column, map(str, annotations.columns), where="the annotations")
         if gaps := int(annotations[column].isna().sum()):
             raise DissensusError(f"The {column} is missing from {count(gaps, 'annotation')}.")
     table = annotations.astype(dict.fromkeys(KEYS, "str"))
@@ -263,14 +245,18 @@ def _checked(annotations: pd.DataFrame, scale: Scale) -> pd.DataFrame:
 
 
 def _checked_ratings(ratings: pd.DataFrame) -> pd.DataFrame:
-    for column in RATING_COLUMNS:
-        if column not in ratings:
-            raise unknown("column", column, map(str, ratings.columns), where="the ratings")
+    _check_columns(ratings, RATING_COLUMNS, "the ratings")
     table, keys = ratings[list(RATING_COLUMNS)].astype(RATING_COLUMNS), ["annotator", "group"]
     if len(repeats := table[table.duplicated(keys)]):
         annotator, group = repeats.iloc[0][keys]
         raise DissensusError(f'Annotator "{annotator}" rates "{group}" more than once.')
     return table.sort_values(keys, ignore_index=True)
+
+
+def _check_columns(table: pd.DataFrame, needed: Collection[str], where: str) -> None:
+    for column in needed:
+        if column not in table:
+            raise unknown("column", column, map(str, table.columns), where=where)
 
 
 def _check_labels(labels: pd.Series, scale: Scale) -> None:

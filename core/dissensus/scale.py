@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -24,7 +24,7 @@ class Scale:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "labels", tuple(self.labels))
-        if self.kind not in ("binary", "nominal", "ordinal"):
+        if self.kind not in get_args(Kind):
             raise DissensusError(f'A scale is binary, nominal or ordinal, not "{self.kind}".')
         if repeated := [label for label, times in Counter(self.labels).items() if times > 1]:
             raise DissensusError(f"The scale lists {quoted(repeated)} more than once.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from dissensus.dataset import KEYS, Dataset
+from dissensus.dataset import AGGREGATES, KEYS, Dataset
 from dissensus.errors import DissensusError, unknown
 from dissensus.traits import natural_order
 from dissensus.wording import count, listing
@@ -38,14 +38,14 @@ class Selection:
         wanted = ~dataset.annotations["annotator"].isin(self.exclude)
         for column, values in self.where.items():
             cells = _cells(dataset, column)
-            for value in set(values) - set(cells.unique()):
-                raise unknown("value", value, sorted(cells.dropna().unique()), where=f'"{column}"')
+            if absent := sorted(set(values) - set(cells.unique())):
+                known = sorted(cells.dropna().unique())
+                raise unknown("value", absent[0], known, where=f'"{column}"')
             wanted &= cells.isin(values)
         if self.most_active:
             who = dataset.annotations["annotator"]
-            wanted &= who.isin(
-                who[wanted].value_counts().sort_index().nlargest(self.most_active).index
-            )
+            workload = who[wanted].value_counts().sort_index()
+            wanted &= who.isin(workload.nlargest(self.most_active).index)
         if self and not wanted.any():
             raise DissensusError("The filters leave no labels.")
         return dataset.only_annotations(wanted)
@@ -53,11 +53,11 @@ class Selection:
     def within(self, dataset: Dataset) -> "Selection":
         """The selection without the annotators and values that a dataset lacks."""
         where = {
-            c: sorted(set(values) & set(_cells(dataset, c))) for c, values in self.where.items()
+            column: sorted(set(values) & set(_cells(dataset, column).unique()))
+            for column, values in self.where.items()
         }
-        return replace(
-            self, where=where, exclude=list(dataset.annotators.index.intersection(self.exclude))
-        )
+        exclude = list(dataset.annotators.index.intersection(self.exclude))
+        return replace(self, where=where, exclude=exclude)
 
     def describe(self) -> str:
         """The filters in a few words."""
@@ -77,8 +77,7 @@ def filter_options(dataset: Dataset) -> dict[str, list[str]]:
     return {
         name: sorted(cells.dropna().astype("str").unique(), key=natural_order)
         for name, cells in columns.items()
-        if name not in ("text", "context", "label", "original_label")
-        and 1 < cells.nunique() <= MOST_VALUES
+        if name not in ("text", "context", *AGGREGATES) and 1 < cells.nunique() <= MOST_VALUES
     }
 
 

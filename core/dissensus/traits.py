@@ -36,9 +36,8 @@ def crossed(first: pd.Series, second: pd.Series) -> pd.Series:
     """The groups that two traits make together; missing where either is."""
     names = first.astype("str") + " & " + second.astype("str")
     order = names.iloc[np.lexsort([second.cat.codes, first.cat.codes])].dropna().unique()
-    return names.astype(pd.CategoricalDtype(order, ordered=True)).rename(
-        f"{first.name} & {second.name}"
-    )
+    groups = names.astype(pd.CategoricalDtype(order, ordered=True))
+    return groups.rename(f"{first.name} & {second.name}")
 
 
 def with_missing(groups: pd.Series) -> pd.Series:

@@ -25,9 +25,7 @@ def apply_conditions(
     """
     if "annotator" not in keys:
         keys = keys.assign(annotator="")
-    keep = {
-        find_column(others.columns, name, "the file"): value for name, value in recipe.keep.items()
-    }
+    keep = {find_column(others, name, "the file"): value for name, value in recipe.keep.items()}
     used = _kept(others, keep, ledger)
     labelled = keys.notna().all(axis=1)
     few = [name for name in others if 1 < others[name][labelled].nunique() <= MOST_GUESSED_LABELS]

@@ -48,6 +48,10 @@ class Draft:
         """A row an annotation."""
         return self.long.frame
 
+    def cells(self, column: str) -> pd.Series:
+        """A column of the annotator file or, failing that, of the annotations."""
+        return (self.profiles if column in self.profiles else self.frame)[column]
+
     @property
     def trait_options(self) -> list[str]:
         """The columns that could be chosen as traits."""

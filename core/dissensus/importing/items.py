@@ -3,11 +3,13 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from itertools import chain
 
 import pandas as pd
 
+from dissensus.importing.extras import out_of_the_way
 from dissensus.importing.ledger import Ledger
-from dissensus.importing.recipe import ROLES, Recipe
+from dissensus.importing.recipe import Recipe
 from dissensus.importing.shapes import key_of
 from dissensus.wording import count, quoted
 
@@ -21,20 +23,18 @@ def item_ids(rows: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
     key = key_of(rows, columns)
     distinct = rows[list(columns)].fillna("").set_axis(key)[~key.duplicated().array]
     parts = {number: values for number, *values in distinct.itertuples() if any(values)}
-    readable = all(
-        len(p) <= LONGEST_ID and "/" not in p for values in parts.values() for p in values
-    )
-    ids = {
-        number: "/".join(values) if readable else _hash(values) for number, values in parts.items()
-    }
+    cells = chain.from_iterable(parts.values())
+    readable = all(len(cell) <= LONGEST_ID and "/" not in cell for cell in cells)
+    id_of = "/".join if readable else _hash
+    ids = {number: id_of(values) for number, values in parts.items()}
     return key.map(ids).astype("str").rename("item")
 
 
 def items_table(
-    rows: pd.DataFrame, item: pd.Series, recipe: Recipe, others: Sequence[str], ledger: Ledger
+    rows: pd.DataFrame, item: pd.Series, recipe: Recipe, extras: Sequence[str], ledger: Ledger
 ) -> pd.DataFrame:
     """A row for each item. Where its rows differ in text, context or split, the commonest wins."""
-    table = out_of_the_way(rows[list(others)])
+    table = out_of_the_way(rows[list(extras)])
     for role in ("split", "context", "text"):
         if not (column := getattr(recipe, role)):
             continue
@@ -51,11 +51,6 @@ def items_table(
             values = item.map(common)
         table.insert(0, role, values)
     return table.groupby(item).first()
-
-
-def out_of_the_way(frame: pd.DataFrame) -> pd.DataFrame:
-    """Other columns, renamed where their name means something in a dataset."""
-    return frame.rename(columns={role: f"{role} (file)" for role in (*ROLES, "original_label")})
 
 
 def _hash(values: list[str]) -> str:

@@ -1,7 +1,7 @@
 """From the labels found to a scale."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 import pandas as pd
 
@@ -42,12 +42,12 @@ def scale_for(labels: pd.Series, recipe: Recipe, ledger: Ledger) -> Scale:
     proposal = propose_order(found)
     if recipe.ordinal and not recipe.order and not proposal:
         raise DissensusError(f"{quoted(found)} suggest no order. Give one, from low to high.")
-    if order := spelled_as(recipe.order, found) if recipe.order else recipe.ordinal and proposal:
+    if order := chosen_order(found, recipe):
         if left_out := [label for label in found if label not in order]:
             raise DissensusError(f"The order leaves out {quoted(left_out)}. List every label.")
         return Scale("binary" if len(order) == 2 else "ordinal", order)
     if len(found) == 2:
-        positive, guessed = default_positive(labels)
+        positive, guessed = _default_positive(labels)
         if guessed and not recipe.positive:
             ledger.warn(
                 f'"{positive}" is taken as the positive label because it is {guessed} of the two. '
@@ -64,6 +64,13 @@ def scale_for(labels: pd.Series, recipe: Recipe, ledger: Ledger) -> Scale:
             "categories. Rename such a label, or mark it as an abstention."
         )
     return Scale("nominal", tuple(found))
+
+
+def chosen_order(found: Sequence[str], recipe: Recipe) -> tuple[str, ...]:
+    """The order that a recipe gives or accepts for these labels; empty if it has none."""
+    if recipe.order:
+        return spelled_as(recipe.order, found)
+    return (propose_order(found) or ()) if recipe.ordinal else ()
 
 
 def _order_advice(proposal: tuple[str, ...]) -> str:
@@ -89,7 +96,7 @@ def known_labels(wanted: Iterable[str], found: Collection[str]) -> tuple[str, ..
     return tuple(known_spelling(label, found, "label") for label in wanted)
 
 
-def default_positive(labels: pd.Series) -> tuple[str, str | None]:
+def _default_positive(labels: pd.Series) -> tuple[str, str | None]:
     """Which of two labels is positive, and why if the words themselves don't say."""
     pair = found_labels(labels)
 
@@ -108,3 +115,8 @@ def found_labels(labels: pd.Series) -> list[str]:
     """The distinct labels, sorted as people would."""
     found = sorted(labels.dropna().unique(), key=natural_order)
     return sorted(found, key=to_number) if all_numbers(found) else found
+
+
+def all_labels(columns: Iterable[pd.Series]) -> list[str]:
+    """The distinct labels of several tasks, those of the first task first."""
+    return list(dict.fromkeys(label for labels in columns for label in found_labels(labels)))

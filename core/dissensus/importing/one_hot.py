@@ -9,6 +9,7 @@ import pandas as pd
 ON, OFF = {"1", "1.0", "1,0", "true", "yes"}, {"0", "0.0", "0,0", "false", "no"}
 SEVERAL = " + "
 MOSTLY = 0.8
+SEAM = re.compile(r"(?<=\w)[._: =-](?=.)")
 
 
 def is_flag(column: pd.Series) -> bool:
@@ -35,12 +36,8 @@ def fold_families(frame: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, list[str
     A family is the flag columns that share a prefix, such as `race_`, and of which most rows
     tick exactly one. The shortest prefix that works is taken.
     """
-    flags = [
-        column for column in frame if re.search(r"\w[._: =-]", column) and is_flag(frame[column])
-    ]
-    prefixes = {
-        c[: seam.start() + 1] for c in flags for seam in re.finditer(r"(?<=\w)[._: =-](?=.)", c)
-    }
+    flags = [column for column in frame if SEAM.search(column) and is_flag(frame[column])]
+    prefixes = {column[: seam.end()] for column in flags for seam in SEAM.finditer(column)}
     families: dict[str, list[str]] = {}
     for prefix in sorted(prefixes, key=lambda prefix: (len(prefix), prefix)):
         members = [column for column in flags if column.startswith(prefix)]

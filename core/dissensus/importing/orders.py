@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from dissensus.importing.names import words
 from dissensus.importing.values import all_numbers, to_number
 
 LONGEST_FILLED_SCALE = 10
@@ -38,10 +39,7 @@ def propose_order(labels: Sequence[str]) -> tuple[str, ...] | None:
         if high - low <= LONGEST_FILLED_SCALE and all(re.fullmatch(r"-?[0-9]+", n) for n in labels):
             return tuple(map(str, range(int(low), int(high) + 1)))
         return tuple(order)
-    plain = [
-        " ".join(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label).lower()))
-        for label in labels
-    ]
+    plain = [" ".join(re.findall("[a-z]+", words(label))) for label in labels]
     readings = [
         [_leading_number(label) for label in labels],
         *([_rung(ladder, label) for label in plain] for ladder in LADDERS),
@@ -61,21 +59,23 @@ def _leading_number(label: str) -> float | None:
 
 
 def _rung(ladder: str, label: str) -> float | None:
-    return next(
-        (place for place, names in enumerate(ladder.split(" < ")) if re.fullmatch(names, label)),
-        None,
-    )
+    rungs = enumerate(ladder.split(" < "))
+    return next((place for place, names in rungs if re.fullmatch(names, label)), None)
+
+
+def _has(any_of: str, label: str) -> bool:
+    return bool(re.search(rf"\b({any_of})\b", label))
 
 
 def _strength(label: str) -> float:
-    found = (size for words, size in STRENGTHS.items() if re.search(rf"\b({words})\b", label))
+    found = (size for any_of, size in STRENGTHS.items() if _has(any_of, label))
     return next(found, 1)
 
 
 def _two_poles(label: str) -> float | None:
-    if re.search(rf"\b({MIDDLE})\b", label):
+    if _has(MIDDLE, label):
         return 0
-    signs = [sign for sign, words in POLES.items() if re.search(rf"\b({words})\b", label)]
+    signs = [sign for sign, any_of in POLES.items() if _has(any_of, label)]
     return signs[0] * _strength(label) if len(signs) == 1 and "not" not in label.split() else None
 
 
@@ -84,4 +84,4 @@ def _one_pole(labels: list[str]) -> list[float | None]:
     degree = rf"\b({'|'.join(STRENGTHS)}|not|non|at all)\b"
     if len({re.sub(degree, "", label).strip() for label in labels} - {""}) > 1:
         return [None]
-    return [0 if re.search(r"\b(not|non)\b", label) else _strength(label) for label in labels]
+    return [0 if _has("not|non", label) else _strength(label) for label in labels]

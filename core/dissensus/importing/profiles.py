@@ -26,11 +26,10 @@ def propose_traits(
     if not recipe.annotator:
         return None
     item = key_of(frame, recipe.item) if recipe.item else None
+    in_rows = [name for name in options if name not in profiles]
     inline = [
         name
-        for name in annotator_columns(
-            frame, recipe.annotator, [c for c in options if c not in profiles]
-        )
+        for name in annotator_columns(frame, recipe.annotator, in_rows)
         if _groups_people(frame[name].groupby(frame[recipe.annotator]).first())
         and (item is None or constancy(frame[name], item) != 1)
     ]
@@ -54,9 +53,8 @@ def traits_table(
                 f"The annotator file has no row for {count(len(unlisted), 'annotator')} "
                 f"({quoted(unlisted, most=3)}), so their traits are missing."
             )
-        table = table.join(
-            _one_value_each(profiles[from_file][profiles.index.isin(table.index)], ledger)
-        )
+        listed = profiles[from_file][profiles.index.isin(table.index)]
+        table = table.join(_one_value_each(listed, ledger))
     codes = [find_column(traits, name, "the traits") for name in recipe.categorical]
     table = table.assign(**{name: _typed(table[name]) for name in traits if name not in codes})
     for wanted, cuts in recipe.bins.items():
@@ -75,9 +73,7 @@ def _groups_people(values: pd.Series) -> bool:
     distinct, people = values.dropna().unique(), values.count()
     if len(distinct) == people and {"id", "name", "file"} & set(words(str(values.name)).split()):
         return False
-    named_each = len(distinct) == people > 5 or (
-        len(distinct) > 12 and len(distinct) > 0.8 * people
-    )
+    named_each = len(distinct) == people > 5 or len(distinct) > max(12, 0.8 * people)
     return len(distinct) > 1 and (all_numbers(distinct) or not named_each)
 
 

@@ -100,10 +100,8 @@ class Recipe:
                 raise unknown("setting", name, asdict(cls()), where="a mapping")
             return TypeAdapter(cls).validate_python(asdict(cls(**fields)))
         except ValidationError as error:
-            problem = error.errors()[0]
-            raise DissensusError(
-                f'In the mapping, "{problem["loc"][0]}": {problem["msg"]}.'
-            ) from error
+            first = error.errors()[0]
+            raise DissensusError(f'In the mapping, "{first["loc"][0]}": {first["msg"]}.') from error
         except (ValueError, TypeError, KeyError, RecursionError) as error:
             raise DissensusError("That file is not a mapping saved by Dissensus.") from error
 

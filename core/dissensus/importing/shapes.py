@@ -9,6 +9,8 @@ from dissensus.importing.names import named_as
 NEARLY_ALL = 0.9
 MOST_GUESSED_LABELS = 12
 SAMPLE = 2_000
+PROSE = r"[^\s0-9]{2} +[^\s0-9]|[぀-鿿]{4}"
+TIMESTAMP = r"\d:\d\d:"
 
 
 def key_of(frame: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
@@ -58,9 +60,7 @@ def wordy(frame: pd.DataFrame, columns: Iterable[str], share: float = 0.4) -> li
     """The columns in which a share of the cells read like posts, the most varied first."""
 
     def reads_like_posts(cells: pd.Series) -> bool:
-        prose = cells.str.contains(r"[^\s0-9]{2} +[^\s0-9]|[぀-鿿]{4}") & ~cells.str.contains(
-            r"\d:\d\d:"
-        )
+        prose = cells.str.contains(PROSE) & ~cells.str.contains(TIMESTAMP)
         varied = cells.nunique() > MOST_GUESSED_LABELS and cells.str.len().mean() > 30 * share
         return len(cells) > 0 and prose.mean() > share and (varied or cells.str.len().mean() > 40)
 

@@ -1,13 +1,12 @@
 """From the label columns to tasks: for each, a clean label for every row."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import pandas as pd
 
 from dissensus.errors import DissensusError
 from dissensus.importing import one_hot
-from dissensus.importing.labels import found_labels, spelled_as
+from dissensus.importing.labels import all_labels, found_labels, spelled_as
 from dissensus.importing.ledger import Ledger
 from dissensus.importing.limits import MOST_TASKS
 from dissensus.importing.multi_select import find_separator, split_choices
@@ -18,8 +17,7 @@ from dissensus.importing.values import all_numbers, each_distinct, to_number, un
 from dissensus.traits import binned
 from dissensus.wording import count, quoted
 
-# A yes-or-no question that nobody answered one way still has both labels.
-PAIRS = (("0", "1"), ("no", "yes"), ("False", "True"))
+YES_OR_NO = (("0", "1"), ("no", "yes"), ("False", "True"))
 
 
 @dataclass(frozen=True)
@@ -72,20 +70,15 @@ def label_columns(frame: pd.DataFrame, recipe: Recipe, ledger: Ledger) -> dict[s
 def find_tasks(frame: pd.DataFrame, recipe: Recipe, ledger: Ledger) -> list[Task]:
     """The tasks, with labels renamed, abstentions set aside and scores binned."""
     columns = label_columns(frame, recipe, ledger)
-    everywhere = list(
-        dict.fromkeys(label for cells in columns.values() for label in found_labels(cells))
-    )
+    everywhere = all_labels(columns.values())
     names = dict(zip(spelled_as(recipe.rename, everywhere), recipe.rename.values(), strict=True))
     if not all(name.strip() for name in names.values()):
-        raise DissensusError(
-            "A label can't be renamed to nothing. Mark it as an abstention instead."
-        )
+        raise DissensusError("A label can't be renamed to nothing. Mark it as an abstention.")
     abstain = spelled_as(recipe.abstain, [*everywhere, *names.values()])
     # Not an error: next week's export may just not have a label that this week's had.
     options = [old for old, new in names.items() if any(name.endswith(new) for name in columns)]
-    if absent := [
-        x for x in (*names, *abstain) if x not in (*everywhere, *names.values(), *options)
-    ]:
+    present = {*everywhere, *names.values(), *options}
+    if absent := [label for label in (*names, *abstain) if label not in present]:
         ledger.warn(f"No label here is {quoted(absent, last='or')}, to rename or set aside.")
     answered = pd.DataFrame(columns, index=frame.index).notna().any(axis=1)
     tasks = []
@@ -107,32 +100,34 @@ def _binned(task: Task) -> Task:
 
 def _with_choices_that_fit(tasks: list[Task], ledger: Ledger) -> list[Task]:
     """One order and one set of positives serve all tasks; each takes what fits its labels."""
-    fitted = []
-    without: dict[str, list[str]] = {"order": [], "positive": []}
-    for task in tasks:
-        recipe, found = task.recipe, found_labels(task.labels)
-        changes: dict[str, Any] = {
-            "ordinal": recipe.ordinal and len(found) > 2 and bool(propose_order(found))
-        }
-        if recipe.order and not set(found) <= set(spelled_as(recipe.order, found)):
-            changes["order"] = None
-        if recipe.positive:
-            scale = spelled_as(changes.get("order", recipe.order) or found, found)
-            changes["positive"] = [
-                p for p in spelled_as(recipe.positive, scale) if p in scale
-            ] or None
-        for field in without:
-            if changes.get(field, True) is None:
-                without[field].append(task.name)
-        if len(found) == 1 and not changes.get("order", recipe.order):
-            changes["order"] = next((p for p in PAIRS if found[0] in spelled_as(p, found)), None)
-        fitted.append(replace(task, recipe=replace(recipe, **changes)))
-    for field, names in without.items():
-        if len(names) == len(tasks):
-            return tasks  # it fits none: let the first task say why
-        if names:
-            what = "order doesn't" if field == "order" else "positive labels don't"
+    fitted = list(map(_fitted, tasks))
+    for field, what in (("order", "order doesn't"), ("positive", "positive labels don't")):
+        if not getattr(tasks[0].recipe, field):
+            continue
+        unfit = [task.name for task in fitted if not getattr(task.recipe, field)]
+        if len(unfit) == len(tasks):
+            return tasks  # let the first task say why
+        if unfit:
             ledger.warn(
-                f"The {what} fit the labels of {quoted(names)}, which keep their own scale."
+                f"The {what} fit the labels of {quoted(unfit)}, which keep their own scale."
             )
-    return fitted
+    return [_with_both_answers(task) for task in fitted]
+
+
+def _fitted(task: Task) -> Task:
+    recipe, found = task.recipe, found_labels(task.labels)
+    order = recipe.order if set(found) <= set(spelled_as(recipe.order or (), found)) else None
+    scale = spelled_as(order or found, found)
+    positive = [label for label in spelled_as(recipe.positive or (), scale) if label in scale]
+    ordinal = recipe.ordinal and len(found) > 2 and bool(propose_order(found))
+    recipe = replace(recipe, order=order, positive=positive or None, ordinal=ordinal)
+    return replace(task, recipe=recipe)
+
+
+def _with_both_answers(task: Task) -> Task:
+    """A yes-or-no question that everybody answered one way still has both labels."""
+    found = found_labels(task.labels)
+    if len(found) != 1 or task.recipe.order:
+        return task
+    order = next((pair for pair in YES_OR_NO if found[0] in spelled_as(pair, found)), None)
+    return replace(task, recipe=replace(task.recipe, order=order))

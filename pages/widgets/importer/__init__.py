@@ -8,7 +8,7 @@ from dissensus.errors import DissensusError
 from dissensus.importing.assemble import Imported, assemble
 from dissensus.importing.draft import Draft, draft_import
 from dissensus.importing.layouts import LAYOUTS
-from dissensus.importing.recipe import EVERY_VALUE, Question, Recipe
+from dissensus.importing.recipe import Question, Recipe
 from dissensus.importing.table import Table
 from pages.widgets import text
 from pages.widgets.importer import choices, columns, files, labels, preview, traits
@@ -85,9 +85,9 @@ def _answers(question: Question) -> dict[str, Any]:
     if question.field == "sheet":
         return {**{name: name for name in options}, "All sheets together": options}
     if question.field == "keep":
-        kept = choices.recipe().keep
+        keep = choices.recipe().keep
         return {
-            f"{name}: {'all, merged' if value == EVERY_VALUE else value}": {**kept, name: value}
+            columns.kept(name, value): {**keep, name: value}
             for name, value in (option.split("=", 1) for option in options)
         }
     return {}

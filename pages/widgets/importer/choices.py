@@ -1,16 +1,18 @@
 """What the user has corrected in the import so far. Everything else is guessed afresh."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
-from dissensus.importing.recipe import Recipe
+from dissensus.importing.recipe import ROLES, Recipe
+from pages.widgets import text
 
 LABELS = ("order", "ordinal", "positive", "label_bins")
 TRAITS = ("traits", "categorical", "bins")
-COLUMNS = ("item", "annotator", "label", "text", "context", "split", "missing", "keep")
+COLUMNS = (*ROLES, "missing", "keep")
 OF_LABEL = (*LABELS, "rename", "abstain", "multi_select")
 
 # Choices that no longer make sense once another has changed.
@@ -50,6 +52,26 @@ def bound(
     key = f"import:{field}:{part}"
     st.session_state[key] = value
     return {"key": key, "on_change": lambda: correct(field, store(st.session_state[key]))}
+
+
+def cuts_input(
+    label: str,
+    field: str,
+    cuts: Sequence[float],
+    store: Callable[[list[float]], Any] = lambda cuts: cuts,
+) -> None:
+    """A text box for where bins start."""
+
+    def parse(typed: str) -> Any:
+        return store(sorted({float(cut) for cut in re.findall(r"-?[0-9]*\.?[0-9]+", typed)}))
+
+    shown = ", ".join(f"{cut:g}" for cut in cuts)
+    st.text_input(
+        text.literal(label),
+        placeholder="such as 30, 45, 60",
+        width=320,
+        **bound(field, shown, parse, label),
+    )
 
 
 def correct(field: str, value: Any) -> None:

@@ -6,7 +6,7 @@ import streamlit as st
 
 from dissensus.importing.draft import Draft
 from dissensus.importing.layouts import LAYOUTS
-from dissensus.importing.recipe import NO_COLUMN
+from dissensus.importing.recipe import EVERY_VALUE, NO_COLUMN
 from pages.widgets import text
 from pages.widgets.importer.choices import bound, correct
 
@@ -58,9 +58,14 @@ def choose(draft: Draft) -> None:
         )
     for column, value in recipe.keep.items():
         with st.container(horizontal=True, vertical_alignment="center"):
-            text.note(f"Using {column}: {'all, merged' if value == '*' else value}.")
+            text.note(f"Using {kept(column, value)}.")
             st.button("Change", key=f"keep:{column}", on_click=correct, args=("keep", {}))
     _missing(draft)
+
+
+def kept(column: str, value: str) -> str:
+    """The rows that are used, in a few words: `round: 2`."""
+    return f"{column}: {'all, merged' if value == EVERY_VALUE else value}"
 
 
 def _missing(draft: Draft) -> None:
@@ -70,13 +75,13 @@ def _missing(draft: Draft) -> None:
         names = list(dict.fromkeys([*draft.missing, *draft.frame, *draft.profiles]))
         another = st.selectbox("Add a column", names[len(draft.missing) :], index=None, width=320)
         for name in [*draft.missing, *filter(None, [another])]:
-            cells = draft.frame[name] if name in draft.frame else draft.profiles[name]
             missing = draft.missing.get(name, [])
 
             def store(chosen: list[str], name: str = name) -> dict[str, Sequence[str]]:
                 return {**draft.recipe.missing, name: chosen}
 
-            options = list(dict.fromkeys([*missing, *cells.value_counts().index[:200]]))
+            commonest = draft.cells(name).value_counts().index[:200]
+            options = list(dict.fromkeys([*missing, *commonest]))
             st.multiselect(
                 text.literal(f"Missing in {name}"),
                 options,

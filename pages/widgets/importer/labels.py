@@ -7,7 +7,7 @@ from dissensus.dataset import Dataset
 from dissensus.errors import DissensusError
 from dissensus.importing.assemble import Imported
 from dissensus.importing.draft import Draft
-from dissensus.importing.labels import found_labels, spelled_as
+from dissensus.importing.labels import all_labels, chosen_order, found_labels, spelled_as
 from dissensus.importing.ledger import Ledger
 from dissensus.importing.limits import MOST_LABELS
 from dissensus.importing.orders import propose_order
@@ -17,8 +17,7 @@ from dissensus.importing.tasks import find_tasks, label_columns
 from dissensus.importing.values import all_numbers
 from dissensus.wording import listing
 from pages.widgets import text
-from pages.widgets.importer.choices import bound, correct
-from pages.widgets.importer.traits import cuts_input
+from pages.widgets.importer.choices import bound, correct, cuts_input
 from pages.widgets.show import percent, table
 
 SEPARATORS = {
@@ -52,9 +51,8 @@ def choose(draft: Draft, imported: Imported | None) -> None:
         found = found_labels(find_tasks(draft.frame, recipe, Ledger())[0].labels)
     except DissensusError:
         return  # the preview says why
-    original = list(dict.fromkeys(x for cells in columns.values() for x in found_labels(cells)))
     with recoding:
-        _recode(original, recipe)
+        _recode(all_labels(columns.values()), recipe)
     with scale:
         if recipe.label_bins or (len(found) > MOST_GUESSED_LABELS and all_numbers(found)):
             cuts_input("Cut the scores into bins that start at", "label_bins", recipe.label_bins)
@@ -110,15 +108,17 @@ def _scale(found: list[str], recipe: Recipe, dataset: Dataset) -> None:
             title, labels, placeholder="Keep all labels", **bound("positive", positive)
         )
         return
+
+    def and_above(lowest: str | None) -> list[str] | None:
+        return labels[labels.index(lowest) :] if lowest else None
+
     with right:
         st.selectbox(
             "Binarise: positive from",
             labels[1:] if len(positive) < 2 or positive[0] != labels[0] else labels,
             index=None,
             placeholder="Keep all labels",
-            **bound(
-                "positive", next(iter(positive), None), lambda x: x and labels[labels.index(x) :]
-            ),
+            **bound("positive", next(iter(positive), None), and_above),
         )
     if len(labels) <= MOST_GUESSED_LABELS and len(dataset.annotations):
         shares = {
@@ -130,12 +130,9 @@ def _scale(found: list[str], recipe: Recipe, dataset: Dataset) -> None:
 
 
 def _order(found: list[str], recipe: Recipe) -> None:
-    proposal = propose_order(found)
-    order = list(
-        spelled_as(recipe.order, found) if recipe.order else (recipe.ordinal and proposal) or ()
-    )
     if recipe.label_bins:
         return
+    proposal, order = propose_order(found), list(chosen_order(found, recipe))
     st.multiselect(
         "Order, low to high",
         list(dict.fromkeys([*order, *(proposal or found)])),

@@ -1,16 +1,13 @@
 """Which columns describe annotators, how they are grouped, and who may be recognised."""
 
-import re
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import streamlit as st
 
 from dissensus.importing.draft import Draft
 from dissensus.importing.privacy import new_key
 from dissensus.importing.values import all_numbers
-from pages.widgets import text
-from pages.widgets.importer.choices import bound
+from pages.widgets.importer.choices import bound, cuts_input
 
 
 def choose(draft: Draft) -> None:
@@ -38,32 +35,9 @@ def choose(draft: Draft) -> None:
             _grouping(draft, traits)
 
 
-def cuts_input(
-    label: str,
-    field: str,
-    cuts: Sequence[float],
-    store: Callable[[list[float]], Any] = lambda cuts: cuts,
-) -> None:
-    """A text box for where bins start."""
-
-    def parse(typed: str) -> Any:
-        return store(sorted({float(cut) for cut in re.findall(r"-?[0-9]*\.?[0-9]+", typed)}))
-
-    shown = ", ".join(f"{cut:g}" for cut in cuts)
-    st.text_input(
-        text.literal(label),
-        placeholder="such as 30, 45, 60",
-        width=320,
-        **bound(field, shown, parse, label),
-    )
-
-
 def _grouping(draft: Draft, traits: list[str]) -> None:
     recipe = draft.recipe
-    columns = {
-        name: (draft.profiles if name in draft.profiles else draft.frame)[name] for name in traits
-    }
-    numeric = [name for name, cells in columns.items() if all_numbers(cells.dropna().unique())]
+    numeric = [name for name in traits if all_numbers(draft.cells(name).dropna().unique())]
     codes = [name for name in numeric if name in recipe.categorical]
     st.number_input(
         "Merge groups with fewer annotators than",

@@ -1,4 +1,4 @@
-"""Compose the demo's forum posts from the model-written parts in ``posts.toml``."""
+"""The demo's forum posts, composed from the model-written parts in `posts.toml`."""
 
 import re
 import tomllib
@@ -9,40 +9,38 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-__all__ = ["GROUPS", "KINDS", "compose_posts"]
+PARTS = tomllib.loads(files(__package__).joinpath("posts.toml").read_text(encoding="utf-8"))
 
-_PARTS = tomllib.loads(files(__package__).joinpath("posts.toml").read_text(encoding="utf-8"))
+KINDS: tuple[str, ...] = tuple(PARTS["kinds"])
+GROUPS: tuple[str, ...] = tuple(PARTS["groups"])
 
-KINDS: tuple[str, ...] = tuple(_PARTS["kinds"])
-GROUPS: tuple[str, ...] = tuple(_PARTS["groups"])
+OPENER_CHANCE = 0.35
+CLOSER_CHANCE = 0.35
+CASUAL_CHANCE = 0.15
+MOST_ATTEMPTS = 200
+SENTENCE_START = re.compile(r"(?:^|[.!?*] )[a-z]")
 
-_OPENER_CHANCE = 0.35
-_CLOSER_CHANCE = 0.35
-_CASUAL_CHANCE = 0.15
-_MAX_ATTEMPTS = 200
-_SENTENCE_START = re.compile(r"(?:^|[.!?*] )[a-z]")
-
-_T = TypeVar("_T")
+T = TypeVar("T")
 
 
 def compose_posts(count: int, rng: np.random.Generator) -> pd.DataFrame:
-    """Return ``count`` distinct forum replies, each of a kind drawn by its share.
+    """So many distinct forum replies, each of a kind drawn by its share.
 
-    The columns are ``text`` (the reply), ``context`` (the thread's opening post), ``kind`` (one
-    of `KINDS`) and ``group`` (the member of `GROUPS` that the reply mentions, or None).
+    The columns are `text` (the reply), `context` (the thread's opening post), `kind` (one
+    of `KINDS`) and `group` (the member of `GROUPS` that the reply mentions, or None).
 
     Raises:
-        ValueError: If ``count`` is negative, or too large for the parts to keep replies distinct.
+        ValueError: If `count` is negative, or too large for the parts to keep replies distinct.
     """
     if count < 0:
         raise ValueError(f"count must not be negative, got {count}")
-    shares = [_PARTS["kinds"][kind]["share"] for kind in KINDS]
+    shares = [PARTS["kinds"][kind]["share"] for kind in KINDS]
     seen: set[str] = set()
     rows = []
     for kind in rng.choice(KINDS, size=count, p=shares).tolist():
-        for _ in range(_MAX_ATTEMPTS):
+        for _ in range(MOST_ATTEMPTS):
             text, context, group = _compose_post(kind, rng)
-            wording = text.lower().removesuffix(".")  # A casual copy is still a repeat.
+            wording = text.lower().removesuffix(".")  # a casual copy is still a repeat
             if wording not in seen:
                 break
         else:
@@ -54,30 +52,30 @@ def compose_posts(count: int, rng: np.random.Generator) -> pd.DataFrame:
 
 
 def _compose_post(kind: str, rng: np.random.Generator) -> tuple[str, str, str | None]:
-    """Draw one reply of ``kind``; return its text, its context and the group it mentions."""
-    parts = _PARTS["kinds"][kind]
+    """One reply's text, its context and the group that it mentions."""
+    parts = PARTS["kinds"][kind]
     template = _pick(parts["cores"], rng)
-    if rng.random() < _OPENER_CHANCE:
+    if rng.random() < OPENER_CHANCE:
         template = f"{_pick(parts['openers'], rng)} {template}"
-    if rng.random() < _CLOSER_CHANCE:
+    if rng.random() < CLOSER_CHANCE:
         template = f"{template} {_pick(parts['closers'], rng)}"
 
-    subject = _pick(_PARTS["subjects"], rng)
+    subject = _pick(PARTS["subjects"], rng)
     group = _pick(GROUPS, rng) if "{groups}" in template else None
     slots = {
         **subject,
-        **_pick(_PARTS["complaints"], rng),
+        **_pick(PARTS["complaints"], rng),
         "groups": group,
-        "trait": _pick(_PARTS["traits"], rng),
-        "nickname": _pick(_PARTS["nicknames"], rng),
+        "trait": _pick(PARTS["traits"], rng),
+        "nickname": _pick(PARTS["nicknames"], rng),
     }
-    if rng.random() < _CASUAL_CHANCE:
+    if rng.random() < CASUAL_CHANCE:
         text = template.lower().removesuffix(".").format_map(slots)
     else:
-        text = _SENTENCE_START.sub(lambda start: start[0].upper(), template.format_map(slots))
+        text = SENTENCE_START.sub(lambda start: start[0].upper(), template.format_map(slots))
     return text, _pick(subject["contexts"], rng), group
 
 
-def _pick(options: Sequence[_T], rng: np.random.Generator) -> _T:
-    """Choose one option uniformly, several times faster than ``rng.choice`` does."""
+def _pick(options: Sequence[T], rng: np.random.Generator) -> T:
+    """Choose one option uniformly, several times faster than `rng.choice` does."""
     return options[int(rng.random() * len(options))]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+from itertools import chain
 from typing import Any, Protocol
 
 import pandas as pd
@@ -87,7 +88,8 @@ def unpack(
     ledger.record("dropped", "nobody labelled it", (sizes == 0).sum())
     ledger.unpack((sizes > 0).sum())
     cells = [
-        {as_cell(key): as_cell(value) for key, value in a.items()} for each in lists for a in each
+        {as_cell(key): as_cell(value) for key, value in answer.items()}
+        for answer in chain.from_iterable(lists)
     ]
     return beside(rows.loc[rows.index.repeat(sizes)], pd.DataFrame(cells, dtype="str").fillna(""))
 

@@ -9,26 +9,25 @@ from dissensus.importing.recipe import Recipe
 from dissensus.importing.table import Table, as_cell, structured
 
 TITLE = "Label Studio JSON"
+NESTS = ("annotations", "completions")
 ANSWER_TYPES = ("choices", "rating", "number", "taxonomy")
 WHO, CANCELLED = "completed_by", "was_cancelled"
 
 
 def fit(table: Table, recipe: Recipe) -> Fit:
-    nest = column(table.frame, "annotations", "completions")
-    own = (
-        nest and starting(table.frame, "data") and table.frame[nest].str.contains('"result"').any()
-    )
+    frame = table.frame
+    nest = column(frame, *NESTS)
+    own = nest and starting(frame, "data") and frame[nest].str.contains('"result"').any()
     return Fit.SIGNATURE if own else Fit.NO
 
 
 def reshape(table: Table, recipe: Recipe, ledger: Ledger) -> Long:
-    nest = column(table.frame, "annotations", "completions")
+    frame = table.frame
+    nest = column(frame, *NESTS)
     if nest is None:
         raise DissensusError(f"{table.name} has no annotations, as Label Studio's tasks do.")
-    answers = [[_answer(each) for each in _objects(structured(cell))] for cell in table.frame[nest]]
-    tasks = table.frame[
-        [*filter(None, [column(table.frame, "id")]), *starting(table.frame, "data")]
-    ]
+    answers = [[_answer(each) for each in _objects(structured(cell))] for cell in frame[nest]]
+    tasks = frame[[*filter(None, [column(frame, "id")]), *starting(frame, "data")]]
     rows = unpack(table.name, tasks, answers, ledger)
     rows = ledger.drop(rows, rows[CANCELLED] == "true", "cancelled").drop(columns=CANCELLED)
     questions = [name for name in rows if name not in (*tasks, WHO) and not name.endswith("(row)")]

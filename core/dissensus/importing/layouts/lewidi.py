@@ -15,25 +15,15 @@ DERIVED = ("soft_label", "hard_label", "number of annotat", "annotation task")
 
 def fit(table: Table, recipe: Recipe) -> Fit:
     frame = table.frame
-    own = (
-        column(frame, "annotations")
-        and column(frame, "annotators")
-        and starting(frame, "soft_label")
-    )
-    return Fit.SIGNATURE if own else Fit.NO
+    own = column(frame, "annotations") and column(frame, "annotators")
+    return Fit.SIGNATURE if own and starting(frame, "soft_label") else Fit.NO
 
 
 def reshape(table: Table, recipe: Recipe, ledger: Ledger) -> Long:
-    frame = table.frame.drop(
-        columns=[c for prefix in DERIVED for c in starting(table.frame, prefix)]
-    )
-    frame = frame.rename(
-        columns={
-            c: c.rsplit(".", 1)[1]
-            for c in starting(frame, "other_info.")
-            if c.rsplit(".", 1)[1] not in frame
-        }
-    )
+    derived = [name for prefix in DERIVED for name in starting(table.frame, prefix)]
+    frame = table.frame.drop(columns=derived)
+    short = {name: name.rpartition(".")[2] for name in starting(frame, "other_info.")}
+    frame = frame.rename(columns={old: new for old, new in short.items() if new not in frame})
     table = replace(table, frame=frame)
     long = (nested if nested.fit(table, recipe) else lists).reshape(table, recipe, ledger)
     # The main task first, then the others that the same people labelled.

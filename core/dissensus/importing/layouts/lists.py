@@ -15,6 +15,7 @@ from dissensus.wording import count, listing
 
 TITLE = "Parallel lists: annotators and their labels in one row"
 SEPARATORS = ",;|"
+LIST_ENTRY = re.compile(r"""'[^']*'|"[^"]*"|[^\s,;]+""")
 
 
 def fit(table: Table, recipe: Recipe) -> Fit:
@@ -77,10 +78,7 @@ def _split(cells: pd.Series, separator: str) -> pd.Series:
         if isinstance(value := structured(cell), list):
             return [as_cell(part) for part in value]
         if bracketed := re.fullmatch(r"\s*\[(.*)\]\s*", cell, re.DOTALL):  # NumPy's, or with nan
-            return [
-                part.strip("'\"")
-                for part in re.findall(r"""'[^']*'|"[^"]*"|[^\s,;]+""", bracketed[1])
-            ]
+            return [part.strip("'\"") for part in LIST_ENTRY.findall(bracketed[1])]
         return cell.split(separator) if cell.strip() else []
 
     lists = {cell: parts(cell) for cell in cells.unique()}

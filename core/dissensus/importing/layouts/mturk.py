@@ -29,13 +29,11 @@ def reshape(table: Table, recipe: Recipe, ledger: Ledger) -> Long:
     rows = ledger.drop(rows, has_value(rows, "AssignmentStatus", "rejected") | marked, "rejected")
     if packed := column(rows, "Answer.taskAnswers"):  # a crowd form's answers, as JSON
         fields = [dict(_fields(structured(cell), "Answer")) for cell in rows[packed]]
-        rows = rows.drop(columns=packed).assign(
-            **pd.DataFrame(fields, rows.index, dtype="str").fillna("")
-        )
+        answers = pd.DataFrame(fields, rows.index, dtype="str").fillna("")
+        rows = rows.drop(columns=packed).assign(**answers)
     roles = {"annotator": column(rows, "WorkerId"), "item": column(rows, "HITId")}
-    rows = rows[
-        [*filter(None, roles.values()), *starting(rows, "Input."), *starting(rows, "Answer.")]
-    ]
+    own = [*starting(rows, "Input."), *starting(rows, "Answer.")]
+    rows = rows[[*filter(None, roles.values()), *own]]
     if not (slots := _slots(rows)):
         return Long(rows, roles, starting(rows, "Answer."))
     ledger.warn(

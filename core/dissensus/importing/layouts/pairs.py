@@ -12,6 +12,7 @@ from dissensus.importing.recipe import Recipe
 from dissensus.importing.table import Table
 
 TITLE = "Numbered pairs: annotator 1, label 1, annotator 2, label 2…"
+LABEL = re.compile("(?i)label|rating|answer|vote|annotation")
 
 
 def fit(table: Table, recipe: Recipe) -> Fit:
@@ -42,7 +43,5 @@ def _slots(frame: pd.DataFrame) -> list[dict[str, str]]:
             field = f"{parts[1]}{parts[3]}".strip(" _.-")
             slots.setdefault(parts[2], {})[field] = name
     whole = [slot for slot in slots.values() if named_as("annotator", slot) and len(slot) > 1]
-    labelled = all(
-        any(re.search("(?i)label|rating|answer|vote|annotation", f) for f in slot) for slot in whole
-    )
+    labelled = all(any(map(LABEL.search, slot)) for slot in whole)
     return whole if len(whole) > 1 and labelled else []

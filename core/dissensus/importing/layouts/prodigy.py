@@ -10,10 +10,8 @@ TITLE = "Prodigy"
 
 
 def fit(table: Table, recipe: Recipe) -> Fit:
-    own = column(table.frame, "answer") and column(
-        table.frame, "_input_hash", "_task_hash", "_view_id"
-    )
-    return Fit.SIGNATURE if own else Fit.NO
+    own = column(table.frame, "_input_hash", "_task_hash", "_view_id")
+    return Fit.SIGNATURE if own and column(table.frame, "answer") else Fit.NO
 
 
 def reshape(table: Table, recipe: Recipe, ledger: Ledger) -> Long:

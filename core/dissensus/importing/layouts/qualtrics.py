@@ -36,9 +36,8 @@ def reshape(table: Table, recipe: Recipe, ledger: Ledger) -> Long:
     rows = ledger.drop(rows, void, "a preview, a test or spam")
     ids = named(rows, RESPONDENT)
     annotator = next((name for name in ids if (rows[name] != "").all()), None)
-    rows = rows.drop(
-        columns=[*named(rows, BOOKKEEPING), *(name for name in ids if name != annotator)]
-    )
+    other_ids = [name for name in ids if name != annotator]
+    rows = rows.drop(columns=[*named(rows, BOOKKEEPING), *other_ids])
     table = replace(table, frame=rows)
     columns = item_columns(table, replace(recipe, annotator=annotator), ledger)
     answers = melt(table, one_task(columns), "item", ledger)
@@ -70,9 +69,6 @@ def _heading_rows(table: Table) -> int:
 
 def _without_shared_stem(wording: dict[str, str]) -> dict[str, str]:
     """A matrix question repeats its stem before each row: "How rude is this? - the post"."""
-    parts = {name: text.partition(" - ") for name, text in wording.items()}
-    if len({stem for stem, _, _ in parts.values()}) == 1 and all(
-        rest for _, _, rest in parts.values()
-    ):
-        return {name: rest for name, (_, _, rest) in parts.items()}
-    return wording
+    stems = {text.partition(" - ")[0] for text in wording.values()}
+    rests = {name: text.partition(" - ")[2] for name, text in wording.items()}
+    return rests if len(stems) == 1 and all(rests.values()) else wording

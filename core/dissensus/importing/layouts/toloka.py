@@ -18,10 +18,7 @@ def reshape(table: Table, recipe: Recipe, ledger: Ledger) -> Long:
     rows = table.frame
     void = has_value(rows, "ASSIGNMENT:status", "rejected", "skipped", "expired")
     rows = ledger.drop(rows, void, "rejected, skipped or expired")
-    inputs, answers, worker = (
-        starting(rows, "INPUT:"),
-        starting(rows, "OUTPUT:"),
-        column(rows, *WORKER),
-    )
+    inputs, answers = starting(rows, "INPUT:"), starting(rows, "OUTPUT:")
+    worker = column(rows, *WORKER)
     kept = rows[[*inputs, *answers, *filter(None, [worker])]]
     return Long(kept, {"annotator": worker, "item": inputs}, answers)

@@ -15,9 +15,11 @@ from dissensus.importing.limits import MOST_FILES, check_bytes
 from dissensus.importing.source import Source
 
 GZIP, ZIP, OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+DAMAGE = (BadZipFile, EOFError, OSError, RuntimeError, ValueError, lzma.LZMAError, zlib.error)
 DEEPEST_NESTING = 2
 NOT_DATA = re.compile(
-    r"(^|/)(__MACOSX/|\.|~\$|readme|licen[cs]e|thumbs\.db)|\.(md|pdf|docx?|png|jpe?g|html?|py|r|ipynb)$",
+    r"(^|/)(__MACOSX/|\.|~\$|readme|licen[cs]e|thumbs\.db)"
+    r"|\.(md|pdf|docx?|png|jpe?g|html?|py|r|ipynb)$",
     re.IGNORECASE,
 )
 
@@ -42,9 +44,8 @@ def is_workbook(source: Source) -> bool:
         return source.data.startswith(OLD_EXCEL)
     with opened_zip(source) as archive:
         names = set(archive.namelist())
-    return (
-        bool(names & {"xl/workbook.xml", "xl/workbook.bin"}) or {"mimetype", "content.xml"} <= names
-    )
+    excel = bool(names & {"xl/workbook.xml", "xl/workbook.bin"})
+    return excel or {"mimetype", "content.xml"} <= names
 
 
 @contextmanager
@@ -84,13 +85,5 @@ def _gunzip(source: Source, used: int) -> list[Source]:
 def _damage_reported(source: Source) -> Iterator[None]:
     try:
         yield
-    except (
-        BadZipFile,
-        EOFError,
-        OSError,
-        RuntimeError,
-        ValueError,
-        lzma.LZMAError,
-        zlib.error,
-    ) as error:
+    except DAMAGE as error:
         raise DissensusError(f"{source.name} is damaged or cut short ({error}).") from error

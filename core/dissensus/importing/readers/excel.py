@@ -21,10 +21,8 @@ def read_workbook(source: Source, wanted: Sequence[str] | None) -> list[Table]:
     if not sheets:
         raise DissensusError(f"{source.name} is empty.")
     if not wanted and len(sheets) > 1:
-        message = (
-            f"Which sheet of {source.name} should be read: {quoted(sheets, most=12, last='or')}?"
-        )
-        raise Question(message, "sheet", list(sheets))
+        names = quoted(sheets, most=12, last="or")
+        raise Question(f"Which sheet of {source.name} should be read: {names}?", "sheet", [*sheets])
     tables = []
     for name in wanted or sheets:
         if name not in sheets:

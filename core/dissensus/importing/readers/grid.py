@@ -27,7 +27,7 @@ class Grid:
         sample = list(islice(rows, SAMPLE_ROWS))
         if not any(map(_filled, sample)):
             raise DissensusError(f"{name} is empty.")
-        start = header_row(sample)
+        start = _header_row(sample)
         self.name = name
         self.header = _padded(sample[start], sample[start + 1 :])
         names = _under_groups(self.header, sample[start - 1]) if start else self.header
@@ -86,7 +86,7 @@ def table_from_rows(name: str, rows: Iterable[list[str]], how: str) -> Table:
     return Table(name, frame, how, dict(grid.skipped), grid.damage)
 
 
-def header_row(sample: list[list[str]]) -> int:
+def _header_row(sample: list[list[str]]) -> int:
     """The first row that is about as full as the rows of the table."""
     filled = [_filled(row) for row in sample]
     counts = sorted(cells for cells in filled if cells)

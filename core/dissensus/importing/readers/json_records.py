@@ -104,11 +104,8 @@ def _spread(records: list[dict[str, Any]], prefix: str = "") -> Iterator[tuple[s
         objects = [value if isinstance(value, dict) else {} for value in values]
         fields = {field for nested in objects for field in nested}
         only_objects = all(value is None or isinstance(value, dict) for value in values)
-        if (
-            only_objects
-            and 0 < len(fields) <= MOST_FIELDS_TO_SPREAD
-            and not named_as("label", [key])
-        ):
+        few_fields = 0 < len(fields) <= MOST_FIELDS_TO_SPREAD
+        if only_objects and few_fields and not named_as("label", [key]):
             yield from _spread(objects, f"{prefix}{key}.")
         else:
             yield prefix + key, [as_cell(value) for value in values]
