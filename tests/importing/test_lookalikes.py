@@ -123,7 +123,7 @@ def test_a_hit_can_hold_several_items():
 )
 def test_a_vague_name_does_not_outweigh_the_values(header, role, column):
     recipe = read(f"{header}\n1,a,0,7\n1,b,1,7\n2,a,1,9\n2,b,1,9\n").recipe
-    assert columns.columns_of(recipe, [role]) == [column]
+    assert recipe.columns_for([role]) == [column]
 
 
 def test_another_column_that_could_be_the_label_is_mentioned():
@@ -155,6 +155,7 @@ def test_ids_that_are_nearly_the_same_are_reported(rows):
 def test_minus_99_is_missing_unless_the_scale_is_negative():
     assert read(HEADER + "a,x,1\na,y,-99\nb,x,2\n").missing == {"label": ["-99"]}
     assert read(HEADER + "a,x,1\na,y,-99\nb,x,-2\n").missing == {}
+    assert read(HEADER + "a,x,1.00\na,y,-99.00\nb,x,2.00\n").missing == {"label": ["-99.00"]}
 
 
 def test_profiles_are_not_joined_on_ages_that_match_by_chance():

@@ -1,7 +1,7 @@
 """How to turn files into a dataset."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 
 from dissensus.errors import DissensusError, unknown
@@ -9,17 +9,10 @@ from dissensus.errors import DissensusError, unknown
 FORMAT = 1
 NO_COLUMN = ""
 EVERY_VALUE = "*"
+ROLES = ("item", "annotator", "label", "text", "context", "split")
 LISTS = (
-    "sheet",
-    "columns",
-    "item",
-    "label",
-    "traits",
-    "categorical",
-    "order",
-    "positive",
-    "abstain",
-)
+    "sheet", "columns", "item", "label", "traits", "categorical", "order", "positive", "abstain",
+)  # fmt: skip
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,6 +76,11 @@ class Recipe:
             if (value := getattr(self, name)) is not None:
                 object.__setattr__(self, name, (value,) if isinstance(value, str) else tuple(value))
 
+    def columns_for(self, roles: Iterable[str] = ROLES) -> list[str]:
+        """The columns that have these roles."""
+        chosen = filter(None, (getattr(self, role) for role in roles))
+        return [name for each in chosen for name in ([each] if isinstance(each, str) else each)]
+
     def to_json(self) -> str:
         """The choices that were made, as a file to replay on another export."""
         default = asdict(Recipe())
@@ -102,10 +100,8 @@ class Recipe:
                 raise unknown("setting", name, asdict(cls()), where="a mapping")
             return TypeAdapter(cls).validate_python(asdict(cls(**fields)))
         except ValidationError as error:
-            problem = error.errors()[0]
-            raise DissensusError(
-                f'In the mapping, "{problem["loc"][0]}": {problem["msg"]}.'
-            ) from error
+            first = error.errors()[0]
+            raise DissensusError(f'In the mapping, "{first["loc"][0]}": {first["msg"]}.') from error
         except (ValueError, TypeError, KeyError, RecursionError) as error:
             raise DissensusError("That file is not a mapping saved by Dissensus.") from error
 

@@ -1,22 +1,16 @@
-"""What a cell means: nothing, a number, or the same as a cell spelled another way."""
+"""What a cell means: a number, or the same as a cell spelled another way."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Iterable
 
+import numpy as np
 import pandas as pd
 
 from dissensus.errors import unknown
 
-# Never a real value, in any column but a text.
-PLATFORM_CODES = {"data_expired", "consent_revoked", "nan", "null", "#n/a", "<na>", "{}", "[]"}
-# Missing as a label or a trait, but possible as an id.
-BLANKS = {"n/a", "na", "-", "--", ".", "?", "*"}
-# Survey tools' codes for a skipped question, where no other number is negative.
-SKIPPED = {"-99", "-999", "-9999"}
-BOOLEANS = {"true", "false"}
 NUMBER = re.compile(r"[+-]?(?:(?:0|[1-9][0-9]*)(?:[.,][0-9]+)?|[.,][0-9]+)(?:[eE][+-]?[0-9]{1,2})?")
 THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
-REGION = re.compile(r"region|continent|country|market|server", re.IGNORECASE)
 
 
 def each_distinct(column: pd.Series, change: Callable[[str], object]) -> pd.Series:
@@ -30,31 +24,6 @@ def tidy(column: pd.Series) -> pd.Series:
     values = values.str.normalize("NFC").str.strip().str.strip("\u200b\ufeff\xa0")
     cells = values.where(values != "").array.take(codes, allow_fill=True)
     return pd.Series(cells, index=column.index, name=column.name, dtype="str")
-
-
-def missing_codes(column: pd.Series, *, is_id: bool = False) -> list[str]:
-    """The values in a column that stand for "no answer".
-
-    `None` is one only among numbers, since elsewhere it names a class. `NA` is not one where it
-    could be North America or Namibia: in a column about places, or among other short codes.
-    """
-    distinct = pd.Series(column.dropna().unique(), dtype="str")
-    lower = distinct.str.lower()
-    missing = set(distinct[lower.isin(PLATFORM_CODES if is_id else PLATFORM_CODES | BLANKS)])
-    nones = set(distinct[lower == "none"])
-    if not is_id and (negative := set(distinct[distinct.str.match("-[0-9]")])) <= SKIPPED:
-        missing |= negative
-    if not missing and not nones:
-        return []
-    values = set(distinct)
-    rest = values - missing - nones
-    if is_id or not rest:
-        return sorted(missing)
-    if all(is_number(value) or value.casefold() in BOOLEANS for value in rest):
-        missing |= nones
-    elif REGION.search(str(column.name)) or all(re.fullmatch("[A-Z]{2,5}", v) for v in rest):
-        missing.discard("NA")
-    return sorted(missing)
 
 
 def is_number(value: str) -> bool:
@@ -76,16 +45,20 @@ def to_number(value: str) -> float:
 
 
 def plain(value: str) -> str:
-    """A value without a spreadsheet's decoration: `1` for `1.0` and `1,0`."""
-    if is_number(value) and re.fullmatch(r"[^eE]*[.,][0-9]+", value):
-        whole, fraction = re.split("[.,]", value.removeprefix("+"))
-        return f"{whole or 0}.{fraction}".rstrip("0").removesuffix(".")
-    return value.removeprefix("+") if is_number(value) else " ".join(value.split())
+    """A value without a spreadsheet's decoration: `1` for `1.0`, `1,0` and `1E+00`."""
+    if not is_number(value):
+        return " ".join(value.split())
+    if re.search("[eE][+-]", value):  # without a sign it may be a code, such as 2E4
+        return np.format_float_positional(to_number(value), trim="-")
+    if parts := re.fullmatch(r"\+?([^.,]*)[.,]([0-9]+)", value):
+        return f"{parts[1] or 0}.{parts[2]}".rstrip("0").removesuffix(".")
+    return value.removeprefix("+")
 
 
 def spelling_key(value: str) -> str:
-    """What two spellings of one value have in common."""
-    return plain(value.strip()).casefold()
+    """What two spellings of one value have in common: `Yes`, `yes ` and `yes.` are one."""
+    value = unicodedata.normalize("NFKC", value).strip()
+    return plain(value.removesuffix(".") or value).casefold()
 
 
 def unify_spellings(column: pd.Series) -> tuple[pd.Series, dict[str, list[str]]]:

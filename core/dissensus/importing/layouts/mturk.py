@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from dissensus.importing.layouts.base import Fit, Long, column, has_value, starting
-from dissensus.importing.layouts.melting import Grid, melt
+from dissensus.importing.layouts.melting import Plan, melt
 from dissensus.importing.ledger import Ledger
 from dissensus.importing.recipe import Recipe
 from dissensus.importing.table import Table, as_cell, structured
@@ -29,13 +29,11 @@ def reshape(table: Table, recipe: Recipe, ledger: Ledger) -> Long:
     rows = ledger.drop(rows, has_value(rows, "AssignmentStatus", "rejected") | marked, "rejected")
     if packed := column(rows, "Answer.taskAnswers"):  # a crowd form's answers, as JSON
         fields = [dict(_fields(structured(cell), "Answer")) for cell in rows[packed]]
-        rows = rows.drop(columns=packed).assign(
-            **pd.DataFrame(fields, rows.index, dtype="str").fillna("")
-        )
+        answers = pd.DataFrame(fields, rows.index, dtype="str").fillna("")
+        rows = rows.drop(columns=packed).assign(**answers)
     roles = {"annotator": column(rows, "WorkerId"), "item": column(rows, "HITId")}
-    rows = rows[
-        [*filter(None, roles.values()), *starting(rows, "Input."), *starting(rows, "Answer.")]
-    ]
+    own = [*starting(rows, "Input."), *starting(rows, "Answer.")]
+    rows = rows[[*filter(None, roles.values()), *own]]
     if not (slots := _slots(rows)):
         return Long(rows, roles, starting(rows, "Answer."))
     ledger.warn(
@@ -47,7 +45,7 @@ def reshape(table: Table, recipe: Recipe, ledger: Ledger) -> Long:
     return Long(rows, {**roles, "item": item}, starting(rows, "Answer."))
 
 
-def _slots(rows: pd.DataFrame) -> Grid:
+def _slots(rows: pd.DataFrame) -> Plan:
     """For each number, its columns, if `Input.text1` goes with `Answer.label1` and so on."""
     slots: dict[str, dict[str, str]] = {}
     for name in rows:
