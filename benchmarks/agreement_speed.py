@@ -63,6 +63,14 @@ def kappas(dataset):
     return median_seconds(ours), median_seconds(by_groups), f"within {gap:.0e}"
 
 
+class EvenStart(MACE):
+    """It starts where we do. Its own random starts decide near ties differently from each other."""
+
+    def _initialize(self, n_workers, n_labels):
+        self.spamming_ = np.full((n_workers, 2), 0.5)
+        self.thetas_ = np.full((n_workers, n_labels), 1 / n_labels)
+
+
 def competence(dataset):
     """One start each, with crowd-kit's smoothing. It needs ids that first appear in order."""
     labels = LabelMatrix.of(dataset)
@@ -71,17 +79,20 @@ def competence(dataset):
         {"task": labels.item, "worker": pd.factorize(labels.annotator)[0], "label": label}
     )
 
-    def theirs():
-        return MACE(n_restarts=1, n_iter=ITERATIONS, method="em").fit_predict(table)
+    def theirs(model=MACE):
+        chances = model(n_restarts=1, n_iter=ITERATIONS, method="em").fit_predict_proba(table)
+        return chances.to_numpy()[:, np.argsort(names)]
 
     def ours():
-        return fit_mace(
-            LabelMatrix.of(dataset), ITERATIONS, 0.01 / len(dataset.scale)
-        ).truth.argmax(1)
+        return fit_mace(LabelMatrix.of(dataset), ITERATIONS, 0.01 / len(dataset.scale)).truth
 
-    consensus = theirs()
-    same = (names[consensus.to_numpy(int)] == ours()[consensus.index]).sum()
-    return median_seconds(ours), median_seconds(theirs), f"{same:,} of {len(consensus):,} labels"
+    truth, even = ours(), theirs(EvenStart)
+    same, from_random = ((truth.argmax(1) == each.argmax(1)).sum() for each in (even, theirs()))
+    result = (
+        f"{same:,} of {len(truth):,} labels from the same start, with chances within "
+        f"{np.abs(truth - even).max():.0e}; {from_random:,} from its random one"
+    )
+    return median_seconds(ours), median_seconds(theirs), result
 
 
 def main() -> None:

@@ -76,6 +76,21 @@ def test_pairwise_alpha_equals_a_loop_over_the_package(kind, labels, level):
         assert ours[first, second] == pytest.approx(expected, abs=1e-9)
 
 
+@pytest.mark.parametrize(("kind", "labels"), [("nominal", 4), ("ordinal", 5), ("ordinal", 30)])
+@pytest.mark.parametrize("cells", [1, 150])
+def test_pairwise_alpha_is_the_same_in_any_blocks_and_any_order(monkeypatch, kind, labels, cells):
+    matrix = LabelMatrix.of(random_dataset(3, kind, labels, items=30, annotators=14, density=0.3))
+    matrix = matrix.only(matrix.annotator != 5)
+    whole = pairwise_alpha(matrix)
+    assert np.array_equal(whole, whole.T)
+    assert not whole[5].any()
+    assert np.delete(whole.diagonal(), 5).tolist() == [1] * 13
+    monkeypatch.setattr("dissensus.agreement.pairwise.CELLS_AT_ONCE", cells)
+    jumbled = matrix.only(np.random.default_rng(0).permutation(len(matrix.item)))
+    assert pairwise_alpha(jumbled) == pytest.approx(whole)
+    assert not pairwise_alpha(matrix.only(matrix.item < 0)).any()
+
+
 def test_popquorn(popquorn):
     levels = {"ordinal": 0.286489, "interval": 0.287175, "nominal": 0.133900}
     assert {level: round(overall_alpha(popquorn, level).value, 6) for level in levels} == levels

@@ -29,14 +29,16 @@ def fit_mace(labels: LabelMatrix, iterations: int = 50, smoothing: float = 0.5) 
     gave = csr_array((np.ones(len(labels.item)), cells), (options * labels.items, options * people))
     given_by = gave.T.tocsr()
     uses = gave.sum(axis=0).reshape(options, people)
-    competence, habit = np.full(people, 0.5), np.full((options, people), 1 / options)
+
+    def truth_under(competence: np.ndarray, guesses: np.ndarray) -> np.ndarray:
+        evidence = gave @ np.log1p(competence / guesses).ravel()
+        return softmax(evidence.reshape(options, -1), axis=0)
+
+    competence, guesses = np.full(people, 0.5), np.full((options, people), 0.5 / options)
     for _ in range(iterations):
-        guesses = (1 - competence) * habit
-        evidence = (gave @ np.log1p(competence / guesses).ravel()).reshape(options, -1)
-        truth = softmax(evidence, axis=0)
-        right = (given_by @ truth.ravel()).reshape(options, people)
+        right = (given_by @ truth_under(competence, guesses).ravel()).reshape(options, people)
         knew = right * competence / (competence + guesses)
         competence = (knew.sum(axis=0) + smoothing) / (uses.sum(axis=0) + 2 * smoothing)
         habit = uses - knew + smoothing
-        habit /= habit.sum(axis=0)
-    return Mace(competence, truth.T)
+        guesses = (1 - competence) * habit / habit.sum(axis=0)
+    return Mace(competence, truth_under(competence, guesses).T)
