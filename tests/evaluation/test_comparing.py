@@ -35,9 +35,7 @@ def planted(seed, items=150, annotators=12):
 
 
 def compared(first, second):
-    return compare(
-        {"a": Contender.of([first]), "b": Contender.of([second])}, ["b"], first.dataset.scale
-    )
+    return compare({"a": Contender([first]), "b": Contender([second])}, ["b"], first.dataset.scale)
 
 
 @pytest.mark.parametrize("kind", ["binary", "nominal", "ordinal"])

@@ -73,11 +73,8 @@ def compare(
     gaps = comparison.differences
     print_table(gaps[gaps["run"] == runs[0].name].set_index("run"))
     if len(runs) == 2:
-        say(
-            difference_finding(
-                items, len(runs[0].held_out().dataset.items), *(r.name for r in runs)
-            )
-        )
+        tested = len(runs[0].held_out().dataset.items)
+        say(difference_finding(items, tested, runs[0].name, runs[1].name))
 
 
 def show_results(

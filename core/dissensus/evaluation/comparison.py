@@ -3,13 +3,13 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from functools import reduce
+from functools import cached_property, reduce
 
 import numpy as np
 import pandas as pd
 
 from dissensus.evaluation.held_out import HeldOut
-from dissensus.evaluation.metrics import HEADLINE, Scores, mean_scores, score, weighted_scorer
+from dissensus.evaluation.metrics import HEADLINE, Scores, score, weighted_scorer
 from dissensus.evaluation.resampling import resamples
 from dissensus.scale import Scale
 from dissensus.wording import count, number, quoted
@@ -19,22 +19,40 @@ ERROR = "individual_error"
 
 @dataclass(frozen=True)
 class Contender:
-    """The scores of each fit, and the mean of their headline scores on resampled items."""
+    """The fits of a run or of a baseline, each scored once and only when asked."""
 
-    fits: list[Scores]
-    resampled: pd.DataFrame
-    items: int
+    fits: Sequence[HeldOut]
 
-    @classmethod
-    def of(cls, fits: Sequence[HeldOut]) -> "Contender":
-        """Whatever is tested on the same items gets the same resamples, which pairs them."""
-        items = reduce(pd.Index.union, (fit.dataset.items.index for fit in fits))
-        scorers = [(weighted_scorer(f), items.get_indexer(f.dataset.items.index)) for f in fits]
+    @cached_property
+    def items(self) -> pd.Index:
+        """Those that any fit was tested on."""
+        return reduce(pd.Index.union, (fit.dataset.items.index for fit in self.fits))
+
+    @cached_property
+    def by_fit(self) -> pd.DataFrame:
+        """A row of `Scores` for each."""
+        return pd.DataFrame([score(fit) for fit in self.fits])
+
+    @property
+    def scores(self) -> Scores:
+        """The mean over the fits that define each score."""
+        table, items = self.by_fit, len(self.items)
+        labels = round(items * table["annotations"].sum() / table["items"].sum())
+        return Scores(**table.mean().to_dict() | {"items": items, "annotations": labels})
+
+    @cached_property
+    def resampled(self) -> pd.DataFrame:
+        """The mean headline scores on resampled items.
+
+        Whatever is tested on the same items gets the same resamples, which pairs them.
+        """
+        places = self.items.get_indexer
+        scorers = [(weighted_scorer(fit), places(fit.dataset.items.index)) for fit in self.fits]
         parts = []
-        for times in resamples(len(items)):
+        for times in resamples(len(self.items)):
             each = pd.concat([scorer(times[:, own]) for scorer, own in scorers])
             parts.append(each.groupby(level=0).mean())
-        return cls([score(fit) for fit in fits], pd.concat(parts, ignore_index=True), len(items))
+        return pd.concat(parts, ignore_index=True)
 
 
 @dataclass(frozen=True)
@@ -68,9 +86,9 @@ def compare(
     contenders: Mapping[str, Contender], baselines: Sequence[str], scale: Scale
 ) -> Comparison:
     """Every one against every other, by a paired bootstrap over the items."""
-    means = {name: asdict(mean_scores(each.fits, each.items)) for name, each in contenders.items()}
+    means = {name: asdict(each.scores) for name, each in contenders.items()}
     scores = pd.DataFrame.from_dict(means, orient="index").rename_axis("run")
-    sd = pd.DataFrame({name: pd.DataFrame(each.fits).std() for name, each in contenders.items()}).T
+    sd = pd.DataFrame({name: each.by_fit.std() for name, each in contenders.items()}).T
     rows = []
     for name, ours in contenders.items():
         for other, theirs in contenders.items():
@@ -91,7 +109,7 @@ def compare(
         sd.rename_axis("run"),
         pd.DataFrame(rows, columns=columns),
         list(baselines),
-        first.items,
+        len(first.items),
         len(first.fits),
         scale,
     )

@@ -43,7 +43,7 @@ def difference_finding(items: pd.DataFrame, of: int, first: str, second: str) ->
     clear = ours + theirs and scipy.stats.binomtest(ours, ours + theirs).pvalue < LEVEL
     return (
         f"By the least-error rule, they predict a different majority on {len(items):,} of "
-        f"{count(of, 'held-out item')}. "
-        f"There {quoted([first])} matches the actual majority on {ours:,} and {quoted([second])} "
-        f"on {theirs:,}, which {'is more than' if clear else 'may be'} noise."
+        f"{count(of, 'held-out item')}. There {quoted([first])} matches the actual majority on "
+        f"{ours:,} and {quoted([second])} on {theirs:,}, "
+        f"which {'is more than' if clear else 'may be'} noise."
     )

@@ -1,7 +1,7 @@
 """How good a model's held-out predictions are."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -94,13 +94,6 @@ def score(held_out: HeldOut) -> Scores:
         items=items,
         annotations=len(answers.actual),
     )
-
-
-def mean_scores(fits: Sequence[Scores], items: int) -> Scores:
-    """The mean over the fits that define each score. `items` is how many distinct ones they had."""
-    table = pd.DataFrame(fits)
-    labels = round(items * table["annotations"].sum() / table["items"].sum())
-    return Scores(**table.mean().to_dict() | {"items": items, "annotations": labels})
 
 
 def weighted_scorer(held_out: HeldOut) -> Callable[[np.ndarray], pd.DataFrame]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from dissensus.evaluation.baselines import HABIT, MAJORITY, majority_settings
 from dissensus.evaluation.comparison import Comparison, Contender, compare
 from dissensus.evaluation.held_out import HeldOut, merged
-from dissensus.evaluation.metrics import Scores, mean_scores, score
+from dissensus.evaluation.metrics import Scores
 from dissensus.models.settings import Settings
 
 
@@ -35,28 +35,27 @@ class Results:
         """The majority baseline's, for the same items."""
         return merged(self.majority[: self.folds])
 
-    @cached_property
+    @property
     def scores(self) -> Scores:
         """The model's, as the mean over the fits."""
-        items = set().union(*(fit.dataset.items.index for fit in self.model))
-        return mean_scores([score(fit) for fit in self.model], len(items))
+        return self.contenders[0].scores
 
     @cached_property
     def contenders(self) -> tuple[Contender, Contender, Contender]:
-        """The model and both baselines, resampled for comparing."""
-        return Contender.of(self.model), Contender.of(self.majority), Contender.of(self.habit)
+        """The model, the majority baseline and the habits."""
+        return Contender(self.model), Contender(self.majority), Contender(self.habit)
 
 
 def compare_results(runs: Mapping[str, Results]) -> Comparison:
     """Runs that were tested on the same items, beside each majority baseline that differs."""
-    baselines = {}
+    models, baselines = {}, {}
     seen: list[Settings] = []
     for name, results in runs.items():
+        models[name], majority, habit = results.contenders
         if (own := replace(majority_settings(results.settings), seed=0, device=None)) not in seen:
-            baselines[f"{MAJORITY} of {name}" if seen else MAJORITY] = results.contenders[1]
+            baselines[f"{MAJORITY} of {name}" if seen else MAJORITY] = majority
             seen.append(own)
-    baselines[HABIT] = results.contenders[2]
-    models = {name: results.contenders[0] for name, results in runs.items()}
+    baselines[HABIT] = habit
     majority_runs = [name for name in runs if runs[name].settings.model == "majority"]
     scale = results.model[0].dataset.scale
     return compare(models | baselines, [*majority_runs, *baselines], scale)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from dissensus.agreement.items import texts_of
 from dissensus.agreement.significance import LEVEL, MIN_GROUP
 from dissensus.errors import DissensusError
 from dissensus.evaluation.held_out import HeldOut
@@ -81,7 +82,7 @@ def mistakes(held_out: HeldOut, annotator: str) -> pd.DataFrame:
     dataset, answers = held_out.dataset, held_out.answers
     own = answers.annotator == dataset.annotators.index.get_loc(annotator)
     wrong, labels = own & (answers.actual != answers.predicted), np.array(dataset.scale.labels)
-    posts = dataset.items.iloc[answers.item[wrong]].filter(["text", "context"])
+    posts = texts_of(dataset).iloc[answers.item[wrong]]
     said = {"said": labels[answers.actual[wrong]], "predicted": labels[answers.predicted[wrong]]}
     return pd.concat([pd.DataFrame(said, posts.index), posts], axis=1).reset_index(drop=True)
 

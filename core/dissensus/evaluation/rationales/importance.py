@@ -74,11 +74,8 @@ class Rationales:
         The push is a change of probability, or on an ordinal scale of the label in points.
         `observed` is how far the group's actual labels lie that way from their co-annotators'.
         """
-        rows, groups, scale = (
-            self._labels(trait),
-            with_missing(dataset.groups(trait)),
-            dataset.scale,
-        )
+        rows, scale = self._labels(trait), dataset.scale
+        groups = with_missing(dataset.groups(trait))
         by_group = rows.groupby(groups.reindex(rows["annotator"]).array, observed=True)
         pushes = by_group[list(range(len(scale)))].mean().astype(float)
         toward, values = len(scale) - 1, scale.values

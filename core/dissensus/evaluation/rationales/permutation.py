@@ -36,21 +36,18 @@ def trait_p_values(
         if design.shape[1]:
             orders = rng.permuted(np.tile(np.arange(len(design)), (permutations + 1, 1)), axis=1)
             orders[0] = np.arange(len(design))
-            explained = np.column_stack(
-                [
-                    sum(
-                        np.square(column[orders] @ side[compared][known]).sum(1)
-                        for column in design.T
-                    )
-                    for side in departures
-                ]
-            )
-            together = -np.log(scipy.stats.rankdata(-explained, "max", axis=0)).sum(
-                axis=1
-            )  # Fisher's
+            sides = (side[compared][known] for side in departures)
+            explained = np.column_stack([_explained(design, orders, side) for side in sides])
+            ranks = scipy.stats.rankdata(-explained, "max", axis=0)
+            together = -np.log(ranks).sum(axis=1)  # Fisher's combination
             p[trait] = float(upper_p(together[0], together[1:]))
     each = pd.Series(p, dtype=float, name="p").rename_axis("trait")
     return (each * each.count()).clip(upper=1)
+
+
+def _explained(design: np.ndarray, orders: np.ndarray, departures: np.ndarray) -> np.ndarray:
+    """For each order of the profiles, the sum of squares that the trait accounts for."""
+    return np.sum([np.square(column[orders] @ departures).sum(1) for column in design.T], axis=0)
 
 
 def _departures(labels: LabelMatrix, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
