@@ -79,6 +79,15 @@ def test_competence_recovers_what_was_planted():
     )
 
 
+def test_one_step_of_mace_gives_the_truth_under_the_competence_that_it_returns():
+    fit = fit_mace(LabelMatrix.of(from_rows("a / a / b")), iterations=1, smoothing=0.5)
+    # From the even start each vote triples its label's odds, so "a" has 3/4. Those who chose it
+    # knew it with chance 3/4 × 2/3 = 1/2, and the other with 1/4 × 2/3 = 1/6.
+    assert fit.competence == pytest.approx([1 / 2, 1 / 2, 1 / 3])
+    for_a, for_b = (1 + (1 / 2) / (1 / 2 * 2 / 3)) ** 2, 1 + (1 / 3) / (2 / 3 * 8 / 11)
+    assert fit.truth[0, 0] == pytest.approx(for_a / (for_a + for_b))
+
+
 def test_the_interval_matches_the_asymptotic_one_and_peers_are_camp_mates():
     simulation = simulate()
     dataset, camps = simulation.dataset, simulation.camps

@@ -20,6 +20,7 @@ from dissensus.agreement.rates import compare_rates
 from dissensus.agreement.representation_gap import representation_gap
 from dissensus.agreement.significance import corrected, two_sided_p
 from dissensus.agreement.split import split_by
+from dissensus.figures.rates import rate_dots
 from dissensus.importing.demo.simulation import PLANTED_TRAITS, demo_dataset
 from dissensus.scale import Scale
 from dissensus.traits import as_groups
@@ -199,3 +200,42 @@ def test_excluding_a_whole_group_is_warned_of():
         group_findings.lost_groups_warning(dataset, Selection(exclude=["a000"]).apply(dataset))
         is None
     )
+
+
+def test_a_mean_label_is_in_the_scales_own_numbers_when_they_count_down():
+    dataset = from_rows("1,2 / 1,1 / 4,5 / 3,5 / 5,5", order="5,4,3,2,1", traits=SIDES)
+    row = compare_rates(dataset, dataset.groups("side")).groups.loc["x"]
+    assert row[["own", "others", "difference"]].tolist() == [1.25, 4.5, -3.25]
+
+
+@pytest.mark.parametrize(
+    ("order", "ending"),
+    [("low,mid,high", '2.00 (counting "low" as 0)'), ("1,2,3", "3.00"), ("2,1,0", "0.00")],
+)
+def test_a_mean_of_ranks_says_where_it_counts_from(order, ending):
+    low, _, high = order.split(",")
+    dataset = from_rows(" / ".join([low] * 2 + [high] * 3), order, SIDES)
+    row = compare_rates(dataset, dataset.groups("side")).groups.loc["x"]
+    assert group_findings.contrast(row, dataset.scale).endswith(f"items average {ending}")
+
+
+def test_a_trait_that_nobody_left_has_is_not_compared():
+    dataset = from_rows("1,1 / 1,0 / 0,0 / 0,1", traits={"side": ["x", None, None, None]})
+    dataset = Selection(exclude=["a000"]).apply(dataset)
+    agreement = measure_agreement(dataset)
+    split = split_by(dataset, agreement, judge_release(dataset, agreement), "side")
+    assert "can't be compared" in group_findings.rates_finding(split, dataset.scale)
+
+
+def test_the_chart_of_rates_lists_bins_from_low_to_high():
+    dataset = from_rows("1,1 / 1,0 / 0,0", traits={"years": [2, 10, 9]})
+    groups = dataset.groups("years")
+    figure = rate_dots(compare_rates(dataset, groups), dataset.scale, groups)
+    assert figure.layout.yaxis.ticktext == ("2 (1)", "9 (1)", "10 (1)")
+
+
+def test_an_aggregated_label_does_not_hide_that_an_exclusion_left_no_labels():
+    dataset = from_rows("1,1 / -,0 / -,0")
+    dataset = dataset.replace(items=dataset.items.assign(label=["0", "0"]))
+    changes = majority_changes(dataset, Selection(exclude=["a000"]).apply(dataset))
+    assert changes["change"].to_dict() == {"i000": "no labels left"}

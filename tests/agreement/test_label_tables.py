@@ -31,7 +31,8 @@ def test_an_early_tie_is_worth_more_than_a_settled_split_or_a_clear_majority():
 
 
 def test_a_release_keeps_each_persons_labels_together_and_nothing_that_names_them(small):
-    people = small.annotators.assign(town=["Ely", *["York"] * 19])
+    people = small.annotators.assign(town=["Ely"] * 5 + ["York"] * 15)
+    people = people.assign(age=[60, *[20.5] * 4, *range(21, 25), *range(31, 37), *range(61, 66)])
     release = annotator_release(small.replace(annotators=people), ["age", "town"])
     rows = release.labels
 
@@ -41,10 +42,11 @@ def test_a_release_keeps_each_persons_labels_together_and_nothing_that_names_the
     assert records(rows) == records(small.annotations)
     assert list(rows) == ["item", "annotator", "label", "text", "context", "age", "town"]
     assert not rows["annotator"].isin(small.annotators.index).any()
-    assert (set(rows["town"]), rows["age"].nunique()) == ({"York", "(other)"}, 3)
+    assert set(rows["town"]) == {"Ely", "York"}
+    assert set(rows["age"]) == {"under 24", "24 to under 36", "36 and over"}
     assert (release.unique, release.unique_without["town"]) == (1, 0)
-    pair = small.replace(annotators=people.assign(town=["Ely", "Hull", *["York"] * 18]))
-    assert "but 2 share theirs" in annotator_release(pair, ["town"]).describe()
+    pair = small.replace(annotators=people.assign(side=list("xxxyy") + list("xyy") * 5))
+    assert "but 5 share theirs" in annotator_release(pair, ["town", "side"]).describe()
     assert not annotator_release(small).labels["label"].equals(rows["label"])
 
 
@@ -61,8 +63,24 @@ def test_the_commands_write_each_format(cli, tmp_path, ending):
     assert (released, len(read(out))) == ({"rows": 18000, "unique_profiles": 0}, 18000)
 
 
-def test_a_release_keeps_a_skewed_trait_and_names_one_that_sets_people_apart(small):
-    people = small.annotators.assign(score=[1] * 15 + [2, 3, 4, 5, 5], town=[None, *["York"] * 19])
-    release = annotator_release(small.replace(annotators=people), ["score", "town"])
-    assert set(release.labels["score"]) == {"under 2", "2 and over"}
-    assert '"town" can set under 5 people apart' in release.describe()
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ([1] * 15 + [2, 3, 4, 5, 5], {"1": 15, "2 and over": 5}),
+        (
+            [10**7 + n for n in range(20)],
+            {"under 10000007": 7, "10000007 to under 10000013": 6, "10000013 and over": 7},
+        ),
+        (list("aabbcd" + "x" * 14), {"x": 14, "(small groups)": 6}),
+        (list("ab" + "x" * 8 + "y" * 10), {"y": 10, "x + (small groups)": 10}),
+        ([None, *"x" * 8, *"y" * 11], {"y": 11, "x + (small groups)": 9}),
+        ([None] * 5 + ["x"] * 15, {"-": 5, "x": 15}),
+        ([None] * 5 + ["a"] + ["x"] * 14, {"(missing) + (small groups)": 6, "x": 14}),
+        ([float("nan")] * 20, {"-": 20}),
+    ],
+)
+def test_no_trait_of_a_release_sets_under_five_people_apart(small, values, expected):
+    release = annotator_release(small.replace(annotators=small.annotators[[]].assign(t=values)))
+    people = release.labels.drop_duplicates("annotator")
+    assert people["t"].fillna("-").value_counts().to_dict() == expected
+    assert release.rare == 0

@@ -50,8 +50,12 @@ class PublicTrait:
 
     @classmethod
     def of(cls, dataset: Dataset, trait: str) -> "PublicTrait":
-        """A small group's name is blanked out, and a numeric bin is named by round edges."""
-        groups, values = dataset.groups(trait), dataset.annotators[trait]
+        """The groups that the pages show."""
+        return cls.of_groups(dataset.groups(trait), dataset.annotators[trait])
+
+    @classmethod
+    def of_groups(cls, groups: pd.Series, values: pd.Series) -> "PublicTrait":
+        """A small group's name is blanked out, and a bin of numbers is named by round edges."""
         if pd.api.types.is_numeric_dtype(values):
             groups = groups.cat.rename_categories(_bin_names(values, groups))
         sizes = groups.value_counts(sort=False)

@@ -41,12 +41,9 @@ def measure_cohesion(
     def indices(group: np.ndarray) -> np.ndarray:
         # The first block collects the annotators who are in none of these groups.
         cell = ((group + 1) * labels.items + labels.item) * len(labels.scale) + labels.label
-        votes = np.bincount(cell, minlength=(len(names) + 1) * everyone.size).reshape(
-            -1, *everyone.shape
-        )
-        return np.array([_indices(own, everyone - own, labels.scale) for own in votes[1:]]).reshape(
-            -1, 3
-        )
+        votes = np.bincount(cell, minlength=(len(names) + 1) * everyone.size)
+        sides = votes.reshape(-1, *everyone.shape)[1:]
+        return np.reshape([_indices(own, everyone - own, labels.scale) for own in sides], (-1, 3))
 
     actual = codes[labels.annotator]
     observed = indices(actual)
@@ -73,9 +70,8 @@ def cross_reliability(first: np.ndarray, second: np.ndarray, scale: Scale) -> fl
         return math.nan
     weight = both * (sizes[0] + sizes[1])
     each = ((first @ distances) * second) @ ones / np.maximum(sizes[0] * sizes[1], 1)
-    return float(
-        1 - (each @ weight / weight.sum()) / (expected / totals[0].sum() / totals[1].sum())
-    )
+    observed = each @ weight / weight.sum()
+    return float(1 - observed / (expected / totals[0].sum() / totals[1].sum()))
 
 
 def _indices(own: np.ndarray, others: np.ndarray, scale: Scale) -> tuple[float, float, float]:

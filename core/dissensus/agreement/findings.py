@@ -48,8 +48,7 @@ def majority_finding(agreement: Agreement) -> str:
     if len(kappa) and rules.own_vote and rules.ties == "drop" and tied >= MANY_TIES:
         sentence += (
             f" The figure flatters: the {tied:.0%} of items that are tied hold much of the "
-            "disagreement, "
-            "and aren't counted. Leave the own vote out for a fairer figure."
+            "disagreement, and aren't counted. Leave the own vote out for a fairer figure."
         )
     return sentence
 
@@ -76,11 +75,8 @@ def readings_finding(annotators: pd.DataFrame) -> str:
     times = annotators["reading"].value_counts().reindex(READINGS, fill_value=0)
     if times[readings.UNCLEAR] == len(annotators):
         return "No annotator shares enough labels with others to tell a perspective from noise."
-    unclear = (
-        f" For {times[readings.UNCLEAR]:,} there is too little to tell."
-        if times[readings.UNCLEAR]
-        else ""
-    )
+    unsure = times[readings.UNCLEAR]
+    unclear = f" For {unsure:,} there is too little to tell." if unsure else ""
     return (
         f"Of {count(len(annotators), 'annotator')}, {times[readings.PERSPECTIVE]:,} part from the "
         f"majority consistently, and {times[readings.CARELESS]:,} may be careless.{unclear}"

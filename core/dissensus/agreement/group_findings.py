@@ -9,6 +9,7 @@ import pandas as pd
 from dissensus.agreement.assignment import BEYOND_TESTING, FOLLOWS_TRAIT
 from dissensus.agreement.erasure import Divide
 from dissensus.agreement.groups import GroupComparison
+from dissensus.agreement.rates import label_numbers
 from dissensus.agreement.significance import LEVEL
 from dissensus.agreement.split import CIRCULAR, TraitSplit
 from dissensus.dataset import Dataset
@@ -87,7 +88,10 @@ def contrast(rate: Mapping[str, Any], scale: Scale) -> str:
     """A row of `Rates.groups` as the end of a sentence about some annotators."""
     own, others = rate["own"], rate["others"]
     if scale.kind == "ordinal":
-        return f"average {own:.2f}, where others on the same items average {others:.2f}"
+        lowest = scale.labels[0]
+        by_rank = pd.to_numeric(lowest, errors="coerce") != label_numbers(scale)[0]
+        key = f" (counting {quoted([lowest])} as 0)" if by_rank else ""
+        return f"average {own:.2f}, where others on the same items average {others:.2f}{key}"
     label = quoted([rate["label"]])
     return f"choose {label} {own:.0%} of the time; others, on the same items, {others:.0%}"
 
@@ -153,10 +157,12 @@ def assignment_warning(ratio: float) -> str | None:
     """That items were handed out along a trait, if they were."""
     if not ratio >= FOLLOWS_TRAIT:
         return None
-    how = "only" if math.isinf(ratio) else f"{ratio:.1f} times as many"
+    shares = f"{ratio:.1f} times as many items with each other as with outsiders"
+    if math.isinf(ratio):
+        shares = "items only with each other"
     return (
-        f"Assignment follows this trait: members of a group share {how} items with each other"
-        f"{'' if math.isinf(ratio) else ' as with outsiders'}, which confounds comparisons."
+        f"Assignment follows this trait: members of a group share {shares}, "
+        "which confounds comparisons."
     )
 
 

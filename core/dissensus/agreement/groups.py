@@ -73,12 +73,6 @@ def tukey(comparison: GroupComparison) -> pd.DataFrame:
     error = np.sqrt(variance / 2 * (1 / sizes[first] + 1 / sizes[second]))
     margin = spread.ppf(0.95) * error
     names = table.index.astype("str")
-    values = (
-        names[first],
-        names[second],
-        gap,
-        gap - margin,
-        gap + margin,
-        spread.sf(abs(gap) / error),
-    )
+    p = spread.sf(abs(gap) / error)
+    values = names[first], names[second], gap, gap - margin, gap + margin, p
     return pd.DataFrame(dict(zip(columns, values, strict=True)))

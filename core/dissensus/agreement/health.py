@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from dissensus.agreement.kappa import Rules, annotator_kappas
-from dissensus.agreement.matrix import LabelMatrix
+from dissensus.agreement.matrix import LabelMatrix, product
 from dissensus.agreement.significance import MIN_GROUP
 from dissensus.dataset import Dataset
 from dissensus.wording import count
@@ -64,10 +64,9 @@ def check_health(dataset: Dataset) -> Health:
 
 def _shared_by_pairs(dataset: Dataset) -> np.ndarray:
     """Items in common for every pair of annotators, or of an evenly spaced sample of them."""
-    labelled = LabelMatrix.of(dataset).sparse()[
-        :: len(dataset.annotators) // MOST_ANNOTATORS_COMPARED + 1
-    ]
-    return (labelled @ labelled.T).toarray()[np.triu_indices(labelled.shape[0], 1)]
+    step = len(dataset.annotators) // MOST_ANNOTATORS_COMPARED + 1
+    labelled = LabelMatrix.of(dataset).sparse()[::step]
+    return product(labelled, labelled)[np.triu_indices(labelled.shape[0], 1)]
 
 
 def _coverage(groups: pd.Series, has_kappa: pd.Series) -> tuple[float, int, int]:

@@ -25,9 +25,8 @@ def item_disagreement(dataset: Dataset) -> pd.Series:
     gaps = np.abs(np.subtract.outer(scale.values, scale.values))
     gaps = gaps if scale.kind == "ordinal" else gaps > 0
     size = votes.sum(axis=1)
-    return ((votes @ gaps * votes.to_numpy()).sum(axis=1) / (size * (size - 1))).rename(
-        "disagreement"
-    )
+    apart = (votes @ gaps * votes.to_numpy()).sum(axis=1)
+    return (apart / (size * (size - 1))).rename("disagreement")
 
 
 def describe_votes(votes: pd.DataFrame) -> pd.Series:

@@ -52,13 +52,12 @@ def majority_labels(dataset: Dataset, ties: Ties = "drop") -> pd.Series:
 
 def majority_changes(before: Dataset, after: Dataset, ties: Ties = "drop") -> pd.DataFrame:
     """The items whose majority differs without some labels: `before`, `after` and `change`."""
-    table = (
-        majority_labels(before, ties).to_frame("before").assign(after=majority_labels(after, ties))
-    )
-    gone, was, now = ~table.index.isin(after.items.index), table["before"], table["after"]
+    was = majority_labels(before, ties)
+    gone = was.index.isin(before.annotations["item"]) & ~was.index.isin(after.annotations["item"])
+    now = majority_labels(after, ties).reindex(was.index).mask(gone)
     change = np.select(
         [gone, was.isna() & now.notna(), was.notna() & now.isna(), was.notna() & (was != now)],
         ["no labels left", "tie broken", "now tied", "flipped"],
         "",
     )
-    return table.assign(change=change)[change != ""]
+    return pd.DataFrame({"before": was, "after": now, "change": change})[change != ""]

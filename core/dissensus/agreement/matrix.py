@@ -35,9 +35,8 @@ class LabelMatrix:
         item, annotator, label = dataset.codes
         condition = np.zeros_like(item)
         if dataset.condition:
-            condition = pd.factorize(dataset.annotations[dataset.condition], use_na_sentinel=False)[
-                0
-            ]
+            names = dataset.annotations[dataset.condition]
+            condition, _ = pd.factorize(names, use_na_sentinel=False)
         stratum = item * (condition.max(initial=0) + 1) + condition
         sizes = len(dataset.items), len(dataset.annotators)
         return cls(item, annotator, label, stratum, *sizes, dataset.scale)
@@ -81,9 +80,8 @@ class LabelMatrix:
         """
         if self.scale.kind != "nominal":
             return self.scale.positions[self.label][:, None]
-        rank = np.argsort(
-            np.argsort(-np.bincount(self.label, minlength=len(self.scale)), kind="stable")
-        )
+        uses = np.bincount(self.label, minlength=len(self.scale))
+        rank = np.argsort(np.argsort(-uses, kind="stable"))
         dimensions = min(len(self.scale), MOST_SCORE_DIMENSIONS)
         return np.eye(dimensions)[np.minimum(rank, dimensions - 1)[self.label]] / 2**0.5
 

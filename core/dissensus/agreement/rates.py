@@ -11,6 +11,10 @@ import scipy
 from dissensus.agreement.matrix import LabelMatrix, means
 from dissensus.agreement.significance import MIN_GROUP, UNTESTED, tested_codes, upper_p
 from dissensus.dataset import Dataset, tally
+from dissensus.scale import Scale
+
+PERMUTATIONS = 1999
+COLUMNS = ["annotators", "items", "label", "own", "others", "difference", "low", "high", "tested"]
 
 
 @dataclass(frozen=True)
@@ -29,32 +33,18 @@ class Rates:
     p: float
 
 
-def compare_rates(
-    dataset: Dataset,
-    groups: pd.Series,
-    *,
-    min_group: int = MIN_GROUP,
-    permutations: int = 1999,
-    seed: int = 0,
-) -> Rates:
+def compare_rates(dataset: Dataset, groups: pd.Series, *, min_group: int = MIN_GROUP) -> Rates:
     """Compare the groups' label rates, item for item."""
-    labels = LabelMatrix.of(dataset)
-    rows = {}
+    labels, rows = LabelMatrix.of(dataset), {}
     for name in groups.dropna().unique().sort_values():
         members = (groups == name).to_numpy()
-        rate = against_others(labels, members)
-        margin = (
-            _margin(labels, members, str(rate["label"])) if members.sum() >= min_group else math.nan
-        )
+        rate, size = against_others(labels, members), int(members.sum())
+        tested = size >= min_group
+        margin = _margin(labels, members, rate["label"]) if tested else math.nan
         interval = {"low": rate["difference"] - margin, "high": rate["difference"] + margin}
-        rows[name] = {
-            "annotators": int(members.sum()),
-            **rate,
-            **interval,
-            "tested": members.sum() >= min_group,
-        }
-    table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("group")
-    return Rates(table, rates_p(labels, groups, min_group, permutations, seed))
+        rows[name] = {"annotators": size, **rate, **interval, "tested": tested}
+    table = pd.DataFrame(rows.values(), pd.Index(rows, dtype="str", name="group"), COLUMNS)
+    return Rates(table, rates_p(labels, groups, min_group))
 
 
 def _margin(labels: LabelMatrix, members: np.ndarray, label: str) -> float:
@@ -64,9 +54,8 @@ def _margin(labels: LabelMatrix, members: np.ndarray, label: str) -> float:
     residuals = labels.residuals(values[labels.label, None].astype(float))[:, 0]
     each = pd.Series(residuals).groupby(labels.annotator).mean()
     inside, outside = each[members[each.index]], each[~members[each.index]]
-    return scipy.stats.t.ppf(0.975, min(len(inside), len(outside)) - 1) * np.hypot(
-        inside.sem(), outside.sem()
-    )
+    freedom = min(len(inside), len(outside)) - 1
+    return scipy.stats.t.ppf(0.975, freedom) * np.hypot(inside.sem(), outside.sem())
 
 
 def against_others(labels: LabelMatrix, members: np.ndarray) -> dict[str, Any]:
@@ -76,11 +65,10 @@ def against_others(labels: LabelMatrix, members: np.ndarray) -> dict[str, Any]:
     sides = sides[:, sides.any(axis=2).all(axis=0)]
     shares = (sides / sides.sum(axis=2, keepdims=True)).sum(axis=1) / (sides.shape[1] or math.nan)
     if scale.kind == "ordinal":
-        label, (own, others) = "mean", shares @ scale.values
+        label, (own, others) = "mean", shares @ label_numbers(scale)
     else:
-        code = (
-            1 if scale.kind == "binary" else int(np.nan_to_num(abs(shares[0] - shares[1])).argmax())
-        )
+        widest = int(np.nan_to_num(abs(shares[0] - shares[1])).argmax())
+        code = 1 if scale.kind == "binary" else widest
         label, (own, others) = scale.labels[code], shares[:, code]
     return {
         "items": sides.shape[1],
@@ -91,12 +79,14 @@ def against_others(labels: LabelMatrix, members: np.ndarray) -> dict[str, Any]:
     }
 
 
+def label_numbers(scale: Scale) -> np.ndarray:
+    """As `Scale.values`, except that labels which count down keep their own sign."""
+    numbers = pd.to_numeric(np.array(scale.labels), errors="coerce")
+    return -scale.values if np.array_equal(numbers, -scale.values) else scale.values
+
+
 def rates_p(
-    labels: LabelMatrix,
-    groups: pd.Series,
-    min_group: int = MIN_GROUP,
-    permutations: int = 1999,
-    seed: int = 0,
+    labels: LabelMatrix, groups: pd.Series, min_group: int = MIN_GROUP, seed: int = 0
 ) -> float:
     """Permute profiles over the annotators' mean residuals.
 
@@ -110,7 +100,7 @@ def rates_p(
     residual, codes = residual[codes != UNTESTED], codes[codes != UNTESTED]
     if len(names) < 2 or residual.var(axis=0).sum() < 1e-12:
         return math.nan
-    orders = np.random.default_rng(seed).permuted(np.tile(codes, (permutations + 1, 1)), axis=1)
+    orders = np.random.default_rng(seed).permuted(np.tile(codes, (PERMUTATIONS + 1, 1)), axis=1)
     orders[0] = codes
     spread = np.sum([_separation(orders, x) for x in residual.T if x.var() > 1e-12], axis=0)
     return float(upper_p(spread[0], spread[1:]))

@@ -125,6 +125,5 @@ def _follow_peers(
     peers = np.maximum((shared >= FEWEST_SHARED).sum(axis=1), 1)
     one_close = scipy.stats.norm.sf(z.max(axis=1, initial=0)) * peers
     many_near = scipy.stats.chi2.sf((z**2).sum(axis=1), peers)
-    return np.minimum(one_close, many_near) < 0.005, shared.max(
-        axis=1, initial=0
-    ) >= 2 * FEWEST_SHARED
+    visible = shared.max(axis=1, initial=0) >= 2 * FEWEST_SHARED
+    return np.minimum(one_close, many_near) < 0.005, visible

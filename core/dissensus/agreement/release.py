@@ -1,6 +1,6 @@
 """Can the majority label be released?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import pandas as pd
@@ -34,7 +34,7 @@ class Release:
         form: the form of release to prefer.
         items: each item's firmness.
         traits, uncorrected: the tests of all traits, with and without correction.
-        excess: each annotator's kappa beyond what their items would give anybody.
+        excess: each annotator's kappa beyond what their items would give anybody, however few.
         left_out, cannot_tell: in sentences.
     """
 
@@ -69,8 +69,8 @@ def judge_release(
     Otherwise prefer soft labels, unless nine majorities in ten are firm.
     """
     items = firmness(dataset)
-    excess = excess_kappa(dataset, agreement.rules, seed=seed)
-    tests = trait_tests(dataset, excess, min_group, seed)
+    excess = excess_kappa(dataset, replace(agreement.rules, min_items=1), seed=seed)
+    tests = trait_tests(dataset, excess[agreement.kappa.index], min_group, seed)
     traits = trait_overview(tests)
     form: Form = "majority" if (items["state"] == "firm").mean() >= MOSTLY_FIRM else "soft"
     if (traits[TESTS] <= LEVEL).any(axis=None):
@@ -105,8 +105,8 @@ def _left_out(dataset: Dataset, agreement: Agreement, traits: pd.DataFrame) -> l
                 sentences.append(
                     f"By {quoted([trait])}, {quoted([group])} is overruled on "
                     f"{count(len(erased.items), 'item')}, where chance gives about "
-                    f"{erased.by_chance:,.0f}. They are too few to say the same of people like "
-                    "them."
+                    f"{erased.by_chance:,.0f}. "
+                    "They are too few to say the same of people like them."
                 )
     return sentences or ["This data points to nobody, within the limits of what it can tell."]
 
@@ -138,7 +138,6 @@ def _cannot_tell(dataset: Dataset, agreement: Agreement, traits: pd.DataFrame) -
     if len(open_gaps := traits["not_ruled_out"][traits["kappa_p"] > LEVEL]):
         sentences.append(
             f"Whether there are gaps too faint to show: up to {number(open_gaps.max())} in kappa "
-            "can't be "
-            f"ruled out ({open_gaps.idxmax()})."
+            f"can't be ruled out ({open_gaps.idxmax()})."
         )
     return [*sentences, "What people who aren't in this pool would say."]

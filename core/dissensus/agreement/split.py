@@ -5,7 +5,6 @@ from math import nan
 
 from dissensus.agreement.assignment import assignment_ratio
 from dissensus.agreement.groups import GroupComparison, compare_groups
-from dissensus.agreement.kappa import annotator_kappas, excess_kappa
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.agreement.overview import TESTS, trait_overview
 from dissensus.agreement.rates import Rates, compare_rates
@@ -74,10 +73,11 @@ def split_by(
     def holds(gap: Gap) -> bool:
         return bool((gap.p if crossed_with else corrected(gap.p)[0]) <= LEVEL)
 
-    gap = representation_gap(release.excess, groups, min_group)
-    lenient = replace(agreement.rules, min_items=1)
-    excess, items = excess_kappa(dataset, lenient), annotator_kappas(dataset, lenient)["items"]
-    others = {n: representation_gap(excess[items >= n], groups, min_group) for n in OTHER_MINIMUMS}
+    def gap_with(min_items: int) -> Gap:
+        enough = agreement.annotators["items"] >= min_items
+        return representation_gap(release.excess[enough], groups, min_group)
+
+    gap, others = gap_with(agreement.rules.min_items), {n: gap_with(n) for n in OTHER_MINIMUMS}
     changes_at = [
         n for n, other in others.items() if not other.undefined and holds(other) != holds(gap)
     ]

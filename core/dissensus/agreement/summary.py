@@ -42,7 +42,11 @@ class Agreement:
 
 
 def measure_agreement(
-    dataset: Dataset, *, ties: Ties = "drop", own_vote: bool = True, min_items: int = 10
+    dataset: Dataset,
+    *,
+    ties: Ties = "drop",
+    own_vote: bool = True,
+    min_items: int = Rules.min_items,
 ) -> Agreement:
     """Alpha, and how well the majority label represents each annotator.
 

@@ -21,21 +21,16 @@ def tendencies(labels: LabelMatrix) -> np.ndarray:
     precision = np.repeat([PERSON_SD**-2, ITEM_SD**-2, 0], [people, labels.items, 1])
     terms = labels.annotator, people + labels.item, np.full_like(labels.item, len(precision) - 1)
     # Solved in units of roughly a standard error, so that busy and idle annotators converge alike.
-    unit = (
-        sum(np.bincount(term, minlength=len(precision)) for term in terms) * steps / 5 + precision
-    ) ** -0.5
+    uses = sum(np.bincount(term, minlength=len(precision)) for term in terms)
+    unit = (uses * steps / 5 + precision) ** -0.5
 
     def loss(scaled: np.ndarray) -> tuple[float, np.ndarray]:
         weights = scaled * unit
         logit = sum(weights[term] for term in terms)
+        misfit = (steps * np.logaddexp(0, logit) - labels.label * logit).sum()
         surprise = steps * expit(logit) - labels.label
-        gradient = (
-            sum(np.bincount(term, surprise, len(weights)) for term in terms) + precision * weights
-        )
-        value = (
-            steps * np.logaddexp(0, logit) - labels.label * logit
-        ).sum() + precision @ weights**2 / 2
-        return value, gradient * unit
+        slope = sum(np.bincount(term, surprise, len(weights)) for term in terms)
+        return misfit + precision @ weights**2 / 2, (slope + precision * weights) * unit
 
     fitted = scipy.optimize.minimize(
         loss, np.zeros(len(precision)), jac=True, method="L-BFGS-B", options={"ftol": 1e-12}

@@ -48,6 +48,5 @@ def _rate_and_size(sums: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
     most = rate * (1 - rate)
     # As if two more posts had the widest spread, since a few can be alike by luck.
     spread = (sums["square"] - posts * rate**2 + 2 * most) / (posts + 1)
-    return rate, (posts * most / spread.where(most > 1e-9)).fillna(posts).clip(
-        posts, sums["trials"]
-    )
+    size = (posts * most / spread.where(most > 1e-9)).fillna(posts)
+    return rate, size.clip(posts, sums["trials"])

@@ -118,10 +118,8 @@ def _across_terms(
     if likelihood == "poisson":  # a count must be whole, so the offset moves to keep its rate
         y = np.ceil(events - 1e-9).rename(name)
         trials = trials * (y / events).where(y > 0, 1)
-    standard, terms = (
-        scores / scores.std().where(lambda sd: sd > 1e-6, np.inf),
-        trials.index.to_frame(),
-    )
+    standard = scores / scores.std().where(lambda sd: sd > 1e-6, np.inf)
+    terms = trials.index.to_frame()
     return [
         fit_effects(y, standard[[dimension]], terms, likelihood, trials=trials)[0]
         for dimension in standard

@@ -10,6 +10,7 @@ from dissensus.agreement import findings, group_findings
 from dissensus.agreement.assignment import coverage
 from dissensus.agreement.cohesion import measure_cohesion
 from dissensus.agreement.groups import tukey
+from dissensus.agreement.kappa import Rules
 from dissensus.agreement.majority import Ties, majority_changes
 from dissensus.agreement.readings import read_annotators
 from dissensus.agreement.release import judge_release
@@ -30,7 +31,9 @@ def agreement(
     leave_own_vote_out: Annotated[
         bool, Option("--leave-own-vote-out", help="Compare each with the others' majority.")
     ] = False,
-    min_items: Annotated[int, Option(min=1, help="The fewest items for a kappa.")] = 10,
+    min_items: Annotated[
+        int, Option(min=1, help="The fewest items for a kappa.")
+    ] = Rules.min_items,
     min_group: Annotated[int, Option(min=2, help="The smallest group to test.")] = MIN_GROUP,
     where: Where = None,
     exclude: Exclude = None,

@@ -6,7 +6,16 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from dissensus.evaluation.rationales.importance import Rationales, side_by_side
-from dissensus.figures.style import BLUE, RED, colour, finish, group_colours, literal, name_rows
+from dissensus.figures.style import (
+    BLUE,
+    GREY,
+    RED,
+    colour,
+    finish,
+    group_colours,
+    literal,
+    name_rows,
+)
 
 PASSES = "✓"
 MOST_TRAITS = 25
@@ -30,7 +39,7 @@ def importance_bars(methods: Mapping[str, Rationales]) -> go.Figure:
                 "array": (high[name] - values).tolist(),
                 "arrayminus": (values - low[name]).tolist(),
                 "visible": len(methods[str(name)].fits) > 1,
-                "color": "#8A949E",
+                "color": GREY,
                 "width": 3,
             },
             hovertemplate="%{x:.3f}",

@@ -8,12 +8,13 @@ from dissensus.figures.style import GREY, finish, group_colours, literal, name_r
 from dissensus.scale import Scale
 from dissensus.wording import shorten
 
+MOST_ROWS = 15
+
 
 def rate_dots(rates: Rates, scale: Scale, groups: pd.Series) -> go.Figure:
     """A line for each group, from what the others said to what it said."""
-    table = (
-        rates.groups.dropna(subset="difference").nlargest(15, "items", keep="first").sort_index()
-    )
+    compared = rates.groups.dropna(subset="difference")
+    table = compared.nlargest(MOST_ROWS, "items").sort_index(key=groups.cat.categories.get_indexer)
     rows, colours = list(range(len(table))), group_colours(groups.cat.categories)
     figure = go.Figure()
     for row, group in zip(rows, table.itertuples(), strict=True):

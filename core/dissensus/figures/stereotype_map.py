@@ -58,10 +58,7 @@ def _sides(terms: pd.DataFrame, sizes: np.ndarray) -> list[str | None]:
         for side, direction in SIDES.items():
             spot = centres[number] + (halves[number] + half + 1) * direction
             if not (np.abs(centres - spot) < halves + half).all(axis=1).any():
-                centres, halves, sides[-1] = (
-                    np.vstack([centres, spot]),
-                    np.vstack([halves, half]),
-                    side,
-                )
+                centres, halves = np.vstack([centres, spot]), np.vstack([halves, half])
+                sides[-1] = side
                 break
     return sides

@@ -89,8 +89,7 @@ def _trait(subject: Subject, name: str) -> Iterator[Block]:
         )
     rates = split.rates.groups.dropna(subset="difference").drop(no_rate, errors="ignore")
     if len(rates) and (subject.release.traits.loc[name, TESTS] <= LEVEL).any():
-        in_order = rates.set_axis(rates.index.astype(trait.groups.dtype))
-        figure = rate_dots(replace(split.rates, groups=in_order), dataset.scale, trait.groups)
+        figure = rate_dots(replace(split.rates, groups=rates), dataset.scale, trait.groups)
         yield Chart(figure, "The groups' labels beside everyone else's, on the same items.")
 
 
