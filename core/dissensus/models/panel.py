@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from dissensus.agreement.majority import NO_MAJORITY, majority_labels
-from dissensus.dataset import Dataset
+from dissensus.agreement.majority import NO_MAJORITY, majority_labels, winners
+from dissensus.dataset import Dataset, tally
 from dissensus.traits import natural_order
 from dissensus.wording import count
 
@@ -92,9 +92,10 @@ class Panel:
             return Targets(item, np.zeros_like(item), label[item])
         item, annotator, label = dataset.codes
         voter = self.seats(dataset.annotators.index)[annotator]
-        ballots = pd.DataFrame({"item": item, "voter": voter, "label": label})[voter != UNSEEN]
-        if self.by_majority:
-            votes = ballots.groupby(["item", "voter", "label"], as_index=False).size()
-            most = votes.groupby(["item", "voter"])["size"].transform("max")
-            ballots = votes[votes["size"] == most].drop_duplicates(["item", "voter"], keep=False)
-        return Targets(*(ballots[column].to_numpy(copy=True) for column in Targets._fields))
+        item, voter, label = (column[voter != UNSEEN] for column in (item, voter, label))
+        if not self.by_majority:
+            return Targets(item, voter, label)
+        pairs, pair = np.unique(item * len(self.voters) + voter, return_inverse=True)
+        label = winners(tally(pair, label, (len(pairs), len(dataset.scale))))
+        item, voter = np.divmod(pairs[label != NO_MAJORITY], len(self.voters))
+        return Targets(item, voter, label[label != NO_MAJORITY])
