@@ -12,7 +12,7 @@ from dissensus.cli.output import print_json, progress_bar, say, warn
 from dissensus.errors import DissensusError
 from dissensus.importing.posts import stream_posts
 from dissensus.models.progress import Progress
-from dissensus.review.scoring import NO_TEXT, Aim, unknown_annotators
+from dissensus.review.scoring import Aim, unknown_annotators
 from dissensus.wording import count, quoted
 from dissensus.workspace.exports import check_destination, write_pieces
 from dissensus.workspace.workspace import Workspace
@@ -40,16 +40,17 @@ def predict(
     card, rows, empty = run.card(), 0, 0
     strangers: set[str] = set()
 
-    def scored(progress: Progress) -> Iterator[pd.DataFrame]:
-        nonlocal rows, empty
+    def read() -> Iterator[pd.DataFrame]:
         for posts in stream_posts(file, sheet):
             if len(strangers) < NAMED + 1:
                 strangers.update(unknown_annotators(card, posts))
-            piece = run.predict(posts, aim=aim, policy=rule, progress=progress)
+            yield posts
+
+    def scored(progress: Progress) -> Iterator[pd.DataFrame]:
+        nonlocal rows, empty
+        for piece in run.predict_pieces(read(), aim=aim, policy=rule, progress=progress):
             rows, empty = rows + len(piece), empty + int(piece["prediction"].isna().sum())
             yield piece
-        if empty == rows:
-            raise DissensusError(NO_TEXT)
 
     with progress_bar() as progress:
         write_pieces(scored(progress), out, safe=safe)

@@ -53,6 +53,9 @@ class Model:
             network, features = self.member(number)
             return network.probabilities(features.of_posts(posts, self.card.reading), strangers)
 
+        if not len(posts):
+            voters = len(self.card.panel.voters) + (0 if strangers is None else len(strangers))
+            return np.zeros((0, voters, len(self.card.scale)), np.float32)
         if len(self.card.tuned) <= 1:
             return of_member(0)
         return np.stack([of_member(n)[:, n].copy() for n in range(len(self.card.tuned))], axis=1)
@@ -87,7 +90,7 @@ class Model:
             if len(card.tuned) > 1
             else min(ITEMS_A_BATCH, CHANCES_A_BATCH // cells + 1)
         )
-        for start in range(0, len(posts), size):
+        for start in range(0, max(len(posts), 1), size):
             progress(Step("Predicting", start, len(posts)))
             asked = slice(*np.searchsorted(post, [start, start + size]))
             parts.append(

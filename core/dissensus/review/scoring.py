@@ -33,10 +33,18 @@ def score_posts(
     A policy adds the whole pool's `harm` and its `action`. A row without a text gets none of these.
     """
     posts = posts_of(table.reset_index(drop=True))
+    return in_their_rows(table, scores_for(model, posts, aim, policy, progress))
+
+
+def scores_for(
+    model: "Model",
+    posts: pd.DataFrame,
+    aim: Aim,
+    policy: Policy | None,
+    progress: Progress = silently,
+) -> pd.DataFrame:
+    """The columns that `score_posts` adds, for the rows that `posts_of` keeps."""
     scale, rows = model.card.scale, np.arange(len(posts))
-    if posts.empty:  # the columns, as they would be for any post
-        one = score_posts(model, pd.DataFrame({"text": ["-"]}), policy=policy).drop(columns="text")
-        return beside_input(table, one.head(0).reindex(range(len(table))).set_axis(table.index))
     predicted = model.predict(posts, rows, posts["annotator"], progress=progress)
     pool, own = predicted.pool, predicted.individual
     known = model.card.panel.seats(posts["annotator"]) != UNSEEN
@@ -53,8 +61,12 @@ def score_posts(
     )
     if policy:
         added = added.join(policy.apply(pool.shares, scale))
-    added = added.set_axis(posts.index).reindex(range(len(table))).set_axis(table.index)
-    return beside_input(table, added.round(6))
+    return added.set_axis(posts.index).round(6)
+
+
+def in_their_rows(table: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:
+    """A table with the scores of some of its rows, which are indexed by position."""
+    return beside_input(table, scores.reindex(range(len(table))).set_axis(table.index))
 
 
 def pool_for(model: "Model", posts: pd.DataFrame, progress: Progress = silently) -> PoolPrediction:

@@ -1,6 +1,6 @@
 """A run: one model trained on one dataset, from its first second in the queue."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -26,7 +26,7 @@ from dissensus.models.vectors import TextVectors
 from dissensus.review.highlights import Highlights, highlight
 from dissensus.review.policy import Policy
 from dissensus.review.routing import Routing
-from dissensus.review.scoring import Aim, score_posts
+from dissensus.review.scoring import NO_TEXT, Aim, score_posts
 from dissensus.wording import quoted
 from dissensus.workspace.files import folder_name
 from dissensus.workspace.fit_files import FitFiles
@@ -110,7 +110,25 @@ class Run:
             aim: decide for the least "error", or for the best "f1", which flags more.
             policy: also add each post's `harm`, and the `action` that this policy takes.
         """
-        return score_posts(self.model, posts, aim=aim, policy=policy, progress=progress)
+        [scored] = self.predict_pieces([posts], aim=aim, policy=policy, progress=progress)
+        return scored
+
+    def predict_pieces(
+        self,
+        pieces: Iterable[pd.DataFrame],
+        *,
+        aim: Aim = "error",
+        policy: Policy | None = None,
+        progress: Progress = silently,
+    ) -> Iterator[pd.DataFrame]:
+        """The same for a table that comes in pieces, and is never held whole."""
+        any_text = False
+        for piece in pieces:
+            scored = score_posts(self.model, piece, aim=aim, policy=policy, progress=progress)
+            any_text |= scored["prediction"].notna().any()
+            yield scored
+        if not any_text:
+            raise DissensusError(NO_TEXT)
 
     def routing(self) -> Routing:
         """Its errors on the held-out items, and how many of them a review budget would catch."""
