@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from dissensus.cli.evaluation import show_results
-from dissensus.cli.options import DatasetName, Json, RunName, Task
+from dissensus.cli.options import DatasetName, Json, RunName, Task, Version
 from dissensus.cli.output import print_json, progress_bar, say
 from dissensus.clustering.representations import METHODS as CLUSTERINGS
 from dissensus.errors import DissensusError
@@ -51,6 +51,7 @@ def train(
         bool, Option("--estimate", help="Only say how long it would take.")
     ] = False,
     task: Task = None,
+    version: Version = None,
     json: Json = False,
 ) -> None:
     """Train a model, wait for it, and score it on held-out items."""
@@ -73,7 +74,7 @@ def train(
         "device": device,
     }
     if clustering not in CLUSTERINGS:
-        data = workspace.datasets.load(dataset, task)
+        data = workspace.datasets.load(dataset, task, version)
         given["clustering"] = workspace.clusterings.get(data, clustering)
     given = {key: value for key, value in given.items() if value is not None}
     settings = Settings.preset(preset, **given) if preset else Settings(**given)
@@ -84,15 +85,16 @@ def train(
     if estimate and team.size() > 1:
         raise DissensusError("An estimate is for one device. Ask without `accelerate launch`.")
     splitting = _splitting(split, folds, repeats, split_seed)
+    on: dict[str, Any] = {"task": task, "version": version, "splitting": splitting}
     if _only_assists(workspace, name, settings):
         return
     if estimate or (settings.fine_tune and team.size() == 1):
-        [cost] = workspace.runs.estimate(dataset, settings, task=task, splitting=splitting)
+        [cost] = workspace.runs.estimate(dataset, settings, **on)
         if estimate:
             print_json(vars(cost)) if json else say(f"It would take {cost.describe()}.")
             return
         print(f"It will take {cost.describe()}.", file=sys.stderr)
-    _follow(workspace.runs.start(name, dataset, settings, task=task, splitting=splitting), json)
+    _follow(workspace.runs.start(name, dataset, settings, **on), json)
 
 
 def resume(name: RunName, json: Json = False) -> None:

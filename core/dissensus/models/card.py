@@ -13,7 +13,8 @@ from dissensus.models.settings import Settings
 from dissensus.scale import Scale
 from dissensus.wording import count
 
-WEIGHTS = "weights.safetensors"
+# In a member's folder. Fine-tuning writes `RESUME` after each epoch, and `FINISHED` last of all.
+WEIGHTS, RESUME, FINISHED = "weights.safetensors", "resume.safetensors", "tuned.json"
 
 
 @dataclass(frozen=True)

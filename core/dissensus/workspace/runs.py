@@ -11,6 +11,7 @@ from dissensus.dataset import Dataset, together
 from dissensus.errors import DissensusError, unknown
 from dissensus.evaluation.baselines import BASELINES
 from dissensus.evaluation.splits import Splitting, splits_of
+from dissensus.models.card import FINISHED, RESUME
 from dissensus.models.encoder_choice import identify
 from dissensus.models.progress import Estimate
 from dissensus.models.settings import Settings
@@ -29,7 +30,7 @@ from dissensus.workspace.files import (
 )
 from dissensus.workspace.home import Home
 from dissensus.workspace.jobs import Job
-from dissensus.workspace.run import Run
+from dissensus.workspace.run import FITS, Run
 from dissensus.workspace.spec import SPEC, Spec, library_versions
 
 RUNS = "runs"
@@ -108,8 +109,8 @@ class Runs:
     ) -> Run:
         """Queue a training run in the background, and return at once.
 
-        A failed or cancelled run of the same name is resumed if it was asked to do the same, and
-        otherwise replaced.
+        A failed or cancelled run of the same name is resumed if it was asked to do the same. If
+        not, it is replaced, unless that would lose a finished fit or epoch.
         """
         _check_name(name)
         settings, splitting = settings or Settings(), splitting or Splitting()
@@ -136,6 +137,11 @@ class Runs:
             if self.is_shared(name) or (folder.is_dir() and not Job(folder).status().interrupted):
                 raise _taken(name)
             if not _asks_the_same(folder, spec):
+                if _holds_work(folder):
+                    raise DissensusError(
+                        f'Run "{name}" was interrupted with other settings or data, and part of it '
+                        "is trained. Resume it, delete it, or choose another name."
+                    )
                 remove_folder(folder, self._home.scratch)
                 with writing(folder, self._home.scratch) as new:
                     new.mkdir()
@@ -227,6 +233,10 @@ def _taken(name: str) -> DissensusError:
     return DissensusError(
         f'There is already a run called "{name}". Choose another name, or delete it.'
     )
+
+
+def _holds_work(folder: Path) -> bool:
+    return any(any(folder.glob(kept)) for kept in (f"{FITS}/*", f"**/{RESUME}", f"**/{FINISHED}"))
 
 
 def _asks_the_same(folder: Path, spec: Spec) -> bool:

@@ -12,7 +12,7 @@ import torch
 
 from dissensus.disk import flush
 from dissensus.models import team
-from dissensus.models.card import Tuned, member_folder
+from dissensus.models.card import FINISHED, RESUME, Tuned, member_folder
 from dissensus.models.encoder import Encoder
 from dissensus.models.encoder_choice import identify
 from dissensus.models.lesson import Lesson
@@ -21,11 +21,14 @@ from dissensus.models.progress import FINE_TUNING, Epoch, Progress, Step
 from dissensus.models.tuning.loop import fine_tune
 from dissensus.models.tuning.student import Student
 
-FINISHED, RESUME = "tuned.json", "resume.safetensors"
-
 
 def tune_members(
-    lesson: Lesson, start: Network, strength: float, folder: Path, progress: Progress
+    lesson: Lesson,
+    start: Network,
+    strength: float,
+    folder: Path,
+    progress: Progress,
+    only: Sequence[int] | None = None,
 ) -> list[Tuned]:
     """Fine-tune each member that the folder doesn't hold yet, with only that one in memory.
 
@@ -34,15 +37,16 @@ def tune_members(
     """
     settings = lesson.settings
     accelerator = team.join(settings.device)
-    shares = [lesson.training.of_voter(voter) for voter in lesson.members]
-    posts = [len(np.unique(share.targets.item)) * settings.most_epochs for share in shares]
+    voters = {n: voter for n, voter in enumerate(lesson.members) if only is None or n in only}
+    shares = {number: lesson.training.of_voter(voter) for number, voter in voters.items()}
+    posts = {n: len(np.unique(shares[n].targets.item)) * settings.most_epochs for n in voters}
 
     def report(number: int, done: float, curve: Sequence[Epoch]) -> None:
-        read = sum(posts[:number]) + round(done * posts[number])
-        progress(Step(FINE_TUNING, read, sum(posts), tuple(curve)))
+        read = sum(posts[n] for n in posts if n < number) + round(done * posts[number])
+        progress(Step(FINE_TUNING, read, sum(posts.values()), tuple(curve)))
 
     tuned = []
-    for number, voter in enumerate(lesson.members):
+    for number, voter in voters.items():
         own = member_folder(folder, number)
         finished = (own / FINISHED).exists()
         accelerator.wait_for_everyone()
