@@ -7,6 +7,8 @@ import pytest
 from filelock import FileLock
 
 from dissensus import DissensusError, Settings, Splitting, Workspace
+from dissensus.models import fitting
+from dissensus.review.policy import Policy
 from dissensus.workspace import trainer
 
 
@@ -46,6 +48,8 @@ def test_a_cancelled_run_stops_and_frees_its_name(start, busy):
     with pytest.raises(DissensusError, match="was cancelled"):
         run.evaluate()
     assert start("r").status().state == "queued"
+    run.cancel()
+    assert start("r", seed=1).spec.settings.seed == 1
 
 
 def test_a_killed_run_has_failed_and_the_next_goes_ahead(start, busy):
@@ -74,7 +78,9 @@ def test_a_damaged_run_has_failed_and_can_be_deleted(workspace, start, busy):
     assert workspace.runs.all() == []
 
 
-def test_a_failed_run_resumes_with_the_fits_that_it_had(workspace, train, monkeypatch):
+def test_a_failed_run_resumes_with_the_fits_that_it_had(
+    workspace, train, tiny_encoder, monkeypatch
+):
     trials, real = [], trainer.run_trial
 
     def second_fails(*arguments, **options):
@@ -86,7 +92,48 @@ def test_a_failed_run_resumes_with_the_fits_that_it_had(workspace, train, monkey
     monkeypatch.setattr(trainer, "run_trial", second_fails)
     with pytest.raises(DissensusError, match="No space left"):
         train("majority", splitting=Splitting("k-fold", folds=2))
+    with pytest.raises(DissensusError, match="part of it is trained"):
+        workspace.runs.start("majority", "majority", Settings(encoder=tiny_encoder))
     assert workspace.runs.resume("majority").wait().evaluate().items == 400
     assert trials == ["0", "1", "1"]
     with pytest.raises(DissensusError, match="is done"):
         workspace.runs.resume("majority")
+
+
+def test_pieces_without_a_text_keep_their_columns_but_a_whole_table_is_refused(train):
+    run, blank = train("majority"), pd.DataFrame({"text": ["", " "]})
+    pieces = [blank, pd.DataFrame({"text": ["insult", ""]})]
+    none, some = run.predict_pieces(pieces, policy=Policy(["offensive"]))
+    assert none.dtypes.to_dict() == some.dtypes.to_dict()
+    assert none.drop(columns="text").isna().all(axis=None)
+    with pytest.raises(DissensusError, match="text is empty"):
+        run.predict(blank)
+
+
+def test_a_frozen_majority_run_is_its_own_baseline(train, monkeypatch):
+    fitted, real = [], fitting.fit_weights
+
+    def counting(*arguments, **options):
+        fitted.append(arguments[3].name)
+        return real(*arguments, **options)
+
+    monkeypatch.setattr(fitting, "fit_weights", counting)
+    own, other = (train("majority", epochs=epochs).fits()[0] for epochs in (None, 2))
+    assert fitted == ["model", "model", "baseline"]
+    assert own.card("baseline") == other.card("baseline")
+    weights = "baseline/members/0/weights.safetensors"
+    assert (own.folder / weights).read_bytes() == (other.folder / weights).read_bytes()
+
+
+def test_the_traits_are_tested_once_a_run(train):
+    run = train("aware", splitting=Splitting("k-fold", folds=2), epochs=2)
+    assert [(fit.folder / "trait-tests.parquet").exists() for fit in run.fits()] == [True, False]
+    assert all(len(fit.explained().rationale.weight) for fit in run.fits())
+
+
+def test_train_takes_an_earlier_version(workspace, small, tiny_encoder, inline_jobs, cli):
+    workspace.datasets.save("d", small)
+    workspace.datasets.save("d", small.only_items(small.items.index[:200]), new_version=True)
+    options = "--model", "majority", "--encoder", tiny_encoder
+    cli.json("train", "d", "--name", "r", "--version", 1, *options)
+    assert workspace.runs.get("r").spec.fingerprint == small.fingerprint

@@ -26,6 +26,13 @@ def majority_settings(settings: Settings) -> Settings:
     )
 
 
+def is_own_baseline(settings: Settings) -> bool:
+    """Whether training the baseline would only repeat the run's own training."""
+    baseline = majority_settings(settings)
+    deciding = ("model", "fine_tune", "most_epochs", "patience")
+    return all(getattr(settings, name) == getattr(baseline, name) for name in deciding)
+
+
 @dataclass(frozen=True)
 class Habits:
     """The shares of the labels in training: everyone's, and each annotator's own."""

@@ -1,5 +1,6 @@
 """From training and validation items to a trained model. Held-out items never come here."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from dissensus.dataset import Dataset
 from dissensus.models import team, training
 from dissensus.models.card import Card, member_folder
 from dissensus.models.device import choose_device, out_of_memory_as_advice
+from dissensus.models.encoder_choice import EncoderId
 from dissensus.models.features import FrozenFeatures
 from dissensus.models.lesson import Lesson
 from dissensus.models.model import Model
@@ -22,13 +24,17 @@ def fit_model(
     folder: Path,
     *,
     cache: Path | None = None,
+    encoder: EncoderId | None = None,
     progress: Progress = silently,
 ) -> Model:
     """Train a model, whose weights go in a folder. Fine-tuning resumes from what it finds there.
 
-    The validation items choose the penalty, the epoch and the thresholds.
+    The validation items choose the penalty, the epoch and the thresholds. An `encoder` that has
+    been identified already stands in for the one that the settings name.
     """
-    card = fit_weights(train, validation, settings, folder, cache=cache, progress=progress)
+    card = fit_weights(
+        train, validation, settings, folder, cache=cache, encoder=encoder, progress=progress
+    )
     model = Model(card, folder, cache, settings.device)
     if settings.fine_tune:
         progress(Step("Choosing thresholds"))
@@ -47,10 +53,15 @@ def fit_weights(
     *,
     cache: Path | None,
     progress: Progress,
+    encoder: EncoderId | None = None,
+    members: Sequence[int] | None = None,
 ) -> Card:
-    """Solve the head on the frozen encoder. Then fine-tune both, or add the validation labels."""
+    """Solve the head on the frozen encoder. Then fine-tune both, or add the validation labels.
+
+    With `members`, only those of an ensemble are fine-tuned, and a later call finds them done.
+    """
     progress(Step("Preparing"))
-    lesson, device = Lesson.of(train, validation, settings), choose_device(settings.device)
+    lesson, device = Lesson.of(train, validation, settings, encoder), choose_device(settings.device)
     frozen, parts = FrozenFeatures(lesson.encoder, device, cache), (train, validation)
     features = [frozen.of_posts(part.items, lesson.reading, progress) for part in parts]
     del frozen
@@ -78,7 +89,8 @@ def fit_weights(
     if settings.fine_tune:
         from dissensus.models.tuning.members import tune_members  # Accelerate is slow to import
 
-        return replace(card, tuned=tune_members(lesson, network, strength, folder, progress))
+        tuned = tune_members(lesson, network, strength, folder, progress, members)
+        return replace(card, tuned=tuned)
     training.solve(network, learn + check, strength)
     network.save(member_folder(folder, 0))
     return card

@@ -45,8 +45,14 @@ class Lesson:
     validation: Examples
 
     @classmethod
-    def of(cls, train: Dataset, validation: Dataset, settings: Settings) -> "Lesson":
-        """Settle these from the training items."""
+    def of(
+        cls,
+        train: Dataset,
+        validation: Dataset,
+        settings: Settings,
+        encoder: EncoderId | None = None,
+    ) -> "Lesson":
+        """Settle these from the training items; the encoder too, unless it is given."""
         settings.check_against(train)
         entry, panel = MODELS[settings.model], kind_of(settings.model).panel(train, settings)
         examples = [Examples(part.items, panel.targets(part)) for part in (train, validation)]
@@ -56,7 +62,7 @@ class Lesson:
                     f"The {name} items give {settings.model} nothing to learn from: they are all "
                     "tied, or labelled only by annotators who have no training labels."
                 )
-        encoder = identify(settings.encoder or default_encoder(train.items["text"]))
+        encoder = encoder or identify(settings.encoder or default_encoder(train.items["text"]))
         context = "context" in train.items and bool(train.items["context"].notna().any())
         reading = Reading(context, pair=context and settings.pair, spelling=settings.reads_spelling)
         traits = TraitCoding()

@@ -1,5 +1,6 @@
 """One fit of a run as a folder: the model, its baseline, and their held-out predictions."""
 
+import shutil
 from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
@@ -42,6 +43,7 @@ class FitFiles:
     def write(self, trial: Trial) -> None:
         """Write everything but the weights, which training has put there."""
         own = trial.held_out[MODEL]
+        shutil.rmtree(self.folder / "held-out", ignore_errors=True)  # of an earlier attempt
         write_tasks(self.folder / "held-out", [own.dataset])
         write_json(self.folder / "strangers.json", own.strangers)
         write_json(self.folder / "habits.json", asdict(trial.habits))
@@ -49,11 +51,12 @@ class FitFiles:
         write_parquet(
             self.folder / "seen.parquet", pd.DataFrame({"text": sorted(trial.seen_texts)})
         )
-        if trial.rationale and trial.trait_p is not None:
+        if trial.rationale:
             arrays = {
                 name: np.ascontiguousarray(a) for name, a in trial.rationale._asdict().items()
             }
             (self.folder / "rationale.safetensors").write_bytes(save(arrays))
+        if trial.trait_p is not None:
             write_parquet(self.folder / "trait-tests.parquet", trial.trait_p.reset_index())
         for role, held_out in trial.held_out.items():
             write_json(self.folder / role / "card.json", asdict(trial.cards[role]))
@@ -103,7 +106,7 @@ class FitFiles:
         return Explained(self.held_out(), self.card().traits.names, rationale)
 
     def trait_p(self) -> pd.Series:
-        """The permutation test of each trait."""
+        """The permutation test of each trait, which only a run's first fit has."""
         with reading(path := self.folder / "trait-tests.parquet"):
             return read_parquet(path).set_index("trait")["p"]
 

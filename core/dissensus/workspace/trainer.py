@@ -35,9 +35,13 @@ def train(home: Home, run: Run, progress: Progress) -> None:
     for number, split, settings in _missing_fits(home, run):
         folder = run.folder / UNFINISHED / str(number)
         trial = run_trial(
-            split, settings, folder, cache=home.embeddings, progress=partial(report, number)
+            split,
+            settings,
+            folder,
+            test_traits=number == 0,
+            cache=home.embeddings,
+            progress=partial(report, number),
         )
-        shutil.rmtree(folder / "held-out", ignore_errors=True)  # of an attempt that got this far
         FitFiles(folder).write(trial)
         publish(folder, run.folder / FITS / str(number))
     shutil.rmtree(run.folder / UNFINISHED, ignore_errors=True)
