@@ -21,6 +21,7 @@ Exclude = Annotated[str | None, Option(metavar="ANNOTATOR,…", help="Leave thes
 Seed = Annotated[int, Option(min=0, help="For everything random.")]
 Out = Annotated[Path, Option(help="A .csv, .tsv, .parquet or .jsonl file to write.")]
 Safe = Annotated[bool, Option("--spreadsheet-safe", help="Disarm formulas in cells.")]
+Ray = Annotated[str | None, Option(metavar="ADDRESS", help="Work on Ray at this HOST:PORT.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 
 

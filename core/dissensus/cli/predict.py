@@ -7,7 +7,7 @@ from typing import Annotated
 import pandas as pd
 from typer import Argument, Option
 
-from dissensus.cli.options import Json, Out, RunName, Safe
+from dissensus.cli.options import Json, Out, Ray, RunName, Safe
 from dissensus.cli.output import print_json, progress_bar, say, warn
 from dissensus.errors import DissensusError
 from dissensus.importing.posts import stream_posts
@@ -27,6 +27,7 @@ def predict(
     sheet: Annotated[str | None, Option(help="Which sheet of a workbook.")] = None,
     aim: Annotated[Aim, Option(help="Decide for least error, or for best F1.")] = "error",
     policy: Annotated[str | None, Option(help="Also apply this saved policy.")] = None,
+    ray: Ray = None,
     safe: Safe = False,
     json: Json = False,
 ) -> None:
@@ -48,7 +49,7 @@ def predict(
 
     def scored(progress: Progress) -> Iterator[pd.DataFrame]:
         nonlocal rows, empty
-        for piece in run.predict_pieces(read(), aim=aim, policy=rule, progress=progress):
+        for piece in run.predict_pieces(read(), aim=aim, policy=rule, ray=ray, progress=progress):
             rows, empty = rows + len(piece), empty + int(piece["prediction"].isna().sum())
             yield piece
 

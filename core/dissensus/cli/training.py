@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from dissensus.cli.evaluation import show_results
-from dissensus.cli.options import DatasetName, Json, RunName, Task, Version
+from dissensus.cli.options import DatasetName, Json, Ray, RunName, Task, Version
 from dissensus.cli.output import print_json, progress_bar, say
 from dissensus.clustering.representations import METHODS as CLUSTERINGS
 from dissensus.errors import DissensusError
@@ -50,6 +50,7 @@ def train(
     estimate: Annotated[
         bool, Option("--estimate", help="Only say how long it would take.")
     ] = False,
+    ray: Ray = None,
     task: Task = None,
     version: Version = None,
     json: Json = False,
@@ -82,26 +83,29 @@ def train(
         raise DissensusError("--learning-rate and --batch-size need --fine-tune.")
     if (by and not MODELS[model].needs_trait) or (k and not model.startswith("cluster")):
         raise DissensusError("--by is for group-ensemble, and -k for the models of clusters.")
-    if estimate and team.size() > 1:
-        raise DissensusError("An estimate is for one device. Ask without `accelerate launch`.")
+    on_one_device = team.size() == 1 and ray is None
+    if estimate and not on_one_device:
+        raise DissensusError(
+            "An estimate is for one device. Ask without --ray or `accelerate launch`."
+        )
     splitting = _splitting(split, folds, repeats, split_seed)
     on: dict[str, Any] = {"task": task, "version": version, "splitting": splitting}
     if _only_assists(workspace, name, settings):
         return
-    if estimate or (settings.fine_tune and team.size() == 1):
+    if estimate or (settings.fine_tune and on_one_device):
         [cost] = workspace.runs.estimate(dataset, settings, **on)
         if estimate:
             print_json(vars(cost)) if json else say(f"It would take {cost.describe()}.")
             return
         print(f"It will take {cost.describe()}.", file=sys.stderr)
-    _follow(workspace.runs.start(name, dataset, settings, **on), json)
+    _follow(workspace.runs.start(name, dataset, settings, ray=ray, **on), json)
 
 
-def resume(name: RunName, json: Json = False) -> None:
+def resume(name: RunName, ray: Ray = None, json: Json = False) -> None:
     """Go on with a run that was interrupted, from its last whole epoch."""
     workspace = Workspace()
     if not _only_assists(workspace, name, workspace.runs.get(name).spec.settings):
-        _follow(workspace.runs.resume(name), json)
+        _follow(workspace.runs.resume(name, ray=ray), json)
 
 
 def _splitting(method: str | None, folds: int | None, repeats: int, seed: int) -> Splitting:

@@ -13,6 +13,7 @@ from dissensus.models.settings import Settings
 from dissensus.scale import Scale
 from dissensus.wording import count
 
+MEMBERS = "members"
 # In a member's folder. Fine-tuning writes `RESUME` after each epoch, and `FINISHED` last of all.
 WEIGHTS, RESUME, FINISHED = "weights.safetensors", "resume.safetensors", "tuned.json"
 
@@ -108,4 +109,4 @@ class Card:
 
 def member_folder(folder: Path, number: int) -> Path:
     """Where a model's folder keeps one member's weights."""
-    return folder / "members" / str(number)
+    return folder / MEMBERS / str(number)

@@ -24,6 +24,16 @@ def choose_device(wanted: str | None = None) -> torch.device:
     return torch.device(wanted or available[0])
 
 
+def thread_count() -> int:
+    """How many threads this process computes with."""
+    return torch.get_num_threads()
+
+
+def use_threads(threads: int) -> None:
+    """Compute with so many threads from now on."""
+    torch.set_num_threads(threads)
+
+
 @contextmanager
 def out_of_memory_as_advice() -> Iterator[None]:
     """Say what to do when a device runs out of memory. Each kind reports that in its own way."""

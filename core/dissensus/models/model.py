@@ -32,7 +32,7 @@ class Model:
         self, card: Card, folder: Path, cache: Path | None = None, device: str | None = None
     ) -> None:
         self.card = card
-        self._folder = folder
+        self.folder = folder
         self._cache = cache
         self._device = choose_device(device)
 
@@ -110,7 +110,7 @@ class Model:
         return self._load(0)
 
     def _load(self, number: int) -> Member:
-        card, folder = self.card, member_folder(self._folder, number)
+        card, folder = self.card, member_folder(self.folder, number)
         network = network_for(card.settings, card.features, card.panel, card.scale, card.traits)
         network.load(folder)
         encoder = card.encoder

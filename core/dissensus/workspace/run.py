@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -18,6 +18,7 @@ from dissensus.evaluation.rationales.importance import Rationales
 from dissensus.evaluation.results import Results, compare_results
 from dissensus.evaluation.trial import BASELINE, MODEL
 from dissensus.evaluation.uncertainty import Uncertainties, compare_uncertainties
+from dissensus.importing.readers.streams import ROWS_A_PIECE
 from dissensus.models.card import Card
 from dissensus.models.catalog import MODELS
 from dissensus.models.encoder_choice import EncoderId
@@ -28,6 +29,7 @@ from dissensus.review.policy import Policy
 from dissensus.review.routing import Routing
 from dissensus.review.scoring import NO_TEXT, Aim, score_posts
 from dissensus.wording import quoted
+from dissensus.workspace.distributed.address import prepare_for
 from dissensus.workspace.files import folder_name
 from dissensus.workspace.fit_files import FitFiles
 from dissensus.workspace.home import Home
@@ -37,7 +39,7 @@ from dissensus.workspace.spec import Spec
 if TYPE_CHECKING:
     from dissensus.models.model import Model
 
-FITS, UNFINISHED, ENCODER = "fits", "unfinished", "encoder"
+FITS, ENCODER = "fits", "encoder"
 
 
 class Run:
@@ -101,6 +103,7 @@ class Run:
         *,
         aim: Aim = "error",
         policy: Policy | None = None,
+        ray: str | None = None,
         progress: Progress = silently,
     ) -> pd.DataFrame:
         """Add `prediction`, `probability` and `uncertainty` to a table of posts.
@@ -109,9 +112,13 @@ class Run:
             posts: with a `text` column, and optionally `context` and `annotator`.
             aim: decide for the least "error", or for the best "f1", which flags more.
             policy: also add each post's `harm`, and the `action` that this policy takes.
+            ray: the `HOST:PORT` of a Ray cluster to spread the work over.
         """
-        [scored] = self.predict_pieces([posts], aim=aim, policy=policy, progress=progress)
-        return scored
+        pieces = [posts]
+        if ray is not None:
+            pieces = [posts.iloc[n : n + ROWS_A_PIECE] for n in range(0, len(posts), ROWS_A_PIECE)]
+        scored = self.predict_pieces(pieces, aim=aim, policy=policy, ray=ray, progress=progress)
+        return pd.concat(list(scored))
 
     def predict_pieces(
         self,
@@ -119,14 +126,22 @@ class Run:
         *,
         aim: Aim = "error",
         policy: Policy | None = None,
+        ray: str | None = None,
         progress: Progress = silently,
     ) -> Iterator[pd.DataFrame]:
         """The same for a table that comes in pieces, and is never held whole."""
+        how: dict[str, Any] = {"aim": aim, "policy": policy, "progress": progress}
+        if ray is None:
+            scored: Iterable[pd.DataFrame] = (score_posts(self.model, p, **how) for p in pieces)
+        else:
+            prepare_for(ray)
+            from dissensus.workspace.distributed.scoring import score_on_ray
+
+            scored = score_on_ray(ray, self.model, pieces, **how)
         any_text = False
-        for piece in pieces:
-            scored = score_posts(self.model, piece, aim=aim, policy=policy, progress=progress)
-            any_text |= scored["prediction"].notna().any()
-            yield scored
+        for piece in scored:
+            any_text |= piece["prediction"].notna().any()
+            yield piece
         if not any_text:
             raise DissensusError(NO_TEXT)
 

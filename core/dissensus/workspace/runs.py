@@ -11,12 +11,14 @@ from dissensus.dataset import Dataset, together
 from dissensus.errors import DissensusError, unknown
 from dissensus.evaluation.baselines import BASELINES
 from dissensus.evaluation.splits import Splitting, splits_of
+from dissensus.models import team
 from dissensus.models.card import FINISHED, RESUME
 from dissensus.models.encoder_choice import identify
 from dissensus.models.progress import Estimate
 from dissensus.models.settings import Settings
 from dissensus.workspace import transfer, visitors
 from dissensus.workspace.datasets import Datasets
+from dissensus.workspace.distributed.address import check_address
 from dissensus.workspace.estimator import Request, ask
 from dissensus.workspace.files import (
     check_name,
@@ -106,13 +108,18 @@ class Runs:
         task: str | None = None,
         version: int | None = None,
         splitting: Splitting | None = None,
+        ray: str | None = None,
     ) -> Run:
         """Queue a training run in the background, and return at once.
 
         A failed or cancelled run of the same name is resumed if it was asked to do the same. If
         not, it is replaced, unless that would lose a finished fit or epoch.
+
+        Args:
+            ray: the `HOST:PORT` of a Ray cluster to train on. The run keeps no record of it.
         """
         _check_name(name)
+        self._check_ray(ray)
         settings, splitting = settings or Settings(), splitting or Splitting()
         info = self._datasets.info(dataset, version)
         data = self._datasets.load(dataset, task, info.version)
@@ -147,16 +154,17 @@ class Runs:
                     new.mkdir()
                     write_json(new / SPEC, asdict(spec))
                     Job(new).prepare()
-            return self._launch(name)
+            return self._launch(name, ray)
 
-    def resume(self, name: str) -> Run:
+    def resume(self, name: str, *, ray: str | None = None) -> Run:
         """Queue a failed or cancelled run again. It keeps its finished fits, members and epochs."""
         run = self.get(name)
+        self._check_ray(ray)
         with self._home.lock(RUNS):
             if not (status := run.status()).interrupted:
                 raise DissensusError(f'Run "{name}" is {status.state}, so it can\'t be resumed.')
             visitors.check_turn(self._home)
-            return self._launch(name)
+            return self._launch(name, ray)
 
     def export(self, name: str, path: str | PathLike[str]) -> None:
         """Write a finished run as one file, with its dataset if that is still here."""
@@ -201,10 +209,17 @@ class Runs:
             remove_folder(self._home.policies / self.get(name).id, self._home.scratch)
         remove_folder(folder, self._home.scratch)
 
-    def _launch(self, name: str) -> Run:
+    def _check_ray(self, ray: str | None) -> None:
+        if ray is not None:
+            visitors.refuse(self._home, "train on Ray")
+            if team.size() > 1:
+                raise DissensusError("Train either on Ray or under `accelerate launch`, not both.")
+            check_address(ray)
+
+    def _launch(self, name: str, ray: str | None) -> Run:
         job = Job(self._folder / folder_name(name))
         job.prepare()
-        job.start("dissensus.workspace.trainer", str(self._home.path), name)
+        job.start("dissensus.workspace.trainer", str(self._home.path), name, ray or "")
         return self.get(name)
 
     def _home_of(self, name: str) -> Home | None:

@@ -1,7 +1,7 @@
 """What a run was asked to do."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
@@ -44,6 +44,11 @@ class Spec:
             fields = read_json(folder / SPEC)
             settings = Settings.from_json(fields["settings"])
             return _CHECKER.validate_python(fields | {"settings": settings})
+
+    def settings_of(self, fit: int) -> Settings:
+        """The settings of one fit: each repeat takes the next seed."""
+        seed = self.settings.seed + fit // self.splitting.fits_a_repeat
+        return replace(self.settings, seed=seed % 2**32)
 
     @property
     def test(self) -> tuple[str, Splitting]:

@@ -1,50 +1,33 @@
-"""The child process of a run: `python -m dissensus.workspace.trainer HOME RUN TICKET`."""
+"""The child process of a run: `python -m dissensus.workspace.trainer HOME RUN RAY TICKET`."""
 
-import shutil
 import sys
-from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from dissensus.errors import DissensusError
-from dissensus.evaluation.splits import Split, splits_of
 from dissensus.evaluation.trial import MODEL, run_trial
 from dissensus.models import team
 from dissensus.models.progress import Progress, Step, silently
-from dissensus.models.settings import Settings
-from dissensus.workspace.datasets import Datasets
-from dissensus.workspace.files import publish
-from dissensus.workspace.fit_files import FitFiles
+from dissensus.workspace.distributed.address import prepare_for
 from dissensus.workspace.home import Home
 from dissensus.workspace.jobs import Job
-from dissensus.workspace.run import FITS, UNFINISHED, Run
+from dissensus.workspace.pending import Pending
+from dissensus.workspace.run import Run
 from dissensus.workspace.workspace import Workspace
 
 
-def train(home: Home, run: Run, progress: Progress) -> None:
-    """Train, test and store each fit that the run still lacks."""
-    fits = run.spec.splitting.fits
-
-    def report(number: int, step: Step) -> None:
-        stage = f"Fit {number + 1} of {fits}: {step.stage}" if fits > 1 else step.stage
-        progress(step._replace(stage=stage, fit=number, fits=fits))
-
+def train(home: Home, run: Run, ray: str, progress: Progress) -> None:
+    """Train, test and store each fit that the run still lacks: here, or at a Ray address."""
     if team.size() > 1 and run.spec.settings.fine_tune:
         team.join(run.spec.settings.device).wait_for_everyone()
-    for number, split, settings in _missing_fits(home, run):
-        folder = run.folder / UNFINISHED / str(number)
-        trial = run_trial(
-            split,
-            settings,
-            folder,
-            test_traits=number == 0,
-            cache=home.embeddings,
-            progress=partial(report, number),
-        )
-        FitFiles(folder).write(trial)
-        publish(folder, run.folder / FITS / str(number))
-    shutil.rmtree(run.folder / UNFINISHED, ignore_errors=True)
+    pending = Pending(home, run)
+    if ray:
+        prepare_for(ray)
+        from dissensus.workspace.distributed.training import train_on_ray
+
+        train_on_ray(ray, home, pending, progress)
+    else:
+        _train_here(home, pending, progress)
+    pending.clear()
 
 
 def assist(workspace: Workspace, name: str, device: str | None) -> None:
@@ -52,34 +35,36 @@ def assist(workspace: Workspace, name: str, device: str | None) -> None:
     from dissensus.models.fitting import fit_weights  # needs torch
 
     team.join(device).wait_for_everyone()  # the leader joins only once the run exists
-    home, run = Home(workspace.path), workspace.runs.get(name)
-    for number, split, settings in _missing_fits(home, run):
-        folder = run.folder / UNFINISHED / str(number) / MODEL
-        fit_weights(
-            split.train,
-            split.validation,
+    home = Home(workspace.path)
+    pending = Pending(home, workspace.runs.get(name))
+    for number, split, settings in pending:
+        parts, folder = (split.train, split.validation), pending.folder(number) / MODEL
+        fit_weights(*parts, settings, folder, cache=home.embeddings, progress=silently)
+
+
+def _train_here(home: Home, pending: Pending, progress: Progress) -> None:
+    fits = pending.spec.splitting.fits
+
+    def report(number: int, step: Step) -> None:
+        stage = f"Fit {number + 1} of {fits}: {step.stage}" if fits > 1 else step.stage
+        progress(step._replace(stage=stage, fit=number, fits=fits))
+
+    for number, split, settings in pending:
+        trial = run_trial(
+            split,
             settings,
-            folder,
+            pending.folder(number),
+            test_traits=number == 0,
             cache=home.embeddings,
-            progress=silently,
+            progress=partial(report, number),
         )
+        pending.store(number, trial)
 
 
-def _missing_fits(home: Home, run: Run) -> Iterator[tuple[int, Split, Settings]]:
-    spec = run.spec
-    dataset = Datasets(home).load(spec.dataset, spec.task, spec.version)
-    if dataset.fingerprint != spec.fingerprint:
-        raise DissensusError(f'The dataset "{spec.dataset}" was replaced while the run waited.')
-    for number, split in enumerate(splits_of(dataset, spec.splitting)):
-        if not (run.folder / FITS / str(number)).exists():
-            seed = (spec.settings.seed + number // spec.splitting.fits_a_repeat) % 2**32
-            yield number, split, replace(spec.settings, seed=seed)
-
-
-def main(path: str, name: str, ticket: str) -> None:
-    """Wait for the run's turn, then train it."""
+def main(path: str, name: str, ray: str, ticket: str) -> None:
+    """Wait for the run's turn, then train it. Without Ray, its address is empty."""
     home, run = Home(Path(path)), Workspace(path).runs.get(name)
-    Job(run.folder).perform(partial(train, home, run), home.jobs, ticket)
+    Job(run.folder).perform(partial(train, home, run, ray), home.jobs, ticket)
 
 
 if __name__ == "__main__":
