@@ -8,7 +8,7 @@ from contextlib import contextmanager, redirect_stdout
 from typing import NamedTuple
 
 import ray
-from ray.exceptions import RayError, RayTaskError
+from ray.exceptions import AuthenticationError, RayError, RayTaskError
 
 from dissensus.errors import DissensusError
 
@@ -63,10 +63,10 @@ def _connect(address: str) -> None:
             ray.init(address, log_to_driver=False, logging_level=logging.CRITICAL)
     except (ConnectionError, RuntimeError, RayError) as error:
         ray.shutdown()
-        raise DissensusError(
-            f"Can't join Ray at {address}: {_first_line(error.__cause__ or error)}. It must be the "
-            "head node's address, and this machine one of the nodes, with the same version of Ray."
-        ) from error
+        message = f"Can't join Ray at {address}: {_first_line(error.__cause__ or error)}."
+        if not isinstance(error, AuthenticationError):  # which gives its own advice
+            message += " Give the head node's address, on one of the nodes, with the same Ray."
+        raise DissensusError(message) from error
 
 
 def _explained(error: BaseException) -> DissensusError:
@@ -81,4 +81,4 @@ def _explained(error: BaseException) -> DissensusError:
 
 
 def _first_line(error: BaseException) -> str:
-    return str(error).strip().partition("\n")[0].rstrip(".:")
+    return str(error).strip().partition("\n")[0].partition(" Last connection error")[0].rstrip(".:")

@@ -75,10 +75,10 @@ class Dispatch:
         self._news = supplies.news
         self._supplies = ray.put(supplies)
         self._progress = progress
+        self._at_once = share.at_once
         self._drafts = pending.unfinished / "arriving"
         # No retries: they would start from stale files, and resuming starts from the newest.
-        options = {"num_cpus": share.cpus, "num_gpus": share.gpus, "max_retries": 0}
-        self._perform = ray.remote(**options)(perform)
+        self._perform = ray.remote(num_cpus=share.cpus, num_gpus=share.gpus, max_retries=0)(perform)
 
     def run(self) -> None:
         """Until every task has ended. If one fails, the others are stopped."""
@@ -103,6 +103,9 @@ class Dispatch:
         unfinished = [*self._waiting, *self._running.values()]
         lacking_members = {task.fit for task in unfinished if task.member is not None}
         for task in list(self._waiting):
+            # Ray lends out the CPUs of a task that is sending news, so it would start them all.
+            if len(self._running) >= self._at_once:
+                return
             folder = self._pending.folder(task.fit)
             if task.member is not None:
                 so_far = Parcel.of(folder, member_folder(folder / MODEL, task.member).rglob("*"))
