@@ -32,7 +32,7 @@ class Model:
         self, card: Card, folder: Path, cache: Path | None = None, device: str | None = None
     ) -> None:
         self.card = card
-        self._folder = folder
+        self.folder = folder
         self._cache = cache
         self._device = choose_device(device)
 
@@ -53,6 +53,9 @@ class Model:
             network, features = self.member(number)
             return network.probabilities(features.of_posts(posts, self.card.reading), strangers)
 
+        if not len(posts):
+            voters = len(self.card.panel.voters) + (0 if strangers is None else len(strangers))
+            return np.zeros((0, voters, len(self.card.scale)), np.float32)
         if len(self.card.tuned) <= 1:
             return of_member(0)
         return np.stack([of_member(n)[:, n].copy() for n in range(len(self.card.tuned))], axis=1)
@@ -87,7 +90,7 @@ class Model:
             if len(card.tuned) > 1
             else min(ITEMS_A_BATCH, CHANCES_A_BATCH // cells + 1)
         )
-        for start in range(0, len(posts), size):
+        for start in range(0, max(len(posts), 1), size):
             progress(Step("Predicting", start, len(posts)))
             asked = slice(*np.searchsorted(post, [start, start + size]))
             parts.append(
@@ -107,7 +110,7 @@ class Model:
         return self._load(0)
 
     def _load(self, number: int) -> Member:
-        card, folder = self.card, member_folder(self._folder, number)
+        card, folder = self.card, member_folder(self.folder, number)
         network = network_for(card.settings, card.features, card.panel, card.scale, card.traits)
         network.load(folder)
         encoder = card.encoder

@@ -1,10 +1,10 @@
 """A run: one model trained on one dataset, from its first second in the queue."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -18,6 +18,7 @@ from dissensus.evaluation.rationales.importance import Rationales
 from dissensus.evaluation.results import Results, compare_results
 from dissensus.evaluation.trial import BASELINE, MODEL
 from dissensus.evaluation.uncertainty import Uncertainties, compare_uncertainties
+from dissensus.importing.readers.streams import ROWS_A_PIECE
 from dissensus.models.card import Card
 from dissensus.models.catalog import MODELS
 from dissensus.models.encoder_choice import EncoderId
@@ -26,8 +27,9 @@ from dissensus.models.vectors import TextVectors
 from dissensus.review.highlights import Highlights, highlight
 from dissensus.review.policy import Policy
 from dissensus.review.routing import Routing
-from dissensus.review.scoring import Aim, score_posts
+from dissensus.review.scoring import NO_TEXT, Aim, score_posts
 from dissensus.wording import quoted
+from dissensus.workspace.distributed.address import prepare_for
 from dissensus.workspace.files import folder_name
 from dissensus.workspace.fit_files import FitFiles
 from dissensus.workspace.home import Home
@@ -37,7 +39,7 @@ from dissensus.workspace.spec import Spec
 if TYPE_CHECKING:
     from dissensus.models.model import Model
 
-FITS, UNFINISHED, ENCODER = "fits", "unfinished", "encoder"
+FITS, ENCODER = "fits", "encoder"
 
 
 class Run:
@@ -101,6 +103,7 @@ class Run:
         *,
         aim: Aim = "error",
         policy: Policy | None = None,
+        ray: str | None = None,
         progress: Progress = silently,
     ) -> pd.DataFrame:
         """Add `prediction`, `probability` and `uncertainty` to a table of posts.
@@ -109,8 +112,38 @@ class Run:
             posts: with a `text` column, and optionally `context` and `annotator`.
             aim: decide for the least "error", or for the best "f1", which flags more.
             policy: also add each post's `harm`, and the `action` that this policy takes.
+            ray: the `HOST:PORT` of a Ray cluster to spread the work over.
         """
-        return score_posts(self.model, posts, aim=aim, policy=policy, progress=progress)
+        pieces = [posts]
+        if ray is not None:
+            pieces = [posts.iloc[n : n + ROWS_A_PIECE] for n in range(0, len(posts), ROWS_A_PIECE)]
+        scored = self.predict_pieces(pieces, aim=aim, policy=policy, ray=ray, progress=progress)
+        return pd.concat(list(scored))
+
+    def predict_pieces(
+        self,
+        pieces: Iterable[pd.DataFrame],
+        *,
+        aim: Aim = "error",
+        policy: Policy | None = None,
+        ray: str | None = None,
+        progress: Progress = silently,
+    ) -> Iterator[pd.DataFrame]:
+        """The same for a table that comes in pieces, and is never held whole."""
+        how: dict[str, Any] = {"aim": aim, "policy": policy, "progress": progress}
+        if ray is None:
+            scored: Iterable[pd.DataFrame] = (score_posts(self.model, p, **how) for p in pieces)
+        else:
+            prepare_for(ray)
+            from dissensus.workspace.distributed.scoring import score_on_ray
+
+            scored = score_on_ray(ray, self.model, pieces, **how)
+        any_text = False
+        for piece in scored:
+            any_text |= piece["prediction"].notna().any()
+            yield piece
+        if not any_text:
+            raise DissensusError(NO_TEXT)
 
     def routing(self) -> Routing:
         """Its errors on the held-out items, and how many of them a review budget would catch."""
