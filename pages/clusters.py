@@ -50,8 +50,8 @@ for method, column in columns.items():
         clusterings[method] = trees.show(dataset, method)
 for method, column in columns.items():
     with column:
-        clustering, checked = clusterings[method], analysis.can_check(dataset, method)
-        verdicts[method] = analysis.judge(dataset, method, clustering.k) if checked else None
+        clustering = clusterings[method]
+        verdicts[method] = analysis.verdict_on(dataset, method, clustering.k)
         trees.show_verdict(dataset, clustering, verdicts[method])
     if method == methods[0]:
         meaning = findings.verdict_finding(clustering, verdicts[method])

@@ -1,7 +1,6 @@
 import importlib
 import json
 import os
-import re
 import time
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
@@ -14,7 +13,7 @@ from dissensus.cli import main
 from dissensus.importing.demo.simulation import demo_dataset, simulate
 from dissensus.runtime import tune_process
 from dissensus.workspace.jobs import Job
-from tests.helpers import unavailable
+from tests.helpers import unavailable, write_encoder
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -97,25 +96,8 @@ def small():
 
 @pytest.fixture(scope="session")
 def tiny_encoder(tmp_path_factory, small):
-    """A one-layer BERT with random weights, in a folder."""
-    import torch
-    from transformers import BertConfig, BertModel, BertTokenizer
-
-    text = " ".join([*demo_dataset().items["text"], *small.items["text"]]).lower()
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(set(re.findall(r"\w+", text)))]
-    folder = tmp_path_factory.mktemp("tiny-encoder")
-    BertTokenizer(vocab={word: number for number, word in enumerate(words)}).save_pretrained(folder)
-    torch.manual_seed(0)
-    config = BertConfig(
-        vocab_size=len(words),
-        hidden_size=32,
-        num_hidden_layers=1,
-        num_attention_heads=2,
-        intermediate_size=32,
-        max_position_embeddings=128,
-    )
-    BertModel(config).save_pretrained(folder)
-    return str(folder)
+    texts = [*demo_dataset().items["text"], *small.items["text"]]
+    return write_encoder(tmp_path_factory.mktemp("tiny-encoder"), texts)
 
 
 class Cli:

@@ -1,6 +1,7 @@
 """Ways to write small datasets, shared by the tests."""
 
 import os
+import re
 
 import numpy as np
 import pandas as pd
@@ -107,3 +108,24 @@ def sign_in_file(folder, allow, server="http://127.0.0.1:9", provider="http://12
         """
     )
     return folder / "sign-in.toml"
+
+
+def write_encoder(folder, texts, width=32):
+    """A one-layer BERT with random weights, which knows the words of these texts."""
+    import torch
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    known = sorted(set(re.findall(r"\w+", " ".join(texts).lower())))
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *known]
+    BertTokenizer(vocab={word: number for number, word in enumerate(words)}).save_pretrained(folder)
+    torch.manual_seed(0)
+    config = BertConfig(
+        vocab_size=len(words),
+        hidden_size=width,
+        num_hidden_layers=1,
+        num_attention_heads=2,
+        intermediate_size=width,
+        max_position_embeddings=128,
+    )
+    BertModel(config).save_pretrained(folder)
+    return str(folder)

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dissensus import Dataset, DissensusError, Scale
+from dissensus import Dataset, DissensusError, Scale, Selection
 from dissensus.traits import as_groups
 from tests.helpers import from_rows, random_dataset
 
@@ -65,3 +65,9 @@ def test_numbers_are_binned_and_named_by_what_they_hold():
     )
     assert list(as_groups(pd.Series([3.0, 1.0, 1.0, 2.5])).cat.categories) == ["1", "2.5", "3"]
     assert as_groups(pd.Series([np.nan, np.nan])).isna().all()
+
+
+def test_a_filter_takes_one_value_or_any_collection_of_them():
+    listed = Selection(where={"round": ["12"]}, exclude=["ann"])
+    assert Selection(where={"round": "12"}, exclude="ann") == listed
+    assert Selection(where={"round": [12]}, exclude=pd.Index(["ann"])) == listed

@@ -1,17 +1,60 @@
 import re
+import shlex
 from pathlib import Path
 
 import pytest
+import typer
 
 import dissensus
+from dissensus.access import SignIn
 from dissensus.cli import app
+from tests.helpers import long_table
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# These need a network, a cluster or GPUs. Their own tests use stand-ins; here they are only parsed.
+ELSEWHERE = {"serve", "prepare", "--ray", "--fine-tune"}
+
+
+def examples(language):
+    text = "".join(page.read_text() for page in PAGES)
+    return re.findall(f"```{language}\n(.*?)```", text, re.S)
+
+
+def commands():
+    lines = re.findall(r"^(?:accelerate .* -m )?dissensus (.*)", "".join(examples("sh")), re.M)
+    return [shlex.split(line, comments=True) for line in lines]
+
+
+def test_the_commands_run_in_the_order_of_the_manual(
+    cli, small, tiny_encoder, inline_jobs, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    table = long_table(small)
+    table.to_csv("labels.csv", index=False)
+    table[["text"]].head(9).to_csv("new-posts.csv", index=False)
+    scored = table.assign(label=table["label"].map({"fine": 1, "offensive": 2}) + table.index % 2)
+    scored.head(2000).to_csv("week1.csv", index=False)
+    scored.to_csv("week2.csv", index=False)
+    for command in commands():
+        if ELSEWHERE.isdisjoint(command):
+            cli.text(*command, *(["--encoder", tiny_encoder] if command[0] == "train" else []))
+    assert "action" in Path("scored.csv").read_text()
+    assert Path("demo.html").is_file()
+    assert {"mine", "posts"} <= set(dissensus.Workspace().datasets.names())
+
+
+def test_every_command_in_an_example_takes_its_options(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    [sign_in] = examples("toml")
+    Path("sign-in.toml").write_text(sign_in)
+    assert SignIn.read(Path("sign-in.toml")).host == "dissensus.example.org"
+    for name, *arguments in commands():
+        typer.main.get_command(app).commands[name].make_context(name, arguments)
 
 
 def test_the_python_example_runs(tiny_encoder, inline_jobs, capsys):
-    example = re.search(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.S)[1]
+    [example] = examples("python")
     exec(example.replace("Settings(", f"Settings(encoder={tiny_encoder!r}, "), {})
     assert "post-" in capsys.readouterr().out
 

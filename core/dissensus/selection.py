@@ -1,6 +1,6 @@
 """Filters: the part of a dataset that an analysis is about."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import pandas as pd
@@ -26,6 +26,10 @@ class Selection:
     where: Mapping[str, Sequence[str]] = field(default_factory=dict)
     exclude: Sequence[str] = ()
     most_active: int | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "where", {k: _texts(values) for k, values in self.where.items()})
+        object.__setattr__(self, "exclude", _texts(self.exclude))
 
     def __bool__(self) -> bool:
         return bool(self.where or self.exclude or self.most_active)
@@ -79,6 +83,11 @@ def filter_options(dataset: Dataset) -> dict[str, list[str]]:
         for name, cells in columns.items()
         if name not in ("text", "context", *AGGREGATES) and 1 < cells.nunique() <= MOST_VALUES
     }
+
+
+def _texts(values: Iterable[object]) -> list[str]:
+    """From a list or a pandas index alike. A single text is one value, not its letters."""
+    return [values] if isinstance(values, str) else [str(value) for value in values]
 
 
 def _cells(dataset: Dataset, column: str) -> pd.Series:

@@ -82,7 +82,7 @@ def test_cross_reliability():
 def test_irr_is_alpha_within_the_group(kind):
     dataset = random_dataset(0, kind, annotators=12)
     dataset = dataset.replace(annotators=dataset.annotators.assign(side=list("xy") * 6))
-    within = Selection(exclude=dataset.annotators.index[1::2].tolist()).apply(dataset)
+    within = Selection(exclude=dataset.annotators.index[1::2]).apply(dataset)
     irr = measure_cohesion(dataset, "side", permutations=9).at["x", "irr"]
     assert irr == pytest.approx(measure_agreement(within).alpha.value)
 

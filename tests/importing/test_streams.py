@@ -88,6 +88,11 @@ def test_the_text_column_is_found_as_in_an_import(header, tmp_path):
         assert posts_of(table)["text"].tolist() == ["hello there"]
 
 
+def test_the_context_is_found_under_the_same_heading_as_the_text():
+    table = posts.read_posts(source("Input.text,Input.context\nsure,is it?\n"))
+    assert posts_of(table)["context"].tolist() == ["is it?"]
+
+
 def test_posts_without_a_text_column_are_told_the_remedy():
     message = r'No column "text" in posts.csv. Did you mean "txt"\? .* under the heading "text"'
     with pytest.raises(DissensusError, match=message):

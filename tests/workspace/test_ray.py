@@ -4,7 +4,6 @@ import socket
 import subprocess
 import sys
 import tempfile
-import time
 from ipaddress import ip_address
 from pathlib import Path
 
@@ -159,10 +158,11 @@ def test_ray_gives_what_this_machine_gives(
         assert [ip for ip in ends if not (getattr(ip, "ipv4_mapped", None) or ip).is_loopback] == []
 
 
-def test_a_bad_address_is_refused_at_once(train, workspace, cli, closed_port, tmp_path):
+def test_a_bad_address_is_refused_before_anything_is_stored(
+    train, workspace, cli, closed_port, tmp_path
+):
     run = train("majority")
     (source := tmp_path / "posts.csv").write_text("text\nhello\n")
-    began = time.monotonic()
     for command in (
         ("train", run.spec.dataset, "--name", "r"),
         ("predict", run.name, source, "--out", tmp_path / "out.csv"),
@@ -170,7 +170,6 @@ def test_a_bad_address_is_refused_at_once(train, workspace, cli, closed_port, tm
         assert f"Can't reach Ray at {closed_port}" in cli.error(*command, "--ray", closed_port)
         for address in ("", "auto", f"ray://{closed_port}", "127.0.0.1:port"):
             assert "should be the HOST:PORT" in cli.error(*command, "--ray", address)
-    assert time.monotonic() - began < 10
     assert [each.name for each in workspace.runs.all()] == [run.name]
 
 

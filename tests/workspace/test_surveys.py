@@ -22,6 +22,7 @@ def test_a_survey_finds_what_the_library_does(workspace, small, inline_jobs, met
     ours = vars(judge_clusters(part, surveyed, halves=halves, shuffles=shuffles)).copy()
     theirs = vars(judge_clusters(part, direct)).copy()
     pd.testing.assert_frame_equal(ours.pop("traits"), theirs.pop("traits"))
+    assert ours.pop("kind") == theirs.pop("kind")
     assert ours == pytest.approx(theirs, rel=1e-12)
 
 

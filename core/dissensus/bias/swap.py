@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from dissensus.models.model import Model
 
 PEOPLE = re.compile(r" people\b", re.IGNORECASE)
-MOST_POSTS, MOST_TERMS = 30, 16
+POSTS_TRIED, MOST_TERMS = 30, 16
 LONGEST_POST = 300  # characters, so that the encoder reads all of it
 
 
@@ -80,7 +80,7 @@ def swap_test(
             f"Swapping takes two terms, and {FEWEST_POSTS} short held-out posts that name a group "
             f"in the plural. There are {len(terms)} and {len(posts)}."
         )
-    posts = posts.sample(min(len(posts), MOST_POSTS), random_state=seed)
+    posts = posts.sample(min(len(posts), POSTS_TRIED), random_state=seed)
     variants = posts.loc[posts.index.repeat(len(terms))].assign(
         text=[swapped(text, matcher, term) for text in posts["text"] for term in terms]
     )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 import pandas as pd
 
-from dissensus.importing.names import find_column
+from dissensus.importing.names import bare, find_column
 from dissensus.importing.values import tidy
 from dissensus.models.card import Card
 from dissensus.models.panel import UNSEEN
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from dissensus.models.model import Model
 
 Aim = Literal["error", "f1"]
+ROLES = ["text", "context", "annotator"]
 NO_TEXT = "Every row's text is empty."
 
 
@@ -91,12 +92,11 @@ def unknown_annotators(card: Card, table: pd.DataFrame) -> list[str]:
 
 def posts_of(table: pd.DataFrame) -> pd.DataFrame:
     """The rows with a text, and the columns that a model reads, cleaned as for training."""
-    by_name = {str(column).casefold(): column for column in table}
-    by_name["text"] = find_column(map(str, table.columns), "text", "the posts")
+    table = table.rename(columns=str)
     cells = {
-        role: tidy(table[by_name[role]].astype("str"))
-        for role in ("text", "context", "annotator")
-        if role in by_name
+        role: tidy(table[find_column(table, role, "the posts")].astype("str"))
+        for role in ROLES
+        if role == "text" or any(bare(column).casefold() == role for column in table)
     }
-    posts = pd.DataFrame(cells).reindex(columns=["text", "context", "annotator"]).astype("str")
+    posts = pd.DataFrame(cells).reindex(columns=ROLES).astype("str")
     return posts.dropna(subset="text")

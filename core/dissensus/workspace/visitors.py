@@ -7,7 +7,7 @@ from dissensus.models.settings import Settings
 from dissensus.workspace.home import Home
 from dissensus.workspace.jobs import Job
 
-MOST_POSTS, MOST_LABELS, MOST_FITS, MOST_JOBS, MOST_STORED = 5_000, 50_000, 3, 3, 12
+MOST_ITEMS, MOST_LABELS, MOST_FITS, MOST_JOBS, MOST_STORED = 5_000, 50_000, 3, 3, 12
 UPLOAD_MEGABYTES = 20
 
 
@@ -21,8 +21,8 @@ def check_training(home: Home, data: Dataset, settings: Settings, splitting: Spl
     """Only the frozen default encoder, on small data."""
     if settings.encoder or settings.fine_tune:
         refuse(home, "choose or fine-tune an encoder")
-    if len(data.items) > MOST_POSTS or len(data.annotations) > MOST_LABELS:
-        refuse(home, f"train on more than {MOST_POSTS:,} items or {MOST_LABELS:,} labels")
+    if len(data.items) > MOST_ITEMS or len(data.annotations) > MOST_LABELS:
+        refuse(home, f"train on more than {MOST_ITEMS:,} items or {MOST_LABELS:,} labels")
     if splitting.fits > MOST_FITS:
         refuse(home, f"ask for more than {MOST_FITS} folds and repeats in one run")
     _check_room(home)
@@ -30,8 +30,8 @@ def check_training(home: Home, data: Dataset, settings: Settings, splitting: Spl
 
 def check_scoring(home: Home, posts: int) -> None:
     """Only small files."""
-    if posts > MOST_POSTS:
-        refuse(home, f"score more than {MOST_POSTS:,} posts at once")
+    if posts > MOST_ITEMS:
+        refuse(home, f"score more than {MOST_ITEMS:,} posts at once")
     _check_room(home)
 
 

@@ -74,8 +74,13 @@ def clustering(dataset: Dataset, method: str, k: int) -> clusters.Clustering:
     return clusters.cut_tree(dataset, tree(dataset, method), k)
 
 
+def verdict_on(dataset: Dataset, method: str, k: int) -> verdict.Verdict | None:
+    """None while a crowd's checks are missing. A single cluster needs none."""
+    return _judge(dataset, method, k) if k == 1 or can_check(dataset, method) else None
+
+
 @cached("Checking the clusters")
-def judge(dataset: Dataset, method: str, k: int) -> verdict.Verdict:
+def _judge(dataset: Dataset, method: str, k: int) -> verdict.Verdict:
     cut = clustering(dataset, method, k)
     if k == 1:
         return verdict.judge_clusters(dataset, cut)

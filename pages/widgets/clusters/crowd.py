@@ -5,6 +5,7 @@ import streamlit as st
 from dissensus.clustering.representations import METHODS
 from dissensus.dataset import Dataset
 from dissensus.wording import listing
+from dissensus.workspace.surveys import Survey
 from pages.widgets import jobs, text
 from pages.widgets.clusters import analysis
 
@@ -12,7 +13,8 @@ from pages.widgets.clusters import analysis
 def offer(dataset: Dataset, methods: list[str]) -> None:
     """The progress of the surveys that are under way, and a button for those that are missing."""
     surveys = analysis.surveys(dataset)
-    active, missing = [], []
+    active: list[Survey] = []
+    missing: list[Survey] = []
     for survey in (surveys.get(each) for each in methods if not analysis.can_check(dataset, each)):
         status = survey.status()
         (active if status.active else missing).append(survey)

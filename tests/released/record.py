@@ -1,0 +1,103 @@
+"""Store a little of everything, from the demo: `python -m tests.released.record FOLDER`.
+
+Run it once for each new format. A folder that has been released is never written again.
+"""
+
+import json
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from dissensus import (
+    Policy,
+    Recipe,
+    SavedClustering,
+    Scale,
+    Selection,
+    Settings,
+    Splitting,
+    Workspace,
+    cluster_annotators,
+)
+from dissensus.importing.demo.simulation import demo_dataset
+from dissensus.models.catalog import MODELS
+from tests.helpers import write_encoder
+from tests.released.readings import POSTS, read_interface, read_workspace
+
+NAME = "Démo / part"
+
+
+def store_datasets(workspace):
+    demo = demo_dataset()
+    part = demo.only_items(demo.items.index[:150])
+    labels = part.annotations
+    points = (labels["label"] == "offensive") * 2 + labels.index % 2
+    graded = part.replace(
+        annotations=labels.assign(label=points.astype("str")).iloc[2:],
+        abstentions=labels.head(2).assign(label="unsure"),
+        scale=Scale("ordinal", tuple("01234")),
+        task="severity",
+    )
+    workspace.datasets.save(NAME, part, graded)
+    selection = Selection(exclude=part.annotators.index[:1])
+    clusters = cluster_annotators(selection.apply(part), k=2)
+    workspace.clusterings.save(part, SavedClustering.of("camps", clusters, {1: "Most"}, selection))
+    return part
+
+
+def store_runs(workspace, part, scratch):
+    """Runs on a tiny encoder are trained elsewhere and loaded, so that they bring it along."""
+    encoder = write_encoder(scratch / "encoder", [*part.items["text"], *POSTS["text"]], width=8)
+    elsewhere = Workspace(shutil.copytree(workspace.path, scratch / "elsewhere"))
+    camps = workspace.clusterings.get(part, "camps")
+
+    def train(name, model, task=None, splitting=None, **more):
+        settings = Settings(model=model, encoder=encoder, epochs=2, **more)
+        elsewhere.runs.start(name, NAME, settings, task=task, splitting=splitting).wait()
+        elsewhere.runs.export(name, scratch / name)
+        workspace.runs.load(scratch / name)
+
+    for model in MODELS:
+        train(model, model, clustering=camps, trait="targeted online")
+    train("ordinal", "pooled", task="severity")
+    train("tuned", "multi-task", splitting=Splitting("k-fold", folds=2), fine_tune=True)
+    for path in workspace.path.rglob("*.json"):  # where the encoder was is nobody else's concern
+        path.write_text(path.read_text().replace(str(scratch.resolve()), "/elsewhere"))
+    workspace.runs.start("from the hub", NAME, Settings(model="majority")).wait()
+
+
+def store_reviews(workspace):
+    run = workspace.runs.get("pooled")
+    workspace.policies.save(run, "strict", Policy(["offensive"], 0.1, 0.6, review_from=0.2))
+    workspace.queues.create("new posts", run, POSTS.assign(id=["007", "7"])).wait()
+    queue = workspace.queues.create("held out", run)
+    first, second, third = queue.posts.index[:3]
+    queue.decide(first, "simulated reviewer", "fine", note="=1+1, verbatim")
+    queue.escalate(second, "simulated reviewer")
+    queue.decide(third, "simulated reviewer", "offensive")
+    queue.reopen(third, "simulated reviewer")
+    workspace.queues.add_to_dataset(queue.name)
+
+
+def main(folder):
+    folder.mkdir()
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        workspace = Workspace(scratch / "workspace")
+        store_runs(workspace, store_datasets(workspace), scratch)
+        store_reviews(workspace)
+        shutil.rmtree(scratch / "encoder")
+        workspace.runs.export("pooled", folder / "exported-run.zip")
+        for file, reading in (
+            ("stored", read_workspace(workspace)),
+            ("interface", read_interface()),
+        ):
+            (folder / f"{file}.json").write_text(json.dumps(reading, indent=1) + "\n")
+        shutil.rmtree(workspace.path / "embeddings")
+        shutil.make_archive(folder / "workspace", "xztar", workspace.path)
+    (folder / "mapping.json").write_text(Recipe(label="rating", order=tuple("123")).to_json())
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,63 @@
+"""What was stored with a release, or written against it, works with this one."""
+
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from dissensus import Recipe
+from dissensus.workspace.home import FORMAT
+from tests.released.readings import read_interface, read_run, read_workspace
+
+HERE = Path(__file__).parent
+
+
+@pytest.fixture(params=range(1, FORMAT + 1))
+def release(request):
+    return HERE / f"format-{request.param}"
+
+
+def recorded(release, name):
+    return json.loads((release / f"{name}.json").read_text())
+
+
+def leaves(value, path=""):
+    """Nested dicts and lists as one flat dict."""
+    if not isinstance(value, dict | list | tuple):
+        return {path: value}
+    parts = value.items() if isinstance(value, dict) else enumerate(value)
+    return {at: leaf for key, part in parts for at, leaf in leaves(part, f"{path}/{key}").items()}
+
+
+def assert_holds(now, then):
+    """A later release may add to what it gives, but not change or drop any of it."""
+    now, then = leaves(now), leaves(then)
+    assert {path: now.get(path, "absent") for path in then} == pytest.approx(then, abs=1e-4)
+
+
+def test_a_workspace_opens_whole(release, home, workspace):
+    with tarfile.open(release / "workspace.tar.xz") as archive:
+        archive.extractall(home, filter="data")
+    assert_holds(read_workspace(workspace), recorded(release, "stored"))
+    queue = workspace.queues.get("new posts")
+    queue.decide(queue.posts.index[0], "me", "fine")
+    assert queue.decisions()["id"].tolist() == ["007"]
+
+
+def test_an_exported_run_loads_with_its_dataset_and_predicts_the_same(release, workspace):
+    run = workspace.runs.load(release / "exported-run.zip")
+    assert_holds(read_run(run), recorded(release, "stored")["runs"][run.name])
+    assert len(workspace.datasets.load(run.spec.dataset).items) == 150
+
+
+def test_a_saved_mapping_reads_the_same(release):
+    recipe = Recipe.from_json((release / "mapping.json").read_text())
+    assert recipe == Recipe(label="rating", order=tuple("123"))
+
+
+def test_every_argument_and_option_is_still_there(release):
+    now, then = read_interface(), recorded(release, "interface")
+    assert_holds(now["python"], then["python"])
+    for name, options in then["commands"].items():
+        assert set(now["commands"][name]) >= set(options), name
