@@ -12,6 +12,7 @@ from dissensus.runtime import tune_process
 from pages.widgets import entry, state, text, tour
 
 WIDGETS = Path(__file__).parent / "pages" / "widgets"
+SIDEBAR_PIXELS = 250
 PAGES = {
     "data": "Was my file read correctly, and what can it support?",
     "agreement": "Whom does the majority leave out, and is that a group?",
@@ -37,7 +38,12 @@ def main() -> None:
     )
     page = st.navigation([*pages, home])
     # No Material icons here or on the pages: the browser would fetch them for its tab.
-    st.set_page_config(f"{page.title} · Dissensus", str(WIDGETS / "icon.svg"), layout="wide")
+    st.set_page_config(
+        f"{page.title} · Dissensus",
+        str(WIDGETS / "icon.svg"),
+        layout="wide",
+        initial_sidebar_state=SIDEBAR_PIXELS,
+    )
     st.logo(str(WIDGETS / "logo.svg"), size="large")
     text.apply_style()
     st.title(page.title, anchor=False)

@@ -94,7 +94,7 @@ def controls(browser, workspace):
                         times |= {f"{place}: {name}": [s] for name, s in moved(page, not number)}
                     else:
                         times.setdefault(place, []).append(seconds)
-                if page.get_by_role("tab").count():
+                if page.get_by_role("tab").count() > 1:
                     page.get_by_role("tab").first.click()
                     answered(page)
         print("| Page | Tab or control | First time | Again |\n|---|---|---|---|")

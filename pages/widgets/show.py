@@ -16,7 +16,7 @@ PERCENT = "%.1f%%"  # Streamlit's own "percent" cuts digits off instead of round
 FORMATS = {"CSV": ".csv", "Parquet": ".parquet", "JSON Lines": ".jsonl"}
 WIDE = ("text", "context")
 MOST_ROWS_AT_ONCE = 2_000
-LONG_POST, THREE_LINES = 70, 84  # characters; pixels
+LONG_POST, THREE_LINES = 70, 72  # characters; pixels
 
 
 def tabs(sections: Mapping[str, Callable[[], None]], page: str) -> None:

@@ -86,8 +86,8 @@ def test_item_disagreement_counts_pairs_of_different_annotators():
 def test_the_items_behind_an_annotator_and_a_camp():
     dataset = from_rows("1,1,0 / 1,0,0 / 0,0,0 / 0,0,0 / 0,0,0")
     assert overruled_labels(dataset, "a000", Rules())["votes"].to_dict() == {
-        "i001": "4 chose 0, 1 chose 1",
-        "i000": "3 chose 0, 2 chose 1",
+        "i001": '4 chose "0", 1 chose "1"',
+        "i000": '3 chose "0", 2 chose "1"',
     }
     assert list(dividing_items(dataset, ["a000", "a001"]).items.index) == ["i000"]
 

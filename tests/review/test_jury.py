@@ -1,9 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
-from dissensus import DissensusError
-from dissensus.review.jury import PANEL, POOL, Jury
+from dissensus import DissensusError, Scale
+from dissensus.review.jury import PANEL, POOL, Jury, Verdict
+from dissensus.review.sides import sides_finding
 
 
 def test_a_panel_speaks_for_its_seats(train, small):
@@ -28,3 +30,16 @@ def test_a_panel_speaks_for_its_seats(train, small):
     assert verdict.ranges.loc["offensive"].tolist() == pytest.approx(expected, abs=0.051)
     with pytest.raises(DissensusError, match="at least one seat"):
         Jury(run.model, groups, {"yes": 0})
+
+
+def test_a_share_near_one_half_is_not_called_a_side():
+    labels = ["fine", "offensive"]
+    shares = pd.DataFrame([[0.3, 0.7], [0.496, 0.504], [0.8, 0.2]], [PANEL, POOL, "old"], labels)
+    assert sides_finding(shares, Scale("binary", tuple(labels)), ["offensive"]) == (
+        'Would mostly flag it: "This panel" (70%). Would mostly pass it: "old" (80%). '
+        'Would split, with about half flagging it: "Whole pool" (50%).'
+    )
+    ranges = pd.DataFrame({"low": 0.5, "high": 0.9}, labels)
+    said = Verdict("offensive", "offensive", shares.head(2), ranges, 12, None).describe()
+    assert 'would say "offensive", with 70%' in said
+    assert said.endswith("The whole pool agrees, though only just, with 50%.")

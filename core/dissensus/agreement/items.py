@@ -30,8 +30,8 @@ def item_disagreement(dataset: Dataset) -> pd.Series:
 
 
 def describe_votes(votes: pd.DataFrame) -> pd.Series:
-    """Each row of votes in words, such as `3 chose ok, 1 chose hate`."""
-    labels = list(votes.columns)
+    """Each row of votes in words, such as `3 chose "ok", 1 chose "hate"`."""
+    labels = [f'"{label}"' for label in votes.columns]
     words = [
         ", ".join(
             f"{times} chose {label}" for label, times in zip(labels, row, strict=True) if times

@@ -19,4 +19,5 @@ def term_rate_dots(rates: pd.DataFrame, title: str) -> go.Figure | None:
     shown.index = [f"{term} ({posts:,})" for term, posts in shown["posts"].items()]
     colours = [RED if is_higher else GREY for is_higher in shown["higher"]]
     title = f"{title}, with a 95% interval"
-    return interval_dots(shown, "rate", title, colours=colours, shown_as=".1%")
+    figure = interval_dots(shown, "rate", title, colours=colours, shown_as=".1%")
+    return figure.update_xaxes(side="top")  # the chart is tall, and two stand side by side

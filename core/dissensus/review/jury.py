@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 PANELS = 2000
 POSTS_A_BATCH = 2000
+CLEAR_LEAD = 0.55  # of two sides; a smaller share is called a split
 PANEL, POOL = "This panel", "Whole pool"
 
 
@@ -51,10 +52,14 @@ class Verdict:
             )
         pool = "agrees" if self.pool_label == self.label else f"would say {pool_label}"
         return (
-            f"A panel like this, of {self.size}, would say {label}, with {own:.0%} of its votes "
-            f"({low:.0%} to {high:.0%} in nine of ten panels). The whole pool {pool}, with "
-            f"{self.shares.at[POOL, self.pool_label]:.0%}."
+            f"A panel like this, of {self.size}, would say {label}{self._caveat(PANEL)}, with "
+            f"{own:.0%} of its votes ({low:.0%} to {high:.0%} in nine of ten panels). The whole "
+            f"pool {pool}{self._caveat(POOL)}, with {self.shares.at[POOL, self.pool_label]:.0%}."
         )
+
+    def _caveat(self, who: str) -> str:
+        first, second = self.shares.loc[who].nlargest(2)
+        return ", though only just" if first < CLEAR_LEAD * (first + second) else ""
 
 
 def eligible(card: Card, groups: pd.Series) -> pd.Series:

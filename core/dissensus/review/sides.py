@@ -7,7 +7,7 @@ import pandas as pd
 
 from dissensus.models.card import Card
 from dissensus.review.harm import harm
-from dissensus.review.jury import eligible
+from dissensus.review.jury import CLEAR_LEAD, eligible
 from dissensus.scale import Scale
 from dissensus.wording import listing, quoted
 
@@ -29,8 +29,12 @@ def sides_finding(shares: pd.DataFrame, scale: Scale, flagged: Collection[str]) 
     """The groups that would mostly flag a post, and the others; else each one's likeliest label."""
     if flagged:
         share = pd.Series(harm(shares.to_numpy(), scale, flagged), shares.index)
-        side = np.where(share >= 0.5, "Would mostly flag it", "Would mostly pass it")
-        share = share.where(share >= 0.5, 1 - share)
+        side = np.select(
+            [share >= CLEAR_LEAD, share <= 1 - CLEAR_LEAD],
+            ["Would mostly flag it", "Would mostly pass it"],
+            "Would split, with about half flagging it",
+        )
+        share = share.where(share > 1 - CLEAR_LEAD, 1 - share)
     else:
         share = shares.max(axis=1)
         side = np.array([f"Leaning to {quoted([label])}" for label in shares.idxmax(axis=1)])

@@ -54,7 +54,7 @@ def _figures(view: View) -> None:
         border=True,
     )
     tied.metric("Tied items", f"{result.tied_items:,} of {len(view.dataset.items):,}", border=True)
-    kappa.metric("Mean kappa with the majority", number(result.kappa.mean(), 3), border=True)
+    kappa.metric("Mean kappa", number(result.kappa.mean(), 3), border=True)
     text.note(findings.alpha_finding(result.alpha))
 
 
