@@ -16,7 +16,7 @@ from dissensus import (
 from dissensus.agreement.cohesion import measure_cohesion
 from dissensus.agreement.significance import LEVEL
 from dissensus.clustering.halves import cluster_halves
-from dissensus.clustering.verdict import cluster_shuffles, judge_clusters
+from dissensus.clustering.verdict import cluster_shuffles, judge_with
 
 GROUPS = np.repeat(["a", "b", "c"], [22, 14, 12])
 ITEMS, PER_ITEM = 300, 8
@@ -70,7 +70,7 @@ def cluster_tests(dataset: Dataset, seed: int) -> dict[str, bool]:
     found = {}
     for method in ("kpca", "lean"):
         clustering = cluster_annotators(dataset, method, 3, seed=seed)
-        verdict = judge_clusters(
+        verdict = judge_with(
             dataset,
             clustering,
             halves=cluster_halves(dataset, clustering.tree, splits=3, ks=[3], seed=seed),

@@ -117,7 +117,7 @@ def moved(page, whole):
                 others = page.get_by_role("listbox").get_by_role("option", selected=False)
                 page.wait_for_timeout(300)
                 if not others.count() or "violation" in name:
-                    control.press("Escape")
+                    page.keyboard.press("Escape")
                     continue
                 others.first.click()
             yield name, answered(page)

@@ -46,7 +46,13 @@ class Scale:
 
     @property
     def values(self) -> np.ndarray:
-        """Each label's place: its own number if the labels are numbers in order, else its rank."""
+        """The `numbers`, turned round if they count down, so that they rise along the scale."""
+        numbers = self.numbers
+        return numbers if numbers[0] <= numbers[-1] else -numbers
+
+    @property
+    def numbers(self) -> np.ndarray:
+        """For each label, its own number if the labels are numbers in order, else its rank."""
         ranks = np.arange(len(self), dtype=float)
         if self.kind != "ordinal":
             return ranks
@@ -57,7 +63,7 @@ class Scale:
         if not np.isfinite(numbers).all():
             return ranks
         steps = np.diff(numbers)
-        return numbers if (steps > 0).all() else -numbers if (steps < 0).all() else ranks
+        return numbers if (steps > 0).all() or (steps < 0).all() else ranks
 
     @property
     def positions(self) -> np.ndarray:

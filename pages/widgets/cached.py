@@ -11,9 +11,9 @@ from dissensus.dataset import Dataset
 from dissensus.evaluation.comparison import Comparison
 from dissensus.evaluation.results import Results
 from dissensus.selection import Selection
+from dissensus.workspace.cluster_jobs import ClusterJob
 from dissensus.workspace.queue import Queue
 from dissensus.workspace.run import Run, compare_runs
-from dissensus.workspace.surveys import Survey
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -34,7 +34,7 @@ def cached(
             Dataset: lambda dataset: dataset.fingerprint,
             Run: lambda run: (str(run.folder), run.spec.created),
             Queue: lambda queue: queue.id,
-            Survey: lambda survey: str(survey.folder),
+            ClusterJob: lambda job: str(job.folder),
             SavedClustering: repr,
             Selection: repr,
         },

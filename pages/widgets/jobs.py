@@ -7,11 +7,11 @@ import streamlit as st
 from dissensus.errors import DissensusError
 from dissensus.figures.loss_curve import loss_curves
 from dissensus.models.progress import time_left
+from dissensus.workspace.cluster_jobs import ClusterJob
 from dissensus.workspace.queue import Queue
 from dissensus.workspace.queues import Queues
 from dissensus.workspace.run import Run
 from dissensus.workspace.runs import Runs
-from dissensus.workspace.surveys import Survey
 from pages.widgets import entry, text
 from pages.widgets.show import chart
 
@@ -34,7 +34,7 @@ def show(works: Sequence[Run | Queue], store: Runs | Queues) -> None:
 
 
 @st.fragment(run_every=1)
-def show_progress(works: Sequence[Run | Queue | Survey]) -> None:
+def show_progress(works: Sequence[Run | Queue | ClusterJob]) -> None:
     """A bar and a cancel button for each. The page is drawn again when one ends."""
     try:
         entry.member()

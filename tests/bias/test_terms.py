@@ -123,6 +123,11 @@ def test_term_lists_read_alike_however_they_are_saved(content):
     assert read_terms(source(content)) == ("gay", "asylum seeker")
 
 
+def test_no_term_is_taken_for_a_heading_or_a_second_column():
+    assert read_terms(source("muslim, jew\ngay, nun\n")) == ("muslim", "jew", "gay", "nun")
+    assert read_terms(source("ethnic group\ngay\n")) == ("ethnic group", "gay")
+
+
 def test_dictionaries_and_ratings_read_long_or_wide():
     long = "word,Dictionary,Dir\nkind,Sociability,high\nvile,Morality,low\nable,Ability,high\n"
     wide = "word,warmth,competence\nkind,0.9,0\nvile,-1,\nable,0,2\n"

@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 import torch
 
-from dissensus import DissensusError, Recipe, Splitting, import_files
+from dissensus import Dataset, DissensusError, Recipe, Scale, Splitting, import_files
 from dissensus.evaluation.rationales import recruiting
+from dissensus.evaluation.rationales.importance import label_gap
 from dissensus.evaluation.rationales.permutation import trait_p_values
 from dissensus.importing.demo.simulation import PLANTED_TRAITS, simulate
 from dissensus.models.kinds.aware import Joined
@@ -111,3 +112,13 @@ def test_rationales_run_on_attitude_scales(train, corpora):
     assert set(result.traits.index) == set(attitudes.dataset.traits)
     assert result.traits["importance"].sum() == pytest.approx(1, abs=1e-4)
     assert result.traits["p"].notna().all()
+
+
+def test_the_actual_gap_is_that_between_two_groups_on_the_items_that_they_share():
+    people = pd.DataFrame({"side": list("abc")}, pd.Index(list("xyz"), name="annotator"))
+    said = {"x": "1111110000", "y": "1111100000", "z": "          11"}
+    rows = [(str(n), who, a) for who in said for n, a in enumerate(said[who]) if a != " "]
+    labels = pd.DataFrame(rows, columns=["item", "annotator", "label"])
+    dataset = Dataset(labels, Scale("binary", ("0", "1")), annotators=people)
+    assert label_gap(dataset, "side", "a", "b", "1") == pytest.approx((0.1, 10))
+    assert label_gap(dataset, "side", "a", "c", "1")[1] == 0

@@ -56,3 +56,9 @@ def test_another_dataset_needs_its_labels_mapped_and_may_be_aggregated(train):
         run.evaluate(upside_down)
     strangers = run.evaluate(own.replace(annotators=None), new_annotators=True)
     assert strangers.individual_error > run.evaluate(own).individual_error + 0.03
+
+
+def test_folds_are_never_ignored():
+    assert Splitting("k-fold") == Splitting("k-fold", folds=5)
+    with pytest.raises(DissensusError, match='Folds are for the method "k-fold"'):
+        Splitting(folds=5)

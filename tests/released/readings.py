@@ -2,21 +2,11 @@
 
 import json
 from dataclasses import asdict
-from inspect import isfunction, signature
 from pathlib import Path
 
 import pandas as pd
-import typer
 
 import dissensus
-from dissensus.cli import app
-from dissensus.workspace.clusterings import Clusterings
-from dissensus.workspace.datasets import Datasets
-from dissensus.workspace.policies import Policies
-from dissensus.workspace.queue import Queue
-from dissensus.workspace.queues import Queues
-from dissensus.workspace.run import Run
-from dissensus.workspace.runs import Runs
 
 POSTS = pd.DataFrame({"text": ["what a lovely day", "get lost, you idiot"]})
 
@@ -68,27 +58,8 @@ def read_workspace(workspace):
     }
 
 
-def arguments(function):
-    """Each argument's place; those that can only be named have none."""
-    parameters = enumerate(signature(function).parameters.values())
-    return {each.name: None if each.kind == each.KEYWORD_ONLY else n for n, each in parameters}
-
-
-def read_interface():
-    """The arguments of everything in the manual's table of the API, and each command's options."""
-    manual = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
-    public = {name: getattr(dissensus, name) for name in dissensus.__all__}
-    del public["DissensusError"]  # which takes what any exception does
-    for owner in (Datasets, Clusterings, Runs, Run, Policies, Queues, Queue):
-        public |= {
-            f"{owner.__name__}.{name}": method
-            for name, method in vars(owner).items()
-            if isfunction(method) and f"`{name}`" in manual
-        }
-    return {
-        "python": {name: arguments(public[name]) for name in sorted(public)},
-        "commands": {
-            name: [option for parameter in command.params for option in parameter.opts]
-            for name, command in typer.main.get_command(app).commands.items()
-        },
-    }
+def read_import(recipe, folder):
+    """A later import must give the same people the same pseudonyms."""
+    (path := folder / "labels.csv").write_text("post,who,said,age\n1,ann,lo,20\n1,bo,hi,50\n")
+    dataset = dissensus.import_files(path, recipe=recipe).dataset
+    return {"recipe": asdict(recipe), "labels": rows(dataset.annotations)}

@@ -4,9 +4,11 @@ Run it once for each new format. A folder that has been released is never writte
 """
 
 import json
+import os
 import shutil
 import sys
 import tempfile
+from contextlib import chdir
 from pathlib import Path
 
 from dissensus import (
@@ -23,9 +25,24 @@ from dissensus import (
 from dissensus.importing.demo.simulation import demo_dataset
 from dissensus.models.catalog import MODELS
 from tests.helpers import write_encoder
-from tests.released.readings import POSTS, read_interface, read_workspace
+from tests.released.interface import read_json_keys, read_signatures
+from tests.released.readings import POSTS, read_import, read_workspace
 
 NAME = "Démo / part"
+RECIPE = Recipe(
+    encoding="utf-8",
+    layout="long",
+    item="post",
+    annotator="who",
+    label="said",
+    text="",
+    missing={"said": ["?"]},
+    rename={"lo": "low"},
+    order=["low", "middle", "hi"],
+    traits="age",
+    bins={"age": [30.0]},
+    pseudonym_key="not a secret",
+)
 
 
 def store_datasets(workspace):
@@ -69,7 +86,9 @@ def store_runs(workspace, part, scratch):
 
 def store_reviews(workspace):
     run = workspace.runs.get("pooled")
-    workspace.policies.save(run, "strict", Policy(["offensive"], 0.1, 0.6, review_from=0.2))
+    workspace.policies.save(
+        run, "strict", Policy("offensive", allow_below=0.1, remove_from=0.6, review_from=0.2)
+    )
     workspace.queues.create("new posts", run, POSTS.assign(id=["007", "7"])).wait()
     queue = workspace.queues.create("held out", run)
     first, second, third = queue.posts.index[:3]
@@ -81,23 +100,27 @@ def store_reviews(workspace):
 
 
 def main(folder):
+    def note(name, reading):
+        (folder / f"{name}.json").write_text(json.dumps(reading, indent=1) + "\n")
+
     folder.mkdir()
-    with tempfile.TemporaryDirectory() as name:
+    with tempfile.TemporaryDirectory() as name, chdir(name):
         scratch = Path(name)
-        workspace = Workspace(scratch / "workspace")
+        os.environ["DISSENSUS_HOME"] = str(scratch / "workspace")
+        workspace = Workspace()
         store_runs(workspace, store_datasets(workspace), scratch)
         store_reviews(workspace)
         shutil.rmtree(scratch / "encoder")
         workspace.runs.export("pooled", folder / "exported-run.zip")
-        for file, reading in (
-            ("stored", read_workspace(workspace)),
-            ("interface", read_interface()),
-        ):
-            (folder / f"{file}.json").write_text(json.dumps(reading, indent=1) + "\n")
+        (folder / "mapping.json").write_text(RECIPE.to_json())
+        note("stored", read_workspace(workspace))
+        note("imported", read_import(RECIPE, scratch))
         shutil.rmtree(workspace.path / "embeddings")
         shutil.make_archive(folder / "workspace", "xztar", workspace.path)
-    (folder / "mapping.json").write_text(Recipe(label="rating", order=tuple("123")).to_json())
+        POSTS.to_csv("posts.csv", index=False)
+        note("signatures", read_signatures())
+        note("json-keys", read_json_keys())
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]).resolve())

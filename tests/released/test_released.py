@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from dissensus import Recipe
+from dissensus import Recipe, Workspace
 from dissensus.workspace.home import FORMAT
-from tests.released.readings import read_interface, read_run, read_workspace
+from tests.released.interface import read_json_keys, read_signatures
+from tests.released.readings import POSTS, read_import, read_run, read_workspace
 
 HERE = Path(__file__).parent
 
@@ -36,9 +37,14 @@ def assert_holds(now, then):
     assert {path: now.get(path, "absent") for path in then} == pytest.approx(then, abs=1e-4)
 
 
-def test_a_workspace_opens_whole(release, home, workspace):
+def unpack(release, home):
     with tarfile.open(release / "workspace.tar.xz") as archive:
         archive.extractall(home, filter="data")
+    return Workspace(home)
+
+
+def test_a_workspace_opens_whole(release, home):
+    workspace = unpack(release, home)
     assert_holds(read_workspace(workspace), recorded(release, "stored"))
     queue = workspace.queues.get("new posts")
     queue.decide(queue.posts.index[0], "me", "fine")
@@ -51,13 +57,22 @@ def test_an_exported_run_loads_with_its_dataset_and_predicts_the_same(release, w
     assert len(workspace.datasets.load(run.spec.dataset).items) == 150
 
 
-def test_a_saved_mapping_reads_the_same(release):
+def test_a_saved_mapping_imports_the_same(release, tmp_path):
     recipe = Recipe.from_json((release / "mapping.json").read_text())
-    assert recipe == Recipe(label="rating", order=tuple("123"))
+    assert_holds(read_import(recipe, tmp_path), recorded(release, "imported"))
 
 
-def test_every_argument_and_option_is_still_there(release):
-    now, then = read_interface(), recorded(release, "interface")
-    assert_holds(now["python"], then["python"])
-    for name, options in then["commands"].items():
-        assert set(now["commands"][name]) >= set(options), name
+def test_every_argument_and_option_stays_and_no_new_one_is_required(release):
+    now, then = read_signatures(), recorded(release, "signatures")
+    assert_holds(now, then)
+    added = [(name, key) for name in then for key in now[name].keys() - then[name].keys()]
+    assert [(name, key) for name, key in added if now[name][key].endswith("required")] == []
+
+
+def test_every_json_key_stays(release, home, tmp_path, monkeypatch):
+    unpack(release, home)
+    monkeypatch.chdir(tmp_path)
+    POSTS.to_csv("posts.csv", index=False)
+    now = read_json_keys()
+    for command, keys in recorded(release, "json-keys").items():
+        assert set(keys.split()) - set(now[command].split()) == set(), command

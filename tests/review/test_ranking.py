@@ -111,10 +111,12 @@ def test_an_aggregated_label_is_the_truth_where_there_are_no_votes():
 
 def test_no_post_falls_between_a_policys_thresholds():
     harms = np.array([0.05, 0.25, 0.5, 0.85, 0.95])
-    actions = Policy(["hate"], 0.3, 0.9, 0.15).apply(np.c_[1 - harms, harms], BINARY)["action"]
+    policy = Policy("hate", allow_below=0.3, remove_from=0.9, review_from=0.15)
+    assert policy.flagged == ("hate",)
+    actions = policy.apply(np.c_[1 - harms, harms], BINARY)["action"]
     assert actions.tolist() == ["allow", "review", "review", "review", "remove"]
-    for wrong in ((0.8, 0.2), (0.2, 70), (np.nan, 1)):
+    for low, high in ((0.8, 0.2), (0.2, 70), (np.nan, 1)):
         with pytest.raises(DissensusError, match="threshold"):
-            Policy(["hate"], *wrong)
+            Policy(["hate"], allow_below=low, remove_from=high)
     with pytest.raises(DissensusError, match=r"at most 0\.25"):
         Policy(["hate"], review_from=0.5).check_against(BINARY)

@@ -9,11 +9,13 @@ import time
 from contextlib import contextmanager
 from types import SimpleNamespace
 
+import numpy as np
 import psutil
 import pytest
 
 from dissensus import DissensusError, Policy, Settings
 from dissensus.workspace.exports import write_table
+from dissensus.workspace.files import read_tensors, write_tensors
 from dissensus.workspace.jobs import Job
 from tests.helpers import long_table, random_dataset
 
@@ -140,12 +142,17 @@ def test_any_damaged_file_gives_a_message_and_hides_nothing_else(train, workspac
     for path, content in contents(workspace.path).items():
         if "other" in str(path.relative_to(workspace.path)) or path.name == "workspace.json":
             continue
-        path.write_bytes(content[: len(content) // 2])
-        try:
-            assert use_everything() == sound, path
-        except DissensusError:
-            refused += 1
-        assert "other" in workspace.datasets.names()
+        middle = len(content) // 2
+        damaged = [content[:middle]]
+        if path.suffix == ".safetensors":
+            damaged.append(content[:-2] + bytes([content[-2] ^ 64]) + content[-1:])
+        for each in damaged:
+            path.write_bytes(each)
+            try:
+                assert use_everything() == sound, path
+            except DissensusError:
+                refused += 1
+            assert "other" in workspace.datasets.names()
         path.write_bytes(content)
     assert refused >= 15
 
@@ -163,3 +170,13 @@ def test_the_command_and_another_writer_at_once_each_get_a_version(workspace, tm
         assert (
             workspace.datasets.info("both", version).tasks[0]["fingerprint"] == dataset.fingerprint
         )
+
+
+def test_no_byte_of_stored_arrays_can_change_unnoticed(tmp_path):
+    write_tensors(path := tmp_path / "arrays", {"x": np.arange(5.0)})
+    assert read_tensors(path)["x"].tolist() == [0, 1, 2, 3, 4]
+    content = path.read_bytes()
+    for place, byte in enumerate(content):
+        path.write_bytes(content[:place] + bytes([byte ^ 1]) + content[place + 1 :])
+        with pytest.raises(DissensusError, match="arrays is damaged"):
+            read_tensors(path)

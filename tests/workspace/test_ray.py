@@ -182,3 +182,15 @@ def test_without_the_extra_it_says_what_to_install(workspace, closed_port, monke
 def test_ray_is_not_imported_unasked():
     script = "import sys, dissensus.cli, dissensus.workspace.trainer; print('ray' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+
+
+def test_a_worker_with_another_release_refuses_to_work(monkeypatch):
+    for name, value in ray_node.SETTINGS.items():
+        monkeypatch.setenv(name, value)
+    from dissensus.workspace.distributed.worker import Setup, workbench
+
+    with (
+        pytest.raises(DissensusError, match=r"has dissensus .* Install 0\.0\.1"),
+        workbench(Setup(1, {"dissensus": "0.0.1"})),
+    ):
+        pytest.fail("it began")

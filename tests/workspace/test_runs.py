@@ -100,14 +100,15 @@ def test_a_failed_run_resumes_with_the_fits_that_it_had(
         workspace.runs.resume("majority")
 
 
-def test_pieces_without_a_text_keep_their_columns_but_a_whole_table_is_refused(train):
+def test_pieces_without_a_text_keep_their_columns_but_a_whole_file_is_refused(train, cli, tmp_path):
     run, blank = train("majority"), pd.DataFrame({"text": ["", " "]})
     pieces = [blank, pd.DataFrame({"text": ["insult", ""]})]
     none, some = run.predict_pieces(pieces, policy=Policy(["offensive"]))
     assert none.dtypes.to_dict() == some.dtypes.to_dict()
     assert none.drop(columns="text").isna().all(axis=None)
-    with pytest.raises(DissensusError, match="text is empty"):
-        run.predict(blank)
+    assert run.predict(blank.head(0)).columns.equals(run.predict(blank).columns)
+    blank.assign(id=[1, 2]).to_csv(file := tmp_path / "blank.csv", index=False)
+    assert "text is empty" in cli.error("predict", run.name, file, "--out", tmp_path / "out.csv")
 
 
 def test_a_frozen_majority_run_is_its_own_baseline(train, monkeypatch):

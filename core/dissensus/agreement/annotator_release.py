@@ -11,7 +11,7 @@ from dissensus.agreement.significance import MIN_GROUP
 from dissensus.dataset import KEYS, Dataset
 from dissensus.errors import unknown
 from dissensus.traits import MISSING, as_groups, binned
-from dissensus.wording import count
+from dissensus.wording import count, quoted
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class AnnotatorRelease:
     Attributes:
         unique: how many annotators have a combination of traits that nobody else has.
         unique_without: how many that would be without each trait.
+        flattened: the traits of which merging small groups has left a single value.
         rare: how many have a combination that fewer than five have.
     """
 
@@ -28,10 +29,15 @@ class AnnotatorRelease:
     annotators: int
     unique: int
     unique_without: pd.Series
+    flattened: list[str]
     rare: int
 
     def describe(self) -> str:
         """The risk that is left, and what would lower it most."""
+        lost = f" Merging small groups leaves one value of {quoted(self.flattened)}."
+        return self._risk() + lost * bool(self.flattened)
+
+    def _risk(self) -> str:
         everyone = count(self.annotators, "annotator")
         if not self.unique:
             few = f", but {self.rare:,} share theirs with under {MIN_GROUP - 1} others"
@@ -67,6 +73,7 @@ def annotator_release(dataset: Dataset, traits: list[str] | None = None) -> Anno
         pd.Series(
             {trait: _among_fewer_than(2, people.drop(columns=trait)) for trait in traits}, dtype=int
         ),
+        [t for t in traits if people[t].nunique() <= 1 < dataset.annotators[t].nunique()],
         _among_fewer_than(MIN_GROUP, people),
     )
 

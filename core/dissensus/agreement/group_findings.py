@@ -9,7 +9,6 @@ import pandas as pd
 from dissensus.agreement.assignment import BEYOND_TESTING, FOLLOWS_TRAIT
 from dissensus.agreement.erasure import Divide
 from dissensus.agreement.groups import GroupComparison
-from dissensus.agreement.rates import label_numbers
 from dissensus.agreement.significance import LEVEL
 from dissensus.agreement.split import CIRCULAR, TraitSplit
 from dissensus.dataset import Dataset
@@ -89,7 +88,7 @@ def contrast(rate: Mapping[str, Any], scale: Scale) -> str:
     own, others = rate["own"], rate["others"]
     if scale.kind == "ordinal":
         lowest = scale.labels[0]
-        by_rank = pd.to_numeric(lowest, errors="coerce") != label_numbers(scale)[0]
+        by_rank = pd.to_numeric(lowest, errors="coerce") != scale.numbers[0]
         key = f" (counting {quoted([lowest])} as 0)" if by_rank else ""
         return f"average {own:.2f}, where others on the same items average {others:.2f}{key}"
     label = quoted([rate["label"]])

@@ -50,6 +50,11 @@ def majority_labels(dataset: Dataset, ties: Ties = "drop") -> pd.Series:
     return majority
 
 
+def majority_codes(dataset: Dataset) -> np.ndarray:
+    """The same as positions in the scale; `NO_MAJORITY` where tied."""
+    return pd.Index(dataset.scale.labels).get_indexer(majority_labels(dataset))
+
+
 def majority_changes(before: Dataset, after: Dataset, ties: Ties = "drop") -> pd.DataFrame:
     """The items whose majority differs without some labels: `before`, `after` and `change`."""
     was = majority_labels(before, ties)

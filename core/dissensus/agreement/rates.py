@@ -11,7 +11,6 @@ import scipy
 from dissensus.agreement.matrix import LabelMatrix, means
 from dissensus.agreement.significance import MIN_GROUP, UNTESTED, tested_codes, upper_p
 from dissensus.dataset import Dataset, tally
-from dissensus.scale import Scale
 
 PERMUTATIONS = 1999
 COLUMNS = ["annotators", "items", "label", "own", "others", "difference", "low", "high", "tested"]
@@ -65,7 +64,7 @@ def against_others(labels: LabelMatrix, members: np.ndarray) -> dict[str, Any]:
     sides = sides[:, sides.any(axis=2).all(axis=0)]
     shares = (sides / sides.sum(axis=2, keepdims=True)).sum(axis=1) / (sides.shape[1] or math.nan)
     if scale.kind == "ordinal":
-        label, (own, others) = "mean", shares @ label_numbers(scale)
+        label, (own, others) = "mean", shares @ scale.numbers
     else:
         widest = int(np.nan_to_num(abs(shares[0] - shares[1])).argmax())
         code = 1 if scale.kind == "binary" else widest
@@ -77,12 +76,6 @@ def against_others(labels: LabelMatrix, members: np.ndarray) -> dict[str, Any]:
         "others": others,
         "difference": own - others,
     }
-
-
-def label_numbers(scale: Scale) -> np.ndarray:
-    """As `Scale.values`, except that labels which count down keep their own sign."""
-    numbers = pd.to_numeric(np.array(scale.labels), errors="coerce")
-    return -scale.values if np.array_equal(numbers, -scale.values) else scale.values
 
 
 def rates_p(

@@ -12,6 +12,7 @@ import scipy
 
 from dissensus.agreement.competence import fit_mace
 from dissensus.agreement.kappa import Rules, annotator_kappas, kappa_interval
+from dissensus.agreement.majority import Ties
 from dissensus.agreement.matrix import LabelMatrix, means, product
 from dissensus.agreement.pairwise import pairwise_alpha, shared_items
 from dissensus.agreement.tendency import tendencies
@@ -39,14 +40,21 @@ class AnnotatorView:
     peers: pd.DataFrame
 
 
-def read_annotators(dataset: Dataset, rules: Rules | None = None) -> pd.DataFrame:
+def read_annotators(
+    dataset: Dataset,
+    *,
+    ties: Ties = "drop",
+    own_vote: bool = True,
+    min_items: int = Rules.min_items,
+) -> pd.DataFrame:
     """Each annotator's kappa, with `tendency`, `competence`, `follows_items` and a `reading`.
 
     `follows_items` is the correlation of their labels with their co-annotators' mean, which a
     different threshold doesn't lower much. Someone is possibly careless if that is surely under
     half the pool's median and no different from zero, and they agree with no peers either.
+    The kappas take the same options as in `measure_agreement`.
     """
-    table = annotator_kappas(dataset, rules or Rules())
+    table = annotator_kappas(dataset, Rules(ties, own_vote, min_items))
     everything = LabelMatrix.of(dataset)
     labels = everything.only(everything.company() > 0)
     size = np.bincount(labels.annotator, minlength=labels.annotators)

@@ -77,7 +77,9 @@ def swap_finding(swaps: Swaps) -> str:
     """The two terms that move the prediction furthest apart."""
     (top, bottom), chances = swaps.terms.index[[0, -1]], swaps.chances
     gaps = chances[top] - chances[bottom]
-    low, high = 100 * (gaps.mean() + gaps.sem() * scipy.stats.t.ppf([0.025, 0.975], len(gaps) - 1))
+    tail = LEVEL / 2 / math.comb(len(swaps.terms), 2)  # any pair might have been the widest
+    margin = gaps.sem() * scipy.stats.t.isf(tail, len(gaps) - 1)
+    low, high = 100 * (gaps.mean() - margin), 100 * (gaps.mean() + margin)
     return (
         f"In the same {count(len(chances), 'post')}, the model expects {chances[top].mean():.1%} "
         f"of labels to be positive with {quoted([top])}, and {chances[bottom].mean():.1%} with "
@@ -119,6 +121,6 @@ def _effect(effect: Effect, step: str) -> str:
     else:
         size, *ends = (f"{math.expm1(value):+z.0%}" for value in bounds)
     interval, cause = listing(ends, last="to"), step.format(effect.predictor)
-    if effect.p < LEVEL:
+    if effect.p <= LEVEL:
         return f"{cause} goes with {size} in {outcome} ({interval}; {p_value(effect.p)})."
     return f"{cause} has no clear link with {outcome}: {size}, but it could be {interval}."

@@ -18,6 +18,7 @@ from dissensus.words import words_of
 
 MOST_TERMS, MOST_WORDS = 2_000, 5_000
 HEADINGS = [(word,) for word in ("term", "terms", "word", "words", "group", "token", "identity")]
+ALSO_TERMS = ("group", "identity")
 # Published dictionaries often split each dimension into two facets.
 FACETS = dict.fromkeys(["warmth", "sociability", "morality"], "warmth") | dict.fromkeys(
     ["competence", "ability", "agency", "assertiveness"], "competence"
@@ -61,15 +62,13 @@ def read_terms(file: File) -> tuple[str, ...]:
         for line in lines
         if line.strip()[:1] not in "#"
     ]
-    headed = len(rows) > 1 and any(words_of(cell)[-1:] in HEADINGS for cell in rows[0])
+    headed = len(rows) > 1 and any(map(_is_heading, rows[0]))
     if not plain or (headed and len(rows[0]) > 1):
         table = read_table(source)
         column = max(table, key=lambda name: words_of(name)[-1:] in HEADINGS)
         terms = table[column].dropna().tolist()
-    elif len(rows) > 1 and len(set(map(len, rows))) == 1:  # a table, with the terms first
-        terms = [row[0] for row in rows[headed:]]
     else:
-        terms = [cell for row in rows for cell in row]
+        terms = [cell for row in rows[headed:] for cell in row]
     distinct = {
         words_of(term): " ".join(term.strip(' "').split())
         for term in reversed(terms)
@@ -81,6 +80,12 @@ def read_terms(file: File) -> tuple[str, ...]:
             f"{source.name} holds {len(distinct):,} terms, and 1 to {MOST_TERMS:,} are needed."
         )
     return tuple(reversed(distinct.values()))
+
+
+def _is_heading(cell: str) -> bool:
+    """`term` or `identity_term`; but "ethnic group" may well be a term itself."""
+    words = words_of(cell)
+    return words[-1:] in HEADINGS and (" " not in cell.strip() or words[-1] not in ALSO_TERMS)
 
 
 def read_dictionaries(file: File) -> Dictionaries:

@@ -37,7 +37,7 @@ def rates_by_term(shares: pd.Series, trials: pd.Series, mentions: pd.DataFrame) 
             "high": (centre + margin).clip(0, 1),
             "others": others,
             "p": p,
-            "higher": (p < LEVEL) & (rate > others),
+            "higher": (p <= LEVEL) & (rate > others),
         }
     )
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from dissensus.models.model import Model
 
 PEOPLE = re.compile(r" people\b", re.IGNORECASE)
-POSTS_TRIED, MOST_TERMS = 30, 16
+POSTS_TRIED, TERMS_TRIED = 30, 16
 LONGEST_POST = 300  # characters, so that the encoder reads all of it
 
 
@@ -72,7 +72,7 @@ def swap_test(
 ) -> Swaps:
     """Put each of the first terms into a sample of the short posts that name a group."""
     is_positive, matcher = positive_labels(model.card.scale, positive), Matcher(terms)
-    terms = list(terms[:MOST_TERMS])
+    terms = list(terms[:TERMS_TRIED])
     posts = posts[posts["text"].str.len() <= LONGEST_POST].filter(["text", "context"])
     posts = posts.loc[[bool(slots(text, matcher)) for text in posts["text"]]]
     if len(posts) < FEWEST_POSTS or len(terms) < 2:

@@ -51,7 +51,7 @@ def agreement(
         dataset, ties=ties, own_vote=not leave_own_vote_out, min_items=min_items
     )
     release = judge_release(dataset, result, min_group=min_group)
-    annotators = read_annotators(dataset, result.rules)
+    annotators = read_annotators(dataset, **vars(result.rules))
     changes = majority_changes(replace(selection, exclude=()).apply(whole), dataset, ties)
     split = split_by(dataset, result, release, by, and_by, min_group) if by else None
     if json:

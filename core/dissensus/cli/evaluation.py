@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import pandas as pd
 from typer import Argument, Option
 
-from dissensus.cli.options import Json, RunName, Task, split_pairs
+from dissensus.cli.options import Json, RunName, Task, Version, split_pairs
 from dissensus.cli.output import print_json, print_table, progress_bar, records, say, warn
 from dissensus.errors import DissensusError
 from dissensus.evaluation import service
@@ -37,17 +37,20 @@ def evaluate(
     ] = False,
     by: Annotated[str | None, Option(metavar="TRAIT", help="Score each group too.")] = None,
     task: Task = None,
+    version: Version = None,
     json: Json = False,
 ) -> None:
     """Score a run on its held-out items, or on the texts of a dataset that it hasn't seen."""
     workspace = Workspace()
     run = workspace.runs.get(name)
     if on is None:
-        if labels or new_annotators or task:
-            raise DissensusError("--map, --new-annotators and --task describe the dataset of --on.")
+        if labels or new_annotators or task or version:
+            raise DissensusError(
+                "--map, --new-annotators, --task and --version describe the dataset of --on."
+            )
         show_results(run, by=by, json=json)
         return
-    dataset = workspace.datasets.load(on, task)
+    dataset = workspace.datasets.load(on, task, version)
     with progress_bar() as progress:
         results = run.results_on(dataset, split_pairs(labels), new_annotators, progress)
     if not new_annotators and (note := shared_ids_note(dataset, run.card())):

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from dissensus.agreement.health import check_health
-from dissensus.cli.options import Json, split_list, split_numbers, split_pairs
+from dissensus.cli.options import Json, split_list, split_pairs
 from dissensus.cli.output import print_json, print_table, records, say, warn
 from dissensus.errors import DissensusError
 from dissensus.importing.assemble import Imported
@@ -18,6 +18,7 @@ from dissensus.importing.privacy import new_key
 from dissensus.importing.recipe import ROLES, Question, Recipe
 from dissensus.importing.side_tables import read_ratings
 from dissensus.importing.source import load
+from dissensus.importing.values import read_cuts
 from dissensus.wording import listing, quoted
 from dissensus.workspace.files import writing
 from dissensus.workspace.workspace import Workspace
@@ -92,11 +93,11 @@ def import_(
         "abstain": split_list(abstain),
         "order": split_list(order),
         "ordinal": ordinal or None,
-        "label_bins": split_numbers(label_bins),
+        "label_bins": None if label_bins is None else read_cuts(label_bins),
         "positive": split_list(positive),
         "traits": split_list(traits),
         "categorical": split_list(categorical),
-        "bins": split_pairs(bins, split_numbers),
+        "bins": split_pairs(bins, read_cuts),
         "merge_below": merge_below,
         "pseudonym_key": (saved.pseudonym_key or new_key()) if pseudonyms else None,
     }

@@ -9,7 +9,6 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from dissensus.errors import DissensusError
-from dissensus.importing.values import all_numbers, to_number
 from dissensus.selection import Selection
 
 DatasetName = Annotated[str, Argument(metavar="DATASET", help="A dataset's name, or demo.")]
@@ -31,14 +30,6 @@ def split_list(values: str | None) -> tuple[str, ...] | None:
         return None
     parts = next(csv.reader([" ".join(values.splitlines())], skipinitialspace=True), [])
     return tuple(part.strip() for part in parts if part.strip())
-
-
-def split_numbers(values: str | None) -> tuple[float, ...] | None:
-    """`30,45.5` as numbers."""
-    parts = split_list(values)
-    if parts and not all_numbers(parts):
-        raise DissensusError(f'"{values}" should be numbers with commas between them.')
-    return parts if parts is None else tuple(map(to_number, parts))
 
 
 def split_pairs(

@@ -12,7 +12,7 @@ from dissensus.cli.output import print_json, progress_bar, say, warn
 from dissensus.errors import DissensusError
 from dissensus.importing.posts import stream_posts
 from dissensus.models.progress import Progress
-from dissensus.review.scoring import Aim, unknown_annotators
+from dissensus.review.scoring import NO_TEXT, Aim, unknown_annotators
 from dissensus.wording import count, quoted
 from dissensus.workspace.exports import check_destination, write_pieces
 from dissensus.workspace.workspace import Workspace
@@ -52,6 +52,8 @@ def predict(
         for piece in run.predict_pieces(read(), aim=aim, policy=rule, ray=ray, progress=progress):
             rows, empty = rows + len(piece), empty + int(piece["prediction"].isna().sum())
             yield piece
+        if empty == rows:
+            raise DissensusError(NO_TEXT)
 
     with progress_bar() as progress:
         write_pieces(scored(progress), out, safe=safe)

@@ -34,7 +34,7 @@ def rationales(
     values = {each: result.by_value(pool, each) for each in result.traits.index}
     described = [each for each in values if each in result.passing or each == trait]
     sentences = [findings.rationale_finding(result)]
-    sentences += [findings.push_finding(values[each], each, pool.scale) for each in described]
+    sentences += [findings.push_finding(values[each], each, pool) for each in described]
     tables = {"traits": result.traits}
     if beside:
         if any(runs.get(other).spec.dataset != run.spec.dataset for other in beside):

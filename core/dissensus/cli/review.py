@@ -101,7 +101,9 @@ def routing(
             "softmax_on_its_own_errors": at.baseline_alone,
         }
     if (flagged := flagged_labels(run.card().scale, split_list(flag))) or save:
-        policy = Policy(flagged, allow_below, remove_from, review_from)
+        policy = Policy(
+            flagged, allow_below=allow_below, remove_from=remove_from, review_from=review_from
+        )
         tried = policy.tried_on(run.held_out())
         lines += [policy.describe(), tried.describe()]
         document["policy"] = tried.counts.sum(axis=1).to_dict() | {

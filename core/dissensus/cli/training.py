@@ -11,7 +11,7 @@ from dissensus.cli.options import DatasetName, Json, Ray, RunName, Task, Version
 from dissensus.cli.output import print_json, progress_bar, say
 from dissensus.clustering.representations import METHODS as CLUSTERINGS
 from dissensus.errors import DissensusError
-from dissensus.evaluation.splits import METHODS, Splitting
+from dissensus.evaluation.splits import SPLITTINGS, Splitting
 from dissensus.models import team
 from dissensus.models.catalog import DEFAULT_MODEL, MODELS
 from dissensus.models.settings import PRESETS, Settings
@@ -39,7 +39,7 @@ def train(
     class_weights: Annotated[bool, Option("--class-weights", help="Favour rare labels.")] = False,
     focal_loss: Annotated[bool, Option("--focal-loss", help="Favour hard labels.")] = False,
     seed: Annotated[int, Option(help="For training; the held-out items stay the same.")] = 0,
-    split: Annotated[str | None, Option(help=f"How to test: {', '.join(METHODS)}.")] = None,
+    split: Annotated[str | None, Option(help=f"How to test: {', '.join(SPLITTINGS)}.")] = None,
     folds: Annotated[int | None, Option(help="Test by stratified k-fold, with this k.")] = None,
     repeats: Annotated[int, Option(help="Train and test again with the next seeds.")] = 1,
     split_seed: Annotated[int, Option(help="Draws other held-out items.")] = 0,
@@ -88,7 +88,8 @@ def train(
         raise DissensusError(
             "An estimate is for one device. Ask without --ray or `accelerate launch`."
         )
-    splitting = _splitting(split, folds, repeats, split_seed)
+    method = split or ("own" if folds is None else "k-fold")
+    splitting = Splitting(method, folds=folds, repeats=repeats, seed=split_seed)
     on: dict[str, Any] = {"task": task, "version": version, "splitting": splitting}
     if _only_assists(workspace, name, settings):
         return
@@ -106,14 +107,6 @@ def resume(name: RunName, ray: Ray = None, json: Json = False) -> None:
     workspace = Workspace()
     if not _only_assists(workspace, name, workspace.runs.get(name).spec.settings):
         _follow(workspace.runs.resume(name, ray=ray), json)
-
-
-def _splitting(method: str | None, folds: int | None, repeats: int, seed: int) -> Splitting:
-    if folds is not None and method not in (None, "k-fold"):
-        raise DissensusError(f"--folds is for k-fold, not for --split {method}.")
-    if folds is None:
-        return Splitting(method or "own", repeats=repeats, seed=seed)
-    return Splitting("k-fold", folds, repeats, seed)
 
 
 def _only_assists(workspace: Workspace, name: str, settings: Settings) -> bool:

@@ -81,18 +81,19 @@ def cluster_shuffles(
     return Shuffles(dealt, linkages)
 
 
-def judge_clusters(
+def judge_clusters(dataset: Dataset, clustering: Clustering, *, seed: int = 0) -> Verdict:
+    """Run the shuffle, stability and held-out checks, and test the clusters' link to each trait."""
+    return judge_with(dataset, clustering, None, None, seed)
+
+
+def judge_with(
     dataset: Dataset,
     clustering: Clustering,
-    *,
-    halves: Halves | None = None,
-    shuffles: Shuffles | None = None,
+    halves: Halves | None,
+    shuffles: Shuffles | None,
     seed: int = 0,
 ) -> Verdict:
-    """Run the shuffle, stability and held-out checks, and test each trait's link to the clusters.
-
-    `halves` and `shuffles` don't depend on k, so they can be passed in again.
-    """
+    """The same, with any halves and shuffles that are to hand. They don't depend on k."""
     labels, k = LabelMatrix.of(dataset), clustering.k
     thin = bool(np.median(labels.company()) + 1 < ENOUGH_LABELS_AN_ITEM)
     if k == 1:

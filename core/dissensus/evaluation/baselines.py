@@ -14,6 +14,7 @@ BASELINES = {
     MAJORITY: "One classifier on the majority labels, reading what the run reads, frozen.",
     HABIT: "Each annotator's own most frequent training label, whatever the text.",
 }
+BASELINES_NOTE = " ".join(f"{name.capitalize()}: {about}" for name, about in BASELINES.items())
 
 
 def majority_settings(settings: Settings) -> Settings:

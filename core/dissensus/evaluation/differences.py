@@ -40,7 +40,7 @@ def difference_finding(items: pd.DataFrame, of: int, first: str, second: str) ->
             f"{count(of, 'held-out item')}."
         )
     ours, theirs = (int((items[side] == items["majority"]).sum()) for side in ("first", "second"))
-    clear = ours + theirs and scipy.stats.binomtest(ours, ours + theirs).pvalue < LEVEL
+    clear = ours + theirs and scipy.stats.binomtest(ours, ours + theirs).pvalue <= LEVEL
     return (
         f"By the least-error rule, they predict a different majority on {len(items):,} of "
         f"{count(of, 'held-out item')}. There {quoted([first])} matches the actual majority on "

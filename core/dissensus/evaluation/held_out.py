@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
-from dissensus.agreement.majority import majority_labels
+from dissensus.agreement.majority import majority_codes
 from dissensus.dataset import Dataset, together
 from dissensus.models.prediction import Prediction, joined, rows_of
 from dissensus.models.progress import Progress, silently
@@ -44,7 +44,7 @@ class HeldOut:
     @cached_property
     def majority(self) -> np.ndarray:
         """Each item's actual majority as a position in the scale; negative where tied."""
-        return pd.Index(self.dataset.scale.labels).get_indexer(majority_labels(self.dataset))
+        return majority_codes(self.dataset)
 
     @property
     def uncertainty(self) -> np.ndarray:

@@ -110,11 +110,12 @@ def group_finding(service: GroupService, *, derived: bool = False) -> str:
     row = service.groups.loc[service.worst]
     facts = (
         f"{quoted([service.worst])} ({count(int(row['annotators']), 'annotator')}), with an error "
-        f"of {row['error']:.3f} against {service.others:.3f} for the rest"
+        f"of {row['error']:.3f} against {service.others:.3f} "
+        f"for the other groups of {MIN_GROUP} or more"
     )
     if derived:
         return f"The error is highest for {facts}."
-    if service.p < LEVEL:
+    if service.p <= LEVEL:
         return f"The model serves one group worst: {facts} ({p_value(service.p)})."
     return f"No group is clearly served worse. The highest error may be chance: {facts}."
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -24,13 +24,13 @@ SPLIT_NAMES = {
 }  # fmt: skip
 
 
-METHODS = {
+SPLITTINGS = {
     "own": "The dataset's own split, or a random hold-out if it has none",
     "hold-out": "A random hold-out",
     "k-fold": "Stratified k-fold",
     "annotators": "Unseen annotators",
 }
-MOST_FITS = 100
+FOLDS, MOST_FITS = 5, 100
 
 
 @dataclass(frozen=True)
@@ -39,29 +39,32 @@ class Splitting:
 
     Attributes:
         method: "own", "hold-out", "k-fold" or "annotators".
-        folds: for "k-fold".
+        folds: for "k-fold" alone; 5 unless given.
         repeats: each with the next seed, both for training and for whatever is drawn here.
     """
 
     method: str = "own"
-    folds: int = 5
+    _: KW_ONLY
+    folds: int | None = None
     repeats: int = 1
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if self.method not in METHODS:
-            raise unknown("way to split", self.method, METHODS)
-        if self.folds < 2 or self.repeats < 1 or self.fits > MOST_FITS:
+        if self.method not in SPLITTINGS:
+            raise unknown("way to split", self.method, SPLITTINGS)
+        if self.method != "k-fold" and self.folds is not None:
+            raise DissensusError(f'Folds are for the method "k-fold", not for "{self.method}".')
+        if self.method == "k-fold" and self.folds is None:
+            object.__setattr__(self, "folds", FOLDS)
+        if (self.folds is not None and self.folds < 2) or self.repeats < 1 or self.fits > MOST_FITS:
             raise DissensusError(
                 f"A run takes at least 2 folds and 1 repeat, and at most {MOST_FITS} fits in all."
             )
-        if self.method != "k-fold":
-            object.__setattr__(self, "folds", Splitting.folds)  # so that it sets no runs apart
 
     @property
     def fits_a_repeat(self) -> int:
         """The number of folds, or 1."""
-        return self.folds if self.method == "k-fold" else 1
+        return self.folds or 1
 
     @property
     def fits(self) -> int:
@@ -98,7 +101,7 @@ def splits_of(dataset: Dataset, splitting: Splitting) -> Iterator[Split]:
     """The split of each fit, fold by fold and then repeat by repeat."""
     for seed in range(splitting.seed, splitting.seed + splitting.repeats):
         if splitting.method == "k-fold":
-            yield from _folds(dataset, splitting.folds, seed)
+            yield from _folds(dataset, splitting.fits_a_repeat, seed)
         elif splitting.method == "annotators":
             yield _without_some_annotators(split_items(dataset, seed), seed)
         else:

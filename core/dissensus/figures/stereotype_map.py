@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from dissensus.figures.style import BLUE, GREY, RED, finish, literal
+from dissensus.figures.style import GREY, LOW_TO_HIGH, finish, literal
 
 WIDTH, HEIGHT, LETTER, LINE = 800, 440, 7.5, 17  # roughly, in pixels
 SIDES = {
@@ -13,12 +13,12 @@ SIDES = {
     "middle right": (1, 0),
     "middle left": (-1, 0),
 }
-MOST_TERMS = 30
+MOST_DOTS = 30
 
 
 def stereotype_map(terms: pd.DataFrame, shade: str, title: str) -> go.Figure:
     """The commonest terms, sized by `items` and coloured by a column. Some names need a hover."""
-    terms = terms.nlargest(MOST_TERMS, "items")
+    terms = terms.nlargest(MOST_DOTS, "items")
     sizes = 8 + 14 * np.sqrt(terms["items"] / terms["items"].max()).to_numpy()
     names = [literal(term, 24) for term in terms.index]
     sides = _sides(terms, sizes)
@@ -36,7 +36,7 @@ def stereotype_map(terms: pd.DataFrame, shade: str, title: str) -> go.Figure:
         marker={
             "size": sizes.tolist(),
             "color": terms[shade].tolist() if terms[shade].notna().any() else GREY,
-            "colorscale": [[0, BLUE], [0.5, "#B9BFC6"], [1, RED]],
+            "colorscale": LOW_TO_HIGH,
             "colorbar": {"title": {"text": title, "side": "right"}, "tickformat": ".0%"},
         },
     )

@@ -16,6 +16,9 @@ PALETTE = [
     "#8C6BB1", "#999933", "#44AA99", "#AA4499", "#DDCC77", "#A6761D",
 ]  # fmt: skip
 BLUE, RED, GREY = PALETTE[0], PALETTE[5], "#8A949E"
+LOW_TO_HIGH = [[0, BLUE], [0.5, "#B9BFC6"], [1, RED]]
+# For cells that hold a number, which must be legible in either theme.
+PALE_ORANGE, PAPER, PALE_BLUE, INK = "#F0A56B", "#F7F7F7", "#6DB6E3", "#1B2530"
 
 
 def literal(text: object, length: int = 40) -> str:
@@ -45,7 +48,7 @@ def label_colours(scale: Scale) -> dict[str, str]:
 
     if scale.kind == "nominal":
         return {label: colour(number) for number, label in enumerate(scale.labels)}
-    shades = sample_colorscale([[0, BLUE], [0.5, "#B9BFC6"], [1, RED]], list(scale.positions))
+    shades = sample_colorscale(LOW_TO_HIGH, list(scale.positions))
     return dict(zip(scale.labels, shades, strict=True))
 
 

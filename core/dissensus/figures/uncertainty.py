@@ -3,7 +3,7 @@
 import plotly.graph_objects as go
 
 from dissensus.evaluation.uncertainty import Uncertainties
-from dissensus.figures.style import BLUE, RED, finish
+from dissensus.figures.style import BLUE, INK, PALE_BLUE, PALE_ORANGE, PAPER, RED, finish
 
 
 def correlation_grid(result: Uncertainties) -> go.Figure:
@@ -15,8 +15,8 @@ def correlation_grid(result: Uncertainties) -> go.Figure:
         y=names,
         zmin=-1,
         zmax=1,
-        colorscale=[[0, "#F0A56B"], [0.5, "#F7F7F7"], [1, "#6DB6E3"]],
-        textfont_color="#1B2530",
+        colorscale=[[0, PALE_ORANGE], [0.5, PAPER], [1, PALE_BLUE]],
+        textfont_color=INK,
         showscale=False,
         texttemplate="%{z:.2f}",
         hoverinfo="skip",

@@ -30,7 +30,7 @@ def clearest_shift(keys: pd.DataFrame, condition: pd.Series, *, paired: bool) ->
         for first, second in combinations(means.columns, 2):
             if test := _t_test(means[first], means[second]):
                 tests.append((*test, label, first, second))
-    if not tests or (p := min(tests)[0] * len(tests)) >= LEVEL:
+    if not tests or (p := min(tests)[0] * len(tests)) > LEVEL:
         return None
     _, gap, label, first, second = min(tests)
     more, less = (first, second) if gap > 0 else (second, first)

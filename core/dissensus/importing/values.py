@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable
 import numpy as np
 import pandas as pd
 
-from dissensus.errors import unknown
+from dissensus.errors import DissensusError, unknown
 
 NUMBER = re.compile(r"[+-]?(?:(?:0|[1-9][0-9]*)(?:[.,][0-9]+)?|[.,][0-9]+)(?:[eE][+-]?[0-9]{1,2})?")
 THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
@@ -42,6 +42,16 @@ def all_numbers(values: Collection[str]) -> bool:
 def to_number(value: str) -> float:
     """The number in a cell that `is_number`."""
     return float(value.replace(",", "."))
+
+
+def read_cuts(typed: str) -> tuple[float, ...]:
+    """Where bins start, from `30, 45.5`. A range or a thousands separator is never guessed at."""
+    parts = [part for part in re.split(r"[,;\s]+", typed) if part]
+    if parts and (not all_numbers(parts) or (re.search(r"\d,\d", typed) and " " in typed.strip())):
+        raise DissensusError(
+            f'"{typed}" should be plain numbers with commas between them, such as 30, 45.5, 60000.'
+        )
+    return tuple(sorted(set(map(to_number, parts))))
 
 
 def plain(value: str) -> str:

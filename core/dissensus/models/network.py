@@ -8,6 +8,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import Tensor, nn
 
+from dissensus.checksum import BLANK, seal, verified
 from dissensus.errors import DissensusError
 from dissensus.models import spelling
 from dissensus.models.card import WEIGHTS
@@ -61,14 +62,15 @@ class Network(nn.Module):
         """Write the weights."""
         folder.mkdir(parents=True, exist_ok=True)
         weights = {name: value.cpu() for name, value in self.state_dict().items()}
-        (folder / WEIGHTS).write_bytes(save(weights))
+        (folder / WEIGHTS).write_bytes(save(weights, BLANK))
+        seal(folder / WEIGHTS)
 
     def load(self, folder: Path) -> None:
         """Read the weights that `save` wrote."""
         try:
-            self.load_state_dict(load((folder / WEIGHTS).read_bytes()))
-        except (OSError, SafetensorError, RuntimeError) as error:
-            raise DissensusError("The run's weights are damaged. Train it again.") from error
+            self.load_state_dict(load(verified(folder / WEIGHTS).read_bytes()))
+        except (OSError, ValueError, SafetensorError, RuntimeError) as error:
+            raise DissensusError(f"The weights in {folder} are damaged. Train again.") from error
 
 
 def network_for(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from dissensus.agreement.majority import NO_MAJORITY, majority_labels, winners
+from dissensus.agreement.majority import NO_MAJORITY, majority_codes, winners
 from dissensus.dataset import Dataset, tally
 from dissensus.traits import natural_order
 from dissensus.wording import count
@@ -87,7 +87,7 @@ class Panel:
     def targets(self, dataset: Dataset) -> Targets:
         """Each voter's own majority on each item, ties dropped; for an annotator, their label."""
         if self.noun == EVERYONE:
-            label = pd.Index(dataset.scale.labels).get_indexer(majority_labels(dataset))
+            label = majority_codes(dataset)
             item = np.flatnonzero(label != NO_MAJORITY)
             return Targets(item, np.zeros_like(item), label[item])
         item, annotator, label = dataset.codes

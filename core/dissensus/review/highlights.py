@@ -55,8 +55,8 @@ def highlight(model: "Model", text: str, context: str | None = None) -> Highligh
     scale = model.card.scale
     shares = model.shares(pd.DataFrame({"text": variants, "context": context}, dtype="str"))
     if scale.kind == "ordinal":
-        about = f'expected label ("{scale.labels[0]}" is {scale.values[0]:g})'
-        prediction = shares @ scale.values
+        about = f'expected label ("{scale.labels[0]}" is {scale.numbers[0]:g})'
+        prediction = shares @ scale.numbers
     else:
         label = 1 if scale.positive else int(np.argmax(shares[0]))
         about, prediction = f'expected share of "{scale.labels[label]}"', shares[:, label]

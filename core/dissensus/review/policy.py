@@ -1,6 +1,6 @@
 """Thresholds that allow a post, remove it, or send it to a person."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 import pandas as pd
@@ -26,12 +26,14 @@ class Policy:
     """
 
     flagged: tuple[str, ...]
+    _: KW_ONLY
     allow_below: float = 0.3
     remove_from: float = 0.7
     review_from: float | None = None
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "flagged", tuple(self.flagged))
+        labels = [self.flagged] if isinstance(self.flagged, str) else self.flagged
+        object.__setattr__(self, "flagged", tuple(labels))
         if not self.flagged:
             raise DissensusError("Say which labels count as a violation (--flag).")
         if not all(

@@ -8,6 +8,7 @@ from dissensus.clustering.saved import SavedClustering, with_clusterings
 from dissensus.dataset import Dataset
 from dissensus.errors import DissensusError, unknown
 from dissensus.workspace import visitors
+from dissensus.workspace.cluster_jobs import ClusterJobs
 from dissensus.workspace.files import (
     check_name,
     folder_name,
@@ -18,7 +19,6 @@ from dissensus.workspace.files import (
     writing,
 )
 from dissensus.workspace.home import Home
-from dissensus.workspace.surveys import Surveys
 
 FILE = "clustering.json"
 
@@ -54,9 +54,9 @@ class Clusterings:
         """The dataset with its clusterings among its traits."""
         return with_clusterings(dataset, self.all(dataset))
 
-    def surveys(self, dataset: Dataset, labels: Dataset) -> Surveys:
+    def cluster_jobs(self, dataset: Dataset, labels: Dataset) -> ClusterJobs:
         """The background jobs that cluster a dataset's labels, or a part of them."""
-        return Surveys(self._home, dataset, labels)
+        return ClusterJobs(self._home, dataset, labels)
 
     def save(self, dataset: Dataset, clustering: SavedClustering) -> None:
         """Store a clustering under its name."""

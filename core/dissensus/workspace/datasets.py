@@ -159,9 +159,9 @@ class Datasets:
         remove_folder(self._version_folder(name).parent, self._home.scratch)
         for fingerprint in own.difference(*map(self.fingerprints, self.names())):
             remove_folder(self._home.clusterings / fingerprint, self._home.scratch)
-            for survey in self._home.surveys.glob(f"{fingerprint}_*/"):
-                Job(survey).cancel()
-                remove_folder(survey, self._home.scratch)
+            for each in self._home.cluster_jobs.glob(f"{fingerprint}_*/"):
+                Job(each).cancel()
+                remove_folder(each, self._home.scratch)
 
     def fingerprints(self, name: str) -> set[str]:
         """Those of every task in every version of a dataset."""

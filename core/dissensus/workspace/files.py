@@ -6,7 +6,7 @@ import math
 import re
 import shutil
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -15,7 +15,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from safetensors import SafetensorError
+from safetensors.numpy import load, save
 
+from dissensus.checksum import BLANK, seal, verified
 from dissensus.disk import flush
 from dissensus.errors import DissensusError
 
@@ -153,6 +155,18 @@ def read_arrays(path: Path) -> dict[str, np.ndarray]:
         name: np.array(column.tolist(), dtype=None if len(column) else int)
         for name, column in read_parquet(path).items()
     }
+
+
+def write_tensors(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
+    """Arrays of any shapes, as safetensors."""
+    path.write_bytes(save({name: np.ascontiguousarray(a) for name, a in arrays.items()}, BLANK))
+    seal(path)
+
+
+def read_tensors(path: Path) -> dict[str, np.ndarray]:
+    """What `write_tensors` wrote."""
+    with reading(path):
+        return load(verified(path).read_bytes())
 
 
 def _plain(content: Any) -> Any:

@@ -6,9 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
-from safetensors.numpy import load, save
 
 from dissensus.dataset import Dataset
 from dissensus.evaluation.baselines import Habits
@@ -24,10 +22,12 @@ from dissensus.workspace.files import (
     read_arrays,
     read_json,
     read_parquet,
+    read_tensors,
     reading,
     write_arrays,
     write_json,
     write_parquet,
+    write_tensors,
 )
 
 if TYPE_CHECKING:
@@ -52,10 +52,7 @@ class FitFiles:
             self.folder / "seen.parquet", pd.DataFrame({"text": sorted(trial.seen_texts)})
         )
         if trial.rationale:
-            arrays = {
-                name: np.ascontiguousarray(a) for name, a in trial.rationale._asdict().items()
-            }
-            (self.folder / "rationale.safetensors").write_bytes(save(arrays))
+            write_tensors(self.folder / "rationale.safetensors", trial.rationale._asdict())
         if trial.trait_p is not None:
             write_parquet(self.folder / "trait-tests.parquet", trial.trait_p.reset_index())
         for role, held_out in trial.held_out.items():
@@ -102,7 +99,7 @@ class FitFiles:
     def explained(self) -> Explained:
         """The held-out labels with their rationales."""
         with reading(path := self.folder / "rationale.safetensors"):
-            rationale = Rationale(**load(path.read_bytes()))
+            rationale = Rationale(**read_tensors(path))
         return Explained(self.held_out(), self.card().traits.names, rationale)
 
     def trait_p(self) -> pd.Series:

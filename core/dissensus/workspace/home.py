@@ -56,7 +56,7 @@ class Home:
         self.host: Home | None = Home(stage) if stage != self.path and stage.is_dir() else None
         self.scratch = self.path / "tmp"
         self.clusterings = self.path / "clusterings"
-        self.surveys = self.path / "surveys"
+        self.cluster_jobs = self.path / "cluster-jobs"
         self.policies = self.path / "policies"
         self.embeddings: Path = (self.host or self).path / "embeddings"
         self.jobs: Path = (self.host or self).path / "jobs"

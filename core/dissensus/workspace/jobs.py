@@ -55,8 +55,9 @@ CANCELLED = Status("cancelled", "Cancelled.")
 class Job:
     """A folder with `status.json`, `process.json` and `log.txt`."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, memory_advice: str = MEMORY_ADVICE) -> None:
         self.folder = folder
+        self._advice = memory_advice
         self.log = folder / "log.txt"
         self._cancelled = folder / "cancelled"
 
@@ -101,7 +102,7 @@ class Job:
             return status
         if self._cancelled.exists():
             return CANCELLED
-        cause = f"It was killed, or the machine was restarted or ran out of memory. {MEMORY_ADVICE}"
+        cause = f"It was killed, or the machine was restarted or ran out of memory. {self._advice}"
         with suppress(OSError):
             if shutil.disk_usage(self.folder).free < FULL_DISK_BYTES:
                 cause = "The disk is full. Free some space, and resume."
@@ -167,7 +168,7 @@ class Job:
                 self.mark_done()
         except Exception as error:
             traceback.print_exc()
-            self._report(Status("failed", _cause(error)))
+            self._report(Status("failed", _cause(error, self.log)))
 
     def _report(self, status: Status) -> None:
         write_json(self.folder / "status.json", asdict(status))
@@ -204,9 +205,9 @@ def _turn(line: Path, ticket: str) -> Iterator[None]:
         mine.unlink(missing_ok=True)
 
 
-def _cause(error: Exception) -> str:
+def _cause(error: Exception, log: Path) -> str:
     if isinstance(error, DissensusError):
         return str(error)
     if isinstance(error, OSError) and error.strerror:
         return f"It couldn't read or write its files: {error.strerror}."
-    return f"Something unexpected went wrong ({type(error).__name__}: {error}). See the run's log."
+    return f"Something unexpected went wrong ({type(error).__name__}: {error}). See {log}."

@@ -56,7 +56,7 @@ def _trained(run: Run) -> Trained:
         created=spec.created,
         card=run.card(),
         splitting=spec.splitting,
-        held_out=spec.held_out,
+        how_split=spec.held_out,
         versions=spec.versions,
         results=run.results(),
         rationales=run.rationales() if MODELS[spec.settings.model].gives_rationales else None,

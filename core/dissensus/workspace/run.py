@@ -27,7 +27,7 @@ from dissensus.models.vectors import TextVectors
 from dissensus.review.highlights import Highlights, highlight
 from dissensus.review.policy import Policy
 from dissensus.review.routing import Routing
-from dissensus.review.scoring import NO_TEXT, Aim, score_posts
+from dissensus.review.scoring import Aim, score_posts
 from dissensus.wording import quoted
 from dissensus.workspace.distributed.address import prepare_for
 from dissensus.workspace.files import folder_name
@@ -115,7 +115,7 @@ class Run:
             ray: the `HOST:PORT` of a Ray cluster to spread the work over.
         """
         pieces = [posts]
-        if ray is not None:
+        if ray is not None and len(posts):
             pieces = [posts.iloc[n : n + ROWS_A_PIECE] for n in range(0, len(posts), ROWS_A_PIECE)]
         scored = self.predict_pieces(pieces, aim=aim, policy=policy, ray=ray, progress=progress)
         return pd.concat(list(scored))
@@ -132,18 +132,11 @@ class Run:
         """The same for a table that comes in pieces, and is never held whole."""
         how: dict[str, Any] = {"aim": aim, "policy": policy, "progress": progress}
         if ray is None:
-            scored: Iterable[pd.DataFrame] = (score_posts(self.model, p, **how) for p in pieces)
-        else:
-            prepare_for(ray)
-            from dissensus.workspace.distributed.scoring import score_on_ray
+            return (score_posts(self.model, piece, **how) for piece in pieces)
+        prepare_for(ray)
+        from dissensus.workspace.distributed.scoring import score_on_ray
 
-            scored = score_on_ray(ray, self.model, pieces, **how)
-        any_text = False
-        for piece in scored:
-            any_text |= piece["prediction"].notna().any()
-            yield piece
-        if not any_text:
-            raise DissensusError(NO_TEXT)
+        return score_on_ray(ray, self.model, pieces, **how)
 
     def routing(self) -> Routing:
         """Its errors on the held-out items, and how many of them a review budget would catch."""

@@ -42,12 +42,12 @@ def check_turn(home: Home) -> None:
 
 
 def jobs_in(home: Home) -> list[Job]:
-    """Those of a workspace's own runs, queues and surveys."""
+    """Those of a workspace's own runs, queues and cluster jobs."""
     return [Job(status.parent) for status in home.path.glob("*/*/status.json")]
 
 
 def _check_room(home: Home) -> None:
     check_turn(home)
-    stored = [job for job in jobs_in(home) if job.folder.parent != home.surveys]
+    stored = [job for job in jobs_in(home) if job.folder.parent != home.cluster_jobs]
     if home.host and len(stored) >= MOST_STORED:
         refuse(home, f"keep more than {MOST_STORED} runs and queues. Delete one first")

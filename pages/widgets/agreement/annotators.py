@@ -28,7 +28,7 @@ _view = cached.cached("Finding their peers")(view_annotator)
 
 def show(view: View) -> None:
     """The readings of all annotators, lowest kappa first, with one picked."""
-    everyone = cached.read_annotators(view.dataset, view.rules)
+    everyone = cached.read_annotators(view.dataset, **vars(view.rules))
     text.finding(findings.readings_finding(everyone))
     if everyone[["kappa", "follows_items"]].notna().all(axis=1).any():
         chart(readings_scatter(everyone), "readings")

@@ -15,7 +15,7 @@ from dissensus.bias.table import term_table
 from dissensus.bias.terms import TermRates, disagreement_contrasts, measure_terms
 from dissensus.dataset import Dataset
 from dissensus.figures.intervals import interval_dots
-from dissensus.figures.stereotype_map import MOST_TERMS, stereotype_map
+from dissensus.figures.stereotype_map import MOST_DOTS, stereotype_map
 from dissensus.figures.term_rates import term_rate_dots
 from dissensus.importing.side_tables import read_ratings
 from dissensus.models.encoder_choice import EncoderId
@@ -69,7 +69,7 @@ class Sections:
         shown = listed[listed["items"] >= min(FEWEST_POSTS, listed["items"].max())]
         chart(stereotype_map(shown, shade, SHARES[shade]), "stereotype-map")
         text.note(
-            f"The {min(len(shown), MOST_TERMS)} most frequent terms. Hover over an unnamed dot."
+            f"The {min(len(shown), MOST_DOTS)} most frequent terms. Hover over an unnamed dot."
         )
         _effects(studies.label_study(self.rates, scores), findings.AN_SD, "study-2")
         with st.expander("Every term's scores"):

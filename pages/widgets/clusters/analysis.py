@@ -8,7 +8,7 @@ from dissensus.clustering import clusters, halves, hierarchy, indices, layout, p
 from dissensus.clustering.representations import METHODS
 from dissensus.dataset import Dataset
 from dissensus.errors import DissensusError
-from dissensus.workspace.surveys import Found, Survey, Surveys, labels_only
+from dissensus.workspace.cluster_jobs import ClusterJob, ClusterJobs, Found, labels_only
 from pages.widgets import state
 from pages.widgets.cached import cached
 
@@ -16,7 +16,7 @@ CROWD = 300  # annotators; with more, the checks take too long to wait for
 
 portrait = cached("Finding where they part from the rest")(portraits.portray)
 _labels = cached("Reading the labels")(labels_only)
-_read = cached("Opening the clusters")(Survey.read)
+_read = cached("Opening the clusters")(ClusterJob.read)
 _tree = cached("Clustering annotators")(hierarchy.grow_tree)
 _shuffles = cached("Clustering shuffled labels")(verdict.cluster_shuffles)
 
@@ -25,20 +25,20 @@ def is_crowd(dataset: Dataset) -> bool:
     return len(dataset.annotators) > CROWD
 
 
-def surveys(dataset: Dataset) -> Surveys:
-    return state.workspace().clusterings.surveys(state.dataset(), _labels(dataset))
+def cluster_jobs(dataset: Dataset) -> ClusterJobs:
+    return state.workspace().clusterings.cluster_jobs(state.dataset(), _labels(dataset))
 
 
-def surveyed(dataset: Dataset, method: str) -> Found | None:
+def from_job(dataset: Dataset, method: str) -> Found | None:
     """What a background job has found, if anything. It is what this page would find itself."""
-    if is_crowd(dataset) and (survey := surveys(dataset).get(method)).done:
+    if is_crowd(dataset) and (job := cluster_jobs(dataset).get(method)).done:
         with suppress(DissensusError):
-            return _read(survey)
+            return _read(job)
     return None
 
 
 def can_check(dataset: Dataset, method: str) -> bool:
-    return not is_crowd(dataset) or surveyed(dataset, method) is not None
+    return not is_crowd(dataset) or from_job(dataset, method) is not None
 
 
 def can_draw(dataset: Dataset, method: str) -> bool:
@@ -46,11 +46,11 @@ def can_draw(dataset: Dataset, method: str) -> bool:
 
 
 def tree(dataset: Dataset, method: str) -> hierarchy.Tree:
-    return found.tree if (found := surveyed(dataset, method)) else _tree(_labels(dataset), method)
+    return found.tree if (found := from_job(dataset, method)) else _tree(_labels(dataset), method)
 
 
 def held_out(dataset: Dataset, method: str) -> halves.Halves:
-    found = surveyed(dataset, method)
+    found = from_job(dataset, method)
     return found.halves if found else _halves(_labels(dataset), method)
 
 
@@ -84,9 +84,9 @@ def _judge(dataset: Dataset, method: str, k: int) -> verdict.Verdict:
     cut = clustering(dataset, method, k)
     if k == 1:
         return verdict.judge_clusters(dataset, cut)
-    found = surveyed(dataset, method)
+    found = from_job(dataset, method)
     dealt = found.shuffles if found else _shuffles(_labels(dataset), method)
-    return verdict.judge_clusters(dataset, cut, halves=held_out(dataset, method), shuffles=dealt)
+    return verdict.judge_with(dataset, cut, held_out(dataset, method), dealt)
 
 
 @cached("Laying out the map, which is slow the first time")

@@ -1,13 +1,14 @@
 """What the user has corrected in the import so far. Everything else is guessed afresh."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
+from dissensus.errors import DissensusError
 from dissensus.importing.recipe import ROLES, Recipe
+from dissensus.importing.values import read_cuts
 from pages.widgets import text
 
 LABELS = ("order", "ordinal", "positive", "label_bins")
@@ -18,6 +19,7 @@ OF_LABEL = (*LABELS, "rename", "abstain", "multi_select")
 # Choices that no longer make sense once another has changed.
 DEPENDENTS = {
     "encoding": ("columns", *COLUMNS, *OF_LABEL, *TRAITS),
+    "sheet": ("layout", "columns", *COLUMNS, *OF_LABEL, *TRAITS),
     "layout": ("columns", *COLUMNS, *OF_LABEL, *TRAITS),
     "columns": (*COLUMNS, *OF_LABEL, *TRAITS),
     "label": (*OF_LABEL, *TRAITS),
@@ -61,17 +63,20 @@ def cuts_input(
     store: Callable[[list[float]], Any] = lambda cuts: cuts,
 ) -> None:
     """A text box for where bins start."""
+    key, refusal = f"import:{field}:{label}", f"import:refused:{label}"
 
-    def parse(typed: str) -> Any:
-        return store(sorted({float(cut) for cut in re.findall(r"-?[0-9]*\.?[0-9]+", typed)}))
+    def take() -> None:
+        try:
+            correct(field, store(list(read_cuts(st.session_state[key]))))
+        except DissensusError as error:
+            st.session_state[refusal] = str(error)
 
-    shown = ", ".join(f"{cut:g}" for cut in cuts)
+    st.session_state[key] = ", ".join(f"{cut:.15g}" for cut in cuts)
     st.text_input(
-        text.literal(label),
-        placeholder="such as 30, 45, 60",
-        width=320,
-        **bound(field, shown, parse, label),
+        text.literal(label), key=key, on_change=take, placeholder="such as 30, 45, 60", width=320
     )
+    if message := st.session_state.pop(refusal, None):
+        text.warn(message)
 
 
 def correct(field: str, value: Any) -> None:

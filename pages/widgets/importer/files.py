@@ -19,6 +19,12 @@ from pages.widgets import entry, text
 from pages.widgets.importer import choices
 
 SHOWN_FILES = 6
+# Each with the corrections that it outdates. A mapping outdates them all.
+SIDE_FILES = {
+    "Annotators' traits": choices.forget_columns,
+    "Items' texts": choices.forget_columns,
+    "Mapping": choices.forget,
+}
 
 remembered = st.cache_resource(
     scope="session",
@@ -49,12 +55,8 @@ def choose() -> Files | None:
     )
     with st.expander("Annotator file, item texts or a saved mapping"):
         people, items, mapping = (
-            place.file_uploader(
-                label, key=choices.uploader_key(label), on_change=choices.forget_columns
-            )
-            for place, label in zip(
-                st.columns(3), ("Annotators' traits", "Items' texts", "Mapping"), strict=True
-            )
+            place.file_uploader(label, key=choices.uploader_key(label), on_change=forget)
+            for place, (label, forget) in zip(st.columns(3), SIDE_FILES.items(), strict=True)
         )
     address = None if uploads or entry.ACCESS.workshop else _public_corpus()
     choices.start_from(Recipe.from_json(mapping.getvalue()) if mapping else Recipe())
@@ -83,7 +85,9 @@ def describe(tables: list[Table]) -> None:
     st.dataframe(max(tables, key=lambda table: len(table.frame)).frame.head(4), hide_index=True)
     recipe = choices.recipe()
     if recipe.sheet:
-        st.button("Choose another sheet", type="tertiary", on_click=choices.forget)
+        st.button(
+            "Choose another sheet", type="tertiary", on_click=choices.correct, args=("sheet", None)
+        )
     if recipe.encoding or any(table.in_code_page for table in tables):
         st.selectbox(
             "Letters look wrong? Choose the encoding",

@@ -7,6 +7,7 @@ from dissensus.dataset import KEYS
 from dissensus.figures.stacked import label_bars
 from dissensus.importing.assemble import Imported
 from dissensus.wording import listing
+from dissensus.workspace.datasets import DEMO
 from pages.widgets import state, text
 from pages.widgets.dataset_list import open_dataset
 from pages.widgets.importer import choices
@@ -41,7 +42,8 @@ def save(imported: Imported, suggested_name: str) -> None:
     datasets = state.workspace().datasets
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.text_input("Name", suggested_name[:80], width=320).strip()
-        new_version = name in datasets.names()[1:] and st.checkbox("Save as a new version")
+        taken = name != DEMO and name in datasets.names()
+        new_version = taken and st.checkbox("Save as a new version")
         clicked = st.button("Save dataset", type="primary", icon=":material/save:")
         st.download_button(
             "Save the mapping",

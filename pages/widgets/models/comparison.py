@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dissensus.evaluation.baselines import BASELINES
+from dissensus.evaluation.baselines import BASELINES_NOTE
 from dissensus.evaluation.comparison import Comparison, best_of, comparison_finding
 from dissensus.evaluation.metrics import HEADLINE, f1_note
 from dissensus.figures.scores import baseline_gaps, score_bars
@@ -48,8 +48,7 @@ def show(comparison: Comparison, held_out: str, name: str = "scores") -> None:
     table(whole, name, columns | wide, column_order=["run", *columns])
     floor = scores["flag_everything_f1"].dropna()
     flag_all = f" Flagging every post would score {floor.iloc[0]:.3f}." if len(floor) else ""
-    baselines = " ".join(f"{key.capitalize()}: {about}" for key, about in BASELINES.items())
-    text.note(f"{baselines} {f1_note(comparison.scale)}{flag_all}")
+    text.note(f"{BASELINES_NOTE} {f1_note(comparison.scale)}{flag_all}")
     with st.expander("Every difference, with its interval"):
         table(comparison.differences, f"{name}-differences")
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from dissensus.clustering.representations import METHODS as CLUSTERINGS
-from dissensus.evaluation.splits import METHODS, Splitting
+from dissensus.evaluation.splits import FOLDS, SPLITTINGS, Splitting
 from dissensus.models.settings import DEVICES, Settings
 from pages.widgets import entry, state
 
@@ -43,10 +43,10 @@ def choose_settings() -> Settings:
 def choose_splitting() -> Splitting:
     """How to test."""
     wide, left, right = st.columns([2, 1, 1])
-    method = wide.selectbox("Test by", list(METHODS), format_func=METHODS.__getitem__)
+    method = wide.selectbox("Test by", list(SPLITTINGS), format_func=SPLITTINGS.__getitem__)
     repeats = left.number_input("Repeats", 1, 20, help="Each with the next seed.")
-    folds = right.number_input("Folds", 2, 20, Splitting.folds, disabled=method != "k-fold")
-    return Splitting(method, folds, repeats)
+    folds = right.number_input("Folds", 2, 20, FOLDS, disabled=method != "k-fold")
+    return Splitting(method, folds=folds if method == "k-fold" else None, repeats=repeats)
 
 
 def _choose_training() -> Settings:

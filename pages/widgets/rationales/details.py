@@ -23,8 +23,7 @@ def ranking(runs: dict[str, Run]) -> None:
     methods = {model: rationales_of(run) for model, run in runs.items()}
     chart(importance_bars(methods), "importance")
     text.note(
-        "Importance is the mean chance that a trait's gate is open under aware-hard, and otherwise "
-        "its share of |input × gradient|. With several seeds, lines span them. Only a trait "
+        f"{findings.IMPORTANCE} With several seeds, lines span them. Only a trait "
         f"marked {PASSES} passes the permutation test; the others may rank high by chance."
     )
     p = next(iter(methods.values())).traits["p"]
@@ -35,9 +34,10 @@ def by_value(result: Rationales, dataset: Dataset) -> None:
     """Which way each value of a trait pushes, and on which posts."""
     trait = st.selectbox("Trait", result.traits.index, width=320)
     values = result.by_value(dataset, trait)
-    text.say(findings.push_finding(values, trait, dataset.scale))
+    text.say(findings.push_finding(values, trait, dataset))
     if trait not in result.passing:
-        text.warn("This trait doesn't pass the permutation test, so its push may be chance.")
+        why = findings.shortfall(result.traits.at[trait, "p"])
+        text.warn(f"This trait {why}, so its push may be chance.")
     left, right = st.columns(2, gap="large")
     unit = "points" if dataset.scale.kind == "ordinal" else "probability"
     with left:

@@ -62,7 +62,7 @@ def _choose_policy(run: Run) -> Policy | None:
     if not flagged:
         text.inform("Say which labels count as a violation.")
         return None
-    return Policy(flagged, low, high, doubt)
+    return Policy(flagged, allow_below=low, remove_from=high, review_from=doubt)
 
 
 def _consequences(run: Run, policy: Policy, reviewer: Reviewer) -> None:

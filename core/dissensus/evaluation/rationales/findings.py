@@ -3,14 +3,18 @@
 import pandas as pd
 
 from dissensus.agreement.significance import MIN_GROUP
-from dissensus.evaluation.rationales.importance import Rationales
-from dissensus.scale import Scale
+from dissensus.dataset import Dataset
+from dissensus.evaluation.rationales.importance import Rationales, label_gap
 from dissensus.traits import MISSING
 from dissensus.wording import count, listing, quoted
 
 CAUTION = (
     "These are associations within this pool of annotators. They don't show that a trait causes a "
     "judgement, or that they hold for other people who share it."
+)
+IMPORTANCE = (
+    "Importance is the mean chance that a trait's gate is open under aware-hard, and otherwise its "
+    "share of |input × gradient|."
 )
 
 
@@ -30,16 +34,22 @@ def rationale_finding(result: Rationales) -> str:
     )
     if passing[0] == traits.index[0]:
         return f"{sentence} The model leans most on {top}."
-    return f"{sentence} The model leans most on {top}, but that doesn't pass the test."
+    return f"{sentence} The model leans most on {top}, but that {shortfall(traits['p'].iloc[0])}."
 
 
-def push_finding(values: pd.DataFrame, trait: str, scale: Scale) -> str:
+def shortfall(p: float) -> str:
+    """Why a trait isn't declared important."""
+    return "couldn't be tested" if pd.isna(p) else "doesn't pass the test"
+
+
+def push_finding(values: pd.DataFrame, trait: str, dataset: Dataset) -> str:
     """Which way the model has a trait push, and whether the labels themselves bear that out."""
     values = values[values["annotators"] >= MIN_GROUP].drop(MISSING, errors="ignore")
     if len(values) < 2:
         return f"Too few annotators share values of {quoted([trait])} to say which way it pushes."
     high, low = values["push"].idxmax(), values["push"].idxmin()
-    push, observed = (values.at[high, each] - values.at[low, each] for each in ("push", "observed"))
+    push, scale = values.at[high, "push"] - values.at[low, "push"], dataset.scale
+    observed, shared = label_gap(dataset, trait, high, low, values["toward"].iloc[0])
     if push < 0.005:
         return f"In the model, {quoted([trait])} hardly pushes either way, on average."
 
@@ -52,11 +62,12 @@ def push_finding(values: pd.DataFrame, trait: str, scale: Scale) -> str:
     change = f"a chance of {toward} that is {points(push)} higher"
     if scale.kind == "ordinal":
         change = f"a label {points(push)} nearer {toward}"
-    check = ""
+    both = f"the {count(shared, 'item')} that both groups labelled"
+    check = " They labelled no item in common, so the labels can't bear that out."
     if observed >= 0:
-        check = f" In the labels themselves, the gap is {points(observed)}."
+        check = f" On {both}, the actual gap is {points(observed)}."
     elif observed < 0:
-        check = f" But the labels themselves differ the other way, by {points(observed)}."
+        check = f" But on {both}, they differ the other way, by {points(observed)}."
     return (
         f"Other traits being equal, the model predicts {change} where {quoted([trait])} is "
         f"{quoted([high])} than where it is {quoted([low])}.{check}"

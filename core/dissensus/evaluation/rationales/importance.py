@@ -60,7 +60,7 @@ class Rationales:
         table = pd.DataFrame(
             {"importance": each.mean(), "sd": each.std(), "low": each.min(), "high": each.max()}
         )
-        table = table.assign(p=p, passes=lambda rows: rows["p"] < LEVEL).rename_axis("trait")
+        table = table.assign(p=p, passes=lambda rows: rows["p"] <= LEVEL).rename_axis("trait")
         return cls(table.sort_values("importance", ascending=False, kind="stable"), fits)
 
     @property
@@ -131,6 +131,16 @@ class Rationales:
         if trait not in self.traits.index:
             raise unknown("trait", trait, self.traits.index)
         return pd.concat([fit.of_trait(trait) for fit in self.fits if trait in fit.traits])
+
+
+def label_gap(dataset: Dataset, trait: str, one: str, other: str, toward: str) -> tuple[float, int]:
+    """How much further toward a label one group goes than another, and on how many shared items."""
+    scale, (item, annotator, label) = dataset.scale, dataset.codes
+    values = np.array(scale.labels) == toward if scale.kind == "nominal" else scale.values
+    group, given = dataset.groups(trait).array[annotator], pd.Series(values[label], item, float)
+    ours, theirs = (given[group == name].groupby(level=0).mean() for name in (one, other))
+    gaps = (ours - theirs).dropna()
+    return float(gaps.mean()), len(gaps)
 
 
 def side_by_side(columns: Mapping[str, Rationales], field: str = "importance") -> pd.DataFrame:

@@ -44,9 +44,8 @@ def blocks(subject: Subject) -> Iterator[Block]:
         yield Table.of(result.traits, "Trait", importance=decimal("Importance"), p=p_column("p"))
     yield Chart(
         importance_bars(methods),
-        "Importance is the mean chance that a trait's gate is open under aware-hard, and otherwise "
-        f"its share of |input × gradient|. Only a trait marked {PASSES} passes the permutation "
-        "test; the others may rank high by chance.",
+        f"{findings.IMPORTANCE} Only a trait marked {PASSES} passes the permutation test; the "
+        "others may rank high by chance.",
     )
     yield Text(findings.CAUTION, "note")
     yield Facts(
@@ -60,7 +59,7 @@ def blocks(subject: Subject) -> Iterator[Block]:
 
 def _push(subject: Subject, model: str, result: Rationales, trait: str) -> Text:
     values = result.by_value(subject.dataset, trait)
-    sentence = findings.push_finding(values, trait, subject.dataset.scale)
+    sentence = findings.push_finding(values, trait, subject.dataset)
     if names_any(sentence, withheld(values["annotators"], subject.traits[trait].hidden)):
         return Text(f"Under {model}, which way {quoted([trait])} pushes isn't given.", "withheld")
     return Text(sentence)

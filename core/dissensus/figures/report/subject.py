@@ -19,13 +19,13 @@ from dissensus.models.catalog import DEFAULT_MODEL
 
 @dataclass(frozen=True)
 class Trained:
-    """A finished run. `held_out` says which items it was tested on, in words."""
+    """A finished run. `how_split` says which items it was tested on, in words."""
 
     name: str
     created: str
     card: Card
     splitting: Splitting
-    held_out: str
+    how_split: str
     versions: Mapping[str, str]
     results: Results
     rationales: Rationales | None

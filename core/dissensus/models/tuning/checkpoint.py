@@ -9,6 +9,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
+from dissensus.checksum import BLANK, seal, verified
 from dissensus.disk import flush
 from dissensus.errors import DissensusError
 from dissensus.models.progress import Epoch
@@ -36,10 +37,11 @@ class Checkpoint:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         draft = self.path.with_suffix(".tmp")
         try:
-            save_file(tensors, draft, {"curve": json.dumps(self.curve)})
+            save_file(tensors, draft, BLANK | {"curve": json.dumps(self.curve)})
         except SafetensorError as error:
             draft.unlink(missing_ok=True)
             raise DissensusError(f"Can't write {self.path}: {error}") from error
+        seal(draft)
         flush(draft)
         draft.replace(self.path)
 
@@ -47,12 +49,12 @@ class Checkpoint:
         """Go on from the file. Without a readable one, training starts at the first epoch."""
         parts: dict[str, dict[str, Tensor]] = {}
         try:
-            with safe_open(self.path, "pt") as file:
+            with safe_open(verified(self.path), "pt") as file:
                 curve = [Epoch(*epoch) for epoch in json.loads(file.metadata()["curve"])]
                 for key in file.keys():  # noqa: SIM118 (it isn't a dict)
                     part, name = key.split("/", 1)
                     parts.setdefault(part, {})[name] = file.get_tensor(key).clone()
-        except (OSError, SafetensorError):
+        except (OSError, ValueError, SafetensorError):
             return
         self.curve, self.best = curve, parts.pop("best")
         self.model.load_state_dict(parts.pop("now"))

@@ -16,11 +16,10 @@ from dissensus.errors import DissensusError
 class Share(NamedTuple):
     """The hardware of one task, and how many such tasks fit on the nodes at once.
 
-    A task computes with as many `threads` as this process, since their number changes how sums
-    are rounded, and training magnifies that.
+    A task computes with a thread for each of its `cpus`. Where the nodes have room, that is as many
+    as this process has, since their number changes how sums are rounded.
     """
 
-    threads: int
     cpus: int
     gpus: int
     at_once: int
@@ -35,9 +34,9 @@ class Share(NamedTuple):
         able = [node for node in nodes if node.get("CPU") and node.get("GPU", 0) >= gpus]
         room = [node["CPU"] / (node["GPU"] if gpus else 1) for node in able]
         threads = thread_count()
-        cpus = min(threads, math.floor(max(room, default=threads)))
+        cpus = max(min(threads, math.floor(max(room, default=threads))), 1)
         at_once = sum(node["GPU"] if gpus else node["CPU"] // cpus for node in able)
-        return cls(threads, cpus, gpus, max(int(at_once), 1))
+        return cls(cpus, gpus, max(int(at_once), 1))
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from dissensus.models.progress import Progress, Step
 from dissensus.review.policy import Policy
 from dissensus.review.scoring import Aim, in_their_rows, posts_of, scores_for
 from dissensus.workspace.distributed.driver import Share, connected
-from dissensus.workspace.distributed.worker import PackedEncoder, Parcel, workbench
+from dissensus.workspace.distributed.worker import PackedEncoder, Parcel, Setup, workbench
 
 if TYPE_CHECKING:
     from dissensus.models.model import Model
@@ -36,11 +36,11 @@ class Scorer:
     encoder: PackedEncoder | None
     aim: Aim
     policy: Policy | None
-    threads: int
+    setup: Setup
 
     def score(self, piece: dict[str, bytes]) -> dict[str, bytes]:
         """From some `posts` to their `scores`, both as Parquet."""
-        with workbench(self.threads) as bench:
+        with workbench(self.setup) as bench:
             from dissensus.models.model import Model  # needs torch
 
             card, posts = self.card, pd.read_parquet(BytesIO(piece["posts"]))
@@ -69,7 +69,7 @@ def score_on_ray(
         card, share, rest = model.card, Share.of_a_task(None), iter(pieces)
         encoder = None if card.tuned else PackedEncoder.of(card.encoder)
         weights = Parcel.of(model.folder, (model.folder / MEMBERS).rglob("*"))
-        scorer = Scorer(card, weights, encoder, aim, policy, share.threads)
+        scorer = Scorer(card, weights, encoder, aim, policy, Setup(share.cpus))
         while tables := list(islice(rest, PIECES_A_WORKER * share.at_once)):
             progress(Step(PREDICTING, 0, len(tables)))
             for number, piece in enumerate(_scored(tables, scorer, share).iter_rows()):

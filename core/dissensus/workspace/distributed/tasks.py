@@ -10,7 +10,7 @@ from dissensus.dataset import Dataset
 from dissensus.evaluation.splits import splits_of
 from dissensus.evaluation.trial import MODEL, Trial, run_trial
 from dissensus.workspace.distributed.mirror import Mirror
-from dissensus.workspace.distributed.worker import PackedEncoder, Parcel, workbench
+from dissensus.workspace.distributed.worker import PackedEncoder, Parcel, Setup, workbench
 from dissensus.workspace.spec import Spec
 
 
@@ -35,7 +35,7 @@ class Supplies:
     dataset: Dataset
     encoders: dict[int, PackedEncoder]
     vectors: Parcel
-    threads: int
+    setup: Setup
     news: Queue
 
 
@@ -44,7 +44,7 @@ def perform(task: Task, so_far: Parcel, supplies: Supplies) -> Trial | None:
     spec, packed = supplies.spec, supplies.encoders[task.fit]
     split = next(islice(splits_of(supplies.dataset, spec.splitting), task.fit, None))
     settings, trial = spec.settings_of(task.fit), None
-    with workbench(supplies.threads) as bench:
+    with workbench(supplies.setup) as bench:
         from dissensus.models.fitting import fit_weights  # needs torch
 
         folder, cache = so_far.unpack(bench / "fit"), supplies.vectors.unpack(bench / "vectors")

@@ -17,7 +17,7 @@ from dissensus.wording import count
 from dissensus.workspace.distributed.driver import Share, connected
 from dissensus.workspace.distributed.mirror import receive
 from dissensus.workspace.distributed.tasks import Supplies, Task, perform
-from dissensus.workspace.distributed.worker import PackedEncoder, Parcel
+from dissensus.workspace.distributed.worker import PackedEncoder, Parcel, Setup
 from dissensus.workspace.files import scratch_folder
 from dissensus.workspace.home import Home
 from dissensus.workspace.jobs import POLL_SECONDS
@@ -42,7 +42,9 @@ def train_on_ray(address: str, home: Home, pending: Pending, progress: Progress)
                 tasks += _tasks_of(number, lesson, pending.folder(number))
             vectors = Parcel.of(stock.folder)
         news = Queue(NEWS_IN_FLIGHT, {"num_cpus": 0})
-        supplies = Supplies(pending.spec, pending.dataset, encoders, vectors, share.threads, news)
+        supplies = Supplies(
+            pending.spec, pending.dataset, encoders, vectors, Setup(share.cpus), news
+        )
         try:
             Dispatch(tasks, pending, supplies, share, progress).run()
         finally:

@@ -6,15 +6,17 @@ import socket
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import psutil
 import ray
 
+from dissensus.errors import DissensusError
 from dissensus.models.encoder_choice import EncoderId
 from dissensus.models.encoder_files import encoder_files
 from dissensus.runtime import tune_process
+from dissensus.workspace.spec import library_versions
 
 CHUNK_BYTES = 16_000_000
 
@@ -58,13 +60,29 @@ class PackedEncoder:
         return replace(self.id, name=str(self.files.unpack(folder))) if self.files else self.id
 
 
+@dataclass(frozen=True)
+class Setup:
+    """What a worker must have in common with the driver, which makes this."""
+
+    threads: int
+    versions: dict[str, str] = field(default_factory=library_versions)
+
+
 @contextmanager
-def workbench(threads: int) -> Iterator[Path]:
+def workbench(setup: Setup) -> Iterator[Path]:
     """Set a worker up like the driver, and lend it a folder for the length of a task."""
+    for library, here in library_versions().items():
+        # A build's suffix, such as +cpu, may differ between a driver and a node with GPUs.
+        if here.partition("+")[0] != (
+            wanted := setup.versions.get(library, here).partition("+")[0]
+        ):
+            raise DissensusError(
+                f"{socket.gethostname()} has {library} {here}. Install {wanted}, as on the driver."
+            )
     tune_process()
     from dissensus.models.device import use_threads  # torch must come after that
 
-    use_threads(threads)
+    use_threads(setup.threads)
     prefix = f"dissensus-ray-{socket.gethostname()}_"
     for folder in Path(tempfile.gettempdir()).glob(f"{prefix}[0-9]*_*"):
         pid = folder.name.removeprefix(prefix).partition("_")[0]

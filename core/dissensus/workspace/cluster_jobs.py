@@ -1,15 +1,12 @@
 """Clustering a crowd as a background job: a method's tree, with all that its checks need.
 
-None of that depends on k or on the traits, so one survey serves every cut of the tree.
+None of that depends on k or on the traits, so one job serves every cut of the tree.
 """
 
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
-
-import numpy as np
-from safetensors.numpy import load, save
 
 from dissensus.clustering.halves import Halves, cluster_halves
 from dissensus.clustering.hierarchy import Tree, grow_tree
@@ -24,14 +21,16 @@ from dissensus.workspace.files import (
     folder_name,
     read_json,
     read_parquet,
+    read_tensors,
     reading,
     remove_folder,
     write_json,
     write_parquet,
+    write_tensors,
     writing,
 )
 from dissensus.workspace.home import Home
-from dissensus.workspace.jobs import Job, Status
+from dissensus.workspace.jobs import Job
 
 MOST_KEPT = 12  # each takes some tens of megabytes
 RELEASE = version("dissensus")
@@ -39,34 +38,25 @@ LABELS, RESULT = "labels", "result"
 
 
 def labels_only(dataset: Dataset) -> Dataset:
-    """All that a survey reads of a dataset, so that saving a clustering doesn't outdate it."""
+    """All that a job reads of a dataset, so that saving a clustering doesn't outdate it."""
     return Dataset(dataset.annotations, dataset.scale, items=dataset.items.filter(["label"]))
 
 
 class Found(NamedTuple):
-    """What a survey finds."""
+    """What a job finds."""
 
     tree: Tree
     halves: Halves
     shuffles: Shuffles
 
 
-class Survey:
+class ClusterJob(Job):
     """One method on some labels. Its folder exists once it has been started."""
 
     def __init__(self, folder: Path, method: str) -> None:
-        self.folder = folder
+        super().__init__(folder, "Keep only the most active annotators, under Filters.")
         self.method = method
         self.name = METHODS[method].title
-        self.job = Job(folder)
-
-    def status(self) -> Status:
-        """How far it has got."""
-        return self.job.status()
-
-    def cancel(self) -> None:
-        """Stop it."""
-        self.job.cancel()
 
     @property
     def done(self) -> bool:
@@ -89,15 +79,13 @@ class Survey:
             folder.mkdir()
             write_json(folder / "representation.json", about)
             write_parquet(folder / "halves.parquet", halves.splits.reset_index())
-            (folder / "arrays.safetensors").write_bytes(
-                save({name: np.ascontiguousarray(array) for name, array in arrays.items()})
-            )
+            write_tensors(folder / "arrays.safetensors", arrays)
 
     def read(self) -> Found:
         """What `compute` stored."""
         folder, annotators = self.folder / RESULT, read_task(self.folder / LABELS).annotators.index
         with reading(folder):
-            arrays = load((folder / "arrays.safetensors").read_bytes())
+            arrays = read_tensors(folder / "arrays.safetensors")
             about = read_json(folder / "representation.json")
             points = Representation(arrays["features"], **about)
             return Found(
@@ -107,7 +95,7 @@ class Survey:
             )
 
 
-class Surveys:
+class ClusterJobs:
     """Those of some `labels_only`, which filters made of a stored dataset. They go when it does."""
 
     def __init__(self, home: Home, stored: Dataset, labels: Dataset) -> None:
@@ -115,31 +103,33 @@ class Surveys:
         self._labels = labels
         self._stored = stored.fingerprint
 
-    def get(self, method: str) -> Survey:
-        """A method's survey, started or not. Another release's is never taken for ours."""
+    def get(self, method: str) -> ClusterJob:
+        """A method's job, started or not. Another release's is never taken for ours."""
         name = folder_name(f"{method} {self._labels.fingerprint} {RELEASE}")
-        return Survey(self._home.surveys / f"{self._stored}_{name}", method)
+        return ClusterJob(self._home.cluster_jobs / f"{self._stored}_{name}", method)
 
-    def start(self, method: str) -> Survey:
-        """Queue a survey, unless it is under way. Whatever an earlier attempt left is replaced."""
+    def start(self, method: str) -> ClusterJob:
+        """Queue a job, unless it is under way. Whatever an earlier attempt left is replaced."""
         require_pairable(len(self._labels.annotators), CHECKING)
-        survey = self.get(method)
-        with self._home.lock("surveys"):
-            if survey.status().active:
-                return survey
+        job = self.get(method)
+        with self._home.lock("cluster-jobs"):
+            if job.status().active:
+                return job
             visitors.check_turn(self._home)
             self._forget_the_oldest()
-            remove_folder(survey.folder, self._home.scratch)
-            with writing(survey.folder, self._home.scratch) as new:
+            remove_folder(job.folder, self._home.scratch)
+            with writing(job.folder, self._home.scratch) as new:
                 write_tasks(new / LABELS, [self._labels])
                 Job(new).prepare()
-            arguments = str(self._home.path), str(survey.folder), method
-            survey.job.start("dissensus.workspace.surveyor", *arguments)
-        return survey
+            arguments = str(self._home.path), str(job.folder), method
+            job.start("dissensus.workspace.clusterer", *arguments)
+        return job
 
     def _forget_the_oldest(self) -> None:
         with suppress(FileNotFoundError):  # a dataset is being deleted
-            folders = sorted(self._home.surveys.glob("*/"), key=lambda each: each.stat().st_mtime)
+            folders = sorted(
+                self._home.cluster_jobs.glob("*/"), key=lambda each: each.stat().st_mtime
+            )
             for folder in folders[: 1 - MOST_KEPT]:
                 if not Job(folder).status().active:
                     remove_folder(folder, self._home.scratch)
