@@ -51,6 +51,7 @@ def test_selecting_a_branch_lassoing_the_map_and_saving(tab, workspace):
 def test_a_crowd_is_checked_in_the_background_and_deleted_under_an_open_tab(tab, workspace, cli):
     workspace.datasets.save("crowd", simulate(items=400, annotators=310, per_item=10).dataset)
     tab.open("clusters?dataset=crowd")
+    tab.main.get_by_role("slider").press("End")  # a single cluster would need no check
     tab.shows("Lean gives", "hasn't been checked")
     tab.click("KPCA")
     tab.press("Run in the background")
