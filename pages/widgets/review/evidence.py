@@ -54,6 +54,8 @@ def show(queue: Queue, post: int, beside: DeltaGenerator, below: DeltaGenerator 
 def _prediction(queue: Queue, post: int) -> None:
     row, spec, votes = queue.posts.loc[post], queue.spec, queue.pool.votes[post - 1]
     heads = f", the likeliest choice of {votes.max():,} of {votes.sum():,} voters"
+    if (votes == votes.max()).sum() > 1:
+        heads += " (a tie, settled by the expected share)"
     text.say(f"Predicted majority: {quoted([row['prediction']])}{heads * bool(votes.sum() > 1)}.")
     harm = f"Harm {row['harm']:.0%}. " if spec.flagged else ""
     st.markdown(f"{harm}Uncertainty {row['uncertainty']:.3f}.", help=TWO_COUNTS)
