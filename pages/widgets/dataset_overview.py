@@ -41,7 +41,11 @@ def show() -> None:
     st.subheader("What this data can carry", anchor=False)
     for analysis, (supported, why) in health.analyses.iterrows():
         st.markdown(f"{BADGES[supported]} **{analysis}.** {text.literal(why)}")
-    st.page_link("pages/agreement.py", label="Next: agreement", icon=":material/arrow_forward:")
+    st.page_link(
+        "pages/agreement.py",
+        label="See whom the majority leaves out",
+        icon=":material/arrow_forward:",
+    )
     _labels(dataset, health)
     _items(dataset)
     if len(dataset.annotators):

@@ -8,6 +8,7 @@ from statsmodels.stats.inter_rater import cohens_kappa
 from dissensus import Dataset, Scale, majority_labels, read_annotators
 from dissensus.agreement import readings, tendency
 from dissensus.agreement.competence import fit_mace
+from dissensus.agreement.findings import reading_finding
 from dissensus.agreement.kappa import Rules
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.importing.demo.simulation import CARELESS, simulate
@@ -36,7 +37,9 @@ def test_a_minority_that_ignores_the_majority_is_saved_by_its_peers():
     views = rng.random((300, 3)) < 0.4
     grid = views[:, [0] * 14 + [1] * 2 + [2]] ^ (rng.random((300, 17)) < 0.1)
     grid = np.column_stack([grid, np.zeros(300), ~views[:, 0]]).astype(int)
-    assert read_annotators(from_grid(grid))["reading"].tolist()[13:] == [
+    everyone = read_annotators(from_grid(grid))
+    assert "run against" in reading_finding(everyone.iloc[-1])
+    assert everyone["reading"].tolist()[13:] == [
         readings.IN_STEP,
         readings.PERSPECTIVE,
         readings.PERSPECTIVE,

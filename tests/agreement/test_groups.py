@@ -144,7 +144,7 @@ def test_age_sentiment_says_what_it_cannot_tell(corpora):
     dataset = import_files(*(corpora / "age-sentiment").iterdir()).dataset
     said = " ".join(judge_release(dataset, measure_agreement(dataset)).cannot_tell)
     assert "878 of 878 annotators" in said
-    assert "a typical one labelled 1" in said
+    assert "the median annotator has 1" in said
     assert "Whether kappa differs by any trait" in said
 
 

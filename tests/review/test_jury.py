@@ -36,8 +36,8 @@ def test_a_share_near_one_half_is_not_called_a_side():
     labels = ["fine", "offensive"]
     shares = pd.DataFrame([[0.3, 0.7], [0.496, 0.504], [0.8, 0.2]], [PANEL, POOL, "old"], labels)
     assert sides_finding(shares, Scale("binary", tuple(labels)), ["offensive"]) == (
-        'Would mostly flag it: "This panel" (70%). Would mostly pass it: "old" (80%). '
-        'Would split, with about half flagging it: "Whole pool" (50%).'
+        'Would mostly flag it: "This panel" (70% flag). Would mostly pass it: "old" (20% flag). '
+        'Would split: "Whole pool" (50% flag).'
     )
     ranges = pd.DataFrame({"low": 0.5, "high": 0.9}, labels)
     said = Verdict("offensive", "offensive", shares.head(2), ranges, 12, None).describe()

@@ -70,6 +70,17 @@ def alpha_finding(alpha: Alpha) -> str:
     return sentence
 
 
+def reading_finding(annotator: pd.Series) -> str:
+    """What one annotator's reading means."""
+    meaning = READINGS[annotator["reading"]]
+    if annotator["reading"] == readings.PERSPECTIVE and annotator["follows_items"] < 0:
+        meaning = (
+            "parts from the majority consistently: their labels tend to run against their "
+            "co-annotators'. That may be an opposite view, or the scale read the wrong way round"
+        )
+    return f"{annotator.name} {meaning}."
+
+
 def readings_finding(annotators: pd.DataFrame) -> str:
     """How many annotators are a perspective, and how many may be noise."""
     times = annotators["reading"].value_counts().reindex(READINGS, fill_value=0)

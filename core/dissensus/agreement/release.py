@@ -118,7 +118,7 @@ def _cannot_tell(dataset: Dataset, agreement: Agreement, traits: pd.DataFrame) -
         labels = dataset.annotations.groupby("annotator").size().median()
         sentences.append(
             f"How well {without:,} of {count(everyone, 'annotator')} are represented: kappa needs "
-            f"{agreement.rules.min_items} varied items, and a typical one labelled {labels:g}."
+            f"{agreement.rules.min_items} varied items, and the median annotator has {labels:g}."
         )
     if typical <= FEW_VOTES:
         sentences.append(

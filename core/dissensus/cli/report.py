@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from dissensus.cli.options import DatasetName, Json, Task, Version
-from dissensus.cli.output import print_json, progress_bar, say
+from dissensus.cli.output import print_json, progress_bar, say, warn
 from dissensus.errors import DissensusError
 from dissensus.workspace.files import writing
 from dissensus.workspace.workspace import Workspace
@@ -30,7 +30,7 @@ def report(
         raise DissensusError(f"Can't write {out}: it is a folder.")
     with writing(out) as temporary, progress_bar() as progress:
         temporary.touch()  # so that a read-only folder is refused before the work
-        page = report_html(Workspace(), dataset, task, version, progress=progress)
+        page = report_html(Workspace(), dataset, task, version, progress=progress, warn=warn)
         size = temporary.write_bytes(page.encode())
     if json:
         print_json({"out": str(out), "bytes": size})

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from dissensus.agreement.readings import CARELESS
+from dissensus.agreement.significance import LEVEL
 from dissensus.clustering import trait_links
 from dissensus.clustering.clusters import Clustering
 from dissensus.clustering.representations import METHODS
@@ -38,6 +39,10 @@ def verdict_finding(clustering: Clustering, verdict: Verdict | None) -> str:
     sentence = (
         MEANINGS[verdict.kind] if clustering.k > 1 else "That is, no split of the annotators."
     )
+    if verdict.kind == "none" and verdict.shuffle_p <= LEVEL:
+        sentence += (
+            " They fit better than shuffled labels, but predict next to nothing on unseen items."
+        )
     if verdict.thin and "camps" not in verdict.kind:
         sentence += " With so few labels an item, camps could be there and not show."
     return sentence

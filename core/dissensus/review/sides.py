@@ -28,15 +28,15 @@ def group_shares(card: Card, chances: np.ndarray, groups: pd.Series | None) -> p
 def sides_finding(shares: pd.DataFrame, scale: Scale, flagged: Collection[str]) -> str:
     """The groups that would mostly flag a post, and the others; else each one's likeliest label."""
     if flagged:
-        share = pd.Series(harm(shares.to_numpy(), scale, flagged), shares.index)
+        share = pd.Series(harm(shares.to_numpy(), scale, flagged), shares.index, float).round(2)
         side = np.select(
-            [share >= CLEAR_LEAD, share <= 1 - CLEAR_LEAD],
+            [share >= CLEAR_LEAD, share <= round(1 - CLEAR_LEAD, 2)],
             ["Would mostly flag it", "Would mostly pass it"],
-            "Would split, with about half flagging it",
+            "Would split",
         )
-        share = share.where(share > 1 - CLEAR_LEAD, 1 - share)
+        of_what = " flag"
     else:
-        share = shares.max(axis=1)
+        share, of_what = shares.max(axis=1), ""
         side = np.array([f"Leaning to {quoted([label])}" for label in shares.idxmax(axis=1)])
-    named = pd.Series([f"{quoted([name])} ({part:.0%})" for name, part in share.items()])
+    named = pd.Series([f"{quoted([name])} ({part:.0%}{of_what})" for name, part in share.items()])
     return " ".join(f"{title}: {listing(names)}." for title, names in named.groupby(side))

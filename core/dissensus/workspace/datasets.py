@@ -102,7 +102,12 @@ class Datasets:
         number = info.task_number(task)
         if name == DEMO:
             return demo_dataset()
-        return read_task(self._version_folder(name, info.version), number)
+        try:
+            return read_task(self._version_folder(name, info.version), number)
+        except DissensusError as error:
+            raise DissensusError(
+                f'Can\'t open the dataset "{name}". {error} Import it again as a new version.'
+            ) from error
 
     def check_free(self, name: str, *, new_version: bool = False) -> None:
         """Refuse a name that `save` would refuse."""

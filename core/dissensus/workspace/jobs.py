@@ -102,7 +102,9 @@ class Job:
             return status
         if self._cancelled.exists():
             return CANCELLED
-        cause = f"It was killed, or the machine was restarted or ran out of memory. {self._advice}"
+        cause = "It was killed, or the machine was restarted or ran out of memory."
+        if status.state == "running":
+            cause += f" {self._advice}"
         with suppress(OSError):
             if shutil.disk_usage(self.folder).free < FULL_DISK_BYTES:
                 cause = "The disk is full. Free some space, and resume."

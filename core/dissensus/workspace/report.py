@@ -1,5 +1,7 @@
 """A stored dataset and the work on it, as one HTML file."""
 
+from collections.abc import Callable
+
 from dissensus.agreement.anonymity import with_public_names
 from dissensus.errors import DissensusError
 from dissensus.figures.report import write_report
@@ -17,6 +19,7 @@ def report_html(
     task: str | None = None,
     version: int | None = None,
     progress: Progress = silently,
+    warn: Callable[[str], None] = lambda message: None,
 ) -> str:
     """The report on a dataset's task, with its saved clusterings and its finished runs.
 
@@ -30,7 +33,8 @@ def report_html(
         try:
             if run.status().state == "done":
                 runs.append(_trained(run))
-        except DissensusError:
+        except DissensusError as error:
+            warn(f'The run "{run.name}" is left out. {error}')
             damaged.append(run.name)
     dataset, traits = with_public_names(stored)
     subject = Subject(

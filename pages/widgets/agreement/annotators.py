@@ -44,7 +44,7 @@ def show(view: View) -> None:
 
 def _one(view: View, row: pd.Series) -> None:
     particulars = _view(view.dataset, row.name, view.rules)
-    text.finding(f"{row.name} {findings.READINGS[row['reading']]}.")
+    text.finding(findings.reading_finding(row))
     kappa, tendency, competence = st.columns(3)
     kappa.metric("Kappa", number(row["kappa"]))
     if math.isnan(row["kappa"]):

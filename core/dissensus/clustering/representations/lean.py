@@ -20,7 +20,7 @@ Matrix: TypeAlias = np.ndarray | csr_array
 
 
 def represent(labels: LabelMatrix, rng: np.random.Generator) -> Representation:
-    """Strictness, beside the patterns of concern that shuffled labels can't match.
+    """Strictness, beside the other patterns that shuffled labels can't match.
 
     Nothing is standardised: each coordinate keeps the size that it has in the labels.
     """
@@ -31,9 +31,9 @@ def represent(labels: LabelMatrix, rng: np.random.Generator) -> Representation:
     features = np.hstack([strictness, factors])
     found = factors.shape[1]
     note = (
-        f"Strictness, and {count(found, 'pattern')} of concern beyond it."
+        f"It places them by strictness and {count(found, 'other pattern')} in their labels."
         if found
-        else "Strictness alone: no pattern beyond it stands out from shuffled labels."
+        else "It places them by strictness alone: no other pattern stands out from shuffled labels."
     )
     return Representation(features, note)
 

@@ -30,7 +30,7 @@ from dissensus.figures.report.blocks import (
 from dissensus.figures.report.subject import Subject
 from dissensus.scale import Scale
 from dissensus.traits import MISSING, with_missing
-from dissensus.wording import quoted
+from dissensus.wording import count, quoted
 
 
 def blocks(subject: Subject) -> Iterator[Block]:
@@ -48,8 +48,7 @@ def blocks(subject: Subject) -> Iterator[Block]:
     yield Text(
         "A dash means that the groups are too small to test, or mostly saw different items. A "
         "ratio of 1 means that items were handed out without regard to the trait. Below, mean "
-        "kappa is over the members who have one, and groups that share a row in the first section "
-        "aren't listed.",
+        "kappa is over the members who have one.",
         "note",
     )
     for name in tests.index:
@@ -81,6 +80,12 @@ def _trait(subject: Subject, name: str) -> Iterator[Block]:
     table.loc[table.index.isin(no_kappa), "mean_kappa"] = WITHHELD
     table.loc[table.index.isin(no_rate), ["label", "own", "others"]] = WITHHELD
     yield Table.of(table, "Group", **_columns(dataset.scale))
+    if unlisted := len(dataset.annotators) - int(trait.groups.isin(trait.shown).sum()):
+        yield Text(
+            f"Not listed: {count(unlisted, 'annotator')} without a value, or in groups that the "
+            "first section merges so that no small one stands out.",
+            "note",
+        )
     if set(trait.shown) & {*no_kappa, *no_rate}:
         yield Text(
             f"By {quoted([name])}, some figures would rest on under {MIN_GROUP} annotators, or "

@@ -30,6 +30,8 @@ def blocks(subject: Subject) -> Iterator[Block]:
     subject.require_text()
     for name in subject.damaged_runs:
         yield Text(f"The run {quoted([name])} is damaged and can't be read.", "missing")
+    if subject.damaged_runs and not subject.runs:
+        return
     if not subject.runs:
         raise DissensusError(
             "There is no finished run on this dataset. Train a model on the Models page, or with "
