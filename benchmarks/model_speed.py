@@ -22,7 +22,7 @@ from dissensus.models.encoder_choice import ENGLISH, identify
 from dissensus.models.fitting import fit_weights
 from dissensus.models.progress import FINE_TUNING
 
-BATCH, HEADS, LABELS_AN_ITEM = 16, 1000, 20
+BATCH, HEADS, LABELS_AN_ITEM, TURNS = 16, 1000, 20, 3
 
 
 def encoding(texts, name, repeats):
@@ -123,9 +123,12 @@ def main() -> None:
         print(f"| {work} | {ours:.2f} s | {peer:.2f} s | {peer / ours:.2f} |", flush=True)
 
     row("Encoding, beside `encode`", *encoding(texts, name, arguments.repeats))
-    majority = our_epoch(dataset, "majority", name, epochs)
+    turns = [  # alternating, so that a machine's drift falls on both alike
+        [our_epoch(dataset, model, name, epochs) for model in ("majority", "multi-task")]
+        for _ in range(TURNS)
+    ]
+    majority, heads = np.median(turns, axis=0)
     row("An epoch, beside `Trainer`", majority, trainer_epoch(dataset, name, epochs))
-    heads = our_epoch(dataset, "multi-task", name, epochs)
     row(f"An epoch with {HEADS:,} heads, beside `majority`", heads, majority)
 
 
