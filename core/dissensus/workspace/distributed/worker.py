@@ -73,9 +73,8 @@ def workbench(setup: Setup) -> Iterator[Path]:
     """Set a worker up like the driver, and lend it a folder for the length of a task."""
     for library, here in library_versions().items():
         # A build's suffix, such as +cpu, may differ between a driver and a node with GPUs.
-        if here.partition("+")[0] != (
-            wanted := setup.versions.get(library, here).partition("+")[0]
-        ):
+        wanted = setup.versions.get(library, here).partition("+")[0]
+        if here.partition("+")[0] != wanted:
             raise DissensusError(
                 f"{socket.gethostname()} has {library} {here}. Install {wanted}, as on the driver."
             )
