@@ -26,14 +26,14 @@ class Stock:
         self._cache = cache
         self._held: dict[EncoderId, set[Passage]] = defaultdict(set)
 
-    def add(self, lesson: Lesson, posts: pd.DataFrame, progress: Progress) -> None:
+    def add(self, lesson: Lesson, to_test: pd.DataFrame, progress: Progress) -> None:
         """Add the posts of one fit."""
         device = choose_device("cpu" if lesson.settings.device == "cpu" else None)
         frozen, copy = (
             FrozenFeatures(lesson.encoder, device, cache) for cache in (self._cache, self.folder)
         )
-        held, starts = self._held[lesson.encoder], range(0, len(posts), ITEMS_A_BATCH)
-        tested = (posts.iloc[start : start + ITEMS_A_BATCH] for start in starts)
+        held, starts = self._held[lesson.encoder], range(0, len(to_test), ITEMS_A_BATCH)
+        tested = (to_test.iloc[start : start + ITEMS_A_BATCH] for start in starts)
         for posts in (lesson.training.posts, lesson.validation.posts, *tested):
             if new := list(set(passages_of(posts, lesson.reading)) - held):
                 vectors = frozen.of_passages(new, progress).cpu().numpy()

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from dissensus.models.model import Model
 
 Aim = Literal["error", "f1"]
-ROLES = ["text", "context", "annotator"]
+READ_COLUMNS = ["text", "context", "annotator"]
 NO_TEXT = "Every row's text is empty."
 
 
@@ -95,8 +95,8 @@ def posts_of(table: pd.DataFrame) -> pd.DataFrame:
     table = table.rename(columns=str)
     cells = {
         role: tidy(table[find_column(table, role, "the posts")].astype("str"))
-        for role in ROLES
+        for role in READ_COLUMNS
         if role == "text" or any(bare(column).casefold() == role for column in table)
     }
-    posts = pd.DataFrame(cells).reindex(columns=ROLES).astype("str")
+    posts = pd.DataFrame(cells).reindex(columns=READ_COLUMNS).astype("str")
     return posts.dropna(subset="text")
