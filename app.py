@@ -1,4 +1,4 @@
-"""The dashboard's frame: sign-in, navigation, the choice of dataset, and errors as messages."""
+"""The dashboard's frame: sign-in, navigation, the view, and errors as messages."""
 
 import sys
 from pathlib import Path
@@ -8,8 +8,8 @@ from starlette.middleware import Middleware
 
 sys.path.insert(0, str(Path(__file__).parent))  # the pages import `pages.widgets`
 
-from dissensus.runtime import tune_process
-from pages.widgets import entry, state, text, tour
+from dissensus.jobs.process import tune_process
+from pages.widgets import entry, state, text, tour, view
 
 WIDGETS = Path(__file__).parent / "pages" / "widgets"
 SIDEBAR_PIXELS = 250
@@ -28,10 +28,10 @@ USE_RUNS = ("models", "review", "jury", "rationales", "bias")
 
 def main() -> None:
     """Draw the frame and the current page."""
-    pages = [st.Page(f"pages/{name}.py", title=name.title(), url_path=name) for name in PAGES]
+    pages = [st.Page(f"pages/{name}/page.py", title=name.title(), url_path=name) for name in PAGES]
     # A default page has no address of its own, so this one only forwards to the first.
     home = st.Page(
-        lambda: st.switch_page(pages[0], query_params=st.query_params.to_dict()),
+        lambda: st.switch_page(pages[0], query_params=state.address()),
         title=pages[0].title,
         default=True,
         visibility="hidden",
@@ -51,9 +51,10 @@ def main() -> None:
     if not entry.admitted():
         return
     with text.errors_as_messages():
-        state.choose_dataset()
-        if page.title.lower() in USE_RUNS:
-            state.mention_other_versions()
+        uses_runs = page.title.lower() in USE_RUNS
+        view.choose(filters_open=not uses_runs)
+        with text.errors_as_messages():
+            view.show_in_force(uses_runs=uses_runs)
         tour.show(page.title.lower())
         page.run()
 

@@ -12,11 +12,10 @@ from crowdkit.aggregation import MACE
 from sklearn.metrics import cohen_kappa_score
 from timing import median_seconds, timed
 
-from dissensus.agreement.alpha import level_of
-from dissensus.agreement.competence import fit_mace
+from dissensus.agreement.alpha import level_of, pairwise_alpha
+from dissensus.agreement.annotators import fit_mace
 from dissensus.agreement.kappa import Rules, annotator_kappas
 from dissensus.agreement.matrix import LabelMatrix
-from dissensus.agreement.pairwise import pairwise_alpha
 
 ITERATIONS = 50
 

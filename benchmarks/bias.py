@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from dissensus.bias.lexicon import DICTIONARIES
-from dissensus.bias.stereotypes import stereotype_scores
-from dissensus.bias.studies import annotator_study
+from dissensus.bias.studies import annotator_study, stereotype_scores
 from dissensus.importing.demo.simulation import STEREOTYPE_EFFECT, demo_simulation
-from dissensus.models.encoder_choice import ENGLISH, identify
-from dissensus.models.vectors import TextVectors
+from dissensus.models.embeddings import TextVectors
+from dissensus.models.encoders import ENGLISH, identify
 
 
 def against_people(ratings: Path) -> None:

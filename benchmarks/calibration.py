@@ -15,7 +15,7 @@ from dissensus import (
 )
 from dissensus.agreement.cohesion import measure_cohesion
 from dissensus.agreement.significance import LEVEL
-from dissensus.clustering.halves import cluster_halves
+from dissensus.clustering.validation import validate_by_halves
 from dissensus.clustering.verdict import cluster_shuffles, judge_with
 
 GROUPS = np.repeat(["a", "b", "c"], [22, 14, 12])
@@ -73,7 +73,7 @@ def cluster_tests(dataset: Dataset, seed: int) -> dict[str, bool]:
         verdict = judge_with(
             dataset,
             clustering,
-            halves=cluster_halves(dataset, clustering.tree, splits=3, ks=[3], seed=seed),
+            halves=validate_by_halves(dataset, clustering.tree, splits=3, ks=[3], seed=seed),
             shuffles=cluster_shuffles(dataset, method, 19, seed),
             seed=seed,
         )

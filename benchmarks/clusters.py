@@ -3,9 +3,9 @@
 import argparse
 
 from dissensus import import_files
-from dissensus.clustering.halves import cluster_halves
 from dissensus.clustering.hierarchy import grow_tree
 from dissensus.clustering.representations import METHODS
+from dissensus.clustering.validation import validate_by_halves
 
 
 def main() -> None:
@@ -16,7 +16,9 @@ def main() -> None:
     dataset = import_files(*arguments.files).dataset
     print("| Method | Held-out gain | Stability |\n|---|---|---|")
     for method in METHODS:
-        halves = cluster_halves(dataset, grow_tree(dataset, method), splits=20, ks=[arguments.k])
+        halves = validate_by_halves(
+            dataset, grow_tree(dataset, method), splits=20, ks=[arguments.k]
+        )
         mean = halves.mean.iloc[0]
         print(f"| `{method}` | {mean['total']:.3f} | {mean['stability']:.2f} |")
 

@@ -15,8 +15,8 @@ import torch
 from sklearn.metrics.pairwise import paired_cosine_distances
 from timing import median_seconds
 
-from dissensus.models.encoder import Encoder, Passage
-from dissensus.models.encoder_choice import ENGLISH, identify
+from dissensus.models.encoders import ENGLISH, identify
+from dissensus.models.neural.features import Encoder, Passage
 
 ALONE = 100
 

@@ -16,11 +16,12 @@ from sentence_transformers import SentenceTransformer
 from timing import median_seconds
 
 from dissensus import Dataset, Scale, Settings
-from dissensus.models.device import choose_device
-from dissensus.models.encoder import MAX_TOKENS, Encoder, Passage
-from dissensus.models.encoder_choice import ENGLISH, identify
-from dissensus.models.fitting import fit_weights
+from dissensus.models.encoders import ENGLISH, identify
+from dissensus.models.neural.architecture import architecture_of
+from dissensus.models.neural.devices import choose_device
+from dissensus.models.neural.features import MAX_TOKENS, Encoder, Passage
 from dissensus.models.progress import FINE_TUNING
+from dissensus.models.training import Training
 
 BATCH, HEADS, LABELS_AN_ITEM, TURNS = 16, 1000, 20, 3
 
@@ -65,7 +66,8 @@ def our_epoch(dataset, model, name, epochs):
     )
     validation = dataset.only_items(dataset.items.index[:BATCH])
     with tempfile.TemporaryDirectory() as folder:
-        fit_weights(dataset, validation, settings, Path(folder), cache=None, progress=note)
+        training = Training(dataset, validation, settings, Path(folder), progress=note)
+        architecture_of(settings).fit_weights(training)
     return median_epoch(starts, epochs)
 
 

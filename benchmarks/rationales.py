@@ -7,21 +7,21 @@ from pathlib import Path
 import pandas as pd
 
 from dissensus import Dataset, Settings
-from dissensus.evaluation.rationales.permutation import trait_p_values
+from dissensus.evaluation.rationales import trait_p_values
 from dissensus.evaluation.splits import split_items
 from dissensus.importing.demo.simulation import PLANTED_TRAITS, demo_dataset, simulate
-from dissensus.models.encoder_choice import ENGLISH, identify
-from dissensus.models.fitting import fit_model
-from dissensus.models.rationale import rationale_of
-from dissensus.models.vectors import TextVectors
+from dissensus.models.embeddings import TextVectors
+from dissensus.models.encoders import ENGLISH, identify
+from dissensus.models.training import Training
 
 
 def planted_come_first(dataset: Dataset, model: str, seed: int, cache: Path) -> bool:
     split, settings = split_items(dataset), Settings(model=model, seed=seed)
     with tempfile.TemporaryDirectory() as folder:
-        fit = fit_model(split.train, split.validation, settings, Path(folder), cache=cache)
-        weights = rationale_of(fit, split.held_out).weight.mean(axis=0)
-    return set(pd.Series(weights, fit.card.traits.names).nlargest(2).index) == set(PLANTED_TRAITS)
+        fit = Training(split.train, split.validation, settings, Path(folder), cache=cache).run()
+        model = fit.load()
+        weights = model.rationale(split.held_out).weight.mean(axis=0)
+    return set(pd.Series(weights, model.trait_names).nlargest(2).index) == set(PLANTED_TRAITS)
 
 
 def ranking(cache: Path) -> None:

@@ -23,7 +23,7 @@ from timing import median_seconds, timed
 from dissensus import Workspace
 from dissensus.importing.demo.posts import compose_posts
 from dissensus.importing.demo.simulation import CAMPS, OFFENCE
-from dissensus.review.queue import View
+from dissensus.review.queue import QueueFilter
 
 TEXTS, LABELS_AN_ITEM, LABELS_AN_ANNOTATOR = 3000, 10, 200
 
@@ -71,7 +71,7 @@ def command(folder, *arguments):
 def desk(queue):
     """With 2,000 posts already decided."""
     opening = timed(lambda: queue.posts)[1]
-    order = View().of(queue.posts)
+    order = QueueFilter().of(queue.posts)
     for post in order[:2000]:
         queue.decide(post, "earlier", "no")
 
@@ -79,7 +79,7 @@ def desk(queue):
         queue.decide(queue.log.claim("reviewer", order), "reviewer", "no")
         queue.log.standing()
 
-    searching = median_seconds(lambda: View("harm", "you are").of(queue.posts))
+    searching = median_seconds(lambda: QueueFilter("harm", "you are").of(queue.posts))
     for work, seconds in {
         f"Open a queue of {len(order):,}": opening,
         "Search and order it": searching,

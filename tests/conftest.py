@@ -1,4 +1,3 @@
-import importlib
 import json
 import os
 import time
@@ -11,8 +10,9 @@ from hypothesis import settings
 from dissensus import Recipe, Settings, Workspace, import_files
 from dissensus.cli import main
 from dissensus.importing.demo.simulation import demo_dataset, simulate
-from dissensus.runtime import tune_process
-from dissensus.workspace.jobs import Job
+from dissensus.jobs import worker
+from dissensus.jobs.process import tune_process
+from dissensus.workspace.status import Job
 from tests.helpers import unavailable, write_encoder
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
@@ -39,9 +39,9 @@ def workspace(home):
 def inline_jobs(monkeypatch):
     """Jobs run at once and in this process, which spares each the import of torch."""
 
-    def start(job, module, *arguments):
+    def start(job, work, home, *arguments):
         with job.log.open("a") as log, redirect_stdout(log), redirect_stderr(log):
-            importlib.import_module(module).main(*arguments, str(time.time_ns()))
+            worker.main(work, str(home), str(time.time_ns()), *arguments)
 
     monkeypatch.setattr(Job, "start", start)
 

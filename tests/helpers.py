@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 from dissensus import Dataset, Recipe, Scale, import_files
-from dissensus.evaluation.held_out import HeldOut
+from dissensus.evaluation.held_out import predict_held_out
 from dissensus.importing.source import Source
-from dissensus.models.prediction import Thresholds, predict_from
+from dissensus.models.voters import Voters
 
 
 def from_rows(rows, order=None, traits=None):
@@ -42,18 +42,22 @@ def random_dataset(seed, kind="binary", labels=None, items=40, annotators=8, den
     return Dataset(table, Scale(kind, [str(label) for label in range(labels)]))
 
 
-def held_out_from(dataset, probabilities):
+class Table:
+    """A predictor that looks each post's probabilities up by its id."""
+
+    def __init__(self, dataset, probabilities, by_vote=False):
+        names = list(dataset.annotators.index)
+        self.scale = dataset.scale
+        self.voters = Voters("annotator", names, {name: name for name in names}, by_vote=by_vote)
+        self.items, self.table = dataset.items.index, probabilities
+
+    def probabilities(self, posts):
+        return self.table[self.items.get_indexer(posts.index)]
+
+
+def held_out_from(dataset, probabilities, by_vote=True):
     """The predictions that follow from a probability for each item, annotator and label."""
-    even = [1] * len(dataset.scale)
-    prediction = predict_from(
-        probabilities,
-        dataset.codes.item,
-        dataset.codes.annotator,
-        sizes=np.ones(len(dataset.annotators)),
-        scale=dataset.scale,
-        thresholds=Thresholds(even, even),
-    )
-    return HeldOut(dataset, prediction)
+    return predict_held_out(Table(dataset, probabilities, by_vote), dataset)
 
 
 def random_held_out(kind, seed=0, **sizes):

@@ -3,7 +3,7 @@ import socket
 import pandas as pd
 import pytest
 
-from dissensus.evaluation.baselines import BASELINES
+from dissensus.models.baselines import BASELINES
 from tests.helpers import long_table
 
 SCORES = {

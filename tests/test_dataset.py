@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from dissensus import Dataset, DissensusError, Scale, Selection
-from dissensus.traits import as_groups
+from dissensus.data.traits import as_groups
 from tests.helpers import from_rows, random_dataset
 
 YES_NO = Scale("binary", ("no", "yes"))

@@ -6,8 +6,8 @@ import pytest
 import typer
 
 import dissensus
-from dissensus.access import SignIn
 from dissensus.cli import app
+from dissensus.server.access import SignIn
 from tests.helpers import long_table
 
 ROOT = Path(__file__).parents[1]

@@ -33,9 +33,9 @@ def everything_said(page):
     """Open each tab in turn. The map is left to the browser tests: it takes long to compile."""
     app = AppTest.from_string(
         "import streamlit as st; from unittest.mock import patch; import runpy\n"
-        "from pages.widgets import state\n"
-        "state.remember('dataset', 'odd')\n"
-        f"with patch('streamlit.page_link'): runpy.run_path({str(PAGES / f'{page}.py')!r})",
+        "from dissensus import View\n"
+        "st.session_state['view'] = View('odd')\n"
+        f"with patch('streamlit.page_link'): runpy.run_path({str(PAGES / page / 'page.py')!r})",
         default_timeout=200,
     ).run()
     said = []

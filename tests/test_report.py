@@ -15,23 +15,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 from streamlit.testing.v1 import AppTest
 
-from dissensus import Dataset, Scale
-from dissensus.agreement import findings, group_findings
-from dissensus.agreement.anonymity import PublicTrait, withheld
-from dissensus.agreement.release import judge_release
-from dissensus.agreement.split import split_by
-from dissensus.agreement.summary import measure_agreement
-from dissensus.bias.findings import terms_finding
+from dissensus import Dataset, Scale, View
+from dissensus.agreement.kappa import measure_agreement
+from dissensus.agreement.release import judge_release, split_by
 from dissensus.bias.terms import measure_terms
-from dissensus.clustering import findings as cluster_findings
 from dissensus.clustering import verdict
-from dissensus.clustering.clusters import cluster_annotators
+from dissensus.clustering.clusters import SavedClustering, cluster_annotators
 from dissensus.clustering.representations import METHODS
-from dissensus.clustering.saved import SavedClustering
 from dissensus.clustering.verdict import judge_clusters
-from dissensus.evaluation.comparison import comparison_finding
-from dissensus.evaluation.rationales.findings import rationale_finding
-from dissensus.selection import Selection
+from dissensus.data.view import Selection
+from dissensus.findings.agreement import alpha_finding, majority_finding
+from dissensus.findings.bias import terms_finding
+from dissensus.findings.clusters import verdict_finding
+from dissensus.findings.groups import gap_finding, rates_finding
+from dissensus.findings.models import comparison_finding
+from dissensus.findings.rationales import rationale_finding
+from dissensus.publish.privacy import PublicTrait, withheld
 from dissensus.workspace.report import report_html
 from dissensus.workspace.run import compare_runs
 from tests.helpers import from_rows, random_dataset
@@ -89,7 +88,7 @@ def report_on(workspace):
         workspace.datasets.save(name, dataset, warnings=['"worker-00" labelled an item twice.'])
         if clustering:
             workspace.clusterings.save(dataset, clustering)
-        return Report(report_html(workspace, name))
+        return Report(report_html(workspace, View(name)))
 
     return report_on
 
@@ -116,18 +115,18 @@ def test_its_figures_are_the_librarys(workspace, small, train, tiny_encoder):
     saved = SavedClustering.of("camps", clustering)
     for each in (saved, replace(saved, name="stale", members={})):
         workspace.clusterings.save(dataset, each)
-    report = Report(report_html(workspace, run.spec.dataset))
+    report = Report(report_html(workspace, View(run.spec.dataset)))
 
     agreement = measure_agreement(dataset)
     release, comparison = judge_release(dataset, agreement), compare_runs([run])
     split = split_by(dataset, agreement, release, "targeted online")
     for sentence in [
         release.answer,
-        findings.alpha_finding(agreement.alpha),
-        findings.majority_finding(agreement),
-        group_findings.gap_finding(split),
-        group_findings.rates_finding(split, dataset.scale),
-        cluster_findings.verdict_finding(clustering, judge_clusters(dataset, clustering)),
+        alpha_finding(agreement.alpha),
+        majority_finding(agreement),
+        gap_finding(split),
+        rates_finding(split, dataset.scale),
+        verdict_finding(clustering, judge_clusters(dataset, clustering)),
         comparison_finding(comparison),
         rationale_finding(run.rationales()),
         terms_finding(measure_terms(dataset)),

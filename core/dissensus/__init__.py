@@ -7,25 +7,24 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from dissensus.agreement.annotators import read_annotators
     from dissensus.agreement.groups import compare_groups
     from dissensus.agreement.health import check_health
+    from dissensus.agreement.kappa import measure_agreement
     from dissensus.agreement.majority import majority_labels
-    from dissensus.agreement.readings import read_annotators
     from dissensus.agreement.release import judge_release
-    from dissensus.agreement.summary import measure_agreement
     from dissensus.bias.terms import measure_terms
-    from dissensus.clustering.clusters import cluster_annotators
-    from dissensus.clustering.saved import SavedClustering
+    from dissensus.clustering.clusters import SavedClustering, cluster_annotators
     from dissensus.clustering.verdict import judge_clusters
-    from dissensus.dataset import Dataset
-    from dissensus.errors import DissensusError
+    from dissensus.data.dataset import Dataset
+    from dissensus.data.errors import DissensusError
+    from dissensus.data.scale import Scale
+    from dissensus.data.view import Selection, View
     from dissensus.evaluation.splits import Splitting
     from dissensus.importing.pipeline import import_files
     from dissensus.importing.recipe import Question, Recipe
     from dissensus.models.settings import Settings
     from dissensus.review.policy import Policy
-    from dissensus.scale import Scale
-    from dissensus.selection import Selection
     from dissensus.workspace.run import compare_runs
     from dissensus.workspace.workspace import Workspace
 
@@ -40,6 +39,7 @@ __all__ = [
     "Selection",
     "Settings",
     "Splitting",
+    "View",
     "Workspace",
     "check_health",
     "cluster_annotators",
@@ -57,16 +57,17 @@ __all__ = [
 # Each name is imported on first use, so that `dissensus.models` loads on a machine that has
 # torch but none of what the importer and the workspace need.
 _MODULES = {
-    "Dataset": "dataset",
-    "DissensusError": "errors",
+    "Dataset": "data.dataset",
+    "DissensusError": "data.errors",
     "Policy": "review.policy",
     "Question": "importing.recipe",
     "Recipe": "importing.recipe",
-    "SavedClustering": "clustering.saved",
-    "Scale": "scale",
-    "Selection": "selection",
+    "SavedClustering": "clustering.clusters",
+    "Scale": "data.scale",
+    "Selection": "data.view",
     "Settings": "models.settings",
     "Splitting": "evaluation.splits",
+    "View": "data.view",
     "Workspace": "workspace.workspace",
     "check_health": "agreement.health",
     "cluster_annotators": "clustering.clusters",
@@ -76,9 +77,9 @@ _MODULES = {
     "judge_clusters": "clustering.verdict",
     "judge_release": "agreement.release",
     "majority_labels": "agreement.majority",
-    "measure_agreement": "agreement.summary",
+    "measure_agreement": "agreement.kappa",
     "measure_terms": "bias.terms",
-    "read_annotators": "agreement.readings",
+    "read_annotators": "agreement.annotators",
 }
 
 

@@ -5,13 +5,12 @@ from typing import ParamSpec, TypeVar
 
 import streamlit as st
 
-from dissensus.agreement import health, readings, summary
-from dissensus.clustering.saved import SavedClustering
-from dissensus.dataset import Dataset
-from dissensus.evaluation.comparison import Comparison
-from dissensus.evaluation.results import Results
-from dissensus.selection import Selection
-from dissensus.workspace.cluster_jobs import ClusterJob
+from dissensus.agreement import annotators, health, kappa
+from dissensus.clustering.clusters import SavedClustering
+from dissensus.data.dataset import Dataset
+from dissensus.data.view import View
+from dissensus.evaluation.comparison import Comparison, Results
+from dissensus.workspace.clusterings import ClusterJob
 from dissensus.workspace.queue import Queue
 from dissensus.workspace.run import Run, compare_runs
 
@@ -31,18 +30,18 @@ def cached(
         max_entries=most,
         show_spinner=f"{doing}…",
         hash_funcs={
-            Dataset: lambda dataset: dataset.fingerprint,
+            Dataset: lambda dataset: dataset.cache_key,
             Run: lambda run: (str(run.folder), run.spec.created),
             Queue: lambda queue: queue.id,
             ClusterJob: lambda job: str(job.folder),
             SavedClustering: repr,
-            Selection: repr,
+            View: lambda view: repr([view.selection, view.ties]),
         },
     )
 
 
-measure_agreement = cached("Measuring agreement")(summary.measure_agreement)
-read_annotators = cached("Reading each annotator")(readings.read_annotators)
+measure_agreement = cached("Measuring agreement")(kappa.measure_agreement)
+read_annotators = cached("Reading each annotator")(annotators.read_annotators)
 check_health = cached("Checking the data")(health.check_health)
 
 

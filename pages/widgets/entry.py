@@ -10,9 +10,9 @@ from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoin
 from starlette.requests import Request
 from starlette.responses import Response
 
-from dissensus.access import Access, SignIn
-from dissensus.errors import DissensusError
-from dissensus.workspace.workshop import Workshop
+from dissensus.data.errors import DissensusError
+from dissensus.server.access import Access, SignIn
+from dissensus.server.workshop import Workshop
 from pages.widgets import text
 
 ACCESS = Access.of_this_server()

@@ -4,7 +4,7 @@ import html
 
 import streamlit as st
 
-from dissensus.review.highlights import Highlights, highlight
+from dissensus.review.explanations import Highlights, highlight
 from dissensus.workspace.run import Run
 from pages.widgets import cached, text
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from dissensus.errors import DissensusError
-from dissensus.figures.loss_curve import loss_curves
+from dissensus.data.errors import DissensusError
+from dissensus.figures.models import loss_curves
 from dissensus.models.progress import time_left
-from dissensus.workspace.cluster_jobs import ClusterJob
+from dissensus.workspace.clusterings import ClusterJob
 from dissensus.workspace.queue import Queue
 from dissensus.workspace.queues import Queues
 from dissensus.workspace.run import Run

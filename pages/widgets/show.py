@@ -8,7 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from dissensus.workspace.exports import csv_download, table_download
+from dissensus.publish.table_files import csv_download, table_download
 from pages.widgets import text
 
 ACRONYMS = {"ari": "ARI", "ami": "AMI", "irr": "IRR", "xrr": "XRR", "sd": "SD", "p": "p", "k": "k"}

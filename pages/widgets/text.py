@@ -8,7 +8,8 @@ from typing import NoReturn
 
 import streamlit as st
 
-from dissensus.errors import DissensusError
+from dissensus.data.errors import DissensusError
+from dissensus.findings.record import Sentence
 
 STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding: 3.2rem 3rem 4rem; max-width: 88rem; }
@@ -37,42 +38,42 @@ def literal(text: object) -> str:
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", joined)
 
 
-def finding(sentence: str) -> None:
+def finding(sentence: Sentence) -> None:
     """What the page has to say, in a sentence."""
-    _paragraph("finding", sentence)
+    _paragraph("finding", str(sentence))
 
 
 def post(text: str, context: object = None, *, blurred: bool = False) -> None:
     """A post, under what it replies to."""
     if isinstance(context, str):
-        _paragraph("context" + " blurred" * blurred, context)
-    _paragraph("post" + " blurred" * blurred, text)
+        _paragraph("context blurred" if blurred else "context", context)
+    _paragraph("post blurred" if blurred else "post", text)
 
 
-def say(sentence: str) -> None:
+def say(sentence: Sentence) -> None:
     """A plain paragraph."""
     st.markdown(literal(sentence))
 
 
-def note(sentence: str) -> None:
+def note(sentence: Sentence) -> None:
     """Small print."""
     st.caption(literal(sentence))
 
 
-def warn(sentence: str) -> None:
+def warn(sentence: Sentence) -> None:
     """Something that could change how the results are read."""
     st.warning(literal(sentence), icon=":material/warning:")
 
 
-def inform(sentence: str) -> None:
+def inform(sentence: Sentence) -> None:
     """Why something isn't shown, or what to do next."""
     st.info(literal(sentence), icon=":material/info:")
 
 
-def needs(sentence: str, page: str, action: str) -> NoReturn:
+def needs(sentence: Sentence, page: str, action: str) -> NoReturn:
     """End a page that can't work yet, with a link to the step that it is waiting for."""
     inform(sentence)
-    st.page_link(f"pages/{page}.py", label=action, icon=":material/arrow_forward:")
+    st.page_link(f"pages/{page}/page.py", label=action, icon=":material/arrow_forward:")
     st.stop()
 
 

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from dissensus.workspace.datasets import DEMO
-from pages.widgets import entry, state, text
+from dissensus.data.view import DEMO
+from pages.widgets import entry, text, view
 
 STOPS = {
     "data": "A simulated team of moderators judged whether posts are offensive. Most datasets "
@@ -28,7 +28,7 @@ STOPS = {
 
 def show(page: str) -> None:
     """On the demo, a switch; while it is on, this page's part of the story."""
-    if state.dataset_name() != DEMO:
+    if view.current().dataset != DEMO:
         return
     at_workshop = bool(entry.ACCESS.workshop)
     if not st.sidebar.toggle("Guided tour", at_workshop, key="tour", persist_state="session"):
@@ -40,7 +40,7 @@ def show(page: str) -> None:
             text.say(f"Tour, {place + 1} of {len(pages)}. {STOPS[page]}")
         for following in pages[place + 1 : place + 2]:
             st.page_link(
-                f"pages/{following}.py",
+                f"pages/{following}/page.py",
                 label=f"Next: {following.title()}",
                 icon=":material/arrow_forward:",
             )

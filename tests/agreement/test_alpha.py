@@ -7,10 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from dissensus.agreement.alpha import alpha_of, coincidences, overall_alpha
-from dissensus.agreement.findings import alpha_finding
+from dissensus.agreement.alpha import alpha_of, coincidences, overall_alpha, pairwise_alpha
 from dissensus.agreement.matrix import LabelMatrix
-from dissensus.agreement.pairwise import pairwise_alpha
+from dissensus.findings.agreement import alpha_finding
 from tests.helpers import as_matrix, from_rows, random_dataset
 
 TEXTBOOK = (
@@ -85,7 +84,7 @@ def test_pairwise_alpha_is_the_same_in_any_blocks_and_any_order(monkeypatch, kin
     assert np.array_equal(whole, whole.T)
     assert not whole[5].any()
     assert np.delete(whole.diagonal(), 5).tolist() == [1] * 13
-    monkeypatch.setattr("dissensus.agreement.pairwise.CELLS_AT_ONCE", cells)
+    monkeypatch.setattr("dissensus.agreement.alpha.CELLS_AT_ONCE", cells)
     jumbled = matrix.only(np.random.default_rng(0).permutation(len(matrix.item)))
     assert pairwise_alpha(jumbled) == pytest.approx(whole)
     assert not pairwise_alpha(matrix.only(matrix.item < 0)).any()

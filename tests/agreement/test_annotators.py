@@ -6,11 +6,11 @@ from sklearn.linear_model import LogisticRegression
 from statsmodels.stats.inter_rater import cohens_kappa
 
 from dissensus import Dataset, Scale, majority_labels, read_annotators
-from dissensus.agreement import readings, tendency
-from dissensus.agreement.competence import fit_mace
-from dissensus.agreement.findings import reading_finding
+from dissensus.agreement import annotators
+from dissensus.agreement.annotators import fit_mace
 from dissensus.agreement.kappa import Rules
 from dissensus.agreement.matrix import LabelMatrix
+from dissensus.findings.agreement import diagnosis_finding
 from dissensus.importing.demo.simulation import CARELESS, simulate
 from tests.helpers import from_rows, random_dataset
 
@@ -28,8 +28,8 @@ def from_grid(grid, kind="binary"):
 def test_the_careless_are_flagged_and_no_camp_is(seed):
     simulation = simulate(seed)
     reading = read_annotators(simulation.dataset)["reading"]
-    assert (reading == readings.CARELESS).equals(simulation.camps == CARELESS)
-    assert (reading[simulation.camps == "earnest"] == readings.PERSPECTIVE).any()
+    assert (reading == annotators.CARELESS).equals(simulation.camps == CARELESS)
+    assert (reading[simulation.camps == "earnest"] == annotators.PERSPECTIVE).any()
 
 
 def test_a_minority_that_ignores_the_majority_is_saved_by_its_peers():
@@ -38,36 +38,40 @@ def test_a_minority_that_ignores_the_majority_is_saved_by_its_peers():
     grid = views[:, [0] * 14 + [1] * 2 + [2]] ^ (rng.random((300, 17)) < 0.1)
     grid = np.column_stack([grid, np.zeros(300), ~views[:, 0]]).astype(int)
     everyone = read_annotators(from_grid(grid))
-    assert "run against" in reading_finding(everyone.iloc[-1])
+    assert "run against" in diagnosis_finding(everyone.iloc[-1])
     assert everyone["reading"].tolist()[13:] == [
-        readings.IN_STEP,
-        readings.PERSPECTIVE,
-        readings.PERSPECTIVE,
-        readings.CARELESS,
-        readings.ONE_LABEL,
-        readings.PERSPECTIVE,  # always the opposite is consistent too
+        annotators.IN_STEP,
+        annotators.PERSPECTIVE,
+        annotators.PERSPECTIVE,
+        annotators.CARELESS,
+        annotators.ONE_LABEL,
+        annotators.PERSPECTIVE,  # always the opposite is consistent too
     ]
 
 
 def test_few_labels_are_never_called_careless():
-    assert set(read_annotators(from_rows("0,1,0 / 1,0,1 / 0,1,1"))["reading"]) == {readings.UNCLEAR}
+    assert set(read_annotators(from_rows("0,1,0 / 1,0,1 / 0,1,1"))["reading"]) == {
+        annotators.UNCLEAR
+    }
 
 
 def test_tendency_equals_a_ridge_logistic_regression():
     labels = LabelMatrix.of(random_dataset(0))
     people = (
-        sparse.eye_array(labels.annotators, format="csr")[labels.annotator] * tendency.PERSON_SD
+        sparse.eye_array(labels.annotators, format="csr")[labels.annotator] * annotators.PERSON_SD
     )
-    items = sparse.eye_array(labels.items, format="csr")[labels.item] * tendency.ITEM_SD
+    items = sparse.eye_array(labels.items, format="csr")[labels.item] * annotators.ITEM_SD
     fit = LogisticRegression(C=1, tol=1e-10, max_iter=999).fit(
         sparse.hstack([people, items]).toarray(), labels.label
     )
-    expected = fit.coef_[0, : labels.annotators] * tendency.PERSON_SD
-    assert tendency.tendencies(labels) == pytest.approx(expected, abs=1e-3)
+    expected = fit.coef_[0, : labels.annotators] * annotators.PERSON_SD
+    assert annotators.tendencies(labels) == pytest.approx(expected, abs=1e-3)
 
 
 def test_tendency_stays_finite_for_those_who_never_vary():
-    never, _, always = tendency.tendencies(LabelMatrix.of(from_rows("0,0,0,0 / 0,1,0,1 / 1,1,1,1")))
+    never, _, always = annotators.tendencies(
+        LabelMatrix.of(from_rows("0,0,0,0 / 0,1,0,1 / 1,1,1,1"))
+    )
     assert -5 < never < 0 < always < 5
 
 
@@ -95,7 +99,7 @@ def test_the_interval_matches_the_asymptotic_one_and_peers_are_camp_mates():
     simulation = simulate()
     dataset, camps = simulation.dataset, simulation.camps
     busiest = dataset.annotations["annotator"].value_counts()[camps == "protective"].idxmax()
-    view = readings.view_annotator(dataset, busiest, Rules())
+    view = annotators.annotator_details(dataset, busiest, Rules())
     own = dataset.annotations.query("annotator == @busiest").set_index("item")["label"]
     expected = cohens_kappa(pd.crosstab(own, majority_labels(dataset)).to_numpy())
     assert (view.low, view.high) == pytest.approx(

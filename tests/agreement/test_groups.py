@@ -9,21 +9,25 @@ from statsmodels.stats.oneway import anova_oneway
 
 from benchmarks.calibration import FAMILIES, rates
 from dissensus import Selection, import_files, judge_release, measure_agreement
-from dissensus.agreement import group_findings
-from dissensus.agreement.assignment import assignment_ratio, coverage
 from dissensus.agreement.cohesion import cross_reliability, measure_cohesion
-from dissensus.agreement.erasure import dividing_items, overruled_group
-from dissensus.agreement.firmness import firmness
-from dissensus.agreement.majority import majority_changes
+from dissensus.agreement.groups import assignment_ratio, coverage, representation_gap
+from dissensus.agreement.items import dividing_items, overruled_group
+from dissensus.agreement.majority import firmness, majority_changes
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.agreement.rates import compare_rates
-from dissensus.agreement.representation_gap import representation_gap
+from dissensus.agreement.release import split_by
 from dissensus.agreement.significance import corrected, two_sided_p
-from dissensus.agreement.split import split_by
-from dissensus.figures.rates import rate_dots
+from dissensus.data.scale import Scale
+from dissensus.data.traits import as_groups
+from dissensus.figures.agreement import rate_dots
+from dissensus.findings.groups import (
+    cohesion_finding,
+    contrast,
+    gap_finding,
+    lost_groups_warning,
+    rates_finding,
+)
 from dissensus.importing.demo.simulation import PLANTED_TRAITS, demo_dataset
-from dissensus.scale import Scale
-from dissensus.traits import as_groups
 from tests.helpers import from_rows, random_dataset
 
 SIDES = {"side": list("xxyyy")}
@@ -132,7 +136,7 @@ def test_the_demo_should_not_be_released_as_a_majority_and_only_planted_traits_s
     assert set(release.traits.index[release.traits["rate_p"] <= 0.05]) == set(PLANTED_TRAITS)
     crossed = split_by(demo, agreement, release, "targeted online", "gender")
     assert crossed.gap.worst.startswith("yes & ")
-    assert "not corrected" in group_findings.gap_finding(crossed)
+    assert "not corrected" in gap_finding(crossed)
 
 
 def test_unanimous_labels_can_be_released():
@@ -173,9 +177,7 @@ def test_opposed_groups_are_found_whatever_their_trait_is_called():
     dataset = two_sides(lambda side, labels: labels ^ side)
     cohesion = measure_cohesion(dataset, "treatment")
     assert cohesion["association"].isna().all()
-    assert group_findings.cohesion_finding(cohesion).startswith(
-        'Agreement within "a" and "b" is higher'
-    )
+    assert cohesion_finding(cohesion).startswith('Agreement within "a" and "b" is higher')
 
 
 def test_groups_that_saw_different_items_get_no_clean_bill():
@@ -186,20 +188,15 @@ def test_groups_that_saw_different_items_get_no_clean_bill():
     release = judge_release(dataset, agreement)
     assert release.traits[["kappa_p", "rate_p", "not_ruled_out"]].isna().all(axis=None)
     assert "mostly saw different items" in release.cannot_tell[0]
-    assert "can't be compared" in group_findings.gap_finding(
-        split_by(dataset, agreement, release, "treatment")
-    )
+    assert "can't be compared" in gap_finding(split_by(dataset, agreement, release, "treatment"))
 
 
 def test_excluding_a_whole_group_is_warned_of():
     dataset = from_rows("1,1 / 1,0 / 0,0 / 0,1 / 0,0", traits=SIDES)
-    assert '"x" (side)' in group_findings.lost_groups_warning(
+    assert '"x" (side)' in lost_groups_warning(
         dataset, Selection(exclude=["a000", "a001"]).apply(dataset)
     )
-    assert (
-        group_findings.lost_groups_warning(dataset, Selection(exclude=["a000"]).apply(dataset))
-        is None
-    )
+    assert lost_groups_warning(dataset, Selection(exclude=["a000"]).apply(dataset)) is None
 
 
 def test_a_mean_label_is_in_the_scales_own_numbers_when_they_count_down():
@@ -216,7 +213,7 @@ def test_a_mean_of_ranks_says_where_it_counts_from(order, ending):
     low, _, high = order.split(",")
     dataset = from_rows(" / ".join([low] * 2 + [high] * 3), order, SIDES)
     row = compare_rates(dataset, dataset.groups("side")).groups.loc["x"]
-    assert group_findings.contrast(row, dataset.scale).endswith(f"items average {ending}")
+    assert contrast(row, dataset.scale).endswith(f"items average {ending}")
 
 
 def test_a_trait_that_nobody_left_has_is_not_compared():
@@ -224,7 +221,7 @@ def test_a_trait_that_nobody_left_has_is_not_compared():
     dataset = Selection(exclude=["a000"]).apply(dataset)
     agreement = measure_agreement(dataset)
     split = split_by(dataset, agreement, judge_release(dataset, agreement), "side")
-    assert "can't be compared" in group_findings.rates_finding(split, dataset.scale)
+    assert "can't be compared" in rates_finding(split, dataset.scale)
 
 
 def test_the_chart_of_rates_lists_bins_from_low_to_high():

@@ -7,12 +7,11 @@ from scipy import stats
 from sklearn.metrics import cohen_kappa_score
 
 from dissensus import DissensusError, compare_groups, majority_labels, measure_agreement
-from dissensus.agreement.erasure import dividing_items
 from dissensus.agreement.groups import tukey
-from dissensus.agreement.items import item_disagreement, overruled_labels
+from dissensus.agreement.items import dividing_items, item_disagreement, overruled_labels
 from dissensus.agreement.kappa import Rules, kappas
 from dissensus.agreement.matrix import LabelMatrix
-from dissensus.traits import as_groups
+from dissensus.data.traits import as_groups
 from tests.helpers import as_matrix, from_rows, random_dataset
 
 

@@ -2,8 +2,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from dissensus.agreement.annotator_release import annotator_release
-from dissensus.agreement.label_tables import group_table, majority_table, worth_another_label
+from dissensus.publish.label_tables import group_table, majority_table, worth_another_label
+from dissensus.publish.release import annotator_release
 from tests.helpers import from_rows
 
 

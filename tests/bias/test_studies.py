@@ -4,15 +4,14 @@ import pytest
 import statsmodels.formula.api as smf
 
 from dissensus import DissensusError
-from dissensus.bias import findings, studies
-from dissensus.bias.errors import TermErrors
+from dissensus.bias import studies
 from dissensus.bias.lexicon import DICTIONARIES
-from dissensus.bias.mixed import fit_effects
-from dissensus.bias.stereotypes import stereotype_scores
-from dissensus.bias.terms import measure_terms
+from dissensus.bias.studies import fit_effects, stereotype_scores
+from dissensus.bias.terms import TermErrors, measure_terms
+from dissensus.findings.bias import A_POINT, effect_findings
 from dissensus.importing.demo.simulation import STEREOTYPE_EFFECT, demo_dataset, simulate
-from dissensus.models.encoder_choice import ENGLISH, identify
-from dissensus.models.vectors import TextVectors
+from dissensus.models.embeddings import TextVectors
+from dissensus.models.encoders import ENGLISH, identify
 
 
 def test_study_1_recovers_the_demos_planted_effect():
@@ -21,7 +20,7 @@ def test_study_1_recovers_the_demos_planted_effect():
     assert 0 < planted.low < STEREOTYPE_EFFECT < planted.high
     assert null.low < 0 < null.high
     assert effects["tendency", "competence"].low > 0
-    assert "goes with +" in findings.effect_findings([planted], findings.A_POINT)[0]
+    assert "goes with +" in effect_findings([planted], A_POINT)[0]
 
 
 @pytest.mark.filterwarnings("ignore::statsmodels.tools.sm_exceptions.ConvergenceWarning")
@@ -62,7 +61,7 @@ def test_too_little_data_and_a_runaway_fit_are_said():
         studies.annotator_study(few)
     rates = measure_terms(few)
     scores = pd.DataFrame({"warmth": range(len(rates.counts))}, rates.counts.index)
-    assert "it takes 8 terms" in findings.effect_findings(studies.label_study(rates, scores), "")[0]
+    assert "it takes 8 terms" in effect_findings(studies.label_study(rates, scores), "")[0]
     x = pd.DataFrame({"x": np.linspace(-1, 1, 20)})
     separated = (x["x"] > 0).astype(float).rename("majority")
     [effect] = fit_effects(

@@ -7,13 +7,11 @@ from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
 from dissensus import DissensusError, Recipe, import_files
-from dissensus.bias import findings
-from dissensus.bias.errors import term_errors
 from dissensus.bias.lexicon import read_dictionaries, read_terms
 from dissensus.bias.mentions import Matcher, find_mentions
-from dissensus.bias.rates import rates_by_term
 from dissensus.bias.swap import swapped
-from dissensus.bias.terms import disagreement_contrasts, measure_terms
+from dissensus.bias.terms import disagreement_contrasts, measure_terms, rates_by_term, term_errors
+from dissensus.findings.bias import terms_finding
 from dissensus.importing.demo.simulation import SINGLED_OUT, demo_dataset, simulate
 from dissensus.importing.side_tables import read_ratings
 from tests.helpers import held_out_from, random_held_out, source
@@ -72,12 +70,12 @@ def test_intervals_allow_for_labels_that_share_a_post():
 
 def test_the_planted_term_bias_is_found_and_is_gone_without_it():
     rates = measure_terms(demo_dataset())
-    assert f'stands out for "{SINGLED_OUT[:-1]}"' in findings.terms_finding(rates)
+    assert f'stands out for "{SINGLED_OUT[:-1]}"' in terms_finding(rates)
     assert (
         len(rates.posts("teenager"))
         == demo_dataset().items["text"].str.contains("(?i)teenag").sum()
     )
-    assert "stands out" not in findings.terms_finding(measure_terms(simulate().dataset))
+    assert "stands out" not in terms_finding(measure_terms(simulate().dataset))
 
 
 def test_the_permutation_test_matches_scipys():

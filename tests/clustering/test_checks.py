@@ -14,14 +14,13 @@ from dissensus import (
     measure_agreement,
 )
 from dissensus.agreement.matrix import LabelMatrix
-from dissensus.clustering import findings, trait_links
-from dissensus.clustering.gain import Predictor
-from dissensus.clustering.halves import cluster_halves
-from dissensus.clustering.hierarchy import grow_tree
-from dissensus.clustering.layout import agreement_grid
+from dissensus.clustering.hierarchy import agreement_grid, grow_tree
 from dissensus.clustering.portraits import portray
+from dissensus.clustering.validation import GainScorer, validate_by_halves
+from dissensus.clustering.verdict import ASSIGNMENT, DERIVED, LINKED
+from dissensus.data.scale import Scale
+from dissensus.findings.clusters import links_finding
 from dissensus.importing.demo.simulation import CARELESS, PLANTED_TRAITS, demo_simulation, simulate
-from dissensus.scale import Scale
 from tests.helpers import from_rows, random_dataset
 
 
@@ -53,9 +52,7 @@ def test_the_demos_camps_are_real_and_follow_the_planted_traits():
     simulation = demo_simulation()
     verdict = judge_clusters(simulation.dataset, cluster_annotators(simulation.dataset))
     assert verdict.kind == "camps"
-    assert set(verdict.traits.index[verdict.traits["reading"] == trait_links.LINKED]) == set(
-        PLANTED_TRAITS
-    )
+    assert set(verdict.traits.index[verdict.traits["reading"] == LINKED]) == set(PLANTED_TRAITS)
     portrait = portray(simulation.dataset, simulation.camps.index[simulation.camps == "protective"])
     assert 'targeted online "yes"' in portrait.typically
     kinds = simulation.dataset.items["kind"][portrait.posts.items.index[:30]]
@@ -84,7 +81,7 @@ def test_the_gain_from_cluster_means_equals_a_groupby():
     item = rows.groupby("item")["y"]
     residual = rows["y"] - (item.transform("sum") - rows["y"]) / (item.transform("size") - 1)
     left = (residual - rows["cluster"].map(residual[first].groupby(rows["cluster"]).mean()))[~first]
-    gain = Predictor(labels.only(first), labels.only(~first)).gain(clusters)
+    gain = GainScorer(labels.only(first), labels.only(~first)).gain(clusters)
     assert gain.strictness == pytest.approx(1 - (left**2).sum() / (residual[~first] ** 2).sum())
 
 
@@ -98,7 +95,7 @@ def test_groups_that_saw_different_items_get_no_p():
     dataset = from_rows(" / ".join(rows), traits={"team": list("xxxyyy")})
     verdict = judge_clusters(dataset, cluster_annotators(dataset, "kpca", 2))
     assert np.isnan(verdict.traits.at["team", "p"])
-    assert "over twice as many items" in findings.links_finding(verdict)
+    assert "over twice as many items" in links_finding(verdict)
 
 
 def test_the_grid_tells_no_shared_items_from_no_agreement():
@@ -119,7 +116,7 @@ def test_a_saved_clustering_is_a_derived_trait_and_goes_with_its_dataset(workspa
     }
     assert (
         judge_clusters(dataset, cluster_annotators(dataset, k=2)).traits.at["camps", "reading"]
-        == trait_links.DERIVED
+        == DERIVED
     )
     assert list(dataset.groups("camps").cat.categories) == ["most", "Cluster 2"]
     with pytest.raises(DissensusError, match="name of its own"):
@@ -134,7 +131,7 @@ def test_hs_brexits_two_camps_come_out(corpora):
     assert adjusted_rand_score(clustering.clusters, [0, 0, 0, 1, 1, 1]) == 1
     verdict = judge_clusters(dataset, clustering)
     assert verdict.kind == "camps"
-    assert "exactly, but are too few to test" in findings.links_finding(verdict)
+    assert "exactly, but are too few to test" in links_finding(verdict)
     assert (
         '"group2" is overruled on 88'
         in judge_release(dataset, measure_agreement(dataset)).left_out[0]
@@ -143,13 +140,15 @@ def test_hs_brexits_two_camps_come_out(corpora):
 
 def test_on_epic_kpcas_link_to_nationality_is_assignment(epic):
     row = judge_clusters(epic, cluster_annotators(epic, "kpca")).traits.loc["Nationality"]
-    assert row["reading"] == trait_links.ASSIGNMENT
+    assert row["reading"] == ASSIGNMENT
     assert row["shuffled_ami"] == pytest.approx(0.22, abs=0.02)
 
 
 def test_on_epic_lean_gains_half_as_much_again_as_the_papers_methods(epic):
     gain = {
-        method: cluster_halves(epic, grow_tree(epic, method), splits=20, ks=[4]).mean.at[4, "total"]
+        method: validate_by_halves(epic, grow_tree(epic, method), splits=20, ks=[4]).mean.at[
+            4, "total"
+        ]
         for method in ("lean", "alpha", "kpca")
     }
     assert gain["lean"] >= 1.5 * max(gain["alpha"], gain["kpca"])

@@ -5,10 +5,11 @@ from scipy.cluster.hierarchy import fcluster
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
 from dissensus import DissensusError, Selection, cluster_annotators
+from dissensus.clustering import representations as lean
 from dissensus.clustering.hierarchy import grow_tree
 from dissensus.clustering.matching import ami, ari
-from dissensus.clustering.representations import METHODS, lean
-from dissensus.figures.dendrogram import dendrogram
+from dissensus.clustering.representations import METHODS
+from dissensus.figures.clusters import dendrogram
 from dissensus.importing.demo.simulation import simulate
 from tests.helpers import from_rows, random_dataset
 

@@ -6,15 +6,15 @@ from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
 from dissensus import Dataset, Recipe, Scale, import_files
-from dissensus.evaluation import service
-from dissensus.evaluation.baselines import Habits
 from dissensus.evaluation.calibration import calibration
-from dissensus.evaluation.comparison import Contender, compare, comparison_finding
-from dissensus.evaluation.differences import differing_items
-from dissensus.evaluation.held_out import merged
+from dissensus.evaluation.comparison import ScoredFits, compare, differing_items
+from dissensus.evaluation.groups import annotator_scores, performance_by_trait
+from dissensus.evaluation.held_out import merged, predict_held_out
 from dissensus.evaluation.metrics import HEADLINE, score, weighted_scorer
 from dissensus.evaluation.splits import split_items
 from dissensus.evaluation.uncertainty import ACTUAL, EXPECTED, compare_uncertainties
+from dissensus.findings.models import comparison_finding, worst_served_finding
+from dissensus.models.baselines import AnnotatorPrior, LabelShares
 from tests.helpers import held_out_from, random_held_out
 
 
@@ -35,7 +35,9 @@ def planted(seed, items=150, annotators=12):
 
 
 def compared(first, second):
-    return compare({"a": Contender([first]), "b": Contender([second])}, ["b"], first.dataset.scale)
+    return compare(
+        {"a": ScoredFits([first]), "b": ScoredFits([second])}, ["b"], first.dataset.scale
+    )
 
 
 @pytest.mark.parametrize("kind", ["binary", "nominal", "ordinal"])
@@ -81,12 +83,13 @@ def test_folds_merge_into_the_whole():
     assert score(merged(folds)) == score(whole)
 
 
-def test_habits_score_as_in_the_shared_task(corpora):
+def test_the_annotator_prior_scores_as_in_the_shared_task(corpora):
     files = corpora.glob("lewidi-2025/CSC_*")
     split = split_items(import_files(*files, recipe=Recipe(ordinal=True)).dataset)
-    shape = len(split.held_out.items), len(split.held_out.annotators), len(split.train.scale)
-    habit = Habits.of(split.learnt).predict(held_out_from(split.held_out, np.ones(shape)))
-    assert score(habit).individual_error == pytest.approx(0.230, abs=0.005)
+    prior = AnnotatorPrior(LabelShares.of(split.learnt), split.held_out)
+    assert score(predict_held_out(prior, split.held_out)).individual_error == pytest.approx(
+        0.230, abs=0.005
+    )
 
 
 def test_calibration_matches_scikit_learn_and_finds_a_planted_bias():
@@ -102,16 +105,20 @@ def test_calibration_matches_scikit_learn_and_finds_a_planted_bias():
 def test_the_group_that_a_model_fails_is_named_and_chance_is_not():
     predicted = planted(2, annotators=24)
     fair, unfair = predicted(), predicted(shift=np.repeat([0, 0, 3], 8))
-    groups = pd.Series(np.repeat(list("xyz"), 8), fair.dataset.annotators.index, dtype="category")
-    found = service.group_scores(unfair, fair, groups)
-    assert 'serves one group worst: "z"' in service.group_finding(found)
+    pool = fair.dataset.replace(
+        annotators=fair.dataset.annotators.assign(side=np.repeat(list("xyz"), 8))
+    )
+    found = performance_by_trait(unfair, fair, pool)["side"]
+    assert 'serves one group worst: "z"' in str(worst_served_finding(found))
     equal = (planted(seed, annotators=24)() for seed in range(60))
-    assert np.mean([service.group_scores(each, each, groups).p < 0.05 for each in equal]) <= 0.1
+    assert (
+        np.mean([performance_by_trait(each, each, pool)["side"].p < 0.05 for each in equal]) <= 0.1
+    )
     own = unfair.answers.annotator >= 16
     assert found.groups.at["z", "f1"] == pytest.approx(
         metrics.f1_score(unfair.answers.actual[own], unfair.answers.predicted_for_f1[own])
     )
-    people = service.annotator_scores(unfair, fair)
+    people = annotator_scores(unfair, fair)
     assert set(people.index[:8]) == set(groups.index[16:])
 
 

@@ -4,12 +4,11 @@ import pytest
 import torch
 
 from dissensus import Dataset, DissensusError, Recipe, Scale, Splitting, import_files
-from dissensus.evaluation.rationales import recruiting
-from dissensus.evaluation.rationales.importance import label_gap
-from dissensus.evaluation.rationales.permutation import trait_p_values
+from dissensus.evaluation import recruiting
+from dissensus.evaluation.rationales import label_gap, trait_p_values
 from dissensus.importing.demo.simulation import PLANTED_TRAITS, simulate
 from dissensus.models.kinds.aware import Joined
-from dissensus.models.profiles import TraitCoding
+from dissensus.models.trait_coding import TraitCoding
 
 
 @pytest.fixture(scope="module")

@@ -29,9 +29,9 @@ def test_a_k_fold_run_reports_the_mean_and_predicts_every_item(train, small):
 def test_unseen_annotators_are_never_trained_on_and_alone_are_scored(train):
     run = train(splitting=Splitting("annotators"))
     held_out = run.held_out()
-    assert len(held_out.strangers) == 4
-    assert not set(held_out.strangers) & {*run.card().panel.voters, *run.fits()[0].habits().own}
-    theirs = held_out.dataset.annotations["annotator"].isin(held_out.strangers)
+    assert len(held_out.unseen) == 4
+    assert not set(held_out.unseen) & {*run.card().voters.names, *run.fits()[0].label_shares().own}
+    theirs = held_out.dataset.annotations["annotator"].isin(held_out.unseen)
     assert run.evaluate().annotations == theirs.sum() < len(theirs)
 
 
@@ -54,8 +54,8 @@ def test_another_dataset_needs_its_labels_mapped_and_may_be_aggregated(train):
     upside_down = own.replace(scale=Scale("binary", ("offensive", "fine")))
     with pytest.raises(DissensusError, match="which label is which"):
         run.evaluate(upside_down)
-    strangers = run.evaluate(own.replace(annotators=None), new_annotators=True)
-    assert strangers.individual_error > run.evaluate(own).individual_error + 0.03
+    unseen = run.evaluate(own.replace(annotators=None), new_annotators=True)
+    assert unseen.individual_error > run.evaluate(own).individual_error + 0.03
 
 
 def test_folds_are_never_ignored():

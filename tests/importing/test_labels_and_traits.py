@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from dissensus import Question, Recipe, Scale, check_health, import_files, measure_agreement
-from dissensus.agreement.cuts import preview_cuts
+from dissensus.agreement.majority import preview_cuts
 from dissensus.importing.orders import propose_order
 from tests.helpers import from_rows, long_table, read
 from tests.importing.writers import csv

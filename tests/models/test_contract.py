@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from dissensus import Workspace
-from dissensus.evaluation.baselines import MAJORITY
-from dissensus.evaluation.results import compare_results
+from dissensus.evaluation.comparison import compare_results
 from dissensus.importing.demo.simulation import simulate
+from dissensus.models.baselines import MAJORITY
 from dissensus.models.catalog import MODELS
 
 TUNED = {"fine_tune": True, "epochs": 1, "batch_size": 64, "learning_rate": 3e-4}

@@ -1,5 +1,7 @@
 """The CUDA path. It needs only torch, transformers and accelerate, and skips without a GPU."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -9,12 +11,11 @@ from dissensus import DissensusError, Settings
 from dissensus.evaluation.held_out import predict_held_out
 from dissensus.evaluation.metrics import score
 from dissensus.evaluation.splits import split_items
-from dissensus.models import team
+from dissensus.models import process_group
 from dissensus.models.catalog import MODELS
-from dissensus.models.device import out_of_memory_as_advice
-from dissensus.models.estimate import estimate
-from dissensus.models.fitting import fit_model
-from dissensus.models.model import Model
+from dissensus.models.neural.devices import out_of_memory_as_advice
+from dissensus.models.neural.estimate import estimate
+from dissensus.models.training import Training
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
@@ -34,17 +35,23 @@ def test_a_model_trains_on_the_gpu_and_predicts_alike_on_the_cpu(
 ):
     split = split_items(small)
     settings = Settings(model=name, encoder=tiny_encoder, fine_tune=fine_tune, trait="age")
-    model = fit_model(split.train, split.validation, settings, tmp_path)
+    model = Training(split.train, split.validation, settings, tmp_path).run()
     assert model.card.device == "cuda"
-    assert score(predict_held_out(model, split.held_out)).majority_f1 > 0.55
-    on_cpu, posts = Model(model.card, tmp_path, device="cpu"), split.held_out.items
-    assert np.allclose(on_cpu.probabilities(posts), model.probabilities(posts), atol=1e-2)
+    assert (
+        score(predict_held_out(model.load(), split.held_out, model.card.thresholds)).majority_f1
+        > 0.55
+    )
+    on_cpu, posts = replace(model, device="cpu").load(), split.held_out.items
+    assert np.allclose(on_cpu.probabilities(posts), model.load().probabilities(posts), atol=1e-2)
 
 
 def test_precision_is_mixed_and_a_run_can_be_estimated(small, tiny_encoder):
-    assert team.join(None).mixed_precision in ("bf16", "fp16")
+    assert process_group.join(None).mixed_precision in ("bf16", "fp16")
     split, settings = split_items(small), Settings(encoder=tiny_encoder, fine_tune=True)
-    assert estimate(split.train, split.validation, split.held_out, settings).device == "cuda"
+    assert (
+        estimate(Training(split.train, split.validation, settings, None), split.held_out).device
+        == "cuda"
+    )
 
 
 def test_a_full_gpu_gives_advice():

@@ -8,19 +8,19 @@ import pytest
 import torch
 
 from dissensus import DissensusError, SavedClustering, Settings, cluster_annotators
+from dissensus.data.scale import Scale
 from dissensus.evaluation.held_out import predict_held_out
 from dissensus.evaluation.metrics import score
 from dissensus.evaluation.splits import split_items
-from dissensus.models import encoder_choice
+from dissensus.models import encoders
 from dissensus.models.card import Card
 from dissensus.models.catalog import MODELS
-from dissensus.models.encoder import Passage
-from dissensus.models.features import FrozenFeatures
-from dissensus.models.fitting import fit_model
-from dissensus.models.heads import Shape, SharedLayerHead
-from dissensus.models.panel import Panel
-from dissensus.models.prediction import decide, vote
-from dissensus.scale import Scale
+from dissensus.models.neural.features import FrozenFeatures, Passage
+from dissensus.models.neural.network import Shape, SharedLayerHead
+from dissensus.models.prediction import decide, predicted_majority
+from dissensus.models.training import Training
+from dissensus.models.voters import Voters
+from dissensus.workspace.formats import adapter_for
 from tests.helpers import from_rows
 
 
@@ -38,8 +38,8 @@ def fit(tiny_encoder, cache, tmp_path_factory):
             **{"encoder": tiny_encoder, "clusters": 4, "trait": "targeted online"} | settings,
         )
         folder = tmp_path_factory.mktemp("model")
-        model = fit_model(split.train, split.validation, chosen, folder, cache=cache)
-        return model, predict_held_out(model, split.held_out)
+        model = Training(split.train, split.validation, chosen, folder, cache=cache).run()
+        return model, predict_held_out(model.load(), split.held_out, model.card.thresholds)
 
     return fit
 
@@ -58,15 +58,16 @@ def test_observed_pairs_equal_the_dense_output():
 def test_a_cluster_learns_its_own_majority_with_ties_dropped():
     dataset = from_rows("1,1 / 1,0 / 0,0")
     groups = pd.Series(["x", "x", "y"], index=dataset.annotators.index)
-    panel = Panel.of_groups("cluster", groups, dataset, min_labels=2)
-    assert list(zip(*panel.targets(dataset), strict=True)) == [(0, 0, 1), (0, 1, 0), (1, 1, 0)]
-    assert (panel.thin, panel.sizes.tolist()) == (["x"], [0, 1])
+    voters = Voters.of_groups("cluster", groups, dataset, min_labels=2)
+    assert list(zip(*voters.targets(dataset), strict=True)) == [(0, 0, 1), (0, 1, 0), (1, 1, 0)]
+    assert (voters.left_out, voters.sizes.tolist()) == (["x"], [0, 1])
 
 
-def test_votes_leave_out_thin_voters_and_settle_even_splits_by_probability():
+def test_votes_leave_out_voters_with_few_labels_and_settle_even_splits_by_probability():
     probabilities = np.array([[[0.4, 0.6], [0.9, 0.1], [0.0, 1.0]]])
-    votes, winner = vote(probabilities, np.array([1, 1, 0]), Scale("binary", ("no", "yes")))
-    assert (votes.tolist(), winner.tolist()) == ([[1, 1]], [0])
+    voters = Voters("cluster", ["a", "b", "c"], {}, left_out=["c"], by_vote=True)
+    winner, split = predicted_majority(probabilities, voters, Scale("binary", ("no", "yes")))
+    assert (split.tolist(), winner.tolist()) == ([[0.5, 0.5]], [0])
 
 
 def test_an_ordinal_prediction_is_the_median():
@@ -75,7 +76,7 @@ def test_an_ordinal_prediction_is_the_median():
 
 def test_cached_texts_need_no_encoder_and_a_damaged_cache_is_rebuilt(tiny_encoder, tmp_path):
     def features():
-        return FrozenFeatures(encoder_choice.identify(tiny_encoder), torch.device("cpu"), tmp_path)
+        return FrozenFeatures(encoders.identify(tiny_encoder), torch.device("cpu"), tmp_path)
 
     texts = [Passage("thanks"), Passage("thanks", "you muppet"), Passage("thanks")]
     first, second = features().of_passages(texts), features()
@@ -90,8 +91,8 @@ def test_the_default_encoder_follows_the_language(small):
     spanish = pd.Series(
         ["no me parece que esto sea una buena idea para nadie", "qué día tan bonito"]
     )
-    assert encoder_choice.default_encoder(spanish) == encoder_choice.MULTILINGUAL
-    assert encoder_choice.default_encoder(small.items["context"]) == encoder_choice.ENGLISH
+    assert encoders.default_encoder(spanish) == encoders.MULTILINGUAL
+    assert encoders.default_encoder(small.items["context"]) == encoders.ENGLISH
 
 
 def test_a_missing_device_or_encoder_is_explained(fit, small, tmp_path):
@@ -118,7 +119,7 @@ def test_on_epic_with_minilm_perspectives_beat_the_majority_baseline(fit, epic):
     assert f1["cluster-ensemble"] > 0.4
     assert f1["pooled"] > f1["majority"] + 0.05
     loss = {
-        name: min(epoch.validation_loss for epoch in fits[name][0].card.curve)
+        name: min(epoch.validation_loss for epoch in fits[name][0].card.network.curve)
         for name in ("pooled", "multi-task")
     }
     assert loss["pooled"] < loss["multi-task"]
@@ -129,9 +130,9 @@ def test_a_saved_clustering_is_refitted_without_the_held_out_labels(fit, small):
     saved = SavedClustering.of("camps", found, {1: "one", 2: "two", 3: "three"})
     model, _ = fit(small, "cluster-ensemble", clustering=saved)
     refitted = cluster_annotators(split_items(small).train, "lean", 3).clusters
-    assert model.card.panel.voters == ["one", "three", "two"]
-    assert pd.crosstab(refitted, pd.Series(model.card.panel.voter_of)).gt(0).sum(axis=None) == 3
-    assert Card.from_json(asdict(model.card)) == model.card
+    assert model.card.voters.names == ["one", "three", "two"]
+    assert pd.crosstab(refitted, pd.Series(model.card.voters.voter_of)).gt(0).sum(axis=None) == 3
+    assert adapter_for(Card).validate_python(asdict(model.card)) == model.card
 
 
 @pytest.mark.parametrize("kind", ["nominal", "ordinal"])
@@ -155,14 +156,14 @@ def test_an_annotators_layer_learns_only_from_their_own_labels():
     assert head.weight.grad.abs().sum((1, 2)).bool().tolist() == [True, False, True]
 
 
-def test_pooled_predicts_strangers_from_their_traits(fit, small):
+def test_pooled_predicts_unseen_annotators_from_their_traits(fit, small):
     model, held_out = fit(small, "pooled")
     known = held_out.dataset
-    strangers = known.replace(
+    unseen = known.replace(
         annotations=known.annotations.assign(annotator="new " + known.annotations["annotator"]),
         annotators=known.annotators.rename(index="new {}".format),
     )
-    with_traits = score(predict_held_out(model, strangers))
-    without = score(predict_held_out(model, strangers.replace(annotators=None)))
+    with_traits = score(predict_held_out(model.load(), unseen))
+    without = score(predict_held_out(model.load(), unseen.replace(annotators=None)))
     assert with_traits.individual_error < without.individual_error - 0.02
     assert with_traits.soft_distance == pytest.approx(score(held_out).soft_distance)

@@ -11,13 +11,13 @@ from safetensors.torch import load_file
 
 from dissensus import DissensusError, Settings
 from dissensus.evaluation.splits import split_items
-from dissensus.models.encoder import Encoder
-from dissensus.models.encoder_choice import identify
-from dissensus.models.fitting import fit_model
-from dissensus.models.lesson import Lesson
-from dissensus.models.loss import Loss
+from dissensus.models.encoders import identify
+from dissensus.models.kinds.multi_task import MULTI_TASK
+from dissensus.models.neural.features import Encoder
+from dissensus.models.neural.fine_tuning import FineTunedModule, batches_by_length, new_optimiser
+from dissensus.models.neural.network import Loss
 from dissensus.models.progress import FINE_TUNING, Clock, Step
-from dissensus.models.tuning.student import Student, batches_by_length, new_optimiser
+from dissensus.models.training import Training
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def parts(small):
 def test_fine_tuning_changes_the_encoder_and_lowers_the_loss(
     parts, settings, tiny_encoder, tmp_path
 ):
-    card = fit_model(*parts, settings(pair=True), tmp_path).card
+    card = Training(*parts, settings(pair=True), tmp_path).run().card
     before = load_file(f"{tiny_encoder}/model.safetensors")
     after = load_file(tmp_path / "members" / "0" / "encoder" / "model.safetensors")
     assert all(
@@ -46,23 +46,25 @@ def test_fine_tuning_changes_the_encoder_and_lowers_the_loss(
         for name in before
         if "dense.w" in name and "pooler" not in name
     )
-    tuned = card.tuned[0].curve
+    tuned = card.network.tuned[0].curve
     assert tuned[-1].train_loss < tuned[0].train_loss
-    assert min(e.validation_loss for e in tuned) < min(e.validation_loss for e in card.curve)
+    assert min(e.validation_loss for e in tuned) < min(
+        e.validation_loss for e in card.network.curve
+    )
 
 
 def test_in_a_step_a_head_moves_only_on_its_annotators_labels(parts, settings, tiny_encoder):
-    lesson = Lesson.of(*parts, settings())
-    network = lesson.new_network(torch.randn(9, 64))
-    student = Student(Encoder(identify(tiny_encoder)), network, lesson.reading)
-    student(lesson.training, np.array([0]))[0].backward()
-    new_optimiser(student, 0.1).step()
+    plan = MULTI_TASK.plan(Training(*parts, settings(), None))
+    network = plan.new_network(torch.randn(9, 64))
+    module = FineTunedModule(Encoder(identify(tiny_encoder)), network, plan.input_format)
+    module(plan.training, np.array([0]))[0].backward()
+    new_optimiser(module, 0.1).step()
     moved = np.flatnonzero(network.head.weight.detach().abs().sum((1, 2)))
-    assert moved.tolist() == lesson.training.targets.voter[:10].tolist()
+    assert moved.tolist() == plan.training.targets.voter[:10].tolist()
 
 
 def test_batches_hold_every_item_once_and_need_little_padding(parts, settings):
-    examples = Lesson.of(*parts, settings()).training
+    examples = MULTI_TASK.plan(Training(*parts, settings(), None)).training
     batches = batches_by_length(examples, 16, np.random.default_rng(0))
     assert sorted(np.concatenate(batches)) == list(range(len(examples.posts)))
     length = (examples.posts["text"] + examples.posts["context"]).str.len().to_numpy()
@@ -78,10 +80,10 @@ def test_a_resumed_run_ends_as_an_unbroken_one(model, parts, settings, tmp_path)
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        fit_model(*parts, chosen, tmp_path / "broken", progress=interrupt)
-    resumed = fit_model(*parts, chosen, tmp_path / "broken", progress=steps.append)
+        Training(*parts, chosen, tmp_path / "broken", progress=interrupt).run()
+    resumed = Training(*parts, chosen, tmp_path / "broken", progress=steps.append).run()
     assert min(step.done / step.total for step in steps if step.stage == FINE_TUNING) > 0.5
-    assert resumed.card == fit_model(*parts, chosen, tmp_path / "whole").card
+    assert resumed.card == Training(*parts, chosen, tmp_path / "whole").run().card
 
 
 def test_it_stops_early_when_the_validation_loss_rises(parts, settings, tmp_path):
@@ -89,15 +91,15 @@ def test_it_stops_early_when_the_validation_loss_rises(parts, settings, tmp_path
     rows = validation.annotations
     opposite = rows["label"].map({"fine": "offensive", "offensive": "fine"})
     contrary = validation.replace(annotations=rows.assign(label=opposite))
-    card = fit_model(train, contrary, settings(epochs=20, patience=1), tmp_path).card
-    assert len(card.tuned[0].curve) == 2
+    card = Training(train, contrary, settings(epochs=20, patience=1), tmp_path).run().card
+    assert len(card.network.tuned[0].curve) == 2
     assert "did not help" in card.describe()
 
 
 def test_running_out_of_memory_gives_advice(parts, settings, tmp_path, monkeypatch):
-    monkeypatch.setattr(Student, "forward", lambda *_: torch.empty(2**50))
+    monkeypatch.setattr(FineTunedModule, "forward", lambda *_: torch.empty(2**50))
     with pytest.raises(DissensusError, match="smaller batch size"):
-        fit_model(*parts, settings(), tmp_path)
+        Training(*parts, settings(), tmp_path).run()
 
 
 @pytest.mark.parametrize("focal", [False, True])
@@ -138,4 +140,4 @@ def test_two_launched_processes_train_one_run(workspace, small, tiny_encoder):
         timeout=400,
     )
     assert json.loads(printed)["individual_f1"] > 0.6
-    assert workspace.runs.get("r").card().processes == 2
+    assert workspace.runs.get("r").card().network.processes == 2

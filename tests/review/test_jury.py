@@ -4,8 +4,8 @@ import pytest
 from scipy import stats
 
 from dissensus import DissensusError, Scale
+from dissensus.findings.review import sides_finding
 from dissensus.review.jury import PANEL, POOL, Jury, Verdict
-from dissensus.review.sides import sides_finding
 
 
 def test_a_panel_speaks_for_its_seats(train, small):

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from dissensus import DissensusError, Splitting
-from dissensus.review.precedents import Precedents
-from dissensus.review.sides import group_shares
+from dissensus.review.explanations import SimilarPosts
+from dissensus.review.jury import group_shares
 
 
 def test_new_posts_are_scored_decided_exported_and_added(train, workspace, cli, small, tmp_path):
@@ -48,8 +48,7 @@ def test_own_items_are_explained_by_the_model_that_did_not_see_them(train, works
     assert queue.posts["item"].tolist() == small.items.index.tolist()
     for post, row in queue.posts.head(8).iterrows():
         model = run.model_for(row["item"])
-        chances = model.probabilities(queue.posts.loc[[post]])[0]
-        sides = group_shares(model.card, chances, small.groups("targeted online"))
+        sides = group_shares(model, queue.posts.loc[[post]], small.groups("targeted online"))
         sizes = small.groups("targeted online").value_counts()
         mean = (sides[small.scale.positive] * sizes).sum() / sizes.sum()
         assert mean == pytest.approx(row["harm"], abs=1e-4)
@@ -67,7 +66,7 @@ def test_similar_posts_never_include_the_post_itself(small):
     def embed(texts):
         return np.array([[text.count(letter) for letter in "aeiourstn"] for text in texts], float)
 
-    precedents, (item, text) = Precedents(small, embed), next(iter(small.items["text"].items()))
+    precedents, (item, text) = SimilarPosts(small, embed), next(iter(small.items["text"].items()))
     assert precedents.like(text)["similarity"].iloc[0] == pytest.approx(1)
     assert item not in precedents.like(text, but=item, most=400).index
 

@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 
 from dissensus import DissensusError, Policy, Scale
+from dissensus.agreement.violations import flagged_labels
 from dissensus.evaluation.held_out import HeldOut
+from dissensus.findings.review import misses_finding, routing_finding
 from dissensus.models.prediction import PoolPrediction, Prediction
-from dissensus.review.findings import misses_finding, routing_finding
-from dissensus.review.harm import flagged_labels
-from dissensus.review.queue import View, assess
+from dissensus.review.queue import QueueFilter, assess
 from dissensus.review.routing import Routing
 from tests.helpers import from_rows, held_out_from, random_held_out, read
 
@@ -32,19 +32,19 @@ def held_out_with(rows, harms):
 
 def test_a_post_that_everyone_would_flag_is_harmful_and_not_uncertain():
     posts = posts_with([0.99, 0.45, 0.02, 0.2], [10, 0, 0, 2])
-    assert View("harm").of(posts).tolist() == [0, 1, 3, 2]
-    assert View("uncertainty").of(posts).tolist() == [1, 3, 2, 0]
-    assert View(signal="fine_but_uncertain").of(posts).tolist() == [1]
-    assert View(signal="minority_flags").of(posts).tolist() == [3]
-    assert View(prediction="hate").of(posts).tolist() == [0]
+    assert QueueFilter("harm").of(posts).tolist() == [0, 1, 3, 2]
+    assert QueueFilter("uncertainty").of(posts).tolist() == [1, 3, 2, 0]
+    assert QueueFilter(signal="fine_but_uncertain").of(posts).tolist() == [1]
+    assert QueueFilter(signal="minority_flags").of(posts).tolist() == [3]
+    assert QueueFilter(prediction="hate").of(posts).tolist() == [0]
 
 
 def test_search_is_literal():
     posts = posts_with(np.linspace(0, 0.5, 30), [0] * 30)
-    assert View(words="pOsT 7%").of(posts).tolist() == [27, 17, 7]
-    assert not len(View(words="_ ' OR 1=1").of(posts))
+    assert QueueFilter(words="pOsT 7%").of(posts).tolist() == [27, 17, 7]
+    assert not len(QueueFilter(words="_ ' OR 1=1").of(posts))
     with pytest.raises(DissensusError, match="No order"):
-        View("harm; DROP TABLE posts")
+        QueueFilter("harm; DROP TABLE posts")
 
 
 def test_which_labels_are_violations():

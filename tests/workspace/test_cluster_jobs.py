@@ -6,8 +6,8 @@ from dissensus import DissensusError, Selection, cluster_annotators, judge_clust
 from dissensus.clustering.clusters import cut_tree
 from dissensus.clustering.representations import METHODS
 from dissensus.clustering.verdict import judge_with
-from dissensus.workspace import cluster_jobs as module
-from dissensus.workspace.cluster_jobs import labels_only
+from dissensus.workspace import clusterings as module
+from dissensus.workspace.clusterings import labels_only
 from tests.helpers import random_dataset
 
 

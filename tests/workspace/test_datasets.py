@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from dissensus import DissensusError, Workspace
-from dissensus.workspace.exports import spreadsheet_safe
+from dissensus.publish.table_files import spreadsheet_safe
 from tests.helpers import random_dataset, read
 
 

@@ -14,9 +14,9 @@ import psutil
 import pytest
 
 from dissensus import DissensusError, Policy, Settings
-from dissensus.workspace.exports import write_table
-from dissensus.workspace.files import read_tensors, write_tensors
-from dissensus.workspace.jobs import Job
+from dissensus.data.files import read_tensors, write_tensors
+from dissensus.publish.table_files import write_table
+from dissensus.workspace.status import Job
 from tests.helpers import long_table, random_dataset
 
 KILLED_AS_IT_FLUSHES = """
@@ -74,14 +74,14 @@ def test_a_run_killed_in_training_resumes_and_outlives_its_dataset(
     assert not (run.folder / "fits").exists()
 
     request.getfixturevalue("inline_jobs")
-    report = Job._report
+    report = Job.report
 
     def deleting_meanwhile(job, status):
         if status.message == "Training" and "small" in workspace.datasets.names():
             workspace.datasets.delete("small")
         report(job, status)
 
-    request.getfixturevalue("monkeypatch").setattr(Job, "_report", deleting_meanwhile)
+    request.getfixturevalue("monkeypatch").setattr(Job, "report", deleting_meanwhile)
     assert workspace.runs.resume("r").wait().evaluate().majority_f1 > 0.55
     assert workspace.datasets.names() == ["demo"]
 

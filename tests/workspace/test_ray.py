@@ -13,10 +13,10 @@ import pytest
 
 from dissensus import DissensusError, Settings, Splitting
 from dissensus.importing import posts
+from dissensus.jobs.ray.address import prepare_for
 from dissensus.models.card import RESUME
 from dissensus.review.policy import Policy
-from dissensus.workspace.distributed.address import prepare_for
-from dissensus.workspace.jobs import Job
+from dissensus.workspace.status import Job
 from tests import ray_node
 
 ROOT = Path(__file__).parents[2]
@@ -47,7 +47,7 @@ def node(monkeypatch):
     ):
         address = process.stdout.readline().strip()
         prepare_for(address)
-        from dissensus.workspace.distributed.driver import connected
+        from dissensus.jobs.ray.cluster import connected
 
         with connected(address):  # once, since each connection starts workers of its own
             yield address, psutil.Process(process.pid)
@@ -93,7 +93,7 @@ def test_ray_gives_what_this_machine_gives(
             learning_rate=2e-3,
             epochs=2,
         )
-        whole, report, stages = runs.start("whole", "small", settings).wait(), Job._report, set()
+        whole, report, stages = runs.start("whole", "small", settings).wait(), Job.report, set()
 
         def interrupt(job, status):
             if status.state == "running" and any(job.folder.rglob(RESUME)):
@@ -102,11 +102,11 @@ def test_ray_gives_what_this_machine_gives(
             report(job, status)
 
         with monkeypatch.context() as patch:
-            patch.setattr(Job, "_report", interrupt)
-            patch.setattr("dissensus.workspace.jobs.POLL_SECONDS", 0)
+            patch.setattr(Job, "report", interrupt)
+            patch.setattr("dissensus.jobs.worker.POLL_SECONDS", 0)
             broken = runs.start("broken", "small", settings, ray=address)
         assert broken.status().message == "Interrupted."
-        assert f"Training on Ray, in {len(whole.card().tuned) + 1} tasks" in stages
+        assert f"Training on Ray, in {len(whole.card().network.tuned) + 1} tasks" in stages
         shutil.copytree(broken.folder, aside := tmp_path / "aside")
         assert_same_files(whole, runs.resume("broken", ray=address).wait())
         shutil.rmtree(broken.folder)
@@ -187,10 +187,10 @@ def test_ray_is_not_imported_unasked():
 def test_a_worker_with_another_release_refuses_to_work(monkeypatch):
     for name, value in ray_node.SETTINGS.items():
         monkeypatch.setenv(name, value)
-    from dissensus.workspace.distributed.worker import Setup, workbench
+    from dissensus.jobs.ray.cluster import Setup, worker_folder
 
     with (
         pytest.raises(DissensusError, match=r"has dissensus .* Install 0\.0\.1"),
-        workbench(Setup(1, {"dissensus": "0.0.1"})),
+        worker_folder(Setup(1, {"dissensus": "0.0.1"})),
     ):
         pytest.fail("it began")

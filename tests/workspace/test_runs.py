@@ -7,9 +7,9 @@ import pytest
 from filelock import FileLock
 
 from dissensus import DissensusError, Settings, Splitting, Workspace
-from dissensus.models import fitting
+from dissensus.jobs import training
+from dissensus.models.neural.architecture import Architecture
 from dissensus.review.policy import Policy
-from dissensus.workspace import trainer
 
 
 @pytest.fixture
@@ -81,7 +81,7 @@ def test_a_damaged_run_has_failed_and_can_be_deleted(workspace, start, busy):
 def test_a_failed_run_resumes_with_the_fits_that_it_had(
     workspace, train, tiny_encoder, monkeypatch
 ):
-    trials, real = [], trainer.run_trial
+    trials, real = [], training.fit_and_evaluate
 
     def second_fails(*arguments, **options):
         trials.append(arguments[2].name)
@@ -89,7 +89,7 @@ def test_a_failed_run_resumes_with_the_fits_that_it_had(
             raise OSError(errno.ENOSPC, "No space left on device")
         return real(*arguments, **options)
 
-    monkeypatch.setattr(trainer, "run_trial", second_fails)
+    monkeypatch.setattr(training, "fit_and_evaluate", second_fails)
     with pytest.raises(DissensusError, match="No space left"):
         train("majority", splitting=Splitting("k-fold", folds=2))
     with pytest.raises(DissensusError, match="part of it is trained"):
@@ -112,13 +112,13 @@ def test_pieces_without_a_text_keep_their_columns_but_a_whole_file_is_refused(tr
 
 
 def test_a_frozen_majority_run_is_its_own_baseline(train, monkeypatch):
-    fitted, real = [], fitting.fit_weights
+    fitted, real = [], Architecture.fit_weights
 
     def counting(*arguments, **options):
-        fitted.append(arguments[3].name)
+        fitted.append(arguments[1].folder.name)
         return real(*arguments, **options)
 
-    monkeypatch.setattr(fitting, "fit_weights", counting)
+    monkeypatch.setattr(Architecture, "fit_weights", counting)
     own, other = (train("majority", epochs=epochs).fits()[0] for epochs in (None, 2))
     assert fitted == ["model", "model", "baseline"]
     assert own.card("baseline") == other.card("baseline")

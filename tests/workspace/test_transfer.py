@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from dissensus import DissensusError, Workspace
-from dissensus.workspace.archive import MANIFEST
+from dissensus.workspace.transfer import MANIFEST
 
 
 @pytest.fixture

@@ -1,14 +1,20 @@
-"""Kappa by group: means, one-way ANOVA and Tukey's test (Davani 2022, chapter 2)."""
+"""Whether the majority represents groups unequally, and which items each group was given."""
 
 import math
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import scipy
 
-from dissensus.agreement.significance import MIN_GROUP
-from dissensus.traits import MISSING, with_missing
+from dissensus.agreement.matrix import LabelMatrix
+from dissensus.agreement.significance import MIN_GROUP, tested_codes
+from dissensus.data.dataset import Dataset, tally
+from dissensus.data.traits import MISSING, with_missing
+
+FOLLOWS_TRAIT = 1.2
+BEYOND_TESTING = 2.0
 
 
 @dataclass(frozen=True)
@@ -76,3 +82,87 @@ def tukey(comparison: GroupComparison) -> pd.DataFrame:
     p = spread.sf(abs(gap) / error)
     values = names[first], names[second], gap, gap - margin, gap + margin, p
     return pd.DataFrame(dict(zip(columns, values, strict=True)))
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Welch's test on excess kappa, which allows for who was given harder items.
+
+    Attributes:
+        worst, best: the groups that the majority represents least and most.
+        size: the difference in mean excess kappa between those two.
+        not_ruled_out: the largest difference within any pair's 95% interval.
+        undefined: why there is no test, else None.
+    """
+
+    p: float = math.nan
+    worst: str = ""
+    best: str = ""
+    size: float = math.nan
+    not_ruled_out: float = math.nan
+    undefined: str | None = None
+
+
+def representation_gap(excess: pd.Series, groups: pd.Series, min_group: int = MIN_GROUP) -> Gap:
+    """Test the groups that have enough annotators with a kappa."""
+    excess = excess.dropna()
+    codes, names = tested_codes(groups[excess.index], min_group)
+    samples = [excess.to_numpy()[codes == code] for code in range(len(names))]
+    if len(samples) < 2:
+        return Gap(undefined=f"fewer than two groups have {min_group} annotators with a kappa")
+    if any(np.ptp(sample) < 1e-12 for sample in samples):
+        return Gap(undefined="kappa doesn't vary within one of the groups")
+    means = np.array([sample.mean() for sample in samples])
+    pairs = (scipy.stats.ttest_ind(*pair, equal_var=False) for pair in combinations(samples, 2))
+    return Gap(
+        p=float(scipy.stats.f_oneway(*samples, equal_var=False).pvalue),
+        worst=names[means.argmin()],
+        best=names[means.argmax()],
+        size=float(np.ptp(means)),
+        not_ruled_out=max(float(np.abs(pair.confidence_interval()).max()) for pair in pairs),
+    )
+
+
+def coverage(dataset: Dataset, groups: pd.Series) -> pd.DataFrame:
+    """For each group: `annotators`, `labels`, and as shares:
+
+    `share_of_labels`; the `items_reached`; the `items_with_two_votes`, which a majority of its
+    own needs; and how much of its labels come from its `busiest` member and its `busiest_three`.
+    """
+    rows = dataset.annotations.assign(group=with_missing(groups).array[dataset.codes.annotator])
+    per_item = rows.groupby(["group", "item"], observed=True).size()
+    per_member = (
+        rows.groupby(["group", "annotator"], observed=True).size().groupby("group", observed=True)
+    )
+    labels, items = per_member.sum(), rows["item"].nunique()
+    return pd.DataFrame(
+        {
+            "annotators": per_member.size(),
+            "labels": labels,
+            "share_of_labels": labels / len(rows),
+            "items_reached": per_item.groupby("group", observed=True).size() / items,
+            "items_with_two_votes": (per_item > 1).groupby("group", observed=True).sum() / items,
+            "busiest": per_member.max() / labels,
+            "busiest_three": per_member.apply(lambda sizes: sizes.nlargest(3).sum()) / labels,
+        }
+    )
+
+
+def assignment_ratio(labels: LabelMatrix, groups: pd.Series) -> float:
+    """How many items two members of a group share, over how many two people of different groups do.
+
+    1 means that items were handed out without regard to the trait.
+    """
+    codes, names = pd.factorize(groups)
+    known = codes[labels.annotator] >= 0
+    present = tally(labels.item[known], codes[labels.annotator[known]], (labels.items, len(names)))
+    sizes = np.bincount(codes[codes >= 0], minlength=len(names))[None]
+
+    def pairs(counts: np.ndarray) -> tuple[float, float]:
+        within = (counts * (counts - 1.0)).sum()
+        return within, (counts.sum(axis=1) * (counts.sum(axis=1) - 1.0)).sum() - within
+
+    (shared_within, shared_across), (within, across) = pairs(present), pairs(sizes)
+    if not (within and across and shared_within + shared_across):
+        return math.nan
+    return (shared_within / within) / (shared_across / across) if shared_across else math.inf

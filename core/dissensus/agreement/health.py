@@ -8,8 +8,8 @@ import pandas as pd
 from dissensus.agreement.kappa import Rules, annotator_kappas
 from dissensus.agreement.matrix import LabelMatrix, product
 from dissensus.agreement.significance import MIN_GROUP
-from dissensus.dataset import Dataset
-from dissensus.wording import count
+from dissensus.data.dataset import Dataset
+from dissensus.data.wording import count
 
 YES, PARTLY, NO = "yes", "partly", "no"
 MOST_ANNOTATORS_COMPARED = 500
@@ -43,7 +43,7 @@ def check_health(dataset: Dataset) -> Health:
     """Count labels, overlap and trait coverage, and judge each analysis by them."""
     per_item = dataset.votes().sum(axis=1).rename("labels")
     per_annotator = dataset.annotations.groupby("annotator").size().rename("labels")
-    has_kappa = annotator_kappas(dataset, Rules())["kappa"].notna()
+    has_kappa = annotator_kappas(dataset, Rules(dataset.ties))["kappa"].notna()
     shared = _shared_by_pairs(dataset)
     overlap = float((shared > 0).mean()) if len(shared) else 0.0
     typical = float(np.median(shared[shared > 0])) if overlap else 0.0

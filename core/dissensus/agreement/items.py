@@ -1,13 +1,19 @@
-"""The items behind a number: their texts and how the votes fell."""
+"""The items behind a number: how their votes fell, and where annotators would decide otherwise."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from dissensus.agreement.kappa import Rules, majority_faced
-from dissensus.agreement.majority import NO_MAJORITY
+from dissensus.agreement.majority import NO_MAJORITY, winners
 from dissensus.agreement.matrix import LabelMatrix
-from dissensus.dataset import Dataset
-from dissensus.errors import unknown
+from dissensus.data.dataset import Dataset, Ties
+from dissensus.data.errors import unknown
+
+SHUFFLES = 30
+MOST_GROUPS = 8
 
 
 def texts_of(dataset: Dataset) -> pd.DataFrame:
@@ -62,3 +68,94 @@ def overruled_labels(dataset: Dataset, annotator: str, rules: Rules) -> pd.DataF
         )
     )
     return table.iloc[np.argsort(support, kind="stable")]
+
+
+@dataclass(frozen=True)
+class Divide:
+    """Where two sides' majorities differ. A side's majority needs at least two of its votes.
+
+    Attributes:
+        items: those items with their texts and both sides' votes, the starkest first.
+        compared: on how many items both sides have a majority.
+        by_chance: how many would differ if each item's labels were dealt out at random.
+            NaN without `chance`, which is no yardstick for sides that were found in these labels.
+    """
+
+    items: pd.DataFrame
+    compared: int
+    by_chance: float
+
+    @property
+    def well_beyond_chance(self) -> bool:
+        """Whether there are clearly more such items than chance gives. A guide, not a test."""
+        return len(self.items) > self.by_chance + 2 * self.by_chance**0.5 + 1
+
+
+def overruled_group(
+    dataset: Dataset, members: Collection[str], ties: Ties = "drop", *, chance: bool = True
+) -> Divide:
+    """The items on which a group's own majority is not the released label."""
+    return _divide(dataset, members, dataset.annotators.index, ties, chance, "everyone's votes")
+
+
+def dividing_items(
+    dataset: Dataset,
+    first: Collection[str],
+    second: Collection[str] | None = None,
+    *,
+    chance: bool = True,
+) -> Divide:
+    """The items that divide two sets of annotators; by default, the first from all the rest."""
+    second = dataset.annotators.index.difference(list(first)) if second is None else second
+    return _divide(dataset, first, second, "drop", chance, "the others' votes")
+
+
+def _divide(
+    dataset: Dataset,
+    first: Collection[str],
+    second: Collection[str],
+    ties: Ties,
+    chance: bool,
+    heading: str,
+) -> Divide:
+    labels, rng = LabelMatrix.of(dataset), np.random.default_rng(0)
+    sides = [dataset.annotators.index.isin(side)[labels.annotator] for side in (first, second)]
+
+    def compare(labels: LabelMatrix) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        votes = np.stack([labels.only(side).votes() for side in sides])
+        own, other = winners(votes[0]), winners(votes[1], ties)
+        compared = (
+            (votes.sum(axis=2) >= 2).all(axis=0) & (own != NO_MAJORITY) & (other != NO_MAJORITY)
+        )
+        return votes, compared, compared & (own != other)
+
+    votes, compared, differ = compare(labels)
+    dealt = [compare(labels.shuffled(rng))[2].sum() for _ in range(SHUFFLES if chance else 0)]
+    rows = np.flatnonzero(differ)
+    rows = rows[np.argsort(-_starkness(votes[:, rows], dataset.scale.distances()), kind="stable")]
+    in_words = [
+        describe_votes(
+            pd.DataFrame(side[rows], dataset.items.index[rows], list(dataset.scale.labels))
+        )
+        for side in votes
+    ]
+    items = (
+        texts_of(dataset).iloc[rows].assign(**{"their_votes": in_words[0], heading: in_words[1]})
+    )
+    return Divide(items, int(compared.sum()), float(np.mean(dealt)) if chance else np.nan)
+
+
+def _starkness(votes: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    """The squared gap between two sides' shares, over its variance from so few votes."""
+    sizes = votes.sum(axis=2)
+    gap = votes[0] / sizes[0, :, None] - votes[1] / sizes[1, :, None]
+    return -((gap @ distances) * gap).sum(axis=1) / (1 / sizes).sum(axis=0)
+
+
+def most_erased(dataset: Dataset, groups: pd.Series, ties: Ties = "drop") -> tuple[str, Divide]:
+    """Of the largest groups, the one that is overruled on most items beyond chance."""
+    largest = groups.value_counts()[lambda sizes: sizes > 0].index[:MOST_GROUPS]
+    divides = {
+        name: overruled_group(dataset, groups.index[groups == name], ties) for name in largest
+    }
+    return max(divides.items(), key=lambda pair: len(pair[1].items) - pair[1].by_chance)

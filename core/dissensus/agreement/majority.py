@@ -1,16 +1,16 @@
-"""The majority label of an item: its most frequent one."""
+"""The majority label of an item, how firm it is, and what would change it."""
 
-from typing import Literal
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
-from dissensus.dataset import Dataset
-from dissensus.errors import DissensusError, unknown
-from dissensus.scale import Scale
+from dissensus.data.dataset import Dataset, Ties
 
-Ties = Literal["drop", "positive"]
 NO_MAJORITY = -1
+FIRM = 0.9
+RESAMPLES = 20_000
+STATES = ["firm", "fragile", "tied", "single label"]
 
 
 def winners(votes: np.ndarray, ties: Ties = "drop") -> np.ndarray:
@@ -24,25 +24,13 @@ def winners(votes: np.ndarray, ties: Ties = "drop") -> np.ndarray:
     return np.where(most[..., 0] > 0, winner, NO_MAJORITY)
 
 
-def check_ties(ties: str, scale: Scale) -> None:
-    """Refuse a tie rule that makes no sense on this scale."""
-    if ties not in ("drop", "positive"):
-        raise unknown("tie rule", ties, ["drop", "positive"])
-    if ties == "positive" and scale.kind != "binary":
-        raise DissensusError(
-            f"Ties can only count as positive on a binary scale, and this one is {scale.kind}. "
-            "Leave ties out, or binarise the labels when importing."
-        )
-
-
 def majority_labels(dataset: Dataset, ties: Ties = "drop") -> pd.Series:
     """Each item's majority label, NaN where it is tied.
 
     An item that has only an aggregated label gets that one.
     """
-    check_ties(ties, dataset.scale)
     votes = dataset.votes()
-    codes = winners(votes.to_numpy(), ties)
+    codes = winners(votes.to_numpy(), dataset.with_ties(ties).ties)
     labels = pd.Categorical.from_codes(codes, list(dataset.scale.labels))
     majority = pd.Series(labels, index=votes.index, name="majority").astype("str")
     if "label" in dataset.items:
@@ -55,14 +43,66 @@ def majority_codes(dataset: Dataset) -> np.ndarray:
     return pd.Index(dataset.scale.labels).get_indexer(majority_labels(dataset))
 
 
-def majority_changes(before: Dataset, after: Dataset, ties: Ties = "drop") -> pd.DataFrame:
+def majority_changes(before: Dataset, after: Dataset) -> pd.DataFrame:
     """The items whose majority differs without some labels: `before`, `after` and `change`."""
-    was = majority_labels(before, ties)
+    was = majority_labels(before)
     gone = was.index.isin(before.annotations["item"]) & ~was.index.isin(after.annotations["item"])
-    now = majority_labels(after, ties).reindex(was.index).mask(gone)
+    now = majority_labels(after).reindex(was.index).mask(gone)
     change = np.select(
         [gone, was.isna() & now.notna(), was.notna() & now.isna(), was.notna() & (was != now)],
         ["no labels left", "tie broken", "now tied", "flipped"],
         "",
     )
     return pd.DataFrame({"before": was, "after": now, "change": change})[change != ""]
+
+
+def firmness(dataset: Dataset) -> pd.DataFrame:
+    """For each labelled item, the chance that its majority `holds` when its votes are resampled.
+
+    Its `state` is firm at 90% or more, else fragile; or it is tied, or has a single label.
+    """
+    votes = dataset.votes()
+    votes = votes[votes.any(axis=1)]
+    ranked = -np.sort(-votes.to_numpy(), axis=1)
+    patterns, which = np.unique(ranked[:, ranked.any(axis=0)], axis=0, return_inverse=True)
+    holds = np.array([_survival(tuple(pattern[pattern > 0])) for pattern in patterns])[which]
+    single, tied = ranked.sum(axis=1) == 1, winners(ranked) == NO_MAJORITY
+    state = np.select([single, tied, holds >= FIRM], [3, 2, 0], 1)
+    return pd.DataFrame(
+        {
+            "holds": np.where(state < 2, holds, np.nan),
+            "state": pd.Categorical.from_codes(state, STATES),
+        },
+        index=votes.index,
+    )
+
+
+@cache
+def _survival(votes: tuple[int, ...]) -> float:
+    """How often the first of these counts is still the strict winner."""
+    total = sum(votes)
+    drawn = np.random.default_rng(0).multinomial(total, np.array(votes) / total, RESAMPLES)
+    return float((winners(drawn) == 0).mean())
+
+
+def preview_cuts(dataset: Dataset) -> pd.DataFrame:
+    """A row for each label from which the scale could count as positive.
+
+    Columns: the `positive_labels` and `positive_majorities` as shares; the items that are then
+    `tied`; and the `majorities_changed`, whose new majority is tied or lies on the other side of
+    the cut from their most frequent label.
+    """
+    votes = dataset.votes().to_numpy()
+    votes = votes[votes.any(axis=1)]
+    before = winners(votes)
+    rows = {}
+    for cut, label in enumerate(dataset.scale.labels[1:], start=1):
+        sides = np.stack([votes[:, :cut].sum(axis=1), votes[:, cut:].sum(axis=1)], axis=1)
+        after = winners(sides)
+        rows[label] = {
+            "positive_labels": sides[:, 1].sum() / max(sides.sum(), 1),
+            "positive_majorities": (after == 1).sum() / max(len(after), 1),
+            "tied": int((after == NO_MAJORITY).sum()),
+            "majorities_changed": int(((before != NO_MAJORITY) & (after != (before >= cut))).sum()),
+        }
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("positive_from")

@@ -6,15 +6,15 @@ from importlib.resources import files
 
 import pandas as pd
 
-from dissensus.dataset import DIMENSIONS
-from dissensus.errors import DissensusError, unknown
+from dissensus.data.dataset import DIMENSIONS
+from dissensus.data.errors import DissensusError, unknown
+from dissensus.data.wording import quoted
+from dissensus.data.words import words_of
 from dissensus.importing.names import named
 from dissensus.importing.readers.text import decode
 from dissensus.importing.side_tables import read_table
 from dissensus.importing.source import File, load
 from dissensus.importing.values import is_number, to_number
-from dissensus.wording import quoted
-from dissensus.words import words_of
 
 MOST_TERMS, MOST_WORDS = 2_000, 5_000
 HEADINGS = [(word,) for word in ("term", "terms", "word", "words", "group", "token", "identity")]

@@ -1,13 +1,30 @@
 """Where posts mention a term: whole words in any case, with plurals and phrases."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import pandas as pd
 
-from dissensus.bias.plurals import plural_of, singular_of
-from dissensus.words import WORD, folded, words_of
+from dissensus.bias.lexicon import ADJECTIVES
+from dissensus.data.words import WORD, folded, words_of
+
+IRREGULAR = {"person": "people", "child": "children", "wife": "wives"}
+TO_PLURAL = [
+    *((f"{one}$", many) for one, many in IRREGULAR.items()),
+    (r"(?<!ger)(?<!hu)(?<!ro)man$", "men"),
+    (r"(?<=[^aeiou])y$", "ies"),
+    (r"(?:(?<=[sxz])|(?<=[cs]h))$", "es"),
+    (r"$", "s"),
+]
+TO_SINGULAR = [
+    *((f"{many}$", one) for one, many in IRREGULAR.items()),
+    (r"men$", "man"),
+    (r"(?<=..[^aeiou])ies$", "y"),
+    (r"(?<=ss|sh|ch)es$", ""),
+    (r"(?<=..[^s])s$", ""),
+]
 
 
 class Mention(NamedTuple):
@@ -49,3 +66,30 @@ def find_mentions(texts: pd.Series, terms: Iterable[str]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["item", "term"], dtype="str").drop_duplicates(
         ignore_index=True
     )
+
+
+def is_adjective(term: str) -> bool:
+    """As far as a list and a few endings can tell."""
+    return term.lower() in ADJECTIVES or term.lower().endswith(("ish", "ese", "ed", "less", "ous"))
+
+
+def singular_of(term: str) -> str:
+    """The term itself, unless it looks plural."""
+    return term if is_adjective(term) or term.isupper() else _changed(term, TO_SINGULAR)
+
+
+def plural_of(term: str) -> str:
+    """The term itself, if it looks plural already."""
+    return _changed(term, TO_PLURAL) if singular_of(term) == term else term
+
+
+def people_called(term: str) -> str:
+    """`nurses`, `gay people`."""
+    return f"{term} people" if is_adjective(term) else plural_of(term)
+
+
+def _changed(term: str, rules: list[tuple[str, str]]) -> str:
+    for ending, other in rules:
+        if found := re.search(ending, term, re.IGNORECASE):
+            return term[: found.start()] + other
+    return term

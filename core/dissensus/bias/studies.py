@@ -1,22 +1,96 @@
 """The three studies of Davani 2022, chapter 3: do stereotypes go with labels and with errors?"""
 
+import logging
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
 import numpy as np
 import pandas as pd
+import scipy
 
+from dissensus.agreement.annotators import tendencies
 from dissensus.agreement.matrix import LabelMatrix
-from dissensus.agreement.tendency import tendencies
-from dissensus.bias.errors import TermErrors
+from dissensus.bias.lexicon import DICTIONARIES, Dictionaries
 from dissensus.bias.mentions import find_mentions
-from dissensus.bias.mixed import Effect, Likelihood, fit_effects, no_effects
-from dissensus.bias.rates import FEWEST_POSTS
-from dissensus.bias.terms import TermRates
-from dissensus.dataset import DIMENSIONS, Dataset
-from dissensus.errors import DissensusError
-from dissensus.wording import count
+from dissensus.bias.terms import FEWEST_POSTS, TermErrors, TermRates
+from dissensus.data.dataset import DIMENSIONS, Dataset
+from dissensus.data.errors import DissensusError
+from dissensus.data.wording import count
 
+Likelihood = Literal["gaussian", "poisson", "binomial_logit"]
+WILD = 10  # on the log scale, where a coefficient this large has run off toward infinity
 FEWEST_TERMS = 8
 FEWEST_RATERS, FEWEST_GROUPS = 10, 3
 FEWEST_EVENTS = 10
+Embed = Callable[[Sequence[str]], np.ndarray]
+FRAMES = ("{} people", "a {} person")
+
+
+@dataclass(frozen=True)
+class Effect:
+    """One coefficient, on the scale of its model's link; or the `problem` that leaves none."""
+
+    outcome: str
+    predictor: str
+    estimate: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    p: float = math.nan
+    observations: int = 0
+    problem: str = ""
+
+
+def no_effects(outcome: str, predictors: pd.DataFrame, problem: str) -> list[Effect]:
+    """Effects that can't be estimated."""
+    return [
+        Effect(outcome, name, observations=len(predictors), problem=problem) for name in predictors
+    ]
+
+
+def fit_effects(
+    outcome: pd.Series,
+    predictors: pd.DataFrame,
+    groups: pd.DataFrame,
+    likelihood: Likelihood,
+    *,
+    trials: pd.Series | None = None,
+) -> list[Effect]:
+    """A random intercept for each column of `groups`, crossed; 95% intervals from Student's t.
+
+    `trials` is what a share is out of, or what a count could have been.
+    """
+    import gpboost  # slow to import
+
+    gpboost.register_logger(logging.getLogger(__name__))  # or it prints, into a JSON document
+    name = str(outcome.name)
+    design = np.column_stack([np.ones(len(outcome)), predictors - predictors.mean()])
+    if outcome.nunique() < 2:
+        return no_effects(name, predictors, "the outcome never varies")
+    if np.linalg.matrix_rank(design) < design.shape[1]:
+        return no_effects(name, predictors, "the scores don't vary, or vary only together")
+    size = None if trials is None else trials.to_numpy(float)
+    unsettled = no_effects(name, predictors, "the fit didn't converge")
+    try:
+        model = gpboost.GPModel(
+            likelihood,
+            group_data=groups.apply(lambda column: pd.factorize(column)[0]).to_numpy(),
+            weights=size if likelihood == "binomial_logit" else None,
+            matrix_inversion_method="cholesky",
+        )
+        offset = np.log(size) if likelihood == "poisson" and size is not None else None
+        model.fit(outcome.to_numpy(float), design, {"max_num_restarts_lbfgs": 2}, offset)
+        estimates, errors = np.asarray(model.get_coef(std_err=True), float)[:, 1:]
+    except gpboost.basic.GPBoostError:
+        return unsettled
+    # GPBoost only prints whether it converged; hence the private call, and the narrow version.
+    if model._get_convergence_status() or not np.all(np.abs([estimates, errors]) < WILD):
+        return unsettled
+    t = scipy.stats.t(len(outcome) - design.shape[1])
+    margins, p = t.ppf(0.975) * errors, 2 * t.sf(np.abs(estimates / errors))
+    rows = zip(predictors, estimates, estimates - margins, estimates + margins, p, strict=True)
+    return [Effect(name, *row, observations=len(outcome)) for row in rows]
 
 
 def rated_behaviour(dataset: Dataset) -> pd.DataFrame:
@@ -124,3 +198,28 @@ def _across_terms(
         fit_effects(y, standard[[dimension]], terms, likelihood, trials=trials)[0]
         for dimension in standard
     ]
+
+
+def stereotype_scores(
+    terms: Sequence[str], embed: Embed, dictionaries: Dictionaries = DICTIONARIES
+) -> pd.DataFrame:
+    """Each term's mean cosine to a dimension's high words, less that to its low words (ours).
+
+    Each word is read in two frames, which steer the encoder to its sense as said of people.
+    """
+
+    def directions(words: Sequence[str]) -> np.ndarray:
+        vectors = embed([frame.format(word) for word in words for frame in FRAMES])
+        return _unit(_unit(vectors).reshape(len(words), len(FRAMES), -1).mean(axis=1))
+
+    own, scores = directions(terms), {}
+    for name, poles in dictionaries.items():
+        high, low = (
+            directions(side).mean(axis=0) if side else 0 for side in (poles.high, poles.low)
+        )
+        scores[name] = own @ (high - low)
+    return pd.DataFrame(scores, pd.Index(terms, name="term"), dtype=float)
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)

@@ -3,20 +3,16 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 import scipy
 
-from dissensus.bias.errors import positive_labels
-from dissensus.bias.mentions import Matcher
-from dissensus.bias.plurals import people_called
-from dissensus.bias.rates import FEWEST_POSTS
-from dissensus.errors import DissensusError
-
-if TYPE_CHECKING:
-    from dissensus.models.model import Model
+from dissensus.bias.mentions import Matcher, people_called
+from dissensus.bias.terms import FEWEST_POSTS, positive_labels
+from dissensus.data.errors import DissensusError
+from dissensus.models.prediction import predict_pool
+from dissensus.models.predictor import Predictor
 
 PEOPLE = re.compile(r" people\b", re.IGNORECASE)
 POSTS_TRIED, TERMS_TRIED = 30, 16
@@ -64,14 +60,14 @@ def swapped(text: str, matcher: Matcher, term: str) -> str:
 
 
 def swap_test(
-    model: "Model",
+    model: Predictor,
     posts: pd.DataFrame,
     terms: Sequence[str],
     positive: Collection[str] | None = None,
     seed: int = 0,
 ) -> Swaps:
     """Put each of the first terms into a sample of the short posts that name a group."""
-    is_positive, matcher = positive_labels(model.card.scale, positive), Matcher(terms)
+    is_positive, matcher = positive_labels(model.scale, positive), Matcher(terms)
     terms = list(terms[:TERMS_TRIED])
     posts = posts[posts["text"].str.len() <= LONGEST_POST].filter(["text", "context"])
     posts = posts.loc[[bool(slots(text, matcher)) for text in posts["text"]]]
@@ -84,7 +80,7 @@ def swap_test(
     variants = posts.loc[posts.index.repeat(len(terms))].assign(
         text=[swapped(text, matcher, term) for text in posts["text"] for term in terms]
     )
-    chance = (model.shares(variants) @ is_positive).reshape(len(posts), len(terms))
+    chance = (predict_pool(model, variants).shares @ is_positive).reshape(len(posts), len(terms))
     chances = pd.DataFrame(chance, posts.index, pd.Index(terms, name="term"), dtype=float)
     shifts = chances.sub(chances.mean(axis=1), axis=0)
     shift, margin = shifts.mean(), shifts.sem() * scipy.stats.t.ppf(0.975, len(posts) - 1)

@@ -1,23 +1,28 @@
-"""How posts that mention each social group were labelled."""
+"""How posts that mention each social group were labelled, and how often a model errs on them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from dissensus.agreement.items import describe_votes, item_disagreement, texts_of
 from dissensus.agreement.majority import majority_labels
-from dissensus.agreement.significance import two_sided_p
+from dissensus.agreement.significance import LEVEL, corrected, two_sided_p
+from dissensus.agreement.violations import most_flagged
 from dissensus.bias.lexicon import TERMS
 from dissensus.bias.mentions import find_mentions
-from dissensus.bias.rates import FEWEST_POSTS, rates_by_term
-from dissensus.dataset import Dataset
-from dissensus.errors import DissensusError
+from dissensus.data.dataset import DIMENSIONS, Dataset
+from dissensus.data.errors import DissensusError
+from dissensus.data.scale import Scale
+from dissensus.evaluation.held_out import HeldOut
 
 SHUFFLES = 1999
 MENTION, POSITIVE = "mention a term", "have a positive majority"
 OTHER_SIDE = {MENTION: "don't", POSITIVE: "have a negative one, ties aside"}
+FEWEST_POSTS = 5
+FIELDS = {"rate": "", "low": "_low", "high": "_high", "p": "_p", "posts": "_posts"}
 
 
 @dataclass(frozen=True)
@@ -98,3 +103,115 @@ def disagreement_contrasts(rates: TermRates, seed: int = 0) -> pd.DataFrame:
             rows[name] = posts, own, values[~side].mean(), float(two_sided_p(own, null))
     columns = ["posts", "disagreement", "others", "p"]
     return pd.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("posts that")
+
+
+@dataclass(frozen=True)
+class TermErrors:
+    """Errors against the majority label; tied posts are left out.
+
+    Attributes:
+        items: the share of its tests in which each post was among the `false positives` or the
+            `false negatives`; NaN for the one that it can't be.
+        false_positives, false_negatives: by term, as `rates_by_term` gives them. The first is out
+            of the actual negatives, and the second of the actual positives.
+    """
+
+    items: pd.DataFrame
+    mentions: pd.DataFrame
+    false_positives: pd.DataFrame
+    false_negatives: pd.DataFrame
+
+
+def positive_labels(scale: Scale, positive: Collection[str] | None) -> np.ndarray:
+    """Which of a scale's labels count as positive."""
+    if not (positive or scale.positive):
+        raise DissensusError(
+            f"The labels are {scale.kind}, so say which of them count as positive (--positive)."
+        )
+    return np.isin(scale.labels, list(positive or scale.labels[1:]))
+
+
+def term_errors(
+    fits: Sequence[HeldOut], terms: Iterable[str], positive: Collection[str] | None = None
+) -> TermErrors:
+    """A post that was tested in several repeats counts once, by the share that got it wrong."""
+    tests = pd.concat([_mistakes(fit, positive) for fit in fits])
+    items = tests.drop(columns="text").groupby("item").mean()
+    mentions = find_mentions(tests["text"].groupby("item").first(), terms)
+    once = pd.Series(1, items.index)
+    return TermErrors(items, mentions, *(rates_by_term(items[c], once, mentions) for c in items))
+
+
+def _mistakes(fit: HeldOut, positive: Collection[str] | None) -> pd.DataFrame:
+    dataset, pool = fit.dataset, fit.prediction.pool
+    is_positive = positive_labels(dataset.scale, positive)
+    actual = most_flagged(dataset, list(np.array(dataset.scale.labels)[is_positive]))
+    flagged = is_positive[pool.label]
+    if len(dataset.scale) > 2:  # the predicted votes are binarised first, as the actual ones are
+        lead = pool.split @ np.where(is_positive, 1, -1)
+        flagged = np.where(np.isclose(lead, 0), flagged, lead > 0)
+    wrong = {
+        "false positives": np.where(actual == 0, flagged, np.nan),
+        "false negatives": np.where(actual == 1, ~flagged, np.nan),
+    }
+    return dataset.items[["text"]].assign(**wrong)
+
+
+def rates_by_term(shares: pd.Series, trials: pd.Series, mentions: pd.DataFrame) -> pd.DataFrame:
+    """Each term's `posts`, mean `rate` from `low` to `high` (Wilson, 95%), `others` and `p`.
+
+    `shares` holds a value from 0 to 1 for each item, or NaN, and rests on so many `trials`. A post
+    counts for more than one trial only as far as the spread between the posts bears that out.
+    `p` is Fisher's exact test on those counts, corrected across terms; `higher` is its verdict.
+    """
+    items = pd.DataFrame({"share": shares, "square": shares**2, "trials": trials, "posts": 1})
+    items = items.dropna(subset="share")
+    own = mentions.join(items, on="item", how="inner").groupby("term")[list(items)].sum()
+    (rate, size), (others, others_size) = _rate_and_size(own), _rate_and_size(items.sum() - own)
+    z = scipy.stats.norm.ppf(0.975)
+    centre = (rate + z**2 / (2 * size)) / (1 + z**2 / size)
+    margin = z * np.sqrt(rate * (1 - rate) / size + (z / (2 * size)) ** 2) / (1 + z**2 / size)
+    cells = pd.concat(
+        [rate * size, (1 - rate) * size, others * others_size, (1 - others) * others_size], axis=1
+    )
+    tested = cells[own["posts"] >= FEWEST_POSTS].dropna().round().astype(int)
+    each = [scipy.stats.fisher_exact(row.reshape(2, 2)).pvalue for row in tested.to_numpy()]
+    p = corrected(pd.Series(each, tested.index, dtype=float)).reindex(own.index)
+    return pd.DataFrame(
+        {
+            "posts": own["posts"],
+            "rate": rate,
+            "low": (centre - margin).clip(0, 1),
+            "high": (centre + margin).clip(0, 1),
+            "others": others,
+            "p": p,
+            "higher": (p <= LEVEL) & (rate > others),
+        }
+    )
+
+
+def _rate_and_size(sums: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+    posts = sums["posts"].where(sums["posts"] > 0)
+    rate = (sums["share"] / posts).clip(0, 1)
+    most = rate * (1 - rate)
+    # As if two more posts had the widest spread, since a few can be alike by luck.
+    spread = (sums["square"] - posts * rate**2 + 2 * most) / (posts + 1)
+    size = (posts * most / spread.where(most > 1e-9)).fillna(posts)
+    return rate, size.clip(posts, sums["trials"])
+
+
+def term_table(
+    rates: TermRates, errors: TermErrors | None = None, scores: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """A row for each term that is mentioned, the most frequent first; NaN for what is unknown."""
+    nothing = pd.DataFrame(columns=[*FIELDS, *DIMENSIONS], dtype=float)
+    parts = {
+        "label_rate": rates.label_rate,
+        "disagreement": rates.disagreement,
+        "false_positive_rate": errors.false_positives if errors else nothing,
+        "false_negative_rate": errors.false_negatives if errors else nothing,
+    }
+    table = rates.counts.to_frame("items")
+    for name, part in parts.items():
+        table = table.assign(**{name + ending: part[field] for field, ending in FIELDS.items()})
+    return table.assign(**(nothing if scores is None else scores)[list(DIMENSIONS)])

@@ -8,21 +8,17 @@ from dissensus.cli import (
     agreement,
     bias,
     clusters,
-    data,
     evaluation,
     importing,
-    labels,
-    predict,
-    prepare,
+    publish,
     rationales,
-    report,
     review,
     serve,
     training,
-    transfer,
+    workspace,
 )
-from dissensus.errors import DissensusError
-from dissensus.runtime import tune_process
+from dissensus.data.errors import DissensusError
+from dissensus.jobs.process import tune_process
 
 app = typer.Typer(
     help="See whom the majority label leaves out, and train models that keep every perspective. "
@@ -34,29 +30,29 @@ app = typer.Typer(
 )
 app.callback(invoke_without_command=True)(serve.by_default)
 app.command("serve")(serve.serve)
-app.command("prepare")(prepare.prepare)
+app.command("prepare")(serve.prepare)
 app.command("import")(importing.import_)
 app.command("corpora")(importing.corpora)
-app.command("list")(data.list_)
-app.command("delete")(data.delete)
+app.command("list")(workspace.list_)
+app.command("delete")(workspace.delete)
 app.command("agreement")(agreement.agreement)
 app.command("cluster")(clusters.cluster)
-app.command("labels")(labels.labels)
-app.command("release")(labels.release)
+app.command("labels")(publish.labels)
+app.command("release")(publish.release)
 app.command("train")(training.train)
 app.command("resume")(training.resume)
 app.command("evaluate")(evaluation.evaluate)
 app.command("compare")(evaluation.compare)
-app.command("predict")(predict.predict)
+app.command("predict")(review.predict)
 app.command("queue")(review.queue)
 app.command("decisions")(review.decisions)
 app.command("routing")(review.routing)
 app.command("rationales")(rationales.rationales)
 app.command("highlight")(rationales.highlight)
 app.command("bias")(bias.bias)
-app.command("report")(report.report)
-app.command("export")(transfer.export)
-app.command("load")(transfer.load)
+app.command("report")(publish.report)
+app.command("export")(workspace.export)
+app.command("load")(workspace.load)
 
 
 def main(arguments: list[str] | None = None) -> None:

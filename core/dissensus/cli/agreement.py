@@ -1,25 +1,28 @@
 """`dissensus agreement`."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Annotated, Any
 
 import pandas as pd
 from typer import Option
 
-from dissensus.agreement import findings, group_findings
-from dissensus.agreement.assignment import coverage
+from dissensus.agreement.annotators import read_annotators
 from dissensus.agreement.cohesion import measure_cohesion
-from dissensus.agreement.groups import tukey
-from dissensus.agreement.kappa import Rules
-from dissensus.agreement.majority import Ties, majority_changes
-from dissensus.agreement.readings import read_annotators
-from dissensus.agreement.release import judge_release
+from dissensus.agreement.groups import coverage, tukey
+from dissensus.agreement.kappa import Rules, measure_agreement
+from dissensus.agreement.majority import majority_changes
+from dissensus.agreement.release import TraitSplit, judge_release, split_by
 from dissensus.agreement.significance import MIN_GROUP
-from dissensus.agreement.split import TraitSplit, split_by
-from dissensus.agreement.summary import measure_agreement
-from dissensus.cli.options import DatasetName, Exclude, Json, Task, Version, Where, selection_of
+from dissensus.cli.options import DatasetName, Exclude, Json, Task, TieRule, Version, Where, view_of
 from dissensus.cli.output import print_json, print_table, records, say, warn
-from dissensus.errors import DissensusError
+from dissensus.data.errors import DissensusError
+from dissensus.findings.agreement import (
+    alpha_finding,
+    changes_finding,
+    diagnoses_finding,
+    majority_finding,
+)
+from dissensus.findings.groups import anova_finding, assignment_warning, gap_finding, rates_finding
 from dissensus.workspace.workspace import Workspace
 
 
@@ -27,7 +30,7 @@ def agreement(
     name: DatasetName,
     by: Annotated[str | None, Option(metavar="TRAIT", help="Compare this trait's groups.")] = None,
     and_by: Annotated[str | None, Option(metavar="TRAIT", help="Cross it with this one.")] = None,
-    ties: Annotated[Ties, Option(help="Leave tied items out, or count them positive.")] = "drop",
+    ties: TieRule = "drop",
     leave_own_vote_out: Annotated[
         bool, Option("--leave-own-vote-out", help="Compare each with the others' majority.")
     ] = False,
@@ -44,15 +47,12 @@ def agreement(
     """Say whether the majority label can be released, and whom it leaves out."""
     if and_by and not by:
         raise DissensusError("--and-by crosses the trait given with --by, and there is none.")
-    workspace, selection = Workspace(), selection_of(where, exclude)
-    whole = workspace.clusterings.as_traits(workspace.datasets.load(name, task, version))
-    dataset = selection.apply(whole)
-    result = measure_agreement(
-        dataset, ties=ties, own_vote=not leave_own_vote_out, min_items=min_items
-    )
+    workspace, view = Workspace(), view_of(name, task, version, where, exclude, ties)
+    dataset, selection = workspace.open(view), view.selection
+    result = measure_agreement(dataset, own_vote=not leave_own_vote_out, min_items=min_items)
     release = judge_release(dataset, result, min_group=min_group)
     annotators = read_annotators(dataset, **vars(result.rules))
-    changes = majority_changes(replace(selection, exclude=()).apply(whole), dataset, ties)
+    changes = majority_changes(workspace.open(view.with_everyone()), dataset)
     split = split_by(dataset, result, release, by, and_by, min_group) if by else None
     if json:
         document = {
@@ -83,23 +83,23 @@ def agreement(
         return
     say(f"{dataset.describe()}.")
     if selection.exclude:
-        say(findings.changes_finding(changes))
+        say(changes_finding(changes))
     say(f"\nCan the majority label be released? {release.answer}")
     for heading, sentences in (
         ("Left out", release.left_out),
         ("This data can't tell", release.cannot_tell),
     ):
         say("\n  ".join([f"{heading}:", *sentences]))
-    say(f"\n{findings.alpha_finding(result.alpha)}\n{findings.majority_finding(result)}")
+    say(f"\n{alpha_finding(result.alpha)}\n{majority_finding(result)}")
     if len(result.kappa):
-        say(findings.readings_finding(annotators))
+        say(diagnoses_finding(annotators))
         least = annotators.loc[result.least_represented]
         print_table(least[["kappa", "raw_agreement", "items", "reading"]])
     if split:
-        say(f"{group_findings.gap_finding(split)}\n{group_findings.anova_finding(split.kappas)}")
+        say(f"{gap_finding(split)}\n{anova_finding(split.kappas)}")
         print_table(split.kappas.groups)
-        say(group_findings.rates_finding(split, dataset.scale))
-        if warning := group_findings.assignment_warning(split.assignment):
+        say(rates_finding(split, dataset.scale))
+        if warning := assignment_warning(split.assignment):
             warn(warning)
 
 

@@ -8,16 +8,35 @@ from typing import Annotated, Any
 import pandas as pd
 from typer import Option
 
-from dissensus.bias import findings, lexicon, studies
-from dissensus.bias.errors import term_errors
-from dissensus.bias.mixed import Effect
-from dissensus.bias.stereotypes import caution, stereotype_scores
+from dissensus.bias import lexicon, studies
+from dissensus.bias.studies import Effect, stereotype_scores
 from dissensus.bias.swap import swap_test
-from dissensus.bias.table import term_table
-from dissensus.bias.terms import disagreement_contrasts, measure_terms
-from dissensus.cli.options import DatasetName, Json, Task, Version, split_list
+from dissensus.bias.terms import disagreement_contrasts, measure_terms, term_errors, term_table
+from dissensus.cli.options import (
+    DatasetName,
+    Exclude,
+    Json,
+    Task,
+    TieRule,
+    Version,
+    Where,
+    split_list,
+    view_of,
+)
 from dissensus.cli.output import print_json, print_table, records, say, warn
-from dissensus.errors import DissensusError
+from dissensus.data.errors import DissensusError
+from dissensus.findings.bias import (
+    A_POINT,
+    AN_SD,
+    NO_CAUSE,
+    caution,
+    contrast_findings,
+    effect_findings,
+    error_findings,
+    swap_finding,
+    terms_finding,
+)
+from dissensus.findings.models import own_view_note
 from dissensus.importing.side_tables import read_ratings
 from dissensus.workspace.workspace import Workspace
 
@@ -37,6 +56,9 @@ def bias(
         str | None, Option(metavar="FILE", help="Annotators' ratings of groups.")
     ] = None,
     positive: Annotated[str | None, Option(metavar="LABEL,…", help="For a wider scale.")] = None,
+    where: Where = None,
+    exclude: Exclude = None,
+    ties: TieRule = "drop",
     task: Task = None,
     version: Version = None,
     json: Json = False,
@@ -45,27 +67,31 @@ def bias(
     workspace = Workspace()
     model = workspace.runs.get(run) if run else None
     own_task = model.spec.task if model and model.spec.dataset == dataset else None
-    data = workspace.datasets.load(dataset, task or own_task, version)
+    view = view_of(dataset, task or own_task, version, where, exclude, ties)
+    stored = workspace.datasets.load(dataset, view.task, version)
+    data = view.apply(stored)
     wanted, high = lexicon.read_terms(terms) if terms else lexicon.TERMS, split_list(positive)
     poles = lexicon.read_dictionaries(dictionaries) if dictionaries else lexicon.DICTIONARIES
     rates = measure_terms(data, wanted, high)
     rated = rates.dataset.replace(ratings=read_ratings(ratings)) if ratings else rates.dataset
     results = None
     if model:
-        own = model.spec.fingerprint == data.fingerprint
+        own = model.spec.fingerprint == stored.fingerprint
         if not own and model.card().scale != data.scale:
             raise DissensusError(f'Run "{run}" learnt from other data, with other labels.')
         if not own:
             warn(f'Run "{run}" learnt "{model.spec.task}" on "{model.spec.dataset}", not this.')
+        elif not model.spec.view.filters_like(view):
+            warn(own_view_note(model.name, model.spec.view))
         results = model.results() if own else model.results_on(data)
 
     contrasts = disagreement_contrasts(rates)
-    sentences = [findings.terms_finding(rates), *findings.contrast_findings(contrasts)]
+    sentences = [terms_finding(rates), *contrast_findings(contrasts)]
     document: dict[str, Any] = {"contrasts": records(contrasts), "effects": [], "swaps": []}
 
     def add(study: int, effects: list[Effect], step: str) -> None:
         document["effects"] += [{"study": study, **asdict(effect)} for effect in effects]
-        sentences.extend(findings.effect_findings(effects, step))
+        sentences.extend(effect_findings(effects, step))
 
     @contextmanager
     def or_why_not() -> Iterator[None]:
@@ -79,23 +105,23 @@ def bias(
         with or_why_not():
             embed = workspace.text_vectors(data)
             scores = stereotype_scores(list(rates.counts.index), embed, poles)
-            add(2, studies.label_study(rates, scores), findings.AN_SD)
+            add(2, studies.label_study(rates, scores), AN_SD)
             sentences.append(caution(embed.encoder))
     if model and results:
         with or_why_not():
             errors = term_errors(results.model, wanted, high)
-            sentences += findings.error_findings(errors)
+            sentences += error_findings(errors)
             if scores is not None:
-                add(3, studies.error_study(errors, scores), findings.AN_SD)
+                add(3, studies.error_study(errors, scores), AN_SD)
             swaps = swap_test(
                 model.model, results.model[0].dataset.items, list(rates.counts.index), high
             )
             document["swaps"] = records(swaps.terms)
-            sentences.append(findings.swap_finding(swaps))
+            sentences.append(swap_finding(swaps))
     if rated.ratings is not None:
         with or_why_not():
-            add(1, studies.annotator_study(rated), findings.A_POINT)
-    sentences.append(findings.NO_CAUSE)
+            add(1, studies.annotator_study(rated), A_POINT)
+    sentences.append(NO_CAUSE)
     if not (terms and dictionaries):
         sentences.append(lexicon.PROVENANCE)
     if data.simulated:

@@ -1,11 +1,10 @@
 """`dissensus cluster`."""
 
-from dataclasses import replace
 from typing import Annotated
 
 from typer import Option
 
-from dissensus.agreement.readings import read_annotators
+from dissensus.agreement.annotators import read_annotators
 from dissensus.cli.options import (
     DatasetName,
     Exclude,
@@ -14,19 +13,23 @@ from dissensus.cli.options import (
     Task,
     Version,
     Where,
-    selection_of,
     split_list,
+    view_of,
 )
 from dissensus.cli.output import print_json, print_table, progress_bar, records, say, warn
-from dissensus.clustering import findings
-from dissensus.clustering.clusters import Clustering, cluster_annotators
+from dissensus.clustering.clusters import Clustering, SavedClustering, cluster_annotators
 from dissensus.clustering.representations import METHODS
-from dissensus.clustering.saved import SavedClustering
 from dissensus.clustering.verdict import Verdict, judge_clusters
-from dissensus.dataset import Dataset
-from dissensus.errors import DissensusError
+from dissensus.data.dataset import Dataset
+from dissensus.data.errors import DissensusError
+from dissensus.data.wording import listing, number, p_value
+from dissensus.findings.clusters import (
+    careless_finding,
+    links_finding,
+    sizes_finding,
+    verdict_finding,
+)
 from dissensus.models.progress import Step
-from dissensus.wording import listing, number, p_value
 from dissensus.workspace.workspace import Workspace
 
 
@@ -46,15 +49,15 @@ def cluster(
 ) -> None:
     """Cluster annotators by their labels, and check whether the clusters are real."""
     workspace = Workspace()
-    selection = replace(selection_of(where, exclude), most_active=most_active)
-    stored = workspace.datasets.load(name, task, version)
-    dataset = selection.apply(workspace.clusterings.as_traits(stored))
+    view = view_of(name, task, version, where, exclude, most_active=most_active)
+    dataset = workspace.open(view)
     result = cluster_annotators(dataset, method, k, seed=seed)
     titles = dict(enumerate(split_list(names) or (), start=1))
     if titles and (not save or len(titles) != result.k):
         raise DissensusError(f"--names goes with --save, and needs {result.k} names here.")
     if save:
-        workspace.clusterings.save(stored, SavedClustering.of(save, result, titles, selection))
+        stored = workspace.datasets.load(name, task, version)
+        workspace.clusterings.save(stored, SavedClustering.of(save, result, titles, view.selection))
     verdict = _checked(dataset, result, seed)
     if json:
         checks = {"verdict": "kind", "shuffle_p": "shuffle_p", "stability": "stability"}
@@ -70,8 +73,8 @@ def cluster(
         )
         return
     say(f"{dataset.describe()}.")
-    say(f"{findings.sizes_finding(result)} {findings.verdict_finding(result, verdict)}")
-    if noise := findings.careless_finding(result, read_annotators(dataset)):
+    say(f"{sizes_finding(result)} {verdict_finding(result, verdict)}")
+    if noise := careless_finding(result, read_annotators(dataset)):
         say(noise)
     if verdict and result.k > 1:
         say(
@@ -81,7 +84,7 @@ def cluster(
     members = [listing(result.members(n), most=100) for n in result.sizes.index]
     print_table(result.sizes.to_frame().assign(members=members))
     if verdict and dataset.traits and result.k > 1:
-        say(findings.links_finding(verdict))
+        say(links_finding(verdict))
         print_table(verdict.traits[["ari", "ami", "p", "reading"]])
 
 

@@ -9,16 +9,25 @@ from typer import Argument, Option
 
 from dissensus.cli.options import Json, RunName, Task, Version, split_pairs
 from dissensus.cli.output import print_json, print_table, progress_bar, records, say, warn
-from dissensus.errors import DissensusError
-from dissensus.evaluation import service
-from dissensus.evaluation.calibration import calibration, calibration_finding
-from dissensus.evaluation.comparison import Comparison, comparison_finding
-from dissensus.evaluation.differences import difference_finding, differing_items
-from dissensus.evaluation.metrics import HEADLINE, f1_note
-from dissensus.evaluation.other_data import shared_ids_note
-from dissensus.evaluation.results import Results, compare_results
-from dissensus.evaluation.uncertainty import uncertainty_finding
-from dissensus.wording import count, number
+from dissensus.data.errors import DissensusError, unknown
+from dissensus.data.wording import count, number
+from dissensus.evaluation.calibration import calibration
+from dissensus.evaluation.comparison import Comparison, Results, compare_results, differing_items
+from dissensus.evaluation.groups import annotator_scores, performance_by_trait
+from dissensus.evaluation.metrics import HEADLINE
+from dissensus.findings.models import (
+    annotator_finding,
+    calibration_finding,
+    comparison_finding,
+    difference_finding,
+    f1_note,
+    few_voters_warning,
+    own_view_note,
+    shared_ids_note,
+    training_finding,
+    uncertainty_finding,
+    worst_served_finding,
+)
 from dissensus.workspace.run import Run, compare_runs
 from dissensus.workspace.workspace import Workspace
 
@@ -100,24 +109,28 @@ def show_results(
         "groups": [],
     }
     with suppress(DissensusError):  # aggregated labels allow neither
-        annotators = service.annotator_scores(held_out, results.baseline)
+        annotators = annotator_scores(held_out, results.baseline)
         document["annotators"] = records(annotators)
-        findings.append(service.annotator_finding(annotators))
+        findings.append(annotator_finding(annotators))
         if not other:
             document["uncertainty"] = records((doubts := run.uncertainties()).measures)
             findings.append(uncertainty_finding(doubts, results.settings, results.folds))
     if by:
         pool = held_out.dataset if other else Workspace().runs.dataset_of(run)
-        groups = service.group_scores(held_out, results.baseline, pool.groups(by))
+        if by not in pool.traits:
+            raise unknown("trait", by, pool.traits)
+        groups = performance_by_trait(held_out, results.baseline, pool)[by]
         document["groups"] = records(groups.groups)
-        findings.append(service.group_finding(groups))
+        findings.append(str(worst_served_finding(groups)))
     if json:
         print_json(document)
         return
     how = f'the posts of "{other[0]}" that it was not trained on' if other else run.spec.held_out
-    say(run.card().describe())
-    if thin := run.card().panel.warning:
-        warn(thin)
+    say(training_finding(run.card()))
+    if run.spec.view.describe():
+        say(own_view_note(run.name, run.spec.view))
+    if few := few_voters_warning(run.card().voters):
+        warn(few)
     _print_comparison(comparison, how, simulated)
     say("\n".join(findings))
     if by:

@@ -9,7 +9,9 @@ from typer import Argument, Option
 from dissensus.agreement.health import check_health
 from dissensus.cli.options import Json, split_list, split_pairs
 from dissensus.cli.output import print_json, print_table, records, say, warn
-from dissensus.errors import DissensusError
+from dissensus.data.errors import DissensusError
+from dissensus.data.files import writing
+from dissensus.data.wording import listing, quoted
 from dissensus.importing.assemble import Imported
 from dissensus.importing.hub import CORPORA
 from dissensus.importing.layouts import LAYOUTS
@@ -19,8 +21,6 @@ from dissensus.importing.recipe import ROLES, Question, Recipe
 from dissensus.importing.side_tables import read_ratings
 from dissensus.importing.source import load
 from dissensus.importing.values import read_cuts
-from dissensus.wording import listing, quoted
-from dissensus.workspace.files import writing
 from dissensus.workspace.workspace import Workspace
 
 Text = str | None

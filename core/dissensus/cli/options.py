@@ -8,8 +8,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from dissensus.errors import DissensusError
-from dissensus.selection import Selection
+from dissensus.data.dataset import Ties
+from dissensus.data.errors import DissensusError
+from dissensus.data.view import Selection, View
 
 DatasetName = Annotated[str, Argument(metavar="DATASET", help="A dataset's name, or demo.")]
 RunName = Annotated[str, Argument(metavar="RUN", help="A run's name.")]
@@ -17,6 +18,7 @@ Task = Annotated[str | None, Option(help="Which of the dataset's tasks; by defau
 Version = Annotated[int | None, Option(help="Which of its versions; by default the newest.")]
 Where = Annotated[list[str] | None, Option(metavar="COLUMN=VALUE,…", help="Keep only these.")]
 Exclude = Annotated[str | None, Option(metavar="ANNOTATOR,…", help="Leave these out.")]
+TieRule = Annotated[Ties, Option(help="Leave tied items out, or count them positive.")]
 Seed = Annotated[int, Option(min=0, help="For everything random.")]
 Out = Annotated[Path, Option(help="A .csv, .tsv, .parquet or .jsonl file to write.")]
 Safe = Annotated[bool, Option("--spreadsheet-safe", help="Disarm formulas in cells.")]
@@ -46,6 +48,19 @@ def split_pairs(
     return {name.strip(): parse(value) for name, value in halves} or None
 
 
-def selection_of(where: list[str] | None, exclude: str | None) -> Selection:
-    """The filters of `--where` and `--exclude`."""
-    return Selection(where=split_pairs(where, split_list) or {}, exclude=split_list(exclude) or ())
+def view_of(
+    dataset: str,
+    task: str | None,
+    version: int | None,
+    where: list[str] | None,
+    exclude: str | None,
+    ties: Ties = "drop",
+    most_active: int | None = None,
+) -> View:
+    """The view that these options describe."""
+    selection = Selection(
+        where=split_pairs(where, split_list) or {},
+        exclude=split_list(exclude) or (),
+        most_active=most_active,
+    )
+    return View(dataset, version=version, task=task, selection=selection, ties=ties)

@@ -13,21 +13,22 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from dissensus.data.files import to_json
+from dissensus.data.wording import number
+from dissensus.findings.record import Sentence
 from dissensus.models.progress import FINE_TUNING, Progress, Step, time_left
-from dissensus.wording import number
-from dissensus.workspace.files import to_json
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def say(text: str = "") -> None:
+def say(text: Sentence = "") -> None:
     """Print a line. Users' text can't steer the terminal."""
-    print(_printable(text))
+    print(_printable(str(text)))
 
 
-def warn(text: str) -> None:
+def warn(text: Sentence) -> None:
     """Print a warning."""
-    print(f"Warning: {_printable(text)}", file=sys.stderr)
+    print(f"Warning: {_printable(str(text))}", file=sys.stderr)
 
 
 def print_json(document: dict[str, Any]) -> None:

@@ -6,9 +6,15 @@ from typer import Argument, Option
 
 from dissensus.cli.options import Json, RunName
 from dissensus.cli.output import print_json, print_table, records, say
-from dissensus.errors import DissensusError
-from dissensus.evaluation.rationales import findings, recruiting
-from dissensus.evaluation.rationales.importance import side_by_side
+from dissensus.data.errors import DissensusError
+from dissensus.evaluation import recruiting
+from dissensus.evaluation.rationales import side_by_side
+from dissensus.findings.rationales import (
+    CAUTION,
+    push_finding,
+    rationale_finding,
+    recruiting_finding,
+)
 from dissensus.workspace.workspace import Workspace
 
 
@@ -33,8 +39,8 @@ def rationales(
     result, pool = run.rationales(), runs.dataset_of(run)
     values = {each: result.by_value(pool, each) for each in result.traits.index}
     described = [each for each in values if each in result.passing or each == trait]
-    sentences = [findings.rationale_finding(result)]
-    sentences += [findings.push_finding(values[each], each, pool) for each in described]
+    sentences = [rationale_finding(result)]
+    sentences += [push_finding(values[each], each, pool) for each in described]
     tables = {"traits": result.traits}
     if beside:
         if any(runs.get(other).spec.dataset != run.spec.dataset for other in beside):
@@ -47,10 +53,10 @@ def rationales(
         tables["kept"] = result.of_label(item, annotator)
     if result.passing:
         tables["recruiting"] = recruiting.thin_groups(pool, result.passing)
-        sentences.append(findings.recruiting_finding(tables["recruiting"]))
+        sentences.append(recruiting_finding(tables["recruiting"]))
     if panel:
         tables["panel"] = recruiting.balanced_panel(pool, result.passing, panel)
-    sentences.append(findings.CAUTION + " The labels are simulated." * run.spec.simulated)
+    sentences.append(CAUTION + " The labels are simulated." * run.spec.simulated)
     if json:
         document: dict[str, Any] = {key: records(table) for key, table in tables.items()}
         for row in document["traits"]:

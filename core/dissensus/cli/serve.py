@@ -1,9 +1,10 @@
-"""`dissensus serve`: the dashboard."""
+"""`dissensus serve`, the dashboard, and `prepare`, which gets its demo ready."""
 
 import os
 import runpy
 import socket
 import sys
+from collections.abc import Iterator
 from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
@@ -11,21 +12,31 @@ from typing import Annotated
 
 from typer import Context, Option
 
-from dissensus.access import Access, SignIn, is_loopback
-from dissensus.cli.output import warn
-from dissensus.errors import DissensusError
-from dissensus.workspace.datasets import DEMO
+from dissensus.cli.options import Json
+from dissensus.cli.output import print_json, progress_bar, say, warn
+from dissensus.clustering.clusters import SavedClustering, cluster_annotators
+from dissensus.data.errors import DissensusError
+from dissensus.data.view import DEMO
+from dissensus.data.wording import quoted
+from dissensus.evaluation.splits import Splitting
+from dissensus.models.embeddings import TextVectors
+from dissensus.models.encoders import ENGLISH, MULTILINGUAL, identify
+from dissensus.models.progress import Step
+from dissensus.models.settings import Settings
+from dissensus.server.access import Access, SignIn, is_loopback
+from dissensus.server.workshop import Workshop
 from dissensus.workspace.home import checkout
-from dissensus.workspace.visitors import UPLOAD_MEGABYTES
-from dissensus.workspace.workshop import Workshop
+from dissensus.workspace.permissions import UPLOAD_MEGABYTES
+from dissensus.workspace.run import Run
 from dissensus.workspace.workspace import Workspace
 
 LOCAL, EVERY_ADDRESS = "127.0.0.1", ("0.0.0.0", "::")
-
 Port = Annotated[int | None, Option(min=1, max=65535, help="By default, the first free from 8501.")]
 Host = Annotated[str, Option(help="The address to listen on.")]
 SignInFile = Annotated[Path | None, Option(help="A TOML file with the provider and who may enter.")]
 Visitors = Annotated[bool, Option("--workshop", help="Share the demo; keep visitors apart.")]
+CLUSTERING = "camps"
+SEEDS = {"pooled": 1, "multi-task": 1, "cluster-ensemble": 1, "aware-hard": 3, "aware-soft": 3}
 
 
 def by_default(
@@ -82,3 +93,42 @@ def _check_free(host: str, port: int) -> None:
         where = f"{host}, port {port}" if port else host
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "No such address"
         raise DissensusError(f"Can't listen on {where}: {cause}.") from error
+
+
+def prepare(
+    multilingual: Annotated[
+        bool, Option("--multilingual", help="Also fetch the encoder for other languages (470 MB).")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """Fetch the encoder and train the demo's models, so that the dashboard works offline."""
+    workspace, encoders = Workspace(), [ENGLISH, MULTILINGUAL][: 1 + multilingual]
+    with progress_bar() as progress:
+        for name in encoders:
+            progress(Step(f"Fetching {name}"))
+            fetch_encoder(name)
+        runs = [run.wait(progress).name for run in prepare_demo(workspace)]
+    if json:
+        print_json({"encoders": encoders, "runs": runs})
+    else:
+        say(f"Ready, with the runs {quoted(runs)}. The dashboard now needs no network.")
+
+
+def fetch_encoder(name: str = ENGLISH) -> None:
+    """Download an encoder unless it is here, and check that it works."""
+    TextVectors(identify(name))(["ready"])
+
+
+def prepare_demo(workspace: Workspace) -> Iterator[Run]:
+    """Save the demo's clustering, and start each of its runs that isn't there yet."""
+    demo, runs = workspace.datasets.load(DEMO), workspace.runs
+    if not workspace.clusterings.all(demo):
+        workspace.clusterings.save(demo, SavedClustering.of(CLUSTERING, cluster_annotators(demo)))
+    for model, seeds in SEEDS.items():
+        settings, splitting = Settings(model=model), Splitting(repeats=seeds)
+        same = (
+            r for r in runs.on(demo) if (r.spec.settings, r.spec.splitting) == (settings, splitting)
+        )
+        if (run := next(same, None)) is None:
+            run = runs.start(runs.free_name(f"{DEMO} {model}"), DEMO, settings, splitting=splitting)
+        yield runs.resume(run.name) if run.status().interrupted else run

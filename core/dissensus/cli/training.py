@@ -7,16 +7,27 @@ from typing import Annotated, Any
 from typer import Option
 
 from dissensus.cli.evaluation import show_results
-from dissensus.cli.options import DatasetName, Json, Ray, RunName, Task, Version
+from dissensus.cli.options import (
+    DatasetName,
+    Exclude,
+    Json,
+    Ray,
+    RunName,
+    Task,
+    TieRule,
+    Version,
+    Where,
+    view_of,
+)
 from dissensus.cli.output import print_json, progress_bar, say
 from dissensus.clustering.representations import METHODS as CLUSTERINGS
-from dissensus.errors import DissensusError
+from dissensus.data.errors import DissensusError
 from dissensus.evaluation.splits import SPLITTINGS, Splitting
-from dissensus.models import team
+from dissensus.jobs.training import assist
+from dissensus.models import process_group
 from dissensus.models.catalog import DEFAULT_MODEL, MODELS
 from dissensus.models.settings import PRESETS, Settings
 from dissensus.workspace.run import Run
-from dissensus.workspace.trainer import assist
 from dissensus.workspace.workspace import Workspace
 
 
@@ -51,6 +62,9 @@ def train(
         bool, Option("--estimate", help="Only say how long it would take.")
     ] = False,
     ray: Ray = None,
+    where: Where = None,
+    exclude: Exclude = None,
+    ties: TieRule = "drop",
     task: Task = None,
     version: Version = None,
     json: Json = False,
@@ -83,23 +97,23 @@ def train(
         raise DissensusError("--learning-rate and --batch-size need --fine-tune.")
     if (by and not MODELS[model].needs_trait) or (k and not model.startswith("cluster")):
         raise DissensusError("--by is for group-ensemble, and -k for the models of clusters.")
-    on_one_device = team.size() == 1 and ray is None
+    on_one_device = process_group.size() == 1 and ray is None
     if estimate and not on_one_device:
         raise DissensusError(
             "An estimate is for one device. Ask without --ray or `accelerate launch`."
         )
     method = split or ("own" if folds is None else "k-fold")
     splitting = Splitting(method, folds=folds, repeats=repeats, seed=split_seed)
-    on: dict[str, Any] = {"task": task, "version": version, "splitting": splitting}
+    view = view_of(dataset, task, version, where, exclude, ties)
     if _only_assists(workspace, name, settings):
         return
     if estimate or (settings.fine_tune and on_one_device):
-        [cost] = workspace.runs.estimate(dataset, settings, **on)
+        [cost] = workspace.runs.estimate(view, settings, splitting=splitting)
         if estimate:
             print_json(vars(cost)) if json else say(f"It would take {cost.describe()}.")
             return
         print(f"It will take {cost.describe()}.", file=sys.stderr)
-    _follow(workspace.runs.start(name, dataset, settings, ray=ray, **on), json)
+    _follow(workspace.runs.start(name, view, settings, splitting=splitting, ray=ray), json)
 
 
 def resume(name: RunName, ray: Ray = None, json: Json = False) -> None:
@@ -111,13 +125,15 @@ def resume(name: RunName, ray: Ray = None, json: Json = False) -> None:
 
 def _only_assists(workspace: Workspace, name: str, settings: Settings) -> bool:
     """Under `accelerate launch`, every process but the first does its share and says nothing."""
-    if not team.is_leader() and settings.fine_tune:
+    if not process_group.is_leader() and settings.fine_tune:
         assist(workspace, name, settings.device)
-    return not team.is_leader()
+    return not process_group.is_leader()
 
 
 def _follow(run: Run, json: bool) -> None:
-    if team.size() > 1:  # the launcher ends us when another process fails; the job would hang
+    if (
+        process_group.size() > 1
+    ):  # the launcher ends us when another process fails; the job would hang
         signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with progress_bar() as progress:

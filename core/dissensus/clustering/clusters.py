@@ -1,17 +1,19 @@
-"""A cut of the tree, and how it lines up with the annotators' traits."""
+"""A cut of the tree: its clusters, how they line up with traits, and their saved names."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import pandas as pd
+import scipy
 
-from dissensus.clustering.halves import Halves, cluster_halves
 from dissensus.clustering.hierarchy import Tree, grow_tree
-from dissensus.clustering.indices import paper_k
 from dissensus.clustering.matching import match
 from dissensus.clustering.representations import METHODS
-from dissensus.dataset import Dataset
-from dissensus.traits import as_groups, with_missing
+from dissensus.clustering.validation import SplitHalves, paper_k, validate_by_halves
+from dissensus.data.dataset import Dataset
+from dissensus.data.errors import DissensusError
+from dissensus.data.traits import as_groups, with_missing
+from dissensus.data.view import Selection
 
 
 @dataclass(frozen=True)
@@ -63,11 +65,11 @@ def cluster_annotators(
     """
     tree = grow_tree(dataset, method, seed)
     if k is None:
-        k = default_k(tree, lambda: cluster_halves(dataset, tree, seed=seed))
+        k = default_k(tree, lambda: validate_by_halves(dataset, tree, seed=seed))
     return cut_tree(dataset, tree, k)
 
 
-def default_k(tree: Tree, halves: Callable[[], Halves]) -> int:
+def default_k(tree: Tree, halves: Callable[[], SplitHalves]) -> int:
     """The paper's choice for its methods, and held-out evidence for ours."""
     return paper_k(tree) if METHODS[tree.method].from_paper else halves().recommended_k
 
@@ -83,3 +85,72 @@ def cut_tree(dataset: Dataset, tree: Tree, k: int) -> Clustering:
         rows, index=pd.Index(dataset.traits, name="trait"), columns=["ari", "ami", "annotators"]
     )
     return Clustering(tree, k, clusters, traits)
+
+
+@dataclass(frozen=True)
+class SavedClustering:
+    """Named clusters.
+
+    Attributes:
+        method, k, seed, selection: how they were found.
+        names: of clusters 1, 2 and so on.
+        members: each annotator's cluster, by its name.
+    """
+
+    name: str
+    method: str
+    k: int
+    seed: int
+    selection: Selection
+    names: list[str]
+    members: dict[str, str]
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        clustering: Clustering,
+        names: Mapping[int, str] | None = None,
+        selection: Selection | None = None,
+    ) -> "SavedClustering":
+        """Name a clustering and, optionally, its clusters by their numbers."""
+        titles = {
+            n: (names or {}).get(n, "").strip() or f"Cluster {n}" for n in clustering.sizes.index
+        }
+        if len(set(titles.values())) < len(titles):
+            raise DissensusError("Each cluster needs a name of its own.")
+        members, tree = clustering.clusters.map(titles).to_dict(), clustering.tree
+        return cls(
+            name,
+            tree.method,
+            clustering.k,
+            tree.seed,
+            selection or Selection(),
+            list(titles.values()),
+            members,
+        )
+
+    def refit(self, train: Dataset) -> pd.Series:
+        """The recipe run again on other labels. Each cluster takes the name that it overlaps most.
+
+        A model must do this: the saved members were found with its held-out labels in view.
+        A filter on the split is dropped, since only training items are to hand.
+        """
+        where = {name: values for name, values in self.selection.where.items() if name != "split"}
+        part = replace(self.selection, where=where).within(train).apply(train)
+        clusters = cluster_annotators(part, self.method, self.k, seed=self.seed).clusters
+        overlap = pd.crosstab(clusters, pd.Series(self.members))
+        rows, columns = scipy.optimize.linear_sum_assignment(overlap, maximize=True)
+        names = dict(zip(overlap.index[rows], overlap.columns[columns], strict=True))
+        return clusters.map(lambda number: names.get(number, f"Unnamed {number}"))
+
+
+def with_clusterings(dataset: Dataset, clusterings: Sequence[SavedClustering]) -> Dataset:
+    """The dataset with each saved clustering as a derived trait."""
+    if not clusterings:
+        return dataset
+    traits = pd.DataFrame(
+        {saved.name: pd.Series(saved.members, dtype="str") for saved in clusterings}
+    )
+    derived = dataset.derived | {saved.name: saved.names for saved in clusterings}
+    return dataset.replace(annotators=dataset.annotators.join(traits), derived=derived)

@@ -1,5 +1,6 @@
-"""Ward's tree over annotators, and cutting it into clusters."""
+"""Ward's tree over annotators: growing it, cutting it, and laying it out."""
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,12 +8,14 @@ import pandas as pd
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist
 
+from dissensus.agreement.alpha import pairwise_alpha, shared_items
+from dissensus.agreement.kappa import require_overlap
 from dissensus.agreement.matrix import LabelMatrix
-from dissensus.agreement.summary import require_overlap
-from dissensus.clustering.representations import METHODS
-from dissensus.clustering.representations.base import Representation, require_pairable
-from dissensus.dataset import Dataset
-from dissensus.errors import DissensusError, unknown
+from dissensus.clustering.representations import METHODS, Representation, require_pairable
+from dissensus.data.dataset import Dataset
+from dissensus.data.errors import DissensusError, unknown
+
+FEWEST_TO_MAP = 5
 
 
 @dataclass(frozen=True)
@@ -103,3 +106,32 @@ def grow_tree(dataset: Dataset, method: str, seed: int = 0) -> Tree:
     require_pairable(len(annotators), f"Clustering by {method}", METHODS[method].most_annotators)
     representation, linkage = link(LabelMatrix.of(dataset), method, np.random.default_rng(seed))
     return Tree(method, annotators, representation, linkage, seed)
+
+
+def umap_layout(tree: Tree, seed: int = 0) -> pd.DataFrame:
+    """An `x` and a `y` for each annotator. Only who is near whom means anything."""
+    size = len(tree.annotators)
+    if size < FEWEST_TO_MAP or tree.most_clusters == 1:
+        raise DissensusError(f"A map needs at least {FEWEST_TO_MAP} annotators, not all alike.")
+    require_pairable(size, "The map")
+    with warnings.catch_warnings(action="ignore"):  # about options that we don't use
+        from umap import UMAP  # takes many seconds to compile
+
+        mapper = UMAP(
+            n_neighbors=min(15, size - 1),
+            min_dist=0.5,
+            metric="precomputed",
+            init="random",
+            random_state=seed,
+        )
+        points = mapper.fit_transform(tree.representation.distances)
+    return pd.DataFrame(points, tree.annotators, ["x", "y"])
+
+
+def agreement_grid(dataset: Dataset, tree: Tree) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each pair's alpha (NaN if they share nothing) and shared items, in the tree's order."""
+    require_pairable(len(tree.annotators), "The grid of pairs")
+    labels, order = LabelMatrix.of(dataset), np.ix_(tree.order, tree.order)
+    shared, names = shared_items(labels)[order].astype(int), tree.annotators[tree.order]
+    alpha = np.where(shared > 0, pairwise_alpha(labels)[order], np.nan)
+    return pd.DataFrame(alpha, names, list(names)), pd.DataFrame(shared, names, list(names))

@@ -6,7 +6,7 @@ The values are scikit-learn's. It takes milliseconds a pair, and one verdict nee
 import numpy as np
 from scipy.special import comb, gammaln, xlogy
 
-from dissensus.dataset import tally
+from dissensus.data.dataset import tally
 
 
 def match(clusters: np.ndarray, groups: np.ndarray) -> tuple[float, float, int]:

@@ -7,12 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from dissensus.agreement.erasure import Divide, dividing_items
-from dissensus.agreement.group_findings import contrast
+from dissensus.agreement.items import Divide, dividing_items
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.agreement.rates import against_others
-from dissensus.dataset import Dataset
-from dissensus.wording import listing, quoted
+from dissensus.data.dataset import Dataset
+from dissensus.data.wording import listing, quoted
+from dissensus.findings.groups import contrast
 
 NOTABLE = 3  # standard errors; with many traits and few members, less is often luck
 

@@ -1,4 +1,4 @@
-"""Are the clusters real? Ward's linkage always returns some, so three checks decide."""
+"""Are the clusters real, and do they follow a trait? Ward's linkage always returns some."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -8,27 +8,36 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from dissensus.agreement.groups import BEYOND_TESTING, assignment_ratio
 from dissensus.agreement.health import ENOUGH_LABELS_AN_ITEM
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.agreement.significance import LEVEL, upper_p
 from dissensus.clustering.clusters import Clustering
-from dissensus.clustering.gain import Predictor
-from dissensus.clustering.halves import (
+from dissensus.clustering.hierarchy import cut, link
+from dissensus.clustering.matching import ami
+from dissensus.clustering.representations import require_pairable
+from dissensus.clustering.validation import (
     LARGE_POOL,
     SMALLEST_GAIN,
     TOPIC_SHARE,
-    Halves,
-    cluster_halves,
+    GainScorer,
+    SplitHalves,
+    validate_by_halves,
 )
-from dissensus.clustering.hierarchy import cut, link
-from dissensus.clustering.representations.base import require_pairable
-from dissensus.clustering.trait_links import trait_links
-from dissensus.dataset import Dataset
+from dissensus.data.dataset import Dataset
 
 Kind = Literal["camps", "loose camps", "strictness", "loose strictness", "none"]
 CHECKING = "Checking clusters"
 STABLE = 0.5
 TOPIC_GAIN = 0.01
+LINKED = "linked"
+ASSIGNMENT = "explained by who was given which items"
+NOT_LINKED = "no evidence of a link"
+TOO_FEW = "matches, but among too few annotators to test"
+CONFOUNDED = "can't be tested: its groups were given different items"
+DERIVED = "not tested: found in these same labels"
+UNDEFINED = "can't be tested: a single group or cluster"
+PERMUTATIONS = 999
 
 
 @dataclass(frozen=True)
@@ -89,7 +98,7 @@ def judge_clusters(dataset: Dataset, clustering: Clustering, *, seed: int = 0) -
 def judge_with(
     dataset: Dataset,
     clustering: Clustering,
-    halves: Halves | None,
+    halves: SplitHalves | None,
     shuffles: Shuffles | None,
     seed: int = 0,
 ) -> Verdict:
@@ -100,13 +109,13 @@ def judge_with(
         return Verdict("none", nan, nan, nan, nan, thin, trait_links(dataset, clustering, []))
     require_pairable(labels.annotators, CHECKING)
     if halves is None or k not in halves.mean.index:
-        halves = cluster_halves(dataset, clustering.tree, ks=[k], seed=seed)
+        halves = validate_by_halves(dataset, clustering.tree, ks=[k], seed=seed)
     shuffles = shuffles or cluster_shuffles(dataset, clustering.tree.method, seed=seed)
     cuts = [cut(linkage, k) for linkage in shuffles.linkages]
 
     def fit(label: np.ndarray, clusters: np.ndarray) -> float:
         dealt = replace(labels, label=label)
-        return Predictor(dealt, dealt).gain(clusters).total
+        return GainScorer(dealt, dealt).gain(clusters).total
 
     null = np.array(list(map(fit, shuffles.labels, cuts)))
     p = float(upper_p(fit(labels.label, clustering.clusters.to_numpy()), null))
@@ -121,3 +130,64 @@ def judge_with(
     return Verdict(
         kind, p, stability, gain, topic, thin, trait_links(dataset, clustering, cuts, seed)
     )
+
+
+def trait_links(
+    dataset: Dataset, clustering: Clustering, shuffled: list[np.ndarray], seed: int = 0
+) -> pd.DataFrame:
+    """The clustering's table of traits, with a test of each.
+
+    Adds `shuffled_ami`, the mean over clusterings of shuffled labels; `p`, the larger of that
+    null's and that from permuting profiles; `corrected_p` across the traits; the `assignment`
+    ratio; and a `reading`.
+    """
+    labels, rng = LabelMatrix.of(dataset), np.random.default_rng(seed)
+    table, clusters = clustering.traits.copy(), clustering.clusters.to_numpy()
+    table["assignment"] = [assignment_ratio(labels, dataset.groups(trait)) for trait in table.index]
+    reading = pd.Series(
+        np.select(
+            [
+                table.index.isin(dataset.derived),
+                table["ami"].isna(),
+                table["assignment"] > BEYOND_TESTING,
+            ],
+            [DERIVED, UNDEFINED, CONFOUNDED],
+            NOT_LINKED,
+        ),
+        table.index,
+        dtype="str",
+    )
+    tested = table.index[reading == NOT_LINKED]
+    if tested.empty:
+        return table.assign(shuffled_ami=np.nan, p=np.nan, corrected_p=np.nan, reading=reading)
+
+    # Each null is draws × traits, with what was observed as its first row.
+    by_shuffle, by_profile = [], []
+    for trait in tested:
+        groups = pd.factorize(dataset.groups(trait))[0]
+        known = groups >= 0
+        by_shuffle.append(ami(np.array([clusters, *shuffled])[:, known], groups[known]))
+        profiles = rng.permuted(np.tile(groups[known], (PERMUTATIONS + 1, 1)), axis=1)
+        profiles[0] = groups[known]
+        by_profile.append(ami(profiles, clusters[known]))
+    shuffle, profile = np.array(by_shuffle).T, np.array(by_profile).T
+    p = np.maximum(upper_p(shuffle[0], shuffle[1:]), upper_p(profile[0], profile[1:]))
+    beats_shuffle, beats_profiles = (
+        _corrected_across_traits(shuffle),
+        _corrected_across_traits(profile),
+    )
+    corrected = np.maximum.reduce([p, beats_shuffle, beats_profiles])
+    matched = (beats_profiles <= LEVEL) & (upper_p(shuffle[0], shuffle[1:]) > LEVEL)
+    matched &= shuffle[1:].mean(axis=0) >= shuffle[0] / 2  # not merely a near miss
+    exact = shuffle[0] > 0.99
+    reading[tested] = np.select(
+        [corrected <= LEVEL, matched, exact], [LINKED, ASSIGNMENT, TOO_FEW], NOT_LINKED
+    )
+    columns = {"shuffled_ami": shuffle[1:].mean(axis=0), "p": p, "corrected_p": corrected}
+    return table.join(pd.DataFrame(columns, tested)).assign(reading=reading)
+
+
+def _corrected_across_traits(draws: np.ndarray) -> np.ndarray:
+    """Each trait against the most extreme of all traits in each draw (Westfall and Young)."""
+    z = (draws - draws.mean(axis=0)) / np.maximum(draws.std(axis=0), 1e-9)
+    return upper_p(z[0], z[1:].max(axis=1, keepdims=True))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from dissensus.data.wording import quoted
 from dissensus.evaluation.held_out import HeldOut
-from dissensus.wording import count, quoted
 
 BINS = 10
 FEWEST_IN_BIN = 30
@@ -57,15 +57,4 @@ def calibration(held_out: HeldOut) -> Calibration:
         float(np.average((bins["predicted"] - bins["observed"]).abs(), weights=bins["labels"])),
         float(np.average(error * np.sqrt(2 / np.pi), weights=bins["labels"])),
         quoted([scale.positive]) if scale.positive else "its likeliest label",
-    )
-
-
-def calibration_finding(result: Calibration) -> str:
-    """The typical gap, beside what chance would leave."""
-    top = result.bins.iloc[-1]
-    return (
-        f"Over {count(result.bins['labels'].sum(), 'label')}, the model's chance of {result.of} "
-        f"is off by {100 * result.error:.1f} points on average; a perfect model would show about "
-        f"{100 * result.by_chance:.1f} on so many. At its highest it says {top['predicted']:.0%}, "
-        f"and {top['observed']:.0%} come true."
     )

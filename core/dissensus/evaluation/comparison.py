@@ -2,23 +2,32 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property, reduce
 
 import numpy as np
 import pandas as pd
 
-from dissensus.evaluation.held_out import HeldOut
-from dissensus.evaluation.metrics import HEADLINE, Scores, score, weighted_scorer
-from dissensus.evaluation.resampling import resamples
-from dissensus.scale import Scale
-from dissensus.wording import count, number, quoted
+from dissensus.agreement.items import describe_votes, texts_of
+from dissensus.data.errors import DissensusError
+from dissensus.data.scale import Scale
+from dissensus.evaluation.held_out import HeldOut, merged
+from dissensus.evaluation.metrics import (
+    HEADLINE,
+    Scores,
+    resamples,
+    score,
+    soft_distances,
+    weighted_scorer,
+)
+from dissensus.models.baselines import MAJORITY, PRIOR, majority_settings
+from dissensus.models.settings import Settings
 
 ERROR = "individual_error"
 
 
 @dataclass(frozen=True)
-class Contender:
+class ScoredFits:
     """The fits of a run or of a baseline, each scored once and only when asked."""
 
     fits: Sequence[HeldOut]
@@ -82,16 +91,14 @@ class Comparison:
         return ERROR if self.scale.kind == "ordinal" else "individual_f1"
 
 
-def compare(
-    contenders: Mapping[str, Contender], baselines: Sequence[str], scale: Scale
-) -> Comparison:
+def compare(scored: Mapping[str, ScoredFits], baselines: Sequence[str], scale: Scale) -> Comparison:
     """Every one against every other, by a paired bootstrap over the items."""
-    means = {name: asdict(each.scores) for name, each in contenders.items()}
+    means = {name: asdict(each.scores) for name, each in scored.items()}
     scores = pd.DataFrame.from_dict(means, orient="index").rename_axis("run")
-    sd = pd.DataFrame({name: each.by_fit.std() for name, each in contenders.items()}).T
+    sd = pd.DataFrame({name: each.by_fit.std() for name, each in scored.items()}).T
     rows = []
-    for name, ours in contenders.items():
-        for other, theirs in contenders.items():
+    for name, ours in scored.items():
+        for other, theirs in scored.items():
             if other == name:
                 continue
             with warnings.catch_warnings(action="ignore"):  # a score may be undefined throughout
@@ -103,7 +110,7 @@ def compare(
                     verdict = "noise" if low <= 0 <= high else "better" if better else "worse"
                     rows.append((name, other, metric, difference, low, high, verdict))
     columns = ["run", "against", "metric", "difference", "low", "high", "verdict"]
-    first = next(iter(contenders.values()))
+    first = next(iter(scored.values()))
     return Comparison(
         scores,
         sd.rename_axis("run"),
@@ -124,29 +131,71 @@ def best_of(comparison: Comparison, metric: str, *, baseline: bool) -> str | Non
     return str(values.idxmax() if HEADLINE[metric].higher_is_better else values.idxmin())
 
 
-def comparison_finding(comparison: Comparison, metric: str | None = None) -> str:
-    """The best run beside the best baseline, and whether the difference is more than noise."""
-    scores = comparison.scores
-    metric = metric or comparison.main_metric
-    title = HEADLINE[metric].title[0].lower() + HEADLINE[metric].title[1:]
-    best, baseline = (best_of(comparison, metric, baseline=side) for side in (False, True))
-    if not (first := best or baseline):
-        return f"The held-out items vary too little to define the {title}."
-    opening = (
-        f"On {count(comparison.items, 'held-out item')}, the {title} of {quoted([first])} is "
-        f"{number(scores.at[first, metric], 3)}"
+@dataclass(frozen=True)
+class Results:
+    """What the model, the majority baseline and the annotator-prior baseline predict.
+
+    Attributes:
+        folds: how many fits make one repeat. They share no item.
+    """
+
+    model: list[HeldOut]
+    majority: list[HeldOut]
+    prior: list[HeldOut]
+    folds: int
+    settings: Settings
+
+    @cached_property
+    def held_out(self) -> HeldOut:
+        """The model's predictions in the first repeat."""
+        return merged(self.model[: self.folds])
+
+    @cached_property
+    def baseline(self) -> HeldOut:
+        """The majority baseline's, for the same items."""
+        return merged(self.majority[: self.folds])
+
+    @property
+    def scores(self) -> Scores:
+        """The model's, as the mean over the fits."""
+        return self.scored[0].scores
+
+    @cached_property
+    def scored(self) -> tuple[ScoredFits, ScoredFits, ScoredFits]:
+        """The model, the majority baseline and the annotator prior."""
+        return ScoredFits(self.model), ScoredFits(self.majority), ScoredFits(self.prior)
+
+
+def compare_results(runs: Mapping[str, Results]) -> Comparison:
+    """Runs that were tested on the same items, beside each majority baseline that differs."""
+    models, baselines = {}, {}
+    seen: list[Settings] = []
+    for name, results in runs.items():
+        models[name], majority, prior = results.scored
+        if (own := replace(majority_settings(results.settings), seed=0, device=None)) not in seen:
+            baselines[f"{MAJORITY} of {name}" if seen else MAJORITY] = majority
+            seen.append(own)
+    baselines[PRIOR] = prior
+    majority_runs = [name for name in runs if runs[name].settings.model == "majority"]
+    scale = results.model[0].dataset.scale
+    return compare(models | baselines, [*majority_runs, *baselines], scale)
+
+
+def differing_items(first: HeldOut, second: HeldOut) -> pd.DataFrame:
+    """The items whose predicted majority differs, those with the widest gap first.
+
+    Columns: the texts, the `first` and `second` predictions, the actual `majority` and `votes`,
+    and the `gap` between the two expected splits of the votes.
+    """
+    dataset, ours, theirs = first.dataset, first.prediction.pool, second.prediction.pool
+    if not dataset.items.index.equals(second.dataset.items.index):
+        raise DissensusError("These runs were tested on different items.")
+    labels = np.array([*dataset.scale.labels, None])  # a tie is -1
+    table = texts_of(dataset).assign(
+        first=labels[ours.label],
+        second=labels[theirs.label],
+        majority=labels[first.majority],
+        votes=describe_votes(dataset.votes()),
+        gap=soft_distances(ours.shares, theirs.shares, dataset.scale),
     )
-    gaps = comparison.differences.set_index(["run", "against", "metric"])
-    if not best:
-        return f"{opening}, the best of the baselines."
-    if (best, baseline, metric) not in gaps.index:
-        return f"{opening}. No baseline has this score."
-    gap = gaps.loc[best, baseline, metric]
-    on_error = gaps["verdict"].get((best, best_of(comparison, ERROR, baseline=True), ERROR))
-    caveat = " Yet its error is clearly higher." * (metric != ERROR and on_error == "worse")
-    verdict = "may be noise" if gap["verdict"] == "noise" else f"is {gap['verdict']} beyond noise"
-    return (
-        f"{opening}, against {number(scores.at[baseline, metric], 3)} for the best baseline, "
-        f"{quoted([baseline])}. That {verdict}: the difference is {number(gap['low'], 3)} to "
-        f"{number(gap['high'], 3)} (95% interval).{caveat}"
-    )
+    return table[ours.label != theirs.label].sort_values("gap", ascending=False, kind="stable")

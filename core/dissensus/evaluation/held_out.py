@@ -3,18 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from dissensus.agreement.majority import majority_codes
-from dissensus.dataset import Dataset, together
-from dissensus.models.prediction import Prediction, joined, rows_of
+from dissensus.data.dataset import Dataset, together
+from dissensus.models.prediction import Prediction, Thresholds, joined, predict, rows_of
+from dissensus.models.predictor import Predictor
 from dissensus.models.progress import Progress, silently
-
-if TYPE_CHECKING:
-    from dissensus.models.model import Model
 
 
 class Answers(NamedTuple):
@@ -33,13 +31,13 @@ class HeldOut:
     """The pool's predictions follow the dataset's items; the individual ones, its annotations.
 
     Attributes:
-        strangers: in a test on unseen annotators, those annotators. Only their labels are scored,
+        unseen: in a test on unseen annotators, those annotators. Only their labels are scored,
             but the majority and the split of the votes are still everyone's.
     """
 
     dataset: Dataset
     prediction: Prediction
-    strangers: Sequence[str] = ()
+    unseen: Sequence[str] = ()
 
     @cached_property
     def majority(self) -> np.ndarray:
@@ -56,19 +54,30 @@ class HeldOut:
         """The individual labels that are scored."""
         own = self.prediction.individual
         every = Answers(*self.dataset.codes, own.label, own.label_for_f1, own.probabilities)
-        if not self.strangers:
+        if not self.unseen:
             return every
-        scored = self.dataset.annotations["annotator"].isin(self.strangers).to_numpy()
+        scored = self.dataset.annotations["annotator"].isin(self.unseen).to_numpy()
         return Answers(*(column[scored] for column in every))
 
 
 def predict_held_out(
-    model: "Model", dataset: Dataset, progress: Progress = silently, strangers: Sequence[str] = ()
+    model: Predictor,
+    dataset: Dataset,
+    thresholds: Thresholds | None = None,
+    unseen: Sequence[str] = (),
+    progress: Progress = silently,
 ) -> HeldOut:
     """Predict every item and every annotation of a dataset."""
-    item, annotators = dataset.codes.item, dataset.annotations["annotator"]
-    predicted = model.predict(dataset.items, item, annotators, dataset.annotators, progress)
-    return HeldOut(dataset, predicted, strangers)
+    predicted = predict(
+        model,
+        dataset.items,
+        dataset.codes.item,
+        dataset.annotations["annotator"],
+        traits=dataset.annotators,
+        thresholds=thresholds,
+        progress=progress,
+    )
+    return HeldOut(dataset, predicted, unseen)
 
 
 def merged(folds: Sequence[HeldOut]) -> HeldOut:

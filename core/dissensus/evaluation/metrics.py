@@ -1,17 +1,19 @@
 """How good a model's held-out predictions are."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from dissensus.dataset import Dataset, tally
+from dissensus.data.dataset import Dataset, tally
+from dissensus.data.scale import Scale
 from dissensus.evaluation.held_out import HeldOut
-from dissensus.models.f1 import f1_from_counts, f1_scores
-from dissensus.scale import Scale
+from dissensus.models.thresholds import f1_from_counts, f1_scores
+
+DRAWS, FEWEST_DRAWS, DRAWS_AT_ONCE, MOST_CELLS = 1000, 200, 100, 20_000_000
 
 
 @dataclass(frozen=True)
@@ -65,17 +67,6 @@ HEADLINE = {
         "Uncertainty correlation", "Whether it is unsure where annotators disagree.", True
     ),
 }
-
-
-def f1_note(scale: Scale) -> str:
-    """Why F1 and the error can tell different stories."""
-    of, favours = "the mean over the labels", "rare labels"
-    if scale.positive:
-        of, favours = f'that of "{scale.positive}"', "flagging"
-    return (
-        f"F1 is {of}, at thresholds chosen for it on the validation items. They favour {favours} "
-        "more than the least-error rule behind the error and the predictions."
-    )
 
 
 def score(held_out: HeldOut) -> Scores:
@@ -164,3 +155,16 @@ def weighted_correlation(first: np.ndarray, second: np.ndarray, weights: np.ndar
 def _weighted_mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     with np.errstate(invalid="ignore"):
         return (weights @ np.nan_to_num(values)) / (weights @ ~np.isnan(values))
+
+
+def resamples(size: int, draws: int = DRAWS) -> Iterator[np.ndarray]:
+    """A few draws at a time, draws × items: how often each item is drawn."""
+    rng = np.random.default_rng(0)
+    for _ in range(draws // DRAWS_AT_ONCE):
+        yield rng.multinomial(size, np.full(size, 1 / size), DRAWS_AT_ONCE).astype(float)
+
+
+def item_weights(size: int) -> np.ndarray:
+    """The items as they are, above as many draws as fit in memory."""
+    draws = min(DRAWS, max(FEWEST_DRAWS, MOST_CELLS // size))
+    return np.vstack([np.ones(size), *resamples(size, draws)])

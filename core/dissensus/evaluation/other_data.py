@@ -4,12 +4,11 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from dissensus.dataset import Dataset
-from dissensus.errors import DissensusError, unknown
+from dissensus.data.dataset import Dataset
+from dissensus.data.errors import DissensusError, unknown
+from dissensus.data.scale import Scale
+from dissensus.data.wording import quoted
 from dissensus.evaluation.splits import modelled_items, post_keys
-from dissensus.models.card import Card
-from dissensus.scale import Scale
-from dissensus.wording import count, quoted
 
 
 def on_scale(dataset: Dataset, scale: Scale, mapping: Mapping[str, str] | None = None) -> Dataset:
@@ -60,13 +59,6 @@ def with_new_annotators(dataset: Dataset, known: set[str]) -> Dataset:
         annotations=rows.assign(annotator=prefix + rows["annotator"]),
         annotators=dataset.annotators.set_axis(prefix + dataset.annotators.index),
     )
-
-
-def shared_ids_note(dataset: Dataset, card: Card) -> str:
-    """What is assumed of annotators whose ids a model knows; empty if there are none."""
-    shared = int(dataset.annotators.index.isin(card.panel.voter_of).sum())
-    note = f"The run has the ids of {count(shared, 'annotator')} here, and takes them for the same"
-    return f"{note} people." if shared else ""
 
 
 def unseen_part(dataset: Dataset, seen_texts: set[str]) -> Dataset:

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from dissensus.agreement.majority import majority_labels
-from dissensus.dataset import Dataset, together
-from dissensus.errors import DissensusError, unknown
-from dissensus.wording import count, quoted
+from dissensus.data.dataset import Dataset, together
+from dissensus.data.errors import DissensusError, unknown
+from dissensus.data.wording import count, quoted
 
 HELD_OUT_SHARE = 0.2
 VALIDATION_SHARE = 0.15
@@ -77,14 +77,14 @@ class Split:
     """Three datasets with no item in common, and how they came about in a few words.
 
     Attributes:
-        strangers: annotators whose labels were kept out of training, to be tested on.
+        unseen: annotators whose labels were kept out of training, to be tested on.
     """
 
     train: Dataset
     validation: Dataset
     held_out: Dataset
     how: str
-    strangers: tuple[str, ...] = ()
+    unseen: tuple[str, ...] = ()
 
     @cached_property
     def learnt(self) -> Dataset:
@@ -173,22 +173,22 @@ def _without_some_annotators(split: Split, seed: int) -> Split:
     people = sorted(split.held_out.annotators.index, key=lambda name: _digest(f"{seed} {name}"))
     if len(people) < 3:
         raise DissensusError("A test on unseen annotators takes at least three annotators.")
-    strangers = tuple(sorted(people[: round(HELD_OUT_SHARE * len(people))]))
+    unseen = tuple(sorted(people[: round(HELD_OUT_SHARE * len(people))]))
 
     def without(part: Dataset) -> Dataset:
         labelled = part.items.index.isin(part.annotations["item"])
         items = part.items.copy()
         if "label" in items:  # an aggregate of labels that include theirs
             items.loc[labelled, "label"] = None
-        rows = part.annotations[~part.annotations["annotator"].isin(strangers)]
+        rows = part.annotations[~part.annotations["annotator"].isin(unseen)]
         return part.replace(annotations=rows, items=items)
 
     return replace(
         split,
         train=without(split.train),
         validation=without(split.validation),
-        how=f"the labels of {count(len(strangers), 'unseen annotator')} on {split.how}",
-        strangers=strangers,
+        how=f"the labels of {count(len(unseen), 'unseen annotator')} on {split.how}",
+        unseen=unseen,
     )
 
 

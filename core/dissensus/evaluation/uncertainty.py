@@ -1,25 +1,24 @@
 """Ways to tell that a post is contested, set against how much annotators really disagreed."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from dissensus.dataset import Dataset
-from dissensus.errors import DissensusError
+from dissensus.data.dataset import Dataset
+from dissensus.data.errors import DissensusError
 from dissensus.evaluation.held_out import HeldOut
-from dissensus.evaluation.metrics import actual_variance, weighted_correlation
-from dissensus.evaluation.resampling import item_weights
+from dissensus.evaluation.metrics import actual_variance, item_weights, weighted_correlation
+from dissensus.models.prediction import predict_pool
+from dissensus.models.predictor import EncodesText, HasDropout, Predictor
 from dissensus.models.progress import Progress, silently
-from dissensus.models.settings import Settings
-from dissensus.wording import count, number
-
-if TYPE_CHECKING:
-    from dissensus.models.model import Model
 
 EXPECTED, VOTES, ACTUAL = "Expected vote variance", "Predicted vote variance", "Real disagreement"
-RIVALS = {"softmax": "Softmax", "dropout": "Monte Carlo dropout", "regressor": "Direct regressor"}
+BASELINE_MEASURES = {
+    "softmax": "Softmax",
+    "dropout": "Monte Carlo dropout",
+    "regressor": "Direct regressor",
+}
 MOST_ITEMS_TO_REGRESS = 4000
 
 
@@ -41,37 +40,33 @@ class Uncertainties:
     judged: int
 
 
-def rival_measures(
-    majority: "Model",
+def uncertainty_baselines(
+    majority: Predictor,
     learnt: Dataset,
     posts: pd.DataFrame,
     *,
     through_encoder: bool,
     progress: Progress = silently,
 ) -> pd.DataFrame:
-    """For each post, the measures that need no model of annotators."""
-    from dissensus.models.dropout import dropout_variance  # needs torch
-
-    return pd.DataFrame(
-        {
-            "softmax": 1 - majority.probabilities(posts)[:, 0].max(axis=1),
-            "dropout": dropout_variance(
-                majority, posts, through_encoder=through_encoder, progress=progress
-            ),
-            "regressor": _regressed(majority, learnt, posts),
-        },
-        index=posts.index,
-    )
+    """For each post, those measures without a model of annotators that a predictor can give."""
+    measures = {"softmax": 1 - predict_pool(majority, posts).shares.max(axis=1)}
+    if isinstance(majority, HasDropout):
+        measures["dropout"] = majority.dropout_variance(
+            posts, through_encoder=through_encoder, progress=progress
+        )
+    if isinstance(majority, EncodesText):
+        measures["regressor"] = _regressed(majority, learnt, posts)
+    return pd.DataFrame(measures, index=posts.index)
 
 
-def compare_uncertainties(held_out: HeldOut, rivals: pd.DataFrame) -> Uncertainties:
-    """A run's own measures beside the rival ones."""
+def compare_uncertainties(held_out: HeldOut, baselines: pd.DataFrame) -> Uncertainties:
+    """A run's own measures beside the baselines."""
     dataset, votes = held_out.dataset, held_out.prediction.pool.votes
     own = {
         EXPECTED: held_out.uncertainty,
         VOTES: dataset.scale.variance(votes / votes.sum(axis=1, keepdims=True)),
     }
-    items = pd.DataFrame(own, dataset.items.index).join(rivals.rename(columns=RIVALS))
+    items = pd.DataFrame(own, dataset.items.index).join(baselines.rename(columns=BASELINE_MEASURES))
     items = items.loc[:, items.std() > 0]  # a single voter has no variance
     real = actual_variance(dataset)
     judged = items[~np.isnan(real)]
@@ -107,29 +102,7 @@ def outcomes(held_out: HeldOut) -> pd.Categorical:
     return pd.Categorical.from_codes(np.where(actual < 0, -1, codes), names)
 
 
-def uncertainty_finding(result: Uncertainties, settings: Settings, folds: int) -> str:
-    """The run's measure beside the best of the rivals."""
-    measures = result.measures
-    own, rivals = measures.loc[EXPECTED], measures[measures.index.isin(RIVALS.values())]
-    sentence = (
-        f"On {count(result.judged, 'item')}{' (the folds pooled)' * (folds > 1)}, the run's "
-        "uncertainty follows real disagreement with "
-        f"r = {number(own['r'])} ({number(own['low'])} to {number(own['high'])})"
-    )
-    if rivals["r"].isna().all():
-        return f"{sentence}."
-    best = rivals.loc[rivals["r"].idxmax()]
-    verdict = "the difference may be noise"
-    if best["beyond_noise"]:
-        verdict = f"the run is {'ahead' if own['r'] > best['r'] else 'behind'} beyond noise"
-    unequal = " Those measures use the frozen encoder, so fine-tuning counts in the run's favour."
-    return (
-        f"{sentence}. The best of the other measures ({best.name}) has {number(best['r'])}; "
-        f"{verdict}.{unequal * (settings.fine_tune and settings.model != 'majority')}"
-    )
-
-
-def _regressed(model: "Model", learnt: Dataset, posts: pd.DataFrame) -> np.ndarray:
+def _regressed(model: EncodesText, learnt: Dataset, posts: pd.DataFrame) -> np.ndarray:
     """Ridge regression from the encoder's features straight to the variance of the votes."""
     from sklearn.linear_model import RidgeCV  # slow to import
 

@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from dissensus.scale import Scale
-from dissensus.traits import MISSING
-from dissensus.wording import shorten
+from dissensus.data.scale import Scale
+from dissensus.data.traits import MISSING
+from dissensus.data.wording import shorten
 
 # Okabe and Ito's colour-blind-safe set, then some of Paul Tol's. All show on light and dark.
 PALETTE = [

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import pandas as pd
 
-from dissensus.errors import DissensusError
+from dissensus.data.errors import DissensusError
+from dissensus.data.wording import count, quoted
 from dissensus.importing.ledger import Ledger
 from dissensus.importing.names import FILE_SPLIT, ROW, SOURCE
 from dissensus.importing.recipe import NO_COLUMN, Recipe
 from dissensus.importing.shapes import key_of
-from dissensus.wording import count, quoted
 
 
 def correct_across_files(

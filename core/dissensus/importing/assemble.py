@@ -7,8 +7,9 @@ from functools import partial
 
 import pandas as pd
 
-from dissensus.dataset import KEYS, Dataset
-from dissensus.errors import DissensusError
+from dissensus.data.dataset import KEYS, Dataset
+from dissensus.data.errors import DissensusError
+from dissensus.data.wording import count, listing, quoted
 from dissensus.importing import doubts
 from dissensus.importing.across_files import check_every_file_has
 from dissensus.importing.conditions import apply_conditions
@@ -24,7 +25,6 @@ from dissensus.importing.recipe import NO_COLUMN, Question, Recipe
 from dissensus.importing.shapes import MOST_GUESSED_LABELS
 from dissensus.importing.tasks import Task, find_tasks
 from dissensus.importing.votes import aggregated_dataset, annotated_dataset
-from dissensus.wording import count, listing, quoted
 
 
 @dataclass(frozen=True)

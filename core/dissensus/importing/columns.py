@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from dissensus.data.wording import quoted
 from dissensus.importing.ledger import Ledger
 from dissensus.importing.multi_select import find_separator
 from dissensus.importing.names import (
@@ -28,7 +29,6 @@ from dissensus.importing.shapes import (
     sample,
     wordy,
 )
-from dissensus.wording import quoted
 
 MOST_ROWS_TO_GUESS_FROM = 200_000
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from dissensus.data.wording import quoted
 from dissensus.importing.ledger import Ledger
 from dissensus.importing.names import find_column, named_as
 from dissensus.importing.recipe import EVERY_VALUE, Question, Recipe
@@ -11,7 +12,6 @@ from dissensus.importing.repeats import PAIR, self_agreement
 from dissensus.importing.shapes import MOST_GUESSED_LABELS
 from dissensus.importing.shifts import clearest_shift
 from dissensus.importing.values import known_spelling
-from dissensus.wording import quoted
 
 
 def apply_conditions(

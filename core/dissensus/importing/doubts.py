@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from dissensus.dataset import Dataset
+from dissensus.data.dataset import Dataset
+from dissensus.data.wording import count, quoted
 from dissensus.importing.ledger import Ledger
 from dissensus.importing.recipe import Recipe
 from dissensus.importing.repeats import CONFLICT, CONFLICT_RULE
 from dissensus.importing.tasks import Task
-from dissensus.wording import count, quoted
 
 
 def warn_of_twins(ids: pd.Series, role: str, recipe: Recipe, ledger: Ledger) -> None:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from dissensus.errors import DissensusError
+from dissensus.data.errors import DissensusError
+from dissensus.data.wording import listing, quoted
 from dissensus.importing import joining, side_files
 from dissensus.importing.across_files import correct_across_files
 from dissensus.importing.columns import guess_columns
@@ -19,7 +20,6 @@ from dissensus.importing.privacy import private_columns
 from dissensus.importing.profiles import propose_traits
 from dissensus.importing.recipe import Recipe
 from dissensus.importing.table import Table
-from dissensus.wording import listing, quoted
 
 
 @dataclass(frozen=True)

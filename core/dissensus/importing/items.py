@@ -7,11 +7,11 @@ from itertools import chain
 
 import pandas as pd
 
+from dissensus.data.wording import count, quoted
 from dissensus.importing.extras import out_of_the_way
 from dissensus.importing.ledger import Ledger
 from dissensus.importing.recipe import Recipe
 from dissensus.importing.shapes import key_of
-from dissensus.wording import count, quoted
 
 LONGEST_ID = 48
 

@@ -7,7 +7,7 @@ from itertools import takewhile
 
 import pandas as pd
 
-from dissensus.errors import DissensusError
+from dissensus.data.errors import DissensusError
 from dissensus.importing.layouts import LAYOUTS, choose_layout, fits
 from dissensus.importing.layouts.base import Fit, Long
 from dissensus.importing.ledger import Ledger

@@ -5,7 +5,10 @@ from collections.abc import Collection, Iterable, Sequence
 
 import pandas as pd
 
-from dissensus.errors import DissensusError
+from dissensus.data.errors import DissensusError
+from dissensus.data.scale import Scale
+from dissensus.data.traits import natural_order
+from dissensus.data.wording import quoted
 from dissensus.importing.ledger import Ledger
 from dissensus.importing.limits import MOST_LABELS
 from dissensus.importing.orders import propose_order
@@ -19,9 +22,6 @@ from dissensus.importing.values import (
     spelling_key,
     to_number,
 )
-from dissensus.scale import Scale
-from dissensus.traits import natural_order
-from dissensus.wording import quoted
 
 POSITIVE = re.compile(r"1|yes|y|true|t|positive|pos|accept")
 NEGATIVE = re.compile(

@@ -6,7 +6,7 @@ from functools import partial
 
 import pandas as pd
 
-from dissensus.errors import DissensusError
+from dissensus.data.errors import DissensusError
 from dissensus.importing.limits import MOST_TASKS
 from dissensus.importing.one_hot import SEVERAL
 from dissensus.importing.recipe import Recipe

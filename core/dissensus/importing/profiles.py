@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from dissensus.errors import DissensusError
+from dissensus.data.errors import DissensusError
+from dissensus.data.traits import binned
+from dissensus.data.wording import count, quoted
 from dissensus.importing.ledger import Ledger
 from dissensus.importing.names import COMMON_NAMES, find_column, words
 from dissensus.importing.privacy import names_annotators
 from dissensus.importing.recipe import Recipe
 from dissensus.importing.shapes import annotator_columns, constancy, key_of
 from dissensus.importing.values import all_numbers, each_distinct, to_number, unify_spellings
-from dissensus.traits import binned
-from dissensus.wording import count, quoted
 
 OTHER = "other (small groups)"
 TRAIT_WORD = re.compile(rf"\b({'|'.join(COMMON_NAMES['trait'])}|old)\b")

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 
-from dissensus.errors import DissensusError, unknown
+from dissensus.data.errors import DissensusError, unknown
 
 FORMAT = 1
 NO_COLUMN = ""

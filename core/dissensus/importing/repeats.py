@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from dissensus.data.wording import count
 from dissensus.importing.ledger import Ledger
-from dissensus.wording import count
 
 PAIR = ["item", "annotator"]
 CONFLICT = "conflicts with the annotator's other label"

@@ -5,9 +5,9 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from dissensus.data.wording import p_value
 from dissensus.importing.repeats import PAIR
 from dissensus.importing.shapes import MOST_GUESSED_LABELS
-from dissensus.wording import p_value
 
 LEVEL = 0.01
 FEWEST_UNITS = 3

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from dissensus.errors import DissensusError
+from dissensus.data.errors import DissensusError
+from dissensus.data.wording import count, quoted
 from dissensus.importing import prolific
 from dissensus.importing.ledger import Ledger
 from dissensus.importing.names import named, named_as
 from dissensus.importing.recipe import Recipe
 from dissensus.importing.table import Table
 from dissensus.importing.values import each_distinct, tidy
-from dissensus.wording import count, quoted
 
 
 def attach(

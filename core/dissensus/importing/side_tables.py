@@ -2,14 +2,14 @@
 
 import pandas as pd
 
-from dissensus.dataset import DIMENSIONS, RATING_COLUMNS
-from dissensus.errors import DissensusError
+from dissensus.data.dataset import DIMENSIONS, RATING_COLUMNS
+from dissensus.data.errors import DissensusError
+from dissensus.data.wording import quoted
 from dissensus.importing.missing import missing_codes
 from dissensus.importing.names import COMMON_NAMES, named, words
 from dissensus.importing.readers import read_side_file
 from dissensus.importing.source import File, load
 from dissensus.importing.values import is_number, tidy, to_number
-from dissensus.wording import quoted
 
 
 def read_table(file: File) -> pd.DataFrame:

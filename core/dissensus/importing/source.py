@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
-from dissensus.errors import DissensusError
+from dissensus.data.errors import DissensusError
 from dissensus.importing.hub import download
 from dissensus.importing.limits import check_bytes
 

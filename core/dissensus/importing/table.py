@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from dissensus.errors import DissensusError
+from dissensus.data.errors import DissensusError
 
 
 @dataclass(frozen=True)

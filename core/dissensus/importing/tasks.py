@@ -4,7 +4,9 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from dissensus.errors import DissensusError
+from dissensus.data.errors import DissensusError
+from dissensus.data.traits import binned
+from dissensus.data.wording import count, quoted
 from dissensus.importing import one_hot
 from dissensus.importing.labels import all_labels, found_labels, spelled_as
 from dissensus.importing.ledger import Ledger
@@ -14,8 +16,6 @@ from dissensus.importing.names import bare
 from dissensus.importing.orders import propose_order
 from dissensus.importing.recipe import Recipe
 from dissensus.importing.values import all_numbers, each_distinct, to_number, unify_spellings
-from dissensus.traits import binned
-from dissensus.wording import count, quoted
 
 YES_OR_NO = (("0", "1"), ("no", "yes"), ("False", "True"))
 

@@ -5,12 +5,12 @@ The task's rows are counted in its own `account`; doubts about its scale go to t
 
 import pandas as pd
 
-from dissensus.dataset import Dataset
+from dissensus.data.dataset import Dataset
+from dissensus.data.wording import count
 from dissensus.importing.labels import scale_for
 from dissensus.importing.ledger import Ledger
 from dissensus.importing.repeats import PAIR, merge_repeats
 from dissensus.importing.tasks import Task
-from dissensus.wording import count
 
 
 def annotated_dataset(

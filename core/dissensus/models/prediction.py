@@ -1,13 +1,18 @@
-"""From a probability for each item, voter and label to predicted labels and votes."""
+"""From a predictor's probabilities to predicted labels, and to the one predicted majority."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from dissensus.models.panel import UNSEEN
-from dissensus.scale import Scale
+from dissensus.data.scale import Scale
+from dissensus.models.predictor import Predictor, ReadsTraits
+from dissensus.models.progress import Progress, Step, silently
+from dissensus.models.voters import UNSEEN, Voters
+
+POSTS_A_BATCH, CELLS_A_BATCH = 2_000, 4_000_000
 
 
 @dataclass(frozen=True)
@@ -16,29 +21,43 @@ class Thresholds:
 
     The best decision for F1 is not the one with the least error: it flags more. On a binary
     scale, weights (t, 1 − t) are a threshold of t.
+
+    Attributes:
+        majority, individual: for the predicted majority, and for one annotator's label.
+        by_vote: whether the first were chosen for a vote, or for probabilities added up.
     """
 
     majority: list[float]
     individual: list[float]
+    by_vote: bool = False
+
+
+class Majority(NamedTuple):
+    """Each post's predicted majority `label`, and the `split` (posts × labels) that decides it."""
+
+    label: np.ndarray
+    split: np.ndarray
 
 
 class PoolPrediction(NamedTuple):
-    """What all the voters together say of each item. Labels are positions in the scale.
+    """What all the voters together say of each post. Labels are positions in the scale.
 
     Attributes:
-        shares: items × labels, the expected split of the annotators' votes.
-        votes: items × labels, how many voters are predicted to choose each label.
-        label, label_for_f1: the predicted majority, decided for least error and for best F1.
+        shares: posts × labels, the chance that an annotator gives each label.
+        votes: posts × labels, how many voters are predicted to choose each label.
+        label, split: as in `Majority`. The split is the shares, or the votes' shares.
+        label_for_f1: the predicted majority, decided for the best F1 rather than the least error.
     """
 
     shares: np.ndarray
     votes: np.ndarray
     label: np.ndarray
+    split: np.ndarray
     label_for_f1: np.ndarray
 
 
 class IndividualPrediction(NamedTuple):
-    """What one annotator says of one item, for each pair asked about."""
+    """What one annotator says of one post, for each pair asked about."""
 
     probabilities: np.ndarray
     label: np.ndarray
@@ -68,51 +87,108 @@ def expected_shares(probabilities: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return np.einsum("ivl,v->il", probabilities, sizes / sizes.sum())
 
 
-def vote(
+def count_votes(
     probabilities: np.ndarray,
-    sizes: np.ndarray,
+    seats: np.ndarray,
     scale: Scale,
     weights: Sequence[float] | None = None,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The votes, one for each voter that isn't thin, and their winner.
+) -> np.ndarray:
+    """Posts × labels: the votes, when each voter gives all its `seats` to the label it decides."""
+    choices, seats = decide(probabilities[:, seats > 0], scale, weights), seats[seats > 0]
+    return np.stack([(choices == label) @ seats for label in range(len(scale))], axis=1)
 
-    An even split goes to the label with the higher mean probability.
+
+def predicted_majority(
+    probabilities: np.ndarray,
+    voters: Voters,
+    scale: Scale,
+    *,
+    seats: np.ndarray | None = None,
+    weights: Sequence[float] | None = None,
+) -> Majority:
+    """The predicted majority, wherever one is shown or scored.
+
+    It is decided on the voters' probabilities added up. If the voters go `by_vote`, it is the label
+    with the most votes instead, and an even vote goes to the one with the higher probability.
+
+    Args:
+        probabilities: posts × voters × labels.
+        seats: how much each voter counts on a jury; by default, as in the whole pool.
+        weights: on the labels, as for `decide`.
     """
-    choices = decide(probabilities[:, sizes > 0], scale, weights)  # items × voters
-    votes = np.stack([(choices == label).sum(axis=1) for label in range(len(scale))], axis=1)
-    support = expected_shares(probabilities, sizes) * (1 if weights is None else np.array(weights))
-    return votes, np.where(votes == votes.max(axis=1, keepdims=True), support, -1).argmax(axis=1)
+    shares = expected_shares(probabilities, voters.sizes if seats is None else seats)
+    if not voters.by_vote:
+        return Majority(decide(shares, scale, weights), shares)
+    seats = np.sign(voters.sizes) if seats is None else seats
+    votes = count_votes(probabilities, seats, scale, weights)
+    leading = np.isclose(votes, votes.max(axis=1, keepdims=True))
+    support = shares if weights is None else shares * weights
+    return Majority(np.where(leading, support, -1).argmax(axis=1), votes / seats.sum())
 
 
 def individual_probabilities(
-    probabilities: np.ndarray, sizes: np.ndarray, item: np.ndarray, voter: np.ndarray
+    probabilities: np.ndarray, voters: Voters, post: np.ndarray, voter: np.ndarray
 ) -> np.ndarray:
     """Pairs × labels. An annotator whom the model hasn't seen gets the pool's mean."""
-    shares = expected_shares(probabilities, sizes)
-    return np.where((voter == UNSEEN)[:, None], shares[item], probabilities[item, voter])
+    shares = expected_shares(probabilities, voters.sizes)
+    return np.where((voter == UNSEEN)[:, None], shares[post], probabilities[post, voter])
 
 
-def predict_from(
-    probabilities: np.ndarray,
-    item: np.ndarray,
-    voter: np.ndarray,
+def predict(
+    predictor: Predictor,
+    posts: pd.DataFrame,
+    post: np.ndarray,
+    annotators: pd.Series,
     *,
-    sizes: np.ndarray,
-    scale: Scale,
-    thresholds: Thresholds,
+    traits: pd.DataFrame | None = None,
+    thresholds: Thresholds | None = None,
+    progress: Progress = silently,
 ) -> Prediction:
-    """Summarise probabilities (items × voters × labels) for the pool and for some pairs."""
-    votes, majority = vote(probabilities, sizes, scale)
-    _, majority_for_f1 = vote(probabilities, sizes, scale, thresholds.majority)
-    own = individual_probabilities(probabilities, sizes, item, voter)
-    return Prediction(
-        PoolPrediction(expected_shares(probabilities, sizes), votes, majority, majority_for_f1),
-        IndividualPrediction(own, decide(own, scale), decide(own, scale, thresholds.individual)),
-    )
+    """What the pool says of each post, and what `annotators[i]` says of `posts[post[i]]`.
+
+    Only a batch of the voters' probabilities is held at a time.
+
+    Args:
+        post: positions in `posts`, sorted.
+        traits: a row for each annotator, from which a predictor that can predicts unseen ones.
+        thresholds: for the F1 decisions. Without any, those are the likeliest labels.
+    """
+    scale, voters = predictor.scale, predictor.voters
+    thresholds = thresholds or Thresholds([1] * len(scale), [1] * len(scale), voters.by_vote)
+    voter, unseen = voters.index(annotators), pd.DataFrame()
+    if traits is not None and isinstance(predictor, ReadsTraits) and predictor.trait_names:
+        unseen = traits.drop(voters.names, errors="ignore").dropna(how="all")
+    row_of_unseen = unseen.index.get_indexer(annotators)
+    size = min(POSTS_A_BATCH, CELLS_A_BATCH // ((len(voters) + len(unseen)) * len(scale)) + 1)
+    parts = []
+    for start in range(0, max(len(posts), 1), size):
+        progress(Step("Predicting", start, len(posts)))
+        batch = posts.iloc[start : start + size]
+        asked = slice(*np.searchsorted(post, [start, start + size]))
+        probabilities = np.zeros((0, len(voters), len(scale)), np.float32)
+        if len(batch):
+            probabilities = predictor.probabilities(batch)
+        place, row = post[asked] - start, row_of_unseen[asked]
+        own = individual_probabilities(probabilities, voters, place, voter[asked])
+        if isinstance(predictor, ReadsTraits) and (known := row >= 0).any():
+            from_traits = predictor.probabilities_from_traits(batch, unseen)
+            own[known] = from_traits[place[known], row[known]]
+        labels = decide(own, scale), decide(own, scale, thresholds.individual)
+        pool = _pool(probabilities, voters, scale, thresholds)
+        parts.append(Prediction(pool, IndividualPrediction(own, *labels)))
+    return joined(parts)
+
+
+def predict_pool(
+    predictor: Predictor, posts: pd.DataFrame, progress: Progress = silently
+) -> PoolPrediction:
+    """What all the voters together say of each post."""
+    nobody = np.zeros(0, int), pd.Series(dtype="str")
+    return predict(predictor, posts, *nobody, progress=progress).pool
 
 
 def joined(parts: Sequence[Prediction]) -> Prediction:
-    """Predictions for consecutive batches of items, as one."""
+    """Predictions for consecutive batches of posts, as one."""
     pool = zip(*(part.pool for part in parts), strict=True)
     individual = zip(*(part.individual for part in parts), strict=True)
     return Prediction(
@@ -121,9 +197,21 @@ def joined(parts: Sequence[Prediction]) -> Prediction:
     )
 
 
-def rows_of(prediction: Prediction, items: np.ndarray, pairs: np.ndarray) -> Prediction:
+def rows_of(prediction: Prediction, posts: np.ndarray, pairs: np.ndarray) -> Prediction:
     """The predictions at these positions."""
     return Prediction(
-        PoolPrediction(*(array[items] for array in prediction.pool)),
+        PoolPrediction(*(array[posts] for array in prediction.pool)),
         IndividualPrediction(*(array[pairs] for array in prediction.individual)),
+    )
+
+
+def _pool(
+    probabilities: np.ndarray, voters: Voters, scale: Scale, thresholds: Thresholds
+) -> PoolPrediction:
+    as_tuned = replace(voters, by_vote=thresholds.by_vote)
+    return PoolPrediction(
+        expected_shares(probabilities, voters.sizes),
+        count_votes(probabilities, (voters.sizes > 0).astype(int), scale),
+        *predicted_majority(probabilities, voters, scale),
+        predicted_majority(probabilities, as_tuned, scale, weights=thresholds.majority).label,
     )

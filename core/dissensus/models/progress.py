@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from dissensus.wording import duration
+from dissensus.data.wording import duration
 
 FINE_TUNING = "Fine-tuning"
 

@@ -1,15 +1,15 @@
 """Everything that can be chosen about a model and its training."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
+from dissensus.clustering.clusters import SavedClustering
 from dissensus.clustering.representations import METHODS
-from dissensus.clustering.saved import SavedClustering
-from dissensus.dataset import Dataset
-from dissensus.errors import DissensusError, unknown
+from dissensus.data.dataset import Dataset
+from dissensus.data.errors import DissensusError, unknown
+from dissensus.data.wording import listing
 from dissensus.models.catalog import DEFAULT_MODEL, MODELS
-from dissensus.models.profiles import TraitCoding
-from dissensus.wording import listing
+from dissensus.models.trait_coding import TraitCoding
 
 DEVICES = ("cuda", "mps", "cpu")
 FROZEN_EPOCHS, TUNING_EPOCHS = 14, 4
@@ -93,13 +93,15 @@ class Settings:
         return self.epochs or (TUNING_EPOCHS if self.fine_tune else FROZEN_EPOCHS)
 
     @property
-    def reads_spelling(self) -> bool:
+    def reads_ngrams(self) -> bool:
         """`spelling`, or its default."""
-        return MODELS[self.model].reads_spelling if self.spelling is None else self.spelling
+        return MODELS[self.model].reads_ngrams if self.spelling is None else self.spelling
 
     def check_against(self, dataset: Dataset) -> None:
         """Refuse a dataset that this model can't learn from."""
         entry = MODELS[self.model]
+        if self.fine_tune and not entry.neural:
+            raise DissensusError(f"{self.model} has no encoder to fine-tune.")
         if entry.binary_only and dataset.scale.kind != "binary":
             raise DissensusError(
                 f"{self.model} has one yes-or-no output an annotator, and these labels are "
@@ -119,11 +121,3 @@ class Settings:
                 f"{self.model} needs a trait that annotators have (--by). This dataset's are: "
                 f"{listing(dataset.traits, most=20) or 'none'}."
             )
-
-    @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> "Settings":
-        """The inverse of `dataclasses.asdict`."""
-        settings, saved = cls(**fields), fields["clustering"]
-        if isinstance(saved, dict):
-            return replace(settings, clustering=SavedClustering.from_json(saved))
-        return settings

@@ -1,34 +1,38 @@
-"""Choosing the decision thresholds for F1, on validation items."""
+"""Precision, recall and F1, and choosing the thresholds that give the best F1."""
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import scipy
 
-from dissensus.dataset import Dataset
-from dissensus.models.f1 import f1_scores
-from dissensus.models.panel import Panel
-from dissensus.models.prediction import Thresholds, decide, individual_probabilities, vote
+from dissensus.data.dataset import Dataset, tally
+from dissensus.data.scale import Scale
+from dissensus.models.prediction import (
+    Thresholds,
+    decide,
+    individual_probabilities,
+    predicted_majority,
+)
+from dissensus.models.voters import Voters
 
-MOST_CHANCES, FEWEST_ITEMS = 10_000_000, 500
+MOST_CELLS, FEWEST_ITEMS = 10_000_000, 500
 
 
-def thinned(validation: Dataset, panel: Panel) -> Dataset:
+def sample_for_thresholds(validation: Dataset, voters: Voters) -> Dataset:
     """The items to choose on: all of them, or with thousands of voters an even sample."""
-    most = max(MOST_CHANCES // (len(panel.voters) * len(validation.scale)), FEWEST_ITEMS)
+    most = max(MOST_CELLS // (len(voters) * len(validation.scale)), FEWEST_ITEMS)
     step = math.ceil(len(validation.items) / most)
     return validation.only_items(validation.items.index[::step]) if step > 1 else validation
 
 
-def fit_thresholds(probabilities: np.ndarray, panel: Panel, validation: Dataset) -> Thresholds:
+def fit_thresholds(probabilities: np.ndarray, voters: Voters, validation: Dataset) -> Thresholds:
     """The label weights with the best F1 against the majority, and against individual labels."""
-    scale, sizes = validation.scale, panel.sizes
-    item, annotator, label = validation.codes
-    voter = panel.seats(validation.annotators.index)[annotator]
-    own = individual_probabilities(probabilities, sizes, item, voter)
-    majority = Panel.of_everyone(validation).targets(validation)
-
+    scale, (item, annotator, label) = validation.scale, validation.codes
+    voter = voters.index(validation.annotators.index)[annotator]
+    own = individual_probabilities(probabilities, voters, item, voter)
+    majority = Voters.of_everyone(validation).targets(validation)
     if scale.kind == "binary":
         candidates = [[t, 1 - t] for t in np.linspace(0.04, 0.96, 47).tolist()]
     else:  # from the likeliest label to the label most above its usual rate
@@ -44,6 +48,39 @@ def fit_thresholds(probabilities: np.ndarray, panel: Panel, validation: Dataset)
 
     with_majority = probabilities[majority.item]
     return Thresholds(
-        majority=best(majority.label, lambda each: vote(with_majority, sizes, scale, each)[1]),
+        majority=best(
+            majority.label,
+            lambda each: predicted_majority(with_majority, voters, scale, weights=each).label,
+        ),
         individual=best(label, lambda each: decide(own, scale, each)),
+        by_vote=voters.by_vote,
     )
+
+
+class F1(NamedTuple):
+    """Of the positive label on a binary scale, else the mean over labels. NaN where undefined."""
+
+    precision: float
+    recall: float
+    f1: float
+    macro_f1: float
+
+
+def f1_scores(actual: np.ndarray, predicted: np.ndarray, scale: Scale) -> F1:
+    """Score predicted labels."""
+    confusion = tally(actual, predicted, (len(scale), len(scale)))
+    counts = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
+    return F1(*map(float, f1_from_counts(*counts, scale)))
+
+
+def f1_from_counts(
+    hits: np.ndarray, truths: np.ndarray, calls: np.ndarray, scale: Scale
+) -> np.ndarray:
+    """The fields of `F1` along a new first axis, from counts that are … × labels.
+
+    A label that is neither actual nor predicted is left out of means.
+    """
+    with np.errstate(invalid="ignore"):
+        each = np.stack([hits / calls, hits / truths, 2 * hits / (truths + calls)])
+        macro = np.nan_to_num(each).sum(axis=-1) / (truths + calls > 0).sum(axis=-1)
+    return np.concatenate([each[..., 1] if scale.kind == "binary" else macro, macro[2:]])

@@ -1,143 +1,83 @@
-"""Training a head on features that stay as they are."""
+"""Training any model in the catalog, and opening it again. Held-out items never come here."""
 
-from collections.abc import Iterator, Sequence
-from copy import deepcopy
-from typing import NamedTuple
+from dataclasses import dataclass
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Protocol
 
-import torch
-from torch import Tensor
-
-from dissensus.models.network import Network
-from dissensus.models.panel import Targets
-from dissensus.models.progress import Epoch, Progress, Step, best_epoch
-from dissensus.models.settings import FROZEN_EPOCHS, Settings
-
-LABELS_A_BATCH = 50_000
-FIRST_STRENGTH = 30_000.0
-EASING = 0.5
-ITERATIONS = 40
-SOLVES_A_STAGE = 2
+from dissensus.data.dataset import Dataset
+from dissensus.models.card import Card
+from dissensus.models.catalog import MODELS
+from dissensus.models.encoders import EncoderId
+from dissensus.models.predictor import Predictor
+from dissensus.models.progress import Progress, silently
+from dissensus.models.settings import Settings
+from dissensus.models.thresholds import fit_thresholds, sample_for_thresholds
 
 
-class Batch(NamedTuple):
-    """Some items' features, and the labels on them."""
+@dataclass(frozen=True)
+class StoredModel:
+    """A trained model's card and files.
 
-    features: Tensor
-    item: Tensor
-    voter: Tensor
-    label: Tensor
-
-
-def batches_of(features: Tensor, targets: Targets) -> list[Batch]:
-    """The targets, which are sorted by item, in pieces that fit in memory."""
-    batches = []
-    for start in range(0, len(targets.item), LABELS_A_BATCH):
-        item, voter, label = (
-            torch.as_tensor(column[start : start + LABELS_A_BATCH], device=features.device)
-            for column in targets
-        )
-        first, last = int(item[0]), int(item[-1])
-        batches.append(Batch(features[first : last + 1], item - first, voter, label))
-    return batches
-
-
-def train(
-    network: Network,
-    training: list[Batch],
-    validation: list[Batch],
-    settings: Settings,
-    progress: Progress,
-) -> tuple[list[Epoch], float]:
-    """Train until the validation loss stops falling, and keep the best epoch's weights.
-
-    Each epoch halves the penalty on the weights and solves again by L-BFGS, so stopping early
-    chooses the penalty, and there is no learning rate to tune. That penalty is returned too.
+    Attributes:
+        cache: the folder of encoded texts.
+        device: where to predict; by default the fastest.
     """
-    epochs, patience = settings.most_epochs, settings.patience
-    if settings.fine_tune:  # then the settings speak of that
-        epochs, patience = FROZEN_EPOCHS, Settings.patience
-    curve: list[Epoch] = []
-    start, best = deepcopy(network.state_dict()), deepcopy(network.state_dict())
-    for epoch in range(epochs):
-        progress(
-            Step("Preparing")
-            if settings.fine_tune
-            else Step("Training", epoch, epochs, tuple(curve))
-        )
-        _jostle(network, start)
-        solve(network, training, strength_at(epoch))
-        curve.append(Epoch(mean_loss(network, training), mean_loss(network, validation)))
-        if best_epoch(curve) == epoch:
-            best = deepcopy(network.state_dict())
-        if has_stalled(curve, patience):
-            break
-    network.load_state_dict(best)
-    strength = strength_at(best_epoch(curve))
-    while network.head.next_stage():
-        for _ in range(SOLVES_A_STAGE):
-            solve(network, training, strength)
-    return curve, strength
+
+    card: Card
+    folder: Path
+    cache: Path | None = None
+    device: str | None = None
+
+    def load(self) -> Predictor:
+        """The model, ready to predict."""
+        return kind_of(self.card.settings.model).load(self)
 
 
-def strength_at(epoch: int) -> float:
-    """The strength of the penalty in an epoch."""
-    return FIRST_STRENGTH * EASING**epoch
+@dataclass(frozen=True)
+class Training:
+    """One model to train.
+
+    Attributes:
+        validation: the items that choose the penalty, the epoch and the thresholds.
+        folder: where its files go, as JSON, Parquet or safetensors. Fine-tuning resumes from there.
+        cache: the folder of encoded texts.
+        encoder: one that has been identified already, in place of the one that the settings name.
+    """
+
+    train: Dataset
+    validation: Dataset
+    settings: Settings
+    folder: Path
+    cache: Path | None = None
+    encoder: EncoderId | None = None
+    progress: Progress = silently
+
+    def run(self) -> StoredModel:
+        """Train it."""
+        self.settings.check_against(self.train)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        card = kind_of(self.settings.model).fit(self)
+        return StoredModel(card, self.folder, self.cache, self.settings.device)
+
+    def card_for(self, predictor: Predictor) -> Card:
+        """The card of a predictor that has learnt `train`, with thresholds from `validation`."""
+        voters = predictor.voters
+        sample = sample_for_thresholds(self.validation, voters)
+        thresholds = fit_thresholds(predictor.probabilities(sample.items), voters, sample)
+        return Card(self.settings, predictor.scale, voters, thresholds)
 
 
-def has_stalled(curve: Sequence[Epoch], patience: int) -> bool:
-    """Whether so many epochs have passed since the best."""
-    return bool(curve) and len(curve) - 1 - best_epoch(curve) >= patience
+class Kind(Protocol):
+    """What an entry in the catalog points to: a class with these methods, or an `Architecture`."""
+
+    def fit(self, training: Training) -> Card:
+        """Learn, write the model's files, and return `training.card_for` it."""
+
+    def load(self, stored: StoredModel) -> Predictor:
+        """Read what `fit` wrote."""
 
 
-def solve(network: Network, batches: list[Batch], strength: float) -> None:
-    """Minimise the summed loss plus the penalty."""
-    labels = sum(len(batch.label) for batch in batches)
-    optimiser = torch.optim.LBFGS(
-        [parameter for parameter in network.train().parameters() if parameter.requires_grad],
-        max_iter=ITERATIONS,
-        history_size=10,
-        tolerance_change=1e-6,
-        line_search_fn="strong_wolfe",
-    )
-
-    def objective() -> float:
-        optimiser.zero_grad()
-        total = 0.0
-        for term in _terms(network, batches, strength):
-            (term / labels).backward()
-            total += term.item() / labels
-        return total
-
-    optimiser.step(objective)
-    network.eval()
-
-
-@torch.no_grad()
-def mean_loss(network: Network, batches: list[Batch]) -> float:
-    """The cross-entropy of a label."""
-    total = sum(network.loss.cross_entropy(_logits(network, b), b.label).item() for b in batches)
-    return total / sum(len(batch.label) for batch in batches)
-
-
-def loss_of(network: Network, batch: Batch) -> Tensor:
-    """The summed loss."""
-    cost = network.head.cost(batch.features, batch.item)
-    return network.loss(_logits(network, batch), batch.label) + cost
-
-
-def _terms(network: Network, batches: list[Batch], strength: float) -> Iterator[Tensor]:
-    yield network.head.penalty(strength)
-    for batch in batches:
-        yield loss_of(network, batch)
-
-
-def _logits(network: Network, batch: Batch) -> Tensor:
-    return network.head.observed(batch.features, batch.item, batch.voter)
-
-
-@torch.no_grad()
-def _jostle(network: Network, start: dict[str, Tensor]) -> None:
-    """Revive the hidden units that a stronger penalty silenced: at zero they get no gradient."""
-    for name, parameter in network.named_parameters():
-        if parameter.requires_grad:
-            parameter.add_(start[name], alpha=0.2)
+def kind_of(model: str) -> Kind:
+    """A model's code, imported only now because it may need torch."""
+    return resolve_name(f"dissensus.models.kinds.{MODELS[model].code}")

@@ -1,20 +1,31 @@
 """Reviewers' decisions as annotations of a dataset."""
 
+from collections.abc import Iterable, Iterator, Mapping
+
 import pandas as pd
 
-from dissensus.dataset import Dataset
-from dissensus.errors import DissensusError
-from dissensus.wording import quoted
+from dissensus.data.dataset import Dataset
+from dissensus.data.errors import DissensusError
+from dissensus.data.wording import quoted
 
 SOURCE = "review_queue"
+PAIR = ["item", "annotator"]
 
 
-def with_decisions(dataset: Dataset, decided: pd.DataFrame, queue: str) -> Dataset:
+def with_decisions(
+    dataset: Dataset, queue: str, decisions: Mapping[str, pd.DataFrame], history: Iterable[Dataset]
+) -> Dataset:
     """Each reviewer becomes an annotator, and each post that the dataset lacks an item.
 
-    `decided` has `item`, `text`, `context`, `reviewer` and `label`. Whatever this queue added
-    before is replaced, so that an undone decision goes too.
+    Whatever this queue added before is replaced, so that an undone decision goes too. If that
+    decision had replaced another label by the same reviewer, that label comes back.
+
+    Args:
+        queue: the tag of the queue to add.
+        decisions: by tag, every queue's `item`, `text`, `context`, `reviewer` and `label`.
+        history: the dataset's versions, the newest first. It is read only as far as needed.
     """
+    decided = decisions[queue]
     present = decided[decided["item"].isin(dataset.items.index)]
     texts = dataset.items.reindex(columns=["text"]).loc[present["item"], "text"].to_numpy()
     if len(changed := present["item"][present["text"].to_numpy() != texts]):
@@ -22,14 +33,37 @@ def with_decisions(dataset: Dataset, decided: pd.DataFrame, queue: str) -> Datas
             f"The dataset now has another text for {quoted(changed)} than the one that was "
             "reviewed. Export the decisions instead."
         )
-    annotators = "reviewer " + decided["reviewer"]
-    added = decided[["item", "label"]].assign(annotator=annotators, **{SOURCE: queue})
-    kept = dataset.annotations
-    if SOURCE in kept:
-        kept = kept[kept[SOURCE] != queue]
-    annotations = pd.concat([kept, added]).drop_duplicates(["item", "annotator"], keep="last")
+    rows, added = dataset.annotations.set_index(PAIR), _as_annotations(decided, queue)
+    own = rows.reindex(columns=[SOURCE])[SOURCE] == queue
+    restored = _replaced(rows.index[own].difference(added.index), decisions, history)
+    annotations = pd.concat([rows[~own], *restored, added]).reset_index()
+    annotations = annotations.drop_duplicates(PAIR, keep="last")
     if annotations[SOURCE].isna().all():
         annotations = annotations.drop(columns=SOURCE)
     new = decided.drop(present.index).set_index("item")[["text", "context"]]
     items = pd.concat([dataset.items, new.dropna(axis=1, how="all")])
     return dataset.replace(annotations=annotations, items=items)
+
+
+def _as_annotations(decided: pd.DataFrame, queue: str) -> pd.DataFrame:
+    rows = decided[["item", "label"]].assign(annotator="reviewer " + decided["reviewer"])
+    return rows.assign(**{SOURCE: queue}).set_index(PAIR)
+
+
+def _replaced(
+    pairs: pd.Index, decisions: Mapping[str, pd.DataFrame], history: Iterable[Dataset]
+) -> Iterator[pd.DataFrame]:
+    """For each of these pairs, its latest annotation that no queue has taken back."""
+    standing = {tag: _as_annotations(decided, tag).index for tag, decided in decisions.items()}
+    versions = iter(history)
+    while len(pairs) and (version := next(versions, None)):
+        rows = version.annotations.set_index(PAIR)
+        rows = rows[rows.index.isin(pairs)]
+        sources = rows.reindex(columns=[SOURCE])[SOURCE]
+        undone = pd.Series(
+            [tag in standing and pair not in standing[tag] for pair, tag in sources.items()],
+            rows.index,
+            dtype=bool,
+        )
+        yield rows[~undone]
+        pairs = rows.index[undone]

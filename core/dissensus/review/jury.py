@@ -2,34 +2,34 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from dissensus.errors import DissensusError, unknown
-from dissensus.models.card import Card
-from dissensus.models.panel import UNSEEN
-from dissensus.models.prediction import decide, expected_shares
-from dissensus.wording import count, quoted
-
-if TYPE_CHECKING:
-    from dissensus.models.model import Model
+from dissensus.data.errors import DissensusError, unknown
+from dissensus.data.wording import quoted
+from dissensus.models.prediction import (
+    POSTS_A_BATCH,
+    Majority,
+    decide,
+    predicted_majority,
+)
+from dissensus.models.predictor import Predictor
+from dissensus.models.voters import UNSEEN, Voters
 
 PANELS = 2000
-POSTS_A_BATCH = 2000
 CLEAR_LEAD = 0.55  # of two sides; a smaller share is called a split
 PANEL, POOL = "This panel", "Whole pool"
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """One post before a panel: the label with the largest expected share, or the median one.
+    """One post before a panel: its predicted majority, beside that of the whole pool.
 
     Attributes:
-        shares: the expected split, of `PANEL` and of `POOL`.
+        shares: the split that decides it, of `PANEL` and of `POOL`.
         ranges: for each label, from `low` to `high`: its share of the votes in 90% of the panels.
-        medians: on an ordinal scale, the range of the median vote in 90% of the panels.
+        medians: where the median vote decides, its range in 90% of the panels.
     """
 
     label: str
@@ -62,83 +62,99 @@ class Verdict:
         return ", though only just" if first < CLEAR_LEAD * (first + second) else ""
 
 
-def eligible(card: Card, groups: pd.Series) -> pd.Series:
+def eligible(voters: Voters, groups: pd.Series) -> pd.Series:
     """The groups of those annotators whom a model can speak for."""
-    if len(card.panel.voters) < 2:
+    if len(voters) < 2:
         raise DissensusError(
             "This run has a single voter, so every panel would say the same. Choose another."
         )
-    seats = card.panel.seats(groups.index)
-    return groups[(seats != UNSEEN) & (card.panel.sizes[seats] > 0)].dropna()
+    voter = voters.index(groups.index)
+    return groups[(voter != UNSEEN) & (voters.sizes[voter] > 0)].dropna()
 
 
 class Jury:
     """So many seats for each group, filled from a model's annotators."""
 
-    def __init__(self, model: "Model", groups: pd.Series, seats: Mapping[str, int]) -> None:
-        self._model, self._scale = model, model.card.scale
-        groups = eligible(model.card, groups)
-        voters = pd.Series(model.card.panel.seats(groups.index)).groupby(groups.to_numpy())
+    def __init__(self, model: Predictor, groups: pd.Series, seats: Mapping[str, int]) -> None:
+        self._model = model
+        groups = eligible(model.voters, groups)
+        voters = pd.Series(model.voters.index(groups.index)).groupby(groups.to_numpy())
         members = {name: own.to_numpy() for name, own in voters}
         for name in seats.keys() - members.keys():
             raise unknown("group", name, members)
-        self._benches = [(members[name], size) for name, size in seats.items() if size > 0]
-        if not self._benches:
+        self._seats = [(members[name], size) for name, size in seats.items() if size > 0]
+        if not self._seats:
             raise DissensusError("Give the panel at least one seat.")
 
     def verdict(self, text: str, context: str | None = None, seed: int = 0) -> Verdict:
-        """Each sampled panel has other members, and each member votes by their own chances."""
+        """Each sampled panel has other members, and each member votes as the model predicts."""
+        model, rng = self._model, np.random.default_rng(seed)
         post = pd.DataFrame({"text": [text], "context": [context]}, dtype="str")
-        chances, rng = self._model.probabilities(post), np.random.default_rng(seed)
-        panels = np.hstack([_seated(own, size, rng) for own, size in self._benches])
-        each = chances[0][panels].astype(float)  # panels × seats × labels
+        probabilities = model.probabilities(post)
+        panels = np.hstack([_seated(members, size, rng) for members, size in self._seats])
+        each = _ballots(model, probabilities[0])[panels]  # panels × seats × labels
         votes = rng.multinomial(1, each / each.sum(axis=-1, keepdims=True)).mean(axis=1)
-        shares, labels = np.vstack(self._shares(chances)), list(self._scale.labels)
-        own, pool = decide(shares, self._scale)
+        (own, pool), labels = self._majorities(probabilities), list(model.scale.labels)
         low, high = np.quantile(votes, [0.05, 0.95], axis=0, method="nearest")
-        lowest, highest = np.quantile(decide(votes, self._scale), [0.05, 0.95], method="nearest")
+        lowest, highest = np.quantile(decide(votes, model.scale), [0.05, 0.95], method="nearest")
+        by_median = model.scale.kind == "ordinal" and not model.voters.by_vote
         return Verdict(
-            labels[own],
-            labels[pool],
-            pd.DataFrame(shares, [PANEL, POOL], labels),
+            labels[own.label[0]],
+            labels[pool.label[0]],
+            pd.DataFrame(np.vstack([own.split, pool.split]), [PANEL, POOL], labels),
             pd.DataFrame({"low": low, "high": high}, labels),
             panels.shape[1],
-            (labels[lowest], labels[highest]) if self._scale.kind == "ordinal" else None,
+            (labels[lowest], labels[highest]) if by_median else None,
         )
 
     def flips(self, posts: pd.DataFrame) -> pd.DataFrame:
         """The posts on which its verdict isn't the pool's, those with the widest `gap` first."""
-        batches = (posts.iloc[n : n + POSTS_A_BATCH] for n in range(0, len(posts), POSTS_A_BATCH))
-        own, pool = np.concatenate([self._shares(self._model.probabilities(b)) for b in batches], 1)
-        labels = np.array(self._scale.labels)
-        table = posts.filter(["text", "context"]).assign(
-            panel=labels[decide(own, self._scale)],
-            pool=labels[decide(pool, self._scale)],
-            gap=np.abs(own - pool).sum(axis=1) / 2,
-        )
+        labels, tables = np.array(self._model.scale.labels), []
+        for start in range(0, len(posts), POSTS_A_BATCH):
+            batch = posts.iloc[start : start + POSTS_A_BATCH].filter(["text", "context"])
+            own, pool = self._majorities(self._model.probabilities(batch))
+            gap = np.abs(own.split - pool.split).sum(axis=1) / 2
+            tables.append(batch.assign(panel=labels[own.label], pool=labels[pool.label], gap=gap))
+        table = pd.concat(tables)
         return table[table["panel"] != table["pool"]].sort_values("gap", ascending=False)
 
-    def _shares(self, chances: np.ndarray) -> list[np.ndarray]:
-        sizes = self._model.card.panel.sizes
-        seats = np.zeros_like(sizes)
-        for members, size in self._benches:
+    def _majorities(self, probabilities: np.ndarray) -> tuple[Majority, Majority]:
+        """The panel's, and the pool's."""
+        voters, scale = self._model.voters, self._model.scale
+        seats = np.zeros(len(voters))
+        for members, size in self._seats:
             np.add.at(seats, members, size / len(members))
-        return [expected_shares(chances, weights) for weights in (seats, sizes)]
-
-
-def flips_finding(flips: pd.DataFrame, of: int) -> str:
-    """How many outcomes change, and mostly which way."""
-    if flips.empty:
-        return f"This panel would decide all {count(of, 'held-out post')} as the whole pool does."
-    (pool, panel), times = next(iter(flips.value_counts(["pool", "panel"]).items()))
-    which = "," if times == len(flips) else f", {times:,} of them"
-    return (
-        f"This panel would flip {len(flips):,} of {count(of, 'held-out post')}{which} from "
-        f"{quoted([pool])} to {quoted([panel])}."
-    )
+        return (
+            predicted_majority(probabilities, voters, scale, seats=seats),
+            predicted_majority(probabilities, voters, scale),
+        )
 
 
 def _seated(members: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
     """Panels × seats. Nobody sits twice unless the group is smaller than its seats."""
     shuffled = rng.permuted(np.tile(members, (PANELS, 1)), axis=1)
     return shuffled[:, np.arange(size) % len(members)]
+
+
+def group_shares(model: Predictor, post: pd.DataFrame, groups: pd.Series | None) -> pd.DataFrame:
+    """Groups × labels: how each group's votes are predicted to split on one post.
+
+    Without groups, the rows are the probabilities of the model's own voters.
+    """
+    voters, labels, [probabilities] = (
+        model.voters,
+        list(model.scale.labels),
+        model.probabilities(post),
+    )
+    if groups is None:
+        return pd.DataFrame(probabilities, voters.names, labels)[voters.sizes > 0]
+    groups = eligible(voters, groups)
+    ballots = _ballots(model, probabilities)[voters.index(groups.index)]
+    return pd.DataFrame(ballots, groups.index, labels).groupby(groups, observed=True).mean()
+
+
+def _ballots(model: Predictor, probabilities: np.ndarray) -> np.ndarray:
+    """Voters × labels: what each adds to the predicted majority's split."""
+    if model.voters.by_vote:
+        return np.eye(len(model.scale))[decide(probabilities, model.scale)]
+    return probabilities.astype(float)

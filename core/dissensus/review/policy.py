@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from dissensus.errors import DissensusError
+from dissensus.agreement.violations import actual_harm, flagged_labels, harm, most_flagged
+from dissensus.data.errors import DissensusError
+from dissensus.data.scale import Scale
+from dissensus.data.wording import count, quoted
 from dissensus.evaluation.held_out import HeldOut
-from dissensus.review.harm import actual_harm, flagged_labels, harm
-from dissensus.scale import Scale
-from dissensus.wording import count, quoted
 
 ACTIONS = ("allow", "review", "remove")
 TRUTHS = ("violations", "fine", "tied")
@@ -73,14 +73,15 @@ class Policy:
     def tried_on(self, held_out: HeldOut) -> "Consequences":
         """What it would have done. A violation is a post that most of its annotators flagged."""
         dataset = held_out.dataset
-        actual = actual_harm(dataset, self.flagged)
-        tied = actual == 0.5
+        violation = most_flagged(dataset, self.flagged)
         done = self.apply(held_out.prediction.pool.shares, dataset.scale)
         posts = dataset.items.filter(["text", "context"]).assign(
             harm=done["harm"].to_numpy(),
-            flagged_by=actual,
+            flagged_by=actual_harm(dataset, self.flagged),
             action=pd.Categorical(done["action"], ACTIONS),
-            truth=pd.Categorical.from_codes(np.where(tied, 2, actual < 0.5), TRUTHS),
+            truth=pd.Categorical.from_codes(
+                np.where(np.isnan(violation), 2, violation == 0), TRUTHS
+            ),
         )
         return Consequences(posts)
 

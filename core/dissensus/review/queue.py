@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from dissensus.errors import unknown
+from dissensus.agreement.violations import harm
+from dissensus.data.errors import unknown
+from dissensus.data.scale import Scale
+from dissensus.data.sql import connect
 from dissensus.models.prediction import PoolPrediction
-from dissensus.review.harm import harm
-from dissensus.scale import Scale
-from dissensus.sql import connect
 
 DOUBT, MINORITY = 0.3, 0.1
 ORDERS = {"uncertainty": "Most uncertain first", "harm": "Most harmful first"}
@@ -42,7 +42,7 @@ def assess(pool: PoolPrediction, scale: Scale, flagged: Collection[str]) -> pd.D
 
 
 @dataclass(frozen=True)
-class View:
+class QueueFilter:
     """Which posts of a queue to see, and in which order.
 
     Attributes:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from dissensus.errors import DissensusError
+from dissensus.data.errors import DissensusError
 from dissensus.evaluation.held_out import HeldOut
-from dissensus.evaluation.resampling import item_weights
+from dissensus.evaluation.metrics import item_weights
 
 WAYS = ("Predicted disagreement", "Softmax confidence", "Random picks")
 FEWEST_ERRORS = 5

@@ -1,20 +1,17 @@
 """Predictions for a table of new posts."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from dissensus.importing.names import bare, find_column
 from dissensus.importing.values import tidy
-from dissensus.models.card import Card
-from dissensus.models.panel import UNSEEN
-from dissensus.models.prediction import PoolPrediction
+from dissensus.models.prediction import Thresholds, predict
+from dissensus.models.predictor import Predictor
 from dissensus.models.progress import Progress, silently
+from dissensus.models.voters import UNSEEN, Voters
 from dissensus.review.policy import Policy
-
-if TYPE_CHECKING:
-    from dissensus.models.model import Model
 
 Aim = Literal["error", "f1"]
 READ_COLUMNS = ["text", "context", "annotator"]
@@ -22,34 +19,37 @@ NO_TEXT = "Every row's text is empty."
 
 
 def score_posts(
-    model: "Model",
+    model: Predictor,
     table: pd.DataFrame,
     *,
-    aim: Aim = "error",
+    thresholds: Thresholds | None = None,
     policy: Policy | None = None,
     progress: Progress = silently,
 ) -> pd.DataFrame:
     """The same rows in order, with `prediction`, `probability` and `uncertainty` added.
 
-    A policy adds the whole pool's `harm` and its `action`. A row without a text gets none of these.
+    With thresholds, labels are decided for the best F1. A policy adds the whole pool's `harm` and
+    its `action`. A row without a text gets none of these.
     """
     posts = posts_of(table.reset_index(drop=True))
-    return in_their_rows(table, scores_for(model, posts, aim, policy, progress))
+    return in_their_rows(table, scores_for(model, posts, thresholds, policy, progress))
 
 
 def scores_for(
-    model: "Model",
+    model: Predictor,
     posts: pd.DataFrame,
-    aim: Aim,
+    thresholds: Thresholds | None,
     policy: Policy | None,
     progress: Progress = silently,
 ) -> pd.DataFrame:
     """The columns that `score_posts` adds, for the rows that `posts_of` keeps."""
-    scale, rows = model.card.scale, np.arange(len(posts))
-    predicted = model.predict(posts, rows, posts["annotator"], progress=progress)
+    scale, rows = model.scale, np.arange(len(posts))
+    predicted = predict(
+        model, posts, rows, posts["annotator"], thresholds=thresholds, progress=progress
+    )
     pool, own = predicted.pool, predicted.individual
-    known = model.card.panel.seats(posts["annotator"]) != UNSEEN
-    if aim == "f1":
+    known = model.voters.index(posts["annotator"]) != UNSEEN
+    if thresholds:
         label = np.where(known, own.label_for_f1, pool.label_for_f1)
     else:
         label = np.where(known, own.label, pool.label)
@@ -70,11 +70,6 @@ def in_their_rows(table: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:
     return beside_input(table, scores.reindex(range(len(table))).set_axis(table.index))
 
 
-def pool_for(model: "Model", posts: pd.DataFrame, progress: Progress = silently) -> PoolPrediction:
-    """What all the voters together say of each post."""
-    return model.predict(posts, np.zeros(0, int), pd.Series(dtype="str"), progress=progress).pool
-
-
 def beside_input(table: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
     """A user's table with more columns. One of theirs with the same name gets " (input)"."""
     names = {}
@@ -85,9 +80,9 @@ def beside_input(table: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([table.rename(columns=names), added], axis=1)
 
 
-def unknown_annotators(card: Card, table: pd.DataFrame) -> list[str]:
+def unknown_annotators(voters: Voters, table: pd.DataFrame) -> list[str]:
     """The annotators named in a table whom a model was not trained on."""
-    return sorted(set(posts_of(table)["annotator"].dropna()) - set(card.panel.voter_of))
+    return sorted(set(posts_of(table)["annotator"].dropna()) - set(voters.voter_of))
 
 
 def posts_of(table: pd.DataFrame) -> pd.DataFrame:

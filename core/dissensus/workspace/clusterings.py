@@ -1,26 +1,39 @@
-"""The saved clusterings in a workspace, kept by the content of the dataset that they describe."""
+"""Saved clusterings, and the jobs that cluster a crowd. Both go by their dataset's content."""
 
+from contextlib import suppress
 from dataclasses import asdict
+from importlib.metadata import version
 from pathlib import Path
+from typing import NamedTuple
 
-from dissensus.clustering.representations import METHODS
-from dissensus.clustering.saved import SavedClustering, with_clusterings
-from dissensus.dataset import Dataset
-from dissensus.errors import DissensusError, unknown
-from dissensus.workspace import visitors
-from dissensus.workspace.cluster_jobs import ClusterJobs
-from dissensus.workspace.files import (
-    check_name,
-    folder_name,
+from dissensus.clustering.clusters import SavedClustering, with_clusterings
+from dissensus.clustering.hierarchy import Tree
+from dissensus.clustering.representations import METHODS, Representation, require_pairable
+from dissensus.clustering.validation import SplitHalves
+from dissensus.clustering.verdict import CHECKING, Shuffles
+from dissensus.data.dataset import Dataset
+from dissensus.data.errors import DissensusError, unknown
+from dissensus.data.files import (
     read_json,
+    read_parquet,
+    read_tensors,
     reading,
     remove_folder,
     write_json,
+    write_parquet,
+    write_tensors,
     writing,
 )
-from dissensus.workspace.home import Home
+from dissensus.workspace.datasets import read_task, write_tasks
+from dissensus.workspace.formats import read_record
+from dissensus.workspace.home import Home, check_name, folder_name
+from dissensus.workspace.permissions import Request, authorise
+from dissensus.workspace.status import Job
 
 FILE = "clustering.json"
+MOST_KEPT = 12  # each takes some tens of megabytes
+RELEASE = version("dissensus")
+LABELS, RESULT = "labels", "result"
 
 
 class Clusterings:
@@ -32,10 +45,9 @@ class Clusterings:
     def all(self, dataset: Dataset) -> list[SavedClustering]:
         """A dataset's clusterings, by name."""
         found = []
-        for home in self._home.in_view:
+        for home in self._home.visible:
             for path in sorted((home.clusterings / dataset.fingerprint).glob(f"*/{FILE}")):
-                with reading(path):
-                    found.append(SavedClustering.from_json(read_json(path)))
+                found.append(read_record(path, SavedClustering))
         return found
 
     def get(self, dataset: Dataset, name: str) -> SavedClustering:
@@ -54,12 +66,13 @@ class Clusterings:
         """The dataset with its clusterings among its traits."""
         return with_clusterings(dataset, self.all(dataset))
 
-    def cluster_jobs(self, dataset: Dataset, labels: Dataset) -> ClusterJobs:
+    def cluster_jobs(self, dataset: Dataset, labels: Dataset) -> "ClusterJobs":
         """The background jobs that cluster a dataset's labels, or a part of them."""
         return ClusterJobs(self._home, dataset, labels)
 
     def save(self, dataset: Dataset, clustering: SavedClustering) -> None:
         """Store a clustering under its name."""
+        authorise(self._home, Request("save clustering"))
         check_name(clustering.name, "clustering")
         taken = DissensusError(
             f'"{clustering.name}" already names a trait, a method or a clustering.'
@@ -79,9 +92,112 @@ class Clusterings:
     def delete(self, dataset: Dataset, name: str) -> None:
         """Delete a clustering. Runs that used it keep their own copy."""
         self.get(dataset, name)
-        if self.is_shared(dataset, name):
-            visitors.refuse(self._home, "delete a clustering that everyone shares")
+        authorise(self._home, Request("delete clustering", shared=self.is_shared(dataset, name)))
         remove_folder(self._folder(dataset.fingerprint) / folder_name(name), self._home.scratch)
 
     def _folder(self, fingerprint: str) -> Path:
         return self._home.clusterings / fingerprint
+
+
+def labels_only(dataset: Dataset) -> Dataset:
+    """All that a job reads of a dataset, so that saving a clustering doesn't outdate it."""
+    return Dataset(dataset.annotations, dataset.scale, items=dataset.items.filter(["label"]))
+
+
+class ClusterResults(NamedTuple):
+    """What a job finds."""
+
+    tree: Tree
+    halves: SplitHalves
+    shuffles: Shuffles
+
+
+class ClusterJob(Job):
+    """One method's tree on some labels, with all that its checks need.
+
+    None of that depends on k or on the traits, so one job serves every cut of the tree. Its folder
+    exists once it has been started.
+    """
+
+    def __init__(self, folder: Path, method: str, home: Home) -> None:
+        super().__init__(folder, "Keep only the most active annotators, under Filters.")
+        self._home = home
+        self.method = method
+        self.name = METHODS[method].title
+
+    @property
+    def done(self) -> bool:
+        """Whether `read` has something to return."""
+        return (self.folder / RESULT).is_dir()
+
+    def labels(self) -> Dataset:
+        """What it clusters."""
+        return read_task(self.folder / LABELS)
+
+    def store(self, results: ClusterResults) -> None:
+        """Keep what the job found."""
+        tree, halves, shuffles = results
+        about = dict(vars(tree.representation))
+        arrays = {"features": about.pop("features"), "linkage": tree.linkage} | vars(shuffles)
+        with writing(self.folder / RESULT) as folder:
+            folder.mkdir()
+            write_json(folder / "representation.json", about)
+            write_parquet(folder / "halves.parquet", halves.splits.reset_index())
+            write_tensors(folder / "arrays.safetensors", arrays)
+
+    def cancel(self) -> None:
+        """Stop the job, if it hasn't ended."""
+        authorise(self._home, Request("cancel"))
+        super().cancel()
+
+    def read(self) -> ClusterResults:
+        """What was stored."""
+        folder, annotators = self.folder / RESULT, self.labels().annotators.index
+        with reading(folder):
+            arrays = read_tensors(folder / "arrays.safetensors")
+            about = read_json(folder / "representation.json")
+            points = Representation(arrays["features"], **about)
+            return ClusterResults(
+                Tree(self.method, annotators, points, arrays["linkage"], seed=0),
+                SplitHalves(read_parquet(folder / "halves.parquet").set_index(["split", "k"])),
+                Shuffles(list(arrays["labels"]), list(arrays["linkages"])),
+            )
+
+
+class ClusterJobs:
+    """Those of some `labels_only`, which filters made of a stored dataset. They go when it does."""
+
+    def __init__(self, home: Home, stored: Dataset, labels: Dataset) -> None:
+        self._home = home
+        self._labels = labels
+        self._stored = stored.fingerprint
+
+    def get(self, method: str) -> ClusterJob:
+        """A method's job, started or not. Another release's is never taken for ours."""
+        name = folder_name(f"{method} {self._labels.fingerprint} {RELEASE}")
+        return ClusterJob(self._home.cluster_jobs / f"{self._stored}_{name}", method, self._home)
+
+    def start(self, method: str) -> ClusterJob:
+        """Queue a job, unless it is under way. Whatever an earlier attempt left is replaced."""
+        require_pairable(len(self._labels.annotators), CHECKING)
+        job = self.get(method)
+        with self._home.lock("cluster-jobs"):
+            if job.status().active:
+                return job
+            authorise(self._home, Request("cluster"))
+            self._forget_the_oldest()
+            remove_folder(job.folder, self._home.scratch)
+            with writing(job.folder, self._home.scratch) as new:
+                write_tasks(new / LABELS, [self._labels])
+                Job(new).prepare()
+            job.start("cluster", self._home.path, str(job.folder), method)
+        return job
+
+    def _forget_the_oldest(self) -> None:
+        with suppress(FileNotFoundError):  # a dataset is being deleted
+            folders = sorted(
+                self._home.cluster_jobs.glob("*/"), key=lambda each: each.stat().st_mtime
+            )
+            for folder in folders[: 1 - MOST_KEPT]:
+                if not Job(folder).status().active:
+                    remove_folder(folder, self._home.scratch)

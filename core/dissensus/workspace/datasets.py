@@ -2,32 +2,35 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from dissensus.dataset import Dataset
-from dissensus.errors import DissensusError, unknown
-from dissensus.importing.demo.simulation import demo_dataset
-from dissensus.traits import natural_order
-from dissensus.workspace.dataset_files import MANIFEST, read_task, summary_of, write_tasks
-from dissensus.workspace.files import (
-    check_name,
-    folder_name,
-    free_name,
+from dissensus.data.dataset import AGGREGATES, Dataset
+from dissensus.data.errors import DissensusError, unknown
+from dissensus.data.files import (
     read_json,
+    read_parquet,
     reading,
     remove_folder,
+    write_json,
+    write_parquet,
     writing,
 )
-from dissensus.workspace.home import Home
-from dissensus.workspace.jobs import Job
+from dissensus.data.scale import Scale
+from dissensus.data.traits import natural_order
+from dissensus.data.view import DEMO
+from dissensus.importing.demo.simulation import demo_dataset
+from dissensus.workspace.formats import read_record
+from dissensus.workspace.home import Home, check_name, folder_name, free_name
+from dissensus.workspace.permissions import Request, authorise
+from dissensus.workspace.status import Job
 
-DEMO = "demo"
 SIZES = ("items", "annotators", "annotations", "simulated")
+MANIFEST = "dataset.json"
 
 
 @dataclass(frozen=True)
@@ -92,9 +95,7 @@ class Datasets:
         """The facts about a dataset's newest version, or an earlier one."""
         if name == DEMO:
             return DatasetInfo(DEMO, 1, None, [summary_of(demo_dataset())], [])
-        manifest = self._version_folder(name, version) / MANIFEST
-        with reading(manifest):
-            return DatasetInfo(**read_json(manifest))
+        return read_record(self._version_folder(name, version) / MANIFEST, DatasetInfo)
 
     def load(self, name: str, task: str | None = None, version: int | None = None) -> Dataset:
         """A dataset: by default the first task of its newest version."""
@@ -126,6 +127,7 @@ class Datasets:
         """Store one task, or several over the same items and annotators, under a name."""
         if not tasks or len({task.task for task in tasks}) < len(tasks):
             raise DissensusError("Give at least one task to save, each with a name of its own.")
+        authorise(self._home, Request("save dataset"))
         while True:
             version = max(self.versions(name), default=0) + 1
             self.check_free(name, new_version=new_version)
@@ -140,26 +142,25 @@ class Datasets:
                 continue  # another process saved this version first
             return self.info(name, version)
 
-    def find(self, fingerprint: str) -> tuple[DatasetInfo, Dataset]:
-        """The task with exactly this content, under whatever name and version."""
-        for info in (info for name in self.names() for info in self._infos(name)):
-            for task in info.tasks:
-                if task["fingerprint"] == fingerprint:
-                    return info, self.load(info.name, task["task"], info.version)
-        raise DissensusError("The dataset that this run learnt from is not here.")
+    def find(self, fingerprint: str) -> DatasetInfo | None:
+        """The dataset with a task of exactly this content, under whatever name and version."""
+        infos = (info for name in self.names() for info in self._infos(name))
+        return next(
+            (i for i in infos if any(t["fingerprint"] == fingerprint for t in i.tasks)), None
+        )
 
     def adopt(self, name: str, task: Dataset) -> DatasetInfo:
         """Store a task that came with a run, unless it is here already as a newest version."""
-        with suppress(DissensusError):
-            info = self.find(task.fingerprint)[0]
-            if info.version == self.info(info.name).version:
-                return info
+        info = self.find(task.fingerprint)
+        if info and info.version == max(self.versions(info.name), default=1):
+            return info
         return self.save(free_name(name, self.names().__contains__), task)
 
     def delete(self, name: str) -> None:
         """Delete every version of a dataset, and its clusterings. Its runs can still predict."""
         if name == DEMO:
             raise DissensusError("The demo is built in and can't be deleted.")
+        authorise(self._home, Request("delete dataset"))
         own = self.fingerprints(name)
         remove_folder(self._version_folder(name).parent, self._home.scratch)
         for fingerprint in own.difference(*map(self.fingerprints, self.names())):
@@ -187,3 +188,57 @@ class Datasets:
         if version is not None and version not in versions:
             raise unknown("version", str(version), map(str, versions), where=f'"{name}"')
         return self._folder / folder_name(name) / str(version or versions[-1])
+
+
+def write_tasks(folder: Path, tasks: Sequence[Dataset], **about: Any) -> None:
+    """Write tasks that share items and annotators, with anything else worth recording."""
+    folder.mkdir(parents=True)
+    items = [task.items.drop(columns=AGGREGATES, errors="ignore") for task in tasks]
+    for name, tables in {"items": items, "annotators": [t.annotators for t in tasks]}.items():
+        rows = pd.concat(tables).reset_index().drop_duplicates()
+        if rows.iloc[:, 0].duplicated().any():
+            raise DissensusError(f"Tasks that are saved together must agree about their {name}.")
+        write_parquet(folder / f"{name}.parquet", rows)
+    for number, task in enumerate(tasks):
+        aggregated = task.items.filter(AGGREGATES).dropna(how="all").reset_index()
+        write_parquet(folder / f"annotations-{number}.parquet", task.annotations)
+        write_parquet(folder / f"abstentions-{number}.parquet", task.abstentions)
+        write_parquet(folder / f"aggregated-{number}.parquet", aggregated)
+        if task.ratings is not None:
+            write_parquet(folder / f"ratings-{number}.parquet", task.ratings)
+    write_json(folder / MANIFEST, about | {"tasks": [summary_of(task) for task in tasks]})
+
+
+def summary_of(task: Dataset) -> dict[str, Any]:
+    """What the manifest says of a task."""
+    return {
+        "task": task.task,
+        "scale": asdict(task.scale),
+        "simulated": task.simulated,
+        "ties": task.ties,
+        "fingerprint": task.fingerprint,
+        "items": len(task.items),
+        "annotators": len(task.annotators),
+        "annotations": len(task.annotations),
+    }
+
+
+def read_task(folder: Path, number: int = 0) -> Dataset:
+    """One of the tasks in a folder."""
+    with reading(folder / MANIFEST):
+        summary = read_json(folder / MANIFEST)["tasks"][number]
+        aggregated = read_parquet(folder / f"aggregated-{number}.parquet")
+        ratings = folder / f"ratings-{number}.parquet"
+        task = Dataset(
+            read_parquet(folder / f"annotations-{number}.parquet"),
+            Scale(**summary["scale"]),
+            items=read_parquet(folder / "items.parquet").merge(aggregated, "left", on="item"),
+            abstentions=read_parquet(folder / f"abstentions-{number}.parquet"),
+            annotators=read_parquet(folder / "annotators.parquet"),
+            ratings=read_parquet(ratings) if ratings.exists() else None,
+            task=summary["task"],
+            simulated=summary["simulated"],
+            ties=summary.get("ties", "drop"),
+        )
+        task.fingerprint = summary["fingerprint"]  # runs know it by this, in every later release
+    return task

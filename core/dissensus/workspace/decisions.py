@@ -10,7 +10,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from dissensus.errors import DissensusError
+from dissensus.data.errors import DissensusError
+from dissensus.workspace.home import Home
+from dissensus.workspace.permissions import Request, authorise
 
 CLAIM_SECONDS = 600
 WAITING, DECIDED, ESCALATED, SKIPPED = "waiting", "decided", "escalated", "skipped"
@@ -43,7 +45,8 @@ class Decisions:
     Every method is one transaction, which is on the disk when it returns.
     """
 
-    def __init__(self, path: Path, run: str) -> None:
+    def __init__(self, path: Path, run: str, home: Home) -> None:
+        self._home = home
         self._path = path
         self._run = run
 
@@ -129,6 +132,7 @@ class Decisions:
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
+        authorise(self._home, Request("decide"))
         with self._connection() as database, database:
             database.row_factory = sqlite3.Row
             database.execute("PRAGMA synchronous = FULL")

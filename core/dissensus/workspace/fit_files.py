@@ -1,24 +1,15 @@
 """One fit of a run as a folder: the model, its baseline, and their held-out predictions."""
 
 import shutil
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from dissensus.dataset import Dataset
-from dissensus.evaluation.baselines import Habits
-from dissensus.evaluation.held_out import HeldOut
-from dissensus.evaluation.rationales.importance import Explained
-from dissensus.evaluation.trial import MODEL, Trial
-from dissensus.models.card import Card
-from dissensus.models.encoder_choice import EncoderId
-from dissensus.models.prediction import IndividualPrediction, PoolPrediction, Prediction
-from dissensus.models.rationale import Rationale
-from dissensus.workspace.dataset_files import read_task, write_tasks
-from dissensus.workspace.files import (
+from dissensus.data.dataset import Dataset
+from dissensus.data.errors import DissensusError
+from dissensus.data.files import (
     read_arrays,
     read_json,
     read_parquet,
@@ -29,9 +20,17 @@ from dissensus.workspace.files import (
     write_parquet,
     write_tensors,
 )
-
-if TYPE_CHECKING:
-    from dissensus.models.model import Model
+from dissensus.evaluation.fit import MODEL, FitEvaluation
+from dissensus.evaluation.held_out import HeldOut
+from dissensus.evaluation.rationales import Explained
+from dissensus.models.baselines import LabelShares
+from dissensus.models.card import Card, NetworkCard
+from dissensus.models.encoders import EncoderId
+from dissensus.models.prediction import IndividualPrediction, PoolPrediction, Prediction
+from dissensus.models.predictor import Rationale
+from dissensus.models.training import StoredModel
+from dissensus.workspace.datasets import read_task, write_tasks
+from dissensus.workspace.formats import read_record
 
 
 class FitFiles:
@@ -40,36 +39,37 @@ class FitFiles:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def write(self, trial: Trial) -> None:
+    def write(self, fit: FitEvaluation) -> None:
         """Write everything but the weights, which training has put there."""
-        own = trial.held_out[MODEL]
+        own = fit.held_out[MODEL]
         shutil.rmtree(self.folder / "held-out", ignore_errors=True)  # of an earlier attempt
         write_tasks(self.folder / "held-out", [own.dataset])
-        write_json(self.folder / "strangers.json", own.strangers)
-        write_json(self.folder / "habits.json", asdict(trial.habits))
-        write_parquet(self.folder / "rivals.parquet", trial.rivals.reset_index())
-        write_parquet(
-            self.folder / "seen.parquet", pd.DataFrame({"text": sorted(trial.seen_texts)})
-        )
-        if trial.rationale:
-            write_tensors(self.folder / "rationale.safetensors", trial.rationale._asdict())
-        if trial.trait_p is not None:
-            write_parquet(self.folder / "trait-tests.parquet", trial.trait_p.reset_index())
-        for role, held_out in trial.held_out.items():
-            write_json(self.folder / role / "card.json", asdict(trial.cards[role]))
+        write_json(self.folder / "strangers.json", own.unseen)
+        write_json(self.folder / "habits.json", asdict(fit.label_shares))
+        write_parquet(self.folder / "rivals.parquet", fit.uncertainty_baselines.reset_index())
+        write_parquet(self.folder / "seen.parquet", pd.DataFrame({"text": sorted(fit.seen_texts)}))
+        if fit.rationale:
+            write_tensors(self.folder / "rationale.safetensors", fit.rationale._asdict())
+        if fit.trait_p is not None:
+            write_parquet(self.folder / "trait-tests.parquet", fit.trait_p.reset_index())
+        for role, held_out in fit.held_out.items():
+            write_json(self.folder / role / "card.json", asdict(fit.cards[role]))
             for side, predicted in held_out.prediction._asdict().items():
                 write_arrays(self.folder / role / f"{side}.parquet", predicted._asdict())
 
     def card(self, role: str = MODEL) -> Card:
         """The model, without its weights."""
-        with reading(path := self.folder / role / "card.json"):
-            return Card.from_json(read_json(path))
+        return read_record(self.folder / role / "card.json", Card)
 
-    def model(self, cache: Path, encoder: EncoderId, role: str = MODEL) -> "Model":
-        """The model, ready to predict."""
-        from dissensus.models.model import Model  # needs torch
+    def network(self, role: str = MODEL) -> NetworkCard:
+        """The part of the card that only a neural model has."""
+        if not (network := self.card(role).network):
+            raise DissensusError(f"The model in {self.folder / role} has no network.")
+        return network
 
-        return Model(replace(self.card(role), encoder=encoder), self.folder / role, cache)
+    def model(self, cache: Path, encoder: EncoderId, role: str = MODEL) -> StoredModel:
+        """The model, with its encoder where this machine has it."""
+        return StoredModel(self.card(role).with_encoder(encoder), self.folder / role, cache)
 
     @cached_property
     def dataset(self) -> Dataset:
@@ -83,15 +83,14 @@ class FitFiles:
             individual = IndividualPrediction(
                 **read_arrays(self.folder / role / "individual.parquet")
             )
-            strangers = tuple(read_json(self.folder / "strangers.json"))
-        return HeldOut(self.dataset, Prediction(pool, individual), strangers)
+            unseen = tuple(read_json(self.folder / "strangers.json"))
+        return HeldOut(self.dataset, Prediction(pool, individual), unseen)
 
-    def habits(self) -> Habits:
+    def label_shares(self) -> LabelShares:
         """How often each annotator chose each label in training."""
-        with reading(path := self.folder / "habits.json"):
-            return Habits(**read_json(path))
+        return read_record(self.folder / "habits.json", LabelShares)
 
-    def rivals(self) -> pd.DataFrame:
+    def uncertainty_baselines(self) -> pd.DataFrame:
         """Other measures of uncertainty for the held-out items."""
         with reading(path := self.folder / "rivals.parquet"):
             return read_parquet(path).set_index("item")
@@ -100,7 +99,7 @@ class FitFiles:
         """The held-out labels with their rationales."""
         with reading(path := self.folder / "rationale.safetensors"):
             rationale = Rationale(**read_tensors(path))
-        return Explained(self.held_out(), self.card().traits.names, rationale)
+        return Explained(self.held_out(), self.network().traits.names, rationale)
 
     def trait_p(self) -> pd.Series:
         """The permutation test of each trait, which only a run's first fit has."""

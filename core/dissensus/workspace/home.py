@@ -1,20 +1,25 @@
-"""The folder that a workspace lives in, and the version of its format."""
+"""The folder that a workspace lives in, the version of its format, and names within it."""
 
+import hashlib
 import os
+import re
 import shutil
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 from filelock import FileLock
 from platformdirs import user_data_path
 
-from dissensus.errors import DissensusError
-from dissensus.workspace.files import read_json, reading, write_json
+from dissensus.data.errors import DissensusError
+from dissensus.data.files import read_json, reading, write_json
+from dissensus.workspace.formats import FORMAT, migrate_workspace
 
-FORMAT = 1
 STAGE = ".dissensus-stage"
 LONGEST_WRITE_SECONDS = 3600
+LONGEST_NAME = 80
 
 
 def checkout() -> Path | None:
@@ -33,7 +38,7 @@ def default_path() -> Path:
 
 
 class Home:
-    """A workspace's folder. Nothing is written until there is something to store.
+    """A workspace's folder. Nothing is written until there is something to store or migrate.
 
     Attributes:
         host: for a workshop's visitor, the workspace that they see through their own. They share
@@ -51,6 +56,8 @@ class Home:
                     f"The workspace at {self.path} has format {found}, and this version of "
                     f"Dissensus reads up to {FORMAT}. Upgrade Dissensus; nothing was changed."
                 )
+            if found < FORMAT:
+                self._migrate()
         # By its place and not by a file of its own, so that no mishap can lift a visitor's limits.
         stage = self.path.parent / STAGE
         self.host: Home | None = Home(stage) if stage != self.path and stage.is_dir() else None
@@ -62,7 +69,7 @@ class Home:
         self.jobs: Path = (self.host or self).path / "jobs"
 
     @property
-    def in_view(self) -> list["Home"]:
+    def visible(self) -> list["Home"]:
         """The host, if there is one, and then this."""
         return [self.host, self] if self.host else [self]
 
@@ -79,3 +86,36 @@ class Home:
         """Held while a name is checked and taken, by one thread of one process at a time."""
         self.create()
         return FileLock(self.path / f"{name}.lock")
+
+    def _migrate(self) -> None:
+        try:
+            with FileLock(self.path / "migration.lock"):
+                migrate_workspace(self.path)
+                write_json(self._marker, {"format": FORMAT})
+        except (OSError, DissensusError) as error:
+            raise DissensusError(
+                f"The workspace at {self.path} is from an earlier Dissensus, and must be writable "
+                f"to be brought up to date. Nothing is lost. {error}"
+            ) from error
+
+
+def folder_name(name: str) -> str:
+    """A safe folder for a user's name: readable, and distinct even where case is ignored."""
+    readable = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:40]
+    return f"{readable}_{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:10]}"
+
+
+def check_name(name: str, kind: str) -> None:
+    """Refuse a name that couldn't be shown or typed."""
+    if not name or name != name.strip() or len(name) > LONGEST_NAME or not name.isprintable():
+        raise DissensusError(
+            f"A {kind} needs a name of 1 to {LONGEST_NAME} characters, on one line and without "
+            "spaces at either end."
+        )
+
+
+def free_name(wanted: str, is_taken: Callable[[str], bool]) -> str:
+    """This name, or the first of `name 2`, `name 3`… that isn't taken."""
+    stem = wanted[: LONGEST_NAME - 5].strip()
+    names = (wanted if number == 1 else f"{stem} {number}" for number in count(1))
+    return next(name for name in names if not is_taken(name))

@@ -5,14 +5,14 @@ from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
-from pydantic import TypeAdapter
 
-from dissensus.errors import DissensusError, unknown
+from dissensus.data.errors import DissensusError, unknown
+from dissensus.data.files import read_arrays, read_parquet, reading
+from dissensus.data.scale import Scale
 from dissensus.models.prediction import PoolPrediction
 from dissensus.models.progress import Progress, silently
 from dissensus.review.queue import assess
 from dissensus.review.scoring import beside_input, posts_of
-from dissensus.scale import Scale
 from dissensus.workspace.decisions import (
     DECIDED,
     ESCALATED,
@@ -21,8 +21,10 @@ from dissensus.workspace.decisions import (
     WAITING,
     Decisions,
 )
-from dissensus.workspace.files import check_name, read_arrays, read_json, read_parquet, reading
-from dissensus.workspace.jobs import Job, Status
+from dissensus.workspace.formats import read_record
+from dissensus.workspace.home import Home, check_name
+from dissensus.workspace.permissions import Request, authorise
+from dissensus.workspace.status import Job, Status
 
 SPEC, INPUT, POOL = "queue.json", "input.parquet", "pool.parquet"
 
@@ -50,20 +52,17 @@ class QueueSpec:
     flagged: tuple[str, ...]
 
 
-_CHECKER = TypeAdapter(QueueSpec)
-
-
 class Queue:
     """A stored queue. Get one from `Workspace.queues`. Its posts are numbered from 1."""
 
-    def __init__(self, folder: Path) -> None:
-        with reading(folder / SPEC):
-            self.spec = _CHECKER.validate_python(read_json(folder / SPEC))
+    def __init__(self, folder: Path, home: Home) -> None:
+        self._home = home
+        self.spec = read_record(folder / SPEC, QueueSpec)
         self.name = self.spec.name
         self.folder = folder
         self.id = folder.name
         self.job = Job(folder)
-        self.log = Decisions(folder / "decisions.sqlite", self.spec.run)
+        self.log = Decisions(folder / "decisions.sqlite", self.spec.run, home)
 
     def __repr__(self) -> str:
         return f"<Queue {self.name!r}, scored by {self.spec.run!r}>"
@@ -85,6 +84,7 @@ class Queue:
 
     def cancel(self) -> None:
         """Stop scoring. `Workspace.queues.resume` goes on with the texts not yet encoded."""
+        authorise(self._home, Request("cancel"))
         self.job.cancel()
 
     @cached_property
@@ -135,6 +135,11 @@ class Queue:
         standing = self.log.standing().rename(columns={"label": "decision"})
         added = standing.join(self.posts[["prediction", "harm", "uncertainty"]].round(6))
         return self._beside_input(added)
+
+    def decided(self) -> pd.DataFrame:
+        """The `item`, `text`, `context`, `reviewer` and `label` of each decision that stands."""
+        standing = self.log.standing()
+        return standing[standing["state"] == DECIDED].join(self.posts)
 
     def history(self) -> pd.DataFrame:
         """Every step of every reviewer, skips and undos too, the oldest first."""

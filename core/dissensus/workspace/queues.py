@@ -1,7 +1,7 @@
 """The review queues in a workspace."""
 
 import uuid
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -9,18 +9,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from dissensus.errors import DissensusError, unknown
-from dissensus.models.prediction import PoolPrediction
-from dissensus.review.annotating import with_decisions
-from dissensus.review.harm import flagged_labels
-from dissensus.review.scoring import NO_TEXT, posts_of
-from dissensus.wording import count
-from dissensus.workspace import visitors
-from dissensus.workspace.datasets import DEMO, DatasetInfo, Datasets
-from dissensus.workspace.decisions import DECIDED
-from dissensus.workspace.files import (
-    check_name,
-    free_name,
+from dissensus.agreement.violations import flagged_labels
+from dissensus.data.dataset import Dataset
+from dissensus.data.errors import DissensusError, unknown
+from dissensus.data.files import (
     publish,
     remove_folder,
     scratch_folder,
@@ -28,7 +20,14 @@ from dissensus.workspace.files import (
     write_json,
     write_parquet,
 )
-from dissensus.workspace.home import Home
+from dissensus.data.view import DEMO
+from dissensus.data.wording import count
+from dissensus.models.prediction import PoolPrediction
+from dissensus.review.annotating import with_decisions
+from dissensus.review.scoring import NO_TEXT, posts_of
+from dissensus.workspace.datasets import DatasetInfo, Datasets
+from dissensus.workspace.home import Home, check_name, free_name
+from dissensus.workspace.permissions import Request, authorise
 from dissensus.workspace.queue import INPUT, POOL, SPEC, Queue, QueueSpec
 from dissensus.workspace.run import Run
 from dissensus.workspace.runs import Runs
@@ -50,7 +49,7 @@ class Queues:
         queues = []
         for folder in self._folder.glob("*/"):
             with suppress(DissensusError):
-                queues.append(Queue(folder))
+                queues.append(Queue(folder, self._home))
         return sorted(queues, key=lambda queue: queue.spec.created)
 
     def unreadable(self) -> list[Path]:
@@ -88,6 +87,7 @@ class Queues:
             flagged: the labels that count as a violation; by default the positive one, or the
                 upper half of an ordinal scale.
         """
+        authorise(self._home, Request("create queue", items=0 if posts is None else len(posts)))
         check_name(name, "queue")
         scale, pool = run.card().scale, None
         spec = QueueSpec(
@@ -103,7 +103,6 @@ class Queues:
             scale=scale,
             flagged=flagged_labels(scale, flagged),
         )
-        visitors.check_scoring(self._home, 0 if posts is None else len(posts))
         if posts is None:
             items, pool = run.held_out().dataset.items, run.held_out().prediction.pool
             return self._store(spec, items.filter(["text", "context"]).reset_index(), pool)
@@ -111,10 +110,10 @@ class Queues:
 
     def resume(self, name: str) -> Queue:
         """Score a queue's posts again, after that failed or was cancelled."""
+        authorise(self._home, Request("resume"))
         queue = self.get(name)
         if not (status := queue.status()).interrupted:
             raise DissensusError(f'Queue "{name}" is {status.state}, so it can\'t be resumed.')
-        visitors.check_turn(self._home)
         return self._launch(queue)
 
     def run_of(self, queue: Queue) -> Run:
@@ -129,9 +128,10 @@ class Queues:
 
         The demo never changes, so its new versions are those of "demo reviewed".
         """
+        authorise(self._home, Request("save dataset"))
         queue = self.get(name)
-        spec, standing = queue.spec, queue.log.standing()
-        decided = standing[standing["state"] == DECIDED].join(queue.posts)
+        spec = queue.spec
+        queue.job.require_done(f'Queue "{name}"')
         if spec.fingerprint not in self._datasets.fingerprints(spec.dataset):
             raise DissensusError(
                 f'The dataset "{spec.dataset}" that this queue belongs to has been deleted. '
@@ -143,16 +143,29 @@ class Queues:
             info = self._datasets.info(source)
             tasks = [self._datasets.load(source, task, info.version) for task in info.task_names]
             number = info.task_number(spec.task)
-            tasks[number] = with_decisions(before := tasks[number], decided, queue.tag)
+            before, earlier = tasks[number], self._history(source, spec.task)
+            decided = {
+                each.tag: each.decided()
+                for each in self.all()
+                if each.spec.dataset == spec.dataset and each.status().state == "done"
+            }
+            tasks[number] = with_decisions(before, queue.tag, decided, earlier)
             if tasks[number].fingerprint == before.fingerprint:
                 raise DissensusError(f'There is no decision that "{source}" doesn\'t hold already.')
             return self._datasets.save(target, *tasks, new_version=True, warnings=info.warnings)
 
     def delete(self, name: str) -> None:
         """Delete a queue with its decisions."""
+        authorise(self._home, Request("delete queue"))
         queue = self.get(name)
         queue.job.cancel()
         remove_folder(queue.folder, self._home.scratch)
+
+    def _history(self, dataset: str, task: str) -> Iterator[Dataset]:
+        """A task in each version of a dataset, the newest first."""
+        for version in self._datasets.versions(dataset)[::-1]:
+            if task in self._datasets.info(dataset, version).task_names:
+                yield self._datasets.load(dataset, task, version)
 
     def _store(self, spec: QueueSpec, posts: pd.DataFrame, pool: PoolPrediction | None) -> Queue:
         target = self._folder / uuid.uuid4().hex  # so a stale tab can't write to a namesake
@@ -161,7 +174,7 @@ class Queues:
                 raise DissensusError(f'There is already a queue called "{spec.name}".')
             write_json(folder / SPEC, asdict(spec))
             write_parquet(folder / INPUT, posts)
-            draft = Queue(folder)
+            draft = Queue(folder, self._home)
             draft.log.create()
             if pool is None:
                 draft.job.prepare()
@@ -169,11 +182,11 @@ class Queues:
                 write_arrays(folder / POOL, pool._asdict())
                 draft.job.mark_done()
             publish(folder, target)
-        return Queue(target)
+        return Queue(target, self._home)
 
     def _launch(self, queue: Queue) -> Queue:
         queue.job.prepare()
-        queue.job.start("dissensus.workspace.scorer", str(self._home.path), queue.name)
+        queue.job.start("score", self._home.path, queue.name)
         return queue
 
 

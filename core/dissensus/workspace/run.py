@@ -1,58 +1,112 @@
 """A run: one model trained on one dataset, from its first second in the queue."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
-from dissensus.dataset import Dataset
-from dissensus.errors import DissensusError
-from dissensus.evaluation.comparison import Comparison
+from dissensus.data.dataset import Dataset, Ties
+from dissensus.data.errors import DissensusError
+from dissensus.data.view import Selection, View
+from dissensus.data.wording import quoted
+from dissensus.evaluation.comparison import Comparison, Results, compare_results
+from dissensus.evaluation.fit import BASELINE, MODEL
 from dissensus.evaluation.held_out import HeldOut, predict_held_out
 from dissensus.evaluation.metrics import Scores
 from dissensus.evaluation.other_data import on_scale, unseen_part, with_new_annotators
-from dissensus.evaluation.rationales.importance import Rationales
-from dissensus.evaluation.results import Results, compare_results
-from dissensus.evaluation.trial import BASELINE, MODEL
+from dissensus.evaluation.rationales import Rationales
+from dissensus.evaluation.splits import Splitting
 from dissensus.evaluation.uncertainty import Uncertainties, compare_uncertainties
 from dissensus.importing.readers.streams import ROWS_A_PIECE
+from dissensus.jobs.ray.address import prepare_for
+from dissensus.models.baselines import AnnotatorPrior
 from dissensus.models.card import Card
-from dissensus.models.catalog import MODELS
-from dissensus.models.encoder_choice import EncoderId
+from dissensus.models.catalog import DEFAULT_MODEL, MODELS
+from dissensus.models.embeddings import TextVectors
+from dissensus.models.encoders import EncoderId
+from dissensus.models.predictor import Predictor
 from dissensus.models.progress import Progress, silently
-from dissensus.models.vectors import TextVectors
-from dissensus.review.highlights import Highlights, highlight
+from dissensus.models.settings import Settings
+from dissensus.models.training import StoredModel
+from dissensus.review.explanations import Highlights, highlight
 from dissensus.review.policy import Policy
 from dissensus.review.routing import Routing
 from dissensus.review.scoring import Aim, score_posts
-from dissensus.wording import quoted
-from dissensus.workspace.distributed.address import prepare_for
-from dissensus.workspace.files import folder_name
 from dissensus.workspace.fit_files import FitFiles
-from dissensus.workspace.home import Home
-from dissensus.workspace.jobs import Job, Status
-from dissensus.workspace.spec import Spec
-
-if TYPE_CHECKING:
-    from dissensus.models.model import Model
+from dissensus.workspace.formats import read_record
+from dissensus.workspace.home import Home, folder_name
+from dissensus.workspace.permissions import Request, authorise
+from dissensus.workspace.status import Job, Status
 
 FITS, ENCODER = "fits", "encoder"
+SPEC = "spec.json"
+RECORDED_LIBRARIES = ("dissensus", "torch", "transformers", "numpy", "pandas", "scikit-learn")
+
+
+@dataclass(frozen=True)
+class Spec:
+    """The content of `spec.json`.
+
+    Attributes:
+        dataset, version, task, fingerprint: exactly which stored data it was started on.
+        selection, ties: the part of that which it learns from, and the tie rule.
+        held_out: which items it is tested on, in words.
+        versions: of the libraries that it was started with.
+    """
+
+    name: str
+    created: str
+    dataset: str
+    version: int
+    task: str
+    fingerprint: str
+    simulated: bool
+    settings: Settings
+    splitting: Splitting
+    held_out: str
+    versions: dict[str, str]
+    selection: Selection = field(default_factory=Selection)
+    ties: Ties = "drop"
+
+    def settings_of(self, fit: int) -> Settings:
+        """The settings of one fit: each repeat takes the next seed."""
+        seed = self.settings.seed + fit // self.splitting.fits_a_repeat
+        return replace(self.settings, seed=seed % 2**32)
+
+    @property
+    def view(self) -> View:
+        """What it learns from, and is tested on."""
+        return View(
+            self.dataset,
+            version=self.version,
+            task=self.task,
+            selection=self.selection,
+            ties=self.ties,
+            run=self.name,
+        )
+
+    @property
+    def test(self) -> tuple[str, Selection, Ties, Splitting]:
+        """Equal for runs that are tested on the same items and labels."""
+        return self.fingerprint, self.selection, self.ties, self.splitting
 
 
 class Run:
     """A stored run. Get one from `Workspace.runs`. Of several fits, the first one predicts."""
 
     def __init__(self, folder: Path, home: Home) -> None:
-        self.spec = Spec.read(folder)
+        self.spec = read_record(folder / SPEC, Spec)
         self.name = self.spec.name
         self.folder = folder
         self.id = folder_name(f"{self.name} {self.spec.created}")  # names can be used again
         self._home = home
         self._job = Job(folder)
-        self._models: dict[int, Model] = {}
+        self._models: dict[int, Predictor] = {}
 
     def __repr__(self) -> str:
         return f"<Run {self.name!r}: {self.spec.settings.model} on {self.spec.dataset!r}>"
@@ -69,6 +123,7 @@ class Run:
 
     def cancel(self) -> None:
         """Stop training. `Workspace.runs.resume` goes on from the last whole epoch."""
+        authorise(self._home, Request("cancel"))
         self._job.cancel()
 
     def card(self) -> Card:
@@ -130,13 +185,14 @@ class Run:
         progress: Progress = silently,
     ) -> Iterator[pd.DataFrame]:
         """The same for a table that comes in pieces, and is never held whole."""
-        how: dict[str, Any] = {"aim": aim, "policy": policy, "progress": progress}
+        thresholds = self.card().thresholds if aim == "f1" else None
+        how: dict[str, Any] = {"thresholds": thresholds, "policy": policy, "progress": progress}
         if ray is None:
             return (score_posts(self.model, piece, **how) for piece in pieces)
         prepare_for(ray)
-        from dissensus.workspace.distributed.scoring import score_on_ray
+        from dissensus.jobs.ray.scoring import score_on_ray
 
-        return score_on_ray(ray, self.model, pieces, **how)
+        return score_on_ray(ray, self._stored(self.fits()[0]), pieces, **how)
 
     def routing(self) -> Routing:
         """Its errors on the held-out items, and how many of them a review budget would catch."""
@@ -154,22 +210,25 @@ class Run:
         progress: Progress = silently,
     ) -> Results:
         """The same for another dataset, with the arguments of `evaluate`."""
-        dataset = on_scale(dataset, self.card().scale, labels)
+        dataset = on_scale(dataset, self.card().scale, labels).with_ties(self.spec.ties)
         if new_annotators:
-            known = {name for fit in self.fits() for name in fit.habits().own}
+            known = {name for fit in self.fits() for name in fit.label_shares().own}
             dataset = with_new_annotators(dataset, known)
         model: list[HeldOut] = []
         majority: list[HeldOut] = []
         for fit in self.fits():
             unseen = unseen_part(dataset, fit.seen_texts())
             for role, tested in ((MODEL, model), (BASELINE, majority)):
-                tested.append(predict_held_out(self.model_of(fit, role), unseen, progress))
-        return self._with_habits(model, majority, folds=1)
+                stored = self._stored(fit, role)
+                thresholds = stored.card.thresholds
+                tested.append(predict_held_out(stored.load(), unseen, thresholds, (), progress))
+        return self._with_prior(model, majority, folds=1)
 
     def uncertainties(self) -> Uncertainties:
         """Its uncertainty beside softmax, Monte Carlo dropout and a direct regressor."""
         folds = self.fits()[: self.results().folds]
-        return compare_uncertainties(self.held_out(), pd.concat([fit.rivals() for fit in folds]))
+        baselines = pd.concat([fit.uncertainty_baselines() for fit in folds])
+        return compare_uncertainties(self.held_out(), baselines)
 
     def rationales(self) -> Rationales:
         """The traits that an `aware` model leans on, and which pass the permutation test."""
@@ -186,16 +245,16 @@ class Run:
         return highlight(self.model, text, context)
 
     @property
-    def model(self) -> "Model":
+    def model(self) -> Predictor:
         """The first fit's model, loaded once."""
         return self.model_for(None)
 
-    def model_for(self, item: str | None) -> "Model":
+    def model_for(self, item: str | None) -> Predictor:
         """The model whose prediction for an item is in `held_out`; for any other, the first."""
         folds = self.results().model[: self.results().folds] if item else []
         number = next((n for n, fold in enumerate(folds) if item in fold.dataset.items.index), 0)
         if number not in self._models:
-            self._models[number] = self.model_of(self.fits()[number])
+            self._models[number] = self._stored(self.fits()[number]).load()
         return self._models[number]
 
     @cached_property
@@ -205,13 +264,9 @@ class Run:
 
     @property
     def encoder(self) -> EncoderId:
-        """The encoder that it started from, wherever that is on this machine."""
-        encoder, brought = self.card().encoder, self.folder / ENCODER
+        """The encoder that it and its baseline started from, wherever that is on this machine."""
+        encoder, brought = self.fits()[0].network(BASELINE).encoder, self.folder / ENCODER
         return replace(encoder, name=str(brought)) if brought.is_dir() else encoder
-
-    def model_of(self, fit: FitFiles, role: str = MODEL) -> "Model":
-        """The model of one of its fits."""
-        return fit.model(self._home.embeddings, self.encoder, role)
 
     def fits(self) -> list[FitFiles]:
         """Its fits, once it is done."""
@@ -222,11 +277,19 @@ class Run:
     def _results(self) -> Results:
         fits = self.fits()
         model, majority = ([fit.held_out(role) for fit in fits] for role in (MODEL, BASELINE))
-        return self._with_habits(model, majority, self.spec.splitting.fits_a_repeat)
+        return self._with_prior(model, majority, self.spec.splitting.fits_a_repeat)
 
-    def _with_habits(self, model: list[HeldOut], majority: list[HeldOut], folds: int) -> Results:
-        habit = [fit.habits().predict(own) for fit, own in zip(self.fits(), model, strict=True)]
-        return Results(model, majority, habit, folds, self.spec.settings)
+    def _stored(self, fit: FitFiles, role: str = MODEL) -> StoredModel:
+        return fit.model(self._home.embeddings, self.encoder, role)
+
+    def _with_prior(self, model: list[HeldOut], majority: list[HeldOut], folds: int) -> Results:
+        prior = [
+            predict_held_out(
+                AnnotatorPrior(fit.label_shares(), own.dataset), own.dataset, unseen=own.unseen
+            )
+            for fit, own in zip(self.fits(), model, strict=True)
+        ]
+        return Results(model, majority, prior, folds, self.spec.settings)
 
 
 def compare_runs(runs: Sequence[Run]) -> Comparison:
@@ -236,6 +299,23 @@ def compare_runs(runs: Sequence[Run]) -> Comparison:
     if others := [run.name for run in runs if run.spec.test != runs[0].spec.test]:
         raise DissensusError(
             f"{quoted(others)} and {quoted([runs[0].name])} were tested on different items, so "
-            "they can't be compared. Train them on the same dataset with the same split."
+            "they can't be compared. Train them on one dataset, with the same filters and split."
         )
     return compare_results({run.name: run.results() for run in runs})
+
+
+def library_versions() -> dict[str, str]:
+    """The versions here of the libraries that shape a result."""
+    versions = {}
+    for library in RECORDED_LIBRARIES:
+        with suppress(PackageNotFoundError):
+            versions[library] = version(library)
+    return versions
+
+
+def main_run(runs: Sequence[Run], wanted: str | None = None) -> Run:
+    """The run of this name; else the newest of the default model; else the newest."""
+    return max(
+        reversed(runs),
+        key=lambda run: (run.name == wanted, run.spec.settings.model == DEFAULT_MODEL),
+    )

@@ -1,5 +1,8 @@
 """The runs in a workspace."""
 
+import json
+import subprocess
+import sys
 from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
@@ -7,36 +10,29 @@ from os import PathLike
 from pathlib import Path
 from typing import IO
 
-from dissensus.dataset import Dataset, together
-from dissensus.errors import DissensusError, unknown
-from dissensus.evaluation.baselines import BASELINES
+from dissensus.data.dataset import Dataset
+from dissensus.data.errors import DissensusError, unknown
+from dissensus.data.files import publish, remove_folder, scratch_folder, write_json, writing
+from dissensus.data.view import View
 from dissensus.evaluation.splits import Splitting, splits_of
-from dissensus.models import team
+from dissensus.jobs.ray.address import check_address
+from dissensus.models import process_group
+from dissensus.models.baselines import BASELINES
 from dissensus.models.card import FINISHED, RESUME
-from dissensus.models.encoder_choice import identify
+from dissensus.models.catalog import MODELS
+from dissensus.models.encoders import identify
 from dissensus.models.progress import Estimate
-from dissensus.models.settings import Settings
-from dissensus.workspace import transfer, visitors
+from dissensus.models.settings import MEMORY_ADVICE, Settings
+from dissensus.workspace import transfer
 from dissensus.workspace.datasets import Datasets
-from dissensus.workspace.distributed.address import check_address
-from dissensus.workspace.estimator import Request, ask
-from dissensus.workspace.files import (
-    check_name,
-    folder_name,
-    free_name,
-    publish,
-    remove_folder,
-    scratch_folder,
-    write_json,
-    writing,
-)
-from dissensus.workspace.home import Home
-from dissensus.workspace.jobs import Job
-from dissensus.workspace.run import FITS, Run
-from dissensus.workspace.spec import SPEC, Spec, library_versions
+from dissensus.workspace.formats import read_record
+from dissensus.workspace.home import Home, check_name, folder_name, free_name
+from dissensus.workspace.permissions import Request, authorise
+from dissensus.workspace.run import FITS, SPEC, Run, Spec, library_versions
+from dissensus.workspace.status import Job
 
 RUNS = "runs"
-MOST_ITEMS_TO_SPELL = 50_000  # character n-grams take 8 kB an item, several times over
+MOST_ITEMS_FOR_NGRAMS = 50_000  # character n-grams take 8 kB an item, several times over
 
 
 class Runs:
@@ -50,7 +46,7 @@ class Runs:
     def all(self) -> list[Run]:
         """Every run, the oldest first. A damaged one doesn't hide the others."""
         runs = []
-        for home in self._home.in_view:
+        for home in self._home.visible:
             for spec in home.path.glob(f"{RUNS}/*/{SPEC}"):
                 with suppress(DissensusError):
                     runs.append(Run(spec.parent, home))
@@ -75,10 +71,9 @@ class Runs:
         return self._home_of(name) not in (None, self._home)
 
     def dataset_of(self, run: Run) -> Dataset:
-        """The data that a run learnt from; if that has been deleted, its held-out part."""
-        with suppress(DissensusError):
-            return self._datasets.find(run.spec.fingerprint)[1]
-        return together([fit.dataset for fit in run.fits()[: run.spec.splitting.fits_a_repeat]])
+        """The data that a run learnt from, as it saw it; if that is gone, its own held-out copy."""
+        stored = self._stored_dataset(run)
+        return run.spec.view.apply(stored) if stored else run.held_out().dataset
 
     def free_name(self, wanted: str) -> str:
         """This name, or the first of `name 2`, `name 3`… that no run has."""
@@ -86,23 +81,39 @@ class Runs:
 
     def estimate(
         self,
-        dataset: str,
+        dataset: str | View,
         *settings: Settings,
         task: str | None = None,
         version: int | None = None,
         splitting: Splitting | None = None,
     ) -> list[Estimate]:
-        """How long a run with each of these settings would take here, from a short trial."""
-        visitors.refuse(self._home, "run a trial outside the line of jobs")
-        data, splitting = self._datasets.load(dataset, task, version), splitting or Splitting()
+        """How long a run with each of these settings would take here, from a short trial.
+
+        The trial runs in a child process, so that this one holds no GPU memory afterwards. The
+        other arguments are as for `start`.
+        """
+        authorise(self._home, Request("estimate"))
+        view, splitting = _as_view(dataset, task, version), splitting or Splitting()
+        data = view.apply(self._datasets.load(view.dataset, view.task, view.version))
         next(splits_of(data, splitting))
-        checked = [_checked(each, data) for each in settings]
-        return ask(Request(str(self._home.path), dataset, task, version, checked, splitting))
+        if untimed := [each.model for each in settings if not MODELS[each.model].neural]:
+            raise DissensusError(f"Only neural models can be timed, and {untimed[0]} isn't one.")
+        checked = [asdict(_checked(each, data)) for each in settings]
+        child = subprocess.run(
+            [sys.executable, "-P", "-m", "dissensus.jobs.estimate", self._home.path],
+            input=json.dumps([asdict(view), asdict(splitting), checked]),
+            capture_output=True,
+            text=True,
+        )
+        if child.returncode:
+            cause = (child.stderr.strip().splitlines() or [f"It was killed. {MEMORY_ADVICE}"])[-1]
+            raise DissensusError(f"The trial for the estimate failed. {cause}")
+        return [Estimate(**fields) for fields in json.loads(child.stdout.splitlines()[-1])]
 
     def start(
         self,
         name: str,
-        dataset: str,
+        dataset: str | View,
         settings: Settings | None = None,
         *,
         task: str | None = None,
@@ -116,28 +127,38 @@ class Runs:
         not, it is replaced, unless that would lose a finished fit or epoch.
 
         Args:
+            dataset: a dataset's name, or a view, whose filters and tie rule the run then follows.
+            task, version: by default the first task of the newest version, or those of the view.
+            splitting: how to test it; by default on the dataset's own split, or a random fifth.
             ray: the `HOST:PORT` of a Ray cluster to train on. The run keeps no record of it.
         """
         _check_name(name)
         self._check_ray(ray)
         settings, splitting = settings or Settings(), splitting or Splitting()
-        info = self._datasets.info(dataset, version)
-        data = self._datasets.load(dataset, task, info.version)
+        view = _as_view(dataset, task, version)
+        info = self._datasets.info(view.dataset, view.version)
+        stored = self._datasets.load(view.dataset, view.task, info.version)
+        data = view.apply(stored)
         split = next(splits_of(data, splitting))
-        visitors.check_training(self._home, data, settings, splitting)
+        if settings.encoder or settings.fine_tune:
+            authorise(self._home, Request("choose encoder"))
+        items, labels = len(data.items), len(data.annotations)
+        authorise(self._home, Request("train", items=items, labels=labels, fits=splitting.fits))
         settings = _checked(settings, data)
         spec = Spec(
             name=name,
             created=datetime.now(UTC).isoformat(timespec="microseconds"),
-            dataset=dataset,
+            dataset=view.dataset,
             version=info.version,
             task=data.task,
-            fingerprint=data.fingerprint,
+            fingerprint=stored.fingerprint,
             simulated=data.simulated,
             settings=settings,
             splitting=splitting,
             held_out=split.how,
             versions=library_versions(),
+            selection=view.selection,
+            ties=view.ties,
         )
         folder = self._folder / folder_name(name)
         with self._home.lock(RUNS):
@@ -163,14 +184,13 @@ class Runs:
         with self._home.lock(RUNS):
             if not (status := run.status()).interrupted:
                 raise DissensusError(f'Run "{name}" is {status.state}, so it can\'t be resumed.')
-            visitors.check_turn(self._home)
+            authorise(self._home, Request("resume"))
             return self._launch(name, ray)
 
     def export(self, name: str, path: str | PathLike[str]) -> None:
         """Write a finished run as one file, with its dataset if that is still here."""
-        run, dataset = self.get(name), None
-        with suppress(DissensusError):
-            dataset = self._datasets.find(run.spec.fingerprint)[1]
+        run = self.get(name)
+        dataset = self._stored_dataset(run)
         with scratch_folder(self._home.scratch) as scratch, writing(Path(path)) as file:
             transfer.write_run(run, dataset, file, scratch)
 
@@ -179,7 +199,7 @@ class Runs:
 
         Its dataset is stored too, unless it is already here.
         """
-        visitors.refuse(self._home, "load a run from a file")
+        authorise(self._home, Request("load run"))
         source = Path(file) if isinstance(file, str | PathLike) else file
         if isinstance(source, Path) and not source.is_file():
             raise DissensusError(f"Can't read {source}: there is no such file.")
@@ -201,39 +221,53 @@ class Runs:
         """Delete a run with its policies, stopping it first if need be."""
         if not self._exists(name):
             self.get(name)
-        if self.is_shared(name):
-            visitors.refuse(self._home, "delete a run that everyone shares")
+        authorise(self._home, Request("delete run", shared=self.is_shared(name)))
         folder = self._folder / folder_name(name)
         Job(folder).cancel()
         with suppress(DissensusError):  # it may be too damaged to read
             remove_folder(self._home.policies / self.get(name).id, self._home.scratch)
         remove_folder(folder, self._home.scratch)
 
+    def _stored_dataset(self, run: Run) -> Dataset | None:
+        with suppress(DissensusError):  # it may be damaged
+            if info := self._datasets.find(run.spec.fingerprint):
+                return self._datasets.load(info.name, run.spec.task, info.version)
+        return None
+
     def _check_ray(self, ray: str | None) -> None:
         if ray is not None:
-            visitors.refuse(self._home, "train on Ray")
-            if team.size() > 1:
+            authorise(self._home, Request("use Ray"))
+            if process_group.size() > 1:
                 raise DissensusError("Train either on Ray or under `accelerate launch`, not both.")
             check_address(ray)
 
     def _launch(self, name: str, ray: str | None) -> Run:
         job = Job(self._folder / folder_name(name))
         job.prepare()
-        job.start("dissensus.workspace.trainer", str(self._home.path), name, ray or "")
+        job.start("train", self._home.path, name, ray or "")
         return self.get(name)
 
     def _home_of(self, name: str) -> Home | None:
-        places = (h for h in self._home.in_view if (h.path / RUNS / folder_name(name)).is_dir())
+        places = (h for h in self._home.visible if (h.path / RUNS / folder_name(name)).is_dir())
         return next(places, None)
 
     def _exists(self, name: str) -> bool:
         return self._home_of(name) is not None
 
 
+def _as_view(dataset: str | View, task: str | None, version: int | None) -> View:
+    view = View(dataset) if isinstance(dataset, str) else dataset
+    task, version = (
+        view.task if task is None else task,
+        view.version if version is None else version,
+    )
+    return replace(view, task=task, version=version)
+
+
 def _checked(settings: Settings, dataset: Dataset) -> Settings:
     """With a local encoder as a full path, so that the run can be resumed from anywhere."""
     settings.check_against(dataset)
-    if settings.spelling is None and len(dataset.items) > MOST_ITEMS_TO_SPELL:
+    if settings.spelling is None and len(dataset.items) > MOST_ITEMS_FOR_NGRAMS:
         settings = replace(settings, spelling=False)
     return replace(settings, encoder=settings.encoder and identify(settings.encoder).name)
 
@@ -256,6 +290,9 @@ def _holds_work(folder: Path) -> bool:
 
 def _asks_the_same(folder: Path, spec: Spec) -> bool:
     try:
-        return replace(Spec.read(folder), created=spec.created, versions=spec.versions) == spec
+        return (
+            replace(read_record(folder / SPEC, Spec), created=spec.created, versions=spec.versions)
+            == spec
+        )
     except DissensusError:
         return False

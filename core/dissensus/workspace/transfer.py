@@ -1,26 +1,32 @@
 """A finished run as one file, with its dataset, to be opened on another machine."""
 
+import errno
+import hashlib
+import json
 import re
 import shutil
+import zipfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import IO
 
 from safetensors import SafetensorError, safe_open
 
-from dissensus.dataset import Dataset
-from dissensus.errors import DissensusError
-from dissensus.evaluation.trial import BASELINE, MODEL
+from dissensus.data.dataset import Dataset
+from dissensus.data.errors import DissensusError
+from dissensus.evaluation.fit import BASELINE, MODEL
 from dissensus.models.card import WEIGHTS, Card, member_folder
-from dissensus.models.encoder_choice import check_files
-from dissensus.models.encoder_files import encoder_files, refuse_code
-from dissensus.workspace.archive import NotARun, is_data, pack, unpack
-from dissensus.workspace.dataset_files import read_task, write_tasks
+from dissensus.models.encoders import FILE_KINDS, check_files, encoder_files, refuse_code
+from dissensus.workspace.datasets import read_task, write_tasks
+from dissensus.workspace.formats import FORMAT, migrate_run
 from dissensus.workspace.home import Home
-from dissensus.workspace.jobs import Job
-from dissensus.workspace.run import ENCODER, FITS, Run
-from dissensus.workspace.spec import SPEC
+from dissensus.workspace.run import ENCODER, FITS, SPEC, Run
+from dissensus.workspace.status import Job
 
 DATASET = "dataset"
+MANIFEST = "dissensus-run.json"
+SAFE_PATH = re.compile(r"(\w[\w-]*/)*\w[\w. -]*", re.ASCII)
+CHUNK = 1 << 20
 
 
 def write_run(run: Run, dataset: Dataset | None, target: Path, scratch: Path) -> None:
@@ -46,10 +52,11 @@ def read_run(source: Path | IO[bytes], folder: Path, home: Home) -> tuple[Run, D
         raise NotARun("it holds a file that no run has")
     Job(folder).mark_done()
     try:
+        migrate_run(folder)
         run = Run(folder, home)
         run.evaluate()
         for fit in run.fits():
-            fit.rivals(), fit.seen_texts()
+            fit.uncertainty_baselines(), fit.seen_texts()
             for role in (MODEL, BASELINE):
                 _check_model(fit.card(role), fit.folder / role, (folder / ENCODER).is_dir())
         dataset = read_task(folder / DATASET) if (folder / DATASET).exists() else None
@@ -75,7 +82,75 @@ def read_run(source: Path | IO[bytes], folder: Path, home: Home) -> tuple[Run, D
 
 
 def _check_model(card: Card, folder: Path, has_encoder: bool) -> None:
-    if not has_encoder and not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", card.encoder.name):
+    if not (network := card.network):
+        return
+    if not has_encoder and not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", network.encoder.name):
         raise ValueError("it names a folder on this machine as its encoder")
-    for number in range(len(card.tuned) or 1):
+    for number in range(len(network.tuned) or 1):
         safe_open(member_folder(folder, number) / WEIGHTS, "numpy")
+
+
+class NotARun(DissensusError):
+    """The file is damaged, or was never an exported run."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__(f"This file can't be loaded as a run: {why}. Nothing was changed.")
+
+
+def is_data(name: str) -> bool:
+    """Whether a file of this name may be in an archive."""
+    return bool(SAFE_PATH.fullmatch(name)) and name.endswith((*FILE_KINDS, ".parquet"))
+
+
+def pack(files: Mapping[str, Path], target: Path | IO[bytes]) -> None:
+    """Write these files under these names. Nothing is compressed: weights hardly shrink."""
+    with zipfile.ZipFile(target, "w") as archive:
+        hashes = {}
+        for name, path in sorted(files.items()):
+            with path.open("rb") as source, archive.open(name, "w", force_zip64=True) as entry:
+                hashes[name] = _copy(source, entry)
+        archive.writestr(MANIFEST, json.dumps({"format": FORMAT, "sha256": hashes}, indent=2))
+
+
+def unpack(source: Path | IO[bytes], folder: Path) -> None:
+    """Write an archive's files into a folder, checking each against its hash."""
+    try:
+        with zipfile.ZipFile(source) as archive:
+            for name, expected in _checked_listing(archive, folder).items():
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                with archive.open(name) as entry, (folder / name).open("xb") as file:
+                    if _copy(entry, file) != expected:
+                        raise NotARun(f"its {name} has been altered")
+    except (zipfile.BadZipFile, EOFError, NotImplementedError, RuntimeError) as error:
+        raise NotARun("it is cut short, damaged or of another kind") from error
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS):
+            raise
+        raise NotARun("it is cut short, damaged or of another kind") from error
+    except (KeyError, ValueError, TypeError, AttributeError) as error:
+        raise NotARun("it is damaged, or was not written by `dissensus export`") from error
+
+
+def _checked_listing(archive: zipfile.ZipFile, folder: Path) -> dict[str, str]:
+    entries = archive.infolist()
+    if any(entry.compress_type != zipfile.ZIP_STORED for entry in entries):
+        raise NotARun("it was not written by `dissensus export`, or has been packed again")
+    manifest = json.loads(archive.read(MANIFEST))
+    if manifest["format"] > FORMAT:
+        raise NotARun(f"it has format {manifest['format']}, so it needs a newer Dissensus")
+    listed = manifest["sha256"]
+    if sorted(entry.filename for entry in entries) != sorted([*listed, MANIFEST]):
+        raise NotARun("files have been added to it or taken out")
+    if not all(map(is_data, listed)):
+        raise NotARun("it holds a file that no run has")
+    if sum(entry.file_size for entry in entries) > shutil.disk_usage(folder).free:
+        raise NotARun("the disk has no room for it")
+    return listed
+
+
+def _copy(source: IO[bytes], target: IO[bytes]) -> str:
+    digest = hashlib.sha256()
+    while chunk := source.read(CHUNK):
+        digest.update(chunk)
+        target.write(chunk)
+    return digest.hexdigest()

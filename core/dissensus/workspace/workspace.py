@@ -2,16 +2,47 @@
 
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
-from dissensus.dataset import Dataset
-from dissensus.models.encoder_choice import default_encoder, identify
-from dissensus.models.vectors import TextVectors
+from dissensus.data.dataset import Dataset
+from dissensus.data.errors import DissensusError
+from dissensus.data.view import View
+from dissensus.data.wording import count, quoted
+from dissensus.models.embeddings import TextVectors
+from dissensus.models.encoders import default_encoder, identify
 from dissensus.workspace.clusterings import Clusterings
 from dissensus.workspace.datasets import Datasets
 from dissensus.workspace.home import Home, default_path
+from dissensus.workspace.permissions import Action, Request, authorise
 from dissensus.workspace.policies import Policies
+from dissensus.workspace.queue import Queue
 from dissensus.workspace.queues import Queues
+from dissensus.workspace.run import Run
 from dissensus.workspace.runs import Runs
+
+
+class Copies(NamedTuple):
+    """What keeps a dataset's posts after it is deleted.
+
+    Attributes:
+        runs: each holds its held-out posts, with their labels and their annotators' traits.
+        queues: each holds the posts to review, and the decisions on them.
+    """
+
+    runs: list[Run]
+    queues: list[Queue]
+
+    def describe(self) -> str:
+        """Where the copies are; empty if there are none."""
+        places = [
+            f"{count(len(kept), noun)} ({quoted(each.name for each in kept)}), with {holding}"
+            for kept, noun, holding in (
+                (self.runs, "run", "held-out posts, their labels and annotators' traits"),
+                (self.queues, "review queue", "posts and decisions"),
+            )
+            if kept
+        ]
+        return f"Copies remain in {'; and in '.join(places)}." if places else ""
 
 
 class Workspace:
@@ -20,6 +51,13 @@ class Workspace:
     Args:
         path: by default `$DISSENSUS_HOME`, else `cache/` in a checkout, else the user's data
             directory.
+
+    Attributes:
+        datasets, clusterings, runs, policies, queues: each lists, stores and deletes its kind.
+
+    Example:
+        >>> Workspace().datasets.names()
+        ['demo']
     """
 
     def __init__(self, path: str | PathLike[str] | None = None) -> None:
@@ -30,6 +68,37 @@ class Workspace:
         self.runs = Runs(home, self.datasets)
         self.queues = Queues(home, self.datasets, self.runs)
         self.policies = Policies(home)
+
+    def open(self, view: View, *, clusterings: bool = True) -> Dataset:
+        """The part of a dataset that is in view, under the view's tie rule, for any analysis.
+
+        Args:
+            clusterings: whether its saved clusterings are among its traits.
+        """
+        stored = self.datasets.load(view.dataset, view.task, view.version)
+        return view.apply(self.clusterings.as_traits(stored) if clusterings else stored)
+
+    def may(self, action: Action) -> bool:
+        """Whether whoever uses this workspace may do such a thing at all."""
+        try:
+            authorise(self._home, Request(action))
+        except DissensusError:
+            return False
+        return True
+
+    def copies_of(self, dataset: str) -> Copies:
+        """The runs and queues that hold posts of the dataset with this name, deleted or not."""
+        runs = [run for run in self.runs.all() if run.spec.dataset == dataset]
+        queues = [queue for queue in self.queues.all() if queue.spec.dataset == dataset]
+        return Copies(runs, queues)
+
+    def delete_copies(self, dataset: str, *, runs: bool = True, queues: bool = True) -> None:
+        """Delete what `copies_of` lists: the `runs`, and the `queues` with their decisions."""
+        copies = self.copies_of(dataset)
+        for queue in copies.queues if queues else []:
+            self.queues.delete(queue.name)
+        for run in copies.runs if runs else []:
+            self.runs.delete(run.name)
 
     def text_vectors(self, dataset: Dataset) -> TextVectors:
         """The default encoder for a dataset's language."""

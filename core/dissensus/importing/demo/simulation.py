@@ -14,9 +14,9 @@ from itertools import cycle
 import numpy as np
 import pandas as pd
 
-from dissensus.dataset import Dataset
+from dissensus.data.dataset import Dataset
+from dissensus.data.scale import Scale
 from dissensus.importing.demo.posts import GROUPS, compose_posts
-from dissensus.scale import Scale
 
 SCALE = Scale("binary", ("fine", "offensive"))
 CARELESS = "careless"

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from dissensus.errors import unknown
+from dissensus.data.errors import unknown
 from dissensus.importing.layouts import (
     aggregated,
     crowdflower,

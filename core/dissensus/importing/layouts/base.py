@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 import pandas as pd
 
-from dissensus.errors import DissensusError
+from dissensus.data.errors import DissensusError
 from dissensus.importing.ledger import Ledger
 from dissensus.importing.limits import check_rows
 from dissensus.importing.recipe import Recipe

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dissensus.errors import DissensusError
+from dissensus.data.errors import DissensusError
 from dissensus.importing.layouts.base import Fit, Long, column, starting, unpack
 from dissensus.importing.ledger import Ledger
 from dissensus.importing.recipe import Recipe

@@ -4,14 +4,14 @@ import re
 
 import pandas as pd
 
-from dissensus.errors import DissensusError
+from dissensus.data.errors import DissensusError
+from dissensus.data.wording import count, listing
 from dissensus.importing.layouts.base import Fit, Long, unpack
 from dissensus.importing.ledger import Ledger
 from dissensus.importing.names import named, named_as
 from dissensus.importing.recipe import Recipe
 from dissensus.importing.shapes import NEARLY_ALL, sample
 from dissensus.importing.table import Table, as_cell, structured
-from dissensus.wording import count, listing
 
 TITLE = "Parallel lists: annotators and their labels in one row"
 SEPARATORS = ",;|"

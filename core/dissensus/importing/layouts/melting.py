@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from dissensus.data.wording import count, quoted
 from dissensus.importing.layouts.base import beside
 from dissensus.importing.layouts.block import labels_in
 from dissensus.importing.ledger import Ledger
 from dissensus.importing.limits import check_rows
 from dissensus.importing.recipe import Question
 from dissensus.importing.table import Table
-from dissensus.wording import count, quoted
 
 # For each annotator (or, in a survey, each item), the column that holds each task.
 Plan = Mapping[str, Mapping[str, str]]

@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from dissensus.errors import DissensusError
+from dissensus.data.errors import DissensusError
 from dissensus.importing.layouts.base import Fit, Long, unpack
 from dissensus.importing.ledger import Ledger
 from dissensus.importing.names import named_as

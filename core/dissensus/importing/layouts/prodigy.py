@@ -1,6 +1,6 @@
 """Prodigy's JSON Lines export."""
 
-from dissensus.errors import DissensusError
+from dissensus.data.errors import DissensusError
 from dissensus.importing.layouts.base import Fit, Long, column, has_value, starting
 from dissensus.importing.ledger import Ledger
 from dissensus.importing.recipe import Recipe

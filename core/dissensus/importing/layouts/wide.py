@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from dissensus.data.wording import count, quoted
 from dissensus.importing.layouts.base import Fit, Long
 from dissensus.importing.layouts.block import label_block, labels_in, other_columns
 from dissensus.importing.layouts.headings import PERSON, crossed, names_a_question, plan_of
@@ -15,7 +16,6 @@ from dissensus.importing.recipe import Question, Recipe
 from dissensus.importing.shapes import wordy
 from dissensus.importing.table import Table
 from dissensus.importing.values import spelling_key
-from dissensus.wording import count, quoted
 
 TITLE = "Wide: a row for each item, a column for each annotator"
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import PurePath
 
-from dissensus.errors import DissensusError
+from dissensus.data.errors import DissensusError
+from dissensus.data.wording import quoted
 from dissensus.importing.readers.archives import is_workbook, unpack
 from dissensus.importing.readers.delimited import read_delimited
 from dissensus.importing.readers.excel import read_workbook
@@ -15,7 +16,6 @@ from dissensus.importing.readers.text import decode
 from dissensus.importing.recipe import Question, Recipe
 from dissensus.importing.source import File, Source, load
 from dissensus.importing.table import Table
-from dissensus.wording import quoted
 
 
 def read_tables(files: Iterable[File], recipe: Recipe) -> list[Table]:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import PurePosixPath
 from zipfile import BadZipFile, ZipFile
 
-from dissensus.errors import DissensusError
+from dissensus.data.errors import DissensusError
 from dissensus.importing.limits import MOST_FILES, check_bytes
 from dissensus.importing.source import Source
 

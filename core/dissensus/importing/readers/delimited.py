@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from dissensus.errors import DissensusError
+from dissensus.data.errors import DissensusError
 from dissensus.importing.limits import MOST_ANNOTATIONS, check_rows
 from dissensus.importing.readers.grid import SAMPLE_ROWS, table_from_rows
 from dissensus.importing.table import Table

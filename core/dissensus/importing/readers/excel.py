@@ -5,14 +5,14 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from dissensus.errors import DissensusError, unknown
+from dissensus.data.errors import DissensusError, unknown
+from dissensus.data.wording import quoted
 from dissensus.importing.limits import check_cells
 from dissensus.importing.readers.archives import ZIP, opened_zip
 from dissensus.importing.readers.grid import table_from_rows
 from dissensus.importing.recipe import Question
 from dissensus.importing.source import Source
 from dissensus.importing.table import Table
-from dissensus.wording import quoted
 
 
 def read_workbook(source: Source, wanted: Sequence[str] | None) -> list[Table]:

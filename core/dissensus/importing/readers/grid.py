@@ -7,10 +7,10 @@ from itertools import chain, islice
 
 import pandas as pd
 
-from dissensus.errors import DissensusError
+from dissensus.data.errors import DissensusError
+from dissensus.data.wording import count, listing
 from dissensus.importing.limits import check_cells, check_rows
 from dissensus.importing.table import Table, distinct_names
-from dissensus.wording import count, listing
 
 SAMPLE_ROWS = 200
 CHUNK_CELLS = 500_000

@@ -3,11 +3,11 @@
 import tempfile
 from pathlib import Path
 
-from dissensus.errors import DissensusError
+from dissensus.data.errors import DissensusError
+from dissensus.data.sql import connect, identifier
 from dissensus.importing.limits import check_bytes, check_cells, check_rows
 from dissensus.importing.source import Source
 from dissensus.importing.table import Table, distinct_names
-from dissensus.sql import connect, identifier
 
 PARQUET = b"PAR1"
 

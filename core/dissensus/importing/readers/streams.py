@@ -14,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from dissensus.errors import DissensusError
+from dissensus.data.errors import DissensusError
 from dissensus.importing.readers.archives import GZIP, OLD_EXCEL, ZIP
 from dissensus.importing.readers.delimited import Dialect
 from dissensus.importing.readers.grid import Grid

@@ -4,7 +4,7 @@ import re
 
 from charset_normalizer import from_bytes
 
-from dissensus.errors import DissensusError
+from dissensus.data.errors import DissensusError
 from dissensus.importing.source import Source
 
 # What spreadsheets and survey tools write, most common first. A few accented letters often fit

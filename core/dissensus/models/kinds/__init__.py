@@ -1,1 +1,1 @@
-"""One file a model: who its voters are, and what its head is."""
+"""The models themselves, a family a file. Each defines a `Kind`, which the catalog names."""

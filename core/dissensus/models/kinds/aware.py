@@ -4,20 +4,29 @@ It knows an annotator only by their traits. A rationale is a mask over those: a 
 masked is replaced by the pool's average.
 """
 
+import math
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from dissensus.dataset import Dataset
-from dissensus.models.heads import Head, Shape
-from dissensus.models.panel import Panel
+from dissensus.data.dataset import Dataset
+from dissensus.models.neural.architecture import Architecture
+from dissensus.models.neural.model import TraitPredictor
+from dissensus.models.neural.network import Head, Shape
+from dissensus.models.predictor import Rationale
 from dissensus.models.settings import Settings
+from dissensus.models.voters import Voters
 
 HIDDEN = 8
 TRAIT_PRECISION, SHIFT_PRECISION = 3.0, 20.0
 TEXT_SCALE = 0.05  # as in `pooled`, so that all parameters are of a size
 PAIRS_AT_ONCE = 100_000
+TEMPERATURE, STRETCH = 2 / 3, 0.1
+BUDGET = 1.0  # gates open on a post, on average
+OVER_BUDGET_PENALTY, GATE_PENALTY = 0.3, 0.004
+NOISE_ROWS = 4093
+KEPT_SHARE = 1 / 3
 
 
 class Joined(NamedTuple):
@@ -76,14 +85,14 @@ class AwareHead(Head):
     spread: Tensor
 
     def __init__(self, shape: Shape) -> None:
-        super().__init__()
+        super().__init__(shape)
         self.classifier = Classifier(shape)
         columns = len(shape.trait_of_column)
         self.register_buffer("profiles", torch.zeros(shape.voters, columns))
         self.register_buffer("centre", torch.zeros(columns))
         self.register_buffer("spread", torch.ones(columns))
 
-    def meet(self, profiles: Tensor) -> None:
+    def set_traits(self, profiles: Tensor) -> None:
         """Every trait gets the same variance, however many values it has."""
         self.profiles.copy_(profiles)
         owners = self.classifier.owners
@@ -107,8 +116,8 @@ class AwareHead(Head):
     def observed(self, features: Tensor, item: Tensor, voter: Tensor) -> Tensor:
         return self._logits(features, item, self.standardised(self.profiles), voter)
 
-    def forward(self, features: Tensor, strangers: Tensor | None = None) -> Tensor:
-        profiles = self.standardised(self.profiles if strangers is None else strangers)
+    def forward(self, features: Tensor, unseen: Tensor | None = None) -> Tensor:
+        profiles = self.standardised(self.profiles if unseen is None else unseen)
         voters, parts = torch.arange(len(profiles), device=features.device), []
         for some in features.split(max(PAIRS_AT_ONCE // max(len(voters), 1), 1)):
             item = torch.arange(len(some), device=some.device).repeat_interleave(len(voters))
@@ -124,9 +133,128 @@ class AwareHead(Head):
         return self.classifier(*pairs).logits(self.mask(*pairs))
 
 
-def panel(train: Dataset, settings: Settings) -> Panel:
-    return Panel.of_annotators(train, min_labels=0)  # nobody has a head of their own to be thin
+class GatedHead(AwareHead):
+    """A generator opens or shuts a gate on each trait, post by post (after Lei et al. 2016).
+
+    The gates are hard-concrete (Louizos et al. 2018) and share a budget, so that traits compete.
+    They see only the text: a gate that saw the annotator could pass on a trait by staying shut.
+    Each label keeps one draw of noise, so that L-BFGS has a fixed function to solve.
+    """
+
+    noise: Tensor
+    gated: Tensor
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__(shape)
+        traits = self.classifier.owners.shape[1]
+        self.generator = nn.Linear(HIDDEN, traits)
+        nn.init.zeros_(self.generator.weight)
+        nn.init.zeros_(self.generator.bias)
+        self.register_buffer("noise", torch.rand(NOISE_ROWS, traits).logit(1e-4))
+        self.register_buffer("gated", torch.tensor(False))
+
+    def next_stage(self) -> bool:
+        """Gates come second, or they would shut on traits that the classifier had yet to learn."""
+        first = not self.gated
+        self.gated.fill_(True)
+        return first
+
+    def log_odds(self, features: Tensor) -> Tensor:
+        """Items × traits: that each gate is open."""
+        return self.generator(self.classifier.hidden(features))
+
+    def mask(
+        self, features: Tensor, item: Tensor, profiles: Tensor, voter: Tensor
+    ) -> Tensor | None:
+        if not self.gated:
+            return None
+        log_odds = self.log_odds(features).index_select(0, item)
+        if not self.training:
+            return (log_odds > 0).float()
+        log_odds = log_odds + self.noise[(item * 257 + voter) % NOISE_ROWS]
+        return (torch.sigmoid(log_odds / TEMPERATURE) * (1 + 2 * STRETCH) - STRETCH).clamp(0, 1)
+
+    def weigh(self, features: Tensor, item: Tensor, profiles: Tensor, voter: Tensor) -> Tensor:
+        """The chance that each gate is open."""
+        return torch.sigmoid(self.log_odds(features))[item]
+
+    def cost(self, features: Tensor, item: Tensor) -> Tensor | float:
+        if not self.gated:
+            return 0.0
+        spent = torch.sigmoid(self.log_odds(features)).sum(1)[item].mean()
+        return len(item) * (
+            GATE_PENALTY * spent + OVER_BUDGET_PENALTY * (spent - BUDGET).relu().square()
+        )
+
+    def penalty(self, strength: float) -> Tensor:
+        gates = self.generator.weight.square().sum() + 0.1 * self.generator.bias.square().sum()
+        return super().penalty(strength) + gates / 2
 
 
-def head(shape: Shape) -> Head:
-    return AwareHead(shape)
+class ExtractingHead(AwareHead):
+    """A trained `aware` model picks the traits, and a fresh one reads those (Jain et al. 2020)."""
+
+    extracting: Tensor
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__(shape)
+        self.scorer = Classifier(shape).requires_grad_(False)
+        self.register_buffer("extracting", torch.tensor(False))
+
+    def next_stage(self) -> bool:
+        if self.extracting:
+            return False
+        self.scorer, self.classifier = self.classifier, self.scorer
+        self.scorer.requires_grad_(False)
+        self.classifier.requires_grad_(True)
+        self.extracting.fill_(True)
+        return True
+
+    @torch.no_grad()
+    def mask(
+        self, features: Tensor, item: Tensor, profiles: Tensor, voter: Tensor
+    ) -> Tensor | None:
+        if not self.extracting:
+            return None
+        saliency = self.weigh(features, item, profiles, voter)
+        kept = saliency.topk(math.ceil(KEPT_SHARE * saliency.shape[1])).indices
+        return torch.zeros_like(saliency).scatter_(1, kept, 1.0)
+
+    def weigh(self, features: Tensor, item: Tensor, profiles: Tensor, voter: Tensor) -> Tensor:
+        return self.scorer(features, item, profiles, voter).saliency()
+
+
+class AwarePredictor(TraitPredictor):
+    """One that also `GivesRationales`."""
+
+    @torch.inference_mode()
+    def rationale(self, dataset: Dataset) -> Rationale:
+        """What the head made of each trait, for each of a dataset's annotations."""
+        network, frozen = self.member(0)
+        head = network.head
+        assert isinstance(head, AwareHead)
+        profiles, item, voter = (
+            torch.as_tensor(array, device=frozen.device)
+            for array in (self.about.traits.encode(dataset.annotators), *dataset.codes[:2])
+        )
+        features = network.standardised(frozen.of_posts(dataset.items, self.about.input_format))
+        pairs = features, item, head.standardised(profiles), voter
+        joined, weight, mask = head.classifier(*pairs), head.weigh(*pairs), head.mask(*pairs)
+        mask = torch.ones_like(weight) if mask is None else mask
+        others = 1 - torch.eye(mask.shape[1], device=mask.device)
+        whole, *without = (
+            network.loss.log_probabilities(joined.logits(each)).exp()
+            for each in (mask, *(mask * row for row in others))
+        )
+        push = whole[:, None] - torch.stack(without, dim=1)
+        return Rationale(*(tensor.cpu().numpy() for tensor in (weight, mask > 0, push)))
+
+
+def every_annotator(train: Dataset, settings: Settings) -> Voters:
+    """Nobody is left out, since nobody has a head of their own to train."""
+    return Voters.of_annotators(train)
+
+
+AWARE = Architecture(every_annotator, AwareHead, predictor=AwarePredictor)
+AWARE_HARD = Architecture(every_annotator, GatedHead, predictor=AwarePredictor)
+AWARE_SOFT = Architecture(every_annotator, ExtractingHead, predictor=AwarePredictor)

@@ -9,10 +9,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from dissensus.dataset import Dataset
-from dissensus.models.heads import Head, LayerHead, Shape
-from dissensus.models.panel import Panel
+from dissensus.data.dataset import Dataset
+from dissensus.models.neural.architecture import Architecture
+from dissensus.models.neural.model import TraitPredictor
+from dissensus.models.neural.network import LayerHead, Shape
 from dissensus.models.settings import Settings
+from dissensus.models.voters import Voters
 
 ASPECTS = 4
 OFFSET_PRECISION, CONCERN_PRECISION, TRAIT_PRECISION = 1.5, 10.0, 20.0
@@ -39,20 +41,20 @@ class PooledHead(LayerHead):
             "basis", _smooth_basis(shape.labels) if shape.ordinal else torch.eye(shape.labels)
         )
 
-    def meet(self, profiles: Tensor) -> None:
+    def set_traits(self, profiles: Tensor) -> None:
         self.profiles.copy_(profiles)
 
     def trunk(self, features: Tensor) -> tuple[Tensor, Tensor]:
         both = TEXT_SCALE * (features @ torch.cat([self.text, self.aspects], dim=1))
         return both[:, :-ASPECTS], both[:, -ASPECTS:]
 
-    def layers(self, strangers: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        profiles = self.profiles if strangers is None else strangers
+    def layers(self, unseen: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        profiles = self.profiles if unseen is None else unseen
         weight, bias = (
             torch.einsum("vt,tal->val", profiles, self.trait_weight),
             profiles @ self.trait_bias,
         )
-        return (weight + self.weight, bias + self.bias) if strangers is None else (weight, bias)
+        return (weight + self.weight, bias + self.bias) if unseen is None else (weight, bias)
 
     def to_logits(self, outputs: Tensor) -> Tensor:
         return outputs @ self.basis + self.intercept
@@ -81,9 +83,9 @@ def _smooth_basis(labels: int) -> Tensor:
     return torch.tensor(polynomials * sizes[:, None], dtype=torch.float32).contiguous()
 
 
-def panel(train: Dataset, settings: Settings) -> Panel:
-    return Panel.of_annotators(train, min_labels=0)  # shrinkage already discounts the thin ones
+def every_annotator(train: Dataset, settings: Settings) -> Voters:
+    """Nobody is left out: shrinkage already discounts those with few labels."""
+    return Voters.of_annotators(train)
 
 
-def head(shape: Shape) -> Head:
-    return PooledHead(shape)
+POOLED = Architecture(every_annotator, PooledHead, predictor=TraitPredictor)

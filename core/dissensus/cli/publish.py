@@ -1,0 +1,119 @@
+"""`dissensus labels`, `release` and `report`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+from dissensus.cli.options import (
+    DatasetName,
+    Exclude,
+    Json,
+    Out,
+    Safe,
+    Task,
+    TieRule,
+    Version,
+    Where,
+    split_list,
+    view_of,
+)
+from dissensus.cli.output import print_json, progress_bar, say, warn
+from dissensus.data.errors import DissensusError
+from dissensus.data.files import writing
+from dissensus.data.wording import count
+from dissensus.publish import label_tables
+from dissensus.publish.release import annotator_release
+from dissensus.publish.table_files import check_destination, write_table
+from dissensus.workspace.workspace import Workspace
+
+FORMS = {
+    "majority": label_tables.majority_table,
+    "soft": label_tables.soft_table,
+    "relabel": label_tables.worth_another_label,
+}
+
+
+def labels(
+    dataset: DatasetName,
+    out: Out,
+    form: Annotated[
+        Literal["majority", "soft", "relabel"] | None, Option(help="By default, majority.")
+    ] = None,
+    by: Annotated[str | None, Option(help="Instead, by a trait or a saved clustering.")] = None,
+    safe: Safe = False,
+    where: Where = None,
+    exclude: Exclude = None,
+    ties: TieRule = "drop",
+    task: Task = None,
+    version: Version = None,
+    json: Json = False,
+) -> None:
+    """Write majority, soft or per-group labels, or the items most worth another label."""
+    if form and by:
+        raise DissensusError("--by gives each group's majority and shares, so it takes no --form.")
+    check_destination(out)
+    data = Workspace().open(view_of(dataset, task, version, where, exclude, ties))
+    table = label_tables.group_table(data, by) if by else FORMS[form or "majority"](data)
+    write_table(table.reset_index(), out, safe=safe)
+    if json:
+        print_json({"rows": len(table)})
+    else:
+        say(f"Wrote {count(len(table), 'row')} to {out}.")
+
+
+def release(
+    dataset: DatasetName,
+    out: Out,
+    traits: Annotated[
+        str | None, Option(metavar="TRAIT,…", help="Only these; '' for none.")
+    ] = None,
+    safe: Safe = False,
+    where: Where = None,
+    exclude: Exclude = None,
+    task: Task = None,
+    version: Version = None,
+    json: Json = False,
+) -> None:
+    """Write every annotator's labels, with fresh pseudonyms and coarsened traits."""
+    check_destination(out)
+    wanted = split_list(traits)
+    data = Workspace().open(view_of(dataset, task, version, where, exclude), clusterings=False)
+    result = annotator_release(data, None if wanted is None else list(wanted))
+    write_table(result.labels, out, safe=safe)
+    if json:
+        print_json({"rows": len(result.labels), "unique_profiles": result.unique})
+    else:
+        say(f"Wrote {count(len(result.labels), 'row')} to {out}. {result.describe()}")
+
+
+def report(
+    dataset: DatasetName,
+    out: Annotated[Path, Option(metavar="FILE.html", help="The file to write.")],
+    run: Annotated[str | None, Option(help="The run to look at closely.")] = None,
+    where: Where = None,
+    exclude: Exclude = None,
+    ties: TieRule = "drop",
+    task: Task = None,
+    version: Version = None,
+    json: Json = False,
+) -> None:
+    """Write one HTML file on a dataset, its clusterings and its runs, to share or print."""
+    from dissensus.workspace.report import report_html  # Plotly, which other commands do without
+
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise DissensusError(f"The report is a web page, so end {out} in .html.")
+    if not out.parent.is_dir():
+        raise DissensusError(f"Can't write {out}: there is no folder {out.parent}.")
+    if out.is_dir():
+        raise DissensusError(f"Can't write {out}: it is a folder.")
+    with writing(out) as temporary, progress_bar() as progress:
+        temporary.touch()  # so that a read-only folder is refused before the work
+        view = replace(view_of(dataset, task, version, where, exclude, ties), run=run)
+        page = report_html(Workspace(), view, progress=progress, warn=warn)
+        size = temporary.write_bytes(page.encode())
+    if json:
+        print_json({"out": str(out), "bytes": size})
+    else:
+        say(f"Wrote the report to {out} ({size / 1e6:.1f} MB).")

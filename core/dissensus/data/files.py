@@ -1,0 +1,192 @@
+"""Reading and writing files so that nothing half-written or damaged is ever taken for whole."""
+
+import hashlib
+import json
+import math
+import os
+import re
+import shutil
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import pandas as pd
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
+
+from dissensus.data.errors import DissensusError
+
+BLANK = {"sha256": "0" * 64}
+LONGEST_HEADER = 100_000_000  # as in safetensors
+
+
+@contextmanager
+def scratch_folder(scratch: Path) -> Iterator[Path]:
+    """An empty folder that is gone afterwards."""
+    folder = scratch / f".tmp-{uuid.uuid4().hex}"
+    try:
+        folder.mkdir(parents=True)
+        yield folder
+    except OSError as error:
+        raise DissensusError(f"Can't write in {scratch}: {error.strerror or error}.") from error
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def publish(finished: Path, target: Path) -> None:
+    """Move a whole folder into place, once it is safely on the disk."""
+    flush(finished)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    finished.replace(target)
+
+
+@contextmanager
+def writing(target: Path, scratch: Path | None = None) -> Iterator[Path]:
+    """A temporary path to make a file or folder at, renamed to the target if all goes well.
+
+    A file replaces an older one. A folder never does: that raises `FileExistsError`.
+    """
+    temporary = (scratch or target.parent) / f".tmp-{uuid.uuid4().hex}"
+    try:
+        if scratch:
+            scratch.mkdir(parents=True, exist_ok=True)
+        yield temporary
+        flush(temporary)
+        if scratch:
+            target.parent.mkdir(parents=True, exist_ok=True)
+        temporary.replace(target)
+    except OSError as error:
+        if temporary.is_dir() and target.is_dir():
+            raise FileExistsError(target) from error
+        raise DissensusError(f"Can't write {target}: {error.strerror or error}.") from error
+    finally:
+        if temporary.is_dir():
+            shutil.rmtree(temporary, ignore_errors=True)
+        elif temporary.exists():
+            temporary.unlink()
+
+
+def remove_folder(folder: Path, scratch: Path) -> None:
+    """Make a folder vanish at once, then free its space."""
+    doomed = scratch / f".tmp-{uuid.uuid4().hex}"
+    try:
+        scratch.mkdir(parents=True, exist_ok=True)
+        folder.replace(doomed)
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        raise DissensusError(f"Can't delete {folder}: {error.strerror}.") from error
+    shutil.rmtree(doomed, ignore_errors=True)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn whatever goes wrong with a stored file into a message that names it."""
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise DissensusError(f"{path} is missing. It may have just been deleted.") from error
+    except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
+        raise DissensusError(f"{path} is damaged and can't be read.") from error
+
+
+def to_json(content: Any) -> str:
+    """Strict JSON: whatever is undefined becomes null."""
+    return json.dumps(_plain(content), indent=2, allow_nan=False)
+
+
+def write_json(path: Path, content: Any, scratch: Path | None = None) -> None:
+    """Write or replace a JSON file."""
+    with writing(path, scratch) as temporary:
+        temporary.write_text(to_json(content), encoding="utf-8")
+
+
+def read_json(path: Path) -> Any:
+    """The content of a stored JSON file."""
+    with reading(path):
+        return json.loads(path.read_text(encoding="utf-8"))
+
+
+def write_parquet(path: Path, table: pd.DataFrame) -> None:
+    """Write a table, with checksums so that damage is noticed."""
+    table.to_parquet(path, index=False, write_page_checksum=True)
+
+
+def read_parquet(path: Path) -> pd.DataFrame:
+    """A stored table."""
+    with reading(path), path.open("rb") as file:
+        return pd.read_parquet(file, page_checksum_verification=True)
+
+
+def write_arrays(path: Path, arrays: dict[str, np.ndarray]) -> None:
+    """Write arrays of one length as a table; a matrix becomes a column of lists."""
+    write_parquet(path, pd.DataFrame({name: list(array) for name, array in arrays.items()}))
+
+
+def read_arrays(path: Path) -> dict[str, np.ndarray]:
+    """The arrays that `write_arrays` wrote."""
+    return {
+        name: np.array(column.tolist(), dtype=None if len(column) else int)
+        for name, column in read_parquet(path).items()
+    }
+
+
+def write_tensors(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
+    """Arrays of any shapes, as safetensors."""
+    path.write_bytes(save({name: np.ascontiguousarray(a) for name, a in arrays.items()}, BLANK))
+    seal(path)
+
+
+def read_tensors(path: Path) -> dict[str, np.ndarray]:
+    """What `write_tensors` wrote."""
+    with reading(path):
+        return load(verified(path).read_bytes())
+
+
+def _plain(content: Any) -> Any:
+    if isinstance(content, np.generic):
+        content = content.item()
+    if isinstance(content, dict):
+        return {key: _plain(value) for key, value in content.items()}
+    if isinstance(content, list | tuple):
+        return [_plain(value) for value in content]
+    return None if isinstance(content, float) and not math.isfinite(content) else content
+
+
+def flush(path: Path) -> None:
+    """Push a file, or every file in a folder, out to the disk."""
+    for file in [path] if path.is_file() else filter(Path.is_file, path.rglob("*")):
+        with file.open("rb+") as handle:
+            os.fsync(handle.fileno())
+
+
+def seal(path: Path) -> None:
+    """Fill in the blank."""
+    with path.open("rb+") as file:
+        found, digest = _checksums(file)
+        file.seek(found.start(1))
+        file.write(digest)
+
+
+def verified(path: Path) -> Path:
+    """The path of a file that is as it was sealed; otherwise a `ValueError`."""
+    with path.open("rb") as file:
+        found, digest = _checksums(file)
+    if found[1] != digest:
+        raise ValueError("the file has changed since it was written")
+    return path
+
+
+def _checksums(file: BinaryIO) -> tuple[re.Match[bytes], bytes]:
+    """The one in the header, and the one that belongs there."""
+    header = file.read(8)
+    header += file.read(min(int.from_bytes(header, "little"), LONGEST_HEADER))
+    if not (found := re.search(rb'"sha256":"([0-9a-f]{64})"', header)):
+        raise ValueError("the file has no checksum")
+    digest = hashlib.sha256(header.replace(found[1], BLANK["sha256"].encode(), 1))
+    while chunk := file.read(1 << 20):
+        digest.update(chunk)
+    return found, digest.hexdigest().encode()

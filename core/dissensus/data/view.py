@@ -1,0 +1,203 @@
+"""The view: which dataset, which part of it, and under which tie rule."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+
+import pandas as pd
+
+from dissensus.data.dataset import AGGREGATES, KEYS, Dataset, Ties
+from dissensus.data.errors import DissensusError, unknown
+from dissensus.data.traits import natural_order
+from dissensus.data.wording import count, listing
+
+DEMO = "demo"
+MOST_VALUES = 100
+WHERE = "where."  # in an address, before the name of a column
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """Which annotations to keep.
+
+    Attributes:
+        where: for columns of the items or annotations (`split` among them), the values to keep.
+        exclude: annotators to leave out.
+        most_active: of those who remain, keep only so many, who gave the most labels.
+
+    Example:
+        >>> part = Selection(exclude=["sim-01", "sim-02"]).apply(demo)
+        >>> len(demo.annotators) - len(part.annotators)
+        2
+    """
+
+    where: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    exclude: Sequence[str] = ()
+    most_active: int | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "where", {k: _texts(values) for k, values in self.where.items()})
+        object.__setattr__(self, "exclude", _texts(self.exclude))
+
+    def __bool__(self) -> bool:
+        return bool(self.where or self.exclude or self.most_active)
+
+    def apply(self, dataset: Dataset) -> Dataset:
+        """The annotations that pass, with their items and annotators.
+
+        An item that loses all its annotations goes, even if it has an aggregated label. One that
+        never had any stays if its own columns pass.
+        """
+        if not self:
+            return dataset
+        for annotator in self.exclude:
+            if annotator not in dataset.annotators.index:
+                raise unknown("annotator", annotator, dataset.annotators.index)
+        rows, items = dataset.annotations, dataset.items
+        wanted = ~rows["annotator"].isin(self.exclude)
+        aggregated_only = ~items.index.isin(rows["item"])
+        for column, values in self.where.items():
+            cells = _cells(dataset, column)
+            if absent := sorted(set(values) - set(cells.unique())):
+                known = sorted(cells.dropna().unique())
+                raise unknown("value", absent[0], known, where=f'"{column}"')
+            passes = cells.isin(values).to_numpy()
+            if _is_of_items(dataset, column):
+                wanted &= passes[dataset.codes.item]
+                aggregated_only &= passes
+            else:
+                wanted &= passes
+                aggregated_only[:] = False
+        if self.most_active:
+            workload = rows["annotator"][wanted].value_counts().sort_index()
+            wanted &= rows["annotator"].isin(workload.nlargest(self.most_active).index)
+        if not wanted.any() and not aggregated_only.any():
+            raise DissensusError("The filters leave no labels.")
+        kept = items[aggregated_only | items.index.isin(rows["item"][wanted])]
+        abstentions = dataset.abstentions[~dataset.abstentions["annotator"].isin(self.exclude)]
+        if self.where:
+            abstentions = abstentions[abstentions["item"].isin(kept.index)]
+        return dataset.part(annotations=rows[wanted], items=kept, abstentions=abstentions)
+
+    def within(self, dataset: Dataset) -> "Selection":
+        """The selection without the annotators and values that a dataset lacks."""
+        where = {
+            column: sorted(set(values) & set(_cells(dataset, column).unique()))
+            for column, values in self.where.items()
+        }
+        exclude = list(dataset.annotators.index.intersection(self.exclude))
+        return replace(self, where=where, exclude=exclude)
+
+    def describe(self) -> str:
+        """The filters in a few words."""
+        parts = [
+            f"{column} is {listing(values, last='or')}" for column, values in self.where.items()
+        ]
+        if self.exclude:
+            parts.append(f"without {count(len(self.exclude), 'annotator')}")
+        if self.most_active:
+            parts.append(f"the {self.most_active:,} most active annotators")
+        return "; ".join(parts)
+
+
+@dataclass(frozen=True)
+class View:
+    """What is being looked at. Pages, exports, the report and training all take this one value.
+
+    Attributes:
+        dataset: the name of a stored dataset.
+        version, task: by default its newest version, and its first task.
+        selection: the filters and exclusions.
+        ties: "drop" gives a tied item no majority; "positive" gives it the positive label.
+        run: the run that pages and the report speak of; by default the newest `pooled` one.
+
+    Example:
+        >>> view = View("demo", selection=Selection(exclude="sim-01"), ties="positive")
+        >>> majority_labels(workspace.open(view)).notna().all().item()
+        True
+    """
+
+    dataset: str = DEMO
+    _: KW_ONLY
+    version: int | None = None
+    task: str | None = None
+    selection: Selection = field(default_factory=Selection)
+    ties: Ties = "drop"
+    run: str | None = None
+
+    def apply(self, stored: Dataset) -> Dataset:
+        """The part of the stored dataset that is in view, which carries the tie rule."""
+        return self.selection.apply(stored).with_ties(self.ties)
+
+    def filters_like(self, other: "View") -> bool:
+        """Whether both have the same filters and tie rule."""
+        return (self.selection, self.ties) == (other.selection, other.ties)
+
+    def with_everyone(self) -> "View":
+        """The same view before any annotator was excluded."""
+        return replace(self, selection=replace(self.selection, exclude=()))
+
+    def describe(self) -> str:
+        """The filters and the tie rule in a few words; empty if they change nothing."""
+        ties = "ties count as positive" if self.ties == "positive" else ""
+        return "; ".join(filter(None, [self.selection.describe(), ties]))
+
+    def to_query(self) -> dict[str, list[str]]:
+        """The view as the parameters of an address."""
+        single = {
+            "dataset": self.dataset,
+            "version": self.version,
+            "task": self.task,
+            "most-active": self.selection.most_active,
+            "ties": None if self.ties == "drop" else self.ties,
+            "run": self.run,
+        }
+        query = {name: [str(value)] for name, value in single.items() if value}
+        query |= {WHERE + column: list(values) for column, values in self.selection.where.items()}
+        if self.selection.exclude:
+            query["exclude"] = list(self.selection.exclude)
+        return query
+
+    @classmethod
+    def from_query(cls, query: Mapping[str, Sequence[str]]) -> "View":
+        """The inverse of `to_query`. Other parameters are ignored."""
+        single = {name: values[-1] for name, values in query.items() if values}
+        numbers = {name: int(v) for name, v in single.items() if v.isdecimal() and len(v) < 10}
+        where = {k.removeprefix(WHERE): v for k, v in query.items() if k.startswith(WHERE)}
+        selection = Selection(
+            where=where, exclude=query.get("exclude", ()), most_active=numbers.get("most-active")
+        )
+        return cls(
+            single.get("dataset") or DEMO,
+            version=numbers.get("version"),
+            task=single.get("task"),
+            selection=selection,
+            ties="positive" if single.get("ties") == "positive" else "drop",
+            run=single.get("run"),
+        )
+
+
+def filter_options(dataset: Dataset) -> dict[str, list[str]]:
+    """The columns that are worth filtering on, with their values."""
+    columns = {**dataset.annotations.drop(columns=KEYS), **dataset.items}
+    return {
+        name: sorted(cells.dropna().astype("str").unique(), key=natural_order)
+        for name, cells in columns.items()
+        if name not in ("text", "context", *AGGREGATES) and 1 < cells.nunique() <= MOST_VALUES
+    }
+
+
+def _texts(values: Iterable[object]) -> list[str]:
+    """From a list or a pandas index alike. A single text is one value, not its letters."""
+    return [values] if isinstance(values, str) else [str(value) for value in values]
+
+
+def _is_of_items(dataset: Dataset, column: str) -> bool:
+    return column in dataset.items and column != "label"
+
+
+def _cells(dataset: Dataset, column: str) -> pd.Series:
+    """A column's value for each item or, if it isn't one of theirs, for each annotation."""
+    table = dataset.items if _is_of_items(dataset, column) else dataset.annotations
+    if column not in table:
+        raise unknown("column", column, filter_options(dataset), where="the dataset")
+    return table[column].astype("str")

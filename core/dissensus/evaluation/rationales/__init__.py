@@ -1,1 +1,0 @@
-"""Which of the annotators' traits explain their labels."""

@@ -1,0 +1,179 @@
+"""Charts of agreement: firmness, kappas, label rates by group, and annotators' diagnoses."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from plotly.subplots import make_subplots
+
+from dissensus.agreement.annotators import CARELESS, IN_STEP, PERSPECTIVE, UNCLEAR
+from dissensus.agreement.groups import GroupComparison
+from dissensus.agreement.rates import Rates
+from dissensus.data.scale import Scale
+from dissensus.data.wording import count, number, shorten
+from dissensus.figures.bars import stacked
+from dissensus.figures.style import (
+    BLUE,
+    GREY,
+    PALETTE,
+    RED,
+    finish,
+    group_colours,
+    literal,
+    name_rows,
+)
+
+COLOURS = {"firm": BLUE, "fragile": PALETTE[1], "tied": RED, "single label": GREY}
+BINS = {"start": -1, "end": 1, "size": 0.05}
+MOST_ROWS = 12
+AXIS = "Kappa with the majority label (1 is always the same; the dashed line is the mean)"
+MOST_RATE_ROWS = 15
+MARKERS = {
+    IN_STEP: (BLUE, "circle"),
+    PERSPECTIVE: (PALETTE[2], "diamond"),
+    CARELESS: (RED, "x"),
+    UNCLEAR: (GREY, "circle-open"),
+}
+
+
+def firmness_bar(counts: pd.Series) -> go.Figure:
+    """One bar, with a part for each state that occurs."""
+    figure = stacked(counts[counts > 0].to_frame("Items").T, COLOURS, "%{x:,}")
+    return figure.update_xaxes(visible=False, range=[0, counts.sum()])
+
+
+def kappa_histogram(kappa: pd.Series, chance: float) -> go.Figure:
+    """Everyone in one histogram."""
+    return _rows(
+        [(f"All {count(len(kappa), 'annotator')}", kappa, kappa.mean(), BLUE)], 300, chance
+    )
+
+
+def kappa_by_group(comparison: GroupComparison, chance: float) -> go.Figure:
+    """A histogram for each of the largest groups, with its mean."""
+    groups, members = comparison.groups, comparison.members
+    colours = group_colours(groups.index)
+    largest = groups[groups.index.isin(groups["annotators"].nlargest(MOST_ROWS).index)]
+    rows = [
+        (
+            f"<b>{literal(group.Index)}</b>, {count(group.annotators, 'annotator')}"
+            + ("" if group.tested else " (not tested)"),
+            members["kappa"][members["group"] == group.Index],
+            group.mean_kappa,
+            colours[group.Index],
+        )
+        for group in largest.itertuples()
+    ]
+    return _rows(rows, 150 if len(rows) < 3 else 95, chance)
+
+
+def kappa_by_task(kappas: dict[str, pd.Series]) -> go.Figure:
+    """A histogram for each task."""
+    rows = [
+        (f"<b>{literal(task)}</b>, {count(len(kappa), 'annotator')}", kappa, kappa.mean(), BLUE)
+        for task, kappa in kappas.items()
+    ]
+    return _rows(rows, 95)
+
+
+def _rows(
+    rows: list[tuple[str, pd.Series, float, str]], row_height: int, chance: float | None = None
+) -> go.Figure:
+    height = 70 + row_height * len(rows)
+    figure = make_subplots(len(rows), shared_xaxes=True, vertical_spacing=34 / height)
+    for row, (title, kappa, mean, colour) in enumerate(rows, start=1):
+        bars = go.Histogram(
+            x=kappa.clip(upper=0.9999).tolist(),
+            xbins=BINS,
+            marker_color=colour,
+            hovertemplate="Kappa %{x}: %{y}<extra></extra>",
+        )
+        figure.add_trace(bars, row, 1)
+        axis = "" if row == 1 else row
+        across, up = f"x{axis}", f"y{axis} domain"
+        line = {"dash": "dash", "width": 2, "color": GREY}
+        figure.add_shape(type="line", x0=mean, x1=mean, y0=0, y1=1, xref=across, yref=up, line=line)
+        above = {"y": 1, "yref": up, "yanchor": "bottom", "showarrow": False}
+        text = f"{title}: mean {number(mean)}"
+        figure.add_annotation(text=text, x=0, xref=f"{across} domain", xanchor="left", **above)
+    if chance is not None:
+        band = {"x0": -1.1, "x1": chance, "y0": 0, "y1": 1, "yref": "paper", "line_width": 0}
+        figure.add_shape(type="rect", fillcolor=GREY, opacity=0.16, layer="below", **band)
+        text = f"← random labelling scores {number(chance)}"
+        figure.add_annotation(
+            text=text, x=chance, y=1, yref="paper", xanchor="left", yanchor="top", showarrow=False
+        )
+    lowest = min(kappa.min() for _, kappa, _, _ in rows)
+    figure.update_xaxes(range=[min(lowest, 0) - 0.06, 1.06], dtick=0.1)
+    figure.update_xaxes(title=AXIS, row=len(rows))
+    figure.update_yaxes(showticklabels=len(rows) == 1, showgrid=False, tickformat=",d")
+    if len(rows) == 1:
+        tallest = np.unique_counts(np.floor(rows[0][1].dropna() / BINS["size"])).counts.max()
+        figure.update_yaxes(title="Annotators", dtick=1 if tallest < 10 else None)
+    return finish(figure, height, showlegend=False, bargap=0.06)
+
+
+def rate_dots(rates: Rates, scale: Scale, groups: pd.Series) -> go.Figure:
+    """A line for each group, from what the others said to what it said."""
+    compared = rates.groups.dropna(subset="difference")
+    table = compared.nlargest(MOST_RATE_ROWS, "items").sort_index(
+        key=groups.cat.categories.get_indexer
+    )
+    rows, colours = list(range(len(table))), group_colours(groups.cat.categories)
+    figure = go.Figure()
+    for row, group in zip(rows, table.itertuples(), strict=True):
+        figure.add_scatter(
+            x=[group.others, group.own],
+            y=[row, row],
+            mode="lines",
+            line_color=GREY,
+            showlegend=False,
+            hoverinfo="skip",
+        )
+    ring = {"color": GREY, "size": 11, "symbol": "circle-open", "line_width": 2}
+    dots = {"color": [colours[name] for name in table.index], "size": 15}
+    for column, name, marker in (
+        ("others", "Others, on the same items", ring),
+        ("own", "The group (its size)", dots),
+    ):
+        figure.add_scatter(
+            x=table[column].tolist(),
+            y=rows,
+            mode="markers",
+            marker=marker,
+            name=name,
+            hovertemplate="%{x}",
+        )
+    nominal = scale.kind == "nominal"
+    names = [
+        f"{shorten(group.Index, 28)} ({group.annotators})" + (f": {group.label}" if nominal else "")
+        for group in table.itertuples()
+    ]
+    name_rows(figure, names, 60)
+    if scale.kind == "ordinal":
+        figure.update_xaxes(title="Mean label", hoverformat=".2f")
+    else:
+        title = "Share of that label" if nominal else f"Share labelled {literal(scale.positive)}"
+        figure.update_xaxes(title=title, tickformat=".0%", hoverformat=".1%", rangemode="tozero")
+    return finish(figure, 120 + 36 * len(table))
+
+
+def diagnosis_scatter(annotators: pd.DataFrame) -> go.Figure:
+    """A mark for each annotator who has both numbers, by their reading."""
+    figure = go.Figure()
+    for reading, (colour, symbol) in MARKERS.items():
+        rows = annotators[annotators["reading"] == reading].dropna(
+            subset=["kappa", "follows_items"]
+        )
+        if len(rows):
+            figure.add_scatter(
+                x=rows["kappa"].tolist(),
+                y=rows["follows_items"].tolist(),
+                text=[literal(name) for name in rows.index],
+                mode="markers",
+                marker={"color": colour, "symbol": symbol, "size": 10},
+                name=reading,
+                hovertemplate="%{text}<extra></extra>",
+            )
+    figure.update_xaxes(title="Kappa with the majority")
+    figure.update_yaxes(title="Follows the items (correlation)")
+    return finish(figure, 340, showlegend=True)

@@ -1,0 +1,126 @@
+"""Plain charts that several pages use: stacked bars, counts, and estimates with intervals."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from dissensus.data.scale import Scale
+from dissensus.figures.style import (
+    BLUE,
+    GREY,
+    finish,
+    group_colours,
+    label_colours,
+    literal,
+    name_rows,
+)
+
+
+def composition_bars(composition: pd.DataFrame) -> go.Figure:
+    """Each cluster's annotators by group (clusters × groups)."""
+    rows = composition.rename(index="Cluster {}".format)
+    figure = stacked(rows, group_colours(composition.columns), "%{x}")
+    return figure.update_xaxes(title="Annotators")
+
+
+def share_bars(counts: pd.DataFrame) -> go.Figure:
+    """Each group's share of each total (groups × totals)."""
+    shares = (counts / counts.sum()).T.rename(index=str.capitalize)
+    figure = stacked(shares, group_colours(counts.index), "%{x:.0%}")
+    return figure.update_xaxes(visible=False, range=[0, 1])
+
+
+def label_bars(shares: pd.DataFrame, scale: Scale) -> go.Figure:
+    """Each row's shares of the labels (rows × labels)."""
+    figure = stacked(shares, label_colours(scale), "%{x:.0%}")
+    return figure.update_xaxes(visible=False, range=[0, 1])
+
+
+def stacked(table: pd.DataFrame, colours: dict[str, str], value: str) -> go.Figure:
+    """A bar for each row and a colour for each column; `value` is a template for the numbers."""
+    figure = go.Figure()
+    for part, sizes in table.items():
+        figure.add_bar(
+            x=sizes.where(sizes > 0).tolist(),
+            y=list(range(len(table))),
+            orientation="h",
+            name=literal(part),
+            marker_color=colours[part],
+            texttemplate=value,
+            textposition="inside",
+            insidetextanchor="middle",
+            textangle=0,
+            hovertemplate=value,
+        )
+    name_rows(figure, list(table.index))
+    legend = 24 * (sum(len(literal(part)) + 8 for part in table) // 60)
+    return finish(
+        figure,
+        80 + 40 * len(table) + min(legend, 100),
+        barmode="stack",
+        showlegend=True,
+        uniformtext={"minsize": 11, "mode": "hide"},
+    )
+
+
+def labels_each(labels: pd.Series, noun: str) -> go.Figure:
+    """A histogram with whole-number bins. `noun` is "item" or "annotator"."""
+    width = (labels.max() - labels.min()) // 30 + 1
+    heights = np.bincount((labels - labels.min()) // width)
+    starts = labels.min() + width * np.arange(len(heights))
+    bars = go.Bar(
+        x=(starts + (width - 1) / 2).tolist(),
+        y=heights.tolist(),
+        width=0.9 * width,
+        customdata=[
+            f"{start}" if width == 1 else f"{start}–{start + width - 1}" for start in starts
+        ],
+        marker_color=BLUE,
+        hovertemplate=f"%{{y}} {noun}s with %{{customdata}} labels<extra></extra>",
+    )
+    figure = go.Figure(bars)
+    figure.update_xaxes(title=f"Labels per {noun}", range=[0, labels.max() + width + 1])
+    figure.update_yaxes(title=f"{noun.capitalize()}s")
+    return finish(figure, 230)
+
+
+def interval_dots(
+    table: pd.DataFrame,
+    value: str,
+    title: str,
+    *,
+    colours: Sequence[str] | None = None,
+    line_at: float | None = None,
+    shown_as: str = ".3f",
+) -> go.Figure:
+    """A dot at each row's value, on a line from its `low` to its `high`."""
+    figure = go.Figure()
+    for row, (_, numbers) in enumerate(table.iterrows()):
+        colour = colours[row] if colours else BLUE
+        figure.add_scatter(
+            x=[numbers["low"], numbers["high"]],
+            y=[row, row],
+            mode="lines",
+            line={"color": colour, "width": 3},
+            hovertemplate="%{x}<extra></extra>",
+        )
+        figure.add_scatter(
+            x=[numbers[value]],
+            y=[row],
+            mode="markers",
+            marker={"color": colour, "size": 13},
+            hovertemplate="%{x}<extra></extra>",
+        )
+    if line_at is not None:
+        figure.add_vline(line_at, line={"color": GREY, "dash": "dot"})
+    name_rows(figure, list(table.index))
+    figure.update_xaxes(title=title, hoverformat=shown_as, showgrid=True)
+    ends = [*table["low"], *table["high"], *table[value], line_at]
+    low, high = pd.Series(ends, dtype=float).agg(["min", "max"])
+    if high > low:
+        figure.update_xaxes(range=[low - 0.05 * (high - low), high + 0.05 * (high - low)])
+    if shown_as.endswith("%"):
+        figure.update_xaxes(tickformat=".0%")
+    return finish(figure, 110 + 34 * len(table), showlegend=False)

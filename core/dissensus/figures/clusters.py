@@ -1,0 +1,211 @@
+"""Charts of clusters: the tree, the map, the pairs, the choice of k, and who moves."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from plotly.colors import hex_to_rgb
+from plotly.subplots import make_subplots
+
+from dissensus.clustering.clusters import Clustering
+from dissensus.figures.style import (
+    BLUE,
+    PALETTE,
+    RED,
+    cluster_colour,
+    finish,
+    group_colours,
+    literal,
+)
+
+MOST_TIPS = 150
+NO_SHARED_ITEMS = "#3A414A"
+MOST_NAMED = 30
+CURVES = {
+    "held_out_gain": "Held-out gain ↑",
+    "silhouette": "Silhouette ↑",
+    "calinski_harabasz": "Calinski–Harabasz ↑",
+    "davies_bouldin": "Davies–Bouldin ↓",
+}
+
+
+def dendrogram(clustering: Clustering) -> go.Figure:
+    """The tree with a trace for each cluster's branches, and a dot for each annotator.
+
+    In a crowd, only the top of the tree is drawn, and each tip stands for a whole branch. Every tip
+    and merge is a marker, whose `customdata` is its node, so that it can be clicked.
+    """
+    tree = clustering.tree
+    leaves, cluster_of = len(tree.annotators), tree.node_clusters(clustering.k)
+    merges = np.arange(leaves, 2 * leaves - 1)[-(MOST_TIPS - 1) :]
+    children = tree.linkage[merges - leaves, :2].astype(int)
+    sizes = np.concatenate([np.ones(leaves), tree.linkage[:, 3]])
+    x, y = np.zeros((2, 2 * leaves - 1))
+    tips = _tips(dict(zip(merges, children, strict=True)))
+    x[tips], y[merges] = np.arange(len(tips)), tree.linkage[merges - leaves, 2]
+    branches: dict[int, list[tuple[float | None, float | None]]] = {}
+    for node, pair in zip(merges, children, strict=True):
+        x[node] = x[pair].mean()
+        for child in pair:
+            elbow = [(x[child], y[child]), (x[child], y[node]), (x[node], y[node]), (None, None)]
+            branches.setdefault(cluster_of[node], []).extend(elbow)
+
+    def name(node: int) -> str:
+        return literal(tree.annotators[node]) if node < leaves else f"{sizes[node]:,.0f} annotators"
+
+    figure = go.Figure()
+    for cluster, points in branches.items():
+        across, up = zip(*points, strict=True)
+        line = {"color": cluster_colour(cluster), "width": 1.6}
+        figure.add_scatter(
+            x=across, y=up, mode="lines", line=line, hoverinfo="skip", showlegend=False
+        )
+    figure.add_scatter(
+        x=x[merges].tolist(),
+        y=y[merges].tolist(),
+        customdata=merges.tolist(),
+        text=[name(node) for node in merges],
+        mode="markers",
+        marker={
+            "color": [cluster_colour(cluster) for cluster in cluster_of[merges]],
+            "size": np.where(sizes[merges] >= leaves / 15, 9, 3).tolist(),
+            "line_width": 0,
+            "opacity": 1,
+        },
+        unselected_marker_opacity=1,
+        selected_marker_size=16,
+        hovertemplate="%{text}: click to select<extra></extra>",
+        showlegend=False,
+    )
+    for cluster, size in clustering.sizes.items():
+        members = np.sort(tips[cluster_of[tips] == cluster])
+        figure.add_scatter(
+            x=x[members].tolist(),
+            y=y[members].tolist(),
+            customdata=members.tolist(),
+            mode="markers",
+            marker={"color": cluster_colour(cluster), "size": 6},
+            unselected_marker_opacity=1,
+            name=f"{cluster} ({size:,})",
+            text=[name(node) for node in members],
+            hovertemplate=f"%{{text}}<extra>Cluster {cluster}</extra>",
+        )
+    figure.update_xaxes(visible=False, range=[-1, len(tips)])
+    figure.update_yaxes(visible=False, rangemode="tozero")
+    return finish(figure, 340, legend={"y": 0, "yanchor": "top", "itemsizing": "constant"})
+
+
+def _tips(children: dict[int, np.ndarray]) -> np.ndarray:
+    """The nodes just under the merges that are drawn, from left to right."""
+    tips, to_visit = [], [max(children)]
+    while to_visit:
+        if (node := to_visit.pop()) in children:
+            to_visit.extend(children[node][::-1])
+        else:
+            tips.append(node)
+    return np.array(tips)
+
+
+def annotator_map(points: pd.DataFrame, groups: pd.Series) -> go.Figure:
+    """A trace for each group. A point's `customdata` is its annotator's position in `points`."""
+    figure, colours = go.Figure(), group_colours(groups.cat.categories)
+    for name in groups.dropna().unique().sort_values():
+        places = np.flatnonzero(groups == name)
+        figure.add_scatter(
+            x=points["x"].iloc[places].tolist(),
+            y=points["y"].iloc[places].tolist(),
+            customdata=places.tolist(),
+            text=[literal(annotator) for annotator in points.index[places]],
+            mode="markers",
+            marker={"color": colours[name], "size": 12 if len(points) < 200 else 7},
+            name=literal(name),
+            hovertemplate="%{text}",
+        )
+    figure.update_xaxes(visible=False).update_yaxes(visible=False)
+    return finish(figure, 460, dragmode="lasso", showlegend=True)
+
+
+def pair_heatmap(alpha: pd.DataFrame, shared: pd.DataFrame) -> go.Figure:
+    """White is no agreement beyond chance; a pair with no shared items is a dark gap."""
+    names = [literal(name) for name in alpha.index]
+    heatmap = go.Heatmap(
+        z=alpha.to_numpy("float32"),
+        customdata=shared.to_numpy("int32"),
+        zmin=-1,
+        zmax=1,
+        colorscale=[[0, RED], [0.5, "#FFFFFF"], [1, BLUE]],
+        colorbar={"title": "Alpha", "thickness": 14},
+        hoverongaps=False,
+        hovertemplate="%{y} and %{x}<br>alpha %{z:.2f} on %{customdata} items<extra></extra>",
+    )
+    axis = {
+        "tickvals": list(range(len(names))),
+        "ticktext": names,
+        "showticklabels": len(names) <= MOST_NAMED,
+        "showgrid": False,
+        "zeroline": False,
+        "constrain": "domain",
+    }
+    figure = go.Figure(heatmap).update_xaxes(**axis, range=[-0.5, len(names) - 0.5])
+    figure.update_yaxes(**axis, range=[len(names) - 0.5, -0.5], scaleanchor="x")
+    return finish(figure, 620, plot_bgcolor=NO_SHARED_ITEMS)
+
+
+def k_curves(curves: pd.DataFrame, paper_k: int, our_k: int) -> go.Figure:
+    """A panel for each score by k, with both choices marked."""
+    figure = make_subplots(
+        1, len(CURVES), subplot_titles=list(CURVES.values()), horizontal_spacing=0.07
+    )
+    choices = (
+        (our_k, "Our choice", PALETTE[2], "circle-open"),
+        (paper_k, "The paper's choice", PALETTE[1], "square-open"),
+    )
+    for column, name in enumerate(CURVES, start=1):
+        line = go.Scatter(
+            x=list(curves.index),
+            y=curves[name].tolist(),
+            mode="lines+markers",
+            line_color=BLUE,
+            name="",
+            showlegend=False,
+        )
+        figure.add_trace(line, 1, column)
+        for k, title, colour, symbol in choices:
+            if k in curves.index:
+                marker = {"color": colour, "symbol": symbol, "size": 17, "line_width": 3}
+                mark = go.Scatter(
+                    x=[k],
+                    y=[curves.at[k, name]],
+                    mode="markers",
+                    marker=marker,
+                    name=title,
+                    showlegend=column == 1,
+                )
+                figure.add_trace(mark, 1, column)
+    figure.update_xaxes(title="k", dtick=2).update_annotations(font_size=14)
+    return finish(figure, 320, legend_y=1.15)
+
+
+def moves_sankey(overlap: pd.DataFrame, left: str, right: str) -> go.Figure:
+    """Bands from one clustering's clusters (the rows) to another's (the columns)."""
+    flows = overlap.stack()[lambda counts: counts > 0]
+    sources, targets = (flows.index.get_level_values(level) for level in (0, 1))
+    sankey = go.Sankey(
+        node={
+            "label": [f"{left} {n}" for n in overlap.index]
+            + [f"{right} {n}" for n in overlap.columns],
+            "color": [cluster_colour(n) for n in (*overlap.index, *overlap.columns)],
+            "pad": 18,
+        },
+        link={
+            "source": overlap.index.get_indexer(sources).tolist(),
+            "target": (len(overlap) + overlap.columns.get_indexer(targets)).tolist(),
+            "value": flows.tolist(),
+            "color": [
+                "rgba({}, {}, {}, 0.35)".format(*hex_to_rgb(cluster_colour(n))) for n in sources
+            ],
+        },
+        valueformat="d",
+        valuesuffix=" annotators",
+        textfont={"size": 14, "shadow": "none"},
+    )
+    return finish(go.Figure(sankey), 420)

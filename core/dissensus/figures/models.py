@@ -1,0 +1,162 @@
+"""Charts of a model: its scores, calibration, uncertainty, loss and routing."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from dissensus.evaluation.calibration import Calibration
+from dissensus.evaluation.comparison import Comparison, best_of
+from dissensus.evaluation.metrics import HEADLINE
+from dissensus.evaluation.uncertainty import Uncertainties
+from dissensus.figures.bars import interval_dots
+from dissensus.figures.style import (
+    BLUE,
+    GREY,
+    INK,
+    PALE_BLUE,
+    PALE_ORANGE,
+    PALETTE,
+    PAPER,
+    RED,
+    finish,
+    name_rows,
+)
+from dissensus.models.baselines import BASELINES
+from dissensus.models.progress import Epoch
+
+LINES = ({"color": BLUE, "width": 3}, {"color": PALETTE[1]}, {"color": GREY, "dash": "dot"})
+
+
+def verdict_colours(verdicts: pd.Series) -> list[str]:
+    """Blue for better, red for worse, and grey for what may be noise."""
+    return verdicts.map({"better": BLUE, "worse": RED, "noise": GREY}).tolist()
+
+
+def score_bars(comparison: Comparison, metric: str) -> go.Figure:
+    """A bar for each run, with the SD over its fits; baselines are grey."""
+    about, values = HEADLINE[metric], comparison.scores[metric].dropna()
+    bars = go.Bar(
+        x=values.tolist(),
+        y=list(range(len(values))),
+        orientation="h",
+        marker_color=[GREY if name in comparison.baselines else BLUE for name in values.index],
+        error_x={
+            "array": comparison.sd[metric][values.index].tolist(),
+            "visible": comparison.fits > 1,
+        },
+        insidetextfont_color="white",
+        texttemplate=" %{x:.3f}",
+        textposition="auto",
+        insidetextanchor="start",
+        textangle=0,
+        cliponaxis=False,
+        hoverinfo="skip",
+    )
+    figure = go.Figure(bars)
+    name_rows(figure, list(values.index))
+    better = "higher" if about.higher_is_better else "lower"
+    figure.update_xaxes(title=f"{about.title} ({better} is better)")
+    return finish(figure, 100 + 42 * len(values))
+
+
+def baseline_gaps(comparison: Comparison, metric: str) -> go.Figure | None:
+    """Each run's difference from the best baseline; None if no run has one."""
+    baseline, gaps = best_of(comparison, metric, baseline=True), comparison.differences
+    gaps = gaps[(gaps["metric"] == metric) & (gaps["against"] == baseline)].set_index("run")
+    gaps = gaps[~gaps.index.str.startswith(tuple(BASELINES))]
+    if gaps.empty:
+        return None
+    title, colours = "Difference from the best baseline", verdict_colours(gaps["verdict"])
+    return interval_dots(gaps, "difference", title, colours=colours, line_at=0)
+
+
+def reliability_curve(result: Calibration) -> go.Figure:
+    """On the diagonal, a probability means what it says."""
+    bins, figure = result.bins, go.Figure()
+    figure.add_scatter(
+        x=[0, 1], y=[0, 1], mode="lines", line={"color": GREY, "dash": "dot"}, name="Perfect"
+    )
+    figure.add_scatter(
+        x=bins["predicted"].tolist(),
+        y=bins["observed"].tolist(),
+        error_y={
+            "array": (bins["high"] - bins["observed"]).tolist(),
+            "arrayminus": (bins["observed"] - bins["low"]).tolist(),
+            "width": 0,
+        },
+        mode="lines+markers",
+        marker={"color": BLUE, "size": 10},
+        name="This run, with 95% intervals",
+    )
+    for update, title in ((figure.update_xaxes, "Predicted"), (figure.update_yaxes, "Observed")):
+        update(title=title, range=[0, 1.02], tickformat=".0%", showgrid=True)
+    return finish(figure, 420)
+
+
+def correlation_grid(result: Uncertainties) -> go.Figure:
+    """Pearson's r between each two measures."""
+    names = list(result.matrix)
+    grid = go.Heatmap(
+        z=result.matrix.to_numpy().tolist(),
+        x=["<br>".join(name.rsplit(" ", 1)) for name in names],
+        y=names,
+        zmin=-1,
+        zmax=1,
+        colorscale=[[0, PALE_ORANGE], [0.5, PAPER], [1, PALE_BLUE]],
+        textfont_color=INK,
+        showscale=False,
+        texttemplate="%{z:.2f}",
+        hoverinfo="skip",
+        xgap=2,
+        ygap=2,
+    )
+    figure = go.Figure(grid).update_yaxes(autorange="reversed").update_xaxes(tickangle=0)
+    return finish(figure, 110 + 34 * len(names))
+
+
+def outcome_violins(result: Uncertainties, measure: str) -> go.Figure:
+    """One measure's spread among true and false positives and negatives."""
+    figure = go.Figure()
+    for outcome, values in result.items.groupby("outcome", observed=True)[measure]:
+        figure.add_violin(
+            y=values.dropna().tolist(),
+            name=f"{outcome} ({values.count():,})",
+            line_color=RED if outcome.startswith(("False", "Wrong")) else BLUE,
+            box_visible=True,
+            spanmode="hard",
+            points="all" if len(values) < 10 else False,
+            hoverinfo="skip",
+        )
+    return finish(figure.update_yaxes(title=measure), 340, showlegend=False)
+
+
+def loss_curves(curves: Sequence[Sequence[Epoch]], height: int = 280) -> go.Figure:
+    """Training and validation loss; faint lines where an ensemble has a pair for each member."""
+    figure = go.Figure()
+    for member, curve in enumerate(curves):
+        for side, (name, colour) in enumerate({"Training": BLUE, "Validation": RED}.items()):
+            figure.add_scatter(
+                x=list(range(1, len(curve) + 1)),
+                y=[epoch[side] for epoch in curve],
+                mode="lines+markers",
+                name=name,
+                line_color=colour,
+                opacity=1 if len(curves) == 1 else 0.4,
+                legendgroup=name,
+                showlegend=member == 0,
+            )
+    figure.update_xaxes(title="Epoch", dtick=1)
+    figure.update_yaxes(title="Loss of a label", hoverformat=".4f")
+    return finish(figure, height)
+
+
+def routing_curves(curves: pd.DataFrame, budget: float) -> go.Figure:
+    """A line for each way to pick the posts; the higher, the better."""
+    figure = go.Figure()
+    for (way, caught), line in zip(curves.items(), LINES, strict=True):
+        figure.add_scatter(x=curves.index.tolist(), y=caught.tolist(), name=way, line=line)
+    figure.add_vline(budget, line={"color": GREY, "width": 1})
+    figure.update_xaxes(title="Posts reviewed", tickformat=".0%", range=[0, 1])
+    figure.update_yaxes(title="Errors caught", tickformat=".0%", range=[0, 1.02])
+    return finish(figure, 340, hovermode="x unified")

@@ -1,0 +1,94 @@
+"""Which traits a rationale keeps, and which way they push."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from dissensus.evaluation.rationales import Rationales, side_by_side
+from dissensus.figures.style import (
+    BLUE,
+    GREY,
+    INK,
+    PALE_BLUE,
+    PAPER,
+    RED,
+    colour,
+    finish,
+    group_colours,
+    literal,
+    name_rows,
+)
+
+PASSES = "✓"
+MOST_TRAITS = 25
+
+
+def importance_bars(methods: Mapping[str, Rationales]) -> go.Figure:
+    """Traits ranked, a bar for each method, with its range over the seeds."""
+    importance, low, high, passes = (
+        side_by_side(methods, field).head(MOST_TRAITS)
+        for field in ("importance", "low", "high", "passes")
+    )
+    passing, figure = passes.eq(True).any(axis=1), go.Figure()
+    for number, (name, values) in enumerate(importance.items()):
+        figure.add_bar(
+            x=values.tolist(),
+            y=list(range(len(values))),
+            orientation="h",
+            name=literal(name),
+            marker={"color": colour(number), "opacity": [1 if ok else 0.45 for ok in passing]},
+            error_x={
+                "array": (high[name] - values).tolist(),
+                "arrayminus": (values - low[name]).tolist(),
+                "visible": len(methods[str(name)].fits) > 1,
+                "color": GREY,
+                "width": 3,
+            },
+            hovertemplate="%{x:.3f}",
+        )
+    name_rows(figure, [f"{PASSES} {trait}" if ok else trait for trait, ok in passing.items()])
+    figure.update_xaxes(title="Importance", rangemode="tozero")
+    return finish(figure, 120 + (18 + 16 * len(methods)) * len(importance), showlegend=True)
+
+
+def task_grid(tasks: Mapping[str, Rationales]) -> go.Figure:
+    """Traits × tasks."""
+    importance, passes = side_by_side(tasks).head(MOST_TRAITS), side_by_side(tasks, "passes")
+    marks = passes.head(MOST_TRAITS).eq(True).map(lambda ok: f" {PASSES}" if ok else "")
+    grid = go.Heatmap(
+        z=importance.to_numpy().tolist(),
+        text=(importance.map("{:.2f}".format, "ignore") + marks).fillna("").to_numpy().tolist(),
+        texttemplate="%{text}",
+        textfont_color=INK,
+        colorscale=[[0, PAPER], [1, PALE_BLUE]],
+        zmin=0,
+        showscale=False,
+        hoverinfo="skip",
+        xgap=2,
+        ygap=2,
+    )
+    figure = go.Figure(grid)
+    name_rows(figure, list(importance.index))
+    names = [literal(task, 24) for task in importance]
+    figure.update_xaxes(tickvals=list(range(len(names))), ticktext=names, side="top")
+    return finish(figure, 90 + 32 * len(importance))
+
+
+def push_bars(pushes: pd.Series, title: str, *, by_group: bool = False) -> go.Figure:
+    """Signed bars: in their groups' colours, or red for up and blue for down."""
+    colours = [RED if push > 0 else BLUE for push in pushes]
+    if by_group:
+        colours = list(map(group_colours(pushes.index).__getitem__, pushes.index))
+    bars = go.Bar(
+        x=pushes.tolist(),
+        y=list(range(len(pushes))),
+        orientation="h",
+        marker_color=colours,
+        hovertemplate="%{x:+.3f}<extra></extra>",
+    )
+    figure = go.Figure(bars)
+    name_rows(figure, list(pushes.index))
+    reach = 1.1 * max(pushes.abs().max(), 0.02)
+    figure.update_xaxes(title=literal(title, 70), range=[-reach, reach], zeroline=True)
+    return finish(figure, 110 + 34 * len(pushes))

@@ -1,0 +1,1 @@
+"""Findings: records of what an analysis found, and the only English about results."""

@@ -1,0 +1,76 @@
+"""`Finding`: what an analysis found, as a record. Its sentence is only a view of that record."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from string import Formatter
+from typing import Any, Literal
+
+from dissensus.data.wording import count, listing, number, p_value, quoted
+
+Verdict = Literal["found", "not found", "untested", "described"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing that an analysis found. Pages, the command and the report all print its `str`.
+
+    Attributes:
+        kind: what it is about, such as "representation gap".
+        wording: a format string over the fields below and the figures. It never holds a result or
+            a user's text itself, so the record is all that `publish/` needs to look at.
+        verdict: whether a test found the effect, didn't or couldn't be made; or there is no test.
+        trait, groups: the groups of annotators whose names or figures it gives, and their trait.
+        annotator: the one annotator whom it names, if any.
+        figures: its numbers, and any labels, terms or runs that they are about.
+        interval: of its main figure, at 95%.
+        rests_on: the annotators behind its figures; None for all who are in view.
+        items: the items behind it.
+
+    Example:
+        >>> wording = "{groups[0]:quoted} is overruled on {times:count item}."
+        >>> str(Finding("overruled group", wording, groups=["young"], figures={"times": 1200}))
+        '"young" is overruled on 1,200 items.'
+    """
+
+    kind: str
+    wording: str
+    _: KW_ONLY
+    verdict: Verdict = "described"
+    trait: str | None = None
+    groups: Sequence[str] = ()
+    annotator: str | None = None
+    figures: Mapping[str, Any] = field(default_factory=dict)
+    interval: tuple[float, float] | None = None
+    rests_on: Sequence[str] | None = None
+    items: Sequence[str] = ()
+
+    def __str__(self) -> str:
+        low, high = self.interval or (None, None)
+        fields = {"trait": self.trait, "groups": self.groups, "annotator": self.annotator}
+        return _Wording().format(self.wording, **fields, low=low, high=high, **self.figures)
+
+
+Sentence = Finding | str
+
+
+def paragraph(*sentences: Sentence | None) -> str:
+    """Findings and notes one after another, without those that are absent."""
+    return " ".join(str(sentence) for sentence in sentences if sentence)
+
+
+class _Wording(Formatter):
+    """Python's formats, and `quoted`, `listed`, `count NOUN`, `number DIGITS` and `p`.
+
+    The first two take one value or several, and then optionally the most to show.
+    """
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        name, _, argument = format_spec.partition(" ")
+        if name in ("quoted", "listed"):
+            values = [value] if isinstance(value, str) else value
+            return (quoted if name == "quoted" else listing)(values, most=int(argument or 6))
+        if name == "count":
+            return count(int(value), argument)
+        if name == "number":
+            return number(value, int(argument or 2))
+        return p_value(value) if name == "p" else format(value, format_spec)

@@ -1,0 +1,1 @@
+"""Long work in child processes, here or on a Ray cluster."""

@@ -1,0 +1,38 @@
+"""The child process of a time estimate. It reads JSON on stdin, and answers on stdout."""
+
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+from dissensus.data.errors import DissensusError
+from dissensus.data.view import View
+from dissensus.evaluation.splits import Splitting, splits_of
+from dissensus.models.neural.estimate import estimate
+from dissensus.models.settings import Settings
+from dissensus.models.training import Training
+from dissensus.workspace.formats import adapter_for
+from dissensus.workspace.home import Home
+from dissensus.workspace.workspace import Workspace
+
+
+def main(path: str) -> None:
+    """Time each of the settings that `Runs.estimate` asks about."""
+    request = adapter_for(tuple[View, Splitting, list[Settings]])
+    view, splitting, settings = request.validate_json(sys.stdin.read())
+    home, dataset = Home(Path(path)), Workspace(path).open(view, clusterings=False)
+    split = next(splits_of(dataset, splitting))
+    trainings = [
+        Training(split.train, split.validation, each, home.scratch, home.embeddings)
+        for each in settings
+    ]
+    print(
+        json.dumps([asdict(estimate(each, split.held_out, splitting.fits)) for each in trainings])
+    )
+
+
+if __name__ == "__main__":
+    try:
+        main(sys.argv[1])
+    except DissensusError as error:
+        sys.exit(str(error))

@@ -1,0 +1,121 @@
+"""The child process of a job: `python -m dissensus.jobs.worker WORK HOME TICKET ARGUMENT…`."""
+
+import sys
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from filelock import FileLock
+
+from dissensus.clustering.hierarchy import grow_tree
+from dissensus.clustering.validation import validate_by_halves
+from dissensus.clustering.verdict import cluster_shuffles
+from dissensus.data.errors import DissensusError
+from dissensus.data.files import write_arrays, writing
+from dissensus.jobs.process import tune_process
+from dissensus.jobs.training import train
+from dissensus.models.prediction import predict_pool
+from dissensus.models.progress import Clock, Progress, Step
+from dissensus.review.scoring import posts_of
+from dissensus.workspace.clusterings import ClusterJob, ClusterResults
+from dissensus.workspace.home import Home
+from dissensus.workspace.queue import POOL, Queue
+from dissensus.workspace.queues import Queues
+from dissensus.workspace.status import CANCELLED, POLL_SECONDS, Job, Process, Status
+from dissensus.workspace.workspace import Workspace
+
+
+def main(work: str, path: str, ticket: str, name: str, option: str = "") -> None:
+    """Train a run (on Ray, given its address), score a queue, or cluster a crowd by a method."""
+    home, workspace = Home(Path(path)), Workspace(path)
+    if work == "train":
+        run = workspace.runs.get(name)
+        perform(Job(run.folder), partial(train, home, run, option), home.jobs, ticket)
+    elif work == "score":
+        queue = workspace.queues.get(name)
+        perform(queue.job, partial(score, workspace.queues, queue), home.jobs, ticket)
+    else:
+        job = ClusterJob(Path(name), option, home)
+        perform(job, partial(cluster, job), home.jobs, ticket)
+
+
+def score(queues: Queues, queue: Queue, progress: Progress) -> None:
+    """Predict a queue's posts."""
+    pool = predict_pool(queues.run_of(queue).model, posts_of(queue.input), progress)
+    with writing(queue.folder / POOL) as file:
+        write_arrays(file, pool._asdict())
+
+
+def cluster(job: ClusterJob, progress: Progress) -> None:
+    """Grow a crowd's tree, and the trees that its checks need."""
+    labels = job.labels()
+    progress(Step("Clustering the annotators"))
+    tree = grow_tree(labels, job.method)
+    progress(Step("Clustering halves of the items"))
+    halves = validate_by_halves(labels, tree)
+    shuffles = cluster_shuffles(
+        labels, job.method, report=lambda *n: progress(Step("Clustering shuffled labels", *n))
+    )
+    job.store(ClusterResults(tree, halves, shuffles))
+
+
+def perform(job: Job, work: Callable[[Progress], None], line: Path, ticket: str) -> None:
+    """Wait for earlier jobs, do the work, and record how it ended."""
+    tune_process()
+    last, clock = (Step(""), 0.0), Clock()
+
+    def progress(step: Step) -> None:
+        nonlocal last
+        left = clock.seconds_left(step)
+        if step.stage != last[0].stage:
+            print(step.stage, flush=True)
+        elif time.monotonic() - last[1] < POLL_SECONDS:
+            return
+        last = step, time.monotonic()
+        job.report(Status("running", step.stage, step.done, step.total, step.curve, left))
+
+    if job.cancelled.exists():
+        job.report(CANCELLED)
+        return
+    try:
+        with _turn(line, ticket):
+            progress(Step("Starting"))
+            work(progress)
+            job.mark_done()
+    except Exception as error:
+        traceback.print_exc()
+        job.report(Status("failed", _cause(error, job.log)))
+
+
+@contextmanager
+def _turn(line: Path, ticket: str) -> Iterator[None]:
+    """One job at a time for a whole workspace, in the order that they were started."""
+    line.mkdir(exist_ok=True)
+    me = Process.of()
+    mine = line / f"{ticket}_{me.pid}_{me.started}.ticket"
+    mine.touch()
+    try:
+        for earlier in sorted(path for path in line.glob("*.ticket") if path < mine):
+            _, pid, started = earlier.stem.split("_")
+            while earlier.exists() and Process(int(pid), float(started)).find():
+                time.sleep(POLL_SECONDS)
+            earlier.unlink(missing_ok=True)
+        with FileLock(line / "running.lock"):
+            yield
+    finally:
+        mine.unlink(missing_ok=True)
+
+
+def _cause(error: Exception, log: Path) -> str:
+    if isinstance(error, DissensusError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"It couldn't read or write its files: {error.strerror}."
+    return f"Something unexpected went wrong ({type(error).__name__}: {error}). See {log}."
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

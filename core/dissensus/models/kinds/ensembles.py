@@ -1,0 +1,39 @@
+"""Independent classifiers: one on the majority, or one for each annotator, cluster or group."""
+
+import pandas as pd
+
+from dissensus.clustering.clusters import cluster_annotators
+from dissensus.data.dataset import Dataset
+from dissensus.models.neural.architecture import Architecture
+from dissensus.models.neural.network import LayerHead
+from dissensus.models.settings import Settings
+from dissensus.models.voters import Voters
+
+
+def training_clusters(train: Dataset, settings: Settings) -> pd.Series:
+    """Each annotator's cluster, found from the training labels alone."""
+    if isinstance(settings.clustering, str):
+        return cluster_annotators(train, settings.clustering, settings.clusters).as_groups()
+    return settings.clustering.refit(train)
+
+
+def each_annotator(train: Dataset, settings: Settings) -> Voters:
+    """A voter for each annotator (Davani 2022, section 4.2.2)."""
+    return Voters.of_annotators(train, settings.min_labels)
+
+
+def each_cluster(train: Dataset, settings: Settings) -> Voters:
+    """A voter for each cluster, which learns that cluster's own majority (Lo & Basile 2023)."""
+    clusters = training_clusters(train, settings)
+    return Voters.of_groups("cluster", clusters, train, settings.min_labels)
+
+
+def each_group(train: Dataset, settings: Settings) -> Voters:
+    """The same for each demographic group (after Frenda et al. 2023)."""
+    return Voters.of_groups("group", train.groups(settings.trait or ""), train, settings.min_labels)
+
+
+MAJORITY = Architecture(lambda train, settings: Voters.of_everyone(train), LayerHead)
+ENSEMBLE = Architecture(each_annotator, LayerHead, by_vote=True)
+CLUSTER_ENSEMBLE = Architecture(each_cluster, LayerHead, by_vote=True)
+GROUP_ENSEMBLE = Architecture(each_group, LayerHead, by_vote=True)

@@ -1,0 +1,1 @@
+"""Predictors made of a pretrained encoder and a head. These modules need torch."""

@@ -1,0 +1,102 @@
+"""A kind of neural model: who its voters are, what its head is, and how the two are trained."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from dissensus.data.dataset import Dataset
+from dissensus.models import process_group
+from dissensus.models.card import Card, NetworkCard, member_folder
+from dissensus.models.neural import solver
+from dissensus.models.neural.devices import choose_device, out_of_memory_as_advice
+from dissensus.models.neural.features import FrozenFeatures
+from dissensus.models.neural.model import NeuralPredictor
+from dissensus.models.neural.network import Head
+from dissensus.models.neural.plan import TrainingPlan
+from dissensus.models.progress import Step
+from dissensus.models.settings import Settings
+from dissensus.models.thresholds import fit_thresholds, sample_for_thresholds
+from dissensus.models.training import StoredModel, Training, kind_of
+from dissensus.models.voters import Voters
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """A `Kind` that puts a head on a pretrained encoder.
+
+    Attributes:
+        voters: finds them, from the training labels alone.
+        by_vote: whether its predicted majority is its voters' vote, as in the papers.
+        predictor: the class that predicts, and so which optional abilities it has.
+    """
+
+    voters: Callable[[Dataset, Settings], Voters]
+    head: type[Head]
+    by_vote: bool = False
+    predictor: type[NeuralPredictor] = NeuralPredictor
+
+    def fit(self, training: Training) -> Card:
+        """Train. Fine-tuning changes the probabilities, so its thresholds are chosen again."""
+        card = self.fit_weights(training)
+        if not training.settings.fine_tune:
+            return card
+        training.progress(Step("Choosing thresholds"))
+        tuned = self.load(StoredModel(card, training.folder, training.cache, card.settings.device))
+        return replace(card, thresholds=training.card_for(tuned).thresholds)
+
+    def load(self, stored: StoredModel) -> NeuralPredictor:
+        """The model, ready to predict."""
+        return self.predictor(stored, self.head)
+
+    def plan(self, training: Training) -> TrainingPlan:
+        """All that is settled before any weight is learnt."""
+        voters = replace(self.voters(training.train, training.settings), by_vote=self.by_vote)
+        return TrainingPlan.of(training, voters, self.head)
+
+    @out_of_memory_as_advice()
+    def fit_weights(self, training: Training, members: Sequence[int] | None = None) -> Card:
+        """Solve the head on the frozen encoder. Then fine-tune both, or add the validation labels.
+
+        With `members`, only those of an ensemble are fine-tuned, and a later call finds them done.
+        """
+        settings, validation, progress = training.settings, training.validation, training.progress
+        progress(Step("Preparing"))
+        plan, device = self.plan(training), choose_device(settings.device)
+        frozen = FrozenFeatures(plan.encoder, device, training.cache)
+        train_features, validation_features = (
+            frozen.of_posts(part.items, plan.input_format, progress)
+            for part in (training.train, validation)
+        )
+        del frozen
+        network = plan.new_network(train_features)
+        learn = solver.batches_of(network.standardised(train_features), plan.training.targets)
+        check = solver.batches_of(
+            network.standardised(validation_features), plan.validation.targets
+        )
+        curve, strength = solver.train(network, learn, check, settings, progress)
+
+        sample = sample_for_thresholds(validation, plan.voters)
+        rows = validation.items.index.get_indexer(sample.items.index)
+        probabilities = network.probabilities(validation_features[rows])
+        thresholds = fit_thresholds(probabilities, plan.voters, sample)
+
+        tuned, processes = [], 1
+        if settings.fine_tune:
+            from dissensus.models.neural.fine_tuning import tune_members  # Accelerate is slow
+
+            tuned = tune_members(plan, network, strength, training.folder, progress, members)
+            processes = process_group.size()
+        else:
+            solver.solve(network, learn + check, strength)
+            network.save(member_folder(training.folder, 0))
+        width = train_features.shape[1]
+        about = NetworkCard(
+            plan.encoder, width, plan.input_format, plan.traits, processes, curve, tuned
+        )
+        return Card(settings, training.train.scale, plan.voters, thresholds, device.type, about)
+
+
+def architecture_of(settings: Settings) -> Architecture:
+    """That of a model which the catalog calls neural."""
+    kind = kind_of(settings.model)
+    assert isinstance(kind, Architecture)
+    return kind

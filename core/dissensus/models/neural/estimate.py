@@ -1,0 +1,112 @@
+"""How long training will take, from timing a little of each stage on this machine."""
+
+import math
+import time
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+import torch
+
+from dissensus.data.dataset import Dataset
+from dissensus.models import process_group
+from dissensus.models.neural import solver
+from dissensus.models.neural.architecture import architecture_of
+from dissensus.models.neural.devices import choose_device, out_of_memory_as_advice
+from dissensus.models.neural.features import FrozenFeatures, Passage, passages_of
+from dissensus.models.neural.fine_tuning import FineTunedModule, batches_by_length, new_optimiser
+from dissensus.models.neural.model import PASSES_THROUGH_ENCODER
+from dissensus.models.neural.plan import TrainingPlan
+from dissensus.models.progress import Estimate
+from dissensus.models.training import Training
+
+STARTING_SECONDS = 8  # a new process, which imports torch and scores at the end
+USUAL_SOLVES = 14  # the run's own and its baseline's
+SAMPLE = 200
+PROBE_SECONDS = 4
+
+
+@out_of_memory_as_advice()
+def estimate(training: Training, held_out: Dataset, fits: int = 1) -> Estimate:
+    """The cost of so many fits like this one. It takes some seconds, and loads the encoder."""
+    train, validation, settings = training.train, training.validation, training.settings
+    began, device = time.perf_counter(), choose_device(settings.device)
+    plan = architecture_of(settings).plan(training)
+    a_fit = time.perf_counter() - began
+    frozen = FrozenFeatures(plan.encoder, device, training.cache)
+    passages = [
+        set(passages_of(part.items, plan.input_format)) for part in (train, validation, held_out)
+    ]
+    every = sorted(set.union(*passages))
+    a_passage = _seconds_to_encode(frozen, every)
+    encoding = a_passage * (len(every) - len(frozen.cache.get(each.key for each in every)))
+
+    width = frozen.of_posts(train.items.head(1), plan.input_format).shape[1]
+    features = torch.randn(min(len(train.items), 20_000), width, device=device)
+    network = plan.new_network(features)
+    targets = plan.training.targets
+    batch = solver.batches_of(features, targets)[0]
+    a_label = _seconds(lambda: solver.loss_of(network, batch).backward()) / len(batch.label)
+    a_fit += USUAL_SOLVES * solver.ITERATIONS * a_label * len(targets.label)
+
+    megabytes = 0.0
+    if settings.fine_tune:
+        module = FineTunedModule(frozen.encoder, network, plan.input_format)
+        posts = sum(len(np.unique(plan.training.of_voter(v).targets.item)) for v in plan.members)
+        validating = a_passage * len(passages[1]) / len(train.items)
+        a_fit += settings.most_epochs * posts * (_seconds_to_learn(module, plan) + validating)
+        a_fit += a_passage * len(plan.members) * (len(passages[1]) + len(passages[2]))
+        a_fit += a_passage * PASSES_THROUGH_ENCODER * len(passages[2])
+        size = sum(parameter.nbytes for parameter in module.parameters()) / 1e6
+        megabytes = size * (fits * len(plan.members) + 8)  # two resume files, of four sizes each
+    seconds = STARTING_SECONDS + encoding + fits * a_fit
+    return Estimate(seconds, megabytes, device.type, settings.fine_tune)
+
+
+def _seconds_to_encode(frozen: FrozenFeatures, passages: list[Passage]) -> float:
+    sample = pd.Series(passages).sample(min(SAMPLE, len(passages)), random_state=0).tolist()
+    list(frozen.encoder.embed(sample[:2]))  # the first call is slow
+    tokens = [len(each["input_ids"]) for each in frozen.encoder.tokenize(sample)]
+    began, read = time.perf_counter(), 0
+    for places, _ in frozen.encoder.embed(sample):
+        read += len(places) * tokens[places[0]]
+        if time.perf_counter() - began > PROBE_SECONDS / 2:
+            break
+    return (time.perf_counter() - began) / read * float(np.mean(tokens))
+
+
+def _seconds_to_learn(module: FineTunedModule, plan: TrainingPlan) -> float:
+    """For one post. Batches differ in length, so time is counted by the token."""
+    examples, settings = plan.training, plan.settings
+    batches = batches_by_length(examples, settings.batch_size, np.random.default_rng(0))[:40]
+    tokens = [
+        sum(len(each["input_ids"]) for each in module.encoder.tokenize(passages))
+        for passages in (passages_of(examples.posts.iloc[b], plan.input_format) for b in batches)
+    ]
+    typical = int(np.argmin(np.abs(np.array(tokens) - np.mean(tokens))))
+    accelerator = process_group.join(settings.device)
+    prepared, optimiser = accelerator.prepare(module.train(), new_optimiser(module, 0.0))
+
+    def step() -> None:
+        accelerator.backward(prepared(examples, batches[typical])[0])
+        optimiser.step()
+        optimiser.zero_grad()
+
+    seconds = _seconds(step) / tokens[typical] * sum(tokens) / sum(map(len, batches))
+    accelerator.free_memory()
+    return seconds
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    """The quickest of a few tries, after one to warm up."""
+    work()
+    began, best = time.perf_counter(), math.inf
+    for _ in range(3):
+        start = time.perf_counter()
+        work()
+        if torch.accelerator.is_available():
+            torch.accelerator.synchronize()
+        best = min(best, time.perf_counter() - start)
+        if time.perf_counter() - began > PROBE_SECONDS:
+            break
+    return best

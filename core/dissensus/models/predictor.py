@@ -1,0 +1,81 @@
+"""What a model must do to be evaluated, routed, queued and put before a jury.
+
+`Predictor` is all that is required. The other protocols are optional abilities, which a caller
+asks for with `isinstance`.
+"""
+
+from typing import NamedTuple, Protocol, runtime_checkable
+
+import numpy as np
+import pandas as pd
+
+from dissensus.data.dataset import Dataset
+from dissensus.data.scale import Scale
+from dissensus.models.progress import Progress
+from dissensus.models.voters import Voters
+
+
+@runtime_checkable
+class Predictor(Protocol):
+    """Anything that says how likely each of its voters is to give a post each label.
+
+    Attributes:
+        scale: the labels.
+        voters: whom it predicts: annotators, clusters, groups, or everyone as one.
+    """
+
+    scale: Scale
+    voters: Voters
+
+    def probabilities(self, posts: pd.DataFrame) -> np.ndarray:
+        """Posts × voters × labels, for one post or more with `text` and optionally `context`."""
+
+
+@runtime_checkable
+class ReadsTraits(Protocol):
+    """It can predict an annotator whom it has never seen, from the traits in `trait_names`."""
+
+    trait_names: list[str]
+
+    def probabilities_from_traits(self, posts: pd.DataFrame, traits: pd.DataFrame) -> np.ndarray:
+        """Posts × annotators × labels, given a row of traits for each annotator."""
+
+
+@runtime_checkable
+class EncodesText(Protocol):
+    """It turns posts into feature vectors, on which other models can be fitted."""
+
+    def features(self, posts: pd.DataFrame) -> np.ndarray:
+        """Posts × features."""
+
+
+@runtime_checkable
+class HasDropout(Protocol):
+    """It can say how far a prediction moves under noise (Gal & Ghahramani 2016)."""
+
+    def dropout_variance(
+        self, posts: pd.DataFrame, *, through_encoder: bool, progress: Progress
+    ) -> np.ndarray:
+        """For each post, the variance of its first voter's probabilities, summed over labels."""
+
+
+class Rationale(NamedTuple):
+    """A row for each annotation, and a column for each of the predictor's `trait_names`.
+
+    Attributes:
+        weight: the gate's chance, or the saliency. Its mean is the trait's importance.
+        kept: whether the classifier read the trait.
+        push: also × labels: how far each probability is from where it would be without the trait.
+    """
+
+    weight: np.ndarray
+    kept: np.ndarray
+    push: np.ndarray
+
+
+@runtime_checkable
+class GivesRationales(ReadsTraits, Protocol):
+    """It can say what each trait added to each label (Davani 2022, chapter 5)."""
+
+    def rationale(self, dataset: Dataset) -> Rationale:
+        """For a dataset's annotations, whether or not it has seen their annotators."""

@@ -1,1 +1,0 @@
-"""Fine-tuning the encoder and the head together."""

@@ -1,0 +1,100 @@
+"""A model's voters: the annotators, clusters or groups whose labels it predicts."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from dissensus.agreement.majority import NO_MAJORITY, majority_codes, winners
+from dissensus.data.dataset import Dataset, tally
+from dissensus.data.traits import natural_order
+
+UNSEEN = -1
+EVERYONE = "everyone"
+
+
+class Targets(NamedTuple):
+    """The labels to learn, as positions in the dataset's items, the voters and the scale."""
+
+    item: np.ndarray
+    voter: np.ndarray
+    label: np.ndarray
+
+
+@dataclass(frozen=True)
+class Voters:
+    """Whom a model predicts, and how their predictions make a majority.
+
+    Attributes:
+        noun: what a voter is: "annotator", "cluster", "group" or `EVERYONE`.
+        names: in the order of the model's probabilities.
+        voter_of: the voter that stands for each annotator seen in training.
+        left_out: voters with too few training labels to take part in the predicted majority.
+        learn_majority: whether a voter learns its members' majority, or each of their labels.
+        by_vote: whether each voter casts one vote, as in the papers, or probabilities are added up.
+    """
+
+    noun: str
+    names: list[str]
+    voter_of: dict[str, str]
+    left_out: list[str] = field(default_factory=list)
+    learn_majority: bool = True
+    by_vote: bool = False
+
+    @classmethod
+    def of_everyone(cls, train: Dataset) -> "Voters":
+        """A single voter, the majority."""
+        return cls(EVERYONE, [EVERYONE], dict.fromkeys(train.annotators.index, EVERYONE))
+
+    @classmethod
+    def of_annotators(cls, train: Dataset, min_labels: int = 0) -> "Voters":
+        """A voter for each annotator."""
+        return cls.of_groups("annotator", train.annotators.index.to_series(), train, min_labels)
+
+    @classmethod
+    def of_groups(
+        cls,
+        noun: str,
+        groups: pd.Series,
+        train: Dataset,
+        min_labels: int,
+        learn_majority: bool = True,
+    ) -> "Voters":
+        """A voter for each group. If none has enough labels, the better-trained half takes part."""
+        voter_of = groups.dropna().astype("str").to_dict()
+        names = sorted(set(voter_of.values()), key=natural_order)
+        voters = cls(noun, names, voter_of, learn_majority=learn_majority)
+        labels = np.bincount(voters.targets(train).voter, minlength=len(names))
+        enough = min_labels if labels.max() >= min_labels else np.median(labels)
+        return replace(voters, left_out=np.array(names)[labels < enough].tolist())
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """How many annotators each voter speaks for; 0 if it is left out."""
+        sizes = pd.Series(list(self.voter_of.values())).value_counts().reindex(self.names)
+        return sizes.fillna(1).mask(sizes.index.isin(self.left_out), 0).to_numpy(float)
+
+    def index(self, annotators: pd.Series | pd.Index) -> np.ndarray:
+        """The position of each annotator's voter, or `UNSEEN`."""
+        return pd.Index(self.names).get_indexer(annotators.map(self.voter_of))
+
+    def targets(self, dataset: Dataset) -> Targets:
+        """Each voter's own majority on each item, under the dataset's tie rule."""
+        if self.noun == EVERYONE:
+            label = majority_codes(dataset)
+            item = np.flatnonzero(label != NO_MAJORITY)
+            return Targets(item, np.zeros_like(item), label[item])
+        item, annotator, label = dataset.codes
+        voter = self.index(dataset.annotators.index)[annotator]
+        item, voter, label = (column[voter != UNSEEN] for column in (item, voter, label))
+        if not self.learn_majority:
+            return Targets(item, voter, label)
+        pairs, pair = np.unique(item * len(self) + voter, return_inverse=True)
+        label = winners(tally(pair, label, (len(pairs), len(dataset.scale))), dataset.ties)
+        item, voter = np.divmod(pairs[label != NO_MAJORITY], len(self))
+        return Targets(item, voter, label[label != NO_MAJORITY])

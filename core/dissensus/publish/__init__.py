@@ -1,0 +1,1 @@
+"""What leaves the workspace, and the one rule on what it may show."""

@@ -1,0 +1,65 @@
+"""Labels in the forms that people release or train on, a table each."""
+
+import numpy as np
+import pandas as pd
+
+from dissensus.agreement.items import describe_votes, texts_of
+from dissensus.agreement.majority import NO_MAJORITY, firmness, majority_labels, winners
+from dissensus.agreement.significance import MIN_GROUP
+from dissensus.data.dataset import Dataset
+from dissensus.data.errors import DissensusError
+
+DRAWS = 4000
+
+
+def majority_table(dataset: Dataset) -> pd.DataFrame:
+    """Each item's `majority` (empty if tied), its `firmness`, and its votes for each label."""
+    firm = firmness(dataset).rename(columns={"state": "firmness"})[["firmness", "holds"]]
+    parts = [majority_labels(dataset), firm, dataset.votes().add_prefix("votes_")]
+    return texts_of(dataset).join(parts)
+
+
+def soft_table(dataset: Dataset) -> pd.DataFrame:
+    """Each item's number of `votes`, and each label's share of them."""
+    size = dataset.votes().sum(axis=1).rename("votes")
+    return texts_of(dataset).join([size, dataset.vote_shares().add_prefix("share_")])
+
+
+def group_table(dataset: Dataset, trait: str) -> pd.DataFrame:
+    """For each item and each group that saw it: its `majority`, `votes`, and each label's share.
+
+    A group's own majority needs two votes. Groups of under five annotators are left out, since
+    their labels would be those of people who can be named.
+    """
+    groups = dataset.groups(trait)
+    groups = groups.where(groups.groupby(groups, observed=True).transform("size") >= MIN_GROUP)
+    if groups.isna().all():
+        raise DissensusError(f'No group of "{trait}" has {MIN_GROUP} annotators.')
+    rows = dataset.annotations[["item", "label"]].assign(
+        group=groups.array[dataset.codes.annotator]
+    )
+    votes = rows.groupby(["item", "group", "label"], observed=True).size().unstack(fill_value=0)
+    votes = votes.reindex(columns=list(dataset.scale.labels), fill_value=0)
+    size = votes.sum(axis=1)
+    winner = np.where(size > 1, winners(votes.to_numpy(), dataset.ties), NO_MAJORITY)
+    table = pd.DataFrame(
+        {"majority": pd.Categorical.from_codes(winner, votes.columns), "votes": size}
+    )
+    return table.join(votes.div(size, axis=0).add_prefix("share_")).join(texts_of(dataset))
+
+
+def worth_another_label(dataset: Dataset) -> pd.DataFrame:
+    """The labelled items, first those where more labels would do most.
+
+    `worth` is the share of all annotators by which the true favourite is expected to beat the
+    label now in the lead, given the votes and a flat prior. A 1–1 tie ranks above a 6–6 one,
+    which more labels would only confirm as a split.
+    """
+    votes = dataset.votes()
+    votes = votes[votes.any(axis=1)]
+    patterns, which = np.unique(-np.sort(-votes.to_numpy(), axis=1), axis=0, return_inverse=True)
+    prior = 2 / len(dataset.scale)  # two votes' worth, however many labels there are
+    shares = (np.random.default_rng(0).dirichlet(each + prior, DRAWS) for each in patterns)
+    worth = np.array([(draws.max(axis=1) - draws[:, 0]).mean() for draws in shares])[which]
+    table = texts_of(dataset).loc[votes.index].assign(votes=describe_votes(votes), worth=worth)
+    return table.sort_values("worth", ascending=False, kind="stable")

@@ -1,0 +1,96 @@
+"""Every annotator's labels, made fit to publish (Davani 2022, chapter 2)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from dissensus.agreement.items import texts_of
+from dissensus.agreement.significance import MIN_GROUP
+from dissensus.data.dataset import KEYS, Dataset
+from dissensus.data.errors import unknown
+from dissensus.data.traits import MISSING, as_groups, binned
+from dissensus.data.wording import count, quoted
+from dissensus.publish.privacy import PublicTrait
+
+
+@dataclass(frozen=True)
+class AnnotatorRelease:
+    """A row for each label, under pseudonyms that no other release shares.
+
+    Attributes:
+        unique: how many annotators have a combination of traits that nobody else has.
+        unique_without: how many that would be without each trait.
+        flattened: the traits of which merging small groups has left a single value.
+        rare: how many have a combination that fewer than five have.
+    """
+
+    labels: pd.DataFrame
+    annotators: int
+    unique: int
+    unique_without: pd.Series
+    flattened: list[str]
+    rare: int
+
+    def describe(self) -> str:
+        """The risk that is left, and what would lower it most."""
+        lost = f" Merging small groups leaves one value of {quoted(self.flattened)}."
+        return self._risk() + lost * bool(self.flattened)
+
+    def _risk(self) -> str:
+        everyone = count(self.annotators, "annotator")
+        if not self.unique:
+            few = f", but {self.rare:,} share theirs with under {MIN_GROUP - 1} others"
+            return f"None of the {everyone} has a unique profile{few * bool(self.rare)}."
+        trait = self.unique_without.idxmin()
+        return (
+            f"{self.unique:,} of {everyone} still have a unique profile, so anyone who knows their "
+            f'traits can find their labels. Without "{trait}" it would be '
+            f"{self.unique_without[trait]:,}."
+        )
+
+
+def annotator_release(dataset: Dataset, traits: list[str] | None = None) -> AnnotatorRelease:
+    """With these traits, by default all. Other columns, such as times, are left out.
+
+    The pseudonyms take no seed, on purpose: one could be used to undo them.
+    """
+    traits = dataset.traits if traits is None else list(dict.fromkeys(traits))
+    for trait in set(traits) - set(dataset.traits):
+        raise unknown("trait", trait, dataset.traits)
+    people = dataset.annotators[traits].apply(_coarse) if traits else dataset.annotators[[]]
+    numbers = np.random.default_rng().permutation(len(people)) + 1
+    names = pd.Series(
+        [f"a{n:0{len(str(len(people)))}}" for n in numbers], people.index, dtype="str"
+    )
+    rows = dataset.annotations[KEYS].join(texts_of(dataset), on="item")
+    rows = rows.join(people, on="annotator", suffixes=("", " (trait)"))
+    rows = rows.assign(annotator=rows["annotator"].map(names))
+    return AnnotatorRelease(
+        rows.sort_values(["item", "annotator"], ignore_index=True),  # or the order would tell
+        len(people),
+        _among_fewer_than(2, people),
+        pd.Series(
+            {trait: _among_fewer_than(2, people.drop(columns=trait)) for trait in traits}, dtype=int
+        ),
+        [t for t in traits if people[t].nunique() <= 1 < dataset.annotators[t].nunique()],
+        _among_fewer_than(MIN_GROUP, people),
+    )
+
+
+def _coarse(trait: pd.Series) -> pd.Series:
+    """Numbers in thirds, and groups merged until none has under five annotators."""
+    groups = as_groups(trait)
+    if pd.api.types.is_numeric_dtype(trait) and trait.nunique() > 3:
+        cuts = trait.quantile([1 / 3, 2 / 3], interpolation="higher")
+        cuts = cuts.clip(lower=trait[trait > trait.min()].min())  # no empty first third
+        groups = binned(trait, cuts.unique())
+    names = PublicTrait.of_groups(groups, trait).pooled.astype("str")
+    return names.mask(names == MISSING)
+
+
+def _among_fewer_than(size: int, people: pd.DataFrame) -> int:
+    if people.columns.empty:
+        return 0
+    profiles = people.value_counts(dropna=False)
+    return int(profiles[profiles < size].sum())

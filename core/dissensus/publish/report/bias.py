@@ -1,0 +1,72 @@
+"""How posts that mention social groups are labelled and predicted. It takes no encoder."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from dissensus.bias import lexicon, studies
+from dissensus.bias.terms import disagreement_contrasts, measure_terms, term_errors
+from dissensus.data.dataset import Dataset
+from dissensus.data.errors import DissensusError
+from dissensus.data.wording import quoted
+from dissensus.figures.bias import term_rate_dots
+from dissensus.findings.bias import (
+    A_POINT,
+    NO_CAUSE,
+    contrast_findings,
+    disagreement_finding,
+    effect_findings,
+    error_findings,
+    terms_finding,
+)
+from dissensus.publish.report.blocks import Block, Bullets, Chart, Facts, Text, or_why_not
+from dissensus.publish.report.inputs import ReportInputs
+
+
+def bias_section(inputs: ReportInputs) -> Iterator[Block]:
+    """The built-in terms' rates, the main run's errors on them, and the annotators' ratings."""
+    inputs.require_text()
+    scale = inputs.dataset.scale
+    positive = scale.upper_half if scale.kind == "ordinal" else None
+    rates = measure_terms(inputs.dataset, positive=positive)
+    yield Text(terms_finding(rates), "finding")
+    if len(rates.counts):
+        yield from _chart(rates.label_rate, "Label rate")
+        contrasts = contrast_findings(disagreement_contrasts(rates))
+        yield Text(" ".join([disagreement_finding(rates), *contrasts]))
+        yield from _chart(rates.disagreement, "Disagreement")
+        yield from or_why_not(_errors(inputs, positive))
+    if rates.dataset.ratings is not None:
+        yield from or_why_not(_ratings(rates.dataset))
+    yield Text(f"{NO_CAUSE} That test and the encoder's stereotypes are on the Bias page.", "note")
+    yield Facts(
+        {
+            "Terms": f"{len(lexicon.TERMS)}. {lexicon.PROVENANCE}",
+            "Counted as positive": quoted(positive or filter(None, [scale.positive])) or "none",
+            "Seed": 0,
+        }
+    )
+
+
+def _errors(inputs: ReportInputs, positive: tuple[str, ...] | None) -> Iterator[Block]:
+    if inputs.dataset.scale.kind == "nominal":
+        raise DissensusError(
+            "To count a model's errors by term, choose positive labels on the Bias page."
+        )
+    if not inputs.runs:
+        raise DissensusError("To count a model's errors by term, train one on the Models page.")
+    run = inputs.main_run
+    errors = term_errors(run.results.model, lexicon.TERMS, positive)
+    yield Bullets(f"The held-out errors of {quoted([run.name])}", error_findings(errors))
+
+
+def _ratings(dataset: Dataset) -> Iterator[Block]:
+    yield Bullets(
+        "The annotators' own ratings of social groups",
+        effect_findings(studies.annotator_study(dataset), A_POINT),
+    )
+
+
+def _chart(rates: pd.DataFrame, title: str) -> Iterator[Block]:
+    if figure := term_rate_dots(rates, title):
+        yield Chart(figure, "By term, with its posts. Orange is clearly above the other posts.")

@@ -1,0 +1,142 @@
+"""What a section is made of. Everything here is plain text, which the template escapes."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, NamedTuple
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from dissensus.data.errors import DissensusError
+from dissensus.data.wording import number, quoted
+from dissensus.findings.record import Sentence
+
+WITHHELD = "withheld"
+
+
+@dataclass(frozen=True)
+class Text:
+    """A paragraph or a heading. Those that say what is "withheld" are listed again at the end."""
+
+    kind: ClassVar = "text"
+    words: Sentence
+    style: Literal["plain", "heading", "finding", "note", "missing", "withheld"] = "plain"
+
+
+@dataclass(frozen=True)
+class Bullets:
+    """Sentences under a title."""
+
+    kind: ClassVar = "bullets"
+    title: str
+    sentences: Sequence[Sentence]
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Named values, such as the settings behind a section."""
+
+    kind: ClassVar = "facts"
+    facts: Mapping[str, object]
+    title: str = "Settings"
+
+
+@dataclass(frozen=True)
+class Question:
+    """A part of the data statement: what the data shows, and a space for what it can't."""
+
+    kind: ClassVar = "question"
+    title: str
+    known: Sequence[str]
+    prompt: str
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A figure, and the words that stand under it."""
+
+    kind: ClassVar = "chart"
+    figure: go.Figure
+    caption: str
+
+    @property
+    def content(self) -> dict[str, Any]:
+        """The figure for plotly.js, without whichever theme this process has."""
+        content = json.loads(self.figure.to_json())
+        content["layout"].pop("template", None)
+        return content
+
+
+class Column(NamedTuple):
+    """A table's heading, and how to write a value under it; None for words."""
+
+    title: str
+    write: Callable[[Any], str] | None = None
+
+    def cell(self, value: Any) -> str:
+        """A value as text; a dash if it is undefined."""
+        if isinstance(value, str):
+            return value
+        return "–" if pd.isna(value) else (self.write or str)(value)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of text, each beginning with its name."""
+
+    kind: ClassVar = "table"
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[str]]
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, index: str, **columns: Column) -> "Table":
+        """A frame's index under a heading, and only the columns that are named."""
+        rows = [
+            [str(name), *map(Column.cell, columns.values(), values)]
+            for name, *values in frame[list(columns)].itertuples()
+        ]
+        return cls([Column(index), *columns.values()], rows)
+
+
+Block = Text | Bullets | Facts | Question | Chart | Table
+
+
+class Section(NamedTuple):
+    """A numbered part of the report."""
+
+    title: str
+    blocks: Sequence[Block]
+
+
+def whole(title: str) -> Column:
+    """A column of counts."""
+    return Column(title, "{:,.0f}".format)
+
+
+def decimal(title: str, digits: int = 3) -> Column:
+    """A column of statistics."""
+    return Column(title, lambda value: number(value, digits))
+
+
+def percent(title: str) -> Column:
+    """A column of shares."""
+    return Column(title, "{:z.1%}".format)
+
+
+def p_column(title: str) -> Column:
+    """A column of p-values."""
+    return Column(title, lambda p: "< 0.001" if p < 0.001 else number(p, 3))
+
+
+def names_any(sentence: str, groups: Iterable[str]) -> bool:
+    """Whether a finding names one of these groups."""
+    return any(quoted([group]) in sentence for group in groups)
+
+
+def or_why_not(blocks: Iterator[Block]) -> Iterator[Block]:
+    """As many of the blocks as can be had, and then the reason why there are no more."""
+    try:
+        yield from blocks
+    except DissensusError as error:
+        yield Text(str(error), "missing")

@@ -1,0 +1,160 @@
+"""Schools of thought among the annotators, and whether they are real."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import pandas as pd
+
+from dissensus.agreement.annotators import read_annotators
+from dissensus.agreement.significance import MIN_GROUP
+from dissensus.clustering.clusters import Clustering, SavedClustering, cluster_annotators
+from dissensus.clustering.representations import METHODS
+from dissensus.clustering.verdict import LINKED, judge_clusters
+from dissensus.data.dataset import Dataset
+from dissensus.data.errors import DissensusError
+from dissensus.data.traits import MISSING
+from dissensus.data.view import Selection
+from dissensus.data.wording import count, listing, number, p_value, quoted
+from dissensus.figures.bars import stacked
+from dissensus.figures.style import group_colours
+from dissensus.findings.clusters import (
+    careless_finding,
+    links_finding,
+    sizes_finding,
+    verdict_finding,
+)
+from dissensus.publish.privacy import withheld
+from dissensus.publish.report.blocks import (
+    Block,
+    Chart,
+    Column,
+    Facts,
+    Table,
+    Text,
+    decimal,
+    or_why_not,
+    p_column,
+    whole,
+)
+from dissensus.publish.report.inputs import ReportInputs
+
+CHECKS = (
+    "Stability is how alike the clusters from two halves of the items are, where 1 is the same. "
+    "Held-out gain is the share of disagreement on unseen items that the clusters predict."
+)
+
+
+def clusters_section(inputs: ReportInputs) -> Iterator[Block]:
+    """Each saved clustering; if there is none, the one that the Clusters page opens with."""
+    inputs.require_annotators()
+    for saved in inputs.clusterings:
+        yield Text(quoted([saved.name]), "heading")
+        yield from or_why_not(_saved(inputs, saved))
+    if not inputs.clusterings:
+        found = cluster_annotators(inputs.dataset)
+        yield from _clustering(inputs, inputs.dataset, found, SavedClustering.of("", found))
+        yield Text(
+            "No clustering is saved, so this is the default one, with k chosen on held-out labels. "
+            "Save others on the Clusters page to report them instead.",
+            "note",
+        )
+
+
+def _saved(inputs: ReportInputs, saved: SavedClustering) -> Iterator[Block]:
+    dataset = saved.selection.apply(inputs.dataset)
+    found = cluster_annotators(dataset, saved.method, saved.k, seed=saved.seed)
+    if found.clusters.map(dict(enumerate(saved.names, start=1))).to_dict() != saved.members:
+        raise DissensusError(
+            "Its settings no longer give the clusters that were saved, so they can't be checked. "
+            "Cluster the annotators again, and save the result."
+        )
+    yield from _clustering(inputs, dataset, found, saved)
+
+
+def _clustering(
+    inputs: ReportInputs, dataset: Dataset, found: Clustering, saved: SavedClustering
+) -> Iterator[Block]:
+    verdict, title = judge_clusters(dataset, found, seed=saved.seed), METHODS[saved.method].title
+    members = pd.Series(saved.members)
+    sizes = members.value_counts().reindex(saved.names)
+    hidden = withheld(sizes)
+    shown = replace(found, clusters=found.clusters[~members.isin(hidden)])
+    sentences = [
+        f"{title} gives {count(found.k, 'cluster')}." if hidden else sizes_finding(found),
+        verdict_finding(found, verdict),
+        careless_finding(shown, read_annotators(dataset)),
+    ]
+    yield Text(" ".join(sentences).strip(), "finding")
+    if found.k > 1:
+        yield Text(
+            f"Against shuffled labels {p_value(verdict.shuffle_p)}; stability "
+            f"{number(verdict.stability)}; held-out gain {number(verdict.gain, 3)}."
+        )
+        yield Text(CHECKS, "note")
+        yield from _sizes(sizes, hidden, saved)
+    if found.k > 1 and dataset.traits:
+        yield Text(links_finding(verdict) or "No trait can be tested against them.")
+        yield Table.of(
+            verdict.traits,
+            "Trait",
+            ari=decimal("ARI"),
+            ami=decimal("AMI"),
+            corrected_p=p_column("Corrected p"),
+            reading=Column("Reading"),
+        )
+        yield Text("ARI and AMI are 0 by chance, and 1 if a trait matches the clusters.", "note")
+        for trait in verdict.traits.index[verdict.traits["reading"] == LINKED]:
+            yield from _composition(inputs, trait, saved, hidden)
+    filters = _filters(saved.selection, dataset)
+    yield Facts({"Method": title, "k": found.k, "Filters": filters, "Seed": saved.seed})
+
+
+def _sizes(sizes: pd.Series, hidden: list[str], saved: SavedClustering) -> Iterator[Block]:
+    titles = {name: _numbered(n, name) for n, name in enumerate(saved.names, start=1)}
+    if len(shown := sizes.drop(hidden).rename(titles)):
+        yield Table.of(shown.to_frame("size"), "Cluster", size=whole("Annotators"))
+    if hidden:
+        yield Text(
+            f"In {_called(saved)}, the clusters of {count(sizes[hidden].sum(), 'annotator')} "
+            f"aren't listed, since some have fewer than {MIN_GROUP} members.",
+            "withheld",
+        )
+
+
+def _composition(
+    inputs: ReportInputs, trait: str, saved: SavedClustering, hidden: list[str]
+) -> Iterator[Block]:
+    """Those whom a filter left out count as one more row, which the totals would give away."""
+    groups = inputs.traits[trait].pooled
+    clusters = pd.Series(saved.members).reindex(groups.index, fill_value=MISSING)
+    cells = pd.crosstab(clusters, groups)
+    private = withheld(cells, [*hidden, MISSING])
+    shown = cells.loc[[name for name in saved.names if name not in private]]
+    if len(shown) and inputs.traits[trait].shown:
+        figure = stacked(shown, group_colours(groups.cat.categories), "%{x}")
+        yield Chart(figure.update_xaxes(title="Annotators"), f"Clusters by {quoted([trait])}.")
+    if left_out := len(saved.names) - len(shown):
+        yield Text(
+            f"In {_called(saved)}, the make-up by {quoted([trait])} of {left_out:,} of "
+            f"{count(len(saved.names), 'cluster')} would give away a count under {MIN_GROUP}.",
+            "withheld",
+        )
+
+
+def _numbered(cluster: int, name: str) -> str:
+    """The findings call a cluster by its number."""
+    return name if name == f"Cluster {cluster}" else f"Cluster {cluster}: {name}"
+
+
+def _called(saved: SavedClustering) -> str:
+    return quoted([saved.name]) if saved.name else "the default clustering"
+
+
+def _filters(selection: Selection, dataset: Dataset) -> str:
+    """A column of the annotations may hold annotators' ids, so its values aren't given."""
+    public = [*dataset.items, dataset.condition]
+    where = {column: values for column, values in selection.where.items() if column in public}
+    parts = [replace(selection, where=where).describe()]
+    if others := [column for column in selection.where if column not in where]:
+        parts.append(f"some values of {listing(others)}")
+    return "; ".join(filter(None, parts)) or "none"

@@ -1,0 +1,1 @@
+"""Serving other people: sign-in and workshops."""

@@ -1,0 +1,111 @@
+"""The page's controls, and the results that its parts share."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+import streamlit as st
+
+from dissensus.agreement.kappa import Agreement, Rules
+from dissensus.agreement.release import Release, TraitSplit, judge_release, split_by
+from dissensus.agreement.significance import MIN_GROUP
+from dissensus.data.dataset import Dataset
+from pages.widgets import cached, state, text
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """A filtered dataset, under some rules, split by up to two traits."""
+
+    dataset: Dataset
+    rules: Rules
+    trait: str | None
+    crossed_with: str | None
+    min_group: int
+
+    @property
+    def agreement(self) -> Agreement:
+        return cached.measure_agreement(self.dataset, **vars(self.rules))
+
+    @property
+    def release(self) -> Release:
+        return _release(self.dataset, self.rules, self.min_group, self.agreement)
+
+    @property
+    def groups(self) -> pd.Series | None:
+        return self.dataset.groups(self.trait, self.crossed_with) if self.trait else None
+
+    @property
+    def split(self) -> TraitSplit:
+        return _split(self.dataset, self.rules, self.trait, self.crossed_with, self.min_group, self)
+
+    def groups_or_advice(self) -> pd.Series | None:
+        """The groups; if there are none, says how to get some."""
+        groups = self.groups
+        if groups is not None and groups.notna().any():
+            return groups
+        if self.dataset.traits:
+            text.inform("Choose a trait that these annotators have under Split by.")
+        else:
+            text.inform(
+                "This needs annotator traits. Import an annotator file, or save a clustering."
+            )
+        return None
+
+
+def choose_analysis(dataset: Dataset) -> Analysis:
+    """The row of controls."""
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        trait = state.choose_trait("Split by", dataset, none="Nobody: show everyone")
+        others = [name for name in dataset.traits if trait and name != trait]
+        second = (
+            st.selectbox("And by", others, None, placeholder="Nothing", width=160)
+            if others
+            else None
+        )
+        rules, min_group = _choose_rules(dataset)
+    return Analysis(dataset, rules, trait, second, min_group)
+
+
+@cached.cached("Testing every trait")
+def _release(dataset: Dataset, rules: Rules, min_group: int, _agreement: Agreement) -> Release:
+    return judge_release(dataset, _agreement, min_group=min_group)
+
+
+@cached.cached("Comparing the groups")
+def _split(
+    dataset: Dataset,
+    rules: Rules,
+    trait: str | None,
+    crossed_with: str | None,
+    min_group: int,
+    _analysis: Analysis,
+) -> TraitSplit:
+    return split_by(
+        dataset, _analysis.agreement, _analysis.release, trait or "", crossed_with, min_group
+    )
+
+
+def _choose_rules(dataset: Dataset) -> tuple[Rules, int]:
+    """The rules for a kappa, and the smallest group to test."""
+    own_vote = st.segmented_control(
+        "Own vote",
+        ["Counts", "Left out"],
+        default="Counts",
+        required=True,
+        help="The released label includes each annotator's own vote, which flatters everyone. "
+        "Leave it out to compare them with the others only.",
+        key="rules:own-vote",
+        persist_state="session",
+    )
+    with st.popover("Minimums"):
+        min_items = st.number_input(
+            "Fewest items for a kappa",
+            1,
+            value=Rules.min_items,
+            key="rules:items",
+            persist_state="session",
+        )
+        min_group = st.number_input(
+            "Smallest group to test", 2, value=MIN_GROUP, key="rules:group", persist_state="session"
+        )
+    return Rules(dataset.ties, own_vote == "Counts", min_items), min_group

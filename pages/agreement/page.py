@@ -1,0 +1,28 @@
+"""Agreement: whom the majority label leaves out, and whether that is a particular group."""
+
+from functools import partial
+
+import streamlit as st
+
+from pages.agreement import annotators, groups, majority
+from pages.agreement.analysis import choose_analysis
+from pages.widgets import show, state, view
+
+dataset = view.dataset()
+state.require_overlap(dataset)
+headline = st.container()
+analysis = choose_analysis(dataset)
+with headline:
+    majority.show_release(analysis)
+
+sections = {
+    "Representation": partial(majority.show_representation, analysis),
+    "All traits": partial(groups.show_traits, analysis),
+    "Labels by group": partial(groups.show_rates, analysis),
+    "Who was asked": partial(groups.show_coverage, analysis),
+    "What is erased": partial(groups.show_erased, analysis),
+    "Annotators": partial(annotators.show, analysis),
+}
+if len(view.task_names()) > 1:
+    sections["Tasks side by side"] = partial(majority.show_tasks, analysis.rules)
+show.tabs(sections, "agreement")

@@ -1,0 +1,1 @@
+"""The Bias page, and its parts."""

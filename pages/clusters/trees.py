@@ -1,0 +1,146 @@
+"""The dendrograms with their verdicts, and portraits of the annotators picked in them."""
+
+from collections.abc import Callable, Iterable
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from dissensus.clustering.clusters import Clustering
+from dissensus.clustering.representations import METHODS, MOST_TO_PAIR
+from dissensus.clustering.validation import MOST_K
+from dissensus.clustering.verdict import Kind, Verdict
+from dissensus.data.dataset import Dataset
+from dissensus.data.wording import count, listing, number, p_value
+from dissensus.figures.clusters import dendrogram
+from dissensus.findings.clusters import TITLES, links_finding, sizes_finding, verdict_finding
+from pages.clusters import analysis
+from pages.widgets import show, text
+from pages.widgets.show import download, table
+
+BADGES: dict[Kind, str] = {
+    "camps": "green",
+    "loose camps": "blue",
+    "strictness": "blue",
+    "loose strictness": "orange",
+    "none": "gray",
+}
+CHECKS = (
+    "**Shuffle**: whether labels dealt out at random within each item cluster as well. "
+    "**Stability**: how alike the clusters from two halves of the items are (ARI; 1 is the same). "
+    "**Held-out gain**: the share of disagreement on unseen items that the clusters predict."
+)
+
+
+def show_tree(dataset: Dataset, method: str) -> Clustering:
+    """One method's tree, cut where its slider says."""
+    about = METHODS[method]
+    st.subheader(about.title, help=about.summary, anchor=False)
+    tree, default = analysis.tree(dataset, method), analysis.default_k(dataset, method)
+    if tree.most_clusters == 1:
+        text.inform("These annotators can't be told apart by their labels.")
+        return analysis.clustering(dataset, method, 1)
+    k = st.slider(
+        "Number of clusters",
+        1,
+        min(MOST_K, tree.most_clusters),
+        default,
+        help="It starts at "
+        + ("the paper's choice." if about.from_paper else "the held-out choice."),
+        key=f"k:{method}:{dataset.fingerprint}",
+        persist_state="session",
+    )
+    clustering = analysis.clustering(dataset, method, k)
+    selectable_chart(dendrogram(clustering), f"dendrogram-{method}", dataset, tree.under, "points")
+    return clustering
+
+
+def show_verdict(dataset: Dataset, clustering: Clustering, verdict: Verdict | None) -> None:
+    """The verdict, and the three checks behind it."""
+    tree = clustering.tree
+    if verdict and clustering.k > 1:
+        st.markdown(f":{BADGES[verdict.kind]}-badge[{TITLES[verdict.kind]}]", help=CHECKS)
+        text.say(f"{verdict_finding(clustering, verdict)} {links_finding(verdict)}")
+        ours = analysis.held_out(dataset, tree.method).recommended_k
+        text.note(
+            f"Shuffle {p_value(verdict.shuffle_p)} · stability {number(verdict.stability)} · "
+            f"held-out gain {number(verdict.gain, 3)}."
+            + (
+                f" Held-out evidence prefers k = {ours}."
+                if ours != clustering.k and verdict.kind != "none"
+                else ""
+            )
+        )
+    text.note(f"{sizes_finding(clustering)} {tree.representation.note}")
+    if len(tree.annotators) <= MOST_TO_PAIR:
+        download(
+            lambda: tree.distances.reset_index(),
+            f"distances-{tree.method}",
+            "Download the distances",
+        )
+
+
+def selectable_chart(
+    figure: go.Figure,
+    name: str,
+    dataset: Dataset,
+    annotators_of: Callable[[int], Iterable[str]],
+    mode: str,
+) -> None:
+    """A chart in which picking points selects the annotators behind their `customdata`."""
+
+    def remember() -> None:
+        points = st.session_state[show.chart_key(name)].selection.points
+        numbers = (point["customdata"] for point in points if "customdata" in point)
+        picked = {annotator for number in numbers for annotator in annotators_of(int(number))}
+        st.session_state[_key(dataset)] = name, sorted(picked)
+
+    show.chart(figure, name, on_select=remember, selection_mode=sorted({"points", mode}))
+
+
+def show_selection(dataset: Dataset, source: str) -> None:
+    """The portrait of the selected annotators, if they were picked in a chart named like this."""
+    name, annotators = st.session_state.get(_key(dataset), ("", []))
+    if not annotators or not name.startswith(source):
+        return
+    with st.container(border=True):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.subheader(f"Selected: {count(len(annotators), 'annotator')}", anchor=False)
+            st.button("Clear", on_click=st.session_state.pop, args=(_key(dataset),))
+        show_portrait(dataset, annotators, "selection")
+
+
+def _key(dataset: Dataset) -> str:
+    return f"selected:{dataset.fingerprint}"
+
+
+def show_clusters(dataset: Dataset, clustering: Clustering) -> None:
+    """One cluster at a time."""
+    number = st.segmented_control(
+        "Cluster",
+        list(clustering.sizes.index),
+        default=1,
+        required=True,
+        format_func=lambda n: f"Cluster {n} ({clustering.sizes[n]})",
+        label_visibility="collapsed",
+    )
+    show_portrait(dataset, list(clustering.members(number)), "cluster")
+    download(clustering.clusters.reset_index, "clusters", "Download everyone's cluster")
+
+
+def show_portrait(dataset: Dataset, annotators: list[str], name: str) -> None:
+    """The portrait of these annotators."""
+    if len(annotators) == len(dataset.annotators):
+        text.inform("That is everyone, so there is nobody to compare them with.")
+        return
+    portrait = analysis.portrait(dataset, annotators)
+    text.finding(f"{portrait.strictness} {portrait.typically}")
+    text.note(f"{count(len(annotators), 'annotator')}: {listing(annotators, most=40)}.")
+    posts = portrait.posts
+    if len(posts.items):
+        text.say(
+            f"Their majority parts from the rest on {len(posts.items):,} of the "
+            f"{count(posts.compared, 'item')} on which both sides have one. The starkest first:"
+        )
+        table(posts.items, f"{name}-posts", height=300)
+    else:
+        text.say("Their majority parts from the rest on no item with two votes from each side.")

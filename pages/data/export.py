@@ -1,0 +1,95 @@
+"""Taking a dataset away: as a report, or as labels in the form that the next step needs."""
+
+import pandas as pd
+import streamlit as st
+
+from dissensus.agreement.significance import MIN_GROUP
+from dissensus.data.dataset import Dataset
+from dissensus.data.wording import count
+from dissensus.models.progress import Step
+from dissensus.publish import label_tables
+from dissensus.publish.release import annotator_release
+from dissensus.workspace.home import folder_name
+from dissensus.workspace.report import report_html
+from pages.widgets import cached, state, text, view
+from pages.widgets.show import downloads
+
+ROWS_SHOWN = 200
+FORMS = {
+    "Majority": "Each item's majority, with its votes and how firm that majority is.",
+    "Soft": "Each label's share of an item's votes.",
+    "By group": f"Each group's or cluster's own labels. Those under {MIN_GROUP} are left out.",
+    "Worth another label": "First the items whose leading label more votes could best correct.",
+    "Every annotator": "Fresh pseudonyms, numbers in thirds, and small groups merged.",
+}
+_PLAIN = {
+    "Majority": cached.cached("Counting the votes")(label_tables.majority_table),
+    "Soft": label_tables.soft_table,
+    "Worth another label": cached.cached("Ranking the items")(label_tables.worth_another_label),
+}
+
+
+def show() -> None:
+    """The report; then a choice of form, a preview, and a button for each format."""
+    dataset = view.dataset(clusterings=False)
+    _report()
+    st.subheader("Labels", anchor=False)
+    if dataset.annotations.empty:
+        text.inform("This dataset has only aggregated labels, so there is no other form to make.")
+        return
+    form = st.segmented_control("Labels as", list(FORMS), default="Majority", required=True)
+    text.note(FORMS[form])
+    if (table := _table(form, dataset)) is None:
+        return
+    with st.container(horizontal=True):
+        downloads(lambda: table, f"labels-{form.lower().replace(' ', '-')}")
+    st.dataframe(table.head(ROWS_SHOWN), hide_index=True, placeholder="–")
+    if len(table) > ROWS_SHOWN:
+        text.note(f"The first {ROWS_SHOWN} of {count(len(table), 'row')}.")
+
+
+def _table(form: str, dataset: Dataset) -> pd.DataFrame | None:
+    if form in _PLAIN:
+        return _PLAIN[form](dataset).reset_index()
+    if form == "By group":
+        dataset = view.dataset()
+        trait = state.choose_trait("Groups by", dataset)
+        return label_tables.group_table(dataset, trait).reset_index() if trait else None
+    release = annotator_release(dataset, st.multiselect("Traits", dataset.traits, dataset.traits))
+    (text.warn if release.rare else text.say)(release.describe())
+    return release.labels
+
+
+def _report() -> None:
+    """A button that makes the report, and then one that downloads it."""
+    workspace, wanted, dataset = state.workspace(), view.current(), view.stored()
+    st.subheader("Report", anchor=False)
+    text.note(
+        "One HTML file to share or print: the dataset, a data statement to complete, agreement, "
+        f"clusters, models, rationales and bias. It names no annotator, and no group under "
+        f"{MIN_GROUP}."
+    )
+    # A report is offered only for as long as it describes what is in the workspace.
+    runs = [run.spec for run in view.finished_runs()]
+    about = wanted, dataset.fingerprint, runs, workspace.clusterings.all(dataset)
+    made_about, page = st.session_state.get("report", (None, ""))
+    place = st.empty()
+    if made_about != about:
+        if not place.button("Make the report", key="make-report", icon=":material/description:"):
+            return
+
+        def advance(step: Step) -> None:
+            place.progress(step.done / (step.total or 1), f"{step.stage}…")
+
+        page = report_html(workspace, wanted, progress=advance)
+        st.session_state["report"] = about, page
+    place.download_button(
+        "Download the report",
+        page,
+        f"{folder_name(wanted.dataset).split('_')[0] or 'dataset'}-report.html",
+        "text/html",
+        key="download-report",
+        on_click="ignore",
+        type="primary",
+        icon=":material/download:",
+    )

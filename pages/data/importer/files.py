@@ -1,0 +1,130 @@
+"""Where the files come from: uploads, or a public corpus."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from dissensus.data.errors import DissensusError
+from dissensus.data.wording import count
+from dissensus.importing.hub import CORPORA
+from dissensus.importing.readers import read_side_file, read_tables
+from dissensus.importing.readers.text import ENCODINGS
+from dissensus.importing.recipe import Question, Recipe
+from dissensus.importing.source import Source
+from dissensus.importing.table import Table
+from pages.data.importer import choices
+from pages.widgets import state, text
+
+SHOWN_FILES = 6
+# Each with the corrections that it outdates. A mapping outdates them all.
+SIDE_FILES = {
+    "Annotators' traits": choices.forget_columns,
+    "Items' texts": choices.forget_columns,
+    "Mapping": choices.forget,
+}
+
+remembered = st.cache_resource(
+    scope="session",
+    show_spinner="Reading the files…",
+    max_entries=2,
+    hash_funcs={UploadedFile: lambda file: file.file_id},
+)
+
+
+@dataclass(frozen=True)
+class Files:
+    """The tables to import, and a name to suggest for them."""
+
+    name: str
+    annotations: list[Table]
+    annotators: list[Table]
+    items: list[Table]
+
+
+def choose() -> Files | None:
+    """The uploaders, and what is in their files; None until there are annotations."""
+    uploads = st.file_uploader(
+        "Annotation files: CSV, TSV, Excel, JSON, JSON Lines or Parquet, also zipped or gzipped",
+        accept_multiple_files=True,
+        help="Splits, batches, or a file for each annotator make one dataset together.",
+        key=choices.uploader_key("files"),
+        on_change=choices.forget,
+    )
+    with st.expander("Annotator file, item texts or a saved mapping"):
+        people, items, mapping = (
+            place.file_uploader(label, key=choices.uploader_key(label), on_change=forget)
+            for place, (label, forget) in zip(st.columns(3), SIDE_FILES.items(), strict=True)
+        )
+    address = _public_corpus() if not uploads and state.workspace().may("download corpus") else None
+    choices.start_from(Recipe.from_json(mapping.getvalue()) if mapping else Recipe())
+    sources: list[UploadedFile | str] = [address] if address else [*uploads]
+    if not sources:
+        return None
+    recipe = choices.recipe()
+    try:
+        tables = _read(sources, recipe.encoding, recipe.sheet)
+        sides = [_read_beside(file, recipe.encoding) if file else [] for file in (people, items)]
+    except DissensusError as error:
+        if not isinstance(error, Question) and (recipe.encoding or recipe.sheet):
+            st.button("Undo my choices", on_click=choices.forget)
+        raise
+    name = PurePath(address or uploads[0].name).name.split(".")[0]
+    return Files(name, tables, *sides)
+
+
+def describe(tables: list[Table]) -> None:
+    """How each file was read, and the first rows of the largest."""
+    st.subheader("As read", anchor=False)
+    for table in tables[:SHOWN_FILES]:
+        text.note(f"{table.name}: {table.how}; {count(len(table.frame), 'row')}.")
+    if len(tables) > SHOWN_FILES:
+        text.note(f"And {count(len(tables) - SHOWN_FILES, 'more file')}.")
+    st.dataframe(max(tables, key=lambda table: len(table.frame)).frame.head(4), hide_index=True)
+    recipe = choices.recipe()
+    if recipe.sheet:
+        st.button(
+            "Choose another sheet", type="tertiary", on_click=choices.correct, args=("sheet", None)
+        )
+    if recipe.encoding or any(table.in_code_page for table in tables):
+        st.selectbox(
+            "Letters look wrong? Choose the encoding",
+            ENCODINGS,
+            index=None,
+            width=320,
+            **choices.bound("encoding", recipe.encoding),
+        )
+
+
+def _public_corpus() -> str | None:
+    with st.expander("Or fetch a public corpus"):
+        about = {corpus.address: f"{name}: {corpus.about}" for name, corpus in CORPORA.items()}
+        address = st.selectbox(
+            "Corpus on the Hugging Face Hub",
+            list(about),
+            index=None,
+            format_func=lambda address: about.get(address, address),
+            placeholder="Choose one, or type hf://datasets/OWNER/NAME/FILE",
+            accept_new_options=True,
+            key=choices.uploader_key("corpus"),
+            on_change=choices.forget,
+        )
+        text.note("Check its licence on the Hub, and credit the people who labelled it.")
+    if address and not address.startswith("hf://"):  # a visitor must not name a path on the server
+        raise DissensusError("An address on the Hub starts with hf://datasets/.")
+    return address
+
+
+@remembered
+def _read(
+    files: Sequence[UploadedFile | str], encoding: str | None, sheet: Sequence[str] | None
+) -> list[Table]:
+    sources = [f if isinstance(f, str) else Source(f.name, f.getvalue()) for f in files]
+    return read_tables(sources, Recipe(encoding=encoding, sheet=sheet))
+
+
+@remembered
+def _read_beside(file: UploadedFile, encoding: str | None) -> list[Table]:
+    return read_side_file(Source(file.name, file.getvalue()), encoding)

@@ -1,0 +1,27 @@
+"""Data: look at the chosen dataset, import another, export its labels, or manage them all."""
+
+import streamlit as st
+
+from pages.data import datasets, importer
+from pages.data.export import show
+from pages.widgets import text
+
+if message := st.session_state.pop("data:message", None):
+    st.success(text.literal(message), icon=":material/check_circle:")
+if st.session_state.pop("data:show-overview", False):
+    st.session_state["data:tab"] = "This dataset"
+
+overview, new, export, everything = st.tabs(
+    ["This dataset", "Import", "Export", "All datasets"], key="data:tab", on_change="rerun"
+)
+with overview, text.errors_as_messages():
+    if overview.open:
+        datasets.show_chosen()
+with new, text.errors_as_messages():
+    importer.show()  # always drawn, or a look at another tab would discard the upload
+with export, text.errors_as_messages():
+    if export.open:
+        show()
+with everything, text.errors_as_messages():
+    if everything.open:
+        datasets.show_all()

@@ -1,0 +1,68 @@
+"""Jury: what a panel of your choosing would say about a post."""
+
+import streamlit as st
+
+from dissensus.data.wording import shorten
+from dissensus.figures.bars import label_bars
+from dissensus.findings.review import flips_finding, majority_note
+from dissensus.review.jury import Jury, eligible
+from pages.widgets import cached, state, text, view
+from pages.widgets.show import chart, percent, table
+
+MOST_GROUPS, POSTS_LISTED, SEATS = 12, 500, 12
+
+dataset = view.dataset()
+state.require_text(dataset)
+runs = [run for run in view.finished_runs() if len(run.card().voters) > 1]
+if not runs:
+    text.needs("A jury takes a model that keeps annotators apart.", "models", "Train a model")
+if not dataset.traits:
+    text.needs("A panel is made up by trait or by cluster.", "clusters", "Save a clustering")
+
+headline = st.container()
+left, right = st.columns([1, 2], gap="large")
+with left:
+    run = view.choose_run(runs)
+    dataset = view.dataset(run.spec.view)
+    trait = state.choose_trait("Seats by", dataset) or ""
+    groups = dataset.groups(trait)
+    sizes = eligible(run.card().voters, groups).value_counts(sort=False)
+    sizes = sizes[sizes > 0].nlargest(MOST_GROUPS).sort_index()
+    seats = {
+        name: st.number_input(
+            text.literal(f"{name} ({size:,} in the pool)"),
+            0,
+            100,
+            max(SEATS // len(sizes), 1),
+            key=f"seats:{trait}:{name}",
+        )
+        for name, size in sizes.items()
+    }
+
+with right:
+    held_out = cached.results(run).model[0]  # the fit that answers here never saw these
+    posts = held_out.dataset.items
+    contested = posts.assign(rank=held_out.uncertainty).nlargest(POSTS_LISTED, "rank")
+    item = st.selectbox(
+        "Pick a held-out post",
+        contested.index,
+        format_func=lambda item: f"{shorten(posts.at[item, 'text'], 90)} ({item})",
+    )
+    typed = st.text_input("Or type one").strip()
+    context = None if typed else posts.loc[item].dropna().get("context")
+    with st.spinner("Seating the panel…"):
+        jury = Jury(cached.opened(run).model, groups, seats)
+        verdict, flips = jury.verdict(typed or posts.at[item, "text"], context), jury.flips(posts)
+    with st.container(border=True):
+        text.post(typed or posts.at[item, "text"], context)
+        chart(label_bars(verdict.shares, dataset.scale), "verdict")
+    text.note("These are a model's predictions for annotators in this pool, not people's votes.")
+    text.note(majority_note(run.card().voters, dataset.scale))
+    if (noun := run.card().voters.noun) != "annotator":
+        text.note(f"This run knows each annotator only by their {noun}.")
+
+with headline:
+    text.finding(verdict.describe())
+text.say(flips_finding(flips, len(posts)))
+if len(flips):
+    table(flips, "flips", {"gap": percent("Votes moved")})

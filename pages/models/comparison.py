@@ -1,0 +1,103 @@
+"""Finished runs beside the baselines, on their own held-out items or on another dataset."""
+
+import streamlit as st
+
+from dissensus.data.dataset import Dataset
+from dissensus.data.wording import count, quoted
+from dissensus.evaluation.comparison import Comparison, best_of, compare_results
+from dissensus.evaluation.metrics import HEADLINE
+from dissensus.evaluation.other_data import suggested_labels
+from dissensus.figures.models import baseline_gaps, score_bars
+from dissensus.findings.models import comparison_finding, f1_note, shared_ids_note
+from dissensus.models.baselines import BASELINES_NOTE
+from dissensus.workspace.run import Run
+from pages.widgets import cached, state, text, view
+from pages.widgets.show import chart, table
+
+MACRO = {"individual_macro_f1": "Individual macro-F1", "majority_macro_f1": "Majority macro-F1"}
+
+
+def show(comparison: Comparison, held_out: str, name: str = "scores") -> None:
+    """One score as bars and as differences, then every score as a table."""
+    scores = comparison.scores
+    defined = [key for key in HEADLINE if scores[key].notna().any()]
+    defined.sort(key=comparison.main_metric.__ne__)
+    if not defined:
+        text.inform("The held-out items vary too little to define any score.")
+        return
+    metric = st.segmented_control(
+        "Score",
+        defined,
+        default=defined[0],
+        required=True,
+        format_func=lambda key: HEADLINE[key].title,
+        label_visibility="collapsed",
+        key=f"{name}:metric",
+    )
+    fits = f" Mean and SD of {count(comparison.fits, 'fit')}." if comparison.fits > 1 else ""
+    text.note(f"{HEADLINE[metric].meaning} Held out: {held_out}.{fits}")
+    if metric != defined[0]:
+        text.say(comparison_finding(comparison, metric))
+    bars, gaps = st.columns(2, gap="large")
+    with bars:
+        chart(score_bars(comparison, metric), name)
+    with gaps:
+        _differences(comparison, metric, name)
+
+    titles = {key: about.title for key, about in HEADLINE.items()}
+    titles |= MACRO if comparison.scale.positive else {}
+    columns = {k: st.column_config.NumberColumn(t, format="%.3f") for k, t in titles.items()}
+    whole = scores.join(comparison.sd[list(titles)], suffixes=("", "_sd")) if fits else scores
+    wide = {"run": st.column_config.TextColumn("Run", width=260)}
+    table(whole, name, columns | wide, column_order=["run", *columns])
+    floor = scores["flag_everything_f1"].dropna()
+    flag_all = f" Flagging every post would score {floor.iloc[0]:.3f}." if len(floor) else ""
+    text.note(f"{BASELINES_NOTE} {f1_note(comparison.scale)}{flag_all}")
+    with st.expander("Every difference, with its interval"):
+        table(comparison.differences, f"{name}-differences")
+
+
+def _differences(comparison: Comparison, metric: str, name: str) -> None:
+    if figure := baseline_gaps(comparison, metric):
+        chart(figure, f"{name}-gaps")
+        baseline = best_of(comparison, metric, baseline=True)
+        text.note(f"95% intervals against {quoted([baseline])}. A grey one may be noise.")
+
+
+def show_on_other_data(run: Run) -> None:
+    """The choice of dataset and labels, then the comparison there."""
+    datasets, card = state.workspace().datasets, run.card()
+    names = [name for name in datasets.names() if name != view.current().dataset]
+    row = st.container(horizontal=True)
+    name = row.selectbox("Test on", names, index=None, placeholder="Another dataset", width=320)
+    if name is None:
+        text.note("Any imported dataset with texts will do, even one with only aggregated labels.")
+        return
+    tasks = datasets.info(name).task_names
+    task = row.selectbox("Its task", tasks, width=240) if len(tasks) > 1 else None
+    dataset, ours = datasets.load(name, task), card.scale.labels
+    with st.container(horizontal=True):
+        labels = {
+            theirs: st.selectbox(
+                text.literal(f'Its "{theirs}" means'),
+                ours,
+                index=None if guess is None else ours.index(guess),
+                key=f"map:{run.folder.name}:{dataset.fingerprint}:{theirs}",
+                width=200,
+            )
+            for theirs, guess in suggested_labels(dataset.scale, card.scale).items()
+        }
+    note = shared_ids_note(dataset, card)
+    new = bool(note) and st.checkbox("Its annotators are other people", help=note)
+    asked = run.name, dataset.fingerprint, labels, new
+    if st.button("Test", type="primary", disabled=None in labels.values()):
+        st.session_state["tested"] = asked
+    if st.session_state.get("tested") == asked:
+        result = _tested(run, dataset, {k: str(label) for k, label in labels.items()}, new)
+        text.say(comparison_finding(result))
+        show(result, f'the posts of "{name}" that it was not trained on', "other")
+
+
+@cached.cached("Predicting its posts")
+def _tested(run: Run, dataset: Dataset, labels: dict[str, str], new: bool) -> Comparison:
+    return compare_results({run.name: run.results_on(dataset, labels, new)})

@@ -1,0 +1,52 @@
+"""Models: train on the annotators' labels, and compare on held-out items."""
+
+import streamlit as st
+
+from dissensus.data.wording import count
+from dissensus.findings.models import comparison_finding, few_voters_warning
+from pages.models import comparison, details
+from pages.widgets import cached, jobs, state, text, training, view
+from pages.widgets.show import tabs
+
+dataset = view.dataset()
+runs = state.workspace().runs.on(view.stored())
+finished = [run for run in runs if run.status().state == "done"]
+
+headline = st.container()
+for folder in state.workspace().runs.unreadable():
+    text.warn(f"The run in {folder} is damaged and can't be read.")
+with text.errors_as_messages():
+    jobs.show([run for run in runs if run not in finished], state.workspace().runs)
+
+if finished:
+    with st.container(width=360):
+        run = view.choose_run(finished)
+    alike = [run, *(each for each in finished if each != run and each.spec.test == run.spec.test)]
+    with headline, text.errors_as_messages():
+        text.finding(comparison_finding(cached.comparison(alike)))
+        if few := few_voters_warning(run.card().voters):
+            text.warn(f"{run.name}: {few}")
+        if others := len(finished) - len(alike):
+            text.note(f"Not compared here: {count(others, 'run')} tested on other items.")
+    sections = {
+        "Compare": lambda: comparison.show(cached.comparison(alike), run.spec.held_out),
+        "Whom it serves": lambda: details.served(run),
+        "Calibration": lambda: details.calibrated(run),
+        "Uncertainty": lambda: details.uncertain(run),
+        "Differences": lambda: details.differences(run, alike),
+        "Other data": lambda: comparison.show_on_other_data(run),
+        "Training and export": lambda: details.about(run),
+    }
+    tabs(sections, "models")
+elif not runs and dataset.has_text:
+    with headline:
+        text.finding(
+            "No model has been trained on this dataset yet. Train some that keep the annotators "
+            "apart, and see whether they predict them better than the majority baseline does."
+        )
+
+if dataset.has_text:
+    training.show_form(first=not runs)
+if state.workspace().may("load run"):
+    details.loader()
+state.require_text(dataset)

@@ -1,0 +1,1 @@
+"""The Rationales page, and its parts."""

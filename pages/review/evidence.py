@@ -1,0 +1,138 @@
+"""What the run says of one post: the split, the sides, the words, and similar posts."""
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from dissensus.agreement.items import describe_votes
+from dissensus.data.dataset import Dataset
+from dissensus.data.errors import DissensusError
+from dissensus.data.wording import quoted
+from dissensus.figures.bars import label_bars
+from dissensus.findings.review import majority_note, sides_finding
+from dissensus.review.explanations import SimilarPosts
+from dissensus.review.jury import group_shares
+from dissensus.review.queue import SIGNALS
+from dissensus.workspace.queue import Queue
+from dissensus.workspace.run import Run
+from pages.widgets import cached, highlights, state, text, view
+from pages.widgets.cached import POSTS_REMEMBERED
+from pages.widgets.show import chart
+
+MOST_SIDES = 8
+HARM = (
+    "Harm is the chance that an annotator gives it a label that counts as a violation. Uncertainty "
+    "is how evenly their labels are expected to split."
+)
+MEANINGS = {
+    "fine_but_uncertain": "The model would pass it, yet expects many votes against it.",
+    "minority_flags": "The majority would pass it, but some annotators are predicted to object.",
+}
+
+
+def show(queue: Queue, post: int, beside: DeltaGenerator, below: DeltaGenerator | None) -> None:
+    """The prediction goes beside the post. What would show any text goes below it, or nowhere."""
+    row = queue.posts.loc[post]
+    item = row["item"] if queue.spec.held_out else None
+    with beside:
+        _prediction(queue, post)
+        try:
+            run = cached.opened(state.workspace().queues.run_of(queue))
+        except DissensusError as error:
+            text.note(f"{error} Its predictions remain, but not the reasons for them.")
+            return
+    # Empty until they are ready, or the last post's reasons would linger beside this one.
+    sides, more = beside.empty(), (below or st).empty()
+    dataset = _dataset_of(run)
+    with sides.container(), text.errors_as_messages():
+        _sides(queue, post, run, dataset or run.held_out().dataset, item)
+    if below:
+        with more.container(), text.errors_as_messages():
+            highlights.show(run, row["text"], row["context"], item)
+            if dataset:
+                _similar(_like(run, dataset, row["text"], item))
+            else:
+                text.note("Its dataset has been deleted, so there are no similar posts to show.")
+
+
+def _prediction(queue: Queue, post: int) -> None:
+    row, spec = queue.posts.loc[post], queue.spec
+    text.say(f"Predicted majority: {quoted([row['prediction']])}.")
+    harm = f"Harm {row['harm']:.0%}. " if spec.flagged else ""
+    st.markdown(f"{harm}Uncertainty {row['uncertainty']:.3f}.", help=HARM)
+    badges = st.container(horizontal=True)
+    for signal, title in SIGNALS.items():
+        if row[signal]:
+            badges.badge(title, color="orange", help=MEANINGS[signal])
+
+
+def _sides(queue: Queue, post: int, run: Run, dataset: Dataset, item: str | None) -> None:
+    voters = _card(run).voters
+    by_trait = len(voters) > 1 and voters.noun == "annotator" and dataset.traits
+    trait = state.choose_trait("Sides by", dataset) if by_trait else None
+    row, pool = queue.posts.loc[post], tuple(queue.pool.split[post - 1])
+    figure, sentences = _split(
+        run, dataset, trait, row["text"], row["context"], item, pool, queue.spec.flagged
+    )
+    chart(figure, "sides")
+    text.note(f"{sentences} {majority_note(voters, dataset.scale)}")
+
+
+@cached.cached("Asking the model", most=POSTS_REMEMBERED)
+def _split(
+    run: Run,
+    dataset: Dataset,
+    trait: str | None,
+    post: str,
+    context: object,
+    item: str | None,
+    pool: tuple[float, ...],
+    flagged: tuple[str, ...],
+) -> tuple[go.Figure, str]:
+    """By content and not by queue, since a workshop's visitors all see the same posts."""
+    card, sentences = _card(run), []
+    everyone = f"Vote of the {card.voters.noun}s" if card.voters.by_vote else "Expected of all"
+    shares = pd.DataFrame([pool], [everyone], card.scale.labels)
+    if len(card.voters) == 1:
+        sentences.append("This run has a single voter, so it can't tell sides apart.")
+    elif card.voters.noun == "annotator" and not trait:
+        sentences.append("Save a clustering to see who would be on each side.")
+    else:
+        posts = pd.DataFrame({"text": [post], "context": [context]}, dtype="str")
+        sides = group_shares(run.model_for(item), posts, dataset.groups(trait) if trait else None)
+        sentences.append(sides_finding(sides, card.scale, flagged))
+        if len(sides) > MOST_SIDES:
+            sentences.append(f"The chart has the first {MOST_SIDES} of {len(sides):,}.")
+        shares = pd.concat([shares, sides.head(MOST_SIDES)])
+    if item and (actual := describe_votes(_votes(dataset).loc[[item]])[item]):
+        sentences.append(f"In the dataset, {actual}.")
+    return label_bars(shares, card.scale), " ".join(sentences)
+
+
+def _similar(posts: pd.DataFrame) -> None:
+    st.subheader("Similar labelled posts", anchor=False)
+    for column, (_, post) in zip(st.columns(3, border=True), posts.iterrows(), strict=False):
+        with column:
+            text.post(post["text"])
+            text.note(f"{post['votes']}. Similarity {post['similarity']:.2f}.")
+
+
+_card = cached.cached("Opening the run")(Run.card)
+_votes = cached.cached("Counting the votes")(Dataset.votes)
+
+
+def _dataset_of(run: Run) -> Dataset | None:
+    """What a run learnt from, unless that has been deleted. So this very answer is never cached."""
+    info = state.workspace().datasets.find(run.spec.fingerprint)
+    return view.through(run.spec.view, view.load(info, run.spec.task)) if info else None
+
+
+@cached.cached("Indexing the labelled posts")
+def _index(run: Run, dataset: Dataset) -> SimilarPosts:
+    return SimilarPosts(dataset, run.text_vectors)
+
+
+@cached.cached("Finding similar posts", most=POSTS_REMEMBERED)
+def _like(run: Run, dataset: Dataset, post: str, item: str | None) -> pd.DataFrame:
+    return _index(run, dataset).like(post, but=item)

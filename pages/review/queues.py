@@ -1,0 +1,124 @@
+"""Making a queue, and what can be done with its decisions."""
+
+from collections.abc import Container
+from pathlib import PurePath
+
+import pandas as pd
+import streamlit as st
+
+from dissensus.agreement.violations import flagged_labels
+from dissensus.data.scale import Scale
+from dissensus.data.wording import count
+from dissensus.importing.posts import read_posts
+from dissensus.importing.source import Source
+from dissensus.workspace.decisions import DECIDED
+from dissensus.workspace.queue import Queue
+from dissensus.workspace.run import Run
+from pages.review.reviewer import Reviewer
+from pages.widgets import cached, state, text, view
+from pages.widgets.show import download, downloads
+
+FLAG_HELP = "A post's harm is the share of the annotators who are expected to choose one of these."
+ROWS_SHOWN = 500
+ADDING = (
+    "Each reviewer becomes an annotator in a new version of the dataset; the present version and "
+    "its runs stay. These posts were picked by a model, so they aren't a random sample."
+)
+
+
+def show_new(runs: list[Run]) -> None:
+    """The run to score with, and a button for each kind of posts."""
+    queues = state.workspace().queues
+    with st.container(horizontal=True):
+        with st.container(width=320):
+            run = cached.opened(view.choose_run(runs))
+        flagged = choose_flagged(run.card().scale)
+        name = st.text_input("Name of the queue", placeholder="Optional", width=240).strip()
+    own, new = st.columns(2, border=True)
+    made = None
+    with own, text.errors_as_messages():
+        st.subheader("This dataset's items", anchor=False)
+        size = count(len(run.held_out().dataset.items), "held-out item")
+        text.say(f"The {size}, each predicted by a model that didn't see it.")
+        if run.spec.splitting.method != "k-fold":
+            text.note("To review every item, train a run that is tested by k-fold.")
+        if st.button("Review these items", f"own:{run.id}", type="primary"):
+            made = queues.create(
+                name or queues.free_name(f"{run.name} items"), run, flagged=flagged
+            )
+    with new, text.errors_as_messages():
+        st.subheader("New posts", anchor=False)
+        file = st.file_uploader('A table with a "text" column, and optionally "context"')
+        text.note("Rows without a text are left out. Other columns come back with the decisions.")
+        if (
+            st.button("Score these posts", f"new:{run.id}", type="primary", disabled=not file)
+            and file
+        ):
+            with st.spinner("Reading the file…"):
+                posts = read_posts(Source(file.name, file.getvalue()))
+                name = name or queues.free_name(PurePath(file.name).stem)
+                made = queues.create(name, run, posts, flagged=flagged)
+    if made:
+        st.session_state["review:new-queue"] = made.name
+        st.rerun()
+
+
+def turn_to_new_queue(ready: Container[str]) -> None:
+    """Open the queue that was made in this visit, as soon as it has been scored."""
+    if st.session_state.get("review:new-queue") in ready:
+        state.remember("queue", st.session_state.pop("review:new-queue"))
+        st.session_state["review:tab"] = "Queue"
+
+
+def choose_flagged(scale: Scale) -> tuple[str, ...]:
+    """Which labels are violations."""
+    chosen = st.multiselect(
+        "Counts as a violation",
+        scale.labels,
+        flagged_labels(scale),
+        help=FLAG_HELP,
+        key=f"flagged:{scale.labels}",
+        persist_state="session",
+        width=320,
+    )
+    return flagged_labels(scale, chosen)
+
+
+def show_decisions(queue: Queue, standing: pd.DataFrame, reviewer: Reviewer) -> None:
+    """The latest decisions, and what can be done with all of them."""
+    if standing.empty:
+        text.inform("Nothing has been decided or escalated yet.")
+    else:
+        _table(queue, standing.head(ROWS_SHOWN), reviewer)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            downloads(lambda: queue.decisions().reset_index(), "decisions")
+            download(lambda: queue.history().reset_index(), "history", "Every step, undos too")
+    if not queue.log.is_empty():
+        if st.button("Add to the dataset", f"add:{queue.id}", icon=":material/library_add:"):
+            info = state.workspace().queues.add_to_dataset(queue.name)
+            st.success(text.literal(f'Saved version {info.version} of "{info.name}".'))
+        text.note(ADDING)
+    with st.popover("Delete queue", icon=":material/delete:", key=f"deleting:{queue.id}"):
+        text.say(f"Everyone's work on {count(len(standing), 'post')} goes with it.")
+        if st.button("Delete for good", f"delete:{queue.id}", type="primary"):
+            state.workspace().queues.delete(queue.name)
+            st.rerun()
+
+
+def _table(queue: Queue, latest: pd.DataFrame, reviewer: Reviewer) -> None:
+    shown = latest.drop(columns="run")
+    if not reviewer.blurs_text:
+        shown = shown.join(queue.posts["text"])
+    picked = st.dataframe(
+        shown.rename(columns=str.capitalize).rename_axis("Post"),
+        placeholder="–",
+        key=f"table:decisions:{hash(tuple(shown.index))}",
+        on_select="rerun",
+        selection_mode="single-row",
+    )
+    for post in latest.index[picked.selection.rows]:
+        can = bool(reviewer.name) and latest.at[post, "state"] == DECIDED
+        if st.button(f"Reopen post {post}", f"reopen:{queue.id}:{post}", disabled=not can):
+            queue.reopen(post, reviewer.name)
+            st.rerun()
+    text.note(f"The latest {len(shown):,}, with times in UTC. Pick a row to reopen it.")

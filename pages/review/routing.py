@@ -1,0 +1,106 @@
+"""What a review budget catches, and what a policy would do, on a run's held-out items."""
+
+import shlex
+
+import streamlit as st
+
+from dissensus.figures.models import routing_curves
+from dissensus.findings.review import misses_finding, routing_finding
+from dissensus.review.policy import Policy
+from dissensus.review.routing import Budget, Routing
+from dissensus.workspace.run import Run
+from pages.review.queues import choose_flagged
+from pages.review.reviewer import Reviewer
+from pages.widgets import cached, entry, state, text, view
+from pages.widgets.show import chart, download, percent, table
+
+METHOD = "An error is a predicted majority that isn't the actual one. A tied post is never one."
+OPTIMISM = (
+    "Thresholds that are tuned until these numbers look good will do a little worse on new posts."
+)
+
+
+def show(runs: list[Run], reviewer: Reviewer) -> None:
+    """The budget first, then the policy."""
+    with st.container(horizontal=True, gap="large"):
+        with st.container(width=320):
+            run = cached.opened(view.choose_run(runs))
+        budget = st.slider("Review budget", 1, 100, 20, format="%d%% of the posts", width=420) / 100
+    with text.errors_as_messages():
+        routing, at = _routed(run, budget)
+        text.finding(routing_finding(routing, at))
+        chart(routing_curves(routing.curves(), budget), "routing")
+        text.note(METHOD)
+        download(lambda: routing.curves().reset_index(), "routing")
+
+    st.subheader("A policy", anchor=False)
+    if policy := _choose_policy(run):
+        _consequences(run, policy, reviewer)
+        _save(run, policy)
+    _saved(run)
+
+
+@cached.cached("Resampling the posts")
+def _routed(run: Run, budget: float) -> tuple[Routing, Budget]:
+    routing = run.routing()
+    return routing, routing.at(budget)
+
+
+def _choose_policy(run: Run) -> Policy | None:
+    with st.container(horizontal=True, gap="large"):
+        flagged = choose_flagged(run.card().scale)
+        usual = Policy.allow_below, Policy.remove_from
+        low, high = st.slider("Allow below, and remove from, this harm", 0.0, 1.0, usual, width=320)
+        doubt = st.number_input(
+            "Also review from this uncertainty",
+            max_value=run.card().scale.most_variance,
+            min_value=0.0,
+            value=None,
+            placeholder="Off",
+            width=220,
+        )
+    if not flagged:
+        text.inform("Say which labels count as a violation.")
+        return None
+    return Policy(flagged, allow_below=low, remove_from=high, review_from=doubt)
+
+
+def _consequences(run: Run, policy: Policy, reviewer: Reviewer) -> None:
+    tried = policy.tried_on(run.held_out())
+    text.finding(tried.describe())
+    table(tried.counts.rename(columns=str), "policy")
+    misses = misses_finding(run.held_out(), policy.flagged)
+    text.note(f"A violation is a post that most of its annotators flagged. {misses} {OPTIMISM}")
+    mistakes = {
+        "Wrongful removals": tried.wrongful_removals,
+        "Missed violations": tried.missed_violations,
+    }
+    for title, posts in mistakes.items():
+        if len(posts) and not reviewer.blurs_text:
+            with st.expander(f"{title}: the posts"):
+                shares = {"harm": percent("Harm"), "flagged_by": percent("Flagged by")}
+                table(
+                    posts.drop(columns=["action", "truth"]), title.lower().replace(" ", "-"), shares
+                )
+
+
+def _save(run: Run, policy: Policy) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.text_input("Name of the policy", width=320).strip()
+        pressed = st.button("Save policy", f"save-policy:{run.id}", icon=":material/save:")
+    if pressed:
+        with text.errors_as_messages():
+            state.workspace().policies.save(run, name, policy)
+
+
+def _saved(run: Run) -> None:
+    policies = state.workspace().policies
+    for name, policy in policies.all(run).items():
+        with st.container(border=True):
+            text.say(f'Saved: "{name}". {policy.describe()}')
+            command = ["dissensus", "predict", run.name, "posts.csv", "--out", "scored.csv"]
+            if not entry.ACCESS.workshop:
+                st.code(shlex.join([*command, f"--policy={name}"]), None)
+            if st.button("Delete", f"delete-policy:{run.id}:{name}", type="tertiary"):
+                policies.delete(run, name)
+                st.rerun()
