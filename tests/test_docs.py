@@ -1,12 +1,15 @@
+import doctest
 import re
 import shlex
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import typer
 
 import dissensus
 from dissensus.cli import app
+from dissensus.findings.record import Finding
 from dissensus.server.access import SignIn
 from tests.helpers import long_table
 
@@ -75,3 +78,16 @@ def test_every_command_is_documented():
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_examples_in_docstrings_run(train, workspace, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    public = {name: getattr(dissensus, name) for name in dissensus.__all__}
+    given = {"pd": pd, "demo": workspace.datasets.load("demo"), "workspace": workspace}
+    given["run"] = train("majority")
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+    for name, each in (public | {"Finding": Finding}).items():
+        tests = doctest.DocTestFinder().find(each, globs=public | given | {name: each})
+        assert any(test.examples for test in tests), f"{name} has no example"
+        for test in tests:
+            assert not runner.run(test).failed, test.name

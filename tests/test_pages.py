@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
@@ -29,15 +30,19 @@ ODD = {
 }
 
 
-def everything_said(page):
-    """Open each tab in turn. The map is left to the browser tests: it takes long to compile."""
-    app = AppTest.from_string(
+def open_page(page, dataset="odd"):
+    return AppTest.from_string(
         "import streamlit as st; from unittest.mock import patch; import runpy\n"
         "from dissensus import View\n"
-        "st.session_state['view'] = View('odd')\n"
+        f"st.session_state['view'] = View({dataset!r})\n"
         f"with patch('streamlit.page_link'): runpy.run_path({str(PAGES / page / 'page.py')!r})",
         default_timeout=200,
     ).run()
+
+
+def everything_said(page):
+    """Open each tab in turn. The map is left to the browser tests: it takes long to compile."""
+    app = open_page(page)
     said = []
     for tab in [tab.label for tab in app.tabs if tab.label != "Map"] or [None]:
         app.session_state[f"{page}:tab"] = tab
@@ -63,3 +68,16 @@ def test_age_sentiment_is_told_what_it_can_and_cannot_show(workspace, corpora):
     workspace.datasets.save("odd", import_files(*(corpora / "age-sentiment").iterdir()).dataset)
     assert "don't need kappas, and still work" in everything_said("agreement")
     assert "camps could be there and not show" in everything_said("clusters")
+
+
+def test_a_deleted_datasets_posts_are_no_longer_shown_as_similar(train, workspace, small):
+    def posts_shown(dataset):
+        app = open_page("review", dataset)
+        assert not app.exception
+        return sum('class="post"' in element.proto.body for element in app.get("html"))
+
+    run = train()
+    workspace.queues.create("inbox", run, pd.DataFrame({"text": ["a new insult"]})).wait()
+    with_similar = posts_shown(run.spec.dataset)
+    workspace.datasets.delete(run.spec.dataset)
+    assert posts_shown("demo") == with_similar - 3

@@ -8,8 +8,11 @@ import time
 from contextlib import suppress
 
 from playwright.sync_api import expect
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
-expect.set_options(timeout=90_000)
+PATIENCE = 180_000  # milliseconds; it is only ever used up by a test that fails
+expect.set_options(timeout=PATIENCE)
 
 
 class Server:
@@ -41,16 +44,37 @@ class Tab:
     def __init__(self, page, server):
         self.page, self.server = page, server
         self.main = page.get_by_test_id("stMain")
-        self.requests = []
+        self.requests, self.script = [], "finished"
         page.on("request", lambda request: self.requests.append(request.url))
-        page.set_default_timeout(90_000)
+        page.on("websocket", self._follow)
+        page.set_default_timeout(PATIENCE)
+
+    def _follow(self, connection):
+        """A busy server can take seconds to begin a run, and until then the page looks idle."""
+
+        def sent(frame):
+            message = BackMsg.FromString(frame)
+            if message.HasField("rerun_script") and not message.rerun_script.is_auto_rerun:
+                self.script = "asked"
+
+        def received(frame):
+            message = ForwardMsg.FromString(frame)
+            if message.HasField("new_session") and self.script == "asked":
+                self.script = "running"
+            elif message.HasField("script_finished") and self.script == "running":
+                if message.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN:
+                    self.script = "finished"
+
+        connection.on("framesent", sent)
+        connection.on("framereceived", received)
 
     def settle(self):
-        """Wait until the script has stayed idle for a moment, and check that it didn't crash."""
+        """Wait until the server has answered and the page is idle, and check for a crash."""
         idle = self.page.locator('[data-test-script-state="notRunning"]')
-        calm = 0
+        calm, deadline = 0, time.monotonic() + PATIENCE / 1000
         while calm < 4:
-            calm = calm + 1 if idle.count() else 0
+            assert time.monotonic() < deadline, f"the script is still {self.script}"
+            calm = calm + 1 if idle.count() and self.script == "finished" else 0
             self.page.wait_for_timeout(100)
         assert not self.page.get_by_test_id("stException").count()
 
@@ -72,8 +96,9 @@ class Tab:
         self.page.get_by_role("button", name=name).filter(visible=True).first.click()
         self.settle()
 
-    def click(self, text):
-        self.main.get_by_text(text, exact=True).filter(visible=True).first.click()
+    def click(self, text, *, in_sidebar=False):
+        area = self.page.get_by_test_id("stSidebar") if in_sidebar else self.main
+        area.get_by_text(text, exact=True).filter(visible=True).first.click()
         self.settle()
 
     def choose(self, label, option):

@@ -1,3 +1,4 @@
+import pandas as pd
 from playwright.sync_api import expect
 
 from dissensus.importing.demo.simulation import simulate
@@ -13,6 +14,21 @@ def test_excluding_an_annotator_changes_every_page(tab):
     assert len(tab.download("annotators").read_text().splitlines()) == 1 + 59
     tab.go("Clusters")
     tab.shows("from 59 simulated annotators")
+
+    tab.click("Count as positive", in_sidebar=True)
+    tab.go("Data")
+    tab.page.reload()
+    tab.shows("without 1 annotator; ties count as positive", "from 59 simulated annotators")
+    tab.settle()
+    tab.tab("Export")
+    labels = pd.read_csv(tab.download("labels-majority-csv"))
+    assert labels["majority"].notna().all()
+    assert (
+        labels.filter(like="votes_").sum(axis=1).min()
+        < labels.filter(like="votes_").sum(axis=1).max()
+    )
+    tab.go("Models")
+    tab.shows("It will learn from what is in view: without 1 annotator")
 
 
 def test_selecting_a_branch_lassoing_the_map_and_saving(tab, workspace):

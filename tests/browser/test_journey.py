@@ -4,6 +4,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from filelock import FileLock
 from playwright.sync_api import expect
 
 from tests.helpers import long_table
@@ -44,11 +45,14 @@ def test_from_a_csv_to_contested_posts(tab, server, small, tiny_encoder, tmp_pat
     tab.go("Models")
     tab.click("Settings")
     tab.fill("Encoder", tiny_encoder)
-    tab.press(re.compile("Train$"))
-    tab.main.get_by_role("button", name="Cancel").nth(2).click()
-    tab.shows("cluster-ensemble: Cancelled")
-    tab.main.get_by_role("button", name="Cancel").nth(1).click()
-    tab.shows("multi-task: Cancelled", "for the best baseline")
+    (server.home / "jobs").mkdir()
+    with FileLock(server.home / "jobs" / "running.lock"):  # so no run ends before it is cancelled
+        tab.press(re.compile("Train$"))
+        for model in ("cluster-ensemble", "multi-task"):
+            tab.main.locator(f"[class*=st-key-cancel-mine-{model}] button").click()
+            tab.shows(f"{model}: Cancelled")
+            tab.settle()
+    tab.shows("for the best baseline")
 
     server.stop()
     server.start()
@@ -79,8 +83,9 @@ def test_from_a_csv_to_contested_posts(tab, server, small, tiny_encoder, tmp_pat
     tab.go("Data")
     tab.tab("All datasets")
     tab.press("Delete")
+    expect(tab.page.get_by_role("dialog")).to_contain_text("Copies remain in 4 runs")
     tab.press("Delete for good")
-    tab.shows('Deleted "*mine*"', "Simulated data")
+    tab.shows('Deleted "*mine*". Copies remain in 1 review queue', "Simulated data")
     assert tab.outside_requests() == []
 
 
@@ -98,9 +103,9 @@ def test_epic_through_the_browser_gives_the_published_figures(tab, corpora):
     tab.go("Agreement")
     tab.choose("Split by", "Nationality")
     tab.shows("0.196", "233 of 2,999", "0.524", "F = 1.42, p = 0.24")
-    tab.click("Count as positive")
+    tab.click("Count as positive", in_sidebar=True)
     tab.shows("0.490")
-    tab.click("Leave out")
+    tab.click("Leave out", in_sidebar=True)
     tab.click("Left out")
     tab.shows("0.303")
 

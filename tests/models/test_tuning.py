@@ -11,6 +11,7 @@ from safetensors.torch import load_file
 
 from dissensus import DissensusError, Settings
 from dissensus.evaluation.splits import split_items
+from dissensus.findings.models import training_finding
 from dissensus.models.encoders import identify
 from dissensus.models.kinds.multi_task import MULTI_TASK
 from dissensus.models.neural.features import Encoder
@@ -93,7 +94,7 @@ def test_it_stops_early_when_the_validation_loss_rises(parts, settings, tmp_path
     contrary = validation.replace(annotations=rows.assign(label=opposite))
     card = Training(train, contrary, settings(epochs=20, patience=1), tmp_path).run().card
     assert len(card.network.tuned[0].curve) == 2
-    assert "did not help" in card.describe()
+    assert "did not help" in str(training_finding(card))
 
 
 def test_running_out_of_memory_gives_advice(parts, settings, tmp_path, monkeypatch):

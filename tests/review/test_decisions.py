@@ -7,13 +7,14 @@ import pytest
 from dissensus import DissensusError
 from dissensus.workspace import decisions
 from dissensus.workspace.decisions import DECIDED, ESCALATED, REOPENED, SKIPPED, WAITING, Decisions
+from dissensus.workspace.home import Home
 
 ORDER = np.array([3, 1, 2])
 
 
 @pytest.fixture
-def log(tmp_path):
-    log = Decisions(tmp_path / "a?b #1.sqlite", "my run")
+def log(tmp_path, home):
+    log = Decisions(tmp_path / "a?b #1.sqlite", "my run", Home(home))
     log.create()
     return log
 

@@ -1,3 +1,5 @@
+import shlex
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -99,3 +101,56 @@ def test_a_later_queue_of_the_same_name_erases_nothing(train, workspace, small):
     workspace.datasets.save(run.spec.dataset, small.only_items(small.items.index[:9]))
     with pytest.raises(DissensusError, match="has been deleted"):
         workspace.queues.add_to_dataset("own")
+
+
+@pytest.fixture
+def two_queues(train, workspace, small):
+    """Ann has decided one post in both, and both were added: first "offensive", then "fine"."""
+    run = train("majority")
+    queues = [workspace.queues.create(name, run) for name in "AB"]
+    for queue, label in zip(queues, ("offensive", "fine"), strict=True):
+        queue.decide(1, "ann", label)
+        workspace.queues.add_to_dataset(queue.name)
+
+    def labels_after_undoing(queue):
+        queue.log.undo("ann")
+        info = workspace.queues.add_to_dataset(queue.name)
+        rows = workspace.datasets.load(info.name).annotations
+        assert len(rows.query("annotator != 'reviewer ann'")) == len(small.annotations)
+        return rows.query("annotator == 'reviewer ann'")["label"].tolist()
+
+    return *queues, labels_after_undoing
+
+
+def test_undoing_a_decision_brings_back_the_label_that_it_replaced(two_queues):
+    first, second, labels_after_undoing = two_queues
+    assert labels_after_undoing(second) == ["offensive"]
+    assert labels_after_undoing(first) == []
+
+
+def test_it_comes_back_even_if_its_queue_is_gone(two_queues, workspace):
+    first, second, labels_after_undoing = two_queues
+    workspace.queues.delete(first.name)
+    assert labels_after_undoing(second) == ["offensive"]
+
+
+def test_a_label_that_was_undone_meanwhile_does_not_come_back(two_queues):
+    first, second, labels_after_undoing = two_queues
+    first.log.undo("ann")
+    assert labels_after_undoing(second) == []
+
+
+def test_deleting_a_dataset_says_what_copies_remain_and_can_delete_them(train, workspace, cli):
+    run, other = train("majority"), train("majority")
+    workspace.queues.create("inbox", run)
+    said = cli.text("delete", "dataset", run.spec.dataset)
+    assert f'1 run ("{run.name}")' in said
+    assert '1 review queue ("inbox")' in said
+    cli.text(*shlex.split(said.partition("too: dissensus ")[2]))
+    assert ([each.name for each in workspace.runs.all()], workspace.queues.all()) == (
+        [other.name],
+        [],
+    )
+    assert "Copies" not in cli.text("delete", "dataset", other.spec.dataset, "--with-copies")
+    assert workspace.runs.all() == []
+    assert "No dataset" in cli.error("delete", "dataset", other.spec.dataset, "--with-copies")

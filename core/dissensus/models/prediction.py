@@ -1,7 +1,7 @@
 """From a predictor's probabilities to predicted labels, and to the one predicted majority."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -21,15 +21,10 @@ class Thresholds:
 
     The best decision for F1 is not the one with the least error: it flags more. On a binary
     scale, weights (t, 1 − t) are a threshold of t.
-
-    Attributes:
-        majority, individual: for the predicted majority, and for one annotator's label.
-        by_vote: whether the first were chosen for a vote, or for probabilities added up.
     """
 
     majority: list[float]
     individual: list[float]
-    by_vote: bool = False
 
 
 class Majority(NamedTuple):
@@ -154,7 +149,7 @@ def predict(
         thresholds: for the F1 decisions. Without any, those are the likeliest labels.
     """
     scale, voters = predictor.scale, predictor.voters
-    thresholds = thresholds or Thresholds([1] * len(scale), [1] * len(scale), voters.by_vote)
+    thresholds = thresholds or Thresholds([1] * len(scale), [1] * len(scale))
     voter, unseen = voters.index(annotators), pd.DataFrame()
     if traits is not None and isinstance(predictor, ReadsTraits) and predictor.trait_names:
         unseen = traits.drop(voters.names, errors="ignore").dropna(how="all")
@@ -208,10 +203,9 @@ def rows_of(prediction: Prediction, posts: np.ndarray, pairs: np.ndarray) -> Pre
 def _pool(
     probabilities: np.ndarray, voters: Voters, scale: Scale, thresholds: Thresholds
 ) -> PoolPrediction:
-    as_tuned = replace(voters, by_vote=thresholds.by_vote)
     return PoolPrediction(
         expected_shares(probabilities, voters.sizes),
         count_votes(probabilities, (voters.sizes > 0).astype(int), scale),
         *predicted_majority(probabilities, voters, scale),
-        predicted_majority(probabilities, as_tuned, scale, weights=thresholds.majority).label,
+        predicted_majority(probabilities, voters, scale, weights=thresholds.majority).label,
     )

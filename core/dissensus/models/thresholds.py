@@ -53,7 +53,6 @@ def fit_thresholds(probabilities: np.ndarray, voters: Voters, validation: Datase
             lambda each: predicted_majority(with_majority, voters, scale, weights=each).label,
         ),
         individual=best(label, lambda each: decide(own, scale, each)),
-        by_vote=voters.by_vote,
     )
 
 

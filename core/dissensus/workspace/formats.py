@@ -14,13 +14,10 @@ from pydantic import TypeAdapter
 
 from dissensus.data.errors import DissensusError
 from dissensus.data.files import read_arrays, read_json, reading, write_arrays, write_json, writing
-from dissensus.data.scale import Scale
-from dissensus.models.prediction import decide
 
 FORMAT = 2
-# In format 1, every model's predicted majority was its voters' vote. These no longer take one.
-NO_LONGER_BY_VOTE = ("majority", "pooled", "aware", "aware-hard", "aware-soft")
 
+Fields = dict[str, Any]
 Record = TypeVar("Record")
 adapter_for: Callable[[Any], TypeAdapter] = cache(TypeAdapter)
 
@@ -31,75 +28,55 @@ def read_record(path: Path, kind: type[Record]) -> Record:
         return adapter_for(kind).validate_python(read_json(path))
 
 
-def migrate_workspace(path: Path) -> None:
-    """From format 1 to 2. A queue whose run has been deleted keeps the vote that it has."""
-    models = {}
-    for spec in path.glob("runs/*/spec.json"):
-        migrate_run(spec.parent)
-        with suppress(DissensusError), reading(spec):
-            run = read_json(spec)
-            models[run["name"], run["fingerprint"]] = run["settings"]["model"], run["created"]
-    for spec in path.glob("reviews/*/queue.json"):
-        try:
-            with reading(spec):
-                queue = read_json(spec)
-                model, trained = models.get((queue["run"], queue["fingerprint"]), (None, ""))
-                by_vote = model not in NO_LONGER_BY_VOTE or trained > queue["created"]
-                scale = Scale(**queue["scale"])
-        except DissensusError:
-            continue
-        _migrate_pool(spec.with_name("pool.parquet"), scale, by_vote)
+def migrate(folder: Path) -> None:
+    """From format 1 to 2: a workspace's folder, or that of one run that was exported.
+
+    In format 1 every predicted majority was a vote, and thresholds were chosen for that. Such a run
+    keeps its vote, and so its predictions and scores. The files now say so.
+    """
+    for fits in ("fits/*/*", "runs/*/fits/*/*"):
+        for path in folder.glob(f"{fits}/card.json"):
+            if card := _migrated(path, lambda path: _with_voters(read_json(path))):
+                write_json(path, card)
+    for holder in ("fits/*/*", "runs/*/fits/*/*", "reviews/*"):
+        for path in folder.glob(f"{holder}/pool.parquet"):
+            if pool := _migrated(path, lambda path: _with_split(read_arrays(path))):
+                with writing(path) as temporary:
+                    write_arrays(temporary, pool)
 
 
-def migrate_run(folder: Path) -> None:
-    """The same for one run, such as one that was exported."""
-    for path in folder.glob("fits/*/*/card.json"):
-        try:
-            with reading(path):
-                if "panel" not in (old := read_json(path)):
-                    continue
-                card, scale = _migrated_card(old), Scale(**old["scale"])
-        except DissensusError:
-            continue
-        _migrate_pool(path.with_name("pool.parquet"), scale, card["voters"]["by_vote"])
-        write_json(path, card)
+def _migrated(path: Path, convert: Callable[[Path], Fields | None]) -> Fields | None:
+    with suppress(DissensusError), reading(path):
+        return convert(path)
+    return None
 
 
-def _migrated_card(old: dict[str, Any]) -> dict[str, Any]:
-    """Its F1 thresholds were chosen for a vote, and stay with one, so that its scores stay too."""
-    voters, reads = old["panel"], old["reading"]
+def _with_voters(card: Fields) -> Fields | None:
+    if "voters" in card:
+        return None
+    old, reads = card["panel"], card["reading"]
+    voters = {
+        "noun": old["noun"],
+        "names": old["voters"],
+        "voter_of": old["voter_of"],
+        "left_out": old["thin"],
+        "learn_majority": old["by_majority"],
+        "by_vote": len(old["voters"]) - len(old["thin"]) > 1,
+    }
     network = {
-        key: old[key] for key in ("encoder", "features", "traits", "processes", "curve", "tuned")
+        key: card[key] for key in ("encoder", "features", "traits", "processes", "curve", "tuned")
     }
     network["input_format"] = {
         "context": reads["context"],
         "pair": reads["pair"],
         "ngrams": reads["spelling"],
     }
-    return {key: old[key] for key in ("settings", "scale", "device")} | {
-        "voters": {
-            "noun": voters["noun"],
-            "names": voters["voters"],
-            "voter_of": voters["voter_of"],
-            "left_out": voters["thin"],
-            "learn_majority": voters["by_majority"],
-            "by_vote": old["settings"]["model"] not in NO_LONGER_BY_VOTE,
-        },
-        "thresholds": old["thresholds"] | {"by_vote": len(voters["voters"]) > 1},
-        "network": network,
-    }
+    kept = {key: card[key] for key in ("settings", "scale", "thresholds", "device")}
+    return kept | {"voters": voters, "network": network}
 
 
-def _migrate_pool(path: Path, scale: Scale, by_vote: bool) -> None:
-    try:
-        with reading(path):
-            if "split" in (pool := read_arrays(path)):
-                return
-            if by_vote:
-                pool["split"] = pool["votes"] / pool["votes"].sum(axis=1, keepdims=True)
-            else:
-                pool |= {"split": pool["shares"], "label": decide(pool["shares"], scale)}
-    except DissensusError:
-        return
-    with writing(path) as temporary:
-        write_arrays(temporary, pool)
+def _with_split(pool: Fields) -> Fields | None:
+    if "split" in pool:
+        return None
+    voters = pool["votes"][0].sum()
+    return pool | {"split": pool["votes"] / voters if voters > 1 else pool["shares"]}

@@ -15,7 +15,7 @@ from platformdirs import user_data_path
 
 from dissensus.data.errors import DissensusError
 from dissensus.data.files import read_json, reading, write_json
-from dissensus.workspace.formats import FORMAT, migrate_workspace
+from dissensus.workspace.formats import FORMAT, migrate
 
 STAGE = ".dissensus-stage"
 LONGEST_WRITE_SECONDS = 3600
@@ -90,7 +90,7 @@ class Home:
     def _migrate(self) -> None:
         try:
             with FileLock(self.path / "migration.lock"):
-                migrate_workspace(self.path)
+                migrate(self.path)
                 write_json(self._marker, {"format": FORMAT})
         except (OSError, DissensusError) as error:
             raise DissensusError(

@@ -48,13 +48,19 @@ class Request:
 
 def authorise(home: Home, request: Request) -> None:
     """Raise the reason why the person whose workspace this is may not do this, if there is one."""
-    if home.host and (refused := _refused_to_visitors(home, request)):
-        raise DissensusError(f"In a workshop you can't {refused}.")
+    if refusal := _refusal(home, request):
+        raise DissensusError(refusal)
 
 
 def jobs_in(home: Home) -> list[Job]:
     """Those of a workspace's own runs, queues and cluster jobs."""
     return [Job(status.parent) for status in home.path.glob("*/*/status.json")]
+
+
+def _refusal(home: Home, request: Request) -> str | None:
+    if home.host and (refused := _refused_to_visitors(home, request)):
+        return f"In a workshop you can't {refused}."
+    return None
 
 
 def _refused_to_visitors(home: Home, request: Request) -> str | None:

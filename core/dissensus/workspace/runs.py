@@ -182,9 +182,9 @@ class Runs:
         run = self.get(name)
         self._check_ray(ray)
         with self._home.lock(RUNS):
+            authorise(self._home, Request("resume"))
             if not (status := run.status()).interrupted:
                 raise DissensusError(f'Run "{name}" is {status.state}, so it can\'t be resumed.')
-            authorise(self._home, Request("resume"))
             return self._launch(name, ray)
 
     def export(self, name: str, path: str | PathLike[str]) -> None:

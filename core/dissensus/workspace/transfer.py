@@ -18,7 +18,7 @@ from dissensus.evaluation.fit import BASELINE, MODEL
 from dissensus.models.card import WEIGHTS, Card, member_folder
 from dissensus.models.encoders import FILE_KINDS, check_files, encoder_files, refuse_code
 from dissensus.workspace.datasets import read_task, write_tasks
-from dissensus.workspace.formats import FORMAT, migrate_run
+from dissensus.workspace.formats import FORMAT, migrate
 from dissensus.workspace.home import Home
 from dissensus.workspace.run import ENCODER, FITS, SPEC, Run
 from dissensus.workspace.status import Job
@@ -52,7 +52,7 @@ def read_run(source: Path | IO[bytes], folder: Path, home: Home) -> tuple[Run, D
         raise NotARun("it holds a file that no run has")
     Job(folder).mark_done()
     try:
-        migrate_run(folder)
+        migrate(folder)
         run = Run(folder, home)
         run.evaluate()
         for fit in run.fits():

@@ -49,8 +49,9 @@ class Architecture:
 
     def plan(self, training: Training) -> TrainingPlan:
         """All that is settled before any weight is learnt."""
-        voters = replace(self.voters(training.train, training.settings), by_vote=self.by_vote)
-        return TrainingPlan.of(training, voters, self.head)
+        voters = self.voters(training.train, training.settings)
+        by_vote = self.by_vote and len(voters) - len(voters.left_out) > 1
+        return TrainingPlan.of(training, replace(voters, by_vote=by_vote), self.head)
 
     @out_of_memory_as_advice()
     def fit_weights(self, training: Training, members: Sequence[int] | None = None) -> Card:

@@ -1,0 +1,88 @@
+"""Every change to a workspace passes `authorise`."""
+
+import inspect
+
+import pytest
+
+from dissensus import DissensusError, Policy, SavedClustering, Settings, cluster_annotators
+from dissensus.workspace import permissions
+from dissensus.workspace.home import Home
+
+ONLY_READ = {
+    "datasets": "check_free find fingerprints info load names table versions",
+    "clusterings": "all as_traits cluster_jobs get is_shared",
+    "runs": "all dataset_of export free_name get is_shared on unreadable",
+    "policies": "all get",
+    "queues": "all free_name get on run_of unreadable",
+}
+
+
+def files(folder):
+    stored = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock")
+    return {path: path.read_bytes() for path in stored if "sqlite-" not in path.name}
+
+
+def test_nothing_changes_for_someone_who_may_do_nothing(
+    train, workspace, small, tmp_path, monkeypatch
+):
+    run, policy = train("majority"), Policy("offensive")
+    camps = SavedClustering.of("camps", cluster_annotators(small, k=2))
+    workspace.clusterings.save(small, camps)
+    workspace.policies.save(run, "strict", policy)
+    workspace.runs.export(run.name, tmp_path / "run")
+    queue = workspace.queues.create("inbox", run)
+    queue.decide(1, "ann", "fine")
+    changes = {
+        "datasets": {
+            "save": ["other", small],
+            "adopt": ["other", small.only_items(small.items.index[:9])],
+            "delete": [run.name],
+        },
+        "clusterings": {"save": [small, camps], "delete": [small, "camps"]},
+        "runs": {
+            "start": ["other", run.name],
+            "estimate": [run.name, Settings()],
+            "resume": [run.name],
+            "load": [tmp_path / "run"],
+            "delete": [run.name],
+        },
+        "policies": {"save": [run, "other", policy], "delete": [run, "strict"]},
+        "queues": {
+            "create": ["other", run],
+            "resume": ["inbox"],
+            "add_to_dataset": ["inbox"],
+            "delete": ["inbox"],
+        },
+    }
+    jobs = workspace.clusterings.cluster_jobs(small, small)
+    attempts = [
+        (workspace.delete_copies, [run.name]),
+        (jobs.start, ["lean"]),
+        (jobs.get("lean").cancel, []),
+        (run.cancel, []),
+        (queue.cancel, []),
+        (queue.decide, [2, "ann", "fine"]),
+        (queue.escalate, [2, "ann"]),
+        (queue.skip, [2, "ann"]),
+        (queue.reopen, [1, "ann"]),
+        (queue.log.undo, ["ann"]),
+        (queue.log.claim, ["ann", queue.posts.index]),
+    ]
+    for name, methods in changes.items():
+        store = getattr(workspace, name)
+        public = {each for each, _ in inspect.getmembers(store, callable) if each[0] != "_"}
+        assert public == {*methods, *ONLY_READ[name].split()}, "say whether the new method writes"
+        attempts += [(getattr(store, method), arguments) for method, arguments in methods.items()]
+
+    before = files(workspace.path)
+    monkeypatch.setattr(permissions, "_refusal", lambda home, request: "Not allowed.")
+    for method, arguments in attempts:
+        with pytest.raises(DissensusError, match="Not allowed"):
+            method(*arguments)
+    assert files(workspace.path) == before
+    assert not workspace.may("decide")
+
+
+def test_an_owner_has_no_limits(home):
+    request = permissions.Request("train", shared=True, items=10**7, labels=10**8, fits=100)
+    assert permissions.authorise(Home(home), request) is None
