@@ -62,8 +62,8 @@ class Tab:
             if message.HasField("new_session") and self.script == "asked":
                 self.script = "running"
             elif message.HasField("script_finished") and self.script == "running":
-                if message.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN:
-                    self.script = "finished"
+                again = message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
+                self.script = "running" if again else "finished"
 
         connection.on("framesent", sent)
         connection.on("framereceived", received)

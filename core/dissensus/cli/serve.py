@@ -61,7 +61,9 @@ def serve(
     access = Access(sign_in and sign_in.resolve())
     if not workshop:
         access.check_address(host)
-    options = [f"--server.address={host}", *[f"--server.port={port}"] * bool(port)]
+    options = [f"--server.address={host}"]
+    if port:
+        options.append(f"--server.port={port}")
     names = ["*"] if host in EVERY_ADDRESS else [f"[{host}]" if ":" in host else host]
     names += [LOCAL, "localhost"] if is_loopback(host) else [socket.gethostname()]
     if access.sign_in:
@@ -102,7 +104,7 @@ def prepare(
     json: Json = False,
 ) -> None:
     """Fetch the encoder and train the demo's models, so that the dashboard works offline."""
-    workspace, encoders = Workspace(), [ENGLISH, MULTILINGUAL][: 1 + multilingual]
+    workspace, encoders = Workspace(), [ENGLISH, MULTILINGUAL] if multilingual else [ENGLISH]
     with progress_bar() as progress:
         for name in encoders:
             progress(Step(f"Fetching {name}"))

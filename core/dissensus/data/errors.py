@@ -5,7 +5,13 @@ from difflib import get_close_matches
 
 
 class DissensusError(Exception):
-    """A problem that the user can act on; shown as its message, never as a traceback."""
+    """A problem that the user can act on; shown as its message, never as a traceback.
+
+    Example:
+        >>> workspace.datasets.load("deno")
+        Traceback (most recent call last):
+        dissensus.data.errors.DissensusError: No dataset "deno". Did you mean "demo"? ...
+    """
 
 
 def unknown(kind: str, name: str, known: Iterable[str], *, where: str = "") -> DissensusError:

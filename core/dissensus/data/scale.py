@@ -16,7 +16,13 @@ Kind = Literal["binary", "nominal", "ordinal"]
 class Scale:
     """The labels that annotators could choose, unused ones included.
 
-    A binary scale lists its negative label first; an ordinal one runs from low to high.
+    Attributes:
+        kind: "binary", "nominal" (unordered) or "ordinal".
+        labels: a binary scale lists its negative label first; an ordinal one runs from low to high.
+
+    Example:
+        >>> Scale("binary", ("fine", "hate")).positive
+        'hate'
     """
 
     kind: Kind

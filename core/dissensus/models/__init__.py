@@ -1,4 +1,5 @@
-"""Models that keep annotators' perspectives. The only package that imports torch.
+"""Models that keep annotators' perspectives. Start at `predictor.py`.
 
-`catalog`, `settings`, `panel` and `prediction` load without it, so pages needn't wait.
+Only `neural/` and `kinds/` need torch, so pages needn't wait for it. Nothing here needs DuckDB,
+Plotly or Streamlit.
 """

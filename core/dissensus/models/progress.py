@@ -49,13 +49,18 @@ def silently(step: Step) -> None:
 
 
 def time_left(seconds: float | None) -> str:
-    """A clock's reading in words, if it has one."""
+    """The time left in words; empty if it isn't known yet."""
     return "" if seconds is None else f"About {duration(seconds)} left."
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """The cost of a run. Early stopping can only shorten fine-tuning."""
+    """The cost of a run. Early stopping can only shorten fine-tuning.
+
+    Attributes:
+        seconds, megabytes: of time and of disk, on this `device`.
+        fine_tune: whether the encoder is trained too.
+    """
 
     seconds: float
     megabytes: float

@@ -45,6 +45,10 @@ class Settings:
         epochs: the most that training may take; by default 14 frozen, and 4 when fine-tuning.
         patience: training stops after this many epochs without a better validation loss.
         device: "cpu", "cuda" or "mps"; by default the fastest that is present.
+
+    Example:
+        >>> Settings(model="cluster-ensemble", clusters=4).most_epochs
+        14
     """
 
     model: str = DEFAULT_MODEL
@@ -82,7 +86,12 @@ class Settings:
 
     @classmethod
     def preset(cls, name: str, **changes: Any) -> "Settings":
-        """The training settings of "davani" or "lo-basile", with any changes."""
+        """A paper's training settings.
+
+        Args:
+            name: "davani" or "lo-basile".
+            changes: any fields to set otherwise, such as `model="multi-task"`.
+        """
         if name not in PRESETS:
             raise unknown("preset", name, PRESETS)
         return cls(**PRESETS[name] | changes)

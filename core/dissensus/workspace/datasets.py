@@ -98,7 +98,11 @@ class Datasets:
         return read_record(self._version_folder(name, version) / MANIFEST, DatasetInfo)
 
     def load(self, name: str, task: str | None = None, version: int | None = None) -> Dataset:
-        """A dataset: by default the first task of its newest version."""
+        """A whole dataset. `Workspace.open` gives the part that is in a view.
+
+        Args:
+            task, version: by default the first task of the newest version.
+        """
         info = self.info(name, version)
         number = info.task_number(task)
         if name == DEMO:
@@ -124,10 +128,17 @@ class Datasets:
     def save(
         self, name: str, *tasks: Dataset, new_version: bool = False, warnings: Sequence[str] = ()
     ) -> DatasetInfo:
-        """Store one task, or several over the same items and annotators, under a name."""
+        """Store one task, or several over the same items and annotators, under a name.
+
+        Args:
+            new_version: whether the name may be taken already.
+            warnings: those of the import, to be shown with the dataset.
+        """
         if not tasks or len({task.task for task in tasks}) < len(tasks):
             raise DissensusError("Give at least one task to save, each with a name of its own.")
         authorise(self._home, Request("save dataset"))
+        # A tie rule belongs to a view, and is not stored.
+        tasks = tuple(task if task.ties == "drop" else task.replace(ties="drop") for task in tasks)
         while True:
             version = max(self.versions(name), default=0) + 1
             self.check_free(name, new_version=new_version)
@@ -157,7 +168,7 @@ class Datasets:
         return self.save(free_name(name, self.names().__contains__), task)
 
     def delete(self, name: str) -> None:
-        """Delete every version of a dataset, and its clusterings. Its runs can still predict."""
+        """Delete every version, and its clusterings. `Workspace.copies_of` lists what remains."""
         if name == DEMO:
             raise DissensusError("The demo is built in and can't be deleted.")
         authorise(self._home, Request("delete dataset"))

@@ -102,7 +102,11 @@ class Queue:
 
     @cached_property
     def posts(self) -> pd.DataFrame:
-        """Each post's `item`, `text` and `context`, with what `assess` makes of it."""
+        """A row for each post, indexed by its number.
+
+        Columns: `item`, `text`, `context`, the `prediction`, `uncertainty` and `harm`, and the
+        signals `fine_but_uncertain` and `minority_flags`.
+        """
         given, spec = self.input, self.spec
         posts = given.reindex(columns=["item", "text", "context"]).astype("str")
         if not spec.held_out:
@@ -113,7 +117,13 @@ class Queue:
     def decide(
         self, post: int, reviewer: str, label: str, note: str = "", *, was: str = WAITING
     ) -> None:
-        """Give a post one of the scale's labels. Say that it `was` "escalated", if it was."""
+        """Give a post one of the scale's labels.
+
+        Args:
+            post: its number in `posts`.
+            reviewer: the name that is stored with the decision.
+            was: "escalated" for a post that was. If it is no longer in this state, nothing is saved.
+        """
         if label not in self.spec.scale.labels:
             raise unknown("label", label, self.spec.scale.labels)
         self._record(post, reviewer, DECIDED, was, note, label)

@@ -97,7 +97,14 @@ class Spec:
 
 
 class Run:
-    """A stored run. Get one from `Workspace.runs`. Of several fits, the first one predicts."""
+    """A stored run. Get one from `Workspace.runs`. Of several fits, the first one predicts.
+
+    Methods that take `progress` call it with each `Step` of the work.
+
+    Attributes:
+        name: as it was started.
+        spec: what it was asked to do: its `settings`, `splitting` and `view`, among others.
+    """
 
     def __init__(self, folder: Path, home: Home) -> None:
         self.spec = read_record(folder / SPEC, Spec)
@@ -145,6 +152,7 @@ class Run:
         """Scores on its held-out items, or on the posts of another dataset that it hasn't seen.
 
         Args:
+            on: the other dataset, which may have only aggregated labels.
             labels: for labels of that dataset, the run's label that each stands for.
             new_annotators: its annotators are other people, even where their ids are the run's.
         """
@@ -293,7 +301,15 @@ class Run:
 
 
 def compare_runs(runs: Sequence[Run]) -> Comparison:
-    """Runs beside the majority baseline and each annotator's most frequent label."""
+    """Runs beside the majority baseline and each annotator's most frequent label.
+
+    Args:
+        runs: finished ones, with the same data, filters, tie rule and splitting.
+
+    Example:
+        >>> compare_runs([run]).scores.index[-2:].tolist()
+        ['majority baseline', 'most frequent label']
+    """
     if not runs:
         raise DissensusError("Name at least one run to compare.")
     if others := [run.name for run in runs if run.spec.test != runs[0].spec.test]:

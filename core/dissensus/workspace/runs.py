@@ -127,7 +127,9 @@ class Runs:
         not, it is replaced, unless that would lose a finished fit or epoch.
 
         Args:
+            name: for the run.
             dataset: a dataset's name, or a view, whose filters and tie rule the run then follows.
+            settings: what to train; by default `pooled` on a frozen encoder.
             task, version: by default the first task of the newest version, or those of the view.
             splitting: how to test it; by default on the dataset's own split, or a random fifth.
             ray: the `HOST:PORT` of a Ray cluster to train on. The run keeps no record of it.
@@ -195,9 +197,11 @@ class Runs:
             transfer.write_run(run, dataset, file, scratch)
 
     def load(self, file: str | PathLike[str] | IO[bytes], name: str | None = None) -> Run:
-        """Store an exported run, under its own name or a free one like it.
+        """Store an exported run, and its dataset too unless that is already here.
 
-        Its dataset is stored too, unless it is already here.
+        Args:
+            file: the path of a file that `export` wrote, or that file opened for reading bytes.
+            name: by default the run's own, or a free one like it.
         """
         authorise(self._home, Request("load run"))
         source = Path(file) if isinstance(file, str | PathLike) else file

@@ -53,7 +53,14 @@ def _start_of(process: psutil.Process) -> float:
 
 @dataclass(frozen=True)
 class Status:
-    """Where a job is. `message` is the stage while it runs, and the cause when it has failed."""
+    """Where a job is.
+
+    Attributes:
+        state: "queued", "running", "done", "failed" or "cancelled".
+        message: the stage while it runs, and the cause when it has failed.
+        done, total, seconds_left: how far that stage has got.
+        curve: the epochs so far, while a model trains.
+    """
 
     state: State
     message: str = ""
@@ -180,7 +187,7 @@ class Job:
             return Status(**fields | {"curve": [Epoch(*epoch) for epoch in fields["curve"]]})
 
     def _process(self, *, or_launcher: bool = False) -> psutil.Process | None:
-        for name in ("process.json", "launcher.json")[: 1 + or_launcher]:
+        for name in ["process.json", "launcher.json"] if or_launcher else ["process.json"]:
             if (self.folder / name).exists():
                 with reading(self.folder / name):
                     return Process(**read_json(self.folder / name)).find()

@@ -56,8 +56,8 @@ class Workspace:
         datasets, clusterings, runs, policies, queues: each lists, stores and deletes its kind.
 
     Example:
-        >>> Workspace().datasets.names()
-        ['demo']
+        >>> Workspace().datasets.load("demo").simulated
+        True
     """
 
     def __init__(self, path: str | PathLike[str] | None = None) -> None:

@@ -88,7 +88,7 @@ class Encoder(nn.Module):
                 columns = self.tokenizer(
                     *([contexts, texts] if paired else [texts]),
                     truncation=True,
-                    max_length=min(MAX_TOKENS * (1 + paired), longest),
+                    max_length=min(2 * MAX_TOKENS if paired else MAX_TOKENS, longest),
                 )
                 for place, passage in enumerate(some):
                     found[passage] = {name: rows[place] for name, rows in columns.items()}
