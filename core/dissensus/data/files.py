@@ -19,6 +19,8 @@ from safetensors.numpy import load, save
 
 from dissensus.data.errors import DissensusError
 
+# safetensors has no checksum, so damaged weights would load and be wrong. Save a file with `BLANK`
+# among its metadata, and `seal` it: the checksum is the SHA-256 of the file as it was then.
 BLANK = {"sha256": "0" * 64}
 LONGEST_HEADER = 100_000_000  # as in safetensors
 
@@ -36,8 +38,8 @@ def scratch_folder(scratch: Path) -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def publish(finished: Path, target: Path) -> None:
-    """Move a whole folder into place, once it is safely on the disk."""
+def move_into_place(finished: Path, target: Path) -> None:
+    """Move a whole file or folder into place, once it is safely on the disk."""
     flush(finished)
     target.parent.mkdir(parents=True, exist_ok=True)
     finished.replace(target)
@@ -164,7 +166,7 @@ def flush(path: Path) -> None:
 
 
 def seal(path: Path) -> None:
-    """Fill in the blank."""
+    """Fill in the `BLANK` checksum of a safetensors file."""
     with path.open("rb+") as file:
         found, digest = _checksums(file)
         file.seek(found.start(1))

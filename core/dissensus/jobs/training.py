@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from dissensus.data.errors import DissensusError
-from dissensus.data.files import publish
+from dissensus.data.files import move_into_place
 from dissensus.evaluation.fit import MODEL, FitEvaluation, fit_and_evaluate
 from dissensus.evaluation.splits import Split, splits_of
 from dissensus.jobs.ray.address import prepare_for
@@ -45,7 +45,7 @@ class PendingFits:
     def store(self, number: int, fit: FitEvaluation) -> None:
         """Finish a fit whose weights are in its folder."""
         FitFiles(self.folder(number)).write(fit)
-        publish(self.folder(number), self._finished / str(number))
+        move_into_place(self.folder(number), self._finished / str(number))
 
     def clear(self) -> None:
         """Once every fit is stored, remove what is left."""

@@ -122,7 +122,7 @@ class Queue:
         Args:
             post: its number in `posts`.
             reviewer: the name that is stored with the decision.
-            was: "escalated" for a post that was. If it is no longer in this state, nothing is saved.
+            was: "escalated" for a post that was. If its state has changed, nothing is saved.
         """
         if label not in self.spec.scale.labels:
             raise unknown("label", label, self.spec.scale.labels)

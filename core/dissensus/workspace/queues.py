@@ -13,7 +13,7 @@ from dissensus.agreement.violations import flagged_labels
 from dissensus.data.dataset import Dataset
 from dissensus.data.errors import DissensusError, unknown
 from dissensus.data.files import (
-    publish,
+    move_into_place,
     remove_folder,
     scratch_folder,
     write_arrays,
@@ -181,7 +181,7 @@ class Queues:
             else:
                 write_arrays(folder / POOL, pool._asdict())
                 draft.job.mark_done()
-            publish(folder, target)
+            move_into_place(folder, target)
         return Queue(target, self._home)
 
     def _launch(self, queue: Queue) -> Queue:

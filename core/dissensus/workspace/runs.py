@@ -12,7 +12,7 @@ from typing import IO
 
 from dissensus.data.dataset import Dataset
 from dissensus.data.errors import DissensusError, unknown
-from dissensus.data.files import publish, remove_folder, scratch_folder, write_json, writing
+from dissensus.data.files import move_into_place, remove_folder, scratch_folder, write_json, writing
 from dissensus.data.view import View
 from dissensus.evaluation.splits import Splitting, splits_of
 from dissensus.jobs.ray.address import check_address
@@ -218,7 +218,7 @@ class Runs:
                     info = self._datasets.adopt(spec.dataset, data)
                     spec = replace(spec, dataset=info.name, version=info.version)
                 write_json(folder / SPEC, asdict(spec))
-                publish(folder, self._folder / folder_name(spec.name))
+                move_into_place(folder, self._folder / folder_name(spec.name))
         return self.get(spec.name)
 
     def delete(self, name: str) -> None:

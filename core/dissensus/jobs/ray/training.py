@@ -16,7 +16,7 @@ import ray
 from ray.util.queue import Queue
 
 from dissensus.data.dataset import Dataset
-from dissensus.data.files import publish, scratch_folder
+from dissensus.data.files import move_into_place, scratch_folder
 from dissensus.data.wording import count
 from dissensus.evaluation.fit import MODEL, FitEvaluation, fit_and_evaluate
 from dissensus.evaluation.splits import splits_of
@@ -105,7 +105,7 @@ def receive(message: bytes | Written | Removed, folder: Path, draft: Path) -> No
         (folder / message.name).unlink(missing_ok=True)
     elif isinstance(message, Written):
         draft.touch()
-        publish(draft, folder / message.name)
+        move_into_place(draft, folder / message.name)
     else:
         with draft.open("ab") as file:
             file.write(message)
