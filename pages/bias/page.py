@@ -3,14 +3,14 @@
 import streamlit as st
 
 from dissensus.findings.bias import terms_finding
-from pages.bias.sections import Sections, choose
+from pages.bias.sections import choose
 from pages.widgets import state, text, view
 from pages.widgets.show import tabs
 
 dataset = view.dataset()
 state.require_text(dataset, "Terms are looked for in")
 headline = st.container()
-page = Sections(dataset, choose(dataset))
+page = choose(dataset)
 with headline:
     text.finding(terms_finding(page.rates))
 

@@ -32,12 +32,13 @@ from dissensus.findings.bias import (
     contrast_findings,
     disagreement_finding,
     effect_findings,
+    effect_rows,
     error_findings,
     swap_finding,
 )
+from dissensus.findings.record import paragraph
 from dissensus.importing.side_tables import read_ratings
 from dissensus.importing.source import Source
-from dissensus.models.encoders import EncoderId
 from dissensus.workspace.run import Run
 from pages.widgets import cached, state, text, view
 from pages.widgets.show import chart, percent, pick_row, table
@@ -48,16 +49,7 @@ _measure = cached.cached("Finding the terms")(measure_terms)
 _annotator_study = cached.cached("Fitting the models")(studies.annotator_study)
 
 
-@dataclass(frozen=True)
-class Choices:
-    """`positive` is None on a binary scale."""
-
-    terms: tuple[str, ...]
-    dictionaries: lexicon.Dictionaries
-    positive: tuple[str, ...] | None
-
-
-def choose(dataset: Dataset) -> Choices:
+def choose(dataset: Dataset) -> "Sections":
     """The uploads, folded away; and on a wider scale, the positive labels."""
     positive, labels = None, dataset.scale.labels
     if not dataset.scale.positive:
@@ -73,7 +65,9 @@ def choose(dataset: Dataset) -> Choices:
             dictionaries = upload("Dictionaries", help, lexicon.read_dictionaries)
     if not (terms and dictionaries):
         text.note(lexicon.PROVENANCE)
-    return Choices(terms or lexicon.TERMS, dictionaries or lexicon.DICTIONARIES, positive or None)
+    terms, positive = terms or lexicon.TERMS, positive or None
+    rates = _measure(dataset, terms, positive)
+    return Sections(dataset, terms, dictionaries or lexicon.DICTIONARIES, positive, rates)
 
 
 def upload(label: str, help: str, read: Callable[[Source], Content]) -> Content | None:
@@ -88,15 +82,13 @@ def upload(label: str, help: str, read: Callable[[Source], Content]) -> Content 
 
 @dataclass(frozen=True)
 class Sections:
-    """A dataset and what to look for in it."""
+    """A dataset, what to look for in it, and its terms' rates. Each public method draws a tab."""
 
     dataset: Dataset
-    choices: Choices
-
-    @property
-    def rates(self) -> TermRates:
-        """Its terms."""
-        return _measure(self.dataset, self.choices.terms, self.choices.positive)
+    wanted: tuple[str, ...]
+    dictionaries: lexicon.Dictionaries
+    positive: tuple[str, ...] | None
+    rates: TermRates
 
     def terms(self) -> None:
         """Each term's label rate and disagreement, and its posts."""
@@ -105,8 +97,8 @@ class Sections:
             with column:
                 _rate_chart(getattr(rates, name), title, name)
         text.note(f"Orange is clearly above the other posts. {NO_CAUSE}")
-        contrasts = contrast_findings(disagreement_contrasts(rates))
-        text.say(" ".join([disagreement_finding(rates), *contrasts]))
+        contrasts = contrast_findings(disagreement_contrasts(rates), rates.dataset.ties)
+        text.say(paragraph(disagreement_finding(rates), *contrasts))
         ends = {"": "", "_low": ", from", "_high": ", to"}
         columns = {
             n + e: percent(t + words) for n, t in SHARES.items() for e, words in ends.items()
@@ -121,7 +113,7 @@ class Sections:
     def stereotypes(self) -> None:
         """The map, and Study 2."""
         scores = self._scores()
-        text.warn(caution(self._encoder()))
+        text.warn(caution(state.workspace().text_vectors(self.dataset).encoder))
         listed = term_table(self.rates, scores=scores)
         shade = "label_rate" if self.rates.dataset.scale.positive else "disagreement"
         shown = listed[listed["items"] >= min(FEWEST_POSTS, listed["items"].max())]
@@ -137,8 +129,8 @@ class Sections:
         """A run's false positives and negatives, and Study 3."""
         if not (run := self._run()):
             return
-        errors = _errors(run, self.choices.terms, self.choices.positive)
-        text.say(" ".join(error_findings(errors)))
+        errors = _errors(run, self.wanted, self.positive)
+        text.say(paragraph(*error_findings(errors)))
         if run.spec.splitting.method != "k-fold":
             text.note("Only held-out posts count. A run tested by k-fold has all of them.")
         left, right = st.columns(2, gap="large")
@@ -154,7 +146,7 @@ class Sections:
         """The same posts with each term."""
         if not (run := self._run()):
             return
-        swaps = _swaps(run, list(self.rates.counts.index), self.choices.positive)
+        swaps = _swaps(run, list(self.rates.counts.index), self.positive)
         text.say(swap_finding(swaps))
         title = "Change in the expected share of positive labels"
         chart(interval_dots(swaps.terms, "shift", title, line_at=0, shown_as=".1%"), "swaps")
@@ -190,11 +182,8 @@ class Sections:
         st.page_link("pages/models/page.py", label="Train a model", icon=":material/arrow_forward:")
         return None
 
-    def _encoder(self) -> EncoderId:
-        return state.workspace().text_vectors(self.dataset).encoder
-
     def _scores(self) -> pd.DataFrame:
-        return _scores(self.dataset, list(self.rates.counts.index), self.choices)
+        return _scores(self.dataset, list(self.rates.counts.index), self.dictionaries)
 
 
 def _rate_chart(rates: pd.DataFrame, title: str, name: str) -> None:
@@ -208,13 +197,12 @@ def _effects(effects: list[Effect], step: str, name: str) -> None:
     sentences = effect_findings(effects, step)
     st.markdown("\n".join(f"- {text.literal(sentence)}" for sentence in sentences))
     with st.expander("Coefficients"):
-        table(pd.DataFrame(effects), name)
+        table(pd.DataFrame(effect_rows(effects)), name)
 
 
 @cached.cached("Asking the encoder")
-def _scores(dataset: Dataset, terms: list[str], choices: Choices) -> pd.DataFrame:
-    embed = state.workspace().text_vectors(dataset)
-    return stereotype_scores(terms, embed, choices.dictionaries)
+def _scores(dataset: Dataset, terms: list[str], poles: lexicon.Dictionaries) -> pd.DataFrame:
+    return stereotype_scores(terms, state.workspace().text_vectors(dataset), poles)
 
 
 @cached.cached("Counting the errors")

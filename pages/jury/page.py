@@ -4,7 +4,7 @@ import streamlit as st
 
 from dissensus.data.wording import shorten
 from dissensus.figures.bars import label_bars
-from dissensus.findings.review import flips_finding, majority_note
+from dissensus.findings.review import flips_finding, majority_note, verdict_finding
 from dissensus.review.jury import Jury, eligible
 from pages.widgets import cached, state, text, view
 from pages.widgets.show import chart, percent, table
@@ -42,10 +42,9 @@ with left:
 with right:
     held_out = cached.results(run).model[0]  # the fit that answers here never saw these
     posts = held_out.dataset.items
-    contested = posts.assign(rank=held_out.uncertainty).nlargest(POSTS_LISTED, "rank")
     item = st.selectbox(
         "Pick a held-out post",
-        contested.index,
+        posts.index[held_out.by_uncertainty[:POSTS_LISTED]],
         format_func=lambda item: f"{shorten(posts.at[item, 'text'], 90)} ({item})",
     )
     typed = st.text_input("Or type one").strip()
@@ -62,7 +61,7 @@ with right:
         text.note(f"This run knows each annotator only by their {noun}.")
 
 with headline:
-    text.finding(verdict.describe())
-text.say(flips_finding(flips, len(posts)))
+    text.finding(verdict_finding(verdict))
+text.say(flips_finding(flips, len(posts), jury.seats))
 if len(flips):
     table(flips, "flips", {"gap": percent("Votes moved")})

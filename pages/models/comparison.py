@@ -3,12 +3,19 @@
 import streamlit as st
 
 from dissensus.data.dataset import Dataset
-from dissensus.data.wording import count, quoted
+from dissensus.data.wording import quoted
 from dissensus.evaluation.comparison import Comparison, best_of, compare_results
 from dissensus.evaluation.metrics import HEADLINE
 from dissensus.evaluation.other_data import suggested_labels
 from dissensus.figures.models import baseline_gaps, score_bars
-from dissensus.findings.models import comparison_finding, f1_note, shared_ids_note
+from dissensus.findings.models import (
+    comparison_finding,
+    f1_note,
+    flag_everything_finding,
+    held_out_finding,
+    shared_ids_note,
+)
+from dissensus.findings.record import paragraph
 from dissensus.models.baselines import BASELINES_NOTE
 from dissensus.workspace.run import Run
 from pages.widgets import cached, state, text, view
@@ -21,7 +28,7 @@ def show(comparison: Comparison, held_out: str, name: str = "scores") -> None:
     """One score as bars and as differences, then every score as a table."""
     scores = comparison.scores
     defined = [key for key in HEADLINE if scores[key].notna().any()]
-    defined.sort(key=comparison.main_metric.__ne__)
+    defined.sort(key=lambda key: key != comparison.main_metric)
     if not defined:
         text.inform("The held-out items vary too little to define any score.")
         return
@@ -34,8 +41,7 @@ def show(comparison: Comparison, held_out: str, name: str = "scores") -> None:
         label_visibility="collapsed",
         key=f"{name}:metric",
     )
-    fits = f" Mean and SD of {count(comparison.fits, 'fit')}." if comparison.fits > 1 else ""
-    text.note(f"{HEADLINE[metric].meaning} Held out: {held_out}.{fits}")
+    text.note(paragraph(HEADLINE[metric].meaning, held_out_finding(comparison, held_out)))
     if metric != defined[0]:
         text.say(comparison_finding(comparison, metric))
     bars, gaps = st.columns(2, gap="large")
@@ -47,12 +53,12 @@ def show(comparison: Comparison, held_out: str, name: str = "scores") -> None:
     titles = {key: about.title for key, about in HEADLINE.items()}
     titles |= MACRO if comparison.scale.positive else {}
     columns = {k: st.column_config.NumberColumn(t, format="%.3f") for k, t in titles.items()}
-    whole = scores.join(comparison.sd[list(titles)], suffixes=("", "_sd")) if fits else scores
+    if comparison.fits > 1:
+        scores = scores.join(comparison.sd[list(titles)], suffixes=("", "_sd"))
     wide = {"run": st.column_config.TextColumn("Run", width=260)}
-    table(whole, name, columns | wide, column_order=["run", *columns])
-    floor = scores["flag_everything_f1"].dropna()
-    flag_all = f" Flagging every post would score {floor.iloc[0]:.3f}." if len(floor) else ""
-    text.note(f"{BASELINES_NOTE} {f1_note(comparison.scale)}{flag_all}")
+    table(scores, name, columns | wide, column_order=["run", *columns])
+    floor = flag_everything_finding(comparison)
+    text.note(paragraph(BASELINES_NOTE, f1_note(comparison.scale), floor))
     with st.expander("Every difference, with its interval"):
         table(comparison.differences, f"{name}-differences")
 

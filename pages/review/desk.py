@@ -81,7 +81,7 @@ def _choose_filter(queue: Queue) -> QueueFilter:
     if spec.flagged:
         shown |= {title: {"signal": signal} for signal, title in SIGNALS.items()}
     shown |= {f"Predicted: {label}": {"prediction": label} for label in spec.scale.labels}
-    orders = list(ORDERS) if spec.flagged else list(ORDERS)[:1]
+    orders = list(ORDERS) if spec.flagged else ["uncertainty"]
     left, middle, right = st.columns(3)
     order = left.selectbox(
         "Order", orders, format_func=ORDERS.__getitem__, **_control(queue, "order")
@@ -115,12 +115,13 @@ def _asked(label: str, key: str, queue: Queue, post: int) -> bool:
 def _why_none(matches: int, filtered: bool, state: str) -> str:
     if matches:
         return f"Other reviewers have the last {count(matches, 'post')} in hand."
-    return f"No post {'that matches ' * filtered}is {state}."
+    return f"No post that matches is {state}." if filtered else f"No post is {state}."
 
 
 def _list(queue: Queue, matches: np.ndarray, reviewer: Reviewer) -> None:
-    hidden = ["text", "context"] * reviewer.blurs_text
-    hidden += ["prediction", "uncertainty", "harm"] * reviewer.hides_prediction
+    hidden = ["text", "context"] if reviewer.blurs_text else []
+    if reviewer.hides_prediction:
+        hidden += ["prediction", "uncertainty", "harm"]
     first = queue.posts.loc[matches[:ROWS_LISTED]].drop(columns=[*SIGNALS, *hidden])
     key = f"table:queue:{hash(tuple(first.index))}"
 
@@ -192,7 +193,7 @@ def _act(act: Callable[..., None], queue: Queue, post: int, done: str) -> None:
         entry.member()
         act(note=note)
     except DissensusError as error:
-        kept = f" Your note: {note}" * bool(note)
+        kept = f" Your note: {note}" if note else ""
         st.session_state["review:outcome"] = False, f"Post {post}: {error}{kept}"
     else:
         st.session_state["review:outcome"] = True, f"Saved. {done}: post {post}."

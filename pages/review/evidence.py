@@ -8,9 +8,15 @@ from streamlit.delta_generator import DeltaGenerator
 from dissensus.agreement.items import describe_votes
 from dissensus.data.dataset import Dataset
 from dissensus.data.errors import DissensusError
-from dissensus.data.wording import quoted
 from dissensus.figures.bars import label_bars
-from dissensus.findings.review import majority_note, sides_finding
+from dissensus.findings.record import Sentence, paragraph
+from dissensus.findings.review import (
+    majority_note,
+    post_findings,
+    sides_findings,
+    similar_finding,
+    votes_finding,
+)
 from dissensus.review.explanations import SimilarPosts
 from dissensus.review.jury import group_shares
 from dissensus.review.queue import SIGNALS
@@ -57,10 +63,10 @@ def show(queue: Queue, post: int, beside: DeltaGenerator, below: DeltaGenerator 
 
 
 def _prediction(queue: Queue, post: int) -> None:
-    row, spec = queue.posts.loc[post], queue.spec
-    text.say(f"Predicted majority: {quoted([row['prediction']])}.")
-    harm = f"Harm {row['harm']:.0%}. " if spec.flagged else ""
-    st.markdown(f"{harm}Uncertainty {row['uncertainty']:.3f}.", help=HARM)
+    row = queue.posts.loc[post]
+    majority, harm = post_findings(row)
+    text.say(majority)
+    st.markdown(str(harm), help=HARM)
     badges = st.container(horizontal=True)
     for signal, title in SIGNALS.items():
         if row[signal]:
@@ -90,8 +96,9 @@ def _split(
     pool: tuple[float, ...],
     flagged: tuple[str, ...],
 ) -> tuple[go.Figure, str]:
-    """By content and not by queue, since a workshop's visitors all see the same posts."""
-    card, sentences = _card(run), []
+    """The chart of the sides, and its caption. Cached by content, for a workshop's visitors."""
+    card = _card(run)
+    sentences: list[Sentence] = []
     everyone = f"Vote of the {card.voters.noun}s" if card.voters.by_vote else "Expected of all"
     shares = pd.DataFrame([pool], [everyone], card.scale.labels)
     if len(card.voters) == 1:
@@ -101,13 +108,13 @@ def _split(
     else:
         posts = pd.DataFrame({"text": [post], "context": [context]}, dtype="str")
         sides = group_shares(run.model_for(item), posts, dataset.groups(trait) if trait else None)
-        sentences.append(sides_finding(sides, card.scale, flagged))
+        sentences += sides_findings(sides, card.scale, flagged)
         if len(sides) > MOST_SIDES:
             sentences.append(f"The chart has the first {MOST_SIDES} of {len(sides):,}.")
         shares = pd.concat([shares, sides.head(MOST_SIDES)])
     if item and (actual := describe_votes(_votes(dataset).loc[[item]])[item]):
-        sentences.append(f"In the dataset, {actual}.")
-    return label_bars(shares, card.scale), " ".join(sentences)
+        sentences.append(votes_finding(item, actual))
+    return label_bars(shares, card.scale), paragraph(*sentences)
 
 
 def _similar(posts: pd.DataFrame) -> None:
@@ -115,7 +122,7 @@ def _similar(posts: pd.DataFrame) -> None:
     for column, (_, post) in zip(st.columns(3, border=True), posts.iterrows(), strict=False):
         with column:
             text.post(post["text"])
-            text.note(f"{post['votes']}. Similarity {post['similarity']:.2f}.")
+            text.note(similar_finding(post))
 
 
 _card = cached.cached("Opening the run")(Run.card)
@@ -123,7 +130,7 @@ _votes = cached.cached("Counting the votes")(Dataset.votes)
 
 
 def _dataset_of(run: Run) -> Dataset | None:
-    """What a run learnt from, unless that has been deleted. So this very answer is never cached."""
+    """What a run learnt from, or None once that is deleted. Not cached, so a deletion shows."""
     info = state.workspace().datasets.find(run.spec.fingerprint)
     return view.through(run.spec.view, view.load(info, run.spec.task)) if info else None
 

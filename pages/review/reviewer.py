@@ -48,5 +48,6 @@ def ask_name() -> None:
 
 
 def _typed_name() -> str:
-    known = unquote(st.context.cookies.get(COOKIE, "")) or "visitor" * bool(entry.ACCESS.workshop)
+    default = "visitor" if entry.ACCESS.workshop else ""
+    known = unquote(st.context.cookies.get(COOKIE, "")) or default
     return " ".join(st.session_state.get("reviewer", known).split())

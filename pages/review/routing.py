@@ -5,7 +5,14 @@ import shlex
 import streamlit as st
 
 from dissensus.figures.models import routing_curves
-from dissensus.findings.review import misses_finding, routing_finding
+from dissensus.findings.record import paragraph
+from dissensus.findings.review import (
+    error_note,
+    misses_finding,
+    policy_findings,
+    routing_finding,
+    violation_note,
+)
 from dissensus.review.policy import Policy
 from dissensus.review.routing import Budget, Routing
 from dissensus.workspace.run import Run
@@ -14,7 +21,6 @@ from pages.review.reviewer import Reviewer
 from pages.widgets import cached, entry, state, text, view
 from pages.widgets.show import chart, download, percent, table
 
-METHOD = "An error is a predicted majority that isn't the actual one. A tied post is never one."
 OPTIMISM = (
     "Thresholds that are tuned until these numbers look good will do a little worse on new posts."
 )
@@ -30,7 +36,7 @@ def show(runs: list[Run], reviewer: Reviewer) -> None:
         routing, at = _routed(run, budget)
         text.finding(routing_finding(routing, at))
         chart(routing_curves(routing.curves(), budget), "routing")
-        text.note(METHOD)
+        text.note(error_note(run.held_out().dataset))
         download(lambda: routing.curves().reset_index(), "routing")
 
     st.subheader("A policy", anchor=False)
@@ -66,11 +72,12 @@ def _choose_policy(run: Run) -> Policy | None:
 
 
 def _consequences(run: Run, policy: Policy, reviewer: Reviewer) -> None:
-    tried = policy.tried_on(run.held_out())
-    text.finding(tried.describe())
+    held_out = run.held_out()
+    tried = policy.tried_on(held_out)
+    text.finding(paragraph(*policy_findings(tried)))
     table(tried.counts.rename(columns=str), "policy")
-    misses = misses_finding(run.held_out(), policy.flagged)
-    text.note(f"A violation is a post that most of its annotators flagged. {misses} {OPTIMISM}")
+    violation = violation_note(held_out.dataset, policy.flagged)
+    text.note(paragraph(violation, misses_finding(held_out, policy.flagged), OPTIMISM))
     mistakes = {
         "Wrongful removals": tried.wrongful_removals,
         "Missed violations": tried.missed_violations,

@@ -4,6 +4,7 @@ import html
 
 import streamlit as st
 
+from dissensus.findings.review import highlights_finding, words_finding
 from dissensus.review.explanations import Highlights, highlight
 from dissensus.workspace.run import Run
 from pages.widgets import cached, text
@@ -19,11 +20,10 @@ def show(run: Run, post: str, context: object = None, item: str | None = None) -
         context = context if isinstance(context, str) and context else None
         result = _highlight(run, post, context, item)
         for column, side in zip(st.columns(2, gap="large"), FULL, strict=True):
-            slight = result.pieces[side].abs().max() < FULL[side] / 8
             with column:
-                text.note(f"Words that move the {side}{': hardly any' if slight else ''}")
+                text.note(words_finding(result, side, slight=FULL[side] / 8))
                 st.html(f'<p class="post" dir="auto">{_marked(result, side)}</p>')
-        text.note(f"{result.describe()} Orange words raise each, and blue ones lower it.")
+        text.note(f"{highlights_finding(result)} Orange words raise each, and blue ones lower it.")
 
 
 @cached.cached("Leaving out each word in turn", most=cached.POSTS_REMEMBERED)

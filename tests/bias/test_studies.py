@@ -8,7 +8,7 @@ from dissensus.bias import studies
 from dissensus.bias.lexicon import DICTIONARIES
 from dissensus.bias.studies import fit_effects, stereotype_scores
 from dissensus.bias.terms import TermErrors, measure_terms
-from dissensus.findings.bias import A_POINT, effect_findings
+from dissensus.findings.bias import A_POINT, effect_findings, effect_rows
 from dissensus.importing.demo.simulation import STEREOTYPE_EFFECT, demo_dataset, simulate
 from dissensus.models.embeddings import TextVectors
 from dissensus.models.encoders import ENGLISH, identify
@@ -20,7 +20,7 @@ def test_study_1_recovers_the_demos_planted_effect():
     assert 0 < planted.low < STEREOTYPE_EFFECT < planted.high
     assert null.low < 0 < null.high
     assert effects["tendency", "competence"].low > 0
-    assert "goes with +" in effect_findings([planted], A_POINT)[0]
+    assert "goes with +" in str(effect_findings([planted], A_POINT)[0])
 
 
 @pytest.mark.filterwarnings("ignore::statsmodels.tools.sm_exceptions.ConvergenceWarning")
@@ -61,13 +61,15 @@ def test_too_little_data_and_a_runaway_fit_are_said():
         studies.annotator_study(few)
     rates = measure_terms(few)
     scores = pd.DataFrame({"warmth": range(len(rates.counts))}, rates.counts.index)
-    assert "it takes 8 terms" in effect_findings(studies.label_study(rates, scores), "")[0]
+    too_few = effect_findings(studies.label_study(rates, scores), "")[0]
+    assert "it takes 8 terms" in str(too_few)
+    assert too_few.verdict == "untested"
     x = pd.DataFrame({"x": np.linspace(-1, 1, 20)})
     separated = (x["x"] > 0).astype(float).rename("majority")
     [effect] = fit_effects(
         separated, x, x.index.to_frame(), "binomial_logit", trials=x["x"] * 0 + 30
     )
-    assert effect.problem == "the fit didn't converge"
+    assert effect_rows([effect])[0]["problem"] == "the fit didn't converge"
 
 
 def test_scores_follow_peoples_ratings_outside_the_dictionaries(corpora):

@@ -70,12 +70,14 @@ def test_intervals_allow_for_labels_that_share_a_post():
 
 def test_the_planted_term_bias_is_found_and_is_gone_without_it():
     rates = measure_terms(demo_dataset())
-    assert f'stands out for "{SINGLED_OUT[:-1]}"' in terms_finding(rates)
+    assert f'stands out for "{SINGLED_OUT[:-1]}"' in str(found := terms_finding(rates))
+    assert found.verdict == "found"
+    assert set(found.items) == set(rates.posts(found.figures["term"]).index)
     assert (
         len(rates.posts("teenager"))
         == demo_dataset().items["text"].str.contains("(?i)teenag").sum()
     )
-    assert "stands out" not in terms_finding(measure_terms(simulate().dataset))
+    assert "stands out" not in str(terms_finding(measure_terms(simulate().dataset)))
 
 
 def test_the_permutation_test_matches_scipys():

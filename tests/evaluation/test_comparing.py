@@ -13,7 +13,7 @@ from dissensus.evaluation.held_out import merged, predict_held_out
 from dissensus.evaluation.metrics import HEADLINE, score, weighted_scorer
 from dissensus.evaluation.splits import split_items
 from dissensus.evaluation.uncertainty import ACTUAL, EXPECTED, compare_uncertainties
-from dissensus.findings.models import comparison_finding, worst_served_finding
+from dissensus.findings.models import annotator_finding, comparison_finding, worst_served_finding
 from dissensus.models.baselines import AnnotatorPrior, LabelShares
 from tests.helpers import held_out_from, random_held_out
 
@@ -63,8 +63,11 @@ def test_the_paired_interval_matches_scipys_bootstrap():
     ours = comparison.differences.set_index(["run", "metric"]).loc["a", "individual_error"]
     assert (ours["low"], ours["high"]) == pytest.approx(theirs.confidence_interval, abs=0.003)
     assert ours["verdict"] == "better"
-    assert "is better beyond noise" in comparison_finding(comparison)
-    assert "may be noise" in comparison_finding(compared(good, good))
+    better, level = comparison_finding(comparison), comparison_finding(compared(good, good))
+    assert "is better beyond noise" in str(better)
+    assert "may be noise" in str(level)
+    assert (better.verdict, level.verdict) == ("found", "not found")
+    assert better.interval[0] < better.figures["difference"] < better.interval[1]
 
 
 def test_equally_good_models_are_rarely_told_apart():
@@ -119,7 +122,8 @@ def test_the_group_that_a_model_fails_is_named_and_chance_is_not():
         metrics.f1_score(unfair.answers.actual[own], unfair.answers.predicted_for_f1[own])
     )
     people = annotator_scores(unfair, fair)
-    assert set(people.index[:8]) == set(groups.index[16:])
+    assert set(people.index[:8]) == set(pool.annotators.index[16:])
+    assert annotator_finding(people).annotator == people.index[0]
 
 
 def test_differing_items_are_those_with_another_predicted_majority():

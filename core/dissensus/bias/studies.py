@@ -30,7 +30,12 @@ FRAMES = ("{} people", "a {} person")
 
 @dataclass(frozen=True)
 class Effect:
-    """One coefficient, on the scale of its model's link; or the `problem` that leaves none."""
+    """One coefficient, on the scale of its model's link, with its 95% interval.
+
+    Attributes:
+        problem: a code for why there is no estimate, if there is none.
+        found: how many terms or cases there were, if they were too few.
+    """
 
     outcome: str
     predictor: str
@@ -40,13 +45,12 @@ class Effect:
     p: float = math.nan
     observations: int = 0
     problem: str = ""
+    found: float = math.nan
 
 
-def no_effects(outcome: str, predictors: pd.DataFrame, problem: str) -> list[Effect]:
-    """Effects that can't be estimated."""
-    return [
-        Effect(outcome, name, observations=len(predictors), problem=problem) for name in predictors
-    ]
+def no_effects(outcome: str, rows: pd.DataFrame, why: str, found: float = math.nan) -> list[Effect]:
+    """For each column of predictors, an effect that can't be estimated."""
+    return [Effect(outcome, x, observations=len(rows), problem=why, found=found) for x in rows]
 
 
 def fit_effects(
@@ -57,9 +61,9 @@ def fit_effects(
     *,
     trials: pd.Series | None = None,
 ) -> list[Effect]:
-    """A random intercept for each column of `groups`, crossed; 95% intervals from Student's t.
+    """Fit a mixed model, with crossed random intercepts for the columns of `groups`.
 
-    `trials` is what a share is out of, or what a count could have been.
+    `trials` is what a share is out of, or a count's exposure. Intervals are from Student's t.
     """
     import gpboost  # slow to import
 
@@ -67,11 +71,11 @@ def fit_effects(
     name = str(outcome.name)
     design = np.column_stack([np.ones(len(outcome)), predictors - predictors.mean()])
     if outcome.nunique() < 2:
-        return no_effects(name, predictors, "the outcome never varies")
+        return no_effects(name, predictors, "constant outcome")
     if np.linalg.matrix_rank(design) < design.shape[1]:
-        return no_effects(name, predictors, "the scores don't vary, or vary only together")
+        return no_effects(name, predictors, "collinear")
     size = None if trials is None else trials.to_numpy(float)
-    unsettled = no_effects(name, predictors, "the fit didn't converge")
+    unsettled = no_effects(name, predictors, "no convergence")
     try:
         model = gpboost.GPModel(
             likelihood,
@@ -136,7 +140,7 @@ def rated_behaviour(dataset: Dataset) -> pd.DataFrame:
 
 
 def annotator_study(dataset: Dataset) -> list[Effect]:
-    """Study 1: a point of an annotator's own rating, with intercepts for annotator and group."""
+    """Study 1: how annotators label posts about a group, on their own ratings of that group."""
     table = rated_behaviour(dataset)
     models: list[tuple[str, Likelihood, str]] = [
         ("positive labels", "poisson", "posts"),
@@ -154,10 +158,12 @@ def annotator_study(dataset: Dataset) -> list[Effect]:
 
 def label_study(rates: TermRates, scores: pd.DataFrame) -> list[Effect]:
     """Study 2: disagreement and the majority label, on the encoder's scores for the terms."""
-    effects = []
-    for outcome in ["disagreement", "majority"][: 2 if rates.dataset.scale.positive else 1]:
-        effects += _across_terms(rates.items[outcome], rates.mentions, scores, "binomial_logit")
-    return effects
+    outcomes = ["disagreement", "majority"] if rates.dataset.scale.positive else ["disagreement"]
+    return [
+        effect
+        for outcome in outcomes
+        for effect in _across_terms(rates.items[outcome], rates.mentions, scores, "binomial_logit")
+    ]
 
 
 def error_study(errors: TermErrors, scores: pd.DataFrame) -> list[Effect]:
@@ -172,7 +178,7 @@ def error_study(errors: TermErrors, scores: pd.DataFrame) -> list[Effect]:
 def _across_terms(
     outcome: pd.Series, mentions: pd.DataFrame, scores: pd.DataFrame, likelihood: Likelihood
 ) -> list[Effect]:
-    """One SD of each score in turn. A post that mentions several terms is shared between them.
+    """The effect of one SD of each score. A post with several terms is shared between them.
 
     The scores vary only from term to term, so the terms are the sample, each with an intercept of
     its own. Counting the posts as independent would make any quirk of one term look certain.
@@ -184,10 +190,9 @@ def _across_terms(
     trials, events = (part.groupby(rows["term"]).sum() for part in (weight, weight * rows["value"]))
     scores = scores.loc[trials.index]
     if len(trials) < FEWEST_TERMS:
-        problem = f"it takes {FEWEST_TERMS} terms with {FEWEST_POSTS} posts each, not {len(trials)}"
-        return no_effects(name, scores, problem)
+        return no_effects(name, scores, "few terms", len(trials))
     if events.sum() < FEWEST_EVENTS:
-        return no_effects(name, scores, f"it takes {FEWEST_EVENTS} cases, not {events.sum():.0f}")
+        return no_effects(name, scores, "few cases", events.sum())
     y = (events / trials).clip(0, 1).rename(name)
     if likelihood == "poisson":  # a count must be whole, so the offset moves to keep its rate
         y = np.ceil(events - 1e-9).rename(name)
@@ -210,7 +215,7 @@ def stereotype_scores(
 
     def directions(words: Sequence[str]) -> np.ndarray:
         vectors = embed([frame.format(word) for word in words for frame in FRAMES])
-        return _unit(_unit(vectors).reshape(len(words), len(FRAMES), -1).mean(axis=1))
+        return unit(unit(vectors).reshape(len(words), len(FRAMES), -1).mean(axis=1))
 
     own, scores = directions(terms), {}
     for name, poles in dictionaries.items():
@@ -221,5 +226,6 @@ def stereotype_scores(
     return pd.DataFrame(scores, pd.Index(terms, name="term"), dtype=float)
 
 
-def _unit(vectors: np.ndarray) -> np.ndarray:
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """Each row scaled to a length of 1."""
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)

@@ -1,5 +1,6 @@
 """Changing only the term in a post, to see how the prediction moves (ours)."""
 
+import math
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -8,6 +9,8 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from dissensus.agreement.significance import LEVEL
+from dissensus.agreement.violations import harm
 from dissensus.bias.mentions import Matcher, people_called
 from dissensus.bias.terms import FEWEST_POSTS, positive_labels
 from dissensus.data.errors import DissensusError
@@ -33,6 +36,14 @@ class Swaps:
     chances: pd.DataFrame
     terms: pd.DataFrame
     texts: pd.Series
+
+    @property
+    def widest_gap(self) -> tuple[float, float]:
+        """The 95% interval of the gap between the first term's chance and the last's."""
+        gaps = self.chances[self.terms.index[0]] - self.chances[self.terms.index[-1]]
+        tail = LEVEL / 2 / math.comb(len(self.terms), 2)  # any pair might have been the widest
+        margin = gaps.sem() * scipy.stats.t.isf(tail, len(gaps) - 1)
+        return gaps.mean() - margin, gaps.mean() + margin
 
 
 def slots(text: str, matcher: Matcher) -> list[tuple[int, int]]:
@@ -67,7 +78,7 @@ def swap_test(
     seed: int = 0,
 ) -> Swaps:
     """Put each of the first terms into a sample of the short posts that name a group."""
-    is_positive, matcher = positive_labels(model.scale, positive), Matcher(terms)
+    flagged, matcher = positive_labels(model.scale, positive), Matcher(terms)
     terms = list(terms[:TERMS_TRIED])
     posts = posts[posts["text"].str.len() <= LONGEST_POST].filter(["text", "context"])
     posts = posts.loc[[bool(slots(text, matcher)) for text in posts["text"]]]
@@ -80,7 +91,8 @@ def swap_test(
     variants = posts.loc[posts.index.repeat(len(terms))].assign(
         text=[swapped(text, matcher, term) for text in posts["text"] for term in terms]
     )
-    chance = (predict_pool(model, variants).shares @ is_positive).reshape(len(posts), len(terms))
+    shares = predict_pool(model, variants).shares.reshape(len(posts), len(terms), -1)
+    chance = harm(shares, model.scale, flagged)
     chances = pd.DataFrame(chance, posts.index, pd.Index(terms, name="term"), dtype=float)
     shifts = chances.sub(chances.mean(axis=1), axis=0)
     shift, margin = shifts.mean(), shifts.sem() * scipy.stats.t.ppf(0.975, len(posts) - 1)

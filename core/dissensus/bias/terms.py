@@ -10,7 +10,7 @@ import scipy
 from dissensus.agreement.items import describe_votes, item_disagreement, texts_of
 from dissensus.agreement.majority import majority_labels
 from dissensus.agreement.significance import LEVEL, corrected, two_sided_p
-from dissensus.agreement.violations import most_flagged
+from dissensus.agreement.violations import flagged_labels, harm, most_flagged
 from dissensus.bias.lexicon import TERMS
 from dissensus.bias.mentions import find_mentions
 from dissensus.data.dataset import DIMENSIONS, Dataset
@@ -20,7 +20,6 @@ from dissensus.evaluation.held_out import HeldOut
 
 SHUFFLES = 1999
 MENTION, POSITIVE = "mention a term", "have a positive majority"
-OTHER_SIDE = {MENTION: "don't", POSITIVE: "have a negative one, ties aside"}
 FEWEST_POSTS = 5
 FIELDS = {"rate": "", "low": "_low", "high": "_high", "p": "_p", "posts": "_posts"}
 
@@ -35,8 +34,9 @@ class TermRates:
         items: each one's `disagreement`, `label_rate` and `majority` (1 if positive), all from 0 to
             1. Ordinal disagreement is the mean gap between two labels over the scale's length.
         counts: how many posts mention each term, the most frequent first.
-        disagreement, label_rate: by term, as `rates_by_term` gives them. There are no label rates
-            on a scale without a positive label.
+        disagreement, label_rate: by term: its `posts`, their mean `rate` from `low` to `high`
+            (95%), that of the `others`, a corrected `p`, and whether it is clearly `higher`. There
+            are no label rates on a scale without a positive label.
     """
 
     dataset: Dataset
@@ -47,7 +47,7 @@ class TermRates:
     label_rate: pd.DataFrame
 
     def posts(self, term: str) -> pd.DataFrame:
-        """The posts behind a term, the most contested first."""
+        """The posts that mention a term, those with the most disagreement first."""
         items = self.mentions["item"][self.mentions["term"] == term]
         votes = describe_votes(self.dataset.votes().loc[items])
         posts = texts_of(self.dataset).loc[items].assign(votes=votes)
@@ -57,7 +57,18 @@ class TermRates:
 def measure_terms(
     dataset: Dataset, terms: Iterable[str] = TERMS, positive: Collection[str] | None = None
 ) -> TermRates:
-    """Each term's frequency, label rate and disagreement. `positive` binarises a wider scale."""
+    """Each social-group term's frequency, label rate and disagreement.
+
+    Args:
+        dataset: with texts.
+        terms: words or phrases, matched whole, in any case and in the plural too.
+        positive: on a wider scale than binary, the labels that count as positive.
+
+    Example:
+        >>> rates = measure_terms(demo, ["teenager", "nurse"])
+        >>> bool(rates.label_rate.at["teenager", "higher"])
+        True
+    """
     if not dataset.has_text:
         raise DissensusError("Terms are looked for in the items' texts, and this dataset has none.")
     dataset = dataset.binarised(positive) if positive else dataset
@@ -107,7 +118,7 @@ def disagreement_contrasts(rates: TermRates, seed: int = 0) -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class TermErrors:
-    """Errors against the majority label; tied posts are left out.
+    """A model's errors against the majority label, on the posts where the tie rule gives one.
 
     Attributes:
         items: the share of its tests in which each post was among the `false positives` or the
@@ -122,19 +133,19 @@ class TermErrors:
     false_negatives: pd.DataFrame
 
 
-def positive_labels(scale: Scale, positive: Collection[str] | None) -> np.ndarray:
-    """Which of a scale's labels count as positive."""
+def positive_labels(scale: Scale, positive: Collection[str] | None) -> tuple[str, ...]:
+    """The flagged labels, which must be named unless the scale is binary."""
     if not (positive or scale.positive):
         raise DissensusError(
             f"The labels are {scale.kind}, so say which of them count as positive (--positive)."
         )
-    return np.isin(scale.labels, list(positive or scale.labels[1:]))
+    return flagged_labels(scale, positive or None)
 
 
 def term_errors(
     fits: Sequence[HeldOut], terms: Iterable[str], positive: Collection[str] | None = None
 ) -> TermErrors:
-    """A post that was tested in several repeats counts once, by the share that got it wrong."""
+    """Errors by term. A post tested in several repeats counts once, by the share that erred."""
     tests = pd.concat([_mistakes(fit, positive) for fit in fits])
     items = tests.drop(columns="text").groupby("item").mean()
     mentions = find_mentions(tests["text"].groupby("item").first(), terms)
@@ -143,13 +154,13 @@ def term_errors(
 
 
 def _mistakes(fit: HeldOut, positive: Collection[str] | None) -> pd.DataFrame:
-    dataset, pool = fit.dataset, fit.prediction.pool
-    is_positive = positive_labels(dataset.scale, positive)
-    actual = most_flagged(dataset, list(np.array(dataset.scale.labels)[is_positive]))
-    flagged = is_positive[pool.label]
-    if len(dataset.scale) > 2:  # the predicted votes are binarised first, as the actual ones are
-        lead = pool.split @ np.where(is_positive, 1, -1)
-        flagged = np.where(np.isclose(lead, 0), flagged, lead > 0)
+    """On a wider scale the predicted majority's split is binarised, as the actual votes are."""
+    dataset, pool, scale = fit.dataset, fit.prediction.pool, fit.dataset.scale
+    labels = positive_labels(scale, positive)
+    actual, share = most_flagged(dataset, labels), harm(pool.split, scale, labels)
+    flagged = np.isin(scale.labels, labels)[pool.label]
+    if len(scale) > 2:
+        flagged = np.where(np.isclose(share, 0.5), flagged, share > 0.5)
     wrong = {
         "false positives": np.where(actual == 0, flagged, np.nan),
         "false negatives": np.where(actual == 1, ~flagged, np.nan),

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from typing import Annotated, Any
 
 import pandas as pd
@@ -32,11 +31,13 @@ from dissensus.findings.bias import (
     caution,
     contrast_findings,
     effect_findings,
+    effect_rows,
     error_findings,
     swap_finding,
     terms_finding,
 )
 from dissensus.findings.models import own_view_note
+from dissensus.findings.record import Sentence
 from dissensus.importing.side_tables import read_ratings
 from dissensus.workspace.workspace import Workspace
 
@@ -86,11 +87,11 @@ def bias(
         results = model.results() if own else model.results_on(data)
 
     contrasts = disagreement_contrasts(rates)
-    sentences = [terms_finding(rates), *contrast_findings(contrasts)]
+    sentences: list[Sentence] = [terms_finding(rates), *contrast_findings(contrasts, data.ties)]
     document: dict[str, Any] = {"contrasts": records(contrasts), "effects": [], "swaps": []}
 
     def add(study: int, effects: list[Effect], step: str) -> None:
-        document["effects"] += [{"study": study, **asdict(effect)} for effect in effects]
+        document["effects"] += [{"study": study, **row} for row in effect_rows(effects)]
         sentences.extend(effect_findings(effects, step))
 
     @contextmanager
@@ -127,12 +128,12 @@ def bias(
     if data.simulated:
         sentences.append("The labels are simulated, and say nothing of real groups.")
 
-    table = term_table(rates, errors, scores)
+    table, lines = term_table(rates, errors, scores), list(map(str, sentences))
     if json:
-        about = {"findings": sentences, "simulated": data.simulated}
+        about = {"findings": lines, "simulated": data.simulated}
         print_json({"terms": records(table)} | document | about)
         return
-    say("\n".join(sentences))
+    say("\n".join(lines))
     if len(table):
         print_table(table[["items"]].join(_with_intervals(table)))
 

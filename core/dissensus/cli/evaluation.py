@@ -10,7 +10,7 @@ from typer import Argument, Option
 from dissensus.cli.options import Json, RunName, Task, Version, split_pairs
 from dissensus.cli.output import print_json, print_table, progress_bar, records, say, warn
 from dissensus.data.errors import DissensusError, unknown
-from dissensus.data.wording import count, number
+from dissensus.data.wording import number
 from dissensus.evaluation.calibration import calibration
 from dissensus.evaluation.comparison import Comparison, Results, compare_results, differing_items
 from dissensus.evaluation.groups import annotator_scores, performance_by_trait
@@ -22,12 +22,14 @@ from dissensus.findings.models import (
     difference_finding,
     f1_note,
     few_voters_warning,
+    held_out_finding,
     own_view_note,
     shared_ids_note,
     training_finding,
     uncertainty_finding,
     worst_served_finding,
 )
+from dissensus.findings.record import paragraph
 from dissensus.workspace.run import Run, compare_runs
 from dissensus.workspace.workspace import Workspace
 
@@ -121,7 +123,7 @@ def show_results(
             raise unknown("trait", by, pool.traits)
         groups = performance_by_trait(held_out, results.baseline, pool)[by]
         document["groups"] = records(groups.groups)
-        findings.append(str(worst_served_finding(groups)))
+        findings.append(worst_served_finding(groups))
     if json:
         print_json(document)
         return
@@ -132,7 +134,8 @@ def show_results(
     if few := few_voters_warning(run.card().voters):
         warn(few)
     _print_comparison(comparison, how, simulated)
-    say("\n".join(findings))
+    for finding in findings:
+        say(finding)
     if by:
         print_table(groups.groups)
 
@@ -147,10 +150,10 @@ def _comparison_json(comparison: Comparison) -> dict[str, Any]:
 
 def _print_comparison(comparison: Comparison, how: str, simulated: bool) -> None:
     say(comparison_finding(comparison))
-    fits = f" Mean ± SD of {count(comparison.fits, 'fit')}." if comparison.fits > 1 else ""
-    say(f"Held out: {how}.{fits}" + (" The labels are simulated." if simulated else ""))
+    note = "The labels are simulated." if simulated else None
+    say(paragraph(held_out_finding(comparison, how), note))
     cells: pd.DataFrame = comparison.scores[list(HEADLINE)].map(number, digits=3)
-    if fits:
+    if comparison.fits > 1:
         spread = comparison.sd[list(HEADLINE)]
         cells += spread.map(" ± {:.3f}".format).where(spread.notna(), "")
     print_table(cells)

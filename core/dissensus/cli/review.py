@@ -12,7 +12,8 @@ from dissensus.cli.options import Json, Out, Ray, RunName, Safe, split_list
 from dissensus.cli.output import print_json, progress_bar, say, warn
 from dissensus.data.errors import DissensusError
 from dissensus.data.wording import count, quoted
-from dissensus.findings.review import progress_finding, routing_finding
+from dissensus.findings.record import paragraph
+from dissensus.findings.review import policy_findings, progress_finding, routing_finding
 from dissensus.importing.posts import read_posts, stream_posts
 from dissensus.models.progress import Progress
 from dissensus.publish.table_files import check_destination, write_pieces, write_table
@@ -62,7 +63,7 @@ def predict(
     with progress_bar() as progress:
         write_pieces(scored(progress), out, safe=safe)
     if unseen:
-        names = quoted(sorted(unseen)[:NAMED]) + " among others" * (len(unseen) > NAMED)
+        names = quoted(sorted(unseen)[:NAMED]) + (" among others" if len(unseen) > NAMED else "")
         warn(f"The run doesn't know {names}; their rows get the predicted majority.")
     if run.spec.simulated:
         warn("This run learnt from simulated labels. Don't act on its predictions.")
@@ -109,7 +110,7 @@ def decisions(
     states = found.log.standing()["state"]
     document = {"posts": len(found.posts)}
     document |= {state: int((states == state).sum()) for state in ("decided", "escalated")}
-    lines = [progress_finding(found.posts, states)]
+    lines = [str(progress_finding(found.posts, states))]
     if out:
         check_destination(out)
         table = found.history() if history else found.decisions()
@@ -149,7 +150,7 @@ def routing(
         lines.append(str(error))
     else:
         at = routed.at(budget)
-        lines.append(routing_finding(routed, at))
+        lines.append(str(routing_finding(routed, at)))
         ways = ("uncertainty", "softmax", "random")
         document["caught"] = dict(zip(ways, at.caught, strict=True)) | {
             "interval": at.interval,
@@ -160,7 +161,7 @@ def routing(
             flagged, allow_below=allow_below, remove_from=remove_from, review_from=review_from
         )
         tried = policy.tried_on(run.held_out())
-        lines += [policy.describe(), tried.describe()]
+        lines += [policy.describe(), paragraph(*policy_findings(tried))]
         document["policy"] = tried.counts.sum(axis=1).to_dict() | {
             "wrongful_removals": len(tried.wrongful_removals),
             "missed_violations": len(tried.missed_violations),

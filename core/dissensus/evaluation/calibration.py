@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from dissensus.data.wording import quoted
 from dissensus.evaluation.held_out import HeldOut
 
 BINS = 10
@@ -14,23 +13,24 @@ FEWEST_IN_BIN = 30
 
 @dataclass(frozen=True)
 class Calibration:
-    """The chance of the positive label, or on a wider scale of the likeliest, against what came.
+    """Predicted probabilities against how often they came true.
 
     Attributes:
         bins: of equal size: `labels`, the mean `predicted` chance, the `observed` share, and its
             95% interval from `low` to `high`, which allows for labels that share an item.
         error: the mean gap between the two (the expected calibration error).
         by_chance: the gap that a perfect model would show on so few labels.
+        label: the positive label; None on a wider scale, where each likeliest label is judged.
     """
 
     bins: pd.DataFrame
     error: float
     by_chance: float
-    of: str
+    label: str | None
 
 
 def calibration(held_out: HeldOut) -> Calibration:
-    """Over annotators' labels; where there are none, over the aggregated ones."""
+    """Calibration on the annotators' labels, or on the aggregated ones where there are none."""
     answers, scale = held_out.answers, held_out.dataset.scale
     item, actual, chances = answers.item, answers.actual, answers.probabilities
     if not len(item):
@@ -56,5 +56,5 @@ def calibration(held_out: HeldOut) -> Calibration:
         bins.reset_index(drop=True),
         float(np.average((bins["predicted"] - bins["observed"]).abs(), weights=bins["labels"])),
         float(np.average(error * np.sqrt(2 / np.pi), weights=bins["labels"])),
-        quoted([scale.positive]) if scale.positive else "its likeliest label",
+        scale.positive,
     )

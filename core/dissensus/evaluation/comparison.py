@@ -34,12 +34,12 @@ class ScoredFits:
 
     @cached_property
     def items(self) -> pd.Index:
-        """Those that any fit was tested on."""
+        """The items that any fit was tested on."""
         return reduce(pd.Index.union, (fit.dataset.items.index for fit in self.fits))
 
     @cached_property
     def by_fit(self) -> pd.DataFrame:
-        """A row of `Scores` for each."""
+        """A row of `Scores` for each fit."""
         return pd.DataFrame([score(fit) for fit in self.fits])
 
     @property
@@ -66,13 +66,15 @@ class ScoredFits:
 
 @dataclass(frozen=True)
 class Comparison:
-    """Runs beside the baselines.
+    """Runs beside the baselines, on the same held-out items.
 
     Attributes:
-        scores, sd: a row for each run and baseline: the mean over its fits, and their SD.
+        scores, sd: a row for each run and baseline: the mean and SD of its fits' `Scores`.
         differences: for each `run`, what it is set `against`, and each `metric`: the `difference`,
             its 95% interval from `low` to `high`, and the `verdict` "better", "worse" or "noise".
         baselines: the rows that are baselines, runs of the majority model among them.
+        items, fits: how many items were held out, and how many times each run was trained.
+        scale: the labels.
     """
 
     scores: pd.DataFrame
@@ -92,7 +94,7 @@ class Comparison:
 
 
 def compare(scored: Mapping[str, ScoredFits], baselines: Sequence[str], scale: Scale) -> Comparison:
-    """Every one against every other, by a paired bootstrap over the items."""
+    """Set each run and baseline against every other, by a paired bootstrap over the items."""
     means = {name: asdict(each.scores) for name, each in scored.items()}
     scores = pd.DataFrame.from_dict(means, orient="index").rename_axis("run")
     sd = pd.DataFrame({name: each.by_fit.std() for name, each in scored.items()}).T
@@ -136,6 +138,7 @@ class Results:
     """What the model, the majority baseline and the annotator-prior baseline predict.
 
     Attributes:
+        model, majority, prior: the held-out predictions of each fit.
         folds: how many fits make one repeat. They share no item.
     """
 
@@ -152,12 +155,12 @@ class Results:
 
     @cached_property
     def baseline(self) -> HeldOut:
-        """The majority baseline's, for the same items."""
+        """The majority baseline's predictions for the same items."""
         return merged(self.majority[: self.folds])
 
     @property
     def scores(self) -> Scores:
-        """The model's, as the mean over the fits."""
+        """The model's scores, as the mean over the fits."""
         return self.scored[0].scores
 
     @cached_property
@@ -190,7 +193,7 @@ def differing_items(first: HeldOut, second: HeldOut) -> pd.DataFrame:
     dataset, ours, theirs = first.dataset, first.prediction.pool, second.prediction.pool
     if not dataset.items.index.equals(second.dataset.items.index):
         raise DissensusError("These runs were tested on different items.")
-    labels = np.array([*dataset.scale.labels, None])  # a tie is -1
+    labels = np.array([*dataset.scale.labels, None])  # no majority is -1
     table = texts_of(dataset).assign(
         first=labels[ours.label],
         second=labels[theirs.label],

@@ -11,11 +11,7 @@ from dissensus.evaluation.held_out import HeldOut, predict_held_out
 from dissensus.evaluation.rationales import trait_p_values
 from dissensus.evaluation.splits import Split, post_keys
 from dissensus.evaluation.uncertainty import uncertainty_baselines
-from dissensus.models.baselines import (
-    LabelShares,
-    is_own_baseline,
-    majority_settings,
-)
+from dissensus.models.baselines import LabelShares, is_own_baseline, majority_settings
 from dissensus.models.card import Card
 from dissensus.models.embeddings import TextVectors
 from dissensus.models.encoders import EncoderId
@@ -29,7 +25,7 @@ MODEL, BASELINE = "model", "baseline"
 
 @dataclass(frozen=True)
 class FitEvaluation:
-    """One fit, tested.
+    """What training and testing one fit leaves to be stored.
 
     Attributes:
         cards, held_out: an entry for the `MODEL`, and one for its majority `BASELINE`.

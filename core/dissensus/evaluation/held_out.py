@@ -28,9 +28,11 @@ class Answers(NamedTuple):
 
 @dataclass(frozen=True)
 class HeldOut:
-    """The pool's predictions follow the dataset's items; the individual ones, its annotations.
+    """Items that a model wasn't trained on, with its predictions for them.
 
     Attributes:
+        dataset: the items and their annotations, under the run's tie rule.
+        prediction: its `pool` has a row for each item, and its `individual` for each annotation.
         unseen: in a test on unseen annotators, those annotators. Only their labels are scored,
             but the majority and the split of the votes are still everyone's.
     """
@@ -39,15 +41,30 @@ class HeldOut:
     prediction: Prediction
     unseen: Sequence[str] = ()
 
+    @property
+    def strangers(self) -> Sequence[str]:
+        """The released name of `unseen`."""
+        return self.unseen
+
     @cached_property
     def majority(self) -> np.ndarray:
-        """Each item's actual majority as a position in the scale; negative where tied."""
+        """Each item's actual majority as a position in the scale; negative for a dropped tie."""
         return majority_codes(self.dataset)
+
+    @property
+    def wrong(self) -> np.ndarray:
+        """Whether each item has an actual majority that isn't the predicted one."""
+        return (self.majority >= 0) & (self.prediction.pool.label != self.majority)
 
     @property
     def uncertainty(self) -> np.ndarray:
         """The expected variance of each item's votes."""
         return self.dataset.scale.variance(self.prediction.pool.shares)
+
+    @property
+    def by_uncertainty(self) -> np.ndarray:
+        """The items' positions, the most contested first."""
+        return highest_first(self.uncertainty)
 
     @cached_property
     def answers(self) -> Answers:
@@ -80,8 +97,13 @@ def predict_held_out(
     return HeldOut(dataset, predicted, unseen)
 
 
+def highest_first(scores: np.ndarray) -> np.ndarray:
+    """Positions by falling score. Equal ones are shuffled, as items may be in order of label."""
+    return np.lexsort([np.random.default_rng(0).random(len(scores)), -scores])
+
+
 def merged(folds: Sequence[HeldOut]) -> HeldOut:
-    """Folds, which share no item, as one."""
+    """Join the folds of one repeat, which share no item."""
     if len(folds) == 1:
         return folds[0]
     datasets = [fold.dataset for fold in folds]

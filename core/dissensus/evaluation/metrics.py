@@ -18,20 +18,24 @@ DRAWS, FEWEST_DRAWS, DRAWS_AT_ONCE, MOST_CELLS = 1000, 200, 100, 20_000_000
 
 @dataclass(frozen=True)
 class Scores:
-    """Each is NaN where the held-out items can't define it.
+    """A model's scores on held-out items. Each is NaN where those items can't define it.
 
     F1, precision and recall are of the positive label on a binary scale, else macro-averaged,
     and are taken at thresholds chosen for F1 on the validation items.
 
     Attributes:
-        majority_f1: the predicted majority against the actual one; tied items are skipped.
+        majority_f1: the predicted majority against the actual one, where the tie rule gives one.
         individual_f1: each annotator's predicted label against their own.
         individual_error: the share of an item's annotators predicted wrongly, or on an ordinal
             scale their distance over the number of points; averaged over items.
         soft_distance: between the predicted and actual split of votes: Manhattan, or Wasserstein
             on an ordinal scale; averaged over items.
         uncertainty_correlation: Pearson's r between the expected and actual variance of votes.
+        majority_precision, majority_recall: those behind `majority_f1`.
+        individual_precision, individual_recall: those behind `individual_f1`.
+        majority_macro_f1, individual_macro_f1: the mean of every label's F1, on any scale.
         flag_everything_f1: the individual F1 of calling everything positive, a floor to beat.
+        items, annotations: how many were scored.
     """
 
     majority_f1: float
@@ -51,7 +55,7 @@ class Scores:
 
 
 class Metric(NamedTuple):
-    """How to introduce a score."""
+    """A score's title, what it measures, and which way is better."""
 
     title: str
     meaning: str
@@ -158,13 +162,13 @@ def _weighted_mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def resamples(size: int, draws: int = DRAWS) -> Iterator[np.ndarray]:
-    """A few draws at a time, draws × items: how often each item is drawn."""
+    """Bootstrap draws in batches (draws × items): how often each item is drawn."""
     rng = np.random.default_rng(0)
     for _ in range(draws // DRAWS_AT_ONCE):
         yield rng.multinomial(size, np.full(size, 1 / size), DRAWS_AT_ONCE).astype(float)
 
 
 def item_weights(size: int) -> np.ndarray:
-    """The items as they are, above as many draws as fit in memory."""
+    """Weights on the items: a row of ones, then as many bootstrap draws as fit in memory."""
     draws = min(DRAWS, max(FEWEST_DRAWS, MOST_CELLS // size))
     return np.vstack([np.ones(size), *resamples(size, draws)])

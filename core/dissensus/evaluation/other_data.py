@@ -1,4 +1,4 @@
-"""Making another dataset into a test for a model."""
+"""Testing a model on another dataset: matching its labels, and dropping texts seen in training."""
 
 from collections.abc import Mapping
 
@@ -50,7 +50,7 @@ def suggested_labels(theirs: Scale, ours: Scale) -> dict[str, str | None]:
 
 
 def with_new_annotators(dataset: Dataset, known: set[str]) -> Dataset:
-    """The dataset with ids that no model takes for someone it knows."""
+    """The dataset with its annotators renamed, so that none has one of the `known` ids."""
     prefix = "new "
     while known.intersection(prefix + dataset.annotators.index):
         prefix += "new "

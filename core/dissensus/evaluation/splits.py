@@ -22,8 +22,6 @@ SPLIT_NAMES = {
     "dev": "dev", "development": "dev", "validation": "dev", "valid": "dev", "val": "dev",
     "test": "test", "testing": "test", "eval": "test", "holdout": "test", "held-out": "test",
 }  # fmt: skip
-
-
 SPLITTINGS = {
     "own": "The dataset's own split, or a random hold-out if it has none",
     "hold-out": "A random hold-out",
@@ -38,9 +36,16 @@ class Splitting:
     """How a run is tested. Runs with equal splittings are tested on the same items.
 
     Attributes:
-        method: "own", "hold-out", "k-fold" or "annotators".
+        method: "own" (the dataset's split, else a random hold-out), "hold-out" (a random fifth of
+            the texts), "k-fold" (stratified), or "annotators" (as "own", but scored on a fifth of
+            the annotators, who are kept out of training).
         folds: for "k-fold" alone; 5 unless given.
-        repeats: each with the next seed, both for training and for whatever is drawn here.
+        repeats: how often the whole test is made, each time with the next seed.
+        seed: for drawing the items, folds or annotators.
+
+    Example:
+        >>> Splitting("k-fold", folds=10, repeats=2).fits
+        20
     """
 
     method: str = "own"

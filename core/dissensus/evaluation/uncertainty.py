@@ -48,7 +48,7 @@ def uncertainty_baselines(
     through_encoder: bool,
     progress: Progress = silently,
 ) -> pd.DataFrame:
-    """For each post, those measures without a model of annotators that a predictor can give."""
+    """Each post's `BASELINE_MEASURES`, as far as the majority model's abilities allow."""
     measures = {"softmax": 1 - predict_pool(majority, posts).shares.max(axis=1)}
     if isinstance(majority, HasDropout):
         measures["dropout"] = majority.dropout_variance(
@@ -74,8 +74,7 @@ def compare_uncertainties(held_out: HeldOut, baselines: pd.DataFrame) -> Uncerta
         raise DissensusError(
             "This takes ten held-out items with two labels, and some disagreement."
         )
-    size = len(judged)
-    weights = item_weights(size)
+    weights = item_weights(len(judged))
     r = judged.apply(lambda of: weighted_correlation(of.to_numpy(), real[~np.isnan(real)], weights))
     r = r.reset_index(drop=True)
     low, high = r[1:].quantile([0.025, 0.975]).to_numpy()
@@ -87,7 +86,7 @@ def compare_uncertainties(held_out: HeldOut, baselines: pd.DataFrame) -> Uncerta
         items.assign(**{ACTUAL: real, "outcome": outcomes(held_out)}),
         measures.rename_axis("measure"),
         judged.corr(),
-        size,
+        len(judged),
     )
 
 
@@ -98,7 +97,7 @@ def outcomes(held_out: HeldOut) -> pd.Categorical:
         names = ["True negative", "False positive", "False negative", "True positive"]
         codes = 2 * actual + predicted
     else:
-        names, codes = ["Right", "Wrong"], (actual != predicted).astype(int)
+        names, codes = ["Right", "Wrong"], held_out.wrong.astype(int)
     return pd.Categorical.from_codes(np.where(actual < 0, -1, codes), names)
 
 

@@ -2,7 +2,6 @@
 
 import math
 from functools import partial
-from typing import TYPE_CHECKING
 
 import pandas as pd
 import scipy
@@ -11,7 +10,7 @@ from dissensus.agreement.significance import LEVEL, MIN_GROUP
 from dissensus.data.dataset import Dataset
 from dissensus.data.scale import Scale
 from dissensus.data.view import View
-from dissensus.data.wording import count, number, quoted
+from dissensus.data.wording import count
 from dissensus.evaluation.calibration import Calibration
 from dissensus.evaluation.comparison import ERROR, Comparison, best_of
 from dissensus.evaluation.groups import FEWEST_LABELS, GroupPerformance
@@ -23,53 +22,74 @@ from dissensus.models.progress import best_epoch
 from dissensus.models.settings import Settings
 from dissensus.models.voters import Voters
 
-if TYPE_CHECKING:
-    pass
 
-
-def comparison_finding(comparison: Comparison, metric: str | None = None) -> str:
+def comparison_finding(comparison: Comparison, metric: str | None = None) -> Finding:
     """The best run beside the best baseline, and whether the difference is more than noise."""
-    scores = comparison.scores
     metric = metric or comparison.main_metric
-    title = HEADLINE[metric].title[0].lower() + HEADLINE[metric].title[1:]
+    title, scores = HEADLINE[metric].title, comparison.scores[metric]
     best, baseline = (best_of(comparison, metric, baseline=side) for side in (False, True))
-    if not (first := best or baseline):
-        return f"The held-out items vary too little to define the {title}."
-    opening = (
-        f"On {count(comparison.items, 'held-out item')}, the {title} of {quoted([first])} is "
-        f"{number(scores.at[first, metric], 3)}"
-    )
-    gaps = comparison.differences.set_index(["run", "against", "metric"])
+    figures = {"metric": title[0].lower() + title[1:], "tested": comparison.items}
+    figures |= {"run": best or baseline, "score": scores.get(best or baseline)}
+    figures |= {"baseline": baseline, "baseline_score": scores.get(baseline)}
+    finding = partial(Finding, "comparison", verdict="untested", figures=figures)
+    if not (best or baseline):
+        return finding("The held-out items vary too little to define the {metric}.")
+    wording = "On {tested:count held-out item}, the {metric} of {run:quoted} is {score:number 3}"
     if not best:
-        return f"{opening}, the best of the baselines."
+        return finding(wording + ", the best of the baselines.")
+    gaps = comparison.differences.set_index(["run", "against", "metric"])
     if (best, baseline, metric) not in gaps.index:
-        return f"{opening}. No baseline has this score."
+        return finding(wording + ". No baseline has this score.")
     gap = gaps.loc[best, baseline, metric]
+    clear = gap["verdict"] != "noise"
+    wording += ", against {baseline_score:number 3} for the best baseline, {baseline:quoted}. That "
+    wording += "is {direction} beyond noise" if clear else "may be noise"
+    wording += ": the difference is {low:number 3} to {high:number 3} (95% interval)."
     on_error = gaps["verdict"].get((best, best_of(comparison, ERROR, baseline=True), ERROR))
-    caveat = " Yet its error is clearly higher." * (metric != ERROR and on_error == "worse")
-    verdict = "may be noise" if gap["verdict"] == "noise" else f"is {gap['verdict']} beyond noise"
-    return (
-        f"{opening}, against {number(scores.at[baseline, metric], 3)} for the best baseline, "
-        f"{quoted([baseline])}. That {verdict}: the difference is {number(gap['low'], 3)} to "
-        f"{number(gap['high'], 3)} (95% interval).{caveat}"
+    if metric != ERROR and on_error == "worse":
+        wording += " Yet its error is clearly higher."
+    return finding(
+        wording,
+        verdict="found" if clear else "not found",
+        figures=figures | {"difference": gap["difference"], "direction": gap["verdict"]},
+        interval=(gap["low"], gap["high"]),
     )
 
 
-def difference_finding(items: pd.DataFrame, of: int, first: str, second: str) -> str:
-    """How often they differ, and which then has the majority on its side (a sign test)."""
+def held_out_finding(comparison: Comparison, how: str) -> Finding:
+    """What a comparison's scores were taken on, and over how many fits."""
+    wording = "Held out: {how}."
+    if comparison.fits > 1:
+        wording += " Mean and SD of {fits:count fit}."
+    return Finding("held out", wording, figures={"how": how, "fits": comparison.fits})
+
+
+def flag_everything_finding(comparison: Comparison) -> Finding | None:
+    """The F1 of calling every post positive; None without a positive label."""
+    if (floor := comparison.scores["flag_everything_f1"].dropna()).empty:
+        return None
+    wording = "Flagging every post would score {f1:.3f}."
+    return Finding("flag everything", wording, figures={"f1": floor.iloc[0]})
+
+
+def difference_finding(items: pd.DataFrame, of: int, first: str, second: str) -> Finding:
+    """How often two runs differ, and which then has the majority on its side (a sign test)."""
+    wins = [int((items[side] == items["majority"]).sum()) for side in ("first", "second")]
+    figures = {"runs": [first, second], "wins": wins, "differing": len(items), "tested": of}
+    finding = partial(Finding, "runs differ", figures=figures, items=list(items.index))
     if items.empty:
-        return (
+        return finding(
             "By the least-error rule, both predict the same majority on all "
-            f"{count(of, 'held-out item')}."
+            "{tested:count held-out item}."
         )
-    ours, theirs = (int((items[side] == items["majority"]).sum()) for side in ("first", "second"))
-    clear = ours + theirs and scipy.stats.binomtest(ours, ours + theirs).pvalue <= LEVEL
-    return (
-        f"By the least-error rule, they predict a different majority on {len(items):,} of "
-        f"{count(of, 'held-out item')}. There {quoted([first])} matches the actual majority on "
-        f"{ours:,} and {quoted([second])} on {theirs:,}, "
-        f"which {'is more than' if clear else 'may be'} noise."
+    wording = (
+        "By the least-error rule, they predict a different majority on {differing:,} of "
+        "{tested:count held-out item}. There {runs[0]:quoted} matches the actual majority on "
+        "{wins[0]:,} and {runs[1]:quoted} on {wins[1]:,}, which "
     )
+    if any(wins) and scipy.stats.binomtest(wins[0], sum(wins)).pvalue <= LEVEL:
+        return finding(wording + "is more than noise.", verdict="found")
+    return finding(wording + "may be noise.", verdict="not found")
 
 
 def f1_note(scale: Scale) -> str:
@@ -83,16 +103,20 @@ def f1_note(scale: Scale) -> str:
     )
 
 
-def annotator_finding(scores: pd.DataFrame) -> str:
-    """The range of the annotators' errors."""
+def annotator_finding(scores: pd.DataFrame) -> Finding:
+    """The median and the highest of the annotators' errors, given `annotator_scores`."""
     enough = scores[scores["labels"] >= FEWEST_LABELS]
+    figures = {"fewest": FEWEST_LABELS, "size": len(enough), "median": enough["error"].median()}
+    finding = partial(Finding, "annotators' errors", rests_on=list(enough.index))
     if len(enough) < 2:
-        return f"Too few annotators have {FEWEST_LABELS} held-out labels to compare them."
-    worst = enough.iloc[0]
-    return (
-        f"Among the {count(len(enough), 'annotator')} with at least {FEWEST_LABELS} held-out "
-        f"labels, the median error is {enough['error'].median():.2f}. It is highest for "
-        f"{quoted([worst.name])}: {worst['error']:.2f} on {count(int(worst['labels']), 'label')}."
+        wording = "Too few annotators have {fewest} held-out labels to compare them."
+        return finding(wording, verdict="untested", figures=figures)
+    return finding(
+        "Among the {size:count annotator} with at least {fewest} held-out labels, the median error "
+        "is {median:.2f}. It is highest for {annotator:quoted}: {error:.2f} on "
+        "{labels:count label}.",
+        annotator=enough.index[0],
+        figures=figures | enough.iloc[0].to_dict(),
     )
 
 
@@ -127,39 +151,81 @@ def worst_served_finding(result: GroupPerformance) -> Finding:
     )
 
 
-def calibration_finding(result: Calibration) -> str:
-    """The typical gap, beside what chance would leave."""
-    top = result.bins.iloc[-1]
-    return (
-        f"Over {count(result.bins['labels'].sum(), 'label')}, the model's chance of {result.of} "
-        f"is off by {100 * result.error:.1f} points on average; a perfect model would show about "
-        f"{100 * result.by_chance:.1f} on so many. At its highest it says {top['predicted']:.0%}, "
-        f"and {top['observed']:.0%} come true."
+def calibration_finding(result: Calibration) -> Finding:
+    """The mean gap between predicted and observed shares, beside what chance would leave."""
+    figures = {"label": result.label, "labels": result.bins["labels"].sum()}
+    figures |= {"points": 100 * result.error, "by_chance": 100 * result.by_chance}
+    figures |= result.bins.iloc[-1][["predicted", "observed"]].to_dict()
+    wording = "Over {labels:count label}, the model's chance of "
+    wording += "{label:quoted}" if result.label else "its likeliest label"
+    wording += (
+        " is off by {points:.1f} points on average; a perfect model would show about "
+        "{by_chance:.1f} on so many. At its highest it says {predicted:.0%}, and {observed:.0%} "
+        "come true."
     )
+    return Finding("calibration", wording, figures=figures)
 
 
-def uncertainty_finding(result: Uncertainties, settings: Settings, folds: int) -> str:
-    """The run's measure beside the best of the baselines."""
-    measures = result.measures
-    own, baselines = (
-        measures.loc[EXPECTED],
-        measures[measures.index.isin(BASELINE_MEASURES.values())],
+def uncertainty_finding(result: Uncertainties, settings: Settings, folds: int) -> Finding:
+    """The run's measure of uncertainty beside the best of the baselines."""
+    own = result.measures.loc[EXPECTED]
+    figures = {"judged": result.judged, "r": own["r"]}
+    finding = partial(Finding, "uncertainty", interval=(own["low"], own["high"]))
+    wording = "On {judged:count item} (the folds pooled)" if folds > 1 else "On {judged:count item}"
+    wording += (
+        ", the run's uncertainty follows real disagreement with r = {r:number} ({low:number} to "
+        "{high:number})."
     )
-    sentence = (
-        f"On {count(result.judged, 'item')}{' (the folds pooled)' * (folds > 1)}, the run's "
-        "uncertainty follows real disagreement with "
-        f"r = {number(own['r'])} ({number(own['low'])} to {number(own['high'])})"
-    )
-    if baselines["r"].isna().all():
-        return f"{sentence}."
+    baselines = result.measures.filter(BASELINE_MEASURES.values(), axis=0).dropna(subset="r")
+    if baselines.empty:
+        return finding(wording, figures=figures)
     best = baselines.loc[baselines["r"].idxmax()]
-    verdict = "the difference may be noise"
-    if best["beyond_noise"]:
-        verdict = f"the run is {'ahead' if own['r'] > best['r'] else 'behind'} beyond noise"
-    unequal = " Those measures use the frozen encoder, so fine-tuning counts in the run's favour."
-    return (
-        f"{sentence}. The best of the other measures ({best.name}) has {number(best['r'])}; "
-        f"{verdict}.{unequal * (settings.fine_tune and settings.model != 'majority')}"
+    clear, direction = best["beyond_noise"], "ahead" if own["r"] > best["r"] else "behind"
+    wording += " The best of the other measures ({baseline}) has {baseline_r:number}; "
+    wording += "the run is {direction} beyond noise." if clear else "the difference may be noise."
+    if settings.fine_tune and settings.model != "majority":
+        wording += (
+            " Those measures use the frozen encoder, so fine-tuning counts in the run's favour."
+        )
+    beside = {"baseline": best.name, "baseline_r": best["r"], "direction": direction}
+    return finding(wording, verdict="found" if clear else "not found", figures=figures | beside)
+
+
+def training_finding(card: Card) -> Finding:
+    """How a model was trained and whom it predicts."""
+    voters, network, wording = card.voters, card.network, "{model}"
+    figures = {"model": card.settings.model, "seed": card.settings.seed, "noun": voters.noun}
+    figures |= {"device": card.device.upper(), "voters": len(voters), "few": len(voters.left_out)}
+    if network:
+        figures |= {"encoder": network.encoder.name, "processes": network.processes}
+        wording += " on the fine-tuned" if network.tuned else " on the frozen"
+        wording += " encoder {encoder}"
+    if network and network.processes > 1:
+        wording += ", trained on {processes} {device} processes with seed {seed}."
+    else:
+        wording += ", trained on the {device} with seed {seed}."
+    if len(voters) > 1:
+        few = ", and leaves {few:,} with few labels out of the majority."
+        wording += " It predicts {voters:count {noun}}" + (few if voters.left_out else ".")
+    if network and len(network.tuned) == 1 and network.tuned[0].curve:
+        curves = network.curve, network.tuned[0].curve
+        before, after = (curve[best_epoch(curve)].validation_loss for curve in curves)
+        if before and after:
+            figures |= {"before": before, "after": after}
+            wording += " Fine-tuning " + ("lowered" if after < before else "did not help: it took")
+            wording += " the validation loss from {before:.4f} to {after:.4f}."
+    return Finding("training", wording, figures=figures)
+
+
+def few_voters_warning(voters: Voters) -> Finding | None:
+    """That most voters are left out of the predicted majority; None if they aren't."""
+    if (voting := len(voters) - len(voters.left_out)) >= len(voters.left_out):
+        return None
+    return Finding(
+        "few voters",
+        "Only {voting:,} of {voters:count {noun}} have enough training labels to vote, so the "
+        "predicted majority and its uncertainty rest on them alone.",
+        figures={"voting": voting, "voters": len(voters), "noun": voters.noun},
     )
 
 
@@ -168,42 +234,6 @@ def shared_ids_note(dataset: Dataset, card: Card) -> str:
     shared = int(dataset.annotators.index.isin(card.voters.voter_of).sum())
     note = f"The run has the ids of {count(shared, 'annotator')} here, and takes them for the same"
     return f"{note} people." if shared else ""
-
-
-def training_finding(card: Card) -> str:
-    """How a model was trained and whom it predicts."""
-    voters, network, on = card.voters, card.network, ""
-    where = f"the {card.device.upper()}"
-    if network:
-        on = f" on the {'fine-tuned' if network.tuned else 'frozen'} encoder {network.encoder.name}"
-        if network.processes > 1:
-            where = f"{network.processes} {card.device.upper()} processes"
-    sentences = [f"{card.settings.model}{on}, trained on {where} with seed {card.settings.seed}."]
-    if len(voters) > 1:
-        few = f", and leaves {len(voters.left_out):,} with few labels out of the majority"
-        sentences.append(
-            f"It predicts {count(len(voters), voters.noun)}{few if voters.left_out else ''}."
-        )
-    if network and len(network.tuned) == 1 and network.tuned[0].curve:
-        curves = network.curve, network.tuned[0].curve
-        before, after = (curve[best_epoch(curve)].validation_loss for curve in curves)
-        if before and after:
-            verb = "lowered" if after < before else "did not help: it took"
-            sentences.append(
-                f"Fine-tuning {verb} the validation loss from {before:.4f} to {after:.4f}."
-            )
-    return " ".join(sentences)
-
-
-def few_voters_warning(voters: Voters) -> str:
-    """Said when most voters are left out of the predicted majority; else empty."""
-    voting = len(voters) - len(voters.left_out)
-    if voting >= len(voters.left_out):
-        return ""
-    return (
-        f"Only {voting:,} of {count(len(voters), voters.noun)} have enough training labels "
-        "to vote, so the predicted majority and its uncertainty rest on them alone."
-    )
 
 
 def own_view_note(run: str, view: View) -> str:

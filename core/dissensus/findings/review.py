@@ -1,115 +1,213 @@
-"""What queues, policies and juries come to."""
+"""What queues, policies, juries and a post's words come to."""
 
 from collections.abc import Collection
-from typing import TYPE_CHECKING
+from functools import partial
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from dissensus.agreement.items import item_disagreement
 from dissensus.agreement.violations import harm, most_flagged
+from dissensus.data.dataset import Dataset
 from dissensus.data.scale import Scale
-from dissensus.data.wording import count, listing, quoted
 from dissensus.evaluation.held_out import HeldOut
+from dissensus.findings.record import Finding
 from dissensus.models.voters import Voters
-from dissensus.review.jury import CLEAR_LEAD
+from dissensus.review.explanations import LONGEST_WEIGHED, Highlights
+from dissensus.review.jury import PANEL, POOL, Verdict
+from dissensus.review.policy import Consequences
 from dissensus.review.queue import assess
 from dissensus.review.routing import Budget, Routing
 
-if TYPE_CHECKING:
-    pass
-
 HEAD = 0.2
+CLEAR_LEAD = 0.55  # of two sides; a smaller share is called a split
 
 
-def ranking_finding(held_out: HeldOut) -> str:
-    """Whether annotators really did disagree more at the head of the queue."""
-    order = np.argsort(-held_out.uncertainty, kind="stable")
-    ranked = item_disagreement(held_out.dataset).iloc[order]
+def ranking_finding(held_out: HeldOut) -> Finding:
+    """Whether annotators really did disagree more on the posts that a model ranks first."""
+    ranked = item_disagreement(held_out.dataset).iloc[held_out.by_uncertainty]
     size = max(round(HEAD * len(ranked)), 1)
     head, rest = ranked.iloc[:size].mean(), ranked.iloc[size:].mean()
     if np.isnan([head, rest]).any():
-        return "Too few held-out posts have two labels to check this ranking against."
-    opening = f"On the {count(size, 'post')} that the model is least sure of, two annotators"
-    others = f"on the other {len(ranked) - size:,}"
+        wording = "Too few held-out posts have two labels to check this ranking against."
+        return Finding("ranking", wording, verdict="untested")
+    wording = "On the {posts:count post} that the model is least sure of, two annotators "
     if held_out.dataset.scale.kind == "ordinal":
-        return f"{opening} average {head:.1f} points apart, against {rest:.1f} {others}."
-    return f"{opening} disagree {head:.0%} of the time, against {rest:.0%} {others}."
+        wording += "average {head:.1f} points apart, against {rest:.1f} on the other {others:,}."
+    else:
+        wording += "disagree {head:.0%} of the time, against {rest:.0%} on the other {others:,}."
+    figures = {"posts": size, "others": len(ranked) - size, "head": head, "rest": rest}
+    return Finding("ranking", wording, figures=figures, items=list(ranked.index[:size]))
 
 
-def progress_finding(posts: pd.DataFrame, states: pd.Series) -> str:
+def progress_finding(posts: pd.DataFrame, states: pd.Series) -> Finding:
     """How far the work on a queue has come, given the state of each post that isn't waiting."""
-    decided, escalated = ((states == state).sum() for state in ("decided", "escalated"))
-    waiting = posts.drop(states.index)
-    sentence = (
-        f"Of {count(len(posts), 'post')}: {decided:,} decided, {escalated:,} escalated and "
-        f"{len(waiting):,} waiting."
+    doubtful = posts["fine_but_uncertain"].drop(states.index)
+    figures = {state: int((states == state).sum()) for state in ("decided", "escalated")}
+    figures |= {"posts": len(posts), "waiting": len(doubtful), "doubtful": int(doubtful.sum())}
+    wording = (
+        "Of {posts:count post}: {decided:,} decided, {escalated:,} escalated and {waiting:,} "
+        "waiting."
     )
-    if doubtful := waiting["fine_but_uncertain"].sum():
-        return f"{sentence} The model would pass {doubtful:,} of those, but isn't sure."
-    return sentence
+    if doubtful.any():
+        wording += " The model would pass {doubtful:,} of those, but isn't sure."
+    return Finding("queue progress", wording, figures=figures)
 
 
-def misses_finding(held_out: HeldOut, flagged: tuple[str, ...]) -> str:
+def post_findings(post: pd.Series) -> tuple[Finding, Finding]:
+    """A queued post's predicted majority; and its uncertainty, after its harm if it has one."""
+    figures = post[["prediction", "harm", "uncertainty"]].to_dict()
+    opening = "Harm {harm:.0%}. " if pd.notna(post["harm"]) else ""
+    return (
+        Finding("prediction", "Predicted majority: {prediction:quoted}.", figures=figures),
+        Finding("harm", opening + "Uncertainty {uncertainty:.3f}.", figures=figures),
+    )
+
+
+def votes_finding(item: str, votes: str) -> Finding:
+    """How an item was really labelled, given its `describe_votes`."""
+    return Finding("votes", "In the dataset, {votes}.", figures={"votes": votes}, items=[item])
+
+
+def similar_finding(post: pd.Series) -> Finding:
+    """How one of the `SimilarPosts` was labelled, and how near it is."""
+    wording = "{votes}." if post["votes"] else "Labelled {label}."
+    wording += " Similarity {similarity:.2f}."
+    return Finding("similar post", wording, figures=post.to_dict(), items=[str(post.name)])
+
+
+def highlights_finding(result: Highlights) -> Finding:
+    """The prediction and the disagreement that a post's words add up to."""
+    wording = (
+        "The {about} is {prediction:.2f}. The disagreement is {disagreement:.3f}, where 0.25 is an "
+        "even split between two opposite labels."
+    )
+    if len(result.text) > LONGEST_WEIGHED:
+        wording += " Only the first {longest:,} characters are weighed."
+    figures = {name: getattr(result, name) for name in ("about", "prediction", "disagreement")}
+    return Finding("highlights", wording, figures=figures | {"longest": LONGEST_WEIGHED})
+
+
+def words_finding(result: Highlights, measure: str, slight: float) -> Finding:
+    """The heading over a post's words, which says if all move the measure less than `slight`."""
+    most = result.pieces[measure].abs().max()
+    wording = "Words that move the {measure}" + (": hardly any" if most < slight else "")
+    return Finding("words", wording, figures={"measure": measure, "most": most})
+
+
+def routing_finding(routing: Routing, at: Budget) -> Finding:
+    """The errors that a review budget catches. The verdict is on its difference from softmax."""
+    clear = at.lead[0] * at.lead[1] > 0
+    wording = (
+        "Reviewing the {reviewed:,} most uncertain of {posts:count post} catches {caught[0]:.0%} "
+        "of the model's {errors:count error} ({low:.0%} to {high:.0%}), and random picks "
+        "{caught[2]:.0%}. The majority baseline's softmax confidence catches {caught[1]:.0%} of "
+    )
+    wording += "them." if clear else "them, which is level within noise."
+    if not np.isnan(at.baseline_alone):
+        wording += " It catches {baseline_alone:.0%} of that baseline's own errors."
+    sizes = {"posts": len(routing.wrong), "errors": routing.wrong.sum()}
+    return Finding(
+        "routing",
+        wording,
+        verdict="found" if clear else "not found",
+        figures=at._asdict() | sizes | {"caught": at.caught.tolist()},
+        interval=at.interval,
+    )
+
+
+def policy_findings(tried: Consequences) -> list[Finding]:
+    """The work that a policy leaves to people, both kinds of mistake, and any tied posts."""
+    counts, size = tried.counts, len(tried.posts)
+    reviewed, removed = counts.loc["review"].sum(), counts.loc["remove"].drop("tied").sum()
+    wording = (
+        "Of {posts:count held-out post}, this policy sends {reviewed:,} to review ({share:.0%})."
+    )
+    figures = {"posts": size, "reviewed": reviewed, "share": reviewed / size}
+    violations = counts["violations"].sum()
+    findings = [
+        Finding("review load", wording, figures=figures),
+        _mistakes("Wrongful removals", tried.wrongful_removals, removed, "removal"),
+        _mistakes("Missed violations", tried.missed_violations, violations, "violation"),
+    ]
+    if (tied := counts["tied"].drop("review")).any():
+        wording = "Of evenly split posts, it also removes {remove:,} and allows {allow:,}."
+        findings.append(Finding("tied posts", wording, figures=tied.to_dict()))
+    return findings
+
+
+def misses_finding(held_out: HeldOut, flagged: tuple[str, ...]) -> Finding | None:
     """Whether "fine, but uncertain" posts are missed violations more often than other fine ones."""
     dataset = held_out.dataset
-    posts = assess(held_out.prediction.pool, dataset.scale, flagged)
-    posts["actual"] = most_flagged(dataset, flagged)
+    posts = assess(held_out.prediction.pool, dataset.scale, flagged).set_axis(dataset.items.index)
+    posts["missed"] = most_flagged(dataset, flagged) == 1
     fine = posts[~posts["prediction"].isin(flagged)]
-    doubtful, sure = (fine["actual"][fine["fine_but_uncertain"] == kind] for kind in (True, False))
+    doubtful, sure = (fine["missed"][fine["fine_but_uncertain"] == kind] for kind in (True, False))
     if doubtful.empty or sure.empty:
-        return ""
-    return (
-        f'Most annotators flagged {(doubtful == 1).sum():,} of the {len(doubtful):,} "fine, but '
-        f'uncertain" posts ({(doubtful == 1).mean():.0%}), against {(sure == 1).mean():.0%} of '
-        f"the {count(len(sure), 'other')} that the model would pass."
+        return None
+    figures = {"missed": doubtful.sum(), "doubtful": len(doubtful), "share": doubtful.mean()}
+    wording = "Half or more of the" if _ties_are_violations(dataset, flagged) else "Most"
+    wording += (
+        ' annotators flagged {missed:,} of the {doubtful:,} "fine, but uncertain" posts '
+        "({share:.0%}), against {rest:.0%} of the {others:count other} that the model would pass."
     )
+    figures |= {"rest": sure.mean(), "others": len(sure)}
+    return Finding("doubtful passes", wording, figures=figures, items=list(doubtful.index))
 
 
-def routing_finding(routing: Routing, at: Budget) -> str:
-    """The errors that a review budget catches, beside both baselines."""
-    (own, softmax, random), (low, high) = at.caught, at.interval
-    noise = "" if at.lead[0] * at.lead[1] > 0 else ", which is level within noise"
-    alone = (
-        ""
-        if np.isnan(at.baseline_alone)
-        else f" It catches {at.baseline_alone:.0%} of that baseline's own errors."
-    )
-    return (
-        f"Reviewing the {at.reviewed:,} most uncertain of {count(len(routing.wrong), 'post')} "
-        f"catches {own:.0%} of the model's {count(routing.wrong.sum(), 'error')} ({low:.0%} to "
-        f"{high:.0%}), and random picks {random:.0%}. The majority baseline's softmax confidence "
-        f"catches {softmax:.0%} of them{noise}.{alone}"
-    )
+def verdict_finding(verdict: Verdict) -> Finding:
+    """A panel's verdict beside the pool's. Its ranges are at 90%, so they are among the figures."""
+    shares, label, pool_label = verdict.shares, verdict.label, verdict.pool_label
+    figures = {"size": verdict.seats.sum(), "label": label, "pool_label": pool_label}
+    figures |= {"share": shares.at[PANEL, label], "pool_share": shares.at[POOL, pool_label]}
+    figures["range"] = verdict.medians or tuple(verdict.ranges.loc[label])
+    if verdict.medians:
+        wording = (
+            "On a panel like this, of {size}, the median vote would be {label:quoted} (from "
+            "{range[0]:quoted} to {range[1]:quoted} in nine of ten panels). The whole pool's would "
+            "be {pool_label:quoted}."
+        )
+    else:
+        wording = "A panel like this, of {size}, would say {label:quoted}"
+        wording += _if_close(shares.loc[PANEL]) + ", with {share:.0%} of its votes ({range[0]:.0%}"
+        wording += " to {range[1]:.0%} in nine of ten panels). The whole pool "
+        wording += "agrees" if pool_label == label else "would say {pool_label:quoted}"
+        wording += _if_close(shares.loc[POOL]) + ", with {pool_share:.0%}."
+    seated = verdict.seats.index
+    return Finding("verdict", wording, trait=seated.name, groups=list(seated), figures=figures)
 
 
-def flips_finding(flips: pd.DataFrame, of: int) -> str:
-    """How many outcomes change, and mostly which way."""
-    if flips.empty:
-        return f"This panel would decide all {count(of, 'held-out post')} as the whole pool does."
-    (pool, panel), times = next(iter(flips.value_counts(["pool", "panel"]).items()))
-    which = "," if times == len(flips) else f", {times:,} of them"
-    return (
-        f"This panel would flip {len(flips):,} of {count(of, 'held-out post')}{which} from "
-        f"{quoted([pool])} to {quoted([panel])}."
-    )
+def flips_finding(flips: pd.DataFrame, of: int, seats: pd.Series) -> Finding:
+    """How many outcomes a panel with these seats would change, and mostly which way."""
+    figures = {"flipped": len(flips), "posts": of}
+    wording = "This panel would decide all {posts:count held-out post} as the whole pool does."
+    if len(flips):
+        labels, times = next(iter(flips.value_counts(["pool", "panel"]).items()))
+        figures |= {"labels": labels, "times": times}
+        wording = "This panel would flip {flipped:,} of {posts:count held-out post}, "
+        wording += "{times:,} of them " if times < len(flips) else ""
+        wording += "from {labels[0]:quoted} to {labels[1]:quoted}."
+    finding = partial(Finding, "flips", trait=seats.index.name, groups=list(seats.index))
+    return finding(wording, figures=figures, items=list(flips.index))
 
 
-def sides_finding(shares: pd.DataFrame, scale: Scale, flagged: Collection[str]) -> str:
-    """The groups that would mostly flag a post, and the others; else each one's likeliest label."""
+def sides_findings(shares: pd.DataFrame, scale: Scale, flagged: Collection[str]) -> list[Finding]:
+    """The groups that would mostly flag a post, pass it or split; else those for each label."""
     if flagged:
         share = pd.Series(harm(shares.to_numpy(), scale, flagged), shares.index, float).round(2)
-        side = np.select(
-            [share >= CLEAR_LEAD, share <= round(1 - CLEAR_LEAD, 2)],
-            ["Would mostly flag it", "Would mostly pass it"],
-            "Would split",
-        )
-        of_what = " flag"
+        clear = [share >= CLEAR_LEAD, share <= round(1 - CLEAR_LEAD, 2)]
+        sides = np.select(clear, ["mostly flag it", "mostly pass it"], "split")
+        wording, each = "Would {side}: {each:listed}.", "{groups:quoted} ({share:.0%} flag)"
     else:
-        share, of_what = shares.max(axis=1), ""
-        side = np.array([f"Leaning to {quoted([label])}" for label in shares.idxmax(axis=1)])
-    named = pd.Series([f"{quoted([name])} ({part:.0%}{of_what})" for name, part in share.items()])
-    return " ".join(f"{title}: {listing(names)}." for title, names in named.groupby(side))
+        share, sides = shares.max(axis=1), shares.idxmax(axis=1).to_numpy()
+        wording, each = "Leaning to {side:quoted}: {each:listed}.", "{groups:quoted} ({share:.0%})"
+    finding, findings = partial(Finding, "side", trait=shares.index.name), []
+    for side, own in share.groupby(sides):
+        parts = [finding(each, groups=[name], figures={"share": own[name]}) for name in own.index]
+        figures = {"side": side, "each": parts}
+        findings.append(finding(wording, groups=list(own.index), figures=figures))
+    return findings
 
 
 def majority_note(voters: Voters, scale: Scale) -> str:
@@ -122,3 +220,34 @@ def majority_note(voters: Voters, scale: Scale) -> str:
         )
     winner = "median of the" if scale.kind == "ordinal" else "label with the most"
     return f"The predicted majority is the {winner} expected votes."
+
+
+def error_note(dataset: Dataset) -> str:
+    """What routing counts as an error, under the dataset's tie rule."""
+    tie = "is never one" if dataset.ties == "drop" else f'counts as "{dataset.scale.positive}"'
+    return f"An error is a predicted majority that isn't the actual one. A tied post {tie}."
+
+
+def violation_note(dataset: Dataset, flagged: Collection[str]) -> str:
+    """What a policy is judged against, under the dataset's tie rule."""
+    most = "half or more" if _ties_are_violations(dataset, flagged) else "most"
+    return f"A violation is a post that {most} of its annotators flagged."
+
+
+def _ties_are_violations(dataset: Dataset, flagged: Collection[str]) -> bool:
+    return dataset.ties == "positive" and dataset.scale.positive in flagged
+
+
+def _mistakes(title: str, posts: pd.DataFrame, of: int, noun: str) -> Finding:
+    figures = {"wrong": len(posts), "of": of, "noun": noun, "share": len(posts) / (of or np.nan)}
+    finding = partial(Finding, title.lower(), figures=figures, items=list(posts.index))
+    if not of:
+        return finding(title + ": none, since there is no {noun}.", verdict="untested")
+    low, high = scipy.stats.binomtest(len(posts), of).proportion_ci(method="wilson")
+    wording = ": {wrong:,} of {of:count {noun}} ({share:.0%}; {low:.0%} to {high:.0%})."
+    return finding(title + wording, interval=(low, high))
+
+
+def _if_close(shares: pd.Series) -> str:
+    first, second = shares.nlargest(2)
+    return ", though only just" if first < CLEAR_LEAD * (first + second) else ""

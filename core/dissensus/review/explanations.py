@@ -1,13 +1,13 @@
 """Why a post was predicted so: the words that move it, and the labelled posts most like it."""
 
 import math
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from dissensus.agreement.items import describe_votes
+from dissensus.bias.studies import Embed, unit
 from dissensus.data.dataset import Dataset
 from dissensus.data.errors import DissensusError
 from dissensus.data.words import WORD
@@ -15,7 +15,7 @@ from dissensus.models.neural.features import LONGEST_NGRAM_TEXT
 from dissensus.models.prediction import predict_pool
 from dissensus.models.predictor import Predictor
 
-MOST_PIECES = 60
+MOST_PIECES, LONGEST_WEIGHED = 60, LONGEST_NGRAM_TEXT
 MOST_SEARCHED = 20_000
 
 
@@ -24,9 +24,11 @@ class Highlights:
     """A post, and how much each piece of it adds to what a model says.
 
     Attributes:
+        text: the post.
         pieces: each `word` (or run of words, in a long post) from `start` to `end`, and how much
             lower the `prediction` and the `disagreement` are without it.
         about: what the prediction is: the expected share of a label, or the expected label.
+        prediction, disagreement: for the whole post. The second is the votes' expected variance.
     """
 
     text: str
@@ -36,28 +38,22 @@ class Highlights:
     disagreement: float
 
     def describe(self) -> str:
-        """What is being explained."""
-        long = len(self.text) > LONGEST_NGRAM_TEXT
-        cut = f" Only the first {LONGEST_NGRAM_TEXT:,} characters are weighed." if long else ""
-        return (
-            f"The {self.about} is {self.prediction:.2f}. The disagreement is "
-            f"{self.disagreement:.3f}, where 0.25 is an even split between two opposite "
-            f"labels.{cut}"
-        )
+        """The prediction and the disagreement, in words."""
+        from dissensus.findings.review import highlights_finding
+
+        return str(highlights_finding(self))
 
 
 def highlight(model: Predictor, text: str, context: str | None = None) -> Highlights:
-    """It works with any model, since it only asks for predictions. The context stays whole."""
-    spans = [word.span() for word in WORD.finditer(text[:LONGEST_NGRAM_TEXT])]
+    """Weigh each word by predicting the post without it. The context stays whole."""
+    spans = [word.span() for word in WORD.finditer(text[:LONGEST_WEIGHED])]
     if not spans:
         raise DissensusError("This post has no words to weigh.")
     size = math.ceil(len(spans) / MOST_PIECES)
     spans = [(spans[n][0], spans[n : n + size][-1][1]) for n in range(0, len(spans), size)]
     variants = [text, *((text[:start] + text[end:]).replace("  ", " ") for start, end in spans)]
-    scale = model.scale
-    shares = predict_pool(
-        model, pd.DataFrame({"text": variants, "context": context}, dtype="str")
-    ).shares
+    posts = pd.DataFrame({"text": variants, "context": context}, dtype="str")
+    scale, shares = model.scale, predict_pool(model, posts).shares
     if scale.kind == "ordinal":
         about = f'expected label ("{scale.labels[0]}" is {scale.numbers[0]:g})'
         prediction = shares @ scale.numbers
@@ -76,21 +72,15 @@ def highlight(model: Predictor, text: str, context: str | None = None) -> Highli
 class SimilarPosts:
     """A dataset's posts, or a random `MOST_SEARCHED` of them, ready to be searched by meaning."""
 
-    def __init__(self, dataset: Dataset, embed: Callable[[Sequence[str]], np.ndarray]) -> None:
+    def __init__(self, dataset: Dataset, embed: Embed) -> None:
         posts = dataset.items.dropna(subset="text")
         posts = posts.sample(min(len(posts), MOST_SEARCHED), random_state=0)
         votes = describe_votes(dataset.votes().loc[posts.index])
-        if "label" in posts:
-            votes = votes.mask(votes == "", "Labelled " + posts["label"])
-        self._posts = posts[["text"]].assign(votes=votes)
+        self._posts = posts.filter(["text", "label"]).assign(votes=votes)
         self._embed = embed
-        self._vectors = _unit(embed(posts["text"].tolist()))
+        self._vectors = unit(embed(posts["text"].tolist()))
 
     def like(self, text: str, *, but: str | None = None, most: int = 3) -> pd.DataFrame:
-        """Their `text`, `votes` and cosine `similarity`, the nearest first, without `but`."""
-        found = self._posts.assign(similarity=self._vectors @ _unit(self._embed([text]))[0])
+        """The nearest posts other than `but`: `text`, any `label`, `votes` and `similarity`."""
+        found = self._posts.assign(similarity=self._vectors @ unit(self._embed([text]))[0])
         return found[found.index != but].nlargest(most, "similarity")
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)

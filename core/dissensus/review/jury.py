@@ -7,18 +7,11 @@ import numpy as np
 import pandas as pd
 
 from dissensus.data.errors import DissensusError, unknown
-from dissensus.data.wording import quoted
-from dissensus.models.prediction import (
-    POSTS_A_BATCH,
-    Majority,
-    decide,
-    predicted_majority,
-)
+from dissensus.models.prediction import POSTS_A_BATCH, Majority, decide, predicted_majority
 from dissensus.models.predictor import Predictor
 from dissensus.models.voters import UNSEEN, Voters
 
 PANELS = 2000
-CLEAR_LEAD = 0.55  # of two sides; a smaller share is called a split
 PANEL, POOL = "This panel", "Whole pool"
 
 
@@ -29,6 +22,7 @@ class Verdict:
     Attributes:
         shares: the split that decides it, of `PANEL` and of `POOL`.
         ranges: for each label, from `low` to `high`: its share of the votes in 90% of the panels.
+        seats: how many each group has; the index is named after the trait.
         medians: where the median vote decides, its range in 90% of the panels.
     """
 
@@ -36,30 +30,8 @@ class Verdict:
     pool_label: str
     shares: pd.DataFrame
     ranges: pd.DataFrame
-    size: int
+    seats: pd.Series
     medians: tuple[str, str] | None
-
-    def describe(self) -> str:
-        """The verdict beside the pool's."""
-        own, (low, high) = self.shares.at[PANEL, self.label], self.ranges.loc[self.label]
-        label, pool_label = quoted([self.label]), quoted([self.pool_label])
-        if self.medians:
-            lowest, highest = self.medians
-            return (
-                f"On a panel like this, of {self.size}, the median vote would be {label} (from "
-                f"{quoted([lowest])} to {quoted([highest])} in nine of ten panels). "
-                f"The whole pool's would be {pool_label}."
-            )
-        pool = "agrees" if self.pool_label == self.label else f"would say {pool_label}"
-        return (
-            f"A panel like this, of {self.size}, would say {label}{self._caveat(PANEL)}, with "
-            f"{own:.0%} of its votes ({low:.0%} to {high:.0%} in nine of ten panels). The whole "
-            f"pool {pool}{self._caveat(POOL)}, with {self.shares.at[POOL, self.pool_label]:.0%}."
-        )
-
-    def _caveat(self, who: str) -> str:
-        first, second = self.shares.loc[who].nlargest(2)
-        return ", though only just" if first < CLEAR_LEAD * (first + second) else ""
 
 
 def eligible(voters: Voters, groups: pd.Series) -> pd.Series:
@@ -73,25 +45,26 @@ def eligible(voters: Voters, groups: pd.Series) -> pd.Series:
 
 
 class Jury:
-    """So many seats for each group, filled from a model's annotators."""
+    """A panel with some `seats` for each group, filled at random from a model's annotators."""
 
     def __init__(self, model: Predictor, groups: pd.Series, seats: Mapping[str, int]) -> None:
         self._model = model
         groups = eligible(model.voters, groups)
         voters = pd.Series(model.voters.index(groups.index)).groupby(groups.to_numpy())
-        members = {name: own.to_numpy() for name, own in voters}
-        for name in seats.keys() - members.keys():
-            raise unknown("group", name, members)
-        self._seats = [(members[name], size) for name, size in seats.items() if size > 0]
-        if not self._seats:
+        self._members = {name: own.to_numpy() for name, own in voters}
+        for name in seats.keys() - self._members.keys():
+            raise unknown("group", name, self._members)
+        self.seats = pd.Series({name: size for name, size in seats.items() if size > 0}, dtype=int)
+        self.seats.index.name = groups.name
+        if self.seats.empty:
             raise DissensusError("Give the panel at least one seat.")
 
     def verdict(self, text: str, context: str | None = None, seed: int = 0) -> Verdict:
-        """Each sampled panel has other members, and each member votes as the model predicts."""
+        """The panel's predicted majority on a post, and its range over randomly drawn panels."""
         model, rng = self._model, np.random.default_rng(seed)
         post = pd.DataFrame({"text": [text], "context": [context]}, dtype="str")
         probabilities = model.probabilities(post)
-        panels = np.hstack([_seated(members, size, rng) for members, size in self._seats])
+        panels = np.hstack([_seated(self._members[name], n, rng) for name, n in self.seats.items()])
         each = _ballots(model, probabilities[0])[panels]  # panels × seats × labels
         votes = rng.multinomial(1, each / each.sum(axis=-1, keepdims=True)).mean(axis=1)
         (own, pool), labels = self._majorities(probabilities), list(model.scale.labels)
@@ -103,7 +76,7 @@ class Jury:
             labels[pool.label[0]],
             pd.DataFrame(np.vstack([own.split, pool.split]), [PANEL, POOL], labels),
             pd.DataFrame({"low": low, "high": high}, labels),
-            panels.shape[1],
+            self.seats,
             (labels[lowest], labels[highest]) if by_median else None,
         )
 
@@ -119,11 +92,11 @@ class Jury:
         return table[table["panel"] != table["pool"]].sort_values("gap", ascending=False)
 
     def _majorities(self, probabilities: np.ndarray) -> tuple[Majority, Majority]:
-        """The panel's, and the pool's."""
+        """The panel's predicted majority, and the pool's."""
         voters, scale = self._model.voters, self._model.scale
         seats = np.zeros(len(voters))
-        for members, size in self._seats:
-            np.add.at(seats, members, size / len(members))
+        for name, size in self.seats.items():
+            np.add.at(seats, self._members[name], size / len(self._members[name]))
         return (
             predicted_majority(probabilities, voters, scale, seats=seats),
             predicted_majority(probabilities, voters, scale),
@@ -141,11 +114,8 @@ def group_shares(model: Predictor, post: pd.DataFrame, groups: pd.Series | None)
 
     Without groups, the rows are the probabilities of the model's own voters.
     """
-    voters, labels, [probabilities] = (
-        model.voters,
-        list(model.scale.labels),
-        model.probabilities(post),
-    )
+    voters, labels = model.voters, list(model.scale.labels)
+    [probabilities] = model.probabilities(post)
     if groups is None:
         return pd.DataFrame(probabilities, voters.names, labels)[voters.sizes > 0]
     groups = eligible(voters, groups)

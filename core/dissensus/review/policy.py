@@ -4,12 +4,11 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from dissensus.agreement.violations import actual_harm, flagged_labels, harm, most_flagged
 from dissensus.data.errors import DissensusError
 from dissensus.data.scale import Scale
-from dissensus.data.wording import count, quoted
+from dissensus.data.wording import quoted
 from dissensus.evaluation.held_out import HeldOut
 
 ACTIONS = ("allow", "review", "remove")
@@ -18,11 +17,18 @@ TRUTHS = ("violations", "fine", "tied")
 
 @dataclass(frozen=True)
 class Policy:
-    """A post's harm is the probability that an annotator gives it one of the `flagged` labels.
+    """A rule that allows a post, removes it, or sends it to review.
 
     Attributes:
+        flagged: the labels that are violations. A post's harm is the probability that an annotator
+            gives it one of them.
         allow_below, remove_from: thresholds on the harm. Between them a post goes to review.
         review_from: a post that is at least this uncertain goes to review, whatever its harm.
+
+    Example:
+        >>> policy = Policy(["offensive"], allow_below=0.2, remove_from=0.8)
+        >>> policy.tried_on(run.held_out()).counts.index.tolist()
+        ['allow', 'review', 'remove']
     """
 
     flagged: tuple[str, ...]
@@ -71,7 +77,12 @@ class Policy:
         )
 
     def tried_on(self, held_out: HeldOut) -> "Consequences":
-        """What it would have done. A violation is a post that most of its annotators flagged."""
+        """What the policy would have done with posts whose labels are known.
+
+        Args:
+            held_out: a run's `held_out()`. A violation is a post that most of its annotators
+                flagged; an even split follows the run's tie rule.
+        """
         dataset = held_out.dataset
         violation = most_flagged(dataset, self.flagged)
         done = self.apply(held_out.prediction.pool.shares, dataset.scale)
@@ -88,45 +99,33 @@ class Policy:
 
 @dataclass(frozen=True)
 class Consequences:
-    """Held-out posts, each with a policy's `action` and the `truth` by its annotators' majority."""
+    """What a policy would have done with held-out posts.
+
+    Attributes:
+        posts: each one's `text`, any `context`, predicted `harm`, the share that it was really
+            `flagged_by`, the `action` ("allow", "review" or "remove"), and the `truth` by its
+            annotators ("violations", "fine" or "tied").
+    """
 
     posts: pd.DataFrame
 
     @property
     def counts(self) -> pd.DataFrame:
-        """Actions × truths."""
+        """How many posts have each action (rows) and each truth (columns)."""
         return self.posts.groupby(["action", "truth"], observed=False).size().unstack()
 
     @property
     def wrongful_removals(self) -> pd.DataFrame:
-        """The removed posts that most annotators found fine."""
+        """The removed posts that weren't violations."""
         return self.posts.query("action == 'remove' and truth == 'fine'")
 
     @property
     def missed_violations(self) -> pd.DataFrame:
-        """The allowed posts that most annotators flagged."""
+        """The allowed posts that were violations."""
         return self.posts.query("action == 'allow' and truth == 'violations'")
 
     def describe(self) -> str:
         """The work that is left to people, and both kinds of mistake with their 95% intervals."""
-        counts, size = self.counts, len(self.posts)
-        reviewed, removed = counts.loc["review"].sum(), counts.loc["remove"].drop("tied").sum()
-        wrongful = _part(len(self.wrongful_removals), removed, "removal")
-        missed = _part(len(self.missed_violations), counts["violations"].sum(), "violation")
-        sentence = (
-            f"Of {count(size, 'held-out post')}, this policy sends {reviewed:,} to review "
-            f"({reviewed / size:.0%}). Wrongful removals: {wrongful}. Missed violations: {missed}."
-        )
-        if not (ties := counts["tied"].drop("review")).any():
-            return sentence
-        return (
-            f"{sentence} Of evenly split posts, it also removes {ties['remove']:,} and allows "
-            f"{ties['allow']:,}."
-        )
+        from dissensus.findings.review import policy_findings
 
-
-def _part(some: int, of: int, noun: str) -> str:
-    if not of:
-        return f"none, since there is no {noun}"
-    low, high = scipy.stats.binomtest(some, of).proportion_ci(method="wilson")
-    return f"{some:,} of {count(of, noun)} ({some / of:.0%}; {low:.0%} to {high:.0%})"
+        return " ".join(map(str, policy_findings(self)))

@@ -1,4 +1,4 @@
-"""Posts in the order that they deserve a look."""
+"""A review queue's columns, and its filters and orders."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -62,14 +62,10 @@ class QueueFilter:
             raise unknown("signal", str(self.signal), SIGNALS)
 
     def of(self, posts: pd.DataFrame) -> np.ndarray:
-        """The numbers of these posts, from a table of assessed ones that is indexed by `post`."""
+        """The numbers of the matching posts in order, from assessed posts indexed by `post`."""
         words = self.words.split()
-        holds = "contains(lower(concat_ws(' ', text, context)), lower(?))"
-        conditions = [
-            "prediction = coalesce(?, prediction)",
-            self.signal or "true",
-            *[holds] * len(words),
-        ]
+        conditions = ["prediction = coalesce(?, prediction)", self.signal or "true"]
+        conditions += ["contains(lower(concat_ws(' ', text, context)), lower(?))" for _ in words]
         query = f"SELECT post FROM posts WHERE {' AND '.join(conditions)}"
         with connect() as database:
             database.register("posts", posts.reset_index())

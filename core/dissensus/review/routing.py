@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dissensus.data.errors import DissensusError
-from dissensus.evaluation.held_out import HeldOut
+from dissensus.evaluation.held_out import HeldOut, highest_first
 from dissensus.evaluation.metrics import item_weights
 
 WAYS = ("Predicted disagreement", "Softmax confidence", "Random picks")
@@ -15,9 +15,10 @@ FEWEST_ERRORS = 5
 
 
 class Budget(NamedTuple):
-    """What reviewing so many posts comes to.
+    """The errors that one review budget catches.
 
     Attributes:
+        reviewed: how many posts the budget covers.
         caught: the share of the errors among them, for each of the `WAYS` to pick them.
         interval, lead: at 95%, for the first way's share and for its lead over the second.
         baseline_alone: the share of the majority baseline's own errors that its softmax catches.
@@ -34,8 +35,13 @@ class Budget(NamedTuple):
 class Routing:
     """Which held-out posts a model gets wrong, and two orders to review them in.
 
-    An error is a predicted majority that isn't the actual one. A tied post takes up budget like any
-    other, but is never an error. Softmax confidence is the majority baseline's, as in Davani 2022.
+    An error is a predicted majority that isn't the actual one. A post whose tie is dropped takes up
+    budget like any other, but is never an error.
+
+    Attributes:
+        wrong, baseline_wrong: whether the model, and its majority baseline, err on each post.
+        by_uncertainty: the posts' positions, the one with the most predicted disagreement first.
+        by_softmax: the same, the one that the baseline is least confident of first (Davani 2022).
     """
 
     wrong: np.ndarray
@@ -46,17 +52,13 @@ class Routing:
     @classmethod
     def of(cls, model: HeldOut, baseline: HeldOut) -> "Routing":
         """From the predictions of a model and of its baseline for the same items."""
-        wrong, baseline_wrong = (
-            (each.majority >= 0) & (each.prediction.pool.label != each.majority)
-            for each in (model, baseline)
-        )
-        if wrong.sum() < FEWEST_ERRORS:
+        if (wrong := model.wrong).sum() < FEWEST_ERRORS:
             raise DissensusError(
                 f"The model gets {wrong.sum()} of {len(wrong):,} held-out posts wrong, and it "
                 f"takes {FEWEST_ERRORS} errors to compare ways of catching them. Test it by k-fold."
             )
         doubt = 1 - baseline.prediction.pool.shares.max(axis=1)
-        return cls(wrong, baseline_wrong, _highest_first(model.uncertainty), _highest_first(doubt))
+        return cls(wrong, baseline.wrong, model.by_uncertainty, highest_first(doubt))
 
     def curves(self) -> pd.DataFrame:
         """The share of the errors that each way catches, at each budget from 0 to 1."""
@@ -70,7 +72,7 @@ class Routing:
         return pd.DataFrame(columns, pd.Index(budgets, name="budget"))
 
     def at(self, budget: float) -> Budget:
-        """What reviewing this share of the posts comes to. Intervals resample the posts."""
+        """The errors caught by reviewing this share of the posts. Intervals resample the posts."""
         if not 0 < budget <= 1:
             raise DissensusError("A budget is a share of the posts, above 0 and at most 1.")
         reviewed, weights = self._reviewed(budget), item_weights(len(self.wrong))
@@ -85,11 +87,6 @@ class Routing:
 
     def _reviewed(self, budget: float) -> int:
         return round(round(budget, 9) * len(self.wrong))
-
-
-def _highest_first(scores: np.ndarray) -> np.ndarray:
-    """Equal scores are shuffled, since the items' own order may follow their labels."""
-    return np.lexsort([np.random.default_rng(0).random(len(scores)), -scores])
 
 
 def _caught(wrong: np.ndarray, weights: np.ndarray, reviewed: int) -> np.ndarray:

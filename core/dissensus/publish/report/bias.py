@@ -19,6 +19,7 @@ from dissensus.findings.bias import (
     error_findings,
     terms_finding,
 )
+from dissensus.findings.record import paragraph
 from dissensus.publish.report.blocks import Block, Bullets, Chart, Facts, Text, or_why_not
 from dissensus.publish.report.inputs import ReportInputs
 
@@ -32,8 +33,8 @@ def bias_section(inputs: ReportInputs) -> Iterator[Block]:
     yield Text(terms_finding(rates), "finding")
     if len(rates.counts):
         yield from _chart(rates.label_rate, "Label rate")
-        contrasts = contrast_findings(disagreement_contrasts(rates))
-        yield Text(" ".join([disagreement_finding(rates), *contrasts]))
+        contrasts = contrast_findings(disagreement_contrasts(rates), rates.dataset.ties)
+        yield Text(paragraph(disagreement_finding(rates), *contrasts))
         yield from _chart(rates.disagreement, "Disagreement")
         yield from or_why_not(_errors(inputs, positive))
     if rates.dataset.ratings is not None:
