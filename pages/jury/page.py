@@ -56,9 +56,12 @@ with right:
         text.post(typed or posts.at[item, "text"], context)
         chart(label_bars(verdict.shares, dataset.scale), "verdict")
     text.note("These are a model's predictions for annotators in this pool, not people's votes.")
-    text.note(majority_note(run.card().voters, dataset.scale))
-    if (noun := run.card().voters.noun) != "annotator":
+    voters = run.card().voters
+    text.note(majority_note(voters, dataset.scale))
+    if (noun := voters.noun) != "annotator":
         text.note(f"This run knows each annotator only by their {noun}.")
+        if voters.by_vote:
+            text.note(f"A panel has a vote for each seat, but the whole pool one for each {noun}.")
 
 with headline:
     text.finding(verdict_finding(verdict))
