@@ -22,7 +22,7 @@ class Finding:
         trait, groups: the groups of annotators whose names or figures it gives, and their trait.
         annotator: the one annotator whom it names, if any.
         figures: its numbers, and any labels, terms or runs that they are about.
-        interval: of its main figure, at 95%.
+        interval: of its main figure, at 95%. The wording calls its ends `low` and `high`.
         rests_on: the annotators behind its figures; None for all who are in view.
         items: the items behind it.
 

@@ -214,9 +214,9 @@ def majority_note(voters: Voters, scale: Scale) -> str:
     """How this model's predicted majority is decided."""
     if voters.by_vote:
         return (
-            f"As in its paper, this model takes a vote: each {voters.noun} casts one label. So its "
-            "votes look more one-sided than people's would, and can differ from the harm, which is "
-            "the chance that an annotator flags the post."
+            f"This run takes a vote: each {voters.noun} casts one predicted label. So its votes "
+            "look more one-sided than people's would, and can differ from the harm, which is the "
+            "chance that an annotator flags the post."
         )
     winner = "median of the" if scale.kind == "ordinal" else "label with the most"
     return f"The predicted majority is the {winner} expected votes."

@@ -40,15 +40,15 @@ class PoolPrediction(NamedTuple):
     Attributes:
         shares: posts × labels, the chance that an annotator gives each label.
         votes: posts × labels, how many voters are predicted to choose each label.
-        label, split: as in `Majority`. The split is the shares, or the votes' shares.
-        label_for_f1: the predicted majority, decided for the best F1 rather than the least error.
+        label, label_for_f1: the predicted majority, decided for least error and for best F1.
+        split: what decides `label`: the shares or, if the voters go by vote, those of the votes.
     """
 
     shares: np.ndarray
     votes: np.ndarray
     label: np.ndarray
-    split: np.ndarray
     label_for_f1: np.ndarray
+    split: np.ndarray
 
 
 class IndividualPrediction(NamedTuple):
@@ -203,9 +203,7 @@ def rows_of(prediction: Prediction, posts: np.ndarray, pairs: np.ndarray) -> Pre
 def _pool(
     probabilities: np.ndarray, voters: Voters, scale: Scale, thresholds: Thresholds
 ) -> PoolPrediction:
-    return PoolPrediction(
-        expected_shares(probabilities, voters.sizes),
-        count_votes(probabilities, (voters.sizes > 0).astype(int), scale),
-        *predicted_majority(probabilities, voters, scale),
-        predicted_majority(probabilities, voters, scale, weights=thresholds.majority).label,
-    )
+    label, split = predicted_majority(probabilities, voters, scale)
+    for_f1 = predicted_majority(probabilities, voters, scale, weights=thresholds.majority).label
+    votes = count_votes(probabilities, (voters.sizes > 0).astype(int), scale)
+    return PoolPrediction(expected_shares(probabilities, voters.sizes), votes, label, for_f1, split)
