@@ -8,7 +8,7 @@ from huggingface_hub import constants, hf_hub_url
 
 from dissensus import DissensusError, import_files
 from dissensus.importing import limits
-from dissensus.importing.hub import CORPORA
+from dissensus.importing.source import CORPORA
 
 CONTENT = b"user,label,id_original,text,parent_text\nu1,iro,7,Great.,Rain\nu2,not,7,Great.,Rain\n"
 ADDRESS = CORPORA["EPIC"].address

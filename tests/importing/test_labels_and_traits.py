@@ -7,7 +7,7 @@ import pytest
 
 from dissensus import Question, Recipe, Scale, check_health, import_files, measure_agreement
 from dissensus.agreement.majority import preview_cuts
-from dissensus.importing.orders import propose_order
+from dissensus.importing.guesses.scales import propose_order
 from tests.helpers import from_rows, long_table, read
 from tests.importing.writers import csv
 

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from dissensus import DissensusError, Question, Recipe, Scale, import_files
-from dissensus.importing import columns
+from dissensus.importing.guesses import columns
 from tests.helpers import long_table, read, source
 from tests.importing.writers import as_json, csv
 

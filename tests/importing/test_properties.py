@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dissensus import DissensusError, import_files
-from dissensus.importing.layouts import LAYOUTS
+from dissensus.importing.guesses.layouts import LAYOUTS
 from tests.helpers import source
 from tests.importing.writers import FORMATS, WRITERS, lewidi
 

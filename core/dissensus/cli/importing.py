@@ -12,14 +12,12 @@ from dissensus.cli.output import print_json, print_table, records, say, warn
 from dissensus.data.errors import DissensusError
 from dissensus.data.files import writing
 from dissensus.data.wording import listing, quoted
-from dissensus.importing.assemble import Imported
-from dissensus.importing.hub import CORPORA
-from dissensus.importing.layouts import LAYOUTS
+from dissensus.importing.build.datasets import Imported
+from dissensus.importing.guesses.layouts import LAYOUTS
 from dissensus.importing.pipeline import import_files
-from dissensus.importing.privacy import new_key
-from dissensus.importing.recipe import ROLES, Question, Recipe
+from dissensus.importing.recipe import ROLES, Question, Recipe, new_key
 from dissensus.importing.side_tables import read_ratings
-from dissensus.importing.source import load
+from dissensus.importing.source import CORPORA, load
 from dissensus.importing.values import read_cuts
 from dissensus.workspace.workspace import Workspace
 

@@ -60,7 +60,7 @@ def words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
-def squeezed(name: str) -> str:
+def name_key(name: str) -> str:
     """A name as compared: `WORKERID` has no seam to split at, so spaces don't count."""
     return words(name).replace(" ", "")
 
@@ -72,8 +72,8 @@ def bare(name: str) -> str:
 
 def named(columns: Iterable[str], names: Iterable[str]) -> list[str]:
     """The columns that have one of these names, in the order of the names."""
-    found = {column: squeezed(bare(column)) for column in columns}
-    return [column for name in map(squeezed, names) for column in found if found[column] == name]
+    found = {column: name_key(bare(column)) for column in columns}
+    return [column for name in map(name_key, names) for column in found if found[column] == name]
 
 
 def find_column(columns: Iterable[str], name: str, where: str) -> str:

@@ -1,6 +1,7 @@
 """How to turn files into a dataset."""
 
 import json
+import secrets
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 
@@ -113,3 +114,8 @@ class Question(DissensusError):
         super().__init__(message)
         self.field = field
         self.options = list(options)
+
+
+def new_key() -> str:
+    """A secret for pseudonyms. Without it, nobody can tell which id became which."""
+    return secrets.token_hex(16)

@@ -5,7 +5,7 @@ import pandas as pd
 from dissensus.data.dataset import DIMENSIONS, RATING_COLUMNS
 from dissensus.data.errors import DissensusError
 from dissensus.data.wording import quoted
-from dissensus.importing.missing import missing_codes
+from dissensus.importing.guesses.contents import missing_codes
 from dissensus.importing.names import COMMON_NAMES, named, words
 from dissensus.importing.readers import read_side_file
 from dissensus.importing.source import File, load

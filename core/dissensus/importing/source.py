@@ -1,12 +1,16 @@
-"""A file to import, wherever it came from."""
+"""A file to import: an upload, a path, or a file in a dataset on the Hugging Face Hub."""
 
+import re
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
 from dissensus.data.errors import DissensusError
-from dissensus.importing.hub import download
 from dissensus.importing.limits import check_bytes
+
+ADDRESS = re.compile(
+    r"hf://?datasets/(?P<repo>[^/@]+/[^/@]+)(?:@(?P<revision>[^/]+))?/(?P<file>.+)"
+)
 
 
 @dataclass(frozen=True)
@@ -26,9 +30,66 @@ def load(file: File) -> Source:
     if isinstance(file, Source):
         check_bytes(len(file.data), file.name)
         return file
-    path = download(str(file)) if str(file).startswith("hf:/") else Path(file)
+    path = _download(str(file)) if str(file).startswith("hf:/") else Path(file)
     try:
         check_bytes(path.stat().st_size, path.name)
         return Source(path.name, path.read_bytes(), str(path.parent))
     except OSError as error:
         raise DissensusError(f"Can't read {path}: {error.strerror}.") from error
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """A public corpus with every annotator's labels."""
+
+    about: str
+    address: str
+
+
+CORPORA = {
+    "EPIC": Corpus(
+        "Irony in English replies, by Frenda et al. 2023",
+        "hf://datasets/Multilingual-Perspectivist-NLU/EPIC/EPICorpus.csv",
+    ),
+    "MultiPICo": Corpus(
+        "Irony in nine languages, by Casola et al. 2024",
+        "hf://datasets/Multilingual-Perspectivist-NLU/MultiPICo/multipico_anonimized.csv",
+    ),
+    "Measuring Hate Speech": Corpus(
+        "Ten ordinal hate speech labels, by UC Berkeley's D-Lab",
+        "hf://datasets/ucberkeley-dlab/measuring-hate-speech/measuring-hate-speech.parquet",
+    ),
+}
+
+
+def _download(address: str) -> Path:
+    """The file at `hf://datasets/OWNER/NAME[@REVISION]/PATH`, from the local cache if offline."""
+    import huggingface_hub as hub
+    from huggingface_hub import errors
+
+    parts = ADDRESS.fullmatch(address.strip())
+    if not parts or ".." in parts["file"].split("/"):
+        raise DissensusError(f'"{address}" should look like hf://datasets/OWNER/NAME/FILE.')
+    where = parts["repo"], parts["file"]
+    try:
+        cached = hub.try_to_load_from_cache(*where, None, parts["revision"], "dataset")
+        url = hub.hf_hub_url(*where, repo_type="dataset", revision=parts["revision"])
+    except ValueError as error:
+        raise DissensusError(f'"{parts["repo"]}" is not the name of a repository.') from error
+    try:
+        check_bytes(hub.get_hf_file_metadata(url, timeout=10).size or 0, parts["file"])
+        return Path(hub.hf_hub_download(*where, repo_type="dataset", revision=parts["revision"]))
+    except DissensusError:
+        raise
+    except errors.HfHubHTTPError as error:
+        raise DissensusError(
+            f"The Hugging Face Hub didn't give {address} (HTTP {error.response.status_code}). "
+            "Check the address. A gated corpus needs its terms accepted there, and HF_TOKEN set."
+        ) from error
+    except Exception as error:  # the network's errors share no base class
+        if isinstance(cached, str):
+            return Path(cached)
+        raise DissensusError(
+            "Can't reach the Hugging Face Hub; this machine may be offline. "
+            f"Download {parts['file']} elsewhere and import it as a file."
+        ) from error

@@ -1,8 +1,12 @@
 """What a cell means: a number, or the same as a cell spelled another way."""
 
+import ast
+import json
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -88,3 +92,36 @@ def known_spelling(wanted: str, found: Iterable[str], kind: str) -> str:
     if spelling_key(wanted) not in spellings:
         raise unknown(kind, wanted, spellings.values())
     return spellings[spelling_key(wanted)]
+
+
+def as_cell(value: Any) -> str:
+    """A value from JSON as a table's text. Lists and objects stay JSON."""
+    if value is None:
+        return ""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    # Half an emoji, as left by a cut-off tweet, can't be stored.
+    return text.replace("\r\n", "\n").encode(errors="replace").decode()
+
+
+def structured(cell: str) -> Any:
+    """The list or object written in a cell as JSON or Python, else None."""
+    cell = cell.strip()
+    if not cell.startswith(("[", "{", "(")):
+        return None
+    for parse in (json.loads, ast.literal_eval):
+        with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            value = parse(cell)
+            if isinstance(value, list | tuple | dict):
+                return json.loads(json.dumps(value))
+    return None
+
+
+def spelled_as(wanted: Iterable[str], found: Iterable[str]) -> tuple[str, ...]:
+    """Labels that a user typed, in the spelling of the file where it has them."""
+    spelling = {spelling_key(label): label for label in found}
+    return tuple(spelling.get(spelling_key(label), plain(label.strip())) for label in wanted)
+
+
+def known_labels(wanted: Iterable[str], found: Collection[str]) -> tuple[str, ...]:
+    """As `spelled_as`, but each must be among those found."""
+    return tuple(known_spelling(label, found, "label") for label in wanted)

@@ -4,14 +4,21 @@ from typing import Any
 
 import streamlit as st
 
+from dissensus.agreement.items import texts_of
+from dissensus.data.dataset import KEYS
 from dissensus.data.errors import DissensusError
-from dissensus.importing.assemble import Imported, assemble
-from dissensus.importing.draft import Draft, draft_import
-from dissensus.importing.layouts import LAYOUTS
+from dissensus.data.view import DEMO
+from dissensus.data.wording import listing
+from dissensus.figures.bars import label_bars
+from dissensus.importing.build.datasets import Imported, build_import
+from dissensus.importing.guesses.draft import Draft, draft_import
+from dissensus.importing.guesses.layouts import LAYOUTS
+from dissensus.importing.readers.table import Table
 from dissensus.importing.recipe import Question, Recipe
-from dissensus.importing.table import Table
-from pages.data.importer import choices, columns, files, labels, preview, traits
-from pages.widgets import text
+from pages.data.datasets import open_dataset
+from pages.data.importer import choices, files, form
+from pages.widgets import state, text
+from pages.widgets.show import chart, table
 
 # A recipe holds dictionaries, and tables are large: both are known by something simpler.
 remembered = st.cache_resource(
@@ -30,16 +37,16 @@ def show() -> None:
             return
         files.describe(chosen.annotations)
         draft, imported = _read(chosen, choices.recipe())
-        columns.choose(draft)
-        labels.choose(draft, imported if isinstance(imported, Imported) else None)
-        traits.choose(draft)
+        form.choose_columns(draft)
+        form.choose_labels(draft, imported if isinstance(imported, Imported) else None)
+        form.choose_traits(draft)
         if isinstance(imported, Exception):
             raise imported
     except Question as question:
         _ask(question)
         return
-    preview.show(imported)
-    preview.save(imported, chosen.name)
+    _preview(imported)
+    _save(imported, chosen.name)
 
 
 def _read(chosen: files.Files, recipe: Recipe) -> tuple[Draft, Imported | DissensusError]:
@@ -47,7 +54,7 @@ def _read(chosen: files.Files, recipe: Recipe) -> tuple[Draft, Imported | Dissen
         return _attempt(chosen.annotations, chosen.annotators, chosen.items, recipe)
     except DissensusError as error:
         if not isinstance(error, Question) or error.field == "columns":
-            columns.choose_layout(recipe.layout)
+            form.choose_layout(recipe.layout)
             st.button("Undo my choices", on_click=choices.forget)
         raise
 
@@ -59,7 +66,7 @@ def _attempt(
     """A draft that can't be assembled is still shown, so that it can be corrected."""
     draft = draft_import(tables, recipe, annotators, items)
     try:
-        return draft, assemble(draft)
+        return draft, build_import(draft)
     except DissensusError as error:
         return draft, error
 
@@ -81,13 +88,59 @@ def _answers(question: Question) -> dict[str, Any]:
     """For each button, the value that it gives the recipe's field."""
     options = question.options
     if question.field == "layout":
-        return {LAYOUTS[name].TITLE: name for name in options}
+        return {LAYOUTS[name].title: name for name in options}
     if question.field == "sheet":
         return {**{name: name for name in options}, "All sheets together": options}
     if question.field == "keep":
         keep = choices.recipe().keep
         return {
-            columns.kept(name, value): {**keep, name: value}
+            form.describe_kept(name, value): {**keep, name: value}
             for name, value in (option.split("=", 1) for option in options)
         }
     return {}
+
+
+def _preview(imported: Imported) -> None:
+    """The dataset's size and labels, what became of every row, and any warnings."""
+    dataset = imported.dataset
+    st.subheader("Preview", anchor=False)
+    text.finding(f"{dataset.describe()}. The scale is {dataset.scale.describe()}.")
+    if len(imported.tasks) > 1:
+        names = [task.task for task in imported.tasks]
+        text.say(f"That is the first of {len(names)} tasks: {listing(names, most=12)}.")
+    for warning in imported.warnings:
+        text.warn(warning)
+    left, right = st.columns(2)
+    with left:
+        chart(label_bars(dataset.label_shares().to_frame("Labels").T, dataset.scale), "labels")
+    with right:
+        table(imported.rows, "rows-read")
+    sample = dataset.annotations[KEYS].head(5).join(texts_of(dataset), on="item")
+    if len(sample):
+        st.dataframe(
+            sample.join(dataset.annotators, on="annotator", suffixes=("", " (trait)")),
+            hide_index=True,
+        )
+
+
+def _save(imported: Imported, suggested_name: str) -> None:
+    """Store the dataset under a name, and switch to it."""
+    datasets = state.workspace().datasets
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.text_input("Name", suggested_name[:80], width=320).strip()
+        taken = name != DEMO and name in datasets.names()
+        new_version = taken and st.checkbox("Save as a new version")
+        clicked = st.button("Save dataset", type="primary", icon=":material/save:")
+        st.download_button(
+            "Save the mapping",
+            imported.recipe.to_json(),
+            "mapping.json",
+            help="Replay these choices next time, here or with `dissensus import --mapping`.",
+            on_click="ignore",
+            icon=":material/download:",
+            key="download-mapping",
+        )
+    if clicked:
+        datasets.save(name, *imported.tasks, new_version=new_version, warnings=imported.warnings)
+        choices.finish()
+        open_dataset(name, f'Saved "{name}".')

@@ -9,12 +9,11 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from dissensus.data.errors import DissensusError
 from dissensus.data.wording import count
-from dissensus.importing.hub import CORPORA
 from dissensus.importing.readers import read_side_file, read_tables
+from dissensus.importing.readers.table import Table
 from dissensus.importing.readers.text import ENCODINGS
 from dissensus.importing.recipe import Question, Recipe
-from dissensus.importing.source import Source
-from dissensus.importing.table import Table
+from dissensus.importing.source import CORPORA, Source
 from pages.data.importer import choices
 from pages.widgets import state, text
 

@@ -7,15 +7,18 @@ from pathlib import PurePath
 
 from dissensus.data.errors import DissensusError
 from dissensus.data.wording import quoted
-from dissensus.importing.readers.archives import is_workbook, unpack
-from dissensus.importing.readers.delimited import read_delimited
-from dissensus.importing.readers.excel import read_workbook
+from dissensus.importing.readers.binary import (
+    PARQUET,
+    is_workbook,
+    read_parquet,
+    read_workbook,
+    unpack,
+)
 from dissensus.importing.readers.json_records import LOOKS_LIKE_JSON, read_json
-from dissensus.importing.readers.parquet import PARQUET, read_parquet
-from dissensus.importing.readers.text import decode
+from dissensus.importing.readers.table import Table
+from dissensus.importing.readers.text import decode, read_delimited
 from dissensus.importing.recipe import Question, Recipe
 from dissensus.importing.source import File, Source, load
-from dissensus.importing.table import Table
 
 
 def read_tables(files: Iterable[File], recipe: Recipe) -> list[Table]:

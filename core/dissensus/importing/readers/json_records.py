@@ -13,8 +13,8 @@ from dissensus.data.errors import DissensusError
 from dissensus.data.wording import quoted
 from dissensus.importing.limits import DEEPEST_JSON, check_cells, check_rows
 from dissensus.importing.names import named_as
-from dissensus.importing.readers.grid import table_from_rows
-from dissensus.importing.table import Table, as_cell, distinct_names
+from dissensus.importing.readers.table import Table, distinct_names, table_from_rows
+from dissensus.importing.values import as_cell
 
 LOOKS_LIKE_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')
 STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"', re.DOTALL)

@@ -15,12 +15,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from dissensus.data.errors import DissensusError
-from dissensus.importing.readers.archives import GZIP, OLD_EXCEL, ZIP
-from dissensus.importing.readers.delimited import Dialect
-from dissensus.importing.readers.grid import Grid
+from dissensus.importing.readers.binary import GZIP, OLD_EXCEL, PARQUET, ZIP, read_parquet
 from dissensus.importing.readers.json_records import LOOKS_LIKE_JSON, read_json
-from dissensus.importing.readers.parquet import PARQUET, read_parquet
-from dissensus.importing.readers.text import detect_encoding
+from dissensus.importing.readers.table import Grid
+from dissensus.importing.readers.text import Dialect, detect_encoding
 from dissensus.importing.source import Source
 
 ROWS_A_PIECE, SAMPLE_BYTES = 10_000, 1_000_000

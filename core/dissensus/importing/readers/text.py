@@ -1,10 +1,18 @@
-"""Bytes to text."""
+"""Text files: decoding their bytes, and reading CSV, TSV and their relatives."""
 
+import csv
+import io
 import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
 
 from charset_normalizer import from_bytes
 
 from dissensus.data.errors import DissensusError
+from dissensus.importing.limits import MOST_ANNOTATIONS, check_rows
+from dissensus.importing.readers.table import SAMPLE_ROWS, Table, table_from_rows
 from dissensus.importing.source import Source
 
 # What spreadsheets and survey tools write, most common first. A few accented letters often fit
@@ -13,6 +21,11 @@ ENCODINGS = [
     "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1250", "cp1251", "cp1253",
     "cp1254", "cp1255", "cp1256", "mac_roman", "gb18030", "big5", "cp932", "cp949",
 ]  # fmt: skip
+SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
+EXCEL_HINT = re.compile(r'"?sep=(.)"?\r?\n')
+LONE_TEXT_HEADER = re.compile(r'"?text"?[\r\n]', re.IGNORECASE)
+STRAY_QUOTE = re.compile(r'(?:^|\t)"(?!(?:[^"\t\n]|"")*+"(?:\t|$))')
+SAMPLE_CHARACTERS = 500_000
 
 
 def decode(source: Source, encoding: str | None = None) -> tuple[str, str]:
@@ -59,3 +72,84 @@ def _not_text(source: Source) -> DissensusError:
         f"{source.name} is not text in any common encoding, nor another format that can be read. "
         "Save it as CSV (UTF-8) and try again."
     )
+
+
+csv.field_size_limit(2**31 - 1)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How a text is cut into cells. `hinted` says that its first line only names the separator."""
+
+    separator: str
+    quoted: bool
+    hinted: bool
+
+    @classmethod
+    def of(cls, start: str, lines: Iterable[str]) -> "Dialect":
+        """The separator that best fits the start of a text, and the quoting of all its lines."""
+        if hint := EXCEL_HINT.match(start):
+            separator, lines = hint[1], islice(lines, 1, None)
+        elif LONE_TEXT_HEADER.match(start):
+            separator = "\x1f"  # a list of posts, whose commas are their own
+        else:
+            separator = max(SEPARATORS, key=lambda candidate: _fit(start, candidate))
+        return cls(separator, separator != "\t" or not _never_quotes(lines), bool(hint))
+
+    def rows(self, name: str, lines: Iterable[str]) -> Iterator[list[str]]:
+        """The cells of each row."""
+        reader = csv.reader(
+            islice(lines, self.hinted, None),
+            delimiter=self.separator,
+            quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
+            skipinitialspace=True,
+            strict=True,
+        )
+        line = 1
+        try:
+            for row in reader:
+                yield row
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise DissensusError(
+                f"{name} has a quote on line {line:,} that isn't closed where its cell ends. "
+                'The file may be cut short; a quote inside a quoted cell must be doubled ("").'
+            ) from error
+
+
+def read_delimited(name: str, text: str, encoding: str) -> Table:
+    """The table in separated text."""
+    if text.count("\n") > MOST_ANNOTATIONS:
+        row_ends = re.finditer(r"\S\r?\n", re.sub(r'"[^"]*"', "_", text))
+        check_rows(sum(1 for _ in row_ends) - SAMPLE_ROWS, name)
+    dialect = Dialect.of(text[:SAMPLE_CHARACTERS], _lines(text))
+    how = f"{encoding} text, separated by {SEPARATORS.get(dialect.separator, dialect.separator)}"
+    return table_from_rows(name, dialect.rows(name, _lines(text)), how)
+
+
+def _fit(sample: str, separator: str) -> tuple[int, int]:
+    """How many rows a separator cuts into the same number of cells, and into how many."""
+    if separator not in sample:
+        return 0, 0
+    rows = list(islice(csv.reader(_lines(sample), delimiter=separator), SAMPLE_ROWS))
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    header = max((len(row) for row in rows[:10]), default=0)
+    if not widths or header < 2:
+        return 0, 0
+    return sum(rows for width, rows in widths.items() if width >= 0.7 * header), header
+
+
+def _never_quotes(lines: Iterable[str]) -> bool:
+    """Whether quotes in this TSV are just text: each line is a row, and some open a stray one."""
+    tabs, stray = set(), False
+    for line in filter(str.strip, lines):
+        tabs.add(line.count("\t"))
+        if len(tabs) > 1:
+            return False
+        stray = stray or ('"' in line and bool(STRAY_QUOTE.search(line)))
+    return stray
+
+
+def _lines(text: str) -> Iterator[str]:
+    """The lines of a text, with every kind of line ending read as `\\n`."""
+    yield from io.TextIOWrapper(io.BytesIO(text.encode(errors="replace")), encoding="utf_8")

@@ -1,0 +1,1 @@
+"""Last step: build the datasets that a draft describes."""

@@ -1,0 +1,243 @@
+"""From a draft to a dataset for each task, counting what becomes of every row."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from functools import partial
+
+import pandas as pd
+
+from dissensus.data.dataset import Dataset
+from dissensus.data.errors import DissensusError
+from dissensus.data.wording import count, quoted
+from dissensus.importing.build.tables import (
+    extra_columns,
+    item_ids,
+    items_table,
+    pseudonyms,
+    traits_table,
+    without_reserved_names,
+)
+from dissensus.importing.build.tasks import Task, find_tasks
+from dissensus.importing.checks import roles
+from dissensus.importing.checks.conditions import PAIR, apply_conditions
+from dissensus.importing.checks.roles import check_roles
+from dissensus.importing.guesses.contents import MOST_GUESSED_LABELS
+from dissensus.importing.guesses.draft import Draft
+from dissensus.importing.guesses.scales import choose_scale
+from dissensus.importing.guesses.traits import divide_extras, looks_private
+from dissensus.importing.log import ImportLog
+from dissensus.importing.recipe import NO_COLUMN, Recipe
+from dissensus.importing.values import known_labels
+
+CONFLICT = "conflicts with the annotator's other label"
+CONFLICT_RULE = (
+    "the label given most often is kept, and a tie is settled by a repeatable random draw"
+)
+
+
+@dataclass(frozen=True)
+class Imported:
+    """Tasks that have been read but not yet stored.
+
+    Attributes:
+        tasks: a dataset for each label column or multi-select option.
+        before_binarising: the first task on its full scale.
+        recipe: every choice that was made, guesses included, ready to replay.
+        rows: for the first task, the `count` for each `outcome` and `reason`.
+        missing: for each column, the codes that were read as missing.
+        warnings: what could change how the results are read.
+    """
+
+    tasks: tuple[Dataset, ...]
+    before_binarising: Dataset
+    recipe: Recipe
+    rows: pd.DataFrame
+    missing: dict[str, list[str]]
+    warnings: list[str]
+
+    @property
+    def dataset(self) -> Dataset:
+        """The first task."""
+        return self.tasks[0]
+
+
+def build_import(draft: Draft) -> Imported:
+    """Build the datasets that a draft describes, or say what is missing from it."""
+    check_roles(draft)
+    log, recipe, rows = deepcopy(draft.log), draft.recipe, draft.frame
+    if draft.long.orientation:
+        log.warn(f"{draft.long.orientation} Choose another layout if that is the wrong way round.")
+    keys, profiles = _keys(draft, log)
+    tasks = find_tasks(rows, recipe, log)
+    extras = extra_columns(draft)
+    conditions = rows.filter([*extras, *(recipe.traits or ())])
+    used = apply_conditions(keys.assign(label=tasks[0].labels), conditions, recipe, log)
+    used = _with_keys(keys, used, draft, log)
+    rows, keys = rows[used], keys[used]
+
+    of_item, of_annotation = divide_extras(rows, keys["item"], recipe, extras)
+    items = items_table(rows, keys["item"], recipe, of_item, log)
+    tasks = _with_labels(tasks, used, draft.name, log)
+    if recipe.annotator == NO_COLUMN:
+        build = partial(_aggregated_dataset, keys, items)
+    else:
+        annotations = pd.concat([keys, without_reserved_names(rows[of_annotation])], axis=1)
+        annotators = traits_table(rows.set_axis(keys["annotator"]), profiles, recipe, log)
+        build = partial(_annotated_dataset, annotations, items, annotators)
+    # Only the first task's rows are counted, but any task's scale may need a warning.
+    task_logs = [log, *(ImportLog() for _ in tasks[1:])]
+    whole = [build(task, task_log, log) for task, task_log in zip(tasks, task_logs, strict=True)]
+
+    if recipe.annotator != NO_COLUMN:
+        roles.warn_of_wrong_columns(whole[0], recipe, log)
+    _warn_of_later_conflicts(tasks[1:], task_logs[1:], log)
+    datasets = tuple(map(_binarised, whole, tasks))
+    recipe = _replayable(recipe, whole)
+    return Imported(datasets, whole[0], recipe, log.table(), draft.missing, log.warnings)
+
+
+def _keys(draft: Draft, log: ImportLog) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each row's item and annotator, and the profiles under the same annotator ids."""
+    recipe, profiles = draft.recipe, draft.profiles
+    keys = item_ids(draft.frame, recipe.item or ()).to_frame()
+    roles.warn_of_similar_ids(keys["item"], "item", recipe, log)
+    if not recipe.annotator:
+        return keys, profiles
+    annotator = draft.frame[recipe.annotator]
+    roles.warn_of_similar_ids(annotator, "annotator", recipe, log)
+    if recipe.pseudonym_key:
+        annotator = pseudonyms(annotator, recipe.pseudonym_key)
+        profiles = profiles.set_axis(pseudonyms(profiles.index.to_series(), recipe.pseudonym_key))
+    elif looks_private(annotator):
+        log.warn("The annotators' ids look like e-mail or IP addresses. Consider pseudonyms.")
+    return keys.assign(annotator=annotator), profiles
+
+
+def _with_keys(keys: pd.DataFrame, used: pd.Series, draft: Draft, log: ImportLog) -> pd.Series:
+    """Those of the used rows that name both an item and an annotator."""
+    for key in keys:
+        lost = used & keys[key].isna()
+        used = used & ~lost
+        if not used.any():
+            columns = quoted(draft.recipe.columns_for([key]))
+            raise DissensusError(f"Column {columns} of {draft.name} holds no {key}s.")
+        if lost.any():
+            log.record("dropped", f"no {key}", lost.sum())
+            log.warn(f"Left out {count(lost.sum(), 'row')} with no {key}.")
+    return used
+
+
+def _with_labels(tasks: list[Task], used: pd.Series, name: str, log: ImportLog) -> list[Task]:
+    empty = [task.name for task in tasks if task.labels[used].isna().all()]
+    if len(empty) == len(tasks):
+        raise DissensusError(f"Column {quoted(empty)} of {name} holds no labels.")
+    if empty:
+        log.warn(f"No labels, and so no task, under {quoted(empty)}.")
+    return [task for task in tasks if task.name not in empty]
+
+
+def _binarised(dataset: Dataset, task: Task) -> Dataset:
+    positive = task.recipe.positive
+    return dataset.binarised(known_labels(positive, dataset.scale.labels)) if positive else dataset
+
+
+def _replayable(recipe: Recipe, datasets: Sequence[Dataset]) -> Recipe:
+    """Pin the scale: next week the rarer label may be the other, or a scale point go unused."""
+    scale = datasets[0].scale
+    shared = all(dataset.scale == scale for dataset in datasets)
+    ordered = scale.kind != "nominal" and len(scale.labels) <= MOST_GUESSED_LABELS
+    if shared and ordered and not (recipe.order or recipe.label_bins):
+        return replace(recipe, order=scale.labels)
+    return recipe
+
+
+def _annotated_dataset(
+    rows: pd.DataFrame,
+    items: pd.DataFrame,
+    annotators: pd.DataFrame,
+    task: Task,
+    task_log: ImportLog,
+    log: ImportLog,
+) -> Dataset:
+    """The dataset of rows that each name an item and an annotator."""
+    voting = _voting(task, rows, task_log)
+    return Dataset(
+        voting,
+        choose_scale(voting["label"].rename(task.name), task.recipe, log),
+        items=items,
+        annotators=annotators,
+        abstentions=rows[PAIR].assign(label=task.abstained).dropna(),
+        task=task.name,
+    )
+
+
+def _aggregated_dataset(
+    rows: pd.DataFrame, items: pd.DataFrame, task: Task, task_log: ImportLog, log: ImportLog
+) -> Dataset:
+    """The dataset of rows that name only an item, whose label it becomes."""
+    voting = _voting(task, rows.assign(annotator=""), task_log)
+    scale = choose_scale(voting["label"].rename(task.name), task.recipe, log)
+    items = items.assign(label=voting.set_index("item")["label"])
+    return Dataset(voting.head(0), scale, items=items, task=task.name)
+
+
+def _voting(task: Task, rows: pd.DataFrame, task_log: ImportLog) -> pd.DataFrame:
+    """The rows that count for a task, one a pair."""
+    rows = rows.assign(label=task.labels)
+    abstained = task.abstained[rows.index].notna()
+    blank = ~task.answered[rows.index]
+    elsewhere = rows["label"].isna() & ~abstained & ~blank
+    task_log.record("abstained", "counted, but doesn't vote", abstained.sum())
+    task_log.record("other task", "has a label only for another task", elsewhere.sum())
+    task_log.record("dropped", "no label", blank.sum())
+    if blank.any():
+        left_out = count(blank.sum(), task_log.unit.removesuffix("s"))
+        task_log.warn(f'Left out {left_out} with no label under "{task.name}".')
+    rows = _merge_repeats(rows.dropna(subset="label"), task_log)
+    task_log.record("kept", "counts as a label", len(rows))
+    return rows
+
+
+def _merge_repeats(annotations: pd.DataFrame, log: ImportLog) -> pd.DataFrame:
+    """One row a pair, with the label that the annotator gave most often.
+
+    Equally frequent labels are settled by a hash of the row: as fair as a coin, and the same
+    whatever the order of the file.
+    """
+    repeated = annotations.duplicated(PAIR, keep=False)
+    if not repeated.any():
+        return annotations
+    rows = annotations[repeated]
+    keys = rows[[*PAIR, "label"]]
+    ranking = pd.DataFrame(
+        {
+            "times": keys.groupby(list(keys)).transform("size"),
+            "coin": pd.util.hash_pandas_object(keys, index=False),
+            "rest": pd.util.hash_pandas_object(rows, index=False),
+        }
+    )
+    kept = rows.loc[ranking.sort_values(list(ranking), ascending=False).index].drop_duplicates(PAIR)
+    same = int(ranking["times"][kept.index].sum()) - len(kept)
+    log.record("merged", "repeats the same label", same)
+    log.record("dropped", CONFLICT, len(rows) - len(kept) - same)
+    message = (
+        f"{count(len(rows) - len(kept), 'duplicate row')}: an annotator labelled the same item "
+        "again, and counts once."
+    )
+    if conflicts := int((rows.groupby(PAIR)["label"].nunique() > 1).sum()):
+        pairs = count(len(kept), "pair")
+        message += f" The repeats conflict for {conflicts:,} of {pairs}; {CONFLICT_RULE}."
+    log.warn(message)
+    return pd.concat([annotations[~repeated], kept])
+
+
+def _warn_of_later_conflicts(tasks: list[Task], task_logs: list[ImportLog], log: ImportLog) -> None:
+    """Only the first task's log is shown, so name the other tasks whose repeats conflict."""
+    names = [
+        task.name
+        for task, task_log in zip(tasks, task_logs, strict=True)
+        if any(reason == CONFLICT for _, reason, *_ in task_log.entries)
+    ]
+    if names:
+        log.warn(f"An annotator's repeats conflict under {quoted(names)}; {CONFLICT_RULE}.")

@@ -1,0 +1,1 @@
+"""Third step: test the guesses, and ask, refuse or warn where they look wrong."""

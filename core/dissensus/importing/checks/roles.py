@@ -1,0 +1,66 @@
+"""Checks that the item, annotator and label columns are chosen, and are plausible."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from dissensus.data.dataset import KEYS, Dataset
+from dissensus.data.errors import DissensusError
+from dissensus.data.wording import count, listing, quoted
+from dissensus.importing.guesses.draft import Draft
+from dissensus.importing.log import ImportLog
+from dissensus.importing.names import SOURCE
+from dissensus.importing.recipe import Question, Recipe
+
+
+def check_roles(draft: Draft) -> None:
+    recipe = draft.recipe
+    for role in ("annotator", "item", "label"):
+        if getattr(recipe, role) in (None, ()):
+            options = [name for name in draft.frame if name != SOURCE]
+            message = f"Which column of {draft.name} holds the {role}?"
+            message += f" Its columns are: {listing(options, most=30)}."
+            if role == "annotator" and recipe.layout == "long":
+                message += " If each annotator has a column, choose the wide layout instead."
+            raise Question(message, role, options)
+        if columns := recipe.columns_for([role]):
+            _check_every_file_has(draft.frame, role, columns)
+    columns = recipe.columns_for(KEYS)
+    if len(set(columns)) < len(columns):
+        raise DissensusError("The item, the annotator and the label need a column each.")
+
+
+def _check_every_file_has(frame: pd.DataFrame, role: str, columns: Sequence[str]) -> None:
+    """Refuse a file that would silently contribute nothing."""
+    has = frame[list(columns)].notna().any(axis=1).groupby(frame[SOURCE]).any()
+    if has.any() and not has.all():
+        raise DissensusError(
+            f"The file {quoted(has.index[~has])} has no {role} under {quoted(columns, last='or')}, "
+            "as the others do. Give its columns the same names."
+        )
+
+
+def warn_of_similar_ids(ids: pd.Series, role: str, recipe: Recipe, log: ImportLog) -> None:
+    """Ids are never merged, since `aB` and `Ab` can be two; but `Jo` and `jo` are probably one."""
+    distinct = ids.dropna().drop_duplicates()
+    plain = distinct.str.normalize("NFKC").str.lower().str.replace(r"\.0?$", "", regex=True)
+    twins = distinct[plain.duplicated(keep=False)]
+    if len(twins):
+        first = sorted(twins, key=lambda name: (name.lower(), name))[:2]
+        example = "" if recipe.pseudonym_key else f", such as {quoted(first)},"
+        log.warn(
+            f"{count(len(twins), f'{role} id')}{example} differ only in case or spelling. "
+            "They are kept apart; if they are the same, spell them alike in the file."
+        )
+
+
+def warn_of_wrong_columns(dataset: Dataset, recipe: Recipe, log: ImportLog) -> None:
+    """One item, one annotator or no overlap usually means that a column was mistaken."""
+    for key, table in (("item", dataset.items), ("annotator", dataset.annotators)):
+        if len(table) == 1:
+            log.warn(
+                f"Column {quoted(recipe.columns_for([key]))} holds one value, so it is probably "
+                f"the wrong column for the {key}."
+            )
+    if not dataset.annotations["item"].duplicated().any():
+        log.warn("No item has more than one label, and agreement needs overlap.")

@@ -1,0 +1,295 @@
+"""Guessing which column of a long table has which role, from its name and its values."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from dissensus.data.wording import count, quoted
+from dissensus.importing.guesses.answers import find_separator
+from dissensus.importing.guesses.contents import (
+    MOST_GUESSED_LABELS,
+    NEARLY_ALL,
+    annotator_columns,
+    constancy,
+    has_repeats,
+    key_of,
+    prose_columns,
+    sample,
+)
+from dissensus.importing.log import ImportLog
+from dissensus.importing.names import (
+    FILE_SPLIT,
+    ROW,
+    SOURCE,
+    find_column,
+    find_columns,
+    is_vague,
+    named,
+    named_as,
+    words,
+)
+from dissensus.importing.recipe import NO_COLUMN, ROLES, Recipe
+
+MOST_ROWS_TO_GUESS_FROM = 200_000
+
+
+def guess_columns(
+    frame: pd.DataFrame,
+    recipe: Recipe,
+    where: str,
+    log: ImportLog,
+    *,
+    answers: Sequence[str] | None = None,
+    ignore: Iterable[str] = (),
+) -> Recipe:
+    """The recipe with its columns checked and the rest guessed; None where no guess is safe.
+
+    Args:
+        answers: the columns among which the labels are, if that is known.
+        ignore: columns that get a role only if the recipe gives them one.
+    """
+    guess = _Guess(_to_guess_from(frame, recipe), set(ignore), log)
+    for role in ROLES:
+        if (wanted := getattr(recipe, role)) is not None:
+            find: Any = find_column if isinstance(wanted, str) else find_columns
+            guess.chosen[role] = wanted and find(frame.columns, wanted, where)
+    complete = frame.notna().mean() >= NEARLY_ALL
+    guess.annotator()
+    guess.item_by_name([name for name in frame if complete[name]])
+    guess.label_by_name(answers)
+    guess.text()
+    if recipe.item is None and recipe.text is None:
+        guess.texts_under_one_id()
+    guess.item_by_content()
+    guess.context_and_split()
+    guess.labels_by_shape(answers)
+    if recipe.label is None:
+        guess.mention_other_labels(answers)
+    return replace(recipe, **guess.chosen)
+
+
+def _to_guess_from(frame: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
+    """Part of a large table: whole items where possible, so that row order doesn't matter."""
+    if len(frame) <= MOST_ROWS_TO_GUESS_FROM:
+        return frame
+    keys = [*named(frame, recipe.item or ()), *named_as("item", frame), *named_as("text", frame)]
+    if key := next((name for name in keys if has_repeats(frame[name])), None):
+        frame = frame.iloc[pd.util.hash_pandas_object(frame[key], index=False).argsort()]
+    return frame.head(MOST_ROWS_TO_GUESS_FROM)
+
+
+class _Guess:
+    """Each step settles one role, if the user hasn't, from the columns that are still free."""
+
+    def __init__(self, frame: pd.DataFrame, ignore: set[str], log: ImportLog) -> None:
+        self.frame, self.ignore, self.log = frame, ignore, log
+        self.chosen: dict[str, Any] = {}
+
+    def annotator(self) -> None:
+        by_name = named_as("annotator", self._free())
+        self._settle("annotator", [c for c in by_name if not prose_columns(self.frame, [c])][:1])
+
+    def item_by_name(self, complete: list[str]) -> None:
+        by_name = named_as("item", [name for name in self._free() if name in complete])
+        aggregated = self.chosen.get("annotator") == NO_COLUMN
+        self._settle("item", [c for c in by_name if aggregated or self._could_be_item(c)][:1])
+
+    def label_by_name(self, answers: Sequence[str] | None) -> None:
+        if answers is None or len(answers) == 1:
+            free = self._free()
+            replies = [c for c in named(free, ["response"]) if self._few_short_values(c)]
+            found = self._filled(answers or named_as("label", free) or replies)
+            # A label that never varies on an item may be the gold one, beside the annotators'.
+            found.sort(key=lambda c: self._by_item(c) == 1)
+            doubtful = found and is_vague(found[0]) and self._by_item(found[0]) == 1
+            if not (doubtful and self._disputed(answers)):
+                self._settle("label", found[:1])
+
+    def text(self) -> None:
+        if "text" in self.chosen:
+            return
+        free = [*self._free(), *self.chosen.get("item", ())]
+        by_name = [c for c in named_as("text", free) if self._describes_item(c)]
+        prose = [c for c in prose_columns(self.frame, free) if self._describes_item(c)]
+        self.chosen["text"] = next(iter(by_name or prose), NO_COLUMN)
+        if not by_name and len(prose) > 1:
+            self.log.warn(
+                f'Several columns read like posts: {quoted(prose)}. "{prose[0]}" varies most and '
+                "is taken as the text; name another if that is wrong."
+            )
+
+    def texts_under_one_id(self) -> None:
+        """Ids that restart, or that a spreadsheet has rounded, need the text to tell them apart."""
+        if "item" not in self.chosen or self.chosen["text"] or self.frame[SOURCE].nunique() > 1:
+            return
+        for name in prose_columns(self.frame, named_as("text", self._free()))[:1]:
+            cells = self.frame[name]
+            if cells.notna().all() and cells.nunique() < 0.7 * len(cells):
+                self.log.warn(
+                    f"{quoted(self.chosen['item'])} gives one id to different texts, so an item "
+                    "is its id and text together."
+                )
+                self.chosen |= {"item": (*self.chosen["item"], name), "text": name}
+
+    def item_by_content(self) -> None:
+        """Without an id, an item is its text, with whatever else tells equal texts apart."""
+        if "item" in self.chosen:
+            return
+        if not self.chosen["text"]:
+            first = self._free()[:1] if "label" in self.chosen else []
+            ids = sorted(named_as("item", self._free()), key=self._could_be_item, reverse=True)
+            self._settle("item", ids[:1] or list(filter(self._could_be_item, first)))
+            return
+        free = self._free()
+        ids = [c for c in free if words(c).endswith(" id") and not self._by_annotator(c)]
+        others = [*ids, *prose_columns(self.frame, free, share=0.15), *named_as("context", free)]
+        recurring = [
+            name
+            for name, cells in self.frame.items()
+            if name in others
+            and cells.nunique() < 0.7 * cells.count()
+            and cells.count() > len(cells) / 2
+        ]
+        self.chosen["item"] = (*recurring, self.chosen["text"])
+
+    def context_and_split(self) -> None:
+        for role in ("context", "split"):
+            free = [*self._free(), *self.chosen.get("item", ())]
+            by_name = [c for c in named_as(role, free) if c != self.chosen["text"]]
+            self.chosen.setdefault(role, next(filter(self._describes_item, by_name), NO_COLUMN))
+
+    def labels_by_shape(self, answers: Sequence[str] | None) -> None:
+        if "label" in self.chosen or "item" not in self.chosen or "annotator" not in self.chosen:
+            return
+        free = self._filled(c for c in self._free() if answers is None or c in answers)
+        few = [c for c in free if self._few_values(c) and c not in named_as("condition", free)]
+        few = [c for c in few if not (self._varies(c) and self._by_annotator(c))] or few[:1]
+        if answers is None and self.chosen["annotator"]:
+            found = [c for c in few if self._varies(c) and self._by_item(c) != 1]
+        else:  # they are known to be answers, even if everyone gave the same
+            found = [c for c in few if self._varies(c) or self.frame[c].notna().all()] or few
+        by_name = named_as("label", found)
+        # A question with one answer among several is more likely the main one than a tick box.
+        found.sort(key=lambda c: (c not in by_name, -min(self.frame[c].nunique(), 3)))
+        self._settle("label", found)
+        if len(found) > 1:
+            self.log.warn(
+                f"{len(found)} columns could be labels, so each is a task: {quoted(found)}. "
+                "Name the label columns to choose among them."
+            )
+
+    def mention_other_labels(self, answers: Sequence[str] | None) -> None:
+        if "label" in self.chosen and (others := self._disputed(answers)):
+            self.log.warn(
+                f"{quoted(self.chosen['label'])} is taken as the label, though annotators also "
+                f"differ on {quoted(others)}. Name the label columns to choose among them."
+            )
+
+    def _disputed(self, answers: Sequence[str] | None) -> list[str]:
+        """The free columns with a few values, on which an item's annotators differ."""
+        if not self.chosen.get("annotator"):
+            return []
+        free = [c for c in self._free() if answers is None or c in answers]
+        free = [c for c in free if c not in named_as("condition", free) + named_as("trait", free)]
+        few = [c for c in free if self._few_short_values(c) and has_repeats(self.frame[c])]
+        return [c for c in few if self._by_item(c) < 1 and not self._by_annotator(c)]
+
+    def _few_short_values(self, name: str) -> bool:
+        return self.frame[name].nunique() <= MOST_GUESSED_LABELS and not prose_columns(
+            self.frame, [name]
+        )
+
+    def _settle(self, role: str, columns: Sequence[str]) -> None:
+        if columns and role not in self.chosen:
+            self.chosen[role] = columns[0] if role == "annotator" else tuple(columns)
+
+    def _free(self) -> list[str]:
+        taken = {*Recipe(**self.chosen).columns_for(), *self.ignore}
+        return [name for name in self.frame if name not in taken]
+
+    def _filled(self, columns: Iterable[str]) -> list[str]:
+        columns = [name for name in columns if name in self.frame]
+        return [name for name in columns if self.frame[name].notna().any()] or columns[:1]
+
+    def _could_be_item(self, name: str) -> bool:
+        return has_repeats(self.frame[name]) and self.frame[name].notna().any()
+
+    def _few_values(self, name: str) -> bool:
+        cells = self.frame[name]
+        return cells.nunique() <= MOST_GUESSED_LABELS or bool(
+            find_separator(sample(cells)) and cells.nunique() < len(cells) / 2
+        )
+
+    def _by_item(self, name: str) -> float:
+        item = self.chosen.get("item")
+        return constancy(self.frame[name], key_of(self.frame, item)) if item else float("nan")
+
+    def _by_annotator(self, name: str) -> bool:
+        annotator = self.chosen.get("annotator", "")
+        return bool(annotator) and bool(annotator_columns(self.frame, annotator, [name]))
+
+    def _describes_item(self, name: str) -> bool:
+        """Judged within each file, since two files may use one id for different items."""
+        if "item" not in self.chosen:
+            return True
+        cells, key = self.frame[name], key_of(self.frame, [*self.chosen["item"], SOURCE])
+        return not constancy(cells, key) < 0.5 and not self._is_remark(cells, key)
+
+    def _is_remark(self, cells: pd.Series, key: pd.Series) -> bool:
+        """A post is on every row of its item; a remark is on the odd one, of a few items."""
+        share = cells.notna().groupby(key).mean()
+        return (share > 0).mean() < 0.5 and share[share > 0].mean() < NEARLY_ALL
+
+    def _varies(self, name: str) -> bool:
+        return self.frame[name].nunique() > 1
+
+
+def correct_across_files(
+    frame: pd.DataFrame, guessed: Recipe, given: Recipe, log: ImportLog
+) -> Recipe:
+    """The guessed recipe, with a better item, annotator or split where none was given."""
+    if frame[SOURCE].nunique() == 1:
+        return guessed
+    if given.item is None:
+        guessed = replace(guessed, item=_item_across_files(frame, guessed, log))
+    if given.annotator is None and _one_file_each(frame, guessed):
+        log.warn("The files label the same items, so each is taken to be one annotator.")
+        guessed = replace(guessed, annotator=SOURCE)
+    if given.split is None and FILE_SPLIT in frame:
+        own = frame[guessed.split].str.lower().str[:3] if guessed.split else None
+        if own is not None and (differ := (own != frame[FILE_SPLIT].str[:3]).sum()):
+            log.warn(
+                f'"{guessed.split}" contradicts the file names for {count(differ, "label")}. '
+                "The split follows the file names; name the split column to use it instead."
+            )
+        guessed = replace(guessed, split=FILE_SPLIT)
+    return guessed
+
+
+def _item_across_files(frame: pd.DataFrame, recipe: Recipe, log: ImportLog) -> Sequence[str] | None:
+    if recipe.layout == "wide" and recipe.item == (ROW,):
+        return (SOURCE, ROW)
+    if not recipe.item or not recipe.text or recipe.text in recipe.item:
+        return recipe.item
+    content = (*filter(None, [recipe.context]), recipe.text)
+    keys = {"id": key_of(frame, recipe.item), "text": key_of(frame, content), "file": frame[SOURCE]}
+    keys = pd.DataFrame(keys)[frame[recipe.text].notna()].drop_duplicates()
+    by_id, by_text = keys.groupby("id").nunique(), keys.groupby("text").nunique()
+    if ((by_text["file"] > 1) & (by_text["id"] > 1)).mean() > 0.3:
+        log.warn("The files give the same texts different ids, so items are matched by text.")
+        return content
+    if ((by_id["file"] > 1) & (by_id["text"] > 1)).sum() > 0.5 * max((by_id["file"] > 1).sum(), 1):
+        log.warn("The files use the same ids for different texts, so an item is its file and id.")
+        return (SOURCE, *recipe.item)
+    return recipe.item
+
+
+def _one_file_each(frame: pd.DataFrame, recipe: Recipe) -> bool:
+    """Whether the files label the same items, and nothing else tells their annotators apart."""
+    if not recipe.item or recipe.annotator == NO_COLUMN:
+        return False
+    if recipe.annotator and frame[recipe.annotator].nunique() > 1:
+        return False
+    return bool((frame[SOURCE].groupby(key_of(frame, recipe.item)).nunique() > 1).any())

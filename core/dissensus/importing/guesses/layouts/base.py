@@ -1,0 +1,133 @@
+"""What a layout is, and the reshaping steps that several share."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from itertools import chain
+from typing import Any
+
+import pandas as pd
+
+from dissensus.data.errors import DissensusError
+from dissensus.importing.limits import check_rows
+from dissensus.importing.log import ImportLog
+from dissensus.importing.readers.table import Table
+from dissensus.importing.recipe import Question, Recipe
+from dissensus.importing.values import as_cell
+
+# For each annotator (or, in a survey, each item), the column that holds each task.
+ColumnMap = Mapping[str, Mapping[str, str]]
+
+
+class Fit(IntEnum):
+    """How sure a layout is that a table is its own."""
+
+    NO = 0
+    FALLBACK = 1
+    POSSIBLE = 2
+    LIKELY = 3
+    NAMED = 4  # the columns are called what this layout's are
+    PACKED = 5  # the cells hold many answers each
+    SIGNATURE = 6  # a tool's or a benchmark's own column names
+
+
+@dataclass(frozen=True)
+class LongTable:
+    """A table with a row for each annotation.
+
+    Attributes:
+        roles: fields of a recipe that the layout knows.
+        answers: the columns among which the labels are, if the layout knows that much.
+        orientation: a sentence that says which way round a wide table was read.
+        columns: the columns of a wide table that were taken to hold labels.
+    """
+
+    frame: pd.DataFrame
+    roles: dict[str, Any] = field(default_factory=dict)
+    answers: Sequence[str] | None = None
+    orientation: str = ""
+    columns: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Layout:
+    """One way of arranging annotations in a table.
+
+    Attributes:
+        fit: how well a table matches, from its shape and column names.
+        reshape: the table as a row for each annotation. It logs whatever is left out.
+    """
+
+    title: str
+    fit: Callable[[Table, Recipe], Fit]
+    reshape: Callable[[Table, Recipe, ImportLog], LongTable]
+
+
+def with_prefix(frame: pd.DataFrame, prefix: str) -> list[str]:
+    """The columns whose names start this way, whatever their case."""
+    return [
+        first_column
+        for first_column in frame
+        if first_column.casefold().startswith(prefix.casefold())
+    ]
+
+
+def first_column(frame: pd.DataFrame, *names: str) -> str | None:
+    """The first of these columns that the table has, whatever its case."""
+    by_case = {name.casefold(): name for name in frame}
+    return next((by_case[name.casefold()] for name in names if name.casefold() in by_case), None)
+
+
+def has_value(frame: pd.DataFrame, name: str, *values: str) -> pd.Series:
+    """The rows in which a column, if there is one, holds one of these lower-case values."""
+    found = first_column(frame, name)
+    if found is None:
+        return pd.Series(False, index=frame.index)
+    return frame[found].str.strip().str.lower().isin(values)
+
+
+def unpack(
+    name: str, rows: pd.DataFrame, answers: Iterable[list[dict[str, Any]]], log: ImportLog
+) -> pd.DataFrame:
+    """Each row repeated for each of its answers, with that answer's fields as columns."""
+    lists = list(answers)
+    sizes = pd.Series([len(each) for each in lists], index=rows.index, dtype=int)
+    check_rows(sizes.sum(), name)
+    if not sizes.any():
+        raise DissensusError(f"{name} holds no labels.")
+    log.record("dropped", "nobody labelled it", (sizes == 0).sum())
+    log.unpack((sizes > 0).sum())
+    cells = [
+        {as_cell(key): as_cell(value) for key, value in answer.items()}
+        for answer in chain.from_iterable(lists)
+    ]
+    return beside(rows.loc[rows.index.repeat(sizes)], pd.DataFrame(cells, dtype="str").fillna(""))
+
+
+def beside(rows: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
+    """Two tables of one length side by side; where names clash, the answers keep theirs."""
+    rows = rows.rename(columns={name: f"{name} (row)" for name in answers})
+    return pd.concat([rows.reset_index(drop=True), answers.reset_index(drop=True)], axis=1)
+
+
+def one_task(columns: Sequence[str]) -> ColumnMap:
+    """Each column on its own, under the task `label`."""
+    return {name: {"label": name} for name in columns}
+
+
+def melt(table: Table, plan: ColumnMap, heading: str, log: ImportLog) -> pd.DataFrame:
+    """A row for each row and key of the plan with an answer; the key goes under `heading`."""
+    frame = table.frame.reset_index(drop=True)
+    if not plan:
+        raise Question(f"Which columns of {table.name} hold labels?", "columns", list(frame))
+    columns = [name for tasks in plan.values() for name in tasks.values()]
+    filled = frame[columns].apply(lambda cells: cells.str.strip() != "")
+    check_rows(filled.to_numpy().sum(), table.name)
+    log.record("dropped", "no labels in the row", (~filled.any(axis=1)).sum())
+    log.unpack(filled.any(axis=1).sum())
+    parts = {}
+    for key, tasks in plan.items():
+        own = list(tasks.values())
+        parts[key] = frame.loc[filled[own].any(axis=1), own].set_axis(list(tasks), axis=1)
+    answers = pd.concat(parts, names=[heading]).fillna("").reset_index(heading)
+    return beside(frame.drop(columns=columns).loc[answers.index], answers)

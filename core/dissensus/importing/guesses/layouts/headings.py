@@ -1,0 +1,168 @@
+"""Which columns of a wide table hold labels, and which annotator and task each heading names."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
+
+from dissensus.data.wording import quoted
+from dissensus.importing.guesses.contents import (
+    BLANKS,
+    MOST_GUESSED_LABELS,
+    PLATFORM_CODES,
+    SKIPPED,
+    has_repeats,
+)
+from dissensus.importing.guesses.layouts.base import ColumnMap, one_task
+from dissensus.importing.log import ImportLog
+from dissensus.importing.names import named, named_as, words
+from dissensus.importing.recipe import ROLES, Recipe
+from dissensus.importing.values import spelling_key
+
+NOT_ANSWERS = {
+    "gold", "majority", "consensus", "final", "truth", "adjudicated", "aggregated", "mean", "avg",
+    "average", "median", "total", "agreement", "age", "gender", "sex", "education", "race",
+    "agree", "agreed", "disagree", "disagreement", "match", "sum", "count", "likes", "retweets",
+    "replies", "upvotes", "consent",
+}  # fmt: skip
+LONGEST_NAME = 3
+ABOUT_RESPONDENT = re.compile(
+    r"(?i)^(what|which|please)\b.*\byour (age|gender|sex|race|ethnicity|(highest )?(level of )?"
+    r"education)\b|^how (old are|often do) you\b|^(i|do you) (consent|agree to)\b"
+)
+GRID_STEM = re.compile(r".+ \[(?=.+\]$)|\w+_(?=[0-9]+$)")
+PERSON = re.compile(
+    r"(?<![a-z])(?:annotator|ann|rater|coder|worker|judge|labell?er|reviewer|expert|^[arw])"
+    r"(?:[ _.-]?[0-9]+|[ _.-][a-z](?![a-z]))",
+    re.IGNORECASE,
+)
+# Columns with such names are questions, each with one agreed answer, rather than people.
+QUESTIONS = {
+    "hate", "hateful", "toxic", "toxicity", "offensive", "abusive", "obscene", "insult", "threat",
+    "irony", "ironic", "sarcasm", "spam", "anger", "fear", "sadness", "surprise", "disgust",
+    "positive", "negative", "neutral", "racism", "sexism", "sentiment", "stance", "topic",
+    "emotion", "relevant", "relevance", "rude", "confidence",
+}  # fmt: skip
+TWO_PARTS = re.compile(r"(.+?)(?:: | - | \(|[ _.-])(.+?)\)?")
+# For each column, its annotator and its task.
+Parts = dict[str, tuple[str, str]]
+
+
+def other_columns(frame: pd.DataFrame, recipe: Recipe) -> set[str]:
+    """The columns that are known not to hold one annotator's or one item's labels."""
+    chosen = [
+        *recipe.columns_for(role for role in ROLES if role != "label"),
+        *(recipe.traits or ()),
+    ]
+    known = {*named(frame, chosen), *filter(_holds_no_answers, frame)}
+    for role in (*ROLES, "condition"):
+        known.update(named_as(role, frame))
+    first = frame.columns[0]
+    if first == "column 1" and not has_repeats(frame[first]):
+        known.add(first)
+    return known
+
+
+def label_block(frame: pd.DataFrame, recipe: Recipe) -> list[str]:
+    """The largest set of columns that draw on the same few values; empty without two."""
+    others = other_columns(frame, recipe)
+    used = {name: labels_in(frame[name]) for name in frame if name not in others}
+    times = Counter(value for values in used.values() for value in values)
+    if not times or max(times.values()) < 2:
+        return []
+    # Grow the scale from its commonest value, through the columns that mostly stay within it.
+    commonest = max(sorted(times), key=times.__getitem__)
+    seeds = Counter(value for values in used.values() if commonest in values for value in values)
+    scale = {value for value in seeds if times[value] > 1}
+    block = [name for name, values in used.items() if 2 * len(values & scale) >= len(values) > 0]
+    return block if len(block) > 1 else []
+
+
+def labels_in(cells: pd.Series) -> set[str]:
+    """A column's distinct values, however they are spelled; empty if they are too many."""
+    values = cells.unique()
+    if len(values) > 2 * MOST_GUESSED_LABELS:
+        return set()
+    return set(map(spelling_key, values)) - PLATFORM_CODES - BLANKS - SKIPPED - {""}
+
+
+def without_lone_questions(block: Sequence[str]) -> list[str]:
+    """Where grids such as `Q5_1`, `Q5_2` hold most of a survey, the rest asks about the person."""
+    stems = {name: found[0] for name in block if (found := GRID_STEM.match(name))}
+    times = Counter(stems.values())
+    grids = [name for name, stem in stems.items() if times[stem] > 1]
+    return grids if 2 * len(grids) > len(block) else list(block)
+
+
+def _holds_no_answers(heading: str) -> bool:
+    """A long heading may be a post, which can mention race or a final without asking for it."""
+    parts = words(heading).split()
+    if len(parts) > LONGEST_NAME:
+        return bool(ABOUT_RESPONDENT.search(heading))
+    return bool(NOT_ANSWERS & set(parts) or re.match(r"(is|has|n|num)_", heading))
+
+
+def names_a_question(heading: str) -> bool:
+    """Whether a heading says what is asked rather than who answers."""
+    return bool(QUESTIONS & set(words(heading).split()))
+
+
+def annotator_task_headings(frame: pd.DataFrame, columns: Iterable[str]) -> Parts:
+    """Headings such as `Maria_topic` or `Topic (Maria)`, if every person has every task."""
+    parts = {c: (m[1], m[2]) for c in columns if (m := TWO_PARTS.fullmatch(c))}
+    parts = {name: pair for name, pair in parts.items() if labels_in(frame[name])}
+    firsts, seconds = (Counter(pair[side] for pair in parts.values()) for side in (0, 1))
+    parts = {name: (a, b) for name, (a, b) in parts.items() if firsts[a] > 1 and seconds[b] > 1}
+    readings = [parts, {name: (b, a) for name, (a, b) in parts.items()}]
+    plausible = [each for each in readings if _is_full(each) and _tasks_differ(frame, each)]
+    return plausible[0] if len(plausible) == 1 else {}
+
+
+def map_columns(frame: pd.DataFrame, columns: Sequence[str]) -> ColumnMap:
+    """Columns such as `rater1_irony` and `rater1_hate` are one annotator on two tasks."""
+    parts = _numbered(columns) or annotator_task_headings(frame, columns)
+    if len(parts) < len(columns):
+        return one_task(columns)
+    plan: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for name, (person, task) in parts.items():
+        plan[person][task or "label"] = name
+    return plan
+
+
+def _numbered(columns: Sequence[str]) -> Parts:
+    people = {name: found[0] for name in columns if (found := PERSON.search(name))}
+    parts = {name: (who, name.replace(who, "").strip(" _.-:")) for name, who in people.items()}
+    times = Counter(task for _, task in parts.values())
+    distinct = len(set(parts.values())) == len(parts)
+    return parts if distinct and len(times) > 1 and min(times.values()) > 1 else {}
+
+
+def _is_full(parts: Parts) -> bool:
+    people, tasks = ({pair[side] for pair in parts.values()} for side in (0, 1))
+    return len(people) * len(tasks) == len(set(parts.values())) == len(parts) > 0
+
+
+def _tasks_differ(frame: pd.DataFrame, parts: Parts) -> bool:
+    """Whether the supposed tasks are named like questions, or have no labels in common."""
+    scales: defaultdict[str, set[str]] = defaultdict(set)
+    for name, (_, task) in parts.items():
+        scales[task] |= labels_in(frame[name])
+    named = named_as("label", scales) or any(map(names_a_question, scales))
+    return bool(named) or not set.intersection(*scales.values())
+
+
+def warn_of_left_out(frame: pd.DataFrame, columns: Sequence[str], log: ImportLog) -> None:
+    """Name the other columns that use the same labels, in case they belong."""
+    scale = set().union(*(labels_in(frame[name]) for name in columns))
+    rest = frame.columns.difference(columns, sort=False)
+    alike = [
+        name
+        for name in rest
+        if not frame[name].is_unique and len(own := labels_in(frame[name])) > 1 and own <= scale
+    ]
+    if alike:
+        log.warn(
+            f"Not read as labels, though the values are the same: {quoted(alike)}. "
+            "Name the columns that hold labels if that is wrong."
+        )

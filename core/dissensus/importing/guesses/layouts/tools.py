@@ -1,0 +1,248 @@
+"""The exports of annotation tools and crowd platforms, known by their own column names."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from dissensus.data.errors import DissensusError
+from dissensus.importing.guesses.layouts.base import (
+    ColumnMap,
+    Fit,
+    LongTable,
+    first_column,
+    has_value,
+    melt,
+    one_task,
+    unpack,
+    with_prefix,
+)
+from dissensus.importing.guesses.layouts.plain import item_columns, survey_orientation
+from dissensus.importing.log import ImportLog
+from dissensus.importing.names import named
+from dissensus.importing.readers.table import Table, distinct_names
+from dissensus.importing.recipe import Recipe
+from dissensus.importing.values import as_cell, structured
+
+ANNOTATION_LISTS = ("annotations", "completions")
+ANSWER_TYPES = ("choices", "rating", "number", "taxonomy")
+WHO, CANCELLED = "completed_by", "was_cancelled"
+NUMBERED = re.compile(r"(?i)((?:input|answer)\.\D+?)[ _-]?([0-9]+)(\D*)")
+PLACE = "place in the HIT"
+WORKER = ("ASSIGNMENT:worker_id", "ASSIGNMENT:user_id")
+RESPONDENT = ("prolific pid", "prolific id", "participant id", "worker id", "response id")
+QUALTRICS_COLUMNS = (
+    "start date", "end date", "status", "ip address", "progress", "duration in seconds", "finished",
+    "recorded date", "recipient last name", "recipient first name", "recipient email",
+    "external reference", "location latitude", "location longitude", "distribution channel",
+    "user language",
+)  # fmt: skip
+
+
+def fit_label_studio(table: Table, recipe: Recipe) -> Fit:
+    frame = table.frame
+    nest = first_column(frame, *ANNOTATION_LISTS)
+    own = nest and with_prefix(frame, "data") and frame[nest].str.contains('"result"').any()
+    return Fit.SIGNATURE if own else Fit.NO
+
+
+def reshape_label_studio(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
+    """Label Studio's JSON export."""
+    frame = table.frame
+    nest = first_column(frame, *ANNOTATION_LISTS)
+    if nest is None:
+        raise DissensusError(f"{table.name} has no annotations, as Label Studio's tasks do.")
+    answers = [[_answer(each) for each in _objects(structured(cell))] for cell in frame[nest]]
+    tasks = frame[[*filter(None, [first_column(frame, "id")]), *with_prefix(frame, "data")]]
+    rows = unpack(table.name, tasks, answers, log)
+    rows = log.drop(rows, rows[CANCELLED] == "true", "cancelled").drop(columns=CANCELLED)
+    questions = [name for name in rows if name not in (*tasks, WHO) and not name.endswith("(row)")]
+    return LongTable(rows, {"annotator": WHO}, questions)
+
+
+def _answer(annotation: dict[str, Any]) -> dict[str, Any]:
+    who = annotation.get(WHO)
+    if isinstance(who, dict):
+        who = who.get("id") or who.get("email")
+    answer = {WHO: who, CANCELLED: annotation.get(CANCELLED)}
+    for result in _objects(annotation.get("result")):
+        value = result.get("value")
+        for kind in ANSWER_TYPES:
+            # A choice with a start or a box is about part of the item, not the item.
+            if isinstance(value, dict) and kind in value and not {"start", "x"} & set(value):
+                answer[as_cell(result.get("from_name")) or kind] = value[kind]
+    return answer
+
+
+def _objects(value: Any) -> list[dict[str, Any]]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+
+
+def fit_prodigy(table: Table, recipe: Recipe) -> Fit:
+    own = first_column(table.frame, "_input_hash", "_task_hash", "_view_id")
+    return Fit.SIGNATURE if own and first_column(table.frame, "answer") else Fit.NO
+
+
+def reshape_prodigy(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
+    """Prodigy's JSON Lines export."""
+    rows = log.drop(table.frame, has_value(table.frame, "answer", "ignore"), "skipped")
+    answer, asked = first_column(rows, "answer"), first_column(rows, "label")
+    if answer is None:
+        raise DissensusError(f'{table.name} has no "answer", as Prodigy\'s examples do.')
+    if accept := first_column(rows, "accept"):  # a choice: `answer` only says whether it stands
+        rows = log.drop(rows, has_value(rows, "answer", "reject"), "rejected")
+        labels = {accept: rows[accept]}
+    elif asked:  # a yes-or-no question about each label
+        labels = {
+            name or answer: rows[answer].where(rows[asked] == name, "")
+            for name in sorted(set(rows[asked]))
+        }
+    else:
+        labels = {answer: rows[answer]}
+    roles = {
+        "annotator": first_column(rows, "_annotator_id", "_session_id"),
+        "item": first_column(rows, "_input_hash"),
+    }
+    described = [
+        first_column(rows, "text"),
+        first_column(rows, "context"),
+        *with_prefix(rows, "meta."),
+    ]
+    kept = rows[[name for name in (*roles.values(), *described) if name]]
+    return LongTable(kept.assign(**labels), roles | {"label": list(labels)})
+
+
+def fit_mturk(table: Table, recipe: Recipe) -> Fit:
+    own = first_column(table.frame, "WorkerId") and with_prefix(table.frame, "Answer.")
+    return Fit.SIGNATURE if own else Fit.NO
+
+
+def reshape_mturk(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
+    """Amazon Mechanical Turk's batch results."""
+    rows = table.frame
+    marked = rows[reject].str.strip() != "" if (reject := first_column(rows, "Reject")) else False
+    rows = log.drop(rows, has_value(rows, "AssignmentStatus", "rejected") | marked, "rejected")
+    if packed := first_column(rows, "Answer.taskAnswers"):  # a crowd form's answers, as JSON
+        fields = [dict(_fields(structured(cell), "Answer")) for cell in rows[packed]]
+        answers = pd.DataFrame(fields, rows.index, dtype="str").fillna("")
+        rows = rows.drop(columns=packed).assign(**answers)
+    roles = {"annotator": first_column(rows, "WorkerId"), "item": first_column(rows, "HITId")}
+    own = [*with_prefix(rows, "Input."), *with_prefix(rows, "Answer.")]
+    rows = rows[[*filter(None, roles.values()), *own]]
+    if not (slots := _numbered_items(rows)):
+        return LongTable(rows, roles, with_prefix(rows, "Answer."))
+    log.warn(
+        f"The inputs and answers are numbered alike, so each HIT is read as {len(slots)} items. "
+        "Choose the long layout if it is one."
+    )
+    rows = melt(replace(table, frame=rows), slots, PLACE, log)
+    item = [*filter(None, [roles["item"]]), PLACE]
+    return LongTable(rows, {**roles, "item": item}, with_prefix(rows, "Answer."))
+
+
+def _numbered_items(rows: pd.DataFrame) -> ColumnMap:
+    """For each number, its columns, if `Input.text1` goes with `Answer.label1` and so on."""
+    slots: dict[str, dict[str, str]] = {}
+    for name in rows:
+        if parts := NUMBERED.fullmatch(name):
+            slots.setdefault(parts[2], {})[parts[1] + parts[3]] = name
+    fields = {frozenset(slot) for slot in slots.values()}
+    sections = {name.partition(".")[0].casefold() for names in fields for name in names}
+    return slots if len(slots) > 1 and len(fields) == 1 and len(sections) == 2 else {}
+
+
+def _fields(value: Any, name: str) -> Iterator[tuple[str, str]]:
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        value = value[0]
+    if isinstance(value, dict):
+        for key, nested in value.items():
+            yield from _fields(nested, f"{name}.{as_cell(key)}")
+    elif value is not None:
+        yield name, as_cell(value)
+
+
+def fit_crowdflower(table: Table, recipe: Recipe) -> Fit:
+    own = first_column(table.frame, "_unit_id") and first_column(table.frame, "_worker_id")
+    return Fit.SIGNATURE if own else Fit.NO
+
+
+def reshape_crowdflower(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
+    """The full report of CrowdFlower, later Figure Eight and Appen."""
+    rows = table.frame
+    rows = log.drop(rows, has_value(rows, "_tainted", "true", "1"), "rejected as untrusted")
+    roles = {"annotator": first_column(rows, "_worker_id"), "item": first_column(rows, "_unit_id")}
+    own = [name for name in rows if not name.startswith("_") and "_gold" not in name.casefold()]
+    return LongTable(
+        rows[[*filter(None, [*roles.values(), first_column(rows, "_country")]), *own]], roles
+    )
+
+
+def fit_toloka(table: Table, recipe: Recipe) -> Fit:
+    own = first_column(table.frame, *WORKER) and with_prefix(table.frame, "OUTPUT:")
+    return Fit.SIGNATURE if own else Fit.NO
+
+
+def reshape_toloka(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
+    """Toloka's results."""
+    rows = table.frame
+    void = has_value(rows, "ASSIGNMENT:status", "rejected", "skipped", "expired")
+    rows = log.drop(rows, void, "rejected, skipped or expired")
+    inputs, answers = with_prefix(rows, "INPUT:"), with_prefix(rows, "OUTPUT:")
+    worker = first_column(rows, *WORKER)
+    kept = rows[[*inputs, *answers, *filter(None, [worker])]]
+    return LongTable(kept, {"annotator": worker, "item": inputs}, answers)
+
+
+def fit_qualtrics(table: Table, recipe: Recipe) -> Fit:
+    return Fit.SIGNATURE if _heading_rows(table) else Fit.NO
+
+
+def reshape_qualtrics(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
+    """Qualtrics: a row for each respondent, under two or three rows of headings."""
+    headings = _heading_rows(table)
+    top = table.frame.iloc[0]
+    wording = top if headings and "importid" not in "".join(top).lower() else None
+    log.record("dropped", "heading row", headings)
+    rows = table.frame.iloc[headings:]
+    void = has_value(rows, "Status", "survey preview", "survey test", "spam", "1", "2", "8", "9")
+    rows = log.drop(rows, void, "a preview, a test or spam")
+    ids = named(rows, RESPONDENT)
+    annotator = next((name for name in ids if (rows[name] != "").all()), None)
+    other_ids = [name for name in ids if name != annotator]
+    rows = rows.drop(columns=[*named(rows, QUALTRICS_COLUMNS), *other_ids])
+    table = replace(table, frame=rows)
+    columns = item_columns(table, replace(recipe, annotator=annotator), log)
+    answers = melt(table, one_task(columns), "item", log)
+    roles = {"item": "item", "annotator": annotator}
+    if wording is not None:
+        asked = [c for c in rows if c in answers and c not in (annotator, *(recipe.traits or ()))]
+        texts = _without_shared_stem(wording[columns].to_dict())
+        answers = _in_words(answers, wording[asked]).assign(text=answers["item"].map(texts))
+        roles["text"] = "text"
+    return LongTable(answers, roles, ["label"], survey_orientation(len(rows), columns), columns)
+
+
+def _in_words(answers: pd.DataFrame, wording: pd.Series) -> pd.DataFrame:
+    """Questions about the respondent read better in words than as "Q7"."""
+    worded = {name: text for name, text in wording.items() if text and text != name}
+    taken = [*answers, "text"]
+    titles = distinct_names([*taken, *worded.values()])[len(taken) :]
+    return answers.rename(columns=dict(zip(worded, titles, strict=True)))
+
+
+def _heading_rows(table: Table) -> int:
+    """How many of the first rows are headings too: the questions' wording, and their ids."""
+    top = table.frame.head(2)
+    has_ids = top.apply(lambda cells: cells.str.contains("importid", case=False)).any(axis=1)
+    if has_ids.any():
+        return int(has_ids.to_numpy().argmax()) + 1
+    return int(bool(named(top, ["response id"]) and named(top.iloc[0], ["response id"])))
+
+
+def _without_shared_stem(wording: dict[str, str]) -> dict[str, str]:
+    """A matrix question repeats its stem before each row: "How rude is this? - the post"."""
+    stems = {text.partition(" - ")[0] for text in wording.values()}
+    rests = {name: text.partition(" - ")[2] for name, text in wording.items()}
+    return rests if len(stems) == 1 and all(rests.values()) else wording

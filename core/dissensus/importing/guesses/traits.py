@@ -1,0 +1,100 @@
+"""Guessing which columns describe annotators, and which would identify them."""
+
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+
+from dissensus.importing.guesses.contents import (
+    MOST_GUESSED_LABELS,
+    annotator_columns,
+    constancy,
+    key_of,
+    sample,
+)
+from dissensus.importing.names import COMMON_NAMES, words
+from dissensus.importing.recipe import Recipe
+from dissensus.importing.values import all_numbers
+
+TRAIT_WORD = re.compile(rf"\b({'|'.join(COMMON_NAMES['trait'])}|old)\b")
+EMAIL = r"[^@\s]+@[^@\s]+\.[A-Za-z]{2,}"
+IPV4 = r"(?:[0-9]{1,3}\.){3}[0-9]{1,3}"
+IPV6 = r"(?:[0-9A-Fa-f]{0,4}:){3,7}[0-9A-Fa-f]{0,4}|[0-9A-Fa-f:]*::[0-9A-Fa-f:]+"
+NAMED_SO = re.compile(r"(^| )(e ?mail( address)?|ip( ?address)?)$")
+
+
+def propose_traits(
+    frame: pd.DataFrame, profiles: pd.DataFrame, recipe: Recipe, options: Sequence[str]
+) -> list[str] | None:
+    """Those of the options that describe annotators, and sort them into groups."""
+    if not recipe.annotator:
+        return None
+    item = key_of(frame, recipe.item) if recipe.item else None
+    in_rows = [name for name in options if name not in profiles]
+    inline = [
+        name
+        for name in annotator_columns(frame, recipe.annotator, in_rows)
+        if _forms_groups(frame[name].groupby(frame[recipe.annotator]).first())
+        and (item is None or constancy(frame[name], item) != 1)
+    ]
+    listed = [name for name in options if name in profiles and _forms_groups(profiles[name])]
+    if recipe.pseudonym_key:
+        inline = [c for c in inline if not _identifies(frame[c], frame[recipe.annotator])]
+        listed = [c for c in listed if not _identifies(profiles[c], profiles.index.to_series())]
+    return inline + listed
+
+
+def _forms_groups(values: pd.Series) -> bool:
+    """Whether values, one an annotator, sort people into groups rather than name them."""
+    distinct, people = values.dropna().unique(), values.count()
+    if len(distinct) == people and {"id", "name", "file"} & set(words(str(values.name)).split()):
+        return False
+    named_each = len(distinct) == people > 5 or len(distinct) > max(12, 0.8 * people)
+    return len(distinct) > 1 and (all_numbers(distinct) or not named_each)
+
+
+def _identifies(values: pd.Series, people: pd.Series) -> bool:
+    """Two people may just be in different teams, and any number may differ in age."""
+    name = words(str(values.name))
+    if TRAIT_WORD.search(name) or (people.nunique() < 3 and "name" not in name):
+        return False
+    return names_annotators(values.reset_index(drop=True), people.reset_index(drop=True))
+
+
+def looks_private(column: pd.Series) -> bool:
+    """Whether a column seems to hold e-mail or IP addresses."""
+    cells = sample(column)
+    if cells.empty:
+        return False
+    addresses = cells.str.fullmatch(f"(?:{EMAIL}|{IPV4}|{IPV6})").mean() >= 0.3
+    return bool(addresses or NAMED_SO.search(words(str(column.name))))
+
+
+def private_columns(frame: pd.DataFrame) -> set[str]:
+    """The columns that seem to hold such addresses."""
+    return {name for name, cells in frame.items() if looks_private(cells)}
+
+
+def names_annotators(column: pd.Series, annotators: pd.Series) -> bool:
+    """Whether a column would lead back to people: it holds their ids, or a value for each one."""
+    values, ids = column.dropna().drop_duplicates(), annotators.drop_duplicates()
+    if values.str.lower().isin(ids.str.lower()).mean() >= 0.5:
+        return True
+    pairs = pd.DataFrame({"value": column, "annotator": annotators}).dropna().drop_duplicates()
+    return len(pairs) == len(values) == pairs["annotator"].nunique()
+
+
+def divide_extras(
+    rows: pd.DataFrame, item: pd.Series, recipe: Recipe, extras: Sequence[str]
+) -> tuple[list[str], list[str]]:
+    """Those to store with the items, and with the annotations. None that describes people is."""
+    if recipe.pseudonym_key and recipe.annotator:
+        extras = [c for c in extras if not names_annotators(rows[c], rows[recipe.annotator])]
+    of_item = [c for c in extras if rows[c].groupby(item).nunique(dropna=False).max() == 1]
+    if not recipe.annotator:
+        return of_item, []
+    rest = [c for c in extras if c not in of_item]
+    personal = annotator_columns(rows, recipe.annotator, rest)
+    # Beside a pseudonym, a timestamp or an assignment's id would lead back to the person.
+    most = MOST_GUESSED_LABELS if recipe.pseudonym_key else len(rows)
+    return of_item, [c for c in rest if c not in personal and rows[c].nunique() <= most]

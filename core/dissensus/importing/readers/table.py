@@ -1,0 +1,184 @@
+"""A file as a table of text: its header is found under any title, and ragged rows are handled."""
+
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain, islice
+
+import pandas as pd
+
+from dissensus.data.errors import DissensusError
+from dissensus.data.wording import count, listing
+from dissensus.importing.limits import check_cells, check_rows
+
+SAMPLE_ROWS = 200
+CHUNK_CELLS = 500_000
+MOST_SUMMARY_ROWS = 10
+SUMMARY = re.compile(r"(?i)(grand )?(totals?|sum|mean|average|median|count|sd|std|kappa|alpha)\W*")
+FIGURE = re.compile(r"[-+0-9.,% ]*")
+
+
+@dataclass(frozen=True)
+class Table:
+    """What a reader found in one file.
+
+    Attributes:
+        frame: every cell as text, "" where empty; column names are distinct.
+        how: the format in a few words, such as "UTF-8 text, separated by commas".
+        skipped: rows of the file that aren't in the frame, counted by reason.
+        damage: a sentence for each kind of row that held data but couldn't be read.
+        serial: tells this table from every other, for caches.
+    """
+
+    name: str
+    frame: pd.DataFrame
+    how: str
+    skipped: dict[str, int] = field(default_factory=dict)
+    damage: tuple[str, ...] = ()
+    serial: int = field(default_factory=itertools.count().__next__, init=False, repr=False)
+
+    @property
+    def in_code_page(self) -> bool:
+        """Whether it is text in an old encoding, which can only be guessed."""
+        return " text, " in self.how and not self.how.startswith("UTF")
+
+    def intact(self) -> pd.DataFrame:
+        """The frame, where no row may be left out: one that couldn't be read is an error."""
+        if self.damage:
+            raise DissensusError(self.damage[0])
+        return self.frame
+
+
+def distinct_names(header: Iterable[str]) -> list[str]:
+    """Column names made usable: `ID`, `ID (2)`, and `column 3` for a blank."""
+    seen: Counter[str] = Counter()
+    names = []
+    for place, cell in enumerate(header, start=1):
+        name = " ".join(cell.split()) or f"column {place}"
+        seen[name] += 1
+        while seen[name] > 1:
+            name = f"{name} ({seen[name]})"
+            seen[name] += 1
+        names.append(name)
+    return names
+
+
+class Grid:
+    """Rows under a header, to be gone through once. Every row that is left out is counted."""
+
+    def __init__(self, name: str, rows: Iterable[list[str]]) -> None:
+        rows = iter(rows)
+        sample = list(islice(rows, SAMPLE_ROWS))
+        if not any(map(_filled, sample)):
+            raise DissensusError(f"{name} is empty.")
+        start = _header_row(sample)
+        self.name = name
+        self.header = _padded(sample[start], sample[start + 1 :])
+        names = _under_groups(self.header, sample[start - 1]) if start else self.header
+        self.columns = distinct_names(names)
+        self.skipped = Counter("title row" if _filled(r) else "empty row" for r in sample[:start])
+        self._overlong: list[int] = []
+        self._rows = enumerate(chain(sample[start + 1 :], rows), start=start + 2)
+
+    def frames(self, size: int) -> Iterator[pd.DataFrame]:
+        """So many rows at a time."""
+        body = self._body()
+        while chunk := list(islice(body, size)):
+            yield pd.DataFrame(chunk, columns=self.columns, dtype="str")
+
+    @property
+    def damage(self) -> tuple[str, ...]:
+        """What couldn't be read of the rows so far."""
+        if not self._overlong:
+            return ()
+        return (
+            f"{self.name} has {count(len(self._overlong), 'row')} with more cells than its header "
+            f"(row {listing(self._overlong)}), which can't be matched to columns. "
+            "A separator inside a cell needs quotes around the cell.",
+        )
+
+    def _body(self) -> Iterator[list[str]]:
+        header = self.header
+        for number, row in self._rows:
+            if not "".join(row).strip():
+                self.skipped["empty row"] += 1
+            elif "".join(row[len(header) :]).strip():
+                self.skipped["more cells than the header"] += 1
+                self._overlong.append(number)
+            elif row[: len(header)] == header:
+                self.skipped["repeated header"] += 1
+            else:
+                yield row[: len(header)] + [""] * (len(header) - len(row))
+
+
+def table_from_rows(name: str, rows: Iterable[list[str]], how: str) -> Table:
+    """The table in these rows, without any totals at its foot or empty, nameless columns."""
+    grid = Grid(name, rows)
+    chunks = [pd.DataFrame(columns=grid.columns, dtype="str")]
+    for chunk in grid.frames(CHUNK_CELLS // len(grid.columns) + 1):
+        chunks.append(chunk)
+        check_rows(sum(map(len, chunks)), name)
+        check_cells(sum(part.size for part in chunks), name)
+    frame = pd.concat(chunks, ignore_index=True)
+    if summaries := _summary_rows(frame):
+        grid.skipped["summary row"] = summaries
+        frame = frame.iloc[:-summaries]
+    if frame.empty:
+        raise DissensusError(grid.damage[0] if grid.damage else f"{name} has a header but no rows.")
+    blank = [column for column, cell in zip(frame, grid.header, strict=True) if not cell.strip()]
+    frame = frame.drop(columns=[column for column in blank if (frame[column] == "").all()])
+    return Table(name, frame, how, dict(grid.skipped), grid.damage)
+
+
+def _header_row(sample: list[list[str]]) -> int:
+    """The first row that is about as full as the rows of the table."""
+    filled = [_filled(row) for row in sample]
+    counts = sorted(cells for cells in filled if cells)
+    typical = counts[len(counts) // 2]
+    enough = max(min(typical, 2), typical * 0.7)
+    first, *later = (place for place, cells in enumerate(filled) if cells >= enough)
+    # A title of several cells is set off by an empty row, and stops short of the last column.
+    if later and not filled[later[0] - 1] and not _filled(sample[first][typical - 1 :]):
+        return later[0]
+    return first
+
+
+def _under_groups(header: list[str], above: list[str]) -> list[str]:
+    """Repeated headings, told apart by the merged cells above them: `Maria: rude`, `Jo: rude`."""
+    times, group, names = Counter(header), "", []
+    for place, cell in enumerate(header):
+        group = "".join(above[place : place + 1]).strip() or group
+        names.append(f"{group}: {cell}" if group and cell and times[cell] > 1 else cell)
+    named = [name for name in names if name]
+    return names if len(set(named)) == len(named) else header
+
+
+def _summary_rows(frame: pd.DataFrame) -> int:
+    """How many of the last rows are a word such as "Total", and figures that no other row has."""
+    rows = 0
+    for row in frame.iloc[1:].tail(MOST_SUMMARY_ROWS).to_numpy()[::-1]:
+        title, *figures = [cell.strip() for cell in row if cell.strip()]
+        if not (figures and SUMMARY.fullmatch(title) and all(map(FIGURE.fullmatch, figures))):
+            break
+        rows += 1
+    if not rows:
+        return 0
+    foot, body = frame.iloc[-rows:], frame.iloc[:-rows]
+    unseen = (foot != "") & foot.apply(lambda cells: ~cells.isin(body[cells.name]))
+    return rows if (unseen.sum(axis=1) > 1).any() else 0
+
+
+def _filled(row: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _padded(header: list[str], rows: list[list[str]]) -> list[str]:
+    """The header up to its last name, or further where its blank cells head filled columns."""
+    used = (
+        place
+        for place, cell in enumerate(header)
+        if cell.strip() or any("".join(row[place : place + 1]).strip() for row in rows)
+    )
+    return header[: max(used) + 1]
