@@ -36,15 +36,42 @@ def test_a_title_of_several_cells_is_not_the_header():
     assert size(read("Study,Hate,v2\n\nitem,rater,label,age\n1,a,0,30\n1,b,1,40\n")) == (1, 2, 2)
 
 
+def with_text(text, encoding):
+    rows = "".join(f"{n};{who};{n % 2};{text} {n}\n" for n in range(40) for who in ("Maria", "Jo"))
+    return f"id;rater;label;text\n{rows}".encode(encoding)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+@pytest.mark.parametrize("text", ["a café nearby", "Schöne Grüße", "that’s “great” – £5"])
+def test_unicode_and_windows_1252_are_detected(text, encoding):
+    imported = read(with_text(text, encoding))
+    assert imported.dataset.items["text"]["0"] == f"{text} 0"
+    assert warned(imported, "CP1252") == (encoding == "cp1252")
+
+
 @pytest.mark.parametrize(
-    ("word", "encoding"),
+    ("text", "encoding"),
     [("Это очень плохой пример", "cp1251"), ("Αυτό είναι ένα πολύ κακό παράδειγμα", "cp1253")],
 )
-def test_a_code_page_is_recognised_and_named(word, encoding):
-    rows = "".join(f"{n};{who};{n % 2};{word} {n}\n" for n in range(40) for who in ("Maria", "Jo"))
-    imported = read(f"id;rater;label;text\n{rows}".encode(encoding))
-    assert imported.dataset.items["text"]["0"] == f"{word} 0"
-    assert warned(imported, encoding.upper())
+def test_another_alphabet_is_refused_until_its_encoding_is_named(text, encoding):
+    content = with_text(text, encoding)
+    with pytest.raises(DissensusError, match="name its encoding"):
+        read(content)
+    people = f"rater,motto\nMaria,{text}\nJo,no\n".encode(encoding)
+    dataset = read(content, people=people, encoding=encoding).dataset
+    assert dataset.items["text"]["0"] == f"{text} 0"
+    assert dataset.annotators["motto"]["Maria"] == text
+
+
+def test_a_code_page_that_passes_for_windows_1252_is_warned_of_and_can_be_named():
+    content = with_text("a long day in Plzeň", "cp1250")
+    assert warned(read(content), "read as CP1252")
+    assert read(content, encoding="cp1250").dataset.items["text"]["0"] == "a long day in Plzeň 0"
+
+
+def test_the_code_page_of_a_json_file_is_named_too():
+    content = '[{"id": 1, "rater": "José", "label": 0}, {"id": 1, "rater": "Jo", "label": 1}]'
+    assert warned(read(content.encode("cp1252")), "read as CP1252")
 
 
 def test_json_keyed_by_item_keeps_annotators_that_the_first_item_lacks():

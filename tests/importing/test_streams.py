@@ -117,6 +117,13 @@ def test_a_sample_of_utf_16_may_end_within_an_emoji(padding, tmp_path):
     assert texts_in_pieces(tmp_path / "posts.csv", content.encode("utf-16")) == texts
 
 
+@pytest.mark.parametrize("padding", range(4))
+def test_a_sample_of_utf_8_may_end_within_a_letter(padding, tmp_path):
+    texts = ["a" * padding + "Это очень плохой пример 😊"] * 100
+    content = "text\n" + "\n".join(texts)
+    assert texts_in_pieces(tmp_path / "posts.csv", content.encode()) == texts
+
+
 def test_a_file_with_the_line_ends_of_an_old_mac_is_not_held_whole(tmp_path):
     content = ("id,text\r" + f"1,café {'word ' * 100}\r" * 10_000).encode()
     (path := tmp_path / "posts.csv").write_bytes(content)

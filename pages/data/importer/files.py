@@ -11,13 +11,17 @@ from dissensus.data.errors import DissensusError
 from dissensus.data.wording import count
 from dissensus.importing.readers import read_side_file, read_tables
 from dissensus.importing.readers.table import Table
-from dissensus.importing.readers.text import ENCODINGS
+from dissensus.importing.readers.text import UnknownEncoding
 from dissensus.importing.recipe import Question, Recipe
 from dissensus.importing.source import CORPORA, Source
 from pages.data.importer import choices
 from pages.widgets import state, text
 
 SHOWN_FILES = 6
+ENCODINGS = [
+    "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1250", "cp1251", "cp1253",
+    "cp1254", "cp1255", "cp1256", "mac_roman", "gb18030", "big5", "cp932", "cp949",
+]  # fmt: skip
 # Each with the corrections that it outdates. A mapping outdates them all.
 SIDE_FILES = {
     "Annotators' traits": choices.forget_columns,
@@ -67,6 +71,8 @@ def choose() -> Files | None:
         tables = _read(sources, recipe.encoding, recipe.sheet)
         sides = [_read_beside(file, recipe.encoding) if file else [] for file in (people, items)]
     except DissensusError as error:
+        if isinstance(error, UnknownEncoding) or recipe.encoding:
+            _choose_encoding(recipe)
         if not isinstance(error, Question) and (recipe.encoding or recipe.sheet):
             st.button("Undo my choices", on_click=choices.forget)
         raise
@@ -87,14 +93,14 @@ def describe(tables: list[Table]) -> None:
         st.button(
             "Choose another sheet", type="tertiary", on_click=choices.correct, args=("sheet", None)
         )
-    if recipe.encoding or any(table.in_code_page for table in tables):
-        st.selectbox(
-            "Letters look wrong? Choose the encoding",
-            ENCODINGS,
-            index=None,
-            width=320,
-            **choices.bound("encoding", recipe.encoding),
-        )
+    if recipe.encoding or any(table.code_page for table in tables):
+        _choose_encoding(recipe)
+
+
+def _choose_encoding(recipe: Recipe) -> None:
+    label = "Letters look wrong? Choose the encoding"
+    bound = choices.bound("encoding", recipe.encoding)
+    st.selectbox(label, ENCODINGS, index=None, width=320, **bound)
 
 
 def _public_corpus() -> str | None:

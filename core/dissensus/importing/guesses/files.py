@@ -53,7 +53,7 @@ def stack_tables(layout: str, tables: Sequence[Table], recipe: Recipe, log: Impo
         for reason, rows in table.skipped.items():
             log.record("dropped", reason, rows)
         log.warnings += table.damage
-        if table.in_code_page and not recipe.encoding:
+        if table.code_page and not recipe.encoding:
             log.warn(
                 f"{table.name} is read as {table.how}. Name its encoding if letters look wrong."
             )

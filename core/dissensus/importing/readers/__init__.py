@@ -1,4 +1,4 @@
-"""Files to tables. A file's format is told from its content, whatever it is called."""
+"""First step: files to tables of text. The format is told from the content, not the name."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -16,7 +16,7 @@ from dissensus.importing.readers.binary import (
 )
 from dissensus.importing.readers.json_records import LOOKS_LIKE_JSON, read_json
 from dissensus.importing.readers.table import Table
-from dissensus.importing.readers.text import decode, read_delimited
+from dissensus.importing.readers.text import UnknownEncoding, decode, read_delimited
 from dissensus.importing.recipe import Question, Recipe
 from dissensus.importing.source import File, Source, load
 
@@ -40,19 +40,22 @@ def read_tables(files: Iterable[File], recipe: Recipe) -> list[Table]:
 def read_side_file(file: File, encoding: str | None = None) -> list[Table]:
     """The tables in a file that comes beside the annotations, so that no sheet can be chosen.
 
-    The annotations' `encoding` is taken only if this file is in an old code page too.
+    The annotations' `encoding` is used only if this file isn't Unicode either.
     """
     source = load(file)
     try:
         tables = read_tables([source], Recipe())
+        if not encoding or not any(table.code_page for table in tables):
+            return tables
+    except UnknownEncoding:
+        if not encoding:
+            raise
     except Question as question:
         raise DissensusError(
             f"{source.name} has the sheets {quoted(question.options)}. "
             "Save the one to read as a file of its own."
         ) from question
-    if encoding and any(table.in_code_page for table in tables):
-        return read_tables([source], Recipe(encoding=encoding))
-    return tables
+    return read_tables([source], Recipe(encoding=encoding))
 
 
 def _read(source: Source, recipe: Recipe) -> list[Table]:
@@ -61,6 +64,7 @@ def _read(source: Source, recipe: Recipe) -> list[Table]:
     if is_workbook(source):
         return read_workbook(source, recipe.sheet)
     text, encoding = decode(source, recipe.encoding)
-    if LOOKS_LIKE_JSON.match(text):
-        return [read_json(source.name, text)]
-    return [read_delimited(source.name, text, encoding)]
+    read = read_json if LOOKS_LIKE_JSON.match(text) else read_delimited
+    table = read(source.name, text)
+    code_page = None if encoding.startswith("UTF") else encoding
+    return [replace(table, how=f"{encoding} text, {table.how}", code_page=code_page)]

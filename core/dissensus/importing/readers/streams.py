@@ -23,7 +23,6 @@ from dissensus.importing.source import Source
 
 ROWS_A_PIECE, SAMPLE_BYTES = 10_000, 1_000_000
 JSON_LINES = re.compile(r"\s*\{.*\}\s*\n\s*\{")
-FIRST_HALVES = range(0xD8, 0xDC)  # the high bytes with which UTF-16 starts a pair, as for an emoji
 
 
 def pieces_of(path: Path) -> Iterator[pd.DataFrame] | None:
@@ -36,14 +35,16 @@ def pieces_of(path: Path) -> Iterator[pd.DataFrame] | None:
         return None
     opener: Any = gzip.open if start.startswith(GZIP) else open
     try:
-        # Bytes, as Latin-1 text so that every kind of line ending ends a line.
-        with opener(path, "rt", encoding="latin_1", newline="") as file:
-            encoding = _encoding(path.name, file)
+        with opener(path, "rb") as file:
+            encoding = detect_encoding(Source(path.name, _non_ascii_block(file)))
+        encoding = encoding.replace("utf_8", "utf_8_sig")  # skips a byte order mark
         open_text = partial(opener, path, "rt", encoding=encoding)
         with open_text() as file:
             sample = "".join(file.readlines(SAMPLE_BYTES))
     except (OSError, EOFError, zlib.error, UnicodeError):
         return None  # the whole-file reader says what is wrong with it
+    if "\0" in sample:
+        return None
     if JSON_LINES.match(sample):
         return _guarded(path, _json_lines(path.name, open_text))
     if LOOKS_LIKE_JSON.match(sample):
@@ -51,22 +52,13 @@ def pieces_of(path: Path) -> Iterator[pd.DataFrame] | None:
     return _guarded(path, _delimited(path.name, open_text, sample))
 
 
-def _encoding(name: str, file: IO[str]) -> str:
-    """Told from the first stretch that isn't plain ASCII."""
-    while sample := "".join(file.readlines(SAMPLE_BYTES)).encode("latin_1"):
-        if b"\0" in sample[:1000]:
-            return detect_encoding(Source(name, _whole_characters(sample)))
-        if not sample.isascii():
-            return detect_encoding(Source(name, sample)).replace("utf_8", "utf_8_sig")
-    return "utf_8"
-
-
-def _whole_characters(sample: bytes) -> bytes:
-    """The start of UTF-16 or UTF-32 text, without a character that is cut in two."""
-    end = len(sample) // 4 * 4
-    while any(byte in FIRST_HALVES for byte in sample[end - 2 : end]):
-        end -= 4
-    return sample[:end]
+def _non_ascii_block(file: IO[bytes]) -> bytes:
+    """The first block that isn't plain ASCII, if any, read on to the end of a character."""
+    blocks = iter(partial(file.read, SAMPLE_BYTES), b"")
+    block = bytearray(next((block for block in blocks if not block.isascii()), b""))
+    while not block[-2:].isascii() and (more := file.read(4)):
+        block += more
+    return bytes(block)
 
 
 def _delimited(name: str, open_text: Callable[[], IO[str]], start: str) -> Iterator[pd.DataFrame]:

@@ -29,6 +29,7 @@ class Table:
         how: the format in a few words, such as "UTF-8 text, separated by commas".
         skipped: rows of the file that aren't in the frame, counted by reason.
         damage: a sentence for each kind of row that held data but couldn't be read.
+        code_page: the encoding of a text file that isn't Unicode, and so may be guessed wrongly.
         serial: tells this table from every other, for caches.
     """
 
@@ -37,12 +38,8 @@ class Table:
     how: str
     skipped: dict[str, int] = field(default_factory=dict)
     damage: tuple[str, ...] = ()
+    code_page: str | None = None
     serial: int = field(default_factory=itertools.count().__next__, init=False, repr=False)
-
-    @property
-    def in_code_page(self) -> bool:
-        """Whether it is text in an old encoding, which can only be guessed."""
-        return " text, " in self.how and not self.how.startswith("UTF")
 
     def intact(self) -> pd.DataFrame:
         """The frame, where no row may be left out: one that couldn't be read is an error."""

@@ -15,17 +15,24 @@ from dissensus.importing.limits import MOST_ANNOTATIONS, check_rows
 from dissensus.importing.readers.table import SAMPLE_ROWS, Table, table_from_rows
 from dissensus.importing.source import Source
 
-# What spreadsheets and survey tools write, most common first. A few accented letters often fit
-# several code pages equally well, so the order settles it and the import names its choice.
-ENCODINGS = [
-    "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1250", "cp1251", "cp1253",
-    "cp1254", "cp1255", "cp1256", "mac_roman", "gb18030", "big5", "cp932", "cp949",
-]  # fmt: skip
+# The encodings that are detected; any other must be named. Each further code page would sometimes
+# be chosen for a short UTF-8 or Windows-1252 file, and garble it.
+DETECTED_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
 EXCEL_HINT = re.compile(r'"?sep=(.)"?\r?\n')
 LONE_TEXT_HEADER = re.compile(r'"?text"?[\r\n]', re.IGNORECASE)
 STRAY_QUOTE = re.compile(r'(?:^|\t)"(?!(?:[^"\t\n]|"")*+"(?:\t|$))')
 SAMPLE_CHARACTERS = 500_000
+
+
+class UnknownEncoding(DissensusError):
+    """A file isn't text, or is in an encoding that the user must name."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            f"{name} is not text in UTF-8, UTF-16 or Windows-1252, nor another format that can be "
+            "read. Save it as CSV (UTF-8), or name its encoding."
+        )
 
 
 def decode(source: Source, encoding: str | None = None) -> tuple[str, str]:
@@ -38,40 +45,22 @@ def decode(source: Source, encoding: str | None = None) -> tuple[str, str]:
     except UnicodeError as error:
         raise DissensusError(f"{source.name} is not {encoding} text: {error}.") from error
     if "\0" in text:
-        raise _not_text(source)
+        raise UnknownEncoding(source.name)
     return text, encoding.replace("_", "-").upper()
 
 
 def detect_encoding(source: Source) -> str:
-    """The likeliest of the `ENCODINGS`."""
-    if b"\0" not in source.data[:1000]:
-        try:
-            source.data.decode("utf_8")
-        except UnicodeDecodeError:
-            pass
-        else:
-            return "utf_8"
-    matches = from_bytes(source.data, cp_isolation=ENCODINGS, preemptive_behaviour=False)
-    best = matches.best()
+    """The likeliest of the `DETECTED_ENCODINGS`."""
+    best = from_bytes(
+        source.data,
+        steps=1,  # one long sample, so that every candidate is judged on the same text
+        chunk_size=32_768,
+        cp_isolation=DETECTED_ENCODINGS,
+        preemptive_behaviour=False,  # a post may quote "charset=…"
+    ).best()
     if best is None:
-        raise _not_text(source)
-    as_good = {
-        name
-        for match in matches
-        if match.chaos <= best.chaos + 0.02
-        for name in match.could_be_from_charset
-    }
-    # Cyrillic can pass for Greek, but for a final sigma in the middle of words.
-    if best.encoding == "cp1253" and re.search(r"ς\w", str(best)):
-        return "cp1251"
-    return next((name for name in ENCODINGS[:6] if name in as_good), best.encoding)
-
-
-def _not_text(source: Source) -> DissensusError:
-    return DissensusError(
-        f"{source.name} is not text in any common encoding, nor another format that can be read. "
-        "Save it as CSV (UTF-8) and try again."
-    )
+        raise UnknownEncoding(source.name)
+    return best.encoding
 
 
 csv.field_size_limit(2**31 - 1)
@@ -117,13 +106,13 @@ class Dialect:
             ) from error
 
 
-def read_delimited(name: str, text: str, encoding: str) -> Table:
+def read_delimited(name: str, text: str) -> Table:
     """The table in separated text."""
     if text.count("\n") > MOST_ANNOTATIONS:
         row_ends = re.finditer(r"\S\r?\n", re.sub(r'"[^"]*"', "_", text))
         check_rows(sum(1 for _ in row_ends) - SAMPLE_ROWS, name)
     dialect = Dialect.of(text[:SAMPLE_CHARACTERS], _lines(text))
-    how = f"{encoding} text, separated by {SEPARATORS.get(dialect.separator, dialect.separator)}"
+    how = f"separated by {SEPARATORS.get(dialect.separator, dialect.separator)}"
     return table_from_rows(name, dialect.rows(name, _lines(text)), how)
 
 
