@@ -1,9 +1,11 @@
-"""The terms to look for and the words that define warmth and competence: ours, or a user's."""
+"""The terms to look for and the words that define warmth and competence: built in or read."""
 
 import tomllib
 from dataclasses import dataclass
 from importlib.resources import files
+from itertools import chain
 
+import numpy as np
 import pandas as pd
 
 from dissensus.data.dataset import DIMENSIONS
@@ -24,15 +26,8 @@ FACETS = dict.fromkeys(["warmth", "sociability", "morality"], "warmth") | dict.f
     ["competence", "ability", "agency", "assertiveness"], "competence"
 )
 SIGNS = {
-    "high": 1,
-    "positive": 1,
-    "+": 1,
-    "low": -1,
-    "negative": -1,
-    "-": -1,
-    "neutral": 0,
-    "na": 0,
-}
+    "high": 1, "positive": 1, "+": 1, "low": -1, "negative": -1, "-": -1, "neutral": 0, "na": 0,
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -46,10 +41,12 @@ class Poles:
 Dictionaries = dict[str, Poles]
 
 PROVENANCE = "The built-in terms and dictionaries are model-written, and in English."
-_OURS = tomllib.loads(files(__package__).joinpath("lexicon.toml").read_text(encoding="utf-8"))
-TERMS: tuple[str, ...] = tuple(_OURS["terms"])
-ADJECTIVES = frozenset(_OURS["adjectives"])
-DICTIONARIES = {d: Poles(tuple(_OURS[d]["high"]), tuple(_OURS[d]["low"])) for d in DIMENSIONS}
+_BUILT_IN = tomllib.loads(files(__package__).joinpath("lexicon.toml").read_text(encoding="utf-8"))
+TERMS: tuple[str, ...] = tuple(_BUILT_IN["terms"])
+ADJECTIVES = frozenset(_BUILT_IN["adjectives"])
+DICTIONARIES = {
+    d: Poles(tuple(_BUILT_IN[d]["high"]), tuple(_BUILT_IN[d]["low"])) for d in DIMENSIONS
+}
 
 
 def read_terms(file: File) -> tuple[str, ...]:
@@ -60,7 +57,7 @@ def read_terms(file: File) -> tuple[str, ...]:
     rows = [
         line.replace("\t", ",").replace(";", ",").split(",")
         for line in lines
-        if line.strip()[:1] not in "#"
+        if line.strip() and not line.strip().startswith("#")
     ]
     headed = len(rows) > 1 and any(map(_is_heading, rows[0]))
     if not plain or (headed and len(rows[0]) > 1):
@@ -68,7 +65,7 @@ def read_terms(file: File) -> tuple[str, ...]:
         column = max(table, key=lambda name: words_of(name)[-1:] in HEADINGS)
         terms = table[column].dropna().tolist()
     else:
-        terms = [cell for row in rows[headed:] for cell in row]
+        terms = list(chain.from_iterable(rows[1:] if headed else rows))
     distinct = {
         words_of(term): " ".join(term.strip(' "').split())
         for term in reversed(terms)
@@ -124,7 +121,7 @@ def read_dictionaries(file: File) -> Dictionaries:
 def _sign(cell: object) -> int:
     text = "0" if pd.isna(cell) else str(cell).casefold()
     if is_number(text):
-        return (to_number(text) > 0) - (to_number(text) < 0)
+        return int(np.sign(to_number(text)))
     if text not in SIGNS:
         raise unknown("direction", text, SIGNS, where="a dictionary")
     return SIGNS[text]

@@ -1,1 +1,1 @@
-"""Annotation files in, datasets out."""
+"""Annotation files in, datasets out, in four steps: `readers`, `guesses`, `checks`, `build`."""

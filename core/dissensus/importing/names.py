@@ -61,7 +61,7 @@ def words(name: str) -> str:
 
 
 def name_key(name: str) -> str:
-    """A name as compared: `WORKERID` has no seam to split at, so spaces don't count."""
+    """A name for comparison, without spaces, so that `WORKERID` matches `worker id`."""
     return words(name).replace(" ", "")
 
 

@@ -21,8 +21,17 @@ def import_files(
         annotators: a file with a row of traits for each annotator.
         items: a file with a row for each item, holding its text.
 
+    Returns:
+        The datasets, the recipe with its guesses filled in, and any warnings.
+
     Raises:
-        Question: the files are ambiguous; its `field` of the recipe settles it.
+        Question: the files are ambiguous. Set the recipe's field that it names.
+
+    Example:
+        >>> demo.annotations.to_csv("labels.csv", index=False)
+        >>> imported = import_files("labels.csv")
+        >>> imported.recipe.layout, imported.dataset.scale.labels
+        ('long', ('fine', 'offensive'))
     """
     recipe = recipe or Recipe()
     sides = (read_side_file(file, recipe.encoding) if file else [] for file in (annotators, items))

@@ -23,7 +23,7 @@ class Recipe:
     Where a list is wanted, one string will do.
 
     Attributes:
-        encoding: of text files.
+        encoding: of text files, such as "cp1251".
         sheet: the sheets to read from a workbook.
         layout: how the table is arranged, such as "long" or "wide".
         columns: in a wide layout, the columns that hold labels.
@@ -45,6 +45,10 @@ class Recipe:
         bins: for a numeric trait, where each bin after the first starts.
         merge_below: groups with fewer annotators than this merge into one.
         pseudonym_key: a secret that turns annotators' ids into pseudonyms.
+
+    Example:
+        >>> Recipe(annotator="coder", label="stars", ordinal=True).label
+        ('stars',)
     """
 
     encoding: str | None = None
@@ -83,22 +87,38 @@ class Recipe:
         return [name for each in chosen for name in ([each] if isinstance(each, str) else each)]
 
     def to_json(self) -> str:
-        """The choices that were made, as a file to replay on another export."""
+        """The fields that are set, as a mapping file to replay on another export.
+
+        Example:
+            >>> print(Recipe(layout="wide").to_json(), end="")
+            {
+              "format": 1,
+              "layout": "wide"
+            }
+        """
         default = asdict(Recipe())
         chosen = {name: value for name, value in asdict(self).items() if value != default[name]}
         return json.dumps({"format": FORMAT} | chosen, indent=2, ensure_ascii=False) + "\n"
 
     @classmethod
     def from_json(cls, content: str | bytes) -> "Recipe":
-        """The recipe that `to_json` wrote."""
+        """Read a recipe back.
+
+        Args:
+            content: a mapping file's content, as `to_json` wrote it.
+
+        Example:
+            >>> Recipe.from_json('{"format": 1, "layout": "wide"}').layout
+            'wide'
+        """
         from pydantic import TypeAdapter, ValidationError
 
         try:
             fields = dict(json.loads(content))
             if fields.pop("format") > FORMAT:
                 raise DissensusError("The mapping is from a newer Dissensus. Upgrade to use it.")
-            for name in fields.keys() - asdict(cls()).keys():
-                raise unknown("setting", name, asdict(cls()), where="a mapping")
+            if strays := fields.keys() - asdict(cls()).keys():
+                raise unknown("setting", min(strays), asdict(cls()), where="a mapping")
             return TypeAdapter(cls).validate_python(asdict(cls(**fields)))
         except ValidationError as error:
             first = error.errors()[0]
@@ -108,7 +128,20 @@ class Recipe:
 
 
 class Question(DissensusError):
-    """The files could be read in several ways; setting `field` in the recipe settles it."""
+    """Raised when files could be read in several ways, and the user must choose.
+
+    Attributes:
+        field: the field of the `Recipe` to set.
+        options: the answers to choose from.
+
+    Example:
+        >>> demo.annotations.rename(columns={"annotator": "who"}).to_csv("who.csv", index=False)
+        >>> try:
+        ...     import_files("who.csv")
+        ... except Question as question:
+        ...     print(question.field, "who" in question.options)
+        annotator True
+    """
 
     def __init__(self, message: str, field: str, options: Sequence[str] = ()) -> None:
         super().__init__(message)

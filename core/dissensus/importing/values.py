@@ -23,7 +23,7 @@ def each_distinct(column: pd.Series, change: Callable[[str], object]) -> pd.Seri
 
 
 def tidy(column: pd.Series) -> pd.Series:
-    """Cells without invisible differences; NaN where nothing is left."""
+    """Cells in Unicode NFC form, stripped of spaces; NaN where nothing is left."""
     codes, values = pd.factorize(column)
     values = values.str.normalize("NFC").str.strip().str.strip("\u200b\ufeff\xa0")
     cells = values.where(values != "").array.take(codes, allow_fill=True)
@@ -70,7 +70,7 @@ def plain(value: str) -> str:
 
 
 def spelling_key(value: str) -> str:
-    """What two spellings of one value have in common: `Yes`, `yes ` and `yes.` are one."""
+    """A key under which spellings of one value are equal, as `Yes`, `yes ` and `yes.` are."""
     value = unicodedata.normalize("NFKC", value).strip()
     return plain(value.removesuffix(".") or value).casefold()
 

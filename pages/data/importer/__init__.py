@@ -20,8 +20,8 @@ from pages.data.importer import choices, files, form
 from pages.widgets import state, text
 from pages.widgets.show import chart, table
 
-# A recipe holds dictionaries, and tables are large: both are known by something simpler.
-remembered = st.cache_resource(
+# A recipe holds dictionaries, and tables are large: both are hashed by a short key.
+cached = st.cache_resource(
     scope="session",
     max_entries=3,
     show_spinner="Checking the rows…",
@@ -59,11 +59,11 @@ def _read(chosen: files.Files, recipe: Recipe) -> tuple[Draft, Imported | Dissen
         raise
 
 
-@remembered
+@cached
 def _attempt(
     tables: list[Table], annotators: list[Table], items: list[Table], recipe: Recipe
 ) -> tuple[Draft, Imported | DissensusError]:
-    """A draft that can't be assembled is still shown, so that it can be corrected."""
+    """The draft, and its import or the error. The draft is shown either way, to be corrected."""
     draft = draft_import(tables, recipe, annotators, items)
     try:
         return draft, build_import(draft)

@@ -9,7 +9,7 @@ import streamlit as st
 from dissensus.data.errors import DissensusError
 from dissensus.importing.recipe import ROLES, Recipe
 from dissensus.importing.values import read_cuts
-from pages.widgets import text
+from pages.widgets import state, text
 
 LABELS = ("order", "ordinal", "positive", "label_bins")
 TRAITS = ("traits", "categorical", "bins")
@@ -51,9 +51,7 @@ def bound(
 
     `part` tells apart several widgets for one field.
     """
-    key = f"import:{field}:{part}"
-    st.session_state[key] = value
-    return {"key": key, "on_change": lambda: correct(field, store(st.session_state[key]))}
+    return state.bound(f"import:{field}:{part}", value, lambda new: correct(field, store(new)))
 
 
 def cuts_input(
@@ -63,18 +61,16 @@ def cuts_input(
     store: Callable[[list[float]], Any] = lambda cuts: cuts,
 ) -> None:
     """A text box for where bins start."""
-    key, refusal = f"import:{field}:{label}", f"import:refused:{label}"
+    refusal = f"import:refused:{label}"
 
-    def take() -> None:
+    def take(typed: str) -> None:
         try:
-            correct(field, store(list(read_cuts(st.session_state[key]))))
+            correct(field, store(list(read_cuts(typed))))
         except DissensusError as error:
             st.session_state[refusal] = str(error)
 
-    st.session_state[key] = ", ".join(f"{cut:.15g}" for cut in cuts)
-    st.text_input(
-        text.literal(label), key=key, on_change=take, placeholder="such as 30, 45, 60", width=320
-    )
+    shown = state.bound(f"import:{field}:{label}", ", ".join(f"{cut:.15g}" for cut in cuts), take)
+    st.text_input(text.literal(label), placeholder="such as 30, 45, 60", width=320, **shown)
     if message := st.session_state.pop(refusal, None):
         text.warn(message)
 

@@ -29,7 +29,7 @@ SIDE_FILES = {
     "Mapping": choices.forget,
 }
 
-remembered = st.cache_resource(
+cached = st.cache_resource(
     scope="session",
     show_spinner="Reading the files…",
     max_entries=2,
@@ -122,7 +122,7 @@ def _public_corpus() -> str | None:
     return address
 
 
-@remembered
+@cached
 def _read(
     files: Sequence[UploadedFile | str], encoding: str | None, sheet: Sequence[str] | None
 ) -> list[Table]:
@@ -130,6 +130,6 @@ def _read(
     return read_tables(sources, Recipe(encoding=encoding, sheet=sheet))
 
 
-@remembered
+@cached
 def _read_beside(file: UploadedFile, encoding: str | None) -> list[Table]:
     return read_side_file(Source(file.name, file.getvalue()), encoding)

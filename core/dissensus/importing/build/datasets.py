@@ -19,9 +19,8 @@ from dissensus.importing.build.tables import (
     without_reserved_names,
 )
 from dissensus.importing.build.tasks import Task, find_tasks
-from dissensus.importing.checks import roles
 from dissensus.importing.checks.conditions import PAIR, apply_conditions
-from dissensus.importing.checks.roles import check_roles
+from dissensus.importing.checks.roles import check_roles, warn_of_similar_ids, warn_of_wrong_columns
 from dissensus.importing.guesses.contents import MOST_GUESSED_LABELS
 from dissensus.importing.guesses.draft import Draft
 from dissensus.importing.guesses.scales import choose_scale
@@ -38,7 +37,7 @@ CONFLICT_RULE = (
 
 @dataclass(frozen=True)
 class Imported:
-    """Tasks that have been read but not yet stored.
+    """The result of `import_files`: datasets that have been read but not yet stored.
 
     Attributes:
         tasks: a dataset for each label column or multi-select option.
@@ -47,6 +46,11 @@ class Imported:
         rows: for the first task, the `count` for each `outcome` and `reason`.
         missing: for each column, the codes that were read as missing.
         warnings: what could change how the results are read.
+
+    Example:
+        >>> demo.annotations.to_csv("labels.csv", index=False)
+        >>> import_files("labels.csv").rows[["outcome", "count"]].to_dict("records")
+        [{'outcome': 'kept', 'count': 18000}]
     """
 
     tasks: tuple[Dataset, ...]
@@ -90,7 +94,7 @@ def build_import(draft: Draft) -> Imported:
     whole = [build(task, task_log, log) for task, task_log in zip(tasks, task_logs, strict=True)]
 
     if recipe.annotator != NO_COLUMN:
-        roles.warn_of_wrong_columns(whole[0], recipe, log)
+        warn_of_wrong_columns(whole[0], recipe, log)
     _warn_of_later_conflicts(tasks[1:], task_logs[1:], log)
     datasets = tuple(map(_binarised, whole, tasks))
     recipe = _replayable(recipe, whole)
@@ -101,11 +105,11 @@ def _keys(draft: Draft, log: ImportLog) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each row's item and annotator, and the profiles under the same annotator ids."""
     recipe, profiles = draft.recipe, draft.profiles
     keys = item_ids(draft.frame, recipe.item or ()).to_frame()
-    roles.warn_of_similar_ids(keys["item"], "item", recipe, log)
+    warn_of_similar_ids(keys["item"], "item", recipe, log)
     if not recipe.annotator:
         return keys, profiles
     annotator = draft.frame[recipe.annotator]
-    roles.warn_of_similar_ids(annotator, "annotator", recipe, log)
+    warn_of_similar_ids(annotator, "annotator", recipe, log)
     if recipe.pseudonym_key:
         annotator = pseudonyms(annotator, recipe.pseudonym_key)
         profiles = profiles.set_axis(pseudonyms(profiles.index.to_series(), recipe.pseudonym_key))
@@ -143,7 +147,7 @@ def _binarised(dataset: Dataset, task: Task) -> Dataset:
 
 
 def _replayable(recipe: Recipe, datasets: Sequence[Dataset]) -> Recipe:
-    """Pin the scale: next week the rarer label may be the other, or a scale point go unused."""
+    """The recipe with the scale's order fixed, so that a later export gets the same scale."""
     scale = datasets[0].scale
     shared = all(dataset.scale == scale for dataset in datasets)
     ordered = scale.kind != "nominal" and len(scale.labels) <= MOST_GUESSED_LABELS
@@ -175,7 +179,7 @@ def _annotated_dataset(
 def _aggregated_dataset(
     rows: pd.DataFrame, items: pd.DataFrame, task: Task, task_log: ImportLog, log: ImportLog
 ) -> Dataset:
-    """The dataset of rows that name only an item, whose label it becomes."""
+    """The dataset of rows without annotators. Each label is stored with its item."""
     voting = _voting(task, rows.assign(annotator=""), task_log)
     scale = choose_scale(voting["label"].rename(task.name), task.recipe, log)
     items = items.assign(label=voting.set_index("item")["label"])
@@ -183,7 +187,7 @@ def _aggregated_dataset(
 
 
 def _voting(task: Task, rows: pd.DataFrame, task_log: ImportLog) -> pd.DataFrame:
-    """The rows that count for a task, one a pair."""
+    """The rows that label a task, one for each item and annotator. The rest are logged."""
     rows = rows.assign(label=task.labels)
     abstained = task.abstained[rows.index].notna()
     blank = ~task.answered[rows.index]
@@ -200,7 +204,7 @@ def _voting(task: Task, rows: pd.DataFrame, task_log: ImportLog) -> pd.DataFrame
 
 
 def _merge_repeats(annotations: pd.DataFrame, log: ImportLog) -> pd.DataFrame:
-    """One row a pair, with the label that the annotator gave most often.
+    """One row for each item and annotator, with the label that they gave most often.
 
     Equally frequent labels are settled by a hash of the row: as fair as a coin, and the same
     whatever the order of the file.

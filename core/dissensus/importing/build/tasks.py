@@ -68,7 +68,7 @@ def _binned(task: Task) -> Task:
 
 
 def _with_choices_that_fit(tasks: list[Task], log: ImportLog) -> list[Task]:
-    """One order and one set of positives serve all tasks; each takes what fits its labels."""
+    """Apply the recipe's order and positive labels to those tasks whose labels they fit."""
     fitted = list(map(_fitted, tasks))
     for field, what in (("order", "order doesn't"), ("positive", "positive labels don't")):
         if not getattr(tasks[0].recipe, field):
@@ -92,7 +92,7 @@ def _fitted(task: Task) -> Task:
 
 
 def _with_both_answers(task: Task) -> Task:
-    """A yes-or-no question that everybody answered one way still has both labels."""
+    """Give a yes-or-no task both labels, even if everybody gave the same answer."""
     found = found_labels(task.labels)
     if len(found) != 1 or task.recipe.order:
         return task

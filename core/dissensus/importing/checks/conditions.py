@@ -1,6 +1,5 @@
 """Rounds and conditions: columns that explain repeated labels, or that shift the labels."""
 
-from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
@@ -69,11 +68,13 @@ def _ask_which(keys: pd.DataFrame, columns: pd.DataFrame) -> None:
 
 
 def _explaining(keys: pd.DataFrame, columns: pd.DataFrame) -> str | None:
-    """The column that tells repeats apart. Among a few stray repeats, any could by chance."""
+    """The column whose values tell apart an annotator's repeated labels of an item, if any."""
     repeated = keys.duplicated(PAIR, keep=False)
+    if not repeated.any():
+        return None
     named = named_as("condition", columns)
-    candidates: Sequence[str] = [*named, *columns] if repeated.mean() > 0.2 else named
-    for name in candidates if repeated.any() else []:
+    # A few stray repeats could be told apart by any column, so then its name must fit too.
+    for name in [*named, *columns] if repeated.mean() > 0.2 else named:
         pairs = keys[repeated][PAIR].assign(condition=columns[name])
         if pairs.duplicated(keep=False).mean() < 0.1:
             return name

@@ -14,6 +14,7 @@ from dissensus.importing.recipe import Question, Recipe
 
 
 def check_roles(draft: Draft) -> None:
+    """Ask for the annotator, item or label column if it couldn't be guessed."""
     recipe = draft.recipe
     for role in ("annotator", "item", "label"):
         if getattr(recipe, role) in (None, ()):
@@ -41,21 +42,21 @@ def _check_every_file_has(frame: pd.DataFrame, role: str, columns: Sequence[str]
 
 
 def warn_of_similar_ids(ids: pd.Series, role: str, recipe: Recipe, log: ImportLog) -> None:
-    """Ids are never merged, since `aB` and `Ab` can be two; but `Jo` and `jo` are probably one."""
+    """Warn of ids such as `Jo` and `jo`. They aren't merged, since `aB` and `Ab` can be two."""
     distinct = ids.dropna().drop_duplicates()
     plain = distinct.str.normalize("NFKC").str.lower().str.replace(r"\.0?$", "", regex=True)
-    twins = distinct[plain.duplicated(keep=False)]
-    if len(twins):
-        first = sorted(twins, key=lambda name: (name.lower(), name))[:2]
+    similar = distinct[plain.duplicated(keep=False)]
+    if len(similar):
+        first = sorted(similar, key=lambda name: (name.lower(), name))[:2]
         example = "" if recipe.pseudonym_key else f", such as {quoted(first)},"
         log.warn(
-            f"{count(len(twins), f'{role} id')}{example} differ only in case or spelling. "
+            f"{count(len(similar), f'{role} id')}{example} differ only in case or spelling. "
             "They are kept apart; if they are the same, spell them alike in the file."
         )
 
 
 def warn_of_wrong_columns(dataset: Dataset, recipe: Recipe, log: ImportLog) -> None:
-    """One item, one annotator or no overlap usually means that a column was mistaken."""
+    """Warn of a single item or annotator, or no overlap: signs of a wrongly chosen column."""
     for key, table in (("item", dataset.items), ("annotator", dataset.annotators)):
         if len(table) == 1:
             log.warn(

@@ -106,16 +106,16 @@ def simulate(
     concerned = [c in CAMPS and k in CAMPS[c].concerns for c, k in zip(camp, kind, strict=True)]
     severity = posts["kind"].map(OFFENCE).to_numpy(float) + rng.normal(0, 0.6, items)
     strictness = rng.normal(0, 0.3, annotators)
-    log_odds = severity[what] + strictness[who] + gap * np.array(concerned)
+    log_odds = severity[what] + strictness[who] + np.where(concerned, gap, 0.0)
     group = posts["group"].to_numpy()[what]
-    log_odds += term_bias * (group == SINGLED_OUT)
+    log_odds += np.where(group == SINGLED_OUT, term_bias, 0.0)
     chance = np.where(camp == CARELESS, CARELESS_FLAG_RATE, 1 / (1 + np.exp(-log_odds)))
     ratings = _ratings(camps.index, np.random.default_rng([seed, 1]))
     rated = ratings["competence"].reindex(zip(camps.index[who], group, strict=True))
     chance *= np.exp(stereotype * (rated.fillna(TOP_RATING).to_numpy() - TOP_RATING))
     flagged = rng.random(len(chance)) < chance
 
-    labels = np.array(SCALE.labels)[flagged.astype(int)]
+    labels = np.where(flagged, SCALE.labels[1], SCALE.labels[0])
     dataset = Dataset(
         pd.DataFrame({"item": posts.index[what], "annotator": camps.index[who], "label": labels}),
         SCALE,

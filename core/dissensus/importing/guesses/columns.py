@@ -54,7 +54,7 @@ def guess_columns(
     for role in ROLES:
         if (wanted := getattr(recipe, role)) is not None:
             find: Any = find_column if isinstance(wanted, str) else find_columns
-            guess.chosen[role] = wanted and find(frame.columns, wanted, where)
+            guess.chosen[role] = find(frame.columns, wanted, where) if wanted else wanted
     complete = frame.notna().mean() >= NEARLY_ALL
     guess.annotator()
     guess.item_by_name([name for name in frame if complete[name]])
@@ -81,7 +81,7 @@ def _to_guess_from(frame: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
 
 
 class _Guess:
-    """Each step settles one role, if the user hasn't, from the columns that are still free."""
+    """Each step assigns one role, if the user hasn't, from the columns that are still free."""
 
     def __init__(self, frame: pd.DataFrame, ignore: set[str], log: ImportLog) -> None:
         self.frame, self.ignore, self.log = frame, ignore, log
@@ -89,12 +89,12 @@ class _Guess:
 
     def annotator(self) -> None:
         by_name = named_as("annotator", self._free())
-        self._settle("annotator", [c for c in by_name if not prose_columns(self.frame, [c])][:1])
+        self._assign("annotator", [c for c in by_name if not prose_columns(self.frame, [c])][:1])
 
     def item_by_name(self, complete: list[str]) -> None:
         by_name = named_as("item", [name for name in self._free() if name in complete])
         aggregated = self.chosen.get("annotator") == NO_COLUMN
-        self._settle("item", [c for c in by_name if aggregated or self._could_be_item(c)][:1])
+        self._assign("item", [c for c in by_name if aggregated or self._could_be_item(c)][:1])
 
     def label_by_name(self, answers: Sequence[str] | None) -> None:
         if answers is None or len(answers) == 1:
@@ -102,10 +102,10 @@ class _Guess:
             replies = [c for c in named(free, ["response"]) if self._few_short_values(c)]
             found = self._filled(answers or named_as("label", free) or replies)
             # A label that never varies on an item may be the gold one, beside the annotators'.
-            found.sort(key=lambda c: self._by_item(c) == 1)
-            doubtful = found and is_vague(found[0]) and self._by_item(found[0]) == 1
+            found.sort(key=lambda c: self._item_constancy(c) == 1)
+            doubtful = found and is_vague(found[0]) and self._item_constancy(found[0]) == 1
             if not (doubtful and self._disputed(answers)):
-                self._settle("label", found[:1])
+                self._assign("label", found[:1])
 
     def text(self) -> None:
         if "text" in self.chosen:
@@ -121,11 +121,11 @@ class _Guess:
             )
 
     def texts_under_one_id(self) -> None:
-        """Ids that restart, or that a spreadsheet has rounded, need the text to tell them apart."""
+        """Add the text to the item's id, if ids restart or a spreadsheet has rounded them."""
         if "item" not in self.chosen or self.chosen["text"] or self.frame[SOURCE].nunique() > 1:
             return
-        for name in prose_columns(self.frame, named_as("text", self._free()))[:1]:
-            cells = self.frame[name]
+        if texts := prose_columns(self.frame, named_as("text", self._free())):
+            name, cells = texts[0], self.frame[texts[0]]
             if cells.notna().all() and cells.nunique() < 0.7 * len(cells):
                 self.log.warn(
                     f"{quoted(self.chosen['item'])} gives one id to different texts, so an item "
@@ -140,10 +140,10 @@ class _Guess:
         if not self.chosen["text"]:
             first = self._free()[:1] if "label" in self.chosen else []
             ids = sorted(named_as("item", self._free()), key=self._could_be_item, reverse=True)
-            self._settle("item", ids[:1] or list(filter(self._could_be_item, first)))
+            self._assign("item", ids[:1] or list(filter(self._could_be_item, first)))
             return
         free = self._free()
-        ids = [c for c in free if words(c).endswith(" id") and not self._by_annotator(c)]
+        ids = [c for c in free if words(c).endswith(" id") and not self._describes_annotator(c)]
         others = [*ids, *prose_columns(self.frame, free, share=0.15), *named_as("context", free)]
         recurring = [
             name
@@ -165,15 +165,15 @@ class _Guess:
             return
         free = self._filled(c for c in self._free() if answers is None or c in answers)
         few = [c for c in free if self._few_values(c) and c not in named_as("condition", free)]
-        few = [c for c in few if not (self._varies(c) and self._by_annotator(c))] or few[:1]
+        few = [c for c in few if not (self._varies(c) and self._describes_annotator(c))] or few[:1]
         if answers is None and self.chosen["annotator"]:
-            found = [c for c in few if self._varies(c) and self._by_item(c) != 1]
+            found = [c for c in few if self._varies(c) and self._item_constancy(c) != 1]
         else:  # they are known to be answers, even if everyone gave the same
             found = [c for c in few if self._varies(c) or self.frame[c].notna().all()] or few
         by_name = named_as("label", found)
         # A question with one answer among several is more likely the main one than a tick box.
         found.sort(key=lambda c: (c not in by_name, -min(self.frame[c].nunique(), 3)))
-        self._settle("label", found)
+        self._assign("label", found)
         if len(found) > 1:
             self.log.warn(
                 f"{len(found)} columns could be labels, so each is a task: {quoted(found)}. "
@@ -194,14 +194,14 @@ class _Guess:
         free = [c for c in self._free() if answers is None or c in answers]
         free = [c for c in free if c not in named_as("condition", free) + named_as("trait", free)]
         few = [c for c in free if self._few_short_values(c) and has_repeats(self.frame[c])]
-        return [c for c in few if self._by_item(c) < 1 and not self._by_annotator(c)]
+        return [c for c in few if self._item_constancy(c) < 1 and not self._describes_annotator(c)]
 
     def _few_short_values(self, name: str) -> bool:
         return self.frame[name].nunique() <= MOST_GUESSED_LABELS and not prose_columns(
             self.frame, [name]
         )
 
-    def _settle(self, role: str, columns: Sequence[str]) -> None:
+    def _assign(self, role: str, columns: Sequence[str]) -> None:
         if columns and role not in self.chosen:
             self.chosen[role] = columns[0] if role == "annotator" else tuple(columns)
 
@@ -222,23 +222,23 @@ class _Guess:
             find_separator(sample(cells)) and cells.nunique() < len(cells) / 2
         )
 
-    def _by_item(self, name: str) -> float:
+    def _item_constancy(self, name: str) -> float:
         item = self.chosen.get("item")
         return constancy(self.frame[name], key_of(self.frame, item)) if item else float("nan")
 
-    def _by_annotator(self, name: str) -> bool:
+    def _describes_annotator(self, name: str) -> bool:
         annotator = self.chosen.get("annotator", "")
         return bool(annotator) and bool(annotator_columns(self.frame, annotator, [name]))
 
     def _describes_item(self, name: str) -> bool:
-        """Judged within each file, since two files may use one id for different items."""
+        """Whether a column is mostly constant for an item, within each file."""
         if "item" not in self.chosen:
             return True
         cells, key = self.frame[name], key_of(self.frame, [*self.chosen["item"], SOURCE])
         return not constancy(cells, key) < 0.5 and not self._is_remark(cells, key)
 
     def _is_remark(self, cells: pd.Series, key: pd.Series) -> bool:
-        """A post is on every row of its item; a remark is on the odd one, of a few items."""
+        """Whether a column is filled only here and there, as an annotator's comments are."""
         share = cells.notna().groupby(key).mean()
         return (share > 0).mean() < 0.5 and share[share > 0].mean() < NEARLY_ALL
 

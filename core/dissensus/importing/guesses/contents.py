@@ -30,7 +30,7 @@ def key_of(frame: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
 
 
 def constancy(values: pd.Series, key: pd.Series) -> float:
-    """The share of keys that have a single value, among those with several; NaN if none has."""
+    """Among keys with several rows, the share whose rows have one value; NaN without any."""
     by_key = values.groupby(key, sort=False)
     return float((by_key.nunique()[by_key.count() > 1] == 1).mean())
 
@@ -105,7 +105,7 @@ def missing_codes(column: pd.Series, *, is_id: bool = False) -> list[str]:
 
 
 def without_codes(frame: pd.DataFrame, recipe: Recipe) -> tuple[pd.DataFrame, dict[str, list[str]]]:
-    """The frame with NaN for each column's codes, and those codes: the recipe's, else detected."""
+    """The frame with missing-value codes as NaN, and the codes: the recipe's, else detected."""
     ids = {*recipe.columns_for(["item", "annotator"]), *named_as("annotator", frame), SOURCE}
     texts = recipe.columns_for(["text", "context"])
     chosen = {name.casefold(): list(codes) for name, codes in recipe.missing.items()}

@@ -21,7 +21,7 @@ from dissensus.importing.recipe import Recipe
 
 @dataclass(frozen=True)
 class Draft:
-    """What a preview shows. Columns that can't be guessed are still None in the recipe.
+    """The files as one long table, and a recipe in which a role is None if no guess is safe.
 
     Attributes:
         headings: the columns of the first annotation file, as it was.
@@ -42,7 +42,7 @@ class Draft:
 
     @property
     def frame(self) -> pd.DataFrame:
-        """A row an annotation."""
+        """The table, with a row for each annotation."""
         return self.long.frame
 
     def cells(self, column: str) -> pd.Series:
@@ -74,7 +74,8 @@ def draft_import(
         draft = _attach(draft, annotators, items, others)
     draft = replace(draft, recipe=_guess(draft, draft.recipe, draft.log))
     draft = _mask_missing(draft)
-    draft = _fold_traits(draft)
+    profiles, families = fold_families(draft.profiles)
+    draft = replace(draft, profiles=profiles, unused=draft.unused | _members(families))
     draft = _leave_out_addresses(draft)
     return replace(draft, recipe=replace(draft.recipe, traits=_traits(draft)))
 
@@ -103,7 +104,7 @@ def _fold_answers(draft: Draft) -> Draft:
 def _attach(
     draft: Draft, annotators: Sequence[Table], items: Sequence[Table], either: Sequence[Table]
 ) -> Draft:
-    """Side files are joined on a first guess at the ids. The text may be among their columns."""
+    """Join the side files on a first guess at the ids, before the text column is guessed."""
     ids = _guess(draft, replace(draft.recipe, text=None, context=None, split=None), ImportLog())
     frame, profiles = files.attach_side_files(
         draft.frame, ids, annotators, items, either, draft.log
@@ -130,11 +131,6 @@ def _mask_missing(draft: Draft) -> Draft:
     profiles, in_profiles = without_codes(draft.profiles, Recipe(missing=draft.recipe.missing))
     long = replace(draft.long, frame=frame)
     return replace(draft, long=long, profiles=profiles, missing=in_frame | in_profiles)
-
-
-def _fold_traits(draft: Draft) -> Draft:
-    profiles, families = fold_families(draft.profiles)
-    return replace(draft, profiles=profiles, unused=draft.unused | _members(families))
 
 
 def _leave_out_addresses(draft: Draft) -> Draft:

@@ -30,7 +30,7 @@ PROLIFIC_REJECTED = ("REJECTED", "RETURNED", "TIMED-OUT", "SCREENED OUT")
 
 
 def sort_tables(tables: Sequence[Table], recipe: Recipe) -> tuple[str, list[Table], list[Table]]:
-    """The layout, the tables of annotations, and the rest: profiles or texts, presumably."""
+    """The layout, the tables that hold annotations, and the other tables: the side files."""
     if len(tables) == 1:
         return choose_layout(tables[0], recipe), list(tables), []
     fit = [fits(table, recipe) for table in tables]
@@ -136,7 +136,7 @@ def attach_side_files(
 
 
 def _likely_roles(table: Table) -> list[str]:
-    """A table of texts is about items, even if its ids fit annotators too."""
+    """What a side file may describe, likeliest first. One with texts is about items."""
     about_items = named_as("text", table.frame) and not named_as("annotator", table.frame)
     return ["item", "annotator"] if about_items else ["annotator", "item"]
 
@@ -168,9 +168,10 @@ def _keyed(table: Table, role: str, ids: pd.Series, log: ImportLog) -> pd.DataFr
     if key := next((name for name in candidates if found[name] > max(found.values()) / 2), None):
         return frame.dropna(subset=key).set_index(key)
     # `Ann7` in one file and `7` in the other, or another case.
-    by_core = dict(zip(known.map(_without_prefix), known, strict=True))
-    for key in list(found)[:1] if len(by_core) == len(known) else []:
-        matched = each_distinct(frame[key], lambda own: by_core.get(_without_prefix(own)))
+    by_short_id = dict(zip(known.map(_without_prefix), known, strict=True))
+    if found and len(by_short_id) == len(known):
+        key = next(iter(found))
+        matched = each_distinct(frame[key], lambda own: by_short_id.get(_without_prefix(own)))
         if matched.nunique() >= len(known) / 2 and matched.dropna().is_unique:
             log.warn(
                 f"{table.name} writes its ids another way, so they are matched without their case "
@@ -196,7 +197,7 @@ def _without_prefix(name: str) -> str:
 
 
 def _without_prolific_columns(profiles: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """Plain profiles, and the people whose work doesn't stand. Other files pass through."""
+    """Prolific's demographics without its own columns, and the rejected annotators' ids."""
     if not (named(profiles, ["submission id"]) and (status := named(profiles, ["status"]))):
         return profiles, []
     void = profiles[status[0]].str.upper().isin(PROLIFIC_REJECTED)

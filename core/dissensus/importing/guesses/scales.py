@@ -106,12 +106,13 @@ def _order_advice(proposal: tuple[str, ...]) -> str:
 
 
 def _default_positive(labels: pd.Series) -> tuple[str, str | None]:
-    """Which of two labels is positive, and why if the words themselves don't say."""
+    """Which of two labels is positive, and the reason if that is a guess."""
     pair = found_labels(labels)
 
     def leaning(label: str) -> int:
-        key = label.casefold()
-        return bool(POSITIVE.fullmatch(key)) - bool(NEGATIVE.fullmatch(key))
+        if POSITIVE.fullmatch(label.casefold()):
+            return 1
+        return -1 if NEGATIVE.fullmatch(label.casefold()) else 0
 
     if all_numbers(pair):
         return max(pair, key=to_number), None if {"0", "-1"} & set(pair) else "the higher"
@@ -132,7 +133,7 @@ def all_labels(columns: Iterable[pd.Series]) -> list[str]:
 
 
 def propose_order(labels: Sequence[str]) -> tuple[str, ...] | None:
-    """The labels from low to high, if they suggest an order; with whole numbers nobody chose."""
+    """The labels from low to high, if they suggest an order. Unused whole numbers fill gaps."""
     if all_numbers(labels):
         order = sorted(labels, key=to_number)
         low, high = to_number(order[0]), to_number(order[-1])
@@ -140,13 +141,13 @@ def propose_order(labels: Sequence[str]) -> tuple[str, ...] | None:
             return tuple(map(str, range(int(low), int(high) + 1)))
         return tuple(order)
     plain = [" ".join(re.findall("[a-z]+", words(label))) for label in labels]
-    readings = [
+    candidates = [
         [_leading_number(label) for label in labels],
-        *([_place_on(ladder, label) for label in plain] for ladder in WORD_SCALES),
+        *([_place_on(scale, label) for label in plain] for scale in WORD_SCALES),
         [_two_poles(label) for label in plain],
         _one_pole(plain),
     ]
-    for places in readings:
+    for places in candidates:
         known = [place for place in places if place is not None]
         if len(set(known)) == len(labels):
             return tuple(label for _, label in sorted(zip(known, labels, strict=True)))
@@ -158,9 +159,9 @@ def _leading_number(label: str) -> float | None:
     return float(found[1]) if found else None
 
 
-def _place_on(ladder: str, label: str) -> float | None:
-    rungs = enumerate(ladder.split(" < "))
-    return next((place for place, names in rungs if re.fullmatch(names, label)), None)
+def _place_on(scale: str, label: str) -> float | None:
+    points = enumerate(scale.split(" < "))
+    return next((place for place, names in points if re.fullmatch(names, label)), None)
 
 
 def _has(any_of: str, label: str) -> bool:

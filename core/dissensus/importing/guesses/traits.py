@@ -26,7 +26,7 @@ NAMED_SO = re.compile(r"(^| )(e ?mail( address)?|ip( ?address)?)$")
 def propose_traits(
     frame: pd.DataFrame, profiles: pd.DataFrame, recipe: Recipe, options: Sequence[str]
 ) -> list[str] | None:
-    """Those of the options that describe annotators, and sort them into groups."""
+    """The columns among `options` that describe annotators and divide them into groups."""
     if not recipe.annotator:
         return None
     item = key_of(frame, recipe.item) if recipe.item else None
@@ -54,11 +54,11 @@ def _forms_groups(values: pd.Series) -> bool:
 
 
 def _identifies(values: pd.Series, people: pd.Series) -> bool:
-    """Two people may just be in different teams, and any number may differ in age."""
+    """Whether a column would identify annotators. Usual traits, such as age, are exempt."""
     name = words(str(values.name))
     if TRAIT_WORD.search(name) or (people.nunique() < 3 and "name" not in name):
         return False
-    return names_annotators(values.reset_index(drop=True), people.reset_index(drop=True))
+    return _reveals_annotators(values.reset_index(drop=True), people.reset_index(drop=True))
 
 
 def looks_private(column: pd.Series) -> bool:
@@ -75,7 +75,7 @@ def private_columns(frame: pd.DataFrame) -> set[str]:
     return {name for name, cells in frame.items() if looks_private(cells)}
 
 
-def names_annotators(column: pd.Series, annotators: pd.Series) -> bool:
+def _reveals_annotators(column: pd.Series, annotators: pd.Series) -> bool:
     """Whether a column would lead back to people: it holds their ids, or a value for each one."""
     values, ids = column.dropna().drop_duplicates(), annotators.drop_duplicates()
     if values.str.lower().isin(ids.str.lower()).mean() >= 0.5:
@@ -87,9 +87,9 @@ def names_annotators(column: pd.Series, annotators: pd.Series) -> bool:
 def divide_extras(
     rows: pd.DataFrame, item: pd.Series, recipe: Recipe, extras: Sequence[str]
 ) -> tuple[list[str], list[str]]:
-    """Those to store with the items, and with the annotations. None that describes people is."""
+    """The extra columns to store with items, and with annotations. Personal ones are dropped."""
     if recipe.pseudonym_key and recipe.annotator:
-        extras = [c for c in extras if not names_annotators(rows[c], rows[recipe.annotator])]
+        extras = [c for c in extras if not _reveals_annotators(rows[c], rows[recipe.annotator])]
     of_item = [c for c in extras if rows[c].groupby(item).nunique(dropna=False).max() == 1]
     if not recipe.annotator:
         return of_item, []

@@ -52,14 +52,14 @@ def is_workbook(source: Source) -> bool:
     """Whether a file is a spreadsheet: an old Excel file, or a zip of the newer kinds."""
     if not source.data.startswith(ZIP):
         return source.data.startswith(OLD_EXCEL)
-    with opened_zip(source) as archive:
+    with _opened_zip(source) as archive:
         names = set(archive.namelist())
     excel = bool(names & {"xl/workbook.xml", "xl/workbook.bin"})
     return excel or {"mimetype", "content.xml"} <= names
 
 
 @contextmanager
-def opened_zip(source: Source, used: int = 0) -> Iterator[ZipFile]:
+def _opened_zip(source: Source, used: int = 0) -> Iterator[ZipFile]:
     """A zip whose content is within the limit. `zipfile` never reads past a declared size."""
     with _damage_reported(source), ZipFile(io.BytesIO(source.data)) as archive:
         check_bytes(used + sum(member.file_size for member in archive.infolist()), source.name)
@@ -67,7 +67,7 @@ def opened_zip(source: Source, used: int = 0) -> Iterator[ZipFile]:
 
 
 def _unzip(source: Source, used: int) -> list[Source]:
-    with opened_zip(source, used) as archive:
+    with _opened_zip(source, used) as archive:
         members = [m for m in archive.infolist() if not (m.is_dir() or NOT_DATA.search(m.filename))]
         if not 1 <= len(members) <= MOST_FILES:
             raise DissensusError(
@@ -134,10 +134,10 @@ def _filled_sheets(source: Source) -> dict[str, Any]:
 
 
 def _check_extent(source: Source) -> None:
-    """The reader holds a sheet as a full grid, so one stray cell far away could fill the memory."""
+    """Refuse a sheet that spans too many cells: the reader holds even the empty ones."""
     if not source.data.startswith(ZIP):
         return
-    with opened_zip(source) as archive:
+    with _opened_zip(source) as archive:
         for name in archive.namelist():
             if name.startswith("xl/worksheets/"):
                 cells = archive.read(name)

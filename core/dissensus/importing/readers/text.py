@@ -24,6 +24,8 @@ LONE_TEXT_HEADER = re.compile(r'"?text"?[\r\n]', re.IGNORECASE)
 STRAY_QUOTE = re.compile(r'(?:^|\t)"(?!(?:[^"\t\n]|"")*+"(?:\t|$))')
 SAMPLE_CHARACTERS = 500_000
 
+csv.field_size_limit(2**31 - 1)
+
 
 class UnknownEncoding(DissensusError):
     """A file isn't text, or is in an encoding that the user must name."""
@@ -63,16 +65,13 @@ def detect_encoding(source: Source) -> str:
     return best.encoding
 
 
-csv.field_size_limit(2**31 - 1)
-
-
 @dataclass(frozen=True)
 class Dialect:
-    """How a text is cut into cells. `hinted` says that its first line only names the separator."""
+    """How a text is cut into cells. `skip_lines` is 1 where a line only names the separator."""
 
     separator: str
     quoted: bool
-    hinted: bool
+    skip_lines: int
 
     @classmethod
     def of(cls, start: str, lines: Iterable[str]) -> "Dialect":
@@ -83,12 +82,12 @@ class Dialect:
             separator = "\x1f"  # a list of posts, whose commas are their own
         else:
             separator = max(SEPARATORS, key=lambda candidate: _fit(start, candidate))
-        return cls(separator, separator != "\t" or not _never_quotes(lines), bool(hint))
+        return cls(separator, separator != "\t" or not _never_quotes(lines), 1 if hint else 0)
 
     def rows(self, name: str, lines: Iterable[str]) -> Iterator[list[str]]:
         """The cells of each row."""
         reader = csv.reader(
-            islice(lines, self.hinted, None),
+            islice(lines, self.skip_lines, None),
             delimiter=self.separator,
             quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
             skipinitialspace=True,

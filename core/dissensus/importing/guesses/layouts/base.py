@@ -115,18 +115,18 @@ def one_task(columns: Sequence[str]) -> ColumnMap:
     return {name: {"label": name} for name in columns}
 
 
-def melt(table: Table, plan: ColumnMap, heading: str, log: ImportLog) -> pd.DataFrame:
-    """A row for each row and key of the plan with an answer; the key goes under `heading`."""
+def melt(table: Table, column_map: ColumnMap, heading: str, log: ImportLog) -> pd.DataFrame:
+    """A row for each answer in the mapped columns, with the map's key under `heading`."""
     frame = table.frame.reset_index(drop=True)
-    if not plan:
+    if not column_map:
         raise Question(f"Which columns of {table.name} hold labels?", "columns", list(frame))
-    columns = [name for tasks in plan.values() for name in tasks.values()]
+    columns = [name for tasks in column_map.values() for name in tasks.values()]
     filled = frame[columns].apply(lambda cells: cells.str.strip() != "")
     check_rows(filled.to_numpy().sum(), table.name)
     log.record("dropped", "no labels in the row", (~filled.any(axis=1)).sum())
     log.unpack(filled.any(axis=1).sum())
     parts = {}
-    for key, tasks in plan.items():
+    for key, tasks in column_map.items():
         own = list(tasks.values())
         parts[key] = frame.loc[filled[own].any(axis=1), own].set_axis(list(tasks), axis=1)
     answers = pd.concat(parts, names=[heading]).fillna("").reset_index(heading)

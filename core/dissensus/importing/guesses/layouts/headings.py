@@ -88,7 +88,7 @@ def labels_in(cells: pd.Series) -> set[str]:
 
 
 def without_lone_questions(block: Sequence[str]) -> list[str]:
-    """Where grids such as `Q5_1`, `Q5_2` hold most of a survey, the rest asks about the person."""
+    """Only the grid questions (`Q5_1`, `Q5_2`), if they are most of a survey; else all."""
     stems = {name: found[0] for name in block if (found := GRID_STEM.match(name))}
     times = Counter(stems.values())
     grids = [name for name, stem in stems.items() if times[stem] > 1]
@@ -96,7 +96,7 @@ def without_lone_questions(block: Sequence[str]) -> list[str]:
 
 
 def _holds_no_answers(heading: str) -> bool:
-    """A long heading may be a post, which can mention race or a final without asking for it."""
+    """Whether a heading names a gold label, a count or a trait. A long one may be a post."""
     parts = words(heading).split()
     if len(parts) > LONGEST_NAME:
         return bool(ABOUT_RESPONDENT.search(heading))
@@ -114,8 +114,8 @@ def annotator_task_headings(frame: pd.DataFrame, columns: Iterable[str]) -> Part
     parts = {name: pair for name, pair in parts.items() if labels_in(frame[name])}
     firsts, seconds = (Counter(pair[side] for pair in parts.values()) for side in (0, 1))
     parts = {name: (a, b) for name, (a, b) in parts.items() if firsts[a] > 1 and seconds[b] > 1}
-    readings = [parts, {name: (b, a) for name, (a, b) in parts.items()}]
-    plausible = [each for each in readings if _is_full(each) and _tasks_differ(frame, each)]
+    both_ways = [parts, {name: (b, a) for name, (a, b) in parts.items()}]
+    plausible = [each for each in both_ways if _is_full(each) and _tasks_differ(frame, each)]
     return plausible[0] if len(plausible) == 1 else {}
 
 
@@ -124,10 +124,10 @@ def map_columns(frame: pd.DataFrame, columns: Sequence[str]) -> ColumnMap:
     parts = _numbered(columns) or annotator_task_headings(frame, columns)
     if len(parts) < len(columns):
         return one_task(columns)
-    plan: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    column_map: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for name, (person, task) in parts.items():
-        plan[person][task or "label"] = name
-    return plan
+        column_map[person][task or "label"] = name
+    return column_map
 
 
 def _numbered(columns: Sequence[str]) -> Parts:

@@ -25,7 +25,7 @@ from dissensus.importing.values import as_cell, structured
 SEPARATORS = ",;|"
 LIST_ENTRY = re.compile(r"""'[^']*'|"[^"]*"|[^\s,;]+""")
 LABEL = re.compile("(?i)label|rating|answer|vote|annotation")
-DERIVED = ("soft_label", "hard_label", "number of annotat", "annotation task")
+LEWIDI_DERIVED = ("soft_label", "hard_label", "number of annotat", "annotation task")
 
 
 def fit_nested(table: Table, recipe: Recipe) -> Fit:
@@ -34,11 +34,11 @@ def fit_nested(table: Table, recipe: Recipe) -> Fit:
 
 def reshape_nested(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
     """A row for each item, whose cell maps annotators to labels or lists annotation objects."""
-    nest = _nested_column(table.frame)
-    if nest is None:
+    column = _nested_column(table.frame)
+    if column is None:
         raise DissensusError(f"No column of {table.name} holds each annotator's label.")
-    rest = table.frame.drop(columns=[nest, *named_as("annotator", table.frame)])
-    answers = [_answers(structured(cell)) for cell in table.frame[nest]]
+    rest = table.frame.drop(columns=[column, *named_as("annotator", table.frame)])
+    answers = [_answers(structured(cell)) for cell in table.frame[column]]
     fields = list(dict.fromkeys(field for each in answers for answer in each for field in answer))
     return LongTable(unpack(table.name, rest, answers, log), answers=fields)
 
@@ -105,7 +105,7 @@ def _lists(frame: pd.DataFrame, recipe: Recipe) -> dict[str, pd.Series]:
         several = people.map(len) > 1
         if not several.any():
             continue
-        # A post can line up by the luck of its commas.
+        # A post could split into as many parts by chance, so texts are never split.
         whole = {annotator, *named_as("text", frame), *named_as("context", frame)}
         lists = {name: _split(frame[name], separator) for name in frame if name not in whole}
         parallel = {
@@ -172,13 +172,13 @@ def fit_lewidi(table: Table, recipe: Recipe) -> Fit:
 
 def reshape_lewidi(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
     """The Learning With Disagreements shared tasks: parallel lists in 2023, nested in 2025."""
-    derived = [name for prefix in DERIVED for name in with_prefix(table.frame, prefix)]
+    derived = [name for prefix in LEWIDI_DERIVED for name in with_prefix(table.frame, prefix)]
     frame = table.frame.drop(columns=derived)
     short = {name: name.rpartition(".")[2] for name in with_prefix(frame, "other_info.")}
     frame = frame.rename(columns={old: new for old, new in short.items() if new not in frame})
     table = replace(table, frame=frame)
-    unpacked = reshape_nested if fit_nested(table, recipe) else reshape_lists
-    long = unpacked(table, recipe, log)
+    reshape = reshape_nested if fit_nested(table, recipe) else reshape_lists
+    long = reshape(table, recipe, log)
     # The main task first, then the others that the same people labelled.
     main = named_as("label", long.answers or ())
     others = [name for name in long.answers or () if name not in main and "annotator" not in name]

@@ -30,7 +30,7 @@ ITEM = re.compile(r"(?i)(?:q|question|item|post|text|tweet|i)[ _.-]?[0-9]+.*|.*\
 
 
 def fit_aggregated(table: Table, recipe: Recipe) -> Fit:
-    """Only on request: by its shape it could be a file whose annotator column was lost."""
+    """Never guessed, since it looks just like a file that lacks its annotator column."""
     return Fit.NAMED if recipe.annotator == NO_COLUMN else Fit.NO
 
 
@@ -88,10 +88,10 @@ def reshape_wide(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
         else:
             frame = frame.assign(**{ROW: [str(row + 1) for row in range(len(frame))]})
             roles["item"] = ROW
-    plan = map_columns(frame, columns)
-    answers = melt(replace(table, frame=frame), plan, "annotator", log)
-    tasks = list(dict.fromkeys(task for own in plan.values() for task in own))
-    people = "the label columns" if recipe.pseudonym_key else quoted(plan, most=4)
+    column_map = map_columns(frame, columns)
+    answers = melt(replace(table, frame=frame), column_map, "annotator", log)
+    tasks = list(dict.fromkeys(task for own in column_map.values() for task in own))
+    people = "the label columns" if recipe.pseudonym_key else quoted(column_map, most=4)
     orientation = (
         f"Each of the {count(len(frame), 'row')} was read as an item, and each of "
         f"{people} as an annotator."
@@ -140,7 +140,7 @@ def _annotator_headings(frame: pd.DataFrame, recipe: Recipe) -> list[str]:
 
 
 def _look_like_questions(block: pd.DataFrame) -> bool:
-    """People who answer one question use a label at broadly similar rates."""
+    """Whether columns are named like questions, or differ in rates more than annotators do."""
     if any(map(names_a_question, block)):
         return True
     cells = block.head(20_000).map(spelling_key)

@@ -29,9 +29,9 @@ from dissensus.importing.values import as_cell, structured
 ANNOTATION_LISTS = ("annotations", "completions")
 ANSWER_TYPES = ("choices", "rating", "number", "taxonomy")
 WHO, CANCELLED = "completed_by", "was_cancelled"
-NUMBERED = re.compile(r"(?i)((?:input|answer)\.\D+?)[ _-]?([0-9]+)(\D*)")
-PLACE = "place in the HIT"
-WORKER = ("ASSIGNMENT:worker_id", "ASSIGNMENT:user_id")
+MTURK_NUMBERED = re.compile(r"(?i)((?:input|answer)\.\D+?)[ _-]?([0-9]+)(\D*)")
+PLACE_IN_HIT = "place in the HIT"
+TOLOKA_WORKER = ("ASSIGNMENT:worker_id", "ASSIGNMENT:user_id")
 RESPONDENT = ("prolific pid", "prolific id", "participant id", "worker id", "response id")
 QUALTRICS_COLUMNS = (
     "start date", "end date", "status", "ip address", "progress", "duration in seconds", "finished",
@@ -43,18 +43,21 @@ QUALTRICS_COLUMNS = (
 
 def fit_label_studio(table: Table, recipe: Recipe) -> Fit:
     frame = table.frame
-    nest = first_column(frame, *ANNOTATION_LISTS)
-    own = nest and with_prefix(frame, "data") and frame[nest].str.contains('"result"').any()
+    column = first_column(frame, *ANNOTATION_LISTS)
+    own = column and with_prefix(frame, "data") and frame[column].str.contains('"result"').any()
     return Fit.SIGNATURE if own else Fit.NO
 
 
 def reshape_label_studio(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
     """Label Studio's JSON export."""
     frame = table.frame
-    nest = first_column(frame, *ANNOTATION_LISTS)
-    if nest is None:
+    column = first_column(frame, *ANNOTATION_LISTS)
+    if column is None:
         raise DissensusError(f"{table.name} has no annotations, as Label Studio's tasks do.")
-    answers = [[_answer(each) for each in _objects(structured(cell))] for cell in frame[nest]]
+    answers = [
+        [_label_studio_answer(each) for each in _objects(structured(cell))]
+        for cell in frame[column]
+    ]
     tasks = frame[[*filter(None, [first_column(frame, "id")]), *with_prefix(frame, "data")]]
     rows = unpack(table.name, tasks, answers, log)
     rows = log.drop(rows, rows[CANCELLED] == "true", "cancelled").drop(columns=CANCELLED)
@@ -62,7 +65,7 @@ def reshape_label_studio(table: Table, recipe: Recipe, log: ImportLog) -> LongTa
     return LongTable(rows, {"annotator": WHO}, questions)
 
 
-def _answer(annotation: dict[str, Any]) -> dict[str, Any]:
+def _label_studio_answer(annotation: dict[str, Any]) -> dict[str, Any]:
     who = annotation.get(WHO)
     if isinstance(who, dict):
         who = who.get("id") or who.get("email")
@@ -125,7 +128,7 @@ def reshape_mturk(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
     marked = rows[reject].str.strip() != "" if (reject := first_column(rows, "Reject")) else False
     rows = log.drop(rows, has_value(rows, "AssignmentStatus", "rejected") | marked, "rejected")
     if packed := first_column(rows, "Answer.taskAnswers"):  # a crowd form's answers, as JSON
-        fields = [dict(_fields(structured(cell), "Answer")) for cell in rows[packed]]
+        fields = [dict(_flattened(structured(cell), "Answer")) for cell in rows[packed]]
         answers = pd.DataFrame(fields, rows.index, dtype="str").fillna("")
         rows = rows.drop(columns=packed).assign(**answers)
     roles = {"annotator": first_column(rows, "WorkerId"), "item": first_column(rows, "HITId")}
@@ -137,8 +140,8 @@ def reshape_mturk(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
         f"The inputs and answers are numbered alike, so each HIT is read as {len(slots)} items. "
         "Choose the long layout if it is one."
     )
-    rows = melt(replace(table, frame=rows), slots, PLACE, log)
-    item = [*filter(None, [roles["item"]]), PLACE]
+    rows = melt(replace(table, frame=rows), slots, PLACE_IN_HIT, log)
+    item = [*filter(None, [roles["item"]]), PLACE_IN_HIT]
     return LongTable(rows, {**roles, "item": item}, with_prefix(rows, "Answer."))
 
 
@@ -146,19 +149,19 @@ def _numbered_items(rows: pd.DataFrame) -> ColumnMap:
     """For each number, its columns, if `Input.text1` goes with `Answer.label1` and so on."""
     slots: dict[str, dict[str, str]] = {}
     for name in rows:
-        if parts := NUMBERED.fullmatch(name):
+        if parts := MTURK_NUMBERED.fullmatch(name):
             slots.setdefault(parts[2], {})[parts[1] + parts[3]] = name
     fields = {frozenset(slot) for slot in slots.values()}
     sections = {name.partition(".")[0].casefold() for names in fields for name in names}
     return slots if len(slots) > 1 and len(fields) == 1 and len(sections) == 2 else {}
 
 
-def _fields(value: Any, name: str) -> Iterator[tuple[str, str]]:
+def _flattened(value: Any, name: str) -> Iterator[tuple[str, str]]:
     if isinstance(value, list) and value and isinstance(value[0], dict):
         value = value[0]
     if isinstance(value, dict):
         for key, nested in value.items():
-            yield from _fields(nested, f"{name}.{as_cell(key)}")
+            yield from _flattened(nested, f"{name}.{as_cell(key)}")
     elif value is not None:
         yield name, as_cell(value)
 
@@ -180,7 +183,7 @@ def reshape_crowdflower(table: Table, recipe: Recipe, log: ImportLog) -> LongTab
 
 
 def fit_toloka(table: Table, recipe: Recipe) -> Fit:
-    own = first_column(table.frame, *WORKER) and with_prefix(table.frame, "OUTPUT:")
+    own = first_column(table.frame, *TOLOKA_WORKER) and with_prefix(table.frame, "OUTPUT:")
     return Fit.SIGNATURE if own else Fit.NO
 
 
@@ -190,7 +193,7 @@ def reshape_toloka(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
     void = has_value(rows, "ASSIGNMENT:status", "rejected", "skipped", "expired")
     rows = log.drop(rows, void, "rejected, skipped or expired")
     inputs, answers = with_prefix(rows, "INPUT:"), with_prefix(rows, "OUTPUT:")
-    worker = first_column(rows, *WORKER)
+    worker = first_column(rows, *TOLOKA_WORKER)
     kept = rows[[*inputs, *answers, *filter(None, [worker])]]
     return LongTable(kept, {"annotator": worker, "item": inputs}, answers)
 
@@ -225,7 +228,7 @@ def reshape_qualtrics(table: Table, recipe: Recipe, log: ImportLog) -> LongTable
 
 
 def _in_words(answers: pd.DataFrame, wording: pd.Series) -> pd.DataFrame:
-    """Questions about the respondent read better in words than as "Q7"."""
+    """Rename questions about the respondent from codes such as "Q7" to their wording."""
     worded = {name: text for name, text in wording.items() if text and text != name}
     taken = [*answers, "text"]
     titles = distinct_names([*taken, *worded.values()])[len(taken) :]
@@ -238,7 +241,7 @@ def _heading_rows(table: Table) -> int:
     has_ids = top.apply(lambda cells: cells.str.contains("importid", case=False)).any(axis=1)
     if has_ids.any():
         return int(has_ids.to_numpy().argmax()) + 1
-    return int(bool(named(top, ["response id"]) and named(top.iloc[0], ["response id"])))
+    return 1 if named(top, ["response id"]) and named(top.iloc[0], ["response id"]) else 0
 
 
 def _without_shared_stem(wording: dict[str, str]) -> dict[str, str]:
