@@ -12,14 +12,12 @@ from dissensus.cli.output import print_json, print_table, records, say, warn
 from dissensus.data.errors import DissensusError
 from dissensus.data.files import writing
 from dissensus.data.wording import listing, quoted
-from dissensus.importing.assemble import Imported
-from dissensus.importing.hub import CORPORA
-from dissensus.importing.layouts import LAYOUTS
+from dissensus.importing.build.datasets import Imported
+from dissensus.importing.guesses.layouts import LAYOUTS
 from dissensus.importing.pipeline import import_files
-from dissensus.importing.privacy import new_key
-from dissensus.importing.recipe import ROLES, Question, Recipe
+from dissensus.importing.recipe import ROLES, Question, Recipe, new_key
 from dissensus.importing.side_tables import read_ratings
-from dissensus.importing.source import load
+from dissensus.importing.source import CORPORA, load
 from dissensus.importing.values import read_cuts
 from dissensus.workspace.workspace import Workspace
 
@@ -27,7 +25,7 @@ Text = str | None
 Repeated = list[str] | None
 
 
-def _takes(shape: str, meaning: str) -> Any:
+def _option(shape: str, meaning: str) -> Any:
     return Option(metavar=shape, help=meaning)
 
 
@@ -38,35 +36,35 @@ def _flag(name: str, meaning: str) -> Any:
 def import_(
     files: Annotated[list[str], Argument(metavar="FILE…", help="Paths, or hf://datasets/…")],
     name: Annotated[str, Option(help="What to call the dataset.")],
-    annotators: Annotated[Text, _takes("FILE", "A row of traits for each annotator.")] = None,
-    items: Annotated[Text, _takes("FILE", "A row for each item, with its text.")] = None,
-    ratings: Annotated[Text, _takes("FILE", "Annotators' ratings of social groups.")] = None,
-    layout: Annotated[Text, _takes("NAME", f"One of: {', '.join(LAYOUTS)}.")] = None,
-    sheet: Annotated[Text, _takes("SHEET,…", "Which sheets of a workbook.")] = None,
-    encoding: Annotated[Text, _takes("NAME", "Of text files.")] = None,
-    columns: Annotated[Text, _takes("COLUMN,…", "A wide table's label columns.")] = None,
-    item: Annotated[Text, _takes("COLUMN,…", "What identifies an item.")] = None,
-    annotator: Annotated[Text, _takes("COLUMN", "Who labelled it.")] = None,
-    label: Annotated[Text, _takes("COLUMN,…", "The labels; each column is a task.")] = None,
-    text: Annotated[Text, _takes("COLUMN", "The item's text.")] = None,
-    context: Annotated[Text, _takes("COLUMN", "What the text replies to.")] = None,
-    split: Annotated[Text, _takes("COLUMN", "Train, dev or test.")] = None,
-    missing: Annotated[Repeated, _takes("COLUMN=VALUE,…", "What means no answer there.")] = None,
-    keep: Annotated[Repeated, _takes("COLUMN=VALUE", "The round to use; * for all.")] = None,
-    multi_select: Annotated[Text, _takes("SEPARATOR", "Between choices; '' for none.")] = None,
-    rename: Annotated[Repeated, _takes("OLD=NEW", "Rename or merge a label.")] = None,
-    abstain: Annotated[Text, _takes("LABEL,…", "Counted, but not votes.")] = None,
-    order: Annotated[Text, _takes("LABEL,…", "Low to high; makes the scale ordinal.")] = None,
+    annotators: Annotated[Text, _option("FILE", "A row of traits for each annotator.")] = None,
+    items: Annotated[Text, _option("FILE", "A row for each item, with its text.")] = None,
+    ratings: Annotated[Text, _option("FILE", "Annotators' ratings of social groups.")] = None,
+    layout: Annotated[Text, _option("NAME", f"One of: {', '.join(LAYOUTS)}.")] = None,
+    sheet: Annotated[Text, _option("SHEET,…", "Which sheets of a workbook.")] = None,
+    encoding: Annotated[Text, _option("NAME", "Of text files.")] = None,
+    columns: Annotated[Text, _option("COLUMN,…", "A wide table's label columns.")] = None,
+    item: Annotated[Text, _option("COLUMN,…", "What identifies an item.")] = None,
+    annotator: Annotated[Text, _option("COLUMN", "Who labelled it.")] = None,
+    label: Annotated[Text, _option("COLUMN,…", "The labels; each column is a task.")] = None,
+    text: Annotated[Text, _option("COLUMN", "The item's text.")] = None,
+    context: Annotated[Text, _option("COLUMN", "What the text replies to.")] = None,
+    split: Annotated[Text, _option("COLUMN", "Train, dev or test.")] = None,
+    missing: Annotated[Repeated, _option("COLUMN=VALUE,…", "What means no answer there.")] = None,
+    keep: Annotated[Repeated, _option("COLUMN=VALUE", "The round to use; * for all.")] = None,
+    multi_select: Annotated[Text, _option("SEPARATOR", "Between choices; '' for none.")] = None,
+    rename: Annotated[Repeated, _option("OLD=NEW", "Rename or merge a label.")] = None,
+    abstain: Annotated[Text, _option("LABEL,…", "Counted, but not votes.")] = None,
+    order: Annotated[Text, _option("LABEL,…", "Low to high; makes the scale ordinal.")] = None,
     ordinal: Annotated[bool, _flag("--ordinal", "Accept the proposed order.")] = False,
-    label_bins: Annotated[Text, _takes("NUMBER,…", "Where bins of scores start.")] = None,
-    positive: Annotated[Text, _takes("LABEL,…", "The positive ones; binarises.")] = None,
-    traits: Annotated[Text, _takes("COLUMN,…", "What describes the annotator.")] = None,
-    categorical: Annotated[Text, _takes("TRAIT,…", "Numbers that are codes.")] = None,
-    bins: Annotated[Repeated, _takes("TRAIT=NUMBER,…", "Where a trait's bins start.")] = None,
-    merge_below: Annotated[int | None, _takes("SIZE", "Merge smaller groups.")] = None,
+    label_bins: Annotated[Text, _option("NUMBER,…", "Where bins of scores start.")] = None,
+    positive: Annotated[Text, _option("LABEL,…", "The positive ones; binarises.")] = None,
+    traits: Annotated[Text, _option("COLUMN,…", "What describes the annotator.")] = None,
+    categorical: Annotated[Text, _option("TRAIT,…", "Numbers that are codes.")] = None,
+    bins: Annotated[Repeated, _option("TRAIT=NUMBER,…", "Where a trait's bins start.")] = None,
+    merge_below: Annotated[int | None, _option("SIZE", "Merge smaller groups.")] = None,
     pseudonyms: Annotated[bool, _flag("--pseudonyms", "Replace annotators' ids.")] = False,
-    mapping: Annotated[Text, _takes("FILE", "Replay saved choices; options override.")] = None,
-    save_mapping: Annotated[Path | None, _takes("FILE", "Save these choices.")] = None,
+    mapping: Annotated[Text, _option("FILE", "Replay saved choices; options override.")] = None,
+    save_mapping: Annotated[Path | None, _option("FILE", "Save these choices.")] = None,
     dry_run: Annotated[bool, _flag("--dry-run", "Preview, and store nothing.")] = False,
     new_version: Annotated[bool, _flag("--new-version", "Reuse a taken name.")] = False,
     json: Json = False,

@@ -1,8 +1,12 @@
 """What a cell means: a number, or the same as a cell spelled another way."""
 
+import ast
+import json
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,7 +23,7 @@ def each_distinct(column: pd.Series, change: Callable[[str], object]) -> pd.Seri
 
 
 def tidy(column: pd.Series) -> pd.Series:
-    """Cells without invisible differences; NaN where nothing is left."""
+    """Cells in Unicode NFC form, stripped of spaces; NaN where nothing is left."""
     codes, values = pd.factorize(column)
     values = values.str.normalize("NFC").str.strip().str.strip("\u200b\ufeff\xa0")
     cells = values.where(values != "").array.take(codes, allow_fill=True)
@@ -66,7 +70,7 @@ def plain(value: str) -> str:
 
 
 def spelling_key(value: str) -> str:
-    """What two spellings of one value have in common: `Yes`, `yes ` and `yes.` are one."""
+    """A key under which spellings of one value are equal, as `Yes`, `yes ` and `yes.` are."""
     value = unicodedata.normalize("NFKC", value).strip()
     return plain(value.removesuffix(".") or value).casefold()
 
@@ -88,3 +92,36 @@ def known_spelling(wanted: str, found: Iterable[str], kind: str) -> str:
     if spelling_key(wanted) not in spellings:
         raise unknown(kind, wanted, spellings.values())
     return spellings[spelling_key(wanted)]
+
+
+def as_cell(value: Any) -> str:
+    """A value from JSON as a table's text. Lists and objects stay JSON."""
+    if value is None:
+        return ""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    # Half an emoji, as left by a cut-off tweet, can't be stored.
+    return text.replace("\r\n", "\n").encode(errors="replace").decode()
+
+
+def structured(cell: str) -> Any:
+    """The list or object written in a cell as JSON or Python, else None."""
+    cell = cell.strip()
+    if not cell.startswith(("[", "{", "(")):
+        return None
+    for parse in (json.loads, ast.literal_eval):
+        with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            value = parse(cell)
+            if isinstance(value, list | tuple | dict):
+                return json.loads(json.dumps(value))
+    return None
+
+
+def spelled_as(wanted: Iterable[str], found: Iterable[str]) -> tuple[str, ...]:
+    """Labels that a user typed, in the spelling of the file where it has them."""
+    spelling = {spelling_key(label): label for label in found}
+    return tuple(spelling.get(spelling_key(label), plain(label.strip())) for label in wanted)
+
+
+def known_labels(wanted: Iterable[str], found: Collection[str]) -> tuple[str, ...]:
+    """As `spelled_as`, but each must be among those found."""
+    return tuple(known_spelling(label, found, "label") for label in wanted)
