@@ -41,7 +41,9 @@ def with_text(text, encoding):
     return f"id;rater;label;text\n{rows}".encode(encoding)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"]
+)
 @pytest.mark.parametrize("text", ["a café nearby", "Schöne Grüße", "that’s “great” – £5"])
 def test_unicode_and_windows_1252_are_detected(text, encoding):
     imported = read(with_text(text, encoding))
@@ -51,14 +53,26 @@ def test_unicode_and_windows_1252_are_detected(text, encoding):
 
 @pytest.mark.parametrize(
     ("text", "encoding"),
-    [("Это очень плохой пример", "cp1251"), ("Αυτό είναι ένα πολύ κακό παράδειγμα", "cp1253")],
+    [
+        ("Мне совсем не понравился этот фильм. Спасибо, какой прекрасный день", "cp1251"),
+        ("Αυτό είναι ένα πολύ κακό παράδειγμα", "cp1253"),
+        ("この映画は本当につまらなかった", "cp932"),
+    ],
 )
-def test_another_alphabet_is_refused_until_its_encoding_is_named(text, encoding):
-    content = with_text(text, encoding)
-    with pytest.raises(DissensusError, match="name its encoding"):
-        read(content)
-    people = f"rater,motto\nMaria,{text}\nJo,no\n".encode(encoding)
-    dataset = read(content, people=people, encoding=encoding).dataset
+def test_a_code_page_is_recognised_and_named(text, encoding):
+    imported = read(with_text(text, encoding))
+    assert imported.dataset.items["text"]["0"] == f"{text} 0"
+    assert warned(imported, f"read as {encoding.upper()}")
+
+
+def test_a_few_cyrillic_words_can_pass_for_greek_and_are_then_named():
+    text = "Это очень плохой пример"
+    content, people = (
+        with_text(text, "cp1251"),
+        f"rater,motto\nMaria,{text}\nJo,no\n".encode("cp1251"),
+    )
+    assert warned(read(content), "read as CP125")
+    dataset = read(content, people=people, encoding="cp1251").dataset
     assert dataset.items["text"]["0"] == f"{text} 0"
     assert dataset.annotators["motto"]["Maria"] == text
 

@@ -15,9 +15,12 @@ from dissensus.importing.limits import MOST_ANNOTATIONS, check_rows
 from dissensus.importing.readers.table import SAMPLE_ROWS, Table, table_from_rows
 from dissensus.importing.source import Source
 
-# The encodings that are detected; any other must be named. Each further code page would sometimes
-# be chosen for a short UTF-8 or Windows-1252 file, and garble it.
-DETECTED_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+# The candidates for detection. Other code pages for Latin letters must be named: as candidates,
+# they would be chosen for about a third of Windows-1252 files.
+DETECTED_ENCODINGS = [
+    "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32",
+    "cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "gb18030", "big5", "cp932", "cp949",
+]  # fmt: skip
 SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
 EXCEL_HINT = re.compile(r'"?sep=(.)"?\r?\n')
 LONE_TEXT_HEADER = re.compile(r'"?text"?[\r\n]', re.IGNORECASE)
@@ -32,8 +35,8 @@ class UnknownEncoding(DissensusError):
 
     def __init__(self, name: str) -> None:
         super().__init__(
-            f"{name} is not text in UTF-8, UTF-16 or Windows-1252, nor another format that can be "
-            "read. Save it as CSV (UTF-8), or name its encoding."
+            f"{name} is not text in any common encoding, nor another format that can be read. "
+            "Save it as CSV (UTF-8), or name its encoding."
         )
 
 
@@ -53,12 +56,9 @@ def decode(source: Source, encoding: str | None = None) -> tuple[str, str]:
 
 def detect_encoding(source: Source) -> str:
     """The likeliest of the `DETECTED_ENCODINGS`."""
+    # Not preemptive, since a post may quote "charset=…".
     best = from_bytes(
-        source.data,
-        steps=1,  # one long sample, so that every candidate is judged on the same text
-        chunk_size=32_768,
-        cp_isolation=DETECTED_ENCODINGS,
-        preemptive_behaviour=False,  # a post may quote "charset=…"
+        source.data, cp_isolation=DETECTED_ENCODINGS, preemptive_behaviour=False
     ).best()
     if best is None:
         raise UnknownEncoding(source.name)
