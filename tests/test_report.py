@@ -15,22 +15,27 @@ from hypothesis import given
 from hypothesis import strategies as st
 from streamlit.testing.v1 import AppTest
 
-from dissensus import Dataset, Scale, View
+from dissensus import Dataset, Scale, Settings, View
 from dissensus.agreement.kappa import measure_agreement
-from dissensus.agreement.release import judge_release, split_by
+from dissensus.agreement.release import split_by
 from dissensus.bias.terms import measure_terms
 from dissensus.clustering import verdict
 from dissensus.clustering.clusters import SavedClustering, cluster_annotators
 from dissensus.clustering.representations import METHODS
 from dissensus.clustering.verdict import judge_clusters
 from dissensus.data.view import Selection
+from dissensus.evaluation import groups as performance
 from dissensus.findings.agreement import alpha_finding, majority_finding
 from dissensus.findings.bias import terms_finding
 from dissensus.findings.clusters import verdict_finding
 from dissensus.findings.groups import gap_finding, rates_finding
 from dissensus.findings.models import comparison_finding
 from dissensus.findings.rationales import rationale_finding
-from dissensus.publish.privacy import PublicTrait, withheld
+from dissensus.findings.record import Finding
+from dissensus.findings.release import judge_release
+from dissensus.publish import report as sections
+from dissensus.publish.privacy import Privacy, PublicTrait, with_public_names, withheld
+from dissensus.publish.report.blocks import Bullets, Column, Facts, Question, Table, Text
 from dissensus.workspace.report import report_html
 from dissensus.workspace.run import compare_runs
 from tests.helpers import from_rows, random_dataset
@@ -74,6 +79,23 @@ class Report(HTMLParser):
 def few_shuffles(monkeypatch):
     """The fewest that can show a cluster to be real."""
     monkeypatch.setattr(verdict, "cluster_shuffles", partial(verdict.cluster_shuffles, shuffles=19))
+
+
+@pytest.fixture(autouse=True)
+def findings_are_screened(monkeypatch):
+    """No section may turn a finding on annotators into words before the rule has seen it."""
+    why_not, wording = sections.or_why_not, Finding.__str__
+
+    def refuse(finding):
+        assert not (finding.groups or finding.annotator or finding.rests_on), finding.kind
+        return wording(finding)
+
+    def guarded(blocks):
+        with monkeypatch.context() as patch:
+            patch.setattr(Finding, "__str__", refuse)
+            return list(why_not(blocks))
+
+    monkeypatch.setattr(sections, "or_why_not", guarded)
 
 
 @pytest.fixture
@@ -134,7 +156,7 @@ def test_its_figures_are_the_librarys(workspace, small, train, tiny_encoder):
         'The run "aware" is damaged',
         "no longer give the clusters that were saved",
     ]:
-        assert sentence in report.text
+        assert str(sentence) in report.text
     assert report.rows_of("age")[1][:2] == [f"{p:.3f}" for p in release.traits.loc["age"].iloc[3:5]]
     assert report.rows_of("yes")[1][1] == f"{split.kappas.groups.at['yes', 'mean_kappa']:.3f}"
     assert report.rows_of(run.name)[0][0] == f"{run.evaluate().individual_f1:.3f}"
@@ -181,6 +203,135 @@ def test_findings_on_a_pool_too_small_to_test_name_no_group(report_on, no_cluste
     assert 'By "school", a group is left out; the details are withheld.' in report.text
 
 
+@pytest.mark.parametrize("name", ["x" * 80, 'the "best"\nschool', "{groups[0]} {0}", 'By "school"'])
+def test_odd_names_do_not_let_an_overruled_group_through(report_on, no_clusters, name):
+    dataset = camps([4, 3], **{name: [f"Stoic {name}"] * 4 + [f"Cynic {name}"] * 3})
+    assert "is overruled on" in str(judge_release(dataset, measure_agreement(dataset)).left_out)
+    report = report_on(dataset)
+    assert not re.search("Stoic|Cynic|\ue000|is overruled on", report.content)
+    assert "a group is left out; the details are withheld." in report.text
+
+
+def test_a_gap_does_not_give_the_kappa_of_a_withheld_group_that_it_leaves_unnamed(
+    report_on, no_clusters
+):
+    """The worst group's kappa is in the table, and with the gap it would give the best's."""
+    dataset = camps([18, 8], team=["best"] * 6 + ["tiny"] * 2 + ["mixed"] * 18)
+    said = judge_release(dataset, measure_agreement(dataset)).left_out[0]
+    assert said.startswith('By "team", "mixed" is represented worst: by 0.')
+    report = report_on(dataset)
+    assert (report.rows_of("best"), len(report.rows_of("mixed"))) == ([], 2)
+    assert said not in report.text
+    assert 'By "team", a group is left out; the details are withheld.' in report.text
+
+
+def test_the_rule_reaches_a_finding_in_any_block(report_on, monkeypatch):
+    secrets = [
+        Finding("new", "Secret {groups:quoted}.", trait="team", groups=["few"]),
+        Finding("new", "Secret {groups:quoted}.", trait="no such trait", groups=["many"]),
+        Finding("new", "Secret {annotator}.", annotator="worker-00"),
+        Finding("new", "Secret mean.", rests_on=["worker-00", "worker-01"]),
+    ]
+    public = Finding("new", "Public {groups:quoted}.", trait="team", groups=["many"])
+    blocks = [
+        *map(Text, secrets),
+        Text(["First.", *secrets, public]),
+        Bullets("Title", tuple(secrets)),
+        Facts(dict(enumerate(secrets))),
+        Question("Title", secrets, "Prompt"),
+        Table.of(pd.DataFrame({"cell": secrets}), "Row", cell=Column("Cell")),
+    ]
+    monkeypatch.setattr(sections, "SECTIONS", {"New": lambda inputs: iter(blocks)})
+    report = report_on(camps([13], team=["many"] * 8 + ["few"] * 3 + ["rare"] * 2))
+    assert "Secret" not in report.content
+    assert report.text.count("A finding is withheld") == 6 * len(secrets)
+    assert 'Public "many".' in report.text
+
+
+@given(
+    st.dictionaries(st.text(min_size=1, max_size=70), st.integers(1, 9), min_size=1, max_size=4),
+    st.text(min_size=1),
+    st.randoms(use_true_random=False),
+)
+def test_no_published_finding_gives_a_few_people_away(sizes, trait, random):
+    values = [name for name, size in sizes.items() for _ in range(size)]
+    dataset = from_rows(" / ".join(["0,1"] * len(values)), traits={trait: values})
+    people = list(dataset.annotators.index)
+    excluded = random.sample(people[1:], random.randint(0, len(people) // 3))
+    whole, traits = with_public_names(dataset, View(selection=Selection(exclude=excluded)))
+    groups, behind = whole.groups(trait), random.sample(people, random.randint(1, len(people)))
+    about = {"trait": trait, "rests_on": behind, "figures": {"figure": 12345}}
+    findings = [Finding("any", "{figure}", groups=[name], **about) for name in set(groups[behind])]
+    shown = [f.groups[0] for f in findings if "12345" in str(Privacy(traits).published(f))]
+    for among in (groups[behind], groups.drop(excluded)):
+        assert all((among == name).sum() >= 5 for name in shown)
+        assert not shown or not 0 < (~among.isin(shown)).sum() < 5
+
+
+def test_the_report_follows_and_states_its_view(cli, workspace, tmp_path):
+    ages = [20, 21, 22, 23, 24, 25, 31, 32, 33, 34, 35, 36, 41, 42, 43, 44, 45, 46, *range(51, 57)]
+    teams = ["wide"] * 10 + ["shrinks"] * 6 + ["other"] * 8
+    dataset = camps([12, 12], age=ages, team=teams)
+    dataset = dataset.replace(items=dataset.items.assign(batch=["early", "late"] * 30))
+    workspace.datasets.save("study", dataset)
+    saved = SavedClustering.of("camps", cluster_annotators(dataset, k=2))
+    workspace.clusterings.save(dataset, saved)
+    selection = Selection(where={"batch": "early"}, exclude=["worker-11", "worker-12"])
+    options = "--where", "batch=early", "--exclude", "worker-11,worker-12", "--ties", "positive"
+    cli.text("report", "study", "--out", tmp_path / "report.html", *options)
+    report = Report((tmp_path / "report.html").read_text(encoding="utf-8"))
+
+    part = View(selection=selection, ties="positive").apply(dataset)
+    agreement = measure_agreement(part)
+    assert agreement.tied_items
+    for sentence in [
+        "Filters: batch is early; without 2 annotators · tied items count as positive",
+        f"In view: {part.describe()}",
+        majority_finding(agreement),
+        f"{agreement.tied_items}, counted as positive",
+        "Lean gives 2 clusters of 12 and 12 annotators.",
+        "These clusters follow their own filters (none).",
+    ]:
+        assert str(sentence) in report.text
+    assert not re.search("worker-|shrinks|\ue000", report.content)
+    bins = ["under 30", "30 to under 40", "40 to under 50", "50 and over"]
+    assert [report.rows_of(name)[0][0] for name in bins] == ["6", "5", "5", "6"]
+
+
+def test_whom_a_run_serves_is_the_commands_verdict_whatever_the_view(
+    cli, workspace, small, tiny_encoder, inline_jobs, no_clusters, monkeypatch
+):
+    people = list(small.annotators.index)
+    traits = {f"t{n}": np.random.default_rng(n).permutation(list("ab") * 10) for n in range(4)}
+    dataset = small.replace(annotators=pd.DataFrame(traits, people), ratings=None)
+    workspace.datasets.save("study", dataset)
+    settings = Settings(model="pooled", encoder=tiny_encoder, device="cpu", epochs=1)
+    own = View("study", selection=Selection(where={"annotator": people[1:]}))
+    workspace.runs.start("own", own, settings).wait()
+    workspace.runs.start("newer", "study", settings).wait()
+    # Each annotator's error is set so that "t0" stands out, but only before the correction.
+    errors = pd.Series(np.resize([0.1, 0.2, 0.3], 20), people) + 0.09 * (traits["t0"] == "a")
+    scores = performance.annotator_scores
+    monkeypatch.setattr(performance, "annotator_scores", lambda *a: scores(*a).assign(error=errors))
+    results, pool = workspace.runs.get("own").results(), workspace.open(own)
+    alone = pool.replace(annotators=pool.annotators[["t0"]])
+    p = [
+        performance.performance_by_trait(results.held_out, results.baseline, each)["t0"].p
+        for each in (alone, pool)
+    ]
+    assert p[0] <= 0.05 < p[1]
+
+    view = View("study", selection=Selection(exclude=people[-2:]), run="own")
+    report = Report(report_html(workspace, view))
+    said = report.rows_of("t0")[-1][0]
+    assert said.startswith('No group is clearly served worse. The highest error may be chance: "a"')
+    assert said in cli.text("evaluate", "own", "--by", "t0")
+    assert 'A closer look at "own"' in report.text
+    assert '"own" was trained and tested on its own view (annotator is one of' in report.text
+    assert '"newer" was trained and tested on all the data' in report.text
+    assert [name for name in people if name in report.content] == []
+
+
 def test_a_mean_kappa_rests_on_five_annotators_who_have_one(report_on, no_clusters):
     dataset = camps([6, 7, 8], team=["brief"] * 6 + ["second"] * 7 + ["third"] * 8)
     rows = dataset.annotations
@@ -206,7 +357,7 @@ def test_those_with_no_value_are_the_first_to_join_a_small_group():
 def test_numeric_bins_keep_their_members_and_take_round_edges():
     scores = np.concatenate([start + np.arange(5) / 97 for start in (-3.3, 0.21, 0.33, 812.7)])
     dataset = camps([20], score=scores)
-    groups = PublicTrait.of(dataset, "score").groups
+    groups = PublicTrait.of(dataset.groups("score"), dataset.annotators["score"]).groups
     names = ["under 0", "0 to under 0.3", "0.3 to under 500", "500 and over"]
     assert list(groups.cat.categories) == names
     assert groups.cat.codes.equals(dataset.groups("score").cat.codes)
@@ -285,7 +436,7 @@ def test_the_command_writes_the_task_asked_for_or_nothing(cli, workspace, tmp_pa
 def test_the_download_is_offered_only_while_it_is_up_to_date(workspace):
     dataset = from_rows("a,b,a / a,a,b / b,b,b")
     workspace.datasets.save("study", dataset)
-    app = AppTest.from_string("from pages.widgets import report; report.show()", default_timeout=30)
+    app = AppTest.from_string("from pages.data import export; export._report()", default_timeout=30)
     app.query_params["dataset"] = "study"
     app.run().button("make-report").click().run()
     assert len(app.run().get("download_button")) == 1

@@ -9,10 +9,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from dissensus.agreement.annotators import read_annotators
     from dissensus.agreement.groups import compare_groups
-    from dissensus.agreement.health import check_health
     from dissensus.agreement.kappa import measure_agreement
     from dissensus.agreement.majority import majority_labels
-    from dissensus.agreement.release import judge_release
     from dissensus.bias.terms import measure_terms
     from dissensus.clustering.clusters import SavedClustering, cluster_annotators
     from dissensus.clustering.verdict import judge_clusters
@@ -21,6 +19,8 @@ if TYPE_CHECKING:
     from dissensus.data.scale import Scale
     from dissensus.data.view import Selection, View
     from dissensus.evaluation.splits import Splitting
+    from dissensus.findings.health import check_health
+    from dissensus.findings.release import judge_release
     from dissensus.importing.pipeline import import_files
     from dissensus.importing.recipe import Question, Recipe
     from dissensus.models.settings import Settings
@@ -69,13 +69,13 @@ _MODULES = {
     "Splitting": "evaluation.splits",
     "View": "data.view",
     "Workspace": "workspace.workspace",
-    "check_health": "agreement.health",
+    "check_health": "findings.health",
     "cluster_annotators": "clustering.clusters",
     "compare_groups": "agreement.groups",
     "compare_runs": "workspace.run",
     "import_files": "importing.pipeline",
     "judge_clusters": "clustering.verdict",
-    "judge_release": "agreement.release",
+    "judge_release": "findings.release",
     "majority_labels": "agreement.majority",
     "measure_agreement": "agreement.kappa",
     "measure_terms": "bias.terms",

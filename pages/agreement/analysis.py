@@ -6,9 +6,10 @@ import pandas as pd
 import streamlit as st
 
 from dissensus.agreement.kappa import Agreement, Rules
-from dissensus.agreement.release import Release, TraitSplit, judge_release, split_by
+from dissensus.agreement.release import TraitSplit, split_by
 from dissensus.agreement.significance import MIN_GROUP
 from dissensus.data.dataset import Dataset
+from dissensus.findings.release import Release, judge_release
 from pages.widgets import cached, state, text
 
 

@@ -1,15 +1,13 @@
 """Every annotator, and one of them in full."""
 
-import math
-
 import pandas as pd
 import streamlit as st
 
 from dissensus.agreement.annotators import annotator_details
 from dissensus.agreement.items import overruled_labels
-from dissensus.data.wording import count, number
+from dissensus.data.wording import number
 from dissensus.figures.agreement import diagnosis_scatter
-from dissensus.findings.agreement import diagnoses_finding, diagnosis_finding
+from dissensus.findings.agreement import diagnoses_finding, diagnosis_finding, kappa_finding
 from pages.agreement.analysis import Analysis
 from pages.widgets import cached, text, view
 from pages.widgets.show import chart, percent, pick_row, table
@@ -27,11 +25,11 @@ _details = cached.cached("Finding their peers")(annotator_details)
 
 
 def show(analysis: Analysis) -> None:
-    """The readings of all annotators, lowest kappa first, with one picked."""
+    """The diagnoses of all annotators, lowest kappa first, with one picked."""
     everyone = cached.read_annotators(analysis.dataset, **vars(analysis.rules))
     text.finding(diagnoses_finding(everyone))
     if everyone[["kappa", "follows_items"]].notna().all(axis=1).any():
-        chart(diagnosis_scatter(everyone), "readings")
+        chart(diagnosis_scatter(everyone), "diagnoses")
     ranked = everyone.sort_values(["kappa", "raw_agreement"]).dropna(axis=1, how="all")
     ranked.insert(0, "reading", ranked.pop("reading"))
     if analysis.trait:
@@ -43,23 +41,20 @@ def show(analysis: Analysis) -> None:
 
 
 def _one(analysis: Analysis, row: pd.Series) -> None:
-    particulars = _details(analysis.dataset, row.name, analysis.rules)
+    details = _details(analysis.dataset, row.name, analysis.rules)
     text.finding(diagnosis_finding(row))
     kappa, tendency, competence = st.columns(3)
     kappa.metric("Kappa", number(row["kappa"]))
-    if math.isnan(row["kappa"]):
-        kappa.caption(f"{row['undefined'].capitalize()}.")
-    else:
-        interval = f"{number(particulars.low)} to {number(particulars.high)}"
-        kappa.caption(f"95% interval {interval}, on {count(row['items'], 'item')}.")
+    with kappa:
+        text.note(kappa_finding(row, (details.low, details.high)))
     tendency.metric("Tendency", number(row["tendency"]), help=TENDENCY)
     if analysis.dataset.scale.kind == "nominal":
         tendency.caption("It needs ordered labels. Order or binarise them when importing.")
     competence.metric("Competence", number(row["competence"]), help=COMPETENCE)
 
-    if len(particulars.peers):
+    if len(details.peers):
         st.markdown("**Nearest peers**")
-        table(particulars.peers, "peers")
+        table(details.peers, "peers")
     else:
         text.note("Nobody who shares five items with them agrees with them beyond chance.")
     if len(overruled := overruled_labels(analysis.dataset, row.name, analysis.rules)):

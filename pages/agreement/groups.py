@@ -6,7 +6,6 @@ from dissensus.agreement.cohesion import measure_cohesion
 from dissensus.agreement.groups import coverage
 from dissensus.agreement.items import dividing_items, most_erased, overruled_group
 from dissensus.data.dataset import Dataset
-from dissensus.data.wording import quoted
 from dissensus.figures.agreement import rate_dots
 from dissensus.figures.bars import share_bars
 from dissensus.findings.groups import (
@@ -14,9 +13,10 @@ from dissensus.findings.groups import (
     cohesion_finding,
     coverage_finding,
     divide_finding,
-    overview_finding,
+    overview_findings,
     rates_finding,
 )
+from dissensus.findings.record import paragraph
 from pages.agreement.analysis import Analysis
 from pages.widgets import cached, text
 from pages.widgets.show import chart, percent, table
@@ -48,7 +48,7 @@ def show_traits(analysis: Analysis) -> None:
     if traits.empty:
         text.inform("This needs annotator traits. Import the dataset with an annotator file.")
         return
-    text.finding(overview_finding(traits))
+    text.finding(paragraph(*overview_findings(traits)))
     table(traits, "all-traits", COLUMNS)
     text.note(
         "Each p is corrected for all the tests here (Benjamini–Hochberg). A dash means that the "
@@ -65,7 +65,7 @@ def show_rates(analysis: Analysis) -> None:
         return
     split, scale = analysis.split, analysis.dataset.scale
     text.finding(rates_finding(split, scale))
-    if warning := assignment_warning(split.assignment):
+    if warning := assignment_warning(split):
         text.warn(warning)
     if split.rates.groups["difference"].notna().any():
         chart(rate_dots(split.rates, scale, groups), "label-rates")
@@ -85,7 +85,7 @@ def show_rates(analysis: Analysis) -> None:
                 analysis.crossed_with,
                 min_group=analysis.min_group,
             )
-            text.say(cohesion_finding(result))
+            text.say(cohesion_finding(result, split.kappas.trait))
             if len(result):
                 table(result, "cohesion")
                 text.note(
@@ -100,7 +100,7 @@ def show_coverage(analysis: Analysis) -> None:
     if (groups := analysis.groups_or_advice()) is None:
         return
     result = coverage(analysis.dataset, groups)
-    text.finding(coverage_finding(result))
+    text.finding(coverage_finding(result, str(groups.name)))
     chart(share_bars(result[["annotators", "labels"]]), "share-of-labels")
     titles = {
         "share_of_labels": "Share of labels",
@@ -129,13 +129,12 @@ def show_erased(analysis: Analysis) -> None:
     members = list(groups.index[groups == first])
     chance = not {analysis.trait, analysis.crossed_with} & set(analysis.dataset.derived)
     if second is None:
-        divide = _overruled(analysis.dataset, members, analysis.rules.ties, chance=chance)
+        divide = _overruled(analysis.dataset, members, chance=chance)
     else:
         divide = _dividing(
             analysis.dataset, members, list(groups.index[groups == second]), chance=chance
         )
-    other = "the whole pool" if second is None else quoted([second])
-    text.finding(divide_finding(divide, quoted([first]), other))
+    text.finding(divide_finding(divide, str(groups.name), first, second))
     if len(divide.items):
         table(divide.items, "erased", height=420)
 

@@ -16,6 +16,8 @@ from dissensus.figures.agreement import (
 )
 from dissensus.findings.agreement import alpha_finding, majority_finding
 from dissensus.findings.groups import anova_finding, gap_finding
+from dissensus.findings.record import paragraph
+from dissensus.findings.release import QUESTION
 from pages.agreement.analysis import Analysis
 from pages.widgets import cached, text, view
 from pages.widgets.show import chart, download, percent, table
@@ -26,7 +28,7 @@ FIRMNESS = "A majority is firm if it holds in 90% of resamples of the item's vot
 def show_release(analysis: Analysis) -> None:
     """The advice, the firmness of the labels, who is left out, and what can't be told."""
     release = analysis.release
-    text.finding(f"Can the majority label be released? {release.answer}")
+    text.finding(paragraph(QUESTION, release.advice))
     bar, left_out, unknown = st.columns(3, gap="medium", border=True)
     with bar:
         st.markdown("**How firm the majorities are**", help=FIRMNESS)
@@ -55,7 +57,7 @@ def show_representation(analysis: Analysis) -> None:
         text.inform("Alpha, Labels by group and Who was asked don't need kappas, and still work.")
     _figures(analysis)
     if by_group:
-        _thesis_tests(analysis.split.kappas)
+        _group_means(analysis.split.kappas)
     if len(result.kappa):
         st.subheader("The least represented annotators", anchor=False)
         least = result.annotators.loc[result.least_represented]
@@ -86,7 +88,7 @@ def _figures(analysis: Analysis) -> None:
     text.note(alpha_finding(result.alpha))
 
 
-def _thesis_tests(comparison: GroupComparison) -> None:
+def _group_means(comparison: GroupComparison) -> None:
     st.subheader("Group means", anchor=False)
     table(comparison.groups, "group-means")
     text.note(anova_finding(comparison))

@@ -3,15 +3,15 @@
 import streamlit as st
 
 from dissensus.clustering.clusters import Clustering, SavedClustering
-from dissensus.clustering.matching import match
 from dissensus.clustering.representations import METHODS
 from dissensus.clustering.verdict import Verdict
 from dissensus.data.dataset import Dataset
 from dissensus.data.traits import with_missing
 from dissensus.data.view import Selection
-from dissensus.data.wording import count, number
+from dissensus.data.wording import count
 from dissensus.figures.bars import composition_bars
 from dissensus.figures.clusters import annotator_map, k_curves, moves_sankey, pair_heatmap
+from dissensus.findings.clusters import k_finding, match_finding
 from pages.clusters import analysis, trees
 from pages.widgets import state, text, view
 from pages.widgets.show import chart, download, table
@@ -56,16 +56,13 @@ def pairs(dataset: Dataset, clustering: Clustering) -> None:
 
 
 def choosing_k(dataset: Dataset, clustering: Clustering) -> None:
-    """The curves, with the paper's choice and ours."""
+    """The curves, with the paper's choice and the held-out one."""
     method = clustering.tree.method
     scores, paper = analysis.k_scores(dataset, method), analysis.paper_k(dataset, method)
-    ours = analysis.held_out(dataset, method).recommended_k
-    text.finding(
-        f"Held-out evidence chooses k = {ours}: the fewest clusters that predict unseen labels "
-        f"about as well as any. Lo & Basile's rule chooses {paper}."
-    )
+    held_out = analysis.held_out(dataset, method).recommended_k
+    text.finding(k_finding(held_out, paper))
     if len(scores):
-        chart(k_curves(scores, paper, ours), "k-curves")
+        chart(k_curves(scores, paper, held_out), "k-curves")
         table(scores, "k-scores")
 
 
@@ -79,11 +76,7 @@ def moves(clustering: Clustering, others: list[Clustering]) -> None:
         "Against", list(by_title), default=next(iter(by_title)), required=True
     )
     other, own = by_title[title], METHODS[clustering.tree.method].title
-    ari = match(clustering.clusters.to_numpy(), other.clusters.to_numpy())[0]
-    text.finding(
-        f"{own} and {title} match with an ARI of {number(ari)}, where 0 is chance and 1 is the "
-        "same clusters."
-    )
+    text.finding(match_finding(clustering, other))
     chart(moves_sankey(clustering.overlap(other), own, title), "moves")
     both = clustering.clusters.to_frame(own).assign(**{title: other.clusters})
     download(both.reset_index, "moves")

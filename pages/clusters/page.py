@@ -6,6 +6,7 @@ import streamlit as st
 
 from dissensus.clustering.representations import METHODS, MOST_TO_PAIR
 from dissensus.findings.clusters import careless_finding, sizes_finding, verdict_finding
+from dissensus.findings.record import paragraph
 from pages.clusters import analysis, details, trees
 from pages.widgets import cached, show, state, text, view
 
@@ -56,7 +57,7 @@ for method, column in columns.items():
         meaning = verdict_finding(clustering, verdicts[method])
         noise = careless_finding(clustering, cached.read_annotators(dataset))
         with headline:
-            text.finding(f"{sizes_finding(clustering)} {meaning} {noise}")
+            text.finding(paragraph(sizes_finding(clustering), meaning, noise))
 
 trees.show_selection(dataset, "dendrogram")
 

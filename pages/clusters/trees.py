@@ -10,9 +10,20 @@ from dissensus.clustering.representations import METHODS, MOST_TO_PAIR
 from dissensus.clustering.validation import MOST_K
 from dissensus.clustering.verdict import Kind, Verdict
 from dissensus.data.dataset import Dataset
-from dissensus.data.wording import count, listing, number, p_value
+from dissensus.data.wording import count, listing
 from dissensus.figures.clusters import dendrogram
-from dissensus.findings.clusters import TITLES, links_finding, sizes_finding, verdict_finding
+from dissensus.findings.clusters import (
+    TITLES,
+    checks_finding,
+    link_findings,
+    other_k_finding,
+    parting_finding,
+    portrait_findings,
+    representation_finding,
+    sizes_finding,
+    verdict_finding,
+)
+from dissensus.findings.record import paragraph
 from pages.clusters import analysis
 from pages.widgets import show, text
 from pages.widgets.show import download, table
@@ -59,18 +70,11 @@ def show_verdict(dataset: Dataset, clustering: Clustering, verdict: Verdict | No
     tree = clustering.tree
     if verdict and clustering.k > 1:
         st.markdown(f":{BADGES[verdict.kind]}-badge[{TITLES[verdict.kind]}]", help=CHECKS)
-        text.say(f"{verdict_finding(clustering, verdict)} {links_finding(verdict)}")
-        ours = analysis.held_out(dataset, tree.method).recommended_k
-        text.note(
-            f"Shuffle {p_value(verdict.shuffle_p)} · stability {number(verdict.stability)} · "
-            f"held-out gain {number(verdict.gain, 3)}."
-            + (
-                f" Held-out evidence prefers k = {ours}."
-                if ours != clustering.k and verdict.kind != "none"
-                else ""
-            )
-        )
-    text.note(f"{sizes_finding(clustering)} {tree.representation.note}")
+        text.say(paragraph(verdict_finding(clustering, verdict), *link_findings(verdict)))
+        best = analysis.held_out(dataset, tree.method).recommended_k
+        other_k = other_k_finding(verdict, clustering.k, best)
+        text.note(paragraph(checks_finding(verdict, brief=True), other_k))
+    text.note(paragraph(sizes_finding(clustering), representation_finding(tree)))
     if len(tree.annotators) <= MOST_TO_PAIR:
         download(
             lambda: tree.distances.reset_index(),
@@ -133,14 +137,9 @@ def show_portrait(dataset: Dataset, annotators: list[str], name: str) -> None:
         text.inform("That is everyone, so there is nobody to compare them with.")
         return
     portrait = analysis.portrait(dataset, annotators)
-    text.finding(f"{portrait.strictness} {portrait.typically}")
+    text.finding(paragraph(*portrait_findings(portrait, dataset.scale)))
     text.note(f"{count(len(annotators), 'annotator')}: {listing(annotators, most=40)}.")
-    posts = portrait.posts
-    if len(posts.items):
-        text.say(
-            f"Their majority parts from the rest on {len(posts.items):,} of the "
-            f"{count(posts.compared, 'item')} on which both sides have one. The starkest first:"
-        )
-        table(posts.items, f"{name}-posts", height=300)
-    else:
-        text.say("Their majority parts from the rest on no item with two votes from each side.")
+    posts = portrait.posts.items
+    text.say(paragraph(parting_finding(portrait), "The starkest first:" if len(posts) else None))
+    if len(posts):
+        table(posts, f"{name}-posts", height=300)

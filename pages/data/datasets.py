@@ -3,12 +3,12 @@
 import pandas as pd
 import streamlit as st
 
-from dissensus.agreement.health import NO, PARTLY, YES, Health
 from dissensus.agreement.items import describe_votes
 from dissensus.data.dataset import Dataset
 from dissensus.data.view import DEMO, View
 from dissensus.data.wording import count
 from dissensus.figures.bars import label_bars, labels_each
+from dissensus.findings.health import NO, PARTLY, YES, Health, abstentions_finding, size_finding
 from pages.widgets import cached, state, text, view
 from pages.widgets.show import chart, percent, table
 
@@ -23,9 +23,7 @@ BADGES = {
 def show_chosen() -> None:
     """The dataset's size and health, then its items and annotators."""
     dataset, name = view.dataset(clusterings=False), view.current().dataset
-    text.finding(
-        f'"{name}" holds {view.stored().describe()}. Its scale is {dataset.scale.describe()}.'
-    )
+    text.finding(size_finding(name, view.stored()))
     if name == DEMO:
         st.markdown(
             "In this simulated forum, four camps of moderators are offended by different things, "
@@ -56,8 +54,8 @@ def show_chosen() -> None:
 def _labels(dataset: Dataset, health: Health) -> None:
     st.subheader("Labels", anchor=False)
     chart(label_bars(dataset.label_shares().to_frame("Labels").T, dataset.scale), "label-balance")
-    if abstained := len(dataset.abstentions):
-        text.note(f"Besides these, {count(abstained, 'abstention')}: counted, but not votes.")
+    if abstentions := abstentions_finding(dataset):
+        text.note(abstentions)
     if len(dataset.annotations):
         left, right = st.columns(2, gap="large")
         with left:

@@ -56,7 +56,7 @@ def _table(form: str, dataset: Dataset) -> pd.DataFrame | None:
         trait = state.choose_trait("Groups by", dataset)
         return label_tables.group_table(dataset, trait).reset_index() if trait else None
     release = annotator_release(dataset, st.multiselect("Traits", dataset.traits, dataset.traits))
-    (text.warn if release.rare else text.say)(release.describe())
+    (text.warn if release.rare else text.say)(release.risk)
     return release.labels
 
 

@@ -10,8 +10,14 @@ from dissensus.data.wording import quoted, shorten
 from dissensus.evaluation import recruiting
 from dissensus.evaluation.rationales import Rationales, side_by_side
 from dissensus.evaluation.splits import Splitting
-from dissensus.figures.rationales import PASSES, importance_bars, push_bars, task_grid
-from dissensus.findings.rationales import IMPORTANCE, push_finding, recruiting_finding, shortfall
+from dissensus.figures.rationales import PASSES, PASSES_NOTE, importance_bars, push_bars, task_grid
+from dissensus.findings.rationales import (
+    IMPORTANCE,
+    chance_warning,
+    kept_finding,
+    push_finding,
+    recruiting_finding,
+)
 from dissensus.models.catalog import MODELS
 from dissensus.workspace.run import Run
 from pages.widgets import cached, highlights, text, training, view
@@ -26,10 +32,7 @@ def ranking(runs: dict[str, Run]) -> None:
     """Every method's ranking."""
     methods = {model: rationales_of(run) for model, run in runs.items()}
     chart(importance_bars(methods), "importance")
-    text.note(
-        f"{IMPORTANCE} With several seeds, lines span them. Only a trait "
-        f"marked {PASSES} passes the permutation test; the others may rank high by chance."
-    )
+    text.note(f"{IMPORTANCE} With several seeds, lines span them. {PASSES_NOTE}")
     p = next(iter(methods.values())).traits["p"]
     table(side_by_side(methods).assign(p=p), "importance")
 
@@ -38,10 +41,9 @@ def by_value(result: Rationales, dataset: Dataset) -> None:
     """Which way each value of a trait pushes, and on which posts."""
     trait = st.selectbox("Trait", result.traits.index, width=320)
     values = result.by_value(dataset, trait)
-    text.say(push_finding(values, trait, dataset))
-    if trait not in result.passing:
-        why = shortfall(result.traits.at[trait, "p"])
-        text.warn(f"This trait {why}, so its push may be chance.")
+    text.say(push_finding(result, trait, dataset))
+    if warning := chance_warning(result, trait):
+        text.warn(warning)
     left, right = st.columns(2, gap="large")
     unit = "points" if dataset.scale.kind == "ordinal" else "probability"
     with left:
@@ -74,7 +76,7 @@ def one_label(result: Rationales) -> None:
     text.post(posts.at[item, "text"], posts.loc[item].get("context"))
     traits = result.of_label(item, annotator)
     kept = traits[traits["kept"]]
-    text.say(f"The rationale kept {quoted(kept.index, most=12) or 'no trait'} here.")
+    text.say(kept_finding(list(kept.index), item, annotator))
     if len(kept):
         names = [f"{trait}: {value}" for trait, value in kept["value"].fillna("missing").items()]
         title = f"Push toward their own label, {quoted([said[annotator]])}"
@@ -93,12 +95,13 @@ def across_tasks(model: str) -> None:
 
 
 def recruit(result: Rationales, dataset: Dataset) -> None:
-    """Thin groups along the traits that pass, and a balanced panel."""
+    """Under-represented groups along the traits that pass, and a balanced panel."""
     traits = st.multiselect("Along", result.traits.index, result.passing)
     if not traits:
-        text.inform("No trait passes the test. " * (not result.passing) + "Pick some to go by.")
+        reason = "" if result.passing else "No trait passes the test. "
+        text.inform(f"{reason}Pick some to go by.")
         return
-    groups = recruiting.thin_groups(dataset, traits)
+    groups = recruiting.recruiting_needs(dataset, traits)
     text.say(recruiting_finding(groups))
     left, right = st.columns(2, gap="large")
     with left:

@@ -38,12 +38,12 @@ def test_known_values(rows, order, level, expected):
 def test_without_variation_it_is_undefined_and_says_why(rows):
     alpha = overall_alpha(from_rows(rows))
     assert math.isnan(alpha.value)
-    assert "every label is the same" in alpha_finding(alpha)
-    assert "100%" in alpha_finding(alpha)
+    assert "every label is the same" in str(alpha_finding(alpha))
+    assert "100%" in str(alpha_finding(alpha))
 
 
 def test_a_rare_label_is_pointed_out():
-    finding = alpha_finding(overall_alpha(from_rows("0,0,0,0 / 0,0,0,1")))
+    finding = str(alpha_finding(overall_alpha(from_rows("0,0,0,0 / 0,0,0,1"))))
     assert "75%" in finding
     assert '"1" is only 12.5%' in finding
 

@@ -38,7 +38,7 @@ def test_a_minority_that_ignores_the_majority_is_saved_by_its_peers():
     grid = views[:, [0] * 14 + [1] * 2 + [2]] ^ (rng.random((300, 17)) < 0.1)
     grid = np.column_stack([grid, np.zeros(300), ~views[:, 0]]).astype(int)
     everyone = read_annotators(from_grid(grid))
-    assert "run against" in diagnosis_finding(everyone.iloc[-1])
+    assert "run against" in str(diagnosis_finding(everyone.iloc[-1]))
     assert everyone["reading"].tolist()[13:] == [
         annotators.IN_STEP,
         annotators.PERSPECTIVE,

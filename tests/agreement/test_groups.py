@@ -11,7 +11,7 @@ from benchmarks.calibration import FAMILIES, rates
 from dissensus import Selection, import_files, judge_release, measure_agreement
 from dissensus.agreement.cohesion import cross_reliability, measure_cohesion
 from dissensus.agreement.groups import assignment_ratio, coverage, representation_gap
-from dissensus.agreement.items import dividing_items, overruled_group
+from dissensus.agreement.items import dividing_items, most_erased, overruled_group
 from dissensus.agreement.majority import firmness, majority_changes
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.agreement.rates import compare_rates
@@ -27,6 +27,7 @@ from dissensus.findings.groups import (
     lost_groups_warning,
     rates_finding,
 )
+from dissensus.findings.record import Finding
 from dissensus.importing.demo.simulation import PLANTED_TRAITS, demo_dataset
 from tests.helpers import from_rows, random_dataset
 
@@ -122,6 +123,23 @@ def test_an_exclusion_counts_what_it_flips():
     assert changes["change"].tolist() == ["flipped", "now tied", "no labels left", "tie broken"]
 
 
+@pytest.mark.parametrize(("ties", "flipped"), [("drop", 0), ("positive", 2)])
+def test_the_count_of_flipped_majorities_follows_the_tie_rule(cli, workspace, ties, flipped):
+    workspace.datasets.save("d", from_rows("1,1,1 / 0,0,1 / 0,0,0"))
+    options = "agreement", "d", "--exclude", "a002", "--ties", ties
+    assert cli.json(*options)["flipped_by_exclusion"] == flipped
+    assert f"flips {flipped} majority labels" in cli.text(*options)
+
+
+@pytest.mark.parametrize(("ties", "erased"), [("drop", []), ("positive", ["i000", "i001"])])
+def test_erased_items_follow_the_tie_rule_on_both_sides(ties, erased):
+    """The pool is tied on the first item, and the group on the second."""
+    dataset = from_rows("0,0 / 0,1 / 1,0 / 1,0 / -,0", traits=SIDES).with_ties(ties)
+    assert sorted(overruled_group(dataset, ["a000", "a001"]).items.index) == erased
+    only_x = dataset.groups("side").where(lambda side: side == "x")
+    assert sorted(most_erased(dataset, only_x)[1].items.index) == erased
+
+
 def test_a_filter_keeps_the_groups_of_the_whole():
     demo = demo_dataset()
     young = demo.annotators.index[demo.annotators["age"] < 35].tolist()
@@ -136,7 +154,7 @@ def test_the_demo_should_not_be_released_as_a_majority_and_only_planted_traits_s
     assert set(release.traits.index[release.traits["rate_p"] <= 0.05]) == set(PLANTED_TRAITS)
     crossed = split_by(demo, agreement, release, "targeted online", "gender")
     assert crossed.gap.worst.startswith("yes & ")
-    assert "not corrected" in gap_finding(crossed)
+    assert "not corrected" in str(gap_finding(crossed))
 
 
 def test_unanimous_labels_can_be_released():
@@ -177,7 +195,9 @@ def test_opposed_groups_are_found_whatever_their_trait_is_called():
     dataset = two_sides(lambda side, labels: labels ^ side)
     cohesion = measure_cohesion(dataset, "treatment")
     assert cohesion["association"].isna().all()
-    assert cohesion_finding(cohesion).startswith('Agreement within "a" and "b" is higher')
+    assert str(cohesion_finding(cohesion, "treatment")).startswith(
+        'Agreement within "a" and "b" is higher'
+    )
 
 
 def test_groups_that_saw_different_items_get_no_clean_bill():
@@ -188,13 +208,15 @@ def test_groups_that_saw_different_items_get_no_clean_bill():
     release = judge_release(dataset, agreement)
     assert release.traits[["kappa_p", "rate_p", "not_ruled_out"]].isna().all(axis=None)
     assert "mostly saw different items" in release.cannot_tell[0]
-    assert "can't be compared" in gap_finding(split_by(dataset, agreement, release, "treatment"))
+    assert "can't be compared" in str(
+        gap_finding(split_by(dataset, agreement, release, "treatment"))
+    )
 
 
 def test_excluding_a_whole_group_is_warned_of():
     dataset = from_rows("1,1 / 1,0 / 0,0 / 0,1 / 0,0", traits=SIDES)
-    assert '"x" (side)' in lost_groups_warning(
-        dataset, Selection(exclude=["a000", "a001"]).apply(dataset)
+    assert '"x" (side)' in str(
+        lost_groups_warning(dataset, Selection(exclude=["a000", "a001"]).apply(dataset))
     )
     assert lost_groups_warning(dataset, Selection(exclude=["a000"]).apply(dataset)) is None
 
@@ -213,7 +235,8 @@ def test_a_mean_of_ranks_says_where_it_counts_from(order, ending):
     low, _, high = order.split(",")
     dataset = from_rows(" / ".join([low] * 2 + [high] * 3), order, SIDES)
     row = compare_rates(dataset, dataset.groups("side")).groups.loc["x"]
-    assert contrast(row, dataset.scale).endswith(f"items average {ending}")
+    wording, figures = contrast(row, dataset.scale)
+    assert str(Finding("rates", wording, figures=figures)).endswith(f"items average {ending}")
 
 
 def test_a_trait_that_nobody_left_has_is_not_compared():
@@ -221,7 +244,7 @@ def test_a_trait_that_nobody_left_has_is_not_compared():
     dataset = Selection(exclude=["a000"]).apply(dataset)
     agreement = measure_agreement(dataset)
     split = split_by(dataset, agreement, judge_release(dataset, agreement), "side")
-    assert "can't be compared" in rates_finding(split, dataset.scale)
+    assert "can't be compared" in str(rates_finding(split, dataset.scale))
 
 
 def test_the_chart_of_rates_lists_bins_from_low_to_high():

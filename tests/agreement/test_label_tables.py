@@ -46,7 +46,7 @@ def test_a_release_keeps_each_persons_labels_together_and_nothing_that_names_the
     assert set(rows["age"]) == {"under 24", "24 to under 36", "36 and over"}
     assert (release.unique, release.unique_without["town"]) == (1, 0)
     pair = small.replace(annotators=people.assign(side=list("xxxyy") + list("xyy") * 5))
-    assert "but 5 share theirs" in annotator_release(pair, ["town", "side"]).describe()
+    assert "but 5 share theirs" in str(annotator_release(pair, ["town", "side"]).risk)
     assert not annotator_release(small).labels["label"].equals(rows["label"])
 
 
@@ -61,6 +61,23 @@ def test_the_commands_write_each_format(cli, tmp_path, ending):
     assert cli.json("labels", "demo", "--by", "age", "--out", out)["rows"] == len(read(out))
     released = cli.json("release", "demo", "--traits", "", "--out", out)
     assert (released, len(read(out))) == ({"rows": 18000, "unique_profiles": 0}, 18000)
+
+
+def test_labels_and_releases_follow_the_view(cli, workspace, tmp_path):
+    dataset = from_rows("1,1,0 / 0,1,0 / 0,0,1")
+    workspace.datasets.save("d", dataset.replace(items=dataset.items.assign(batch=list("xxy"))))
+    view = "--where", "batch=x", "--exclude", "a002", "--out", (out := tmp_path / "out.csv")
+
+    def majorities(*options):
+        cli.json("labels", "d", *options)
+        return pd.read_csv(out, dtype=str)["majority"].fillna("-").tolist()
+
+    assert majorities("--out", out) == ["0", "1", "0"]
+    assert majorities(*view) == ["-", "1"]
+    assert majorities(*view, "--ties", "positive") == ["1", "1"]
+    cli.json("release", "d", *view)
+    rows = pd.read_csv(out)
+    assert (set(rows["item"]), rows["annotator"].nunique()) == ({"i000", "i001"}, 2)
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,8 @@ from dissensus.clustering.portraits import portray
 from dissensus.clustering.validation import GainScorer, validate_by_halves
 from dissensus.clustering.verdict import ASSIGNMENT, DERIVED, LINKED
 from dissensus.data.scale import Scale
-from dissensus.findings.clusters import links_finding
+from dissensus.findings.clusters import link_findings, portrait_findings
+from dissensus.findings.record import paragraph
 from dissensus.importing.demo.simulation import CARELESS, PLANTED_TRAITS, demo_simulation, simulate
 from tests.helpers import from_rows, random_dataset
 
@@ -54,7 +55,7 @@ def test_the_demos_camps_are_real_and_follow_the_planted_traits():
     assert verdict.kind == "camps"
     assert set(verdict.traits.index[verdict.traits["reading"] == LINKED]) == set(PLANTED_TRAITS)
     portrait = portray(simulation.dataset, simulation.camps.index[simulation.camps == "protective"])
-    assert 'targeted online "yes"' in portrait.typically
+    assert 'targeted online "yes"' in str(portrait_findings(portrait, simulation.dataset.scale)[1])
     kinds = simulation.dataset.items["kind"][portrait.posts.items.index[:30]]
     assert set(kinds) <= {"generalisation", "veiled_insult", "banter", "sarcasm"}
 
@@ -95,7 +96,7 @@ def test_groups_that_saw_different_items_get_no_p():
     dataset = from_rows(" / ".join(rows), traits={"team": list("xxxyyy")})
     verdict = judge_clusters(dataset, cluster_annotators(dataset, "kpca", 2))
     assert np.isnan(verdict.traits.at["team", "p"])
-    assert "over twice as many items" in links_finding(verdict)
+    assert "over twice as many items" in paragraph(*link_findings(verdict))
 
 
 def test_the_grid_tells_no_shared_items_from_no_agreement():
@@ -131,7 +132,7 @@ def test_hs_brexits_two_camps_come_out(corpora):
     assert adjusted_rand_score(clustering.clusters, [0, 0, 0, 1, 1, 1]) == 1
     verdict = judge_clusters(dataset, clustering)
     assert verdict.kind == "camps"
-    assert "exactly, but are too few to test" in links_finding(verdict)
+    assert "exactly, but are too few to test" in paragraph(*link_findings(verdict))
     assert (
         '"group2" is overruled on 88'
         in judge_release(dataset, measure_agreement(dataset)).left_out[0]

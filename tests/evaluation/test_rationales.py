@@ -75,9 +75,9 @@ def test_a_missing_value_is_a_state_of_its_own():
     assert rows[1].tolist() == [0, 0] and rows[3].tolist() == [0, 1]
 
 
-def test_thin_groups_are_named_and_a_panel_is_balanced(pool):
+def test_under_represented_groups_are_named_and_a_panel_is_balanced(pool):
     sides = pool.replace(annotators=pool.annotators.assign(side=["a"] * 54 + ["b"] * 6))
-    assert recruiting.thin_groups(sides, ["side"])["recruit"].tolist() == [0, 9]
+    assert recruiting.recruiting_needs(sides, ["side"])["recruit"].tolist() == [0, 9]
     panel = recruiting.balanced_panel(sides, ["side", "targeted online"], 8)
     assert panel["side"].value_counts().tolist() == [4, 4]
     assert panel["targeted online"].value_counts().min() >= 3

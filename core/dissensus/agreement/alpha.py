@@ -29,6 +29,7 @@ class Alpha:
         value: 1 is perfect agreement and 0 is chance; NaN when undefined.
         low, high: a 95% interval, from resampling the items.
         undefined: why it is NaN, else None.
+        level: the level of measurement: "nominal", "ordinal" or "interval".
         raw_agreement: the chance that two labels of one item are the same.
         items: how many items have two labels or more; the others don't count.
         rarest_label, rarest_share: a rare label makes alpha low even when raw agreement is high.
@@ -116,7 +117,7 @@ def _interval(votes: np.ndarray, scale: Scale, level: Level, seed: int) -> tuple
 def _alpha(votes: np.ndarray, scale: Scale, level: Level) -> float:
     if votes.size * len(scale) > MOST_PACKAGE_CELLS:
         return alpha_of(coincidences(votes), scale, level)
-    import krippendorff  # here, so that training needs no more than torch's neighbours
+    import krippendorff  # here, so that a machine that only trains can do without it
 
     return float(
         krippendorff.alpha(

@@ -1,4 +1,4 @@
-"""Careless or consistent? Two causes of a low kappa, told apart.
+"""Annotator diagnoses: whether a low kappa comes from a consistent view or from carelessness.
 
 Labels that follow the items, or follow some peers, are a perspective. Labels that follow nothing
 are noise. Nobody is ever dropped for it: that is the curator's decision.
@@ -47,12 +47,26 @@ def read_annotators(
     own_vote: bool = True,
     min_items: int = Rules.min_items,
 ) -> pd.DataFrame:
-    """Each annotator's kappa, with `tendency`, `competence`, `follows_items` and a `reading`.
+    """Diagnose each annotator: in step with the majority, a consistent perspective, or noise.
 
-    `follows_items` is the correlation of their labels with their co-annotators' mean, which a
-    different threshold doesn't lower much. Someone is possibly careless if that is surely under
-    half the pool's median and no different from zero, and they agree with no peers either.
-    The kappas take the same options as in `measure_agreement`.
+    Someone is possibly careless if `follows_items` is surely under half the pool's median and no
+    different from zero, and they agree with no peers either.
+
+    Args:
+        dataset, ties, own_vote, min_items: as for `measure_agreement`.
+
+    Returns:
+        A row for each annotator, with the columns of `Agreement.annotators` and:
+        tendency: how readily they give the higher label, in log-odds from the typical (Rasch).
+        competence: how often they give the consensus label rather than guess (MACE).
+        follows_items: the correlation of their labels with their co-annotators' mean, which a
+            different threshold doesn't lower much.
+        reading: the diagnosis: "in step", "consistent perspective", "possibly careless",
+            "always the same label" or "can't tell".
+
+    Example:
+        >>> read_annotators(demo)["reading"].mode()[0]
+        'in step'
     """
     table = annotator_kappas(dataset, Rules(dataset.with_ties(ties).ties, own_vote, min_items))
     everything = LabelMatrix.of(dataset)
@@ -76,18 +90,18 @@ def read_annotators(
 
     low = (table["kappa"] < LOW_KAPPA * table["kappa"].median()).to_numpy()
     systematic = np.abs(follows) > margin
-    adrift = enough & ~systematic & (follows + margin < typical / 2)
-    doubtful = np.flatnonzero(enough & ~systematic & (low | adrift))
+    erratic = enough & ~systematic & (follows + margin < typical / 2)
+    doubtful = np.flatnonzero(enough & ~systematic & (low | erratic))
     has_peers, could_have = np.zeros((2, labels.annotators), dtype=bool)
     for some in np.array_split(doubtful, 1 + len(doubtful) * labels.annotators // PAIRS_AT_ONCE):
         has_peers[some], could_have[some] = _follow_peers(labels, own, some)
-    reading = np.select(
+    diagnosis = np.select(
         [
             ~enough,
             ~varies,
             has_peers | (low & systematic),
-            adrift & could_have,
-            low | adrift | table["kappa"].isna(),
+            erratic & could_have,
+            low | erratic | table["kappa"].isna(),
         ],
         [UNCLEAR, ONE_LABEL, PERSPECTIVE, CARELESS, UNCLEAR],
         IN_STEP,
@@ -96,14 +110,14 @@ def read_annotators(
         tendency=tendencies(everything),
         competence=np.where(size >= FEWEST_SHARED, fit_mace(labels).competence, np.nan),
         follows_items=np.where(size >= FEWEST_SHARED, follows, np.nan),
-        reading=reading,
+        reading=diagnosis,
     )
 
 
 def annotator_details(
     dataset: Dataset, annotator: str, rules: Rules, peers: int = 5
 ) -> AnnotatorDetails:
-    """The particulars of one annotator. Peers are ranked by alpha, discounted where it is thin."""
+    """One annotator's interval and peers, ranked by alpha discounted for few shared items."""
     labels, place = LabelMatrix.of(dataset), dataset.annotators.index.get_loc(annotator)
     theirs = labels.only(np.isin(labels.item, labels.item[labels.annotator == place]))
     shared = pd.Series(theirs.annotator).value_counts().head(300)  # who shares most with them

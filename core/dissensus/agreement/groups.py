@@ -22,6 +22,7 @@ class GroupComparison:
     """The annotators' kappas, split by one trait.
 
     Attributes:
+        trait: the trait's name.
         members: `group` and `kappa` of every annotator who has a kappa.
         groups: `annotators`, `mean_kappa`, `sd`, and whether the group is `tested`.
         f, p: the one-way ANOVA over the tested groups; NaN when undefined.
@@ -44,7 +45,18 @@ class GroupComparison:
 def compare_groups(
     kappa: pd.Series, groups: pd.Series, *, min_group: int = MIN_GROUP
 ) -> GroupComparison:
-    """Compare mean kappa across groups. Small groups and missing values are shown, not tested."""
+    """Compare mean kappa across groups. Small groups and missing values are shown, not tested.
+
+    Args:
+        kappa: each annotator's, such as `Agreement.kappa`.
+        groups: each annotator's group, from `Dataset.groups`.
+        min_group: the fewest annotators in a group that is tested.
+
+    Example:
+        >>> result = compare_groups(measure_agreement(demo).kappa, demo.groups("targeted online"))
+        >>> result.groups["mean_kappa"].idxmin()
+        'yes'
+    """
     members = pd.DataFrame({"group": with_missing(groups), "kappa": kappa}).dropna()
     by_group = members.groupby("group", observed=True)["kappa"]
     table = by_group.agg(annotators="size", mean_kappa="mean", sd="std")

@@ -9,7 +9,7 @@ import pandas as pd
 from dissensus.agreement.kappa import Rules, majority_faced
 from dissensus.agreement.majority import NO_MAJORITY, winners
 from dissensus.agreement.matrix import LabelMatrix
-from dissensus.data.dataset import Dataset, Ties
+from dissensus.data.dataset import Dataset
 from dissensus.data.errors import unknown
 
 SHUFFLES = 30
@@ -72,7 +72,8 @@ def overruled_labels(dataset: Dataset, annotator: str, rules: Rules) -> pd.DataF
 
 @dataclass(frozen=True)
 class Divide:
-    """Where two sides' majorities differ. A side's majority needs at least two of its votes.
+    """Where two sides' majorities differ. A side's majority needs at least two of its votes,
+    and follows the dataset's tie rule.
 
     Attributes:
         items: those items with their texts and both sides' votes, the starkest first.
@@ -91,11 +92,9 @@ class Divide:
         return len(self.items) > self.by_chance + 2 * self.by_chance**0.5 + 1
 
 
-def overruled_group(
-    dataset: Dataset, members: Collection[str], ties: Ties = "drop", *, chance: bool = True
-) -> Divide:
+def overruled_group(dataset: Dataset, members: Collection[str], *, chance: bool = True) -> Divide:
     """The items on which a group's own majority is not the released label."""
-    return _divide(dataset, members, dataset.annotators.index, ties, chance, "everyone's votes")
+    return _divide(dataset, members, dataset.annotators.index, chance, "everyone's votes")
 
 
 def dividing_items(
@@ -107,23 +106,18 @@ def dividing_items(
 ) -> Divide:
     """The items that divide two sets of annotators; by default, the first from all the rest."""
     second = dataset.annotators.index.difference(list(first)) if second is None else second
-    return _divide(dataset, first, second, "drop", chance, "the others' votes")
+    return _divide(dataset, first, second, chance, "the others' votes")
 
 
 def _divide(
-    dataset: Dataset,
-    first: Collection[str],
-    second: Collection[str],
-    ties: Ties,
-    chance: bool,
-    heading: str,
+    dataset: Dataset, first: Collection[str], second: Collection[str], chance: bool, heading: str
 ) -> Divide:
     labels, rng = LabelMatrix.of(dataset), np.random.default_rng(0)
     sides = [dataset.annotators.index.isin(side)[labels.annotator] for side in (first, second)]
 
     def compare(labels: LabelMatrix) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         votes = np.stack([labels.only(side).votes() for side in sides])
-        own, other = winners(votes[0]), winners(votes[1], ties)
+        own, other = winners(votes, dataset.ties)
         compared = (
             (votes.sum(axis=2) >= 2).all(axis=0) & (own != NO_MAJORITY) & (other != NO_MAJORITY)
         )
@@ -152,10 +146,8 @@ def _starkness(votes: np.ndarray, distances: np.ndarray) -> np.ndarray:
     return -((gap @ distances) * gap).sum(axis=1) / (1 / sizes).sum(axis=0)
 
 
-def most_erased(dataset: Dataset, groups: pd.Series, ties: Ties = "drop") -> tuple[str, Divide]:
+def most_erased(dataset: Dataset, groups: pd.Series) -> tuple[str, Divide]:
     """Of the largest groups, the one that is overruled on most items beyond chance."""
     largest = groups.value_counts()[lambda sizes: sizes > 0].index[:MOST_GROUPS]
-    divides = {
-        name: overruled_group(dataset, groups.index[groups == name], ties) for name in largest
-    }
+    divides = {name: overruled_group(dataset, groups.index[groups == name]) for name in largest}
     return max(divides.items(), key=lambda pair: len(pair[1].items) - pair[1].by_chance)

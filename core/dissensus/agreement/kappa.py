@@ -83,9 +83,9 @@ def chance_kappa(labels: LabelMatrix, rules: Rules, seed: int = 0) -> float:
         return 0.0
     rng = np.random.default_rng(seed)
     draws = min(200_000, 4_000_000 // len(labels.scale))
-    seats = rng.choice(np.flatnonzero(labels.company() > 0), draws)
+    replaced = rng.choice(np.flatnonzero(labels.company() > 0), draws)
     guess, ballots = rng.choice(labels.label, draws), np.eye(len(labels.scale), dtype=int)
-    votes = labels.votes()[labels.item[seats]] - ballots[labels.label[seats]] + ballots[guess]
+    votes = labels.votes()[labels.item[replaced]] - ballots[labels.label[replaced]] + ballots[guess]
     guesser = replace(labels, annotator=np.zeros_like(guess), label=guess, annotators=1)
     return float(kappas(guesser, winners(votes, rules.ties))[0][0])
 
@@ -109,10 +109,10 @@ def kappa_interval(
 
 
 def excess_kappa(dataset: Dataset, rules: Rules, shuffles: int = 50, seed: int = 0) -> pd.Series:
-    """Each annotator's kappa minus what their items would give anybody.
+    """Each annotator's kappa, minus their mean kappa when each item's labels are shuffled.
 
-    Hard items lower kappa for whoever gets them. Dealing each item's labels out again shows how
-    much, and what remains is the annotator's own.
+    Hard items lower kappa for whoever gets them. Shuffling within items shows by how much, and
+    what remains is the annotator's own.
     """
     labels, rng = LabelMatrix.of(dataset), np.random.default_rng(seed)
     dealt = (labels.shuffled(rng) for _ in range(shuffles))
@@ -125,10 +125,12 @@ class Agreement:
     """How much annotators agree with each other, and each with the majority.
 
     Attributes:
+        alpha: Krippendorff's alpha over everyone, with its interval.
         annotators: `kappa`, `raw_agreement`, `items` and why kappa is `undefined`.
         tied_items: items without a single most frequent label, whatever the tie rule.
         overruled: the share of compared labels that differ from the majority.
         chance_kappa: what labelling at random would score under these rules.
+        rules: the `ties`, `own_vote` and `min_items` that it was measured under.
     """
 
     alpha: Alpha
@@ -159,9 +161,16 @@ def measure_agreement(
     """Alpha, and how well the majority label represents each annotator.
 
     Args:
-        ties: "drop" leaves tied items out; "positive" gives them the positive label.
+        dataset: the labels. Some item must have two.
+        ties: "positive" gives tied items the positive label. By default the dataset's own rule
+            applies, which leaves them out unless a `View` says otherwise.
         own_vote: whether an annotator's own label counts towards the majority.
         min_items: an annotator compared on fewer items gets no kappa.
+
+    Example:
+        >>> agreement = measure_agreement(demo)
+        >>> round(agreement.alpha.value, 2), len(agreement.kappa)
+        (0.33, 60)
     """
     require_overlap(dataset)
     rules = Rules(dataset.with_ties(ties).ties, own_vote, min_items)
@@ -194,7 +203,7 @@ def compare_tasks(results: dict[str, Agreement]) -> pd.DataFrame:
 
 
 def require_overlap(dataset: Dataset) -> None:
-    """Refuse a dataset in which nobody can agree or disagree with anybody."""
+    """Refuse a dataset in which no item has two labels."""
     if not dataset.annotations["item"].duplicated().any():
         one = len(dataset.annotators) == 1
         cause = "there is only one annotator" if one else "no item has more than one label"

@@ -28,6 +28,14 @@ def majority_labels(dataset: Dataset, ties: Ties = "drop") -> pd.Series:
     """Each item's majority label, NaN where it is tied.
 
     An item that has only an aggregated label gets that one.
+
+    Args:
+        dataset: the labels.
+        ties: "positive" gives tied items the positive label; by default, the dataset's own rule.
+
+    Example:
+        >>> majority_labels(demo, ties="positive").notna().all().item()
+        True
     """
     votes = dataset.votes()
     codes = winners(votes.to_numpy(), dataset.with_ties(ties).ties)
@@ -39,12 +47,15 @@ def majority_labels(dataset: Dataset, ties: Ties = "drop") -> pd.Series:
 
 
 def majority_codes(dataset: Dataset) -> np.ndarray:
-    """The same as positions in the scale; `NO_MAJORITY` where tied."""
+    """`majority_labels` as positions in the scale; `NO_MAJORITY` where tied."""
     return pd.Index(dataset.scale.labels).get_indexer(majority_labels(dataset))
 
 
 def majority_changes(before: Dataset, after: Dataset) -> pd.DataFrame:
-    """The items whose majority differs without some labels: `before`, `after` and `change`."""
+    """The items whose majority differs without some labels: `before`, `after` and `change`.
+
+    Each dataset's majorities follow its tie rule.
+    """
     was = majority_labels(before)
     gone = was.index.isin(before.annotations["item"]) & ~was.index.isin(after.annotations["item"])
     now = majority_labels(after).reindex(was.index).mask(gone)
@@ -59,7 +70,8 @@ def majority_changes(before: Dataset, after: Dataset) -> pd.DataFrame:
 def firmness(dataset: Dataset) -> pd.DataFrame:
     """For each labelled item, the chance that its majority `holds` when its votes are resampled.
 
-    Its `state` is firm at 90% or more, else fragile; or it is tied, or has a single label.
+    Its `state` is firm at 90% or more, else fragile; or it is tied, or has a single label. This
+    is about strict winners, whatever the tie rule.
     """
     votes = dataset.votes()
     votes = votes[votes.any(axis=1)]

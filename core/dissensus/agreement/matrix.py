@@ -54,7 +54,7 @@ class LabelMatrix:
         return order
 
     def shuffled(self, rng: np.random.Generator) -> "LabelMatrix":
-        """Each item's labels dealt out again among its annotators, keeping who saw what."""
+        """Each item's labels shuffled among its annotators, keeping who saw what."""
         return replace(self, label=self.label[self.shuffle(rng)])
 
     def votes(self) -> np.ndarray:

@@ -26,10 +26,12 @@ class Rates:
             one, the label is that on which the group differs most. A group with enough
             `annotators` is `tested`, and has a 95% interval from `low` to `high`.
         p: that the groups' annotators differ, by permuting profiles; NaN if it can't be tested.
+        annotators: those behind the rates, who share an item with someone outside their group.
     """
 
     groups: pd.DataFrame
     p: float
+    annotators: pd.Index
 
 
 def compare_rates(dataset: Dataset, groups: pd.Series, *, min_group: int = MIN_GROUP) -> Rates:
@@ -43,7 +45,10 @@ def compare_rates(dataset: Dataset, groups: pd.Series, *, min_group: int = MIN_G
         interval = {"low": rate["difference"] - margin, "high": rate["difference"] + margin}
         rows[name] = {"annotators": size, **rate, **interval, "tested": tested}
     table = pd.DataFrame(rows.values(), pd.Index(rows, dtype="str", name="group"), COLUMNS)
-    return Rates(table, rates_p(labels, groups, min_group))
+    group = pd.Series(pd.factorize(groups)[0][labels.annotator])
+    mixed = group.groupby(labels.item).transform("nunique").to_numpy() > 1
+    compared = dataset.annotators.index[np.unique(labels.annotator[mixed])]
+    return Rates(table, rates_p(labels, groups, min_group), compared)
 
 
 def _margin(labels: LabelMatrix, members: np.ndarray, label: str) -> float:

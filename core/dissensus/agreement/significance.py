@@ -1,4 +1,4 @@
-"""Pieces that every test here shares."""
+"""What the significance tests share: thresholds, permutation p-values and their correction."""
 
 import numpy as np
 import pandas as pd

@@ -11,7 +11,7 @@ from dissensus.agreement.cohesion import measure_cohesion
 from dissensus.agreement.groups import coverage, tukey
 from dissensus.agreement.kappa import Rules, measure_agreement
 from dissensus.agreement.majority import majority_changes
-from dissensus.agreement.release import TraitSplit, judge_release, split_by
+from dissensus.agreement.release import TraitSplit, split_by
 from dissensus.agreement.significance import MIN_GROUP
 from dissensus.cli.options import DatasetName, Exclude, Json, Task, TieRule, Version, Where, view_of
 from dissensus.cli.output import print_json, print_table, records, say, warn
@@ -23,6 +23,7 @@ from dissensus.findings.agreement import (
     majority_finding,
 )
 from dissensus.findings.groups import anova_finding, assignment_warning, gap_finding, rates_finding
+from dissensus.findings.release import QUESTION, judge_release
 from dissensus.workspace.workspace import Workspace
 
 
@@ -84,7 +85,7 @@ def agreement(
     say(f"{dataset.describe()}.")
     if selection.exclude:
         say(changes_finding(changes))
-    say(f"\nCan the majority label be released? {release.answer}")
+    say(f"\n{QUESTION} {release.answer}")
     for heading, sentences in (
         ("Left out", release.left_out),
         ("This data can't tell", release.cannot_tell),
@@ -99,7 +100,7 @@ def agreement(
         say(f"{gap_finding(split)}\n{anova_finding(split.kappas)}")
         print_table(split.kappas.groups)
         say(rates_finding(split, dataset.scale))
-        if warning := assignment_warning(split.assignment):
+        if warning := assignment_warning(split):
             warn(warning)
 
 

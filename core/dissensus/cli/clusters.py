@@ -22,13 +22,15 @@ from dissensus.clustering.representations import METHODS
 from dissensus.clustering.verdict import Verdict, judge_clusters
 from dissensus.data.dataset import Dataset
 from dissensus.data.errors import DissensusError
-from dissensus.data.wording import listing, number, p_value
+from dissensus.data.wording import listing
 from dissensus.findings.clusters import (
     careless_finding,
-    links_finding,
+    checks_finding,
+    link_findings,
     sizes_finding,
     verdict_finding,
 )
+from dissensus.findings.record import paragraph
 from dissensus.models.progress import Step
 from dissensus.workspace.workspace import Workspace
 
@@ -73,18 +75,15 @@ def cluster(
         )
         return
     say(f"{dataset.describe()}.")
-    say(f"{sizes_finding(result)} {verdict_finding(result, verdict)}")
+    say(paragraph(sizes_finding(result), verdict_finding(result, verdict)))
     if noise := careless_finding(result, read_annotators(dataset)):
         say(noise)
     if verdict and result.k > 1:
-        say(
-            f"Against shuffled labels {p_value(verdict.shuffle_p)}; stability "
-            f"{number(verdict.stability)}; held-out gain {number(verdict.gain, 3)}."
-        )
+        say(checks_finding(verdict))
     members = [listing(result.members(n), most=100) for n in result.sizes.index]
     print_table(result.sizes.to_frame().assign(members=members))
     if verdict and dataset.traits and result.k > 1:
-        say(links_finding(verdict))
+        say(paragraph(*link_findings(verdict)))
         print_table(verdict.traits[["ari", "ami", "p", "reading"]])
 
 

@@ -85,7 +85,7 @@ def release(
     if json:
         print_json({"rows": len(result.labels), "unique_profiles": result.unique})
     else:
-        say(f"Wrote {count(len(result.labels), 'row')} to {out}. {result.describe()}")
+        say(f"Wrote {count(len(result.labels), 'row')} to {out}. {result.risk}")
 
 
 def report(

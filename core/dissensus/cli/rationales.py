@@ -39,8 +39,8 @@ def rationales(
     result, pool = run.rationales(), runs.dataset_of(run)
     values = {each: result.by_value(pool, each) for each in result.traits.index}
     described = [each for each in values if each in result.passing or each == trait]
-    sentences = [rationale_finding(result)]
-    sentences += [push_finding(values[each], each, pool) for each in described]
+    findings = [rationale_finding(result)]
+    findings += [push_finding(result, each, pool) for each in described]
     tables = {"traits": result.traits}
     if beside:
         if any(runs.get(other).spec.dataset != run.spec.dataset for other in beside):
@@ -52,11 +52,12 @@ def rationales(
     if item and annotator:
         tables["kept"] = result.of_label(item, annotator)
     if result.passing:
-        tables["recruiting"] = recruiting.thin_groups(pool, result.passing)
-        sentences.append(recruiting_finding(tables["recruiting"]))
+        tables["recruiting"] = recruiting.recruiting_needs(pool, result.passing)
+        findings.append(recruiting_finding(tables["recruiting"]))
     if panel:
         tables["panel"] = recruiting.balanced_panel(pool, result.passing, panel)
-    sentences.append(CAUTION + " The labels are simulated." * run.spec.simulated)
+    caution = f"{CAUTION} The labels are simulated." if run.spec.simulated else CAUTION
+    sentences = [*map(str, findings), caution]
     if json:
         document: dict[str, Any] = {key: records(table) for key, table in tables.items()}
         for row in document["traits"]:

@@ -21,6 +21,8 @@ class Clustering:
     """Annotators in k clusters.
 
     Attributes:
+        tree: the whole hierarchy, which `tree.cut` cuts at any other k.
+        k: the number of clusters.
         clusters: each annotator's cluster, numbered from 1.
         traits: for each trait, its `ari` and `ami` with the clusters (0 is chance, 1 the same
             partition) over the `annotators` who have a value.
@@ -59,9 +61,15 @@ def cluster_annotators(
     """Cluster annotators by their labels.
 
     Args:
-        method: "lean" (ours), or "alpha" or "kpca" (Lo & Basile 2023).
-        k: the number of clusters. By default the paper's rule chooses it for the paper's methods,
-            and held-out evidence for ours, which gives 1 if no clustering helps.
+        dataset: the labels of three annotators or more.
+        method: "lean", or Lo & Basile's (2023) "alpha" or "kpca".
+        k: the number of clusters. By default their rule chooses it for their methods, and
+            split-half validation for "lean", which gives 1 if no clustering helps.
+        seed: for the shuffles and the halves.
+
+    Example:
+        >>> cluster_annotators(demo, k=2).sizes.index.tolist()
+        [1, 2]
     """
     tree = grow_tree(dataset, method, seed)
     if k is None:
@@ -70,7 +78,7 @@ def cluster_annotators(
 
 
 def default_k(tree: Tree, halves: Callable[[], SplitHalves]) -> int:
-    """The paper's choice for its methods, and held-out evidence for ours."""
+    """The paper's choice for its methods, and that of split-half validation for Lean."""
     return paper_k(tree) if METHODS[tree.method].from_paper else halves().recommended_k
 
 
@@ -89,12 +97,17 @@ def cut_tree(dataset: Dataset, tree: Tree, k: int) -> Clustering:
 
 @dataclass(frozen=True)
 class SavedClustering:
-    """Named clusters.
+    """Named clusters, for `Workspace.clusterings.save`. Make one with `of`.
 
     Attributes:
+        name: the clustering's, which it goes by as a trait.
         method, k, seed, selection: how they were found.
         names: of clusters 1, 2 and so on.
         members: each annotator's cluster, by its name.
+
+    Example:
+        >>> SavedClustering.of("camps", cluster_annotators(demo, k=2), {1: "most"}).names
+        ['most', 'Cluster 2']
     """
 
     name: str
@@ -113,7 +126,13 @@ class SavedClustering:
         names: Mapping[int, str] | None = None,
         selection: Selection | None = None,
     ) -> "SavedClustering":
-        """Name a clustering and, optionally, its clusters by their numbers."""
+        """Name a clustering.
+
+        Args:
+            name, clustering: what to call it, and the result of `cluster_annotators`.
+            names: for any of its clusters, by their numbers.
+            selection: the filters that it was found under.
+        """
         titles = {
             n: (names or {}).get(n, "").strip() or f"Cluster {n}" for n in clustering.sizes.index
         }
@@ -131,7 +150,7 @@ class SavedClustering:
         )
 
     def refit(self, train: Dataset) -> pd.Series:
-        """The recipe run again on other labels. Each cluster takes the name that it overlaps most.
+        """Cluster other labels in the same way. Each cluster takes the name that it overlaps most.
 
         A model must do this: the saved members were found with its held-out labels in view.
         A filter on the split is dropped, since only training items are to hand.

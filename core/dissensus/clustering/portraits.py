@@ -11,8 +11,6 @@ from dissensus.agreement.items import Divide, dividing_items
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.agreement.rates import against_others
 from dissensus.data.dataset import Dataset
-from dissensus.data.wording import listing, quoted
-from dissensus.findings.groups import contrast
 
 NOTABLE = 3  # standard errors; with many traits and few members, less is often luck
 
@@ -22,26 +20,16 @@ class Portrait:
     """A set of annotators against everyone else. It describes, and tests nothing.
 
     Attributes:
-        strictness: how they label the items that others labelled too, in a sentence.
-        traits: for each trait, the group that they have most more of than the others do, with its
-            share of the `members` and of the `others`, and the gap as a `z` score.
+        rate: how they label the items that others labelled too, as a row of `Rates.groups`.
+        traits: the traits with a `group` that is notably more common among them, the clearest
+            first: its share of the `members` and of the `others`, and the gap as a `z` score.
         posts: where they part from the rest.
     """
 
     members: pd.Index
-    strictness: str
+    rate: dict[str, Any]
     traits: pd.DataFrame
     posts: Divide
-
-    @property
-    def typically(self) -> str:
-        """Their most telling traits, in a sentence."""
-        notable = self.traits[self.traits["z"] >= NOTABLE]
-        parts = [
-            f"{row.Index} {quoted([row.group])} ({row.members:.0%}, others {row.others:.0%})"
-            for row in notable.head(3).itertuples()
-        ]
-        return f"More often than others: {listing(parts)}." if parts else ""
 
 
 def portray(dataset: Dataset, members: Collection[str]) -> Portrait:
@@ -61,13 +49,7 @@ def portray(dataset: Dataset, members: Collection[str]) -> Portrait:
     )
     return Portrait(
         members=dataset.annotators.index[inside],
-        strictness=_strictness(dataset, against_others(LabelMatrix.of(dataset), inside)),
-        traits=traits.sort_values("z", ascending=False),
+        rate=against_others(LabelMatrix.of(dataset), inside),
+        traits=traits[traits["z"] >= NOTABLE].sort_values("z", ascending=False),
         posts=dividing_items(dataset, members, chance=False),
     )
-
-
-def _strictness(dataset: Dataset, rate: dict[str, Any]) -> str:
-    if not rate["items"]:
-        return "They share no items with anyone else."
-    return f"They {contrast(rate, dataset.scale)}."

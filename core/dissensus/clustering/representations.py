@@ -14,7 +14,6 @@ from scipy.spatial.distance import pdist, squareform
 from dissensus.agreement.alpha import pairwise_alpha
 from dissensus.agreement.matrix import LabelMatrix, means
 from dissensus.data.errors import DissensusError
-from dissensus.data.wording import count
 
 MOST_TO_PAIR = 2_000  # annotators, for whatever holds a number for every pair of them
 EXPLAINED = 0.85
@@ -31,13 +30,15 @@ class Representation:
 
     Attributes:
         features: what Ward's linkage runs on, a row an annotator.
-        note: how it came out on this dataset, in a sentence.
         pairwise: whether the features are themselves the distances to every other annotator.
+        components: how many KPCA kept, or how many patterns Lean found besides strictness.
+        explained: the share of the variance in KPCA's components.
     """
 
     features: np.ndarray
-    note: str
     pairwise: bool = False
+    components: int = 0
+    explained: float = 0.0
 
     @property
     def distances(self) -> np.ndarray:
@@ -59,7 +60,7 @@ def by_alpha(labels: LabelMatrix, rng: np.random.Generator) -> Representation:
     """Distance is 1 − alpha. As in the paper, its rows serve as the feature vectors."""
     distances = 1 - pairwise_alpha(labels)
     np.fill_diagonal(distances, 0)
-    return Representation(distances, "Pairs that share no items count as alpha 0.", pairwise=True)
+    return Representation(distances, pairwise=True)
 
 
 def by_kpca(labels: LabelMatrix, rng: np.random.Generator) -> Representation:
@@ -74,13 +75,11 @@ def by_kpca(labels: LabelMatrix, rng: np.random.Generator) -> Representation:
     pca = KernelPCA(kernel="cosine", eigen_solver="dense")
     components = pca.fit_transform(one_hot)
     if not components.size or pca.eigenvalues_[0] < 1e-9:
-        same = np.zeros((len(components),) * 2)
-        return Representation(same, "Every annotator gave the same labels.", pairwise=True)
+        return Representation(np.zeros((len(components),) * 2), pairwise=True)
     explained = pca.eigenvalues_.cumsum() / pca.eigenvalues_.sum()
     kept = int(np.searchsorted(explained, EXPLAINED)) + 1
     distances = squareform(pdist(components[:, :kept]))
-    note = f"{count(kept, 'component')} kept, explaining {explained[kept - 1]:.1%} of the variance."
-    return Representation(distances, note, pairwise=True)
+    return Representation(distances, True, kept, float(explained[kept - 1]))
 
 
 def by_lean(labels: LabelMatrix, rng: np.random.Generator) -> Representation:
@@ -92,14 +91,7 @@ def by_lean(labels: LabelMatrix, rng: np.random.Generator) -> Representation:
     scores = labels.scores()
     strictness = means(labels.annotator, labels.residuals(scores), labels.annotators, SHRINK)
     factors = _factors(labels, labels.residuals(scores - strictness[labels.annotator]), rng)
-    features = np.hstack([strictness, factors])
-    found = factors.shape[1]
-    note = (
-        f"It places them by strictness and {count(found, 'other pattern')} in their labels."
-        if found
-        else "It places them by strictness alone: no other pattern stands out from shuffled labels."
-    )
-    return Representation(features, note)
+    return Representation(np.hstack([strictness, factors]), components=factors.shape[1])
 
 
 def _factors(labels: LabelMatrix, residuals: np.ndarray, rng: np.random.Generator) -> np.ndarray:

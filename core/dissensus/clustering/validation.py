@@ -130,10 +130,10 @@ def validate_by_halves(
         first = np.isin(labels.item, rng.permutation(items)[: len(items) // 2])
         halves = labels.only(first), labels.only(~first)
         linkages = [link(half, tree.method, rng)[1] for half in halves]
-        predictors = [GainScorer(*pair) for pair in permutations(halves)]
+        scorers = [GainScorer(*pair) for pair in permutations(halves)]
         for k in ks:
             cuts = [cut(linkage, k) for linkage in linkages]
-            gains = [predictor.gain(each) for predictor, each in zip(predictors, cuts, strict=True)]
+            gains = [scorer.gain(each) for scorer, each in zip(scorers, cuts, strict=True)]
             rows.append((split, k, ari(*cuts), *np.mean(gains, axis=0)))
     table = pd.DataFrame(rows, columns=["split", "k", "stability", *Gain._fields])
     return SplitHalves(table.set_index(["split", "k"]).astype(float))

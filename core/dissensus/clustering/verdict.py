@@ -46,12 +46,14 @@ class Verdict:
 
     Attributes:
         kind: "camps" side together post by post, and "strictness" only in how often they flag;
-            "loose" ones have members who change between halves of the data.
+            "loose" ones have members who change between halves of the data. Else "none".
         shuffle_p: that clusters of shuffled labels fit their labels as well.
         stability: the ARI between clusterings of two halves of the items.
-        gain, topic_gain: held out; see `Gain`.
+        gain: the share of disagreement on held-out items that the clusters predict.
+        topic_gain: the part of that which isn't some annotators simply being stricter.
         thin: whether there are too few labels an item to count on finding camps.
-        traits: see `trait_links`.
+        traits: `Clustering.traits`, with each trait's `p`, `corrected_p`, `shuffled_ami` and
+            `assignment` (see `trait_links`), and the outcome in a few words as `reading`.
     """
 
     kind: Kind
@@ -65,7 +67,7 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Shuffles:
-    """Trees of labels that were dealt out again within each item, ready to cut at any k."""
+    """Trees of labels that were shuffled within each item, ready to cut at any k."""
 
     labels: list[np.ndarray]
     linkages: list[np.ndarray]
@@ -91,7 +93,17 @@ def cluster_shuffles(
 
 
 def judge_clusters(dataset: Dataset, clustering: Clustering, *, seed: int = 0) -> Verdict:
-    """Run the shuffle, stability and held-out checks, and test the clusters' link to each trait."""
+    """Run the shuffle, stability and held-out checks, and test the clusters' link to each trait.
+
+    Args:
+        dataset: the labels that were clustered.
+        clustering: from `cluster_annotators`.
+        seed: for the shuffles and the halves.
+
+    Example:
+        >>> judge_clusters(demo, cluster_annotators(demo, k=1)).kind
+        'none'
+    """
     return judge_with(dataset, clustering, None, None, seed)
 
 
@@ -102,11 +114,11 @@ def judge_with(
     shuffles: Shuffles | None,
     seed: int = 0,
 ) -> Verdict:
-    """The same, with any halves and shuffles that are to hand. They don't depend on k."""
+    """`judge_clusters`, reusing any split halves and shuffles, which don't depend on k."""
     labels, k = LabelMatrix.of(dataset), clustering.k
-    thin = bool(np.median(labels.company()) + 1 < ENOUGH_LABELS_AN_ITEM)
+    sparse = bool(np.median(labels.company()) + 1 < ENOUGH_LABELS_AN_ITEM)
     if k == 1:
-        return Verdict("none", nan, nan, nan, nan, thin, trait_links(dataset, clustering, []))
+        return Verdict("none", nan, nan, nan, nan, sparse, trait_links(dataset, clustering, []))
     require_pairable(labels.annotators, CHECKING)
     if halves is None or k not in halves.mean.index:
         halves = validate_by_halves(dataset, clustering.tree, ks=[k], seed=seed)
@@ -128,7 +140,7 @@ def judge_with(
         else:
             kind = "strictness" if stable else "loose strictness"
     return Verdict(
-        kind, p, stability, gain, topic, thin, trait_links(dataset, clustering, cuts, seed)
+        kind, p, stability, gain, topic, sparse, trait_links(dataset, clustering, cuts, seed)
     )
 
 
@@ -144,7 +156,7 @@ def trait_links(
     labels, rng = LabelMatrix.of(dataset), np.random.default_rng(seed)
     table, clusters = clustering.traits.copy(), clustering.clusters.to_numpy()
     table["assignment"] = [assignment_ratio(labels, dataset.groups(trait)) for trait in table.index]
-    reading = pd.Series(
+    outcome = pd.Series(
         np.select(
             [
                 table.index.isin(dataset.derived),
@@ -157,9 +169,9 @@ def trait_links(
         table.index,
         dtype="str",
     )
-    tested = table.index[reading == NOT_LINKED]
+    tested = table.index[outcome == NOT_LINKED]
     if tested.empty:
-        return table.assign(shuffled_ami=np.nan, p=np.nan, corrected_p=np.nan, reading=reading)
+        return table.assign(shuffled_ami=np.nan, p=np.nan, corrected_p=np.nan, reading=outcome)
 
     # Each null is draws × traits, with what was observed as its first row.
     by_shuffle, by_profile = [], []
@@ -180,11 +192,11 @@ def trait_links(
     matched = (beats_profiles <= LEVEL) & (upper_p(shuffle[0], shuffle[1:]) > LEVEL)
     matched &= shuffle[1:].mean(axis=0) >= shuffle[0] / 2  # not merely a near miss
     exact = shuffle[0] > 0.99
-    reading[tested] = np.select(
+    outcome[tested] = np.select(
         [corrected <= LEVEL, matched, exact], [LINKED, ASSIGNMENT, TOO_FEW], NOT_LINKED
     )
     columns = {"shuffled_ami": shuffle[1:].mean(axis=0), "p": p, "corrected_p": corrected}
-    return table.join(pd.DataFrame(columns, tested)).assign(reading=reading)
+    return table.join(pd.DataFrame(columns, tested)).assign(reading=outcome)
 
 
 def _corrected_across_traits(draws: np.ndarray) -> np.ndarray:

@@ -73,6 +73,11 @@ class Rationales:
         """The traits that pass the test, the most important first."""
         return list(self.traits.index[self.traits["passes"]])
 
+    @property
+    def annotators(self) -> list[str]:
+        """Those who gave the held-out labels."""
+        return sorted({name for fit in self.fits for name in fit.held_out.dataset.annotators.index})
+
     def by_value(self, dataset: Dataset, trait: str) -> pd.DataFrame:
         """Each group's held-out `annotators`, `importance`, and mean `push` `toward` a label.
 

@@ -158,10 +158,10 @@ def rate_dots(rates: Rates, scale: Scale, groups: pd.Series) -> go.Figure:
 
 
 def diagnosis_scatter(annotators: pd.DataFrame) -> go.Figure:
-    """A mark for each annotator who has both numbers, by their reading."""
+    """A mark for each annotator who has both numbers, by their diagnosis."""
     figure = go.Figure()
-    for reading, (colour, symbol) in MARKERS.items():
-        rows = annotators[annotators["reading"] == reading].dropna(
+    for diagnosis, (colour, symbol) in MARKERS.items():
+        rows = annotators[annotators["reading"] == diagnosis].dropna(
             subset=["kappa", "follows_items"]
         )
         if len(rows):
@@ -171,7 +171,7 @@ def diagnosis_scatter(annotators: pd.DataFrame) -> go.Figure:
                 text=[literal(name) for name in rows.index],
                 mode="markers",
                 marker={"color": colour, "symbol": symbol, "size": 10},
-                name=reading,
+                name=diagnosis,
                 hovertemplate="%{text}<extra></extra>",
             )
     figure.update_xaxes(title="Kappa with the majority")

@@ -21,6 +21,9 @@ from dissensus.figures.style import (
 )
 
 PASSES = "✓"
+PASSES_NOTE = (
+    f"Only a trait marked {PASSES} passes the permutation test; the others may rank high by chance."
+)
 MOST_TRAITS = 25
 
 

@@ -1,13 +1,14 @@
-"""Overall agreement and single annotators, in plain sentences."""
+"""Findings on overall agreement, and on single annotators."""
 
 import math
+from functools import partial
 
 import pandas as pd
 
 from dissensus.agreement.alpha import Alpha
 from dissensus.agreement.annotators import CARELESS, IN_STEP, ONE_LABEL, PERSPECTIVE, UNCLEAR
 from dissensus.agreement.kappa import Agreement
-from dissensus.data.wording import count, number, quoted
+from dissensus.findings.record import Finding
 
 RARE = 0.15
 MANY_TIES = 0.15
@@ -23,80 +24,102 @@ DIAGNOSES = {
 }
 
 
-def overruled_finding(agreement: Agreement) -> str:
+def overruled_finding(agreement: Agreement) -> Finding:
     """The share of the labels that the majority overrules."""
     whose = "The majority" if agreement.rules.own_vote else "The other annotators' majority"
-    return f"{whose} overrules {agreement.overruled:.0%} of the labels."
+    wording = whose + " overrules {overruled:.0%} of the labels."
+    return Finding("overruled labels", wording, figures={"overruled": agreement.overruled})
 
 
-def majority_finding(agreement: Agreement) -> str:
+def majority_finding(agreement: Agreement) -> Finding:
     """How much the majority label leaves out."""
-    kappa, everyone, rules = agreement.kappa, len(agreement.annotators), agreement.rules
+    kappa, rules, finding = agreement.kappa, agreement.rules, partial(Finding, "mean kappa")
     if math.isnan(agreement.overruled):
-        return "Every item with several labels is tied, so there is no majority to compare with."
-    sentence = overruled_finding(agreement)
+        wording = "Every item with several labels is tied, so there is no majority to compare with."
+        return finding(wording, verdict="untested")
+    opening = overruled_finding(agreement)
+    wording, figures = opening.wording, dict(opening.figures)
     if kappa.empty:
+        wording += " No annotator has a kappa with it (usually: {reason})."
         reason = agreement.annotators["undefined"].mode()[0]
-        sentence += f" No annotator has a kappa with it (usually: {reason})."
-    else:
-        among = "" if len(kappa) == everyone else f" among the {len(kappa):,} who have one"
-        sentence += (
-            f" Annotators' agreement with it (kappa) averages {number(kappa.mean())}{among}; "
-            f"labelling at random would score {number(agreement.chance_kappa)}."
-        )
+        return finding(wording, figures=figures | {"reason": reason})
+    wording += " Annotators' agreement with it (kappa) averages {kappa:number}"
+    if len(kappa) < len(agreement.annotators):
+        wording += " among the {annotators:,} who have one"
+    wording += "; labelling at random would score {chance:number}."
     tied = agreement.tied_items / agreement.alpha.items
-    if len(kappa) and rules.own_vote and rules.ties == "drop" and tied >= MANY_TIES:
-        sentence += (
-            f" The figure flatters: the {tied:.0%} of items that are tied hold much of the "
+    if rules.own_vote and rules.ties == "drop" and tied >= MANY_TIES:
+        wording += (
+            " The figure flatters: the {tied:.0%} of items that are tied hold much of the "
             "disagreement, and aren't counted. Leave the own vote out for a fairer figure."
         )
-    return sentence
+    figures |= {"kappa": kappa.mean(), "chance": agreement.chance_kappa}
+    figures |= {"annotators": len(kappa), "tied": tied}
+    return finding(wording, figures=figures, rests_on=list(kappa.index))
 
 
-def alpha_finding(alpha: Alpha) -> str:
+def alpha_finding(alpha: Alpha) -> Finding:
     """Alpha beside the raw agreement that it corrects."""
-    raw = f"two labels of one item are the same {alpha.raw_agreement:.0%} of the time"
+    figures = dict(vars(alpha))
+    interval = figures.pop("low"), figures.pop("high")
+    raw = "two labels of one item are the same {raw_agreement:.0%} of the time."
     if alpha.undefined:
-        return f"Alpha is undefined: {alpha.undefined}; {raw}."
-    sentence = (
-        f"Alpha is {number(alpha.value, 3)} ({alpha.level}; 95% interval {number(alpha.low)} to "
-        f"{number(alpha.high)}) on {count(alpha.items, 'item')}; {raw}."
+        return Finding("alpha", "Alpha is undefined: {undefined}; " + raw, figures=figures)
+    wording = (
+        "Alpha is {value:number 3} ({level}; 95% interval {low:number} to {high:number}) on "
+        "{items:count item}; " + raw
     )
     if alpha.rarest_share < RARE and alpha.level == "nominal":
-        sentence += (
-            f" {quoted([alpha.rarest_label])} is only {alpha.rarest_share:.1%} of the labels, "
-            "and a rare label keeps alpha low even when raw agreement is high."
+        wording += (
+            " {rarest_label:quoted} is only {rarest_share:.1%} of the labels, and a rare label "
+            "keeps alpha low even when raw agreement is high."
         )
-    return sentence
+    return Finding("alpha", wording, figures=figures, interval=interval)
 
 
-def diagnosis_finding(annotator: pd.Series) -> str:
-    """What one annotator's reading means."""
+def diagnosis_finding(annotator: pd.Series) -> Finding:
+    """What a row of `read_annotators` means."""
     meaning = DIAGNOSES[annotator["reading"]]
     if annotator["reading"] == PERSPECTIVE and annotator["follows_items"] < 0:
         meaning = (
             "parts from the majority consistently: their labels tend to run against their "
             "co-annotators'. That may be an opposite view, or the scale read the wrong way round"
         )
-    return f"{annotator.name} {meaning}."
+    wording = "{annotator} " + meaning + "."
+    return Finding("diagnosis", wording, annotator=annotator.name, figures=annotator.to_dict())
 
 
-def diagnoses_finding(annotators: pd.DataFrame) -> str:
+def kappa_finding(annotator: pd.Series, interval: tuple[float, float]) -> Finding:
+    """How certain the kappa in a row of `read_annotators` is, or why there is none."""
+    finding = partial(Finding, "kappa", annotator=annotator.name)
+    if math.isnan(annotator["kappa"]):
+        return finding("{reason}.", figures={"reason": annotator["undefined"].capitalize()})
+    wording = "95% interval {low:number} to {high:number}, on {items:count item}."
+    return finding(wording, figures=annotator.to_dict(), interval=interval)
+
+
+def diagnoses_finding(annotators: pd.DataFrame) -> Finding:
     """How many annotators are a perspective, and how many may be noise."""
     times = annotators["reading"].value_counts().reindex(DIAGNOSES, fill_value=0)
     if times[UNCLEAR] == len(annotators):
-        return "No annotator shares enough labels with others to tell a perspective from noise."
-    unsure = times[UNCLEAR]
-    unclear = f" For {unsure:,} there is too little to tell." if unsure else ""
-    return (
-        f"Of {count(len(annotators), 'annotator')}, {times[PERSPECTIVE]:,} part from the "
-        f"majority consistently, and {times[CARELESS]:,} may be careless.{unclear}"
+        wording = "No annotator shares enough labels with others to tell a perspective from noise."
+        return Finding("diagnoses", wording, verdict="untested")
+    wording = (
+        "Of {annotators:count annotator}, {consistent:,} part from the majority consistently, and "
+        "{careless:,} may be careless."
     )
+    if times[UNCLEAR]:
+        wording += " For {unclear:,} there is too little to tell."
+    figures = {"annotators": len(annotators), "consistent": times[PERSPECTIVE]}
+    figures |= {"careless": times[CARELESS], "unclear": times[UNCLEAR]}
+    return Finding("diagnoses", wording, figures=figures)
 
 
-def changes_finding(changes: pd.DataFrame) -> str:
-    """What an exclusion does to the majority labels."""
-    times = changes["change"].value_counts()
-    others = [f"{change}: {times[change]:,}" for change in times.index if change != "flipped"]
-    also = f" ({'; '.join(others)})" if others else ""
-    return f"Leaving them out flips {count(times.get('flipped', 0), 'majority label')}{also}."
+def changes_finding(changes: pd.DataFrame) -> Finding:
+    """What an exclusion does to the majority labels, given `majority_changes`."""
+    times = changes["change"].value_counts().to_dict()
+    figures = {"flipped": 0} | times
+    wording = "Leaving them out flips {flipped:count majority label}"
+    if others := [f"{kind}: {{{kind}:,}}" for kind in times if kind != "flipped"]:
+        wording += f" ({'; '.join(others)})"
+    return Finding("changed majorities", wording + ".", figures=figures, items=list(changes.index))

@@ -1,7 +1,8 @@
-"""Differences between groups, in plain sentences."""
+"""Findings on differences between groups of annotators."""
 
 import math
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -13,195 +14,230 @@ from dissensus.agreement.significance import LEVEL
 from dissensus.data.dataset import Dataset
 from dissensus.data.scale import Scale
 from dissensus.data.traits import MISSING
-from dissensus.data.wording import count, listing, number, p_value, quoted
+from dissensus.data.wording import listing
+from dissensus.findings.record import Finding
+
+APART = " can't be compared by {trait:quoted}: its groups mostly saw different items."
+CLAIMS = {
+    "kappa_p": "the majority represents groups unequally",
+    "rate_p": "groups label the same items differently",
+}
 
 
-def anova_finding(comparison: GroupComparison) -> str:
-    """The thesis's test, which no verdict rests on."""
-    if comparison.undefined:
-        return f"There is no ANOVA: {comparison.undefined}."
-    return (
-        f"ANOVA on the kappas, as in the thesis: F = {number(comparison.f)}, "
-        f"{p_value(comparison.p)}. It doesn't allow for a group being given harder items."
+def anova_finding(comparison: GroupComparison) -> Finding:
+    """The test of Davani 2022, which no verdict rests on."""
+    finding = partial(Finding, "anova", trait=comparison.trait)
+    if why := comparison.undefined:
+        return finding("There is no ANOVA: {why}.", verdict="untested", figures={"why": why})
+    return finding(
+        "ANOVA on the kappas, as in the thesis: F = {f:number}, {p:p}. It doesn't allow for a "
+        "group being given harder items.",
+        figures={"f": comparison.f, "p": comparison.p},
+        rests_on=list(comparison.members.index),
     )
 
 
-def gap_finding(split: TraitSplit) -> str:
+def gap_finding(split: TraitSplit) -> Finding:
     """Whether the majority represents a trait's groups unequally."""
-    gap, trait = split.gap, quoted([split.kappas.trait])
+    gap, finding = split.gap, partial(Finding, "representation gap", trait=split.kappas.trait)
     if gap.undefined:
-        return f"Kappa isn't tested by {trait}: {gap.undefined}."
+        wording = "Kappa isn't tested by {trait:quoted}: {why}."
+        return finding(wording, verdict="untested", figures={"why": gap.undefined})
+    p, evidence = _deciding_p(gap.p, split.corrected_p[0])
     if _too_far_apart(split, gap.p, split.corrected_p[0]):
-        return f"Kappa can't be compared by {trait}: its groups mostly saw different items."
-    evidence, holds = _evidence(gap.p, split.corrected_p[0])
-    if holds:
-        sentence = (
-            f"By {trait}, the majority represents {quoted([gap.worst])} worse than "
-            f"{quoted([gap.best])}: by {number(gap.size)} in kappa, allowing for the items that "
-            f"each was given ({evidence})."
-        )
-    else:
-        sentence = (
-            f"No evidence that the majority represents groups by {trait} unequally ({evidence}), "
-            f"though a gap of up to {number(gap.not_ruled_out)} in kappa can't be ruled out."
-        )
+        return finding("Kappa" + APART, verdict="untested")
+    figures = {"p": p, "minimums": listing(split.changes_at, last="or")}
+    caution = ""
     if split.changes_at:
-        minimums = listing(split.changes_at, last="or")
-        sentence += f" Take care: that changes if a kappa needs {minimums} items."
-    return sentence
+        caution = " Take care: that changes if a kappa needs {minimums} items."
+    finding = partial(finding, rests_on=list(split.kappas.members.index))
+    if p <= LEVEL:
+        return finding(
+            "By {trait:quoted}, the majority represents {groups[0]:quoted} worse than "
+            "{groups[1]:quoted}: by {gap:number} in kappa, allowing for the items that each was "
+            "given " + evidence + "." + caution,
+            verdict="found",
+            groups=[gap.worst, gap.best],
+            figures=figures | {"gap": gap.size},
+        )
+    return finding(
+        "No evidence that the majority represents groups by {trait:quoted} unequally "
+        + evidence
+        + ", though a gap of up to {bound:number} in kappa can't be ruled out."
+        + caution,
+        verdict="not found",
+        figures=figures | {"bound": gap.not_ruled_out},
+    )
 
 
-def rates_finding(split: TraitSplit, scale: Scale) -> str:
+def rates_finding(split: TraitSplit, scale: Scale) -> Finding:
     """Whether a trait's groups label the same items differently."""
-    table, trait = split.rates.groups.dropna(subset="difference"), quoted([split.kappas.trait])
+    rates, table = split.rates, split.rates.groups.dropna(subset="difference")
+    finding = partial(Finding, "label rates", trait=split.kappas.trait, verdict="untested")
     if table.empty:
-        return f"No item was labelled by two groups of {trait}, so they can't be compared."
-    if math.isnan(split.rates.p):
-        group = table["difference"].abs().idxmax()
+        return finding(
+            "No item was labelled by two groups of {trait:quoted}, so they can't be compared."
+        )
+    tested = not math.isnan(rates.p)
+    if tested and _too_far_apart(split, rates.p, split.corrected_p[1]):
+        return finding("Labels" + APART)
+    if tested and table["tested"].any():
+        table = table[table["tested"]]
+    p, evidence = _deciding_p(rates.p, split.corrected_p[1])
+    finding = partial(finding, rests_on=list(rates.annotators))
+    widest = table.loc[table["difference"].abs().idxmax()]
+    labels, figures = contrast(widest, scale)
+    if not tested:
         why = CIRCULAR if split.gap.undefined == CIRCULAR else "too few groups are large enough"
-        return (
-            f"Annotators in {quoted([group])} {contrast(table.loc[group], scale)}. That isn't "
-            f"tested: {why}."
+        wording = "Annotators in {groups:quoted} " + labels + ". That isn't tested: " + why + "."
+        return finding(wording, groups=[widest.name], figures=figures)
+    claim = " by {trait:quoted} label the same items differently " + evidence
+    if p <= LEVEL:
+        return finding(
+            "Groups" + claim + ". Most of all, annotators in {groups:quoted} " + labels + ".",
+            verdict="found",
+            groups=[widest.name],
+            figures=figures | {"p": p, "difference": widest["difference"]},
+            interval=(widest["low"], widest["high"]),
         )
-    if _too_far_apart(split, split.rates.p, split.corrected_p[1]):
-        return f"Labels can't be compared by {trait}: its groups mostly saw different items."
-    evidence, holds = _evidence(split.rates.p, split.corrected_p[1])
-    table = table[table["tested"]] if table["tested"].any() else table
-    group = table["difference"].abs().idxmax()
-    widest = f"annotators in {quoted([group])} {contrast(table.loc[group], scale)}"
-    if holds:
-        return (
-            f"Groups by {trait} label the same items differently ({evidence}). Most of all, "
-            f"{widest}."
-        )
-    bound = table[["low", "high"]].abs().max(axis=None)
-    size = f"{bound:.2f}" if scale.kind == "ordinal" else f"{100 * bound:.0f} percentage points"
-    return (
-        f"No evidence that groups by {trait} label the same items differently ({evidence}), though "
-        f"a gap of up to {size} can't be ruled out."
-    )
+    bound, size = table[["low", "high"]].abs().max(axis=None), "{bound:.2f}"
+    if scale.kind != "ordinal":
+        bound, size = 100 * bound, "{bound:.0f} percentage points"
+    wording = f"No evidence that groups{claim}, though a gap of up to {size} can't be ruled out."
+    return finding(wording, verdict="not found", figures={"p": p, "bound": bound})
 
 
-def contrast(rate: Mapping[str, Any], scale: Scale) -> str:
-    """A row of `Rates.groups` as the end of a sentence about some annotators."""
-    own, others = rate["own"], rate["others"]
-    if scale.kind == "ordinal":
-        lowest = scale.labels[0]
-        by_rank = pd.to_numeric(lowest, errors="coerce") != scale.numbers[0]
-        key = f" (counting {quoted([lowest])} as 0)" if by_rank else ""
-        return f"average {own:.2f}, where others on the same items average {others:.2f}{key}"
-    label = quoted([rate["label"]])
-    return f"choose {label} {own:.0%} of the time; others, on the same items, {others:.0%}"
+def contrast(rate: Mapping[str, Any], scale: Scale) -> tuple[str, dict[str, Any]]:
+    """The wording and figures that end a sentence on some annotators, from a row of `Rates`."""
+    figures = {"own": rate["own"], "others": rate["others"], "label": rate["label"]}
+    if scale.kind != "ordinal":
+        wording = "choose {label:quoted} {own:.0%} of the time; others, on the same items, "
+        return wording + "{others:.0%}", figures
+    wording = "average {own:.2f}, where others on the same items average {others:.2f}"
+    if pd.to_numeric(scale.labels[0], errors="coerce") != scale.numbers[0]:
+        wording += " (counting {lowest:quoted} as 0)"
+    return wording, figures | {"lowest": scale.labels[0]}
 
 
-def overview_finding(traits: pd.DataFrame) -> str:
-    """Which traits show either kind of difference."""
-    claims = {
-        "kappa_p": "the majority represents groups unequally",
-        "rate_p": "groups label the same items differently",
-    }
-    sentences = []
-    for column, claim in claims.items():
-        found, tested = traits.index[traits[column] <= LEVEL], traits[column].count()
-        if len(found):
-            sentences.append(f"By {quoted(found)}, {claim}.")
+def overview_findings(traits: pd.DataFrame) -> list[Finding]:
+    """For each kind of difference, which traits show it."""
+    findings = []
+    for column, claim in CLAIMS.items():
+        found, tested = list(traits.index[traits[column] <= LEVEL]), traits[column].count()
+        finding = partial(Finding, "all traits", figures={"traits": found, "tested": tested})
+        if found:
+            findings.append(finding("By {traits:quoted}, " + claim + ".", verdict="found"))
         elif tested:
-            sentences.append(f"No evidence that {claim}, in {count(tested, 'trait')}.")
+            wording = "No evidence that " + claim + ", in {tested:count trait}."
+            findings.append(finding(wording, verdict="not found"))
         else:
-            sentences.append(f"Too little data to tell whether {claim}.")
-    return " ".join(sentences)
+            wording = "Too little data to tell whether " + claim + "."
+            findings.append(finding(wording, verdict="untested"))
+    return findings
 
 
-def coverage_finding(coverage: pd.DataFrame) -> str:
+def coverage_finding(coverage: pd.DataFrame, trait: str) -> Finding:
     """The group that was asked least."""
-    group = (
-        coverage["items_reached"].drop(MISSING, errors="ignore").idxmin()
-        if len(coverage) > 1
-        else coverage.index[0]
-    )
-    row = coverage.loc[group]
+    named = coverage.drop(MISSING, errors="ignore") if len(coverage) > 1 else coverage
+    row = named.loc[named["items_reached"].idxmin()]
     if row["items_reached"] >= 0.99:
-        return (
-            "Every group saw all or nearly all of the items. At most "
-            f"{coverage['busiest'].max():.0%} of a group's labels come from one of its members."
+        wording = (
+            "Every group saw all or nearly all of the items. At most {busiest:.0%} of a group's "
+            "labels come from one of its members."
         )
-    return (
-        f"{quoted([group])} never saw {1 - row['items_reached']:.0%} of the items. It gave "
-        f"{row['share_of_labels']:.1%} of the labels, {row['busiest']:.0%} of them from its "
-        "busiest member."
-    )
+        row = coverage.loc[coverage["busiest"].idxmax()]
+    else:
+        wording = (
+            "{groups:quoted} never saw {unseen:.0%} of the items. It gave {share_of_labels:.1%} of "
+            "the labels, {busiest:.0%} of them from its busiest member."
+        )
+    figures = row.to_dict() | {"unseen": 1 - row["items_reached"]}
+    return Finding("coverage", wording, trait=trait, groups=[row.name], figures=figures)
 
 
-def cohesion_finding(table: pd.DataFrame) -> str:
+def cohesion_finding(table: pd.DataFrame, trait: str) -> Finding:
     """Which groups agree more, or less, with themselves than with others."""
+    finding = partial(Finding, "cohesion", trait=trait, verdict="untested")
     if table.empty:
-        return "Cohesion needs a group of at least two annotators."
+        return finding("Cohesion needs a group of at least two annotators.")
     if "association_p" not in table:
-        return f"These indices aren't tested: {CIRCULAR}."
+        return finding(f"These indices aren't tested: {CIRCULAR}.")
     if table["association_p"].isna().all():
-        return "These indices aren't tested: no large enough group shares items with others."
-    found = table[table["association_p"] <= LEVEL]
+        return finding(
+            "These indices aren't tested: no large enough group shares items with others."
+        )
+    if (found := table[table["association_p"] <= LEVEL]).empty:
+        wording = "No evidence that any group agrees more with itself than with others."
+        return finding(wording, verdict="not found")
     higher = found["irr"] > found["xrr"]
-    closer, looser = found.index[higher], found.index[~higher]
-    parts = [
-        f"Agreement within {quoted(groups)} is {side} than with everyone else."
-        for groups, side in ((closer, "higher"), (looser, "lower"))
-        if len(groups)
-    ]
-    return " ".join(parts) or "No evidence that any group agrees more with itself than with others."
+    sides = {"higher": list(found.index[higher]), "lower": list(found.index[~higher])}
+    wording = " ".join(
+        f"Agreement within {{{side}:quoted}} is {side} than with everyone else."
+        for side, groups in sides.items()
+        if groups
+    )
+    return finding(wording, verdict="found", groups=list(found.index), figures=sides)
 
 
-def assignment_warning(ratio: float) -> str | None:
+def assignment_warning(split: TraitSplit) -> Finding | None:
     """That items were handed out along a trait, if they were."""
-    if not ratio >= FOLLOWS_TRAIT:
+    if not (ratio := split.assignment) >= FOLLOWS_TRAIT:
         return None
-    shares = f"{ratio:.1f} times as many items with each other as with outsiders"
+    shares = "{ratio:.1f} times as many items with each other as with outsiders"
     if math.isinf(ratio):
         shares = "items only with each other"
-    return (
+    wording = (
         f"Assignment follows this trait: members of a group share {shares}, "
         "which confounds comparisons."
     )
+    return Finding("assignment", wording, trait=split.kappas.trait, figures={"ratio": ratio})
 
 
-def divide_finding(divide: Divide, first: str, second: str) -> str:
-    """How many items two sides would decide differently, beside chance."""
+def divide_finding(divide: Divide, trait: str, first: str, second: str | None) -> Finding:
+    """How many items a group would decide otherwise than a second one, or than the whole pool."""
+    figures = {"differ": len(divide.items), "of": divide.compared, "chance": divide.by_chance}
+    groups, items = [first] if second is None else [first, second], list(divide.items.index)
+    finding = partial(Finding, "divide", trait=trait, groups=groups, figures=figures, items=items)
+    sides = "{groups[0]:quoted} and the whole pool" if second is None else "{groups:quoted}"
     if not divide.compared:
-        return f"No item has a majority of at least two votes from both {first} and {second}."
-    found = len(divide.items)
-    sentence = (
-        f"On {found:,} of {count(divide.compared, 'item')}, {first} and {second} have different "
-        "majorities."
-    )
+        wording = f"No item has a majority of at least two votes from both {sides}."
+        return finding(wording, verdict="untested")
+    wording = "On {differ:,} of {of:count item}, " + sides + " have different majorities. "
     if math.isnan(divide.by_chance):
-        return f"{sentence} These groups were found in the same labels, so that is no test."
-    doubt = "" if divide.well_beyond_chance else ", so these may be no more than that"
-    return f"{sentence} Chance alone would give about {divide.by_chance:,.0f}{doubt}."
+        wording += "These groups were found in the same labels, so that is no test."
+        return finding(wording, verdict="untested")
+    doubt = "." if divide.well_beyond_chance else ", so these may be no more than that."
+    return finding(wording + "Chance alone would give about {chance:,.0f}" + doubt)
 
 
-def lost_groups_warning(before: Dataset, after: Dataset) -> str | None:
+def lost_groups_warning(before: Dataset, after: Dataset) -> Finding | None:
     """That an exclusion silences whole groups, if it does."""
     lost = [
-        f"{quoted([group])} ({trait})"
+        Finding("lost group", "{groups:quoted} ({trait})", trait=trait, groups=[group])
         for trait in before.traits
         for group, size in before.groups(trait).value_counts().items()
         if size > 1 and group not in after.groups(trait).unique()
     ]
-    if not lost:
-        return None
-    return (
-        f"The exclusion removes everyone in {listing(lost, most=3)}. Nothing below speaks for them."
-    )
+    wording = "The exclusion removes everyone in {parts:listed 3}. Nothing below speaks for them."
+    return combined("lost groups", wording, lost) if lost else None
+
+
+def combined(kind: str, wording: str, parts: list[Finding]) -> Finding:
+    """One sentence that lists its `parts`, and so gives all their groups, of whichever traits."""
+    groups = [group for part in parts for group in part.groups]
+    trait = parts[0].trait if len({part.trait for part in parts}) == 1 else None
+    figures = {"parts": parts, "count": len(parts)}
+    return Finding(kind, wording, trait=trait, groups=groups, figures=figures)
 
 
 def _too_far_apart(split: TraitSplit, p: float, corrected: float) -> bool:
-    """Whether finding nothing would say nothing; see `trait_overview`."""
+    """Whether nothing was found among groups that share too few items; see `correct_tests`."""
     found = (p if split.crossed else corrected) <= LEVEL
     return split.assignment > BEYOND_TESTING and not found
 
 
-def _evidence(p: float, corrected: float) -> tuple[str, bool]:
-    """A p-value in words, and whether it holds; the corrected one decides, if there is one."""
+def _deciding_p(p: float, corrected: float) -> tuple[float, str]:
+    """The corrected p-value if there is one, else the plain one; and the wording for it."""
     if math.isnan(corrected):
-        return f"{p_value(p)}, not corrected for other comparisons", p <= LEVEL
-    return f"{p_value(corrected)}, corrected for all traits", corrected <= LEVEL
+        return p, "({p:p}, not corrected for other comparisons)"
+    return corrected, "({p:p}, corrected for all traits)"

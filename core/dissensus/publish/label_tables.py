@@ -13,7 +13,7 @@ DRAWS = 4000
 
 
 def majority_table(dataset: Dataset) -> pd.DataFrame:
-    """Each item's `majority` (empty if tied), its `firmness`, and its votes for each label."""
+    """Each item's `majority` under the tie rule, its `firmness`, and its votes for each label."""
     firm = firmness(dataset).rename(columns={"state": "firmness"})[["firmness", "holds"]]
     parts = [majority_labels(dataset), firm, dataset.votes().add_prefix("votes_")]
     return texts_of(dataset).join(parts)

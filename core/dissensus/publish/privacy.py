@@ -1,8 +1,8 @@
-"""Which groups of annotators a published document may describe."""
+"""What a published document may say about annotators. `Privacy.allows` is the one rule."""
 
 import math
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import cycle, pairwise
 
@@ -11,6 +11,9 @@ import pandas as pd
 from dissensus.agreement.significance import MIN_GROUP
 from dissensus.data.dataset import Dataset
 from dissensus.data.traits import MISSING, with_missing
+from dissensus.data.view import View
+from dissensus.findings.record import Finding
+from dissensus.findings.withheld import verdict_only
 
 BLANK = "\ue000"  # a private-use character, which no real name begins with
 SMALL_GROUPS = "(small groups)"
@@ -39,32 +42,37 @@ class PublicTrait:
     """A trait's groups under names that give nobody away.
 
     Attributes:
-        groups: each annotator's group, as in `Dataset.groups` but for the names.
-        hidden: the groups that have no figures of their own.
+        everyone: each annotator's group, as in `Dataset.groups` but for the names.
+        groups: the same for the annotators in view.
+        hidden: the groups in view that have no figures of their own.
         pool: the name that those go by together.
     """
 
+    everyone: pd.Series
     groups: pd.Series
     hidden: list[str]
     pool: str
 
     @classmethod
-    def of(cls, dataset: Dataset, trait: str) -> "PublicTrait":
-        """The groups that the pages show."""
-        return cls.of_groups(dataset.groups(trait), dataset.annotators[trait])
+    def of(
+        cls, groups: pd.Series, values: pd.Series | None = None, in_view: pd.Index | None = None
+    ) -> "PublicTrait":
+        """Blank out the names of groups that are small in view, and name bins by round edges.
 
-    @classmethod
-    def of_groups(cls, groups: pd.Series, values: pd.Series) -> "PublicTrait":
-        """A small group's name is blanked out, and a bin of numbers is named by round edges."""
-        if pd.api.types.is_numeric_dtype(values):
+        Args:
+            groups, values: everybody's group, and the trait's values that those were made from.
+            in_view: by default everybody. The bins don't depend on it.
+        """
+        in_view = groups.index if in_view is None else in_view
+        if values is not None and pd.api.types.is_numeric_dtype(values):
             groups = groups.cat.rename_categories(_bin_names(values, groups))
-        sizes = groups.value_counts(sort=False)
+        sizes = groups.loc[in_view].value_counts(sort=False)
         small = sizes.index[sizes < MIN_GROUP]
         groups = groups.cat.rename_categories({name: f"{BLANK}{n}" for n, name in enumerate(small)})
-        sizes = with_missing(groups).value_counts(sort=False)
+        sizes = with_missing(groups.loc[in_view]).value_counts(sort=False)
         hidden = withheld(sizes)
         large = [name for name in hidden if sizes[name] >= MIN_GROUP]
-        return cls(groups, hidden, " + ".join([*large, SMALL_GROUPS]))
+        return cls(groups, groups.loc[in_view], hidden, " + ".join([*large, SMALL_GROUPS]))
 
     @property
     def shown(self) -> list[str]:
@@ -75,28 +83,67 @@ class PublicTrait:
     @property
     def pooled(self) -> pd.Series:
         """Each annotator's group, with the hidden ones as one, which comes last."""
-        groups = with_missing(self.groups)
+        groups = with_missing(self.groups).cat.remove_unused_categories()
         kept = [name for name in groups.cat.categories if name not in self.hidden]
         names = groups.astype("str").mask(groups.isin(self.hidden), self.pool)
         order = dict.fromkeys([*kept, self.pool] if self.hidden else kept)
         return names.astype(pd.CategoricalDtype(list(order), ordered=True))
 
-    def hidden_among(self, annotators: pd.Index, also: Collection[str] = ()) -> list[str]:
-        """The groups to hide from a figure that rests on these annotators only."""
-        sizes = with_missing(self.groups)[annotators].value_counts(sort=False)
-        return withheld(sizes, [*self.hidden, *also])
+    def shown_among(self, annotators: Collection[str] | None) -> list[str]:
+        """The groups that may have a figure which rests on these annotators only."""
+        if annotators is None:
+            return self.shown
+        groups = with_missing(self.everyone.reindex(list(annotators)))
+        hidden = withheld(groups.value_counts(sort=False), self.hidden)
+        return [name for name in self.shown if name not in hidden]
 
 
-def with_public_names(dataset: Dataset) -> tuple[Dataset, dict[str, PublicTrait]]:
-    """The dataset with its groups renamed, and each trait's groups.
+@dataclass(frozen=True)
+class Privacy:
+    """Decides on a finding's record, never on its words, whether it may be published.
 
-    Nobody changes group, so every test comes out as it does on the dataset itself.
+    Attributes:
+        traits: every trait and clustering whose groups may be spoken of, by name.
     """
-    traits = {trait: PublicTrait.of(dataset, trait) for trait in dataset.traits}
-    names = {name: trait.groups.astype("str") for name, trait in traits.items()}
-    derived = {name: list(traits[name].groups.cat.categories) for name in dataset.derived}
-    people = pd.DataFrame(names, index=dataset.annotators.index)
-    return dataset.replace(annotators=people, derived=derived), traits
+
+    traits: Mapping[str, PublicTrait]
+
+    def allows(self, finding: Finding) -> bool:
+        """Whether it names no annotator, rests on five or more, and gives only shown groups.
+
+        A group that isn't known here, or whose trait isn't, counts as hidden.
+        """
+        few = finding.rests_on is not None and 0 < len(finding.rests_on) < MIN_GROUP
+        if few or finding.annotator is not None:
+            return False
+        trait = None if finding.trait is None else self.traits.get(finding.trait)
+        return set(finding.groups) <= set(trait.shown_among(finding.rests_on) if trait else ())
+
+    def published(self, finding: Finding) -> Finding:
+        """The finding if it is allowed, else only its verdict."""
+        return finding if self.allows(finding) else verdict_only(finding)
+
+
+def with_public_names(stored: Dataset, view: View) -> tuple[Dataset, dict[str, PublicTrait]]:
+    """The whole dataset with its groups renamed for a document on this view, and those groups.
+
+    Nobody changes group, so every test on any part of it comes out as on the dataset itself.
+    """
+    people, in_view = stored.annotators, view.apply(stored).annotators.index
+    traits = {name: PublicTrait.of(stored.groups(name), people[name], in_view) for name in people}
+    names = {name: trait.everyone.astype("str") for name, trait in traits.items()}
+    derived = {name: list(traits[name].everyone.cat.categories) for name in stored.derived}
+    return stored.replace(annotators=pd.DataFrame(names, people.index), derived=derived), traits
+
+
+def public_view(view: View, dataset: Dataset) -> View:
+    """A view to describe, not to apply: without the filters' values that may be ids or posts."""
+    public = {*dataset.items, dataset.condition, "label"} - {"text", "context"}
+    where = {
+        column: values if column in public else ["one of some withheld values"]
+        for column, values in view.selection.where.items()
+    }
+    return replace(view, selection=replace(view.selection, where=where))
 
 
 def _bin_names(values: pd.Series, bins: pd.Series) -> dict[str, str]:

@@ -10,7 +10,8 @@ from dissensus.agreement.significance import MIN_GROUP
 from dissensus.data.dataset import KEYS, Dataset
 from dissensus.data.errors import unknown
 from dissensus.data.traits import MISSING, as_groups, binned
-from dissensus.data.wording import count, quoted
+from dissensus.findings.record import Finding
+from dissensus.findings.release import risk_finding
 from dissensus.publish.privacy import PublicTrait
 
 
@@ -21,33 +22,15 @@ class AnnotatorRelease:
     Attributes:
         unique: how many annotators have a combination of traits that nobody else has.
         unique_without: how many that would be without each trait.
-        flattened: the traits of which merging small groups has left a single value.
         rare: how many have a combination that fewer than five have.
+        risk: those as a finding.
     """
 
     labels: pd.DataFrame
-    annotators: int
     unique: int
     unique_without: pd.Series
-    flattened: list[str]
     rare: int
-
-    def describe(self) -> str:
-        """The risk that is left, and what would lower it most."""
-        lost = f" Merging small groups leaves one value of {quoted(self.flattened)}."
-        return self._risk() + lost * bool(self.flattened)
-
-    def _risk(self) -> str:
-        everyone = count(self.annotators, "annotator")
-        if not self.unique:
-            few = f", but {self.rare:,} share theirs with under {MIN_GROUP - 1} others"
-            return f"None of the {everyone} has a unique profile{few * bool(self.rare)}."
-        trait = self.unique_without.idxmin()
-        return (
-            f"{self.unique:,} of {everyone} still have a unique profile, so anyone who knows their "
-            f'traits can find their labels. Without "{trait}" it would be '
-            f"{self.unique_without[trait]:,}."
-        )
+    risk: Finding
 
 
 def annotator_release(dataset: Dataset, traits: list[str] | None = None) -> AnnotatorRelease:
@@ -66,16 +49,14 @@ def annotator_release(dataset: Dataset, traits: list[str] | None = None) -> Anno
     rows = dataset.annotations[KEYS].join(texts_of(dataset), on="item")
     rows = rows.join(people, on="annotator", suffixes=("", " (trait)"))
     rows = rows.assign(annotator=rows["annotator"].map(names))
-    return AnnotatorRelease(
-        rows.sort_values(["item", "annotator"], ignore_index=True),  # or the order would tell
-        len(people),
-        _among_fewer_than(2, people),
-        pd.Series(
-            {trait: _among_fewer_than(2, people.drop(columns=trait)) for trait in traits}, dtype=int
-        ),
-        [t for t in traits if people[t].nunique() <= 1 < dataset.annotators[t].nunique()],
-        _among_fewer_than(MIN_GROUP, people),
+    rows = rows.sort_values(["item", "annotator"], ignore_index=True)  # or the order would tell
+    unique, rare = _among_fewer_than(2, people), _among_fewer_than(MIN_GROUP, people)
+    without = pd.Series(
+        {t: _among_fewer_than(2, people.drop(columns=t)) for t in traits}, dtype=int
     )
+    flattened = [t for t in traits if people[t].nunique() <= 1 < dataset.annotators[t].nunique()]
+    risk = risk_finding(len(people), unique, rare, without, flattened)
+    return AnnotatorRelease(rows, unique, without, rare, risk)
 
 
 def _coarse(trait: pd.Series) -> pd.Series:
@@ -85,7 +66,7 @@ def _coarse(trait: pd.Series) -> pd.Series:
         cuts = trait.quantile([1 / 3, 2 / 3], interpolation="higher")
         cuts = cuts.clip(lower=trait[trait > trait.min()].min())  # no empty first third
         groups = binned(trait, cuts.unique())
-    names = PublicTrait.of_groups(groups, trait).pooled.astype("str")
+    names = PublicTrait.of(groups, trait).pooled.astype("str")
     return names.mask(names == MISSING)
 
 

@@ -10,7 +10,7 @@ from dissensus.models.progress import Progress, Step, silently
 from dissensus.publish.privacy import with_public_names
 from dissensus.publish.report import write_report
 from dissensus.publish.report.inputs import FinishedRun, ReportInputs
-from dissensus.workspace.run import Run, library_versions
+from dissensus.workspace.run import Run, library_versions, main_run
 from dissensus.workspace.workspace import Workspace
 
 
@@ -27,31 +27,35 @@ def report_html(
     info = workspace.datasets.info(view.dataset, view.version)
     stored = workspace.datasets.load(view.dataset, view.task, info.version)
     progress(Step("Opening the runs"))
-    runs, damaged = [], []
+    runs, finished, damaged = [], [], []
     for run in workspace.runs.on(stored):
         try:
             if run.status().state == "done":
-                runs.append(_trained(run))
+                finished.append(_finished(run))
+                runs.append(run)
         except DissensusError as error:
             warn(f'The run "{run.name}" is left out. {error}')
             damaged.append(run.name)
-    dataset, traits = with_public_names(view.apply(stored))
+    main = main_run(runs, view.run).name if runs else None
+    if view.run not in (None, main):
+        warn(f'There is no finished run "{view.run}" on this data to look at closely.')
+    whole, traits = with_public_names(stored, view)
     inputs = ReportInputs(
-        view=replace(view, version=info.version),
+        view=replace(view, version=info.version, run=main),
         tasks=info.task_names,
         fingerprint=stored.fingerprint,
         import_notes=len(info.warnings),
-        dataset=dataset,
+        whole=whole,
         traits=traits,
-        clusterings=workspace.clusterings.all(stored),
-        runs=runs,
+        saved_clusterings=workspace.clusterings.all(stored),
+        runs=finished,
         damaged_runs=damaged,
         versions=library_versions(),
     )
     return write_report(inputs, progress)
 
 
-def _trained(run: Run) -> FinishedRun:
+def _finished(run: Run) -> FinishedRun:
     spec = run.spec
     return FinishedRun(
         name=run.name,

@@ -4,13 +4,16 @@ import base64
 import hashlib
 from collections.abc import Sequence
 from datetime import date
+from functools import partial
 from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from dissensus.agreement.significance import MIN_GROUP
+from dissensus.findings.record import Finding
 from dissensus.models.progress import Progress, Step, silently
+from dissensus.publish.privacy import Privacy, public_view
 from dissensus.publish.report import agreement, bias, clusters, dataset, models
 from dissensus.publish.report.blocks import Section, Text, or_why_not
 from dissensus.publish.report.inputs import ReportInputs
@@ -25,9 +28,6 @@ SECTIONS = {
     "Rationales": models.rationales_section,
     "Bias": bias.bias_section,
 }
-_JINJA = Environment(
-    autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-)
 
 
 def write_report(inputs: ReportInputs, progress: Progress = silently) -> str:
@@ -52,8 +52,16 @@ def render(inputs: ReportInputs, sections: Sequence[Section]) -> str:
         for block in section.blocks
         if isinstance(block, Text) and block.style == "withheld"
     ]
-    return _JINJA.from_string(_asset("page.html")).render(
+    jinja = Environment(
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=partial(_published, inputs.privacy),
+    )
+    return jinja.from_string(_asset("page.html")).render(
         inputs=inputs,
+        filters=public_view(inputs.view, inputs.whole).selection.describe(),
         sections=sections,
         withheld=withheld,
         smallest=MIN_GROUP,
@@ -62,6 +70,13 @@ def render(inputs: ReportInputs, sections: Sequence[Section]) -> str:
         style=_asset("page.css"),
         scripts=scripts,
     )
+
+
+def _published(privacy: Privacy, value: object) -> object:
+    """Whatever the template prints passes through here, so no finding escapes the rule."""
+    if isinstance(value, list | tuple):
+        return " ".join(str(_published(privacy, each)) for each in value if each)
+    return privacy.published(value) if isinstance(value, Finding) else value
 
 
 def _asset(name: str) -> str:

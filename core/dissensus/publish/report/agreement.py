@@ -1,30 +1,26 @@
 """The report on agreement with the majority, overall and by group."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import plotly.graph_objects as go
 
 from dissensus.agreement.kappa import Agreement
 from dissensus.agreement.majority import FIRM
-from dissensus.agreement.release import TESTS, TraitSplit, split_by
+from dissensus.agreement.release import TESTS, split_by
 from dissensus.agreement.significance import LEVEL, MIN_GROUP
-from dissensus.data.dataset import Dataset
 from dissensus.data.scale import Scale
-from dissensus.data.traits import MISSING, with_missing
 from dissensus.data.wording import count, quoted
 from dissensus.figures.agreement import BINS, firmness_bar, kappa_histogram, rate_dots
 from dissensus.findings.agreement import alpha_finding, majority_finding, overruled_finding
 from dissensus.findings.groups import (
     assignment_warning,
     gap_finding,
-    overview_finding,
+    overview_findings,
     rates_finding,
 )
-from dissensus.publish.privacy import PublicTrait
+from dissensus.findings.release import QUESTION
 from dissensus.publish.report.blocks import (
     WITHHELD,
     Block,
@@ -35,7 +31,6 @@ from dissensus.publish.report.blocks import (
     Table,
     Text,
     decimal,
-    names_any,
     p_column,
     percent,
     whole,
@@ -46,48 +41,31 @@ from dissensus.publish.report.inputs import ReportInputs
 def agreement_section(inputs: ReportInputs) -> Iterator[Block]:
     """The advice on release, then alpha and the kappas."""
     result, release = inputs.agreement, inputs.release
-    yield Text(f"Can the majority label be released? {release.answer}", "finding")
+    yield Text([QUESTION, release.advice], "finding")
     yield Chart(
         firmness_bar(release.counts),
         f"A majority is firm if it holds in {FIRM:.0%} of resamples of the item's votes.",
     )
-    yield from _left_out(inputs)
-    yield Bullets("What this data can't tell", release.cannot_tell)
+    yield Bullets("Who is left out", release.left_out_findings)
+    yield Bullets("What this data can't tell", release.cannot_tell_findings)
     yield Text("Agreement with each other and with the majority", "heading")
     yield Text(alpha_finding(result.alpha))
-    if 0 < len(result.kappa) < MIN_GROUP:
+    if inputs.privacy.allows(kappas := majority_finding(result)):
+        yield Text(kappas)
+    else:
         yield Text(overruled_finding(result))
         yield Text(f"Kappa is withheld: fewer than {MIN_GROUP} annotators have one.", "withheld")
-    else:
-        yield Text(majority_finding(result))
     if len(result.kappa) >= MIN_GROUP:
         yield Chart(_histogram(result), "How well the majority label represents the annotators.")
+    tied = "counted as positive" if result.rules.ties == "positive" else "left out of the kappas"
     yield Facts(
         {
-            "Tied items": f"{result.tied_items:,}, left out of the kappas",
+            "Tied items": f"{result.tied_items:,}, {tied}",
             "Own vote": "counts towards the majority",
             "Fewest items for a kappa": result.rules.min_items,
             "Seed": 0,
         }
     )
-
-
-def _left_out(inputs: ReportInputs) -> Iterator[Block]:
-    with_kappa, sentences = inputs.agreement.kappa.index, inputs.release.left_out
-    hidden = {name: trait.hidden_among(with_kappa) for name, trait in inputs.traits.items()}
-    private = {
-        sentence: name
-        for name, groups in hidden.items()
-        for sentence in sentences
-        if sentence.startswith(f"By {quoted([name])}") and names_any(sentence, groups)
-    }
-    public = [
-        f"By {quoted([private[sentence]])}, a group is left out; the details are withheld."
-        if sentence in private
-        else sentence
-        for sentence in sentences
-    ]
-    yield Bullets("Who is left out", public)
 
 
 def _histogram(result: Agreement) -> go.Figure:
@@ -105,7 +83,7 @@ def groups_section(inputs: ReportInputs) -> Iterator[Block]:
     """Every trait's tests, then each trait's groups."""
     inputs.require_traits()
     tests = inputs.release.traits
-    yield Text(overview_finding(tests), "finding")
+    yield Text(overview_findings(tests), "finding")
     yield Table.of(
         tests,
         "Trait",
@@ -136,17 +114,17 @@ def groups_section(inputs: ReportInputs) -> Iterator[Block]:
 def _trait(inputs: ReportInputs, name: str) -> Iterator[Block]:
     dataset, trait = inputs.dataset, inputs.traits[name]
     split = split_by(dataset, inputs.agreement, inputs.release, name)
-    no_kappa = trait.hidden_among(inputs.agreement.kappa.index)
-    no_rate = trait.hidden_among(_met_outsiders(dataset, trait), also=[MISSING])
+    with_kappa = trait.shown_among(inputs.agreement.kappa.index)
+    with_rate = trait.shown_among(split.rates.annotators)
     yield Text(f"By {quoted([name])}", "heading")
-    yield Text(f"{_gap_finding(split, no_kappa)} {_rates_finding(split, dataset.scale, no_rate)}")
-    if warning := assignment_warning(split.assignment):
+    yield Text([gap_finding(split), rates_finding(split, dataset.scale)])
+    if warning := assignment_warning(split):
         yield Text(warning)
 
     table = split.rates.groups.loc[trait.shown].join(split.kappas.groups["mean_kappa"])
     table = table.astype(object)
-    table.loc[table.index.isin(no_kappa), "mean_kappa"] = WITHHELD
-    table.loc[table.index.isin(no_rate), ["label", "own", "others"]] = WITHHELD
+    table.loc[~table.index.isin(with_kappa), "mean_kappa"] = WITHHELD
+    table.loc[~table.index.isin(with_rate), ["label", "own", "others"]] = WITHHELD
     yield Table.of(table, "Group", **_columns(dataset.scale))
     if unlisted := len(dataset.annotators) - int(trait.groups.isin(trait.shown).sum()):
         yield Text(
@@ -154,40 +132,16 @@ def _trait(inputs: ReportInputs, name: str) -> Iterator[Block]:
             "first section merges so that no small one stands out.",
             "note",
         )
-    if set(trait.shown) & {*no_kappa, *no_rate}:
+    if not trait.shown == with_kappa == with_rate:
         yield Text(
             f"By {quoted([name])}, some figures would rest on under {MIN_GROUP} annotators, or "
             "give away one that does.",
             "withheld",
         )
-    rates = split.rates.groups.dropna(subset="difference").drop(no_rate, errors="ignore")
+    rates = split.rates.groups.loc[with_rate].dropna(subset="difference")
     if len(rates) and (inputs.release.traits.loc[name, TESTS] <= LEVEL).any():
         figure = rate_dots(replace(split.rates, groups=rates), dataset.scale, trait.groups)
         yield Chart(figure, "The groups' labels beside everyone else's, on the same items.")
-
-
-def _gap_finding(split: TraitSplit, hidden: list[str]) -> str:
-    sentence = gap_finding(split)
-    if split.corrected_p[0] <= LEVEL and {split.gap.worst, split.gap.best} & set(hidden):
-        return "The majority represents these groups unequally; the details are withheld."
-    return sentence
-
-
-def _rates_finding(split: TraitSplit, scale: Scale, hidden: list[str]) -> str:
-    sentence = rates_finding(split, scale)
-    if math.isnan(split.rates.p) and names_any(sentence, hidden):
-        return "Their labels aren't tested: too few groups are large enough."
-    if split.corrected_p[1] <= LEVEL and names_any(sentence, hidden):
-        return "They label the same items differently; the widest gap is withheld."
-    return sentence
-
-
-def _met_outsiders(dataset: Dataset, trait: PublicTrait) -> pd.Index:
-    """The annotators whom their group's rate rests on: those who share an item with another."""
-    rows = dataset.annotations
-    groups = rows["annotator"].map(with_missing(trait.groups).cat.codes)
-    mixed = groups.groupby(rows["item"]).transform("nunique") > 1
-    return pd.Index(rows["annotator"][mixed].unique())
 
 
 def _columns(scale: Scale) -> dict[str, Column]:

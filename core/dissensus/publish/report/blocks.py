@@ -1,7 +1,7 @@
-"""What a section is made of. Everything here is plain text, which the template escapes."""
+"""What a section is made of. Findings stay records until the template prints them."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple
 
@@ -9,18 +9,18 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from dissensus.data.errors import DissensusError
-from dissensus.data.wording import number, quoted
-from dissensus.findings.record import Sentence
+from dissensus.data.wording import number
+from dissensus.findings.record import Finding, Sentence
 
 WITHHELD = "withheld"
 
 
 @dataclass(frozen=True)
 class Text:
-    """A paragraph or a heading. Those that say what is "withheld" are listed again at the end."""
+    """A heading, or a paragraph of one or more sentences. "withheld" ones recur at the end."""
 
     kind: ClassVar = "text"
-    words: Sentence
+    words: Sentence | Sequence[Sentence | None]
     style: Literal["plain", "heading", "finding", "note", "missing", "withheld"] = "plain"
 
 
@@ -74,9 +74,9 @@ class Column(NamedTuple):
     title: str
     write: Callable[[Any], str] | None = None
 
-    def cell(self, value: Any) -> str:
+    def cell(self, value: Any) -> Sentence:
         """A value as text; a dash if it is undefined."""
-        if isinstance(value, str):
+        if isinstance(value, str | Finding):
             return value
         return "–" if pd.isna(value) else (self.write or str)(value)
 
@@ -87,7 +87,7 @@ class Table:
 
     kind: ClassVar = "table"
     columns: Sequence[Column]
-    rows: Sequence[Sequence[str]]
+    rows: Sequence[Sequence[Sentence]]
 
     @classmethod
     def of(cls, frame: pd.DataFrame, index: str, **columns: Column) -> "Table":
@@ -127,11 +127,6 @@ def percent(title: str) -> Column:
 def p_column(title: str) -> Column:
     """A column of p-values."""
     return Column(title, lambda p: "< 0.001" if p < 0.001 else number(p, 3))
-
-
-def names_any(sentence: str, groups: Iterable[str]) -> bool:
-    """Whether a finding names one of these groups."""
-    return any(quoted([group]) in sentence for group in groups)
 
 
 def or_why_not(blocks: Iterator[Block]) -> Iterator[Block]:

@@ -7,23 +7,22 @@ import pandas as pd
 
 from dissensus.agreement.annotators import read_annotators
 from dissensus.agreement.significance import MIN_GROUP
-from dissensus.clustering.clusters import Clustering, SavedClustering, cluster_annotators
+from dissensus.clustering.clusters import SavedClustering, cluster_annotators
 from dissensus.clustering.representations import METHODS
 from dissensus.clustering.verdict import LINKED, judge_clusters
-from dissensus.data.dataset import Dataset
 from dissensus.data.errors import DissensusError
 from dissensus.data.traits import MISSING
-from dissensus.data.view import Selection
-from dissensus.data.wording import count, listing, number, p_value, quoted
+from dissensus.data.wording import count, quoted
 from dissensus.figures.bars import stacked
 from dissensus.figures.style import group_colours
 from dissensus.findings.clusters import (
     careless_finding,
-    links_finding,
+    checks_finding,
+    link_findings,
     sizes_finding,
     verdict_finding,
 )
-from dissensus.publish.privacy import withheld
+from dissensus.publish.privacy import public_view, withheld
 from dissensus.publish.report.blocks import (
     Block,
     Chart,
@@ -48,11 +47,10 @@ def clusters_section(inputs: ReportInputs) -> Iterator[Block]:
     """Each saved clustering; if there is none, the one that the Clusters page opens with."""
     inputs.require_annotators()
     for saved in inputs.clusterings:
-        yield Text(quoted([saved.name]), "heading")
-        yield from or_why_not(_saved(inputs, saved))
-    if not inputs.clusterings:
-        found = cluster_annotators(inputs.dataset)
-        yield from _clustering(inputs, inputs.dataset, found, SavedClustering.of("", found))
+        if saved.name:
+            yield Text(quoted([saved.name]), "heading")
+        yield from or_why_not(_clustering(inputs, saved))
+    if not inputs.saved_clusterings:
         yield Text(
             "No clustering is saved, so this is the default one, with k chosen on held-out labels. "
             "Save others on the Clusters page to report them instead.",
@@ -60,40 +58,33 @@ def clusters_section(inputs: ReportInputs) -> Iterator[Block]:
         )
 
 
-def _saved(inputs: ReportInputs, saved: SavedClustering) -> Iterator[Block]:
-    dataset = saved.selection.apply(inputs.dataset)
+def _clustering(inputs: ReportInputs, saved: SavedClustering) -> Iterator[Block]:
+    """It is found again and checked under its own filters, whatever the report's."""
+    view = replace(inputs.view, selection=saved.selection)
+    dataset = view.apply(inputs.whole)
     found = cluster_annotators(dataset, saved.method, saved.k, seed=saved.seed)
     if found.clusters.map(dict(enumerate(saved.names, start=1))).to_dict() != saved.members:
         raise DissensusError(
             "Its settings no longer give the clusters that were saved, so they can't be checked. "
             "Cluster the annotators again, and save the result."
         )
-    yield from _clustering(inputs, dataset, found, saved)
-
-
-def _clustering(
-    inputs: ReportInputs, dataset: Dataset, found: Clustering, saved: SavedClustering
-) -> Iterator[Block]:
     verdict, title = judge_clusters(dataset, found, seed=saved.seed), METHODS[saved.method].title
     members = pd.Series(saved.members)
     sizes = members.value_counts().reindex(saved.names)
     hidden = withheld(sizes)
     shown = replace(found, clusters=found.clusters[~members.isin(hidden)])
-    sentences = [
-        f"{title} gives {count(found.k, 'cluster')}." if hidden else sizes_finding(found),
-        verdict_finding(found, verdict),
-        careless_finding(shown, read_annotators(dataset)),
-    ]
-    yield Text(" ".join(sentences).strip(), "finding")
+    careless = careless_finding(shown, read_annotators(dataset), saved.name)
+    findings = [sizes_finding(found, saved.name), verdict_finding(found, verdict), careless]
+    yield Text(findings, "finding")
+    filters = public_view(view, dataset).selection.describe() or "none"
+    if saved.selection != inputs.view.selection:
+        yield Text(f"These clusters follow their own filters ({filters}).", "note")
     if found.k > 1:
-        yield Text(
-            f"Against shuffled labels {p_value(verdict.shuffle_p)}; stability "
-            f"{number(verdict.stability)}; held-out gain {number(verdict.gain, 3)}."
-        )
+        yield Text(checks_finding(verdict))
         yield Text(CHECKS, "note")
         yield from _sizes(sizes, hidden, saved)
     if found.k > 1 and dataset.traits:
-        yield Text(links_finding(verdict) or "No trait can be tested against them.")
+        yield Text(link_findings(verdict) or "No trait can be tested against them.")
         yield Table.of(
             verdict.traits,
             "Trait",
@@ -105,7 +96,6 @@ def _clustering(
         yield Text("ARI and AMI are 0 by chance, and 1 if a trait matches the clusters.", "note")
         for trait in verdict.traits.index[verdict.traits["reading"] == LINKED]:
             yield from _composition(inputs, trait, saved, hidden)
-    filters = _filters(saved.selection, dataset)
     yield Facts({"Method": title, "k": found.k, "Filters": filters, "Seed": saved.seed})
 
 
@@ -124,7 +114,7 @@ def _sizes(sizes: pd.Series, hidden: list[str], saved: SavedClustering) -> Itera
 def _composition(
     inputs: ReportInputs, trait: str, saved: SavedClustering, hidden: list[str]
 ) -> Iterator[Block]:
-    """Those whom a filter left out count as one more row, which the totals would give away."""
+    """Of the annotators in view. Those in no cluster are one more row, which totals give away."""
     groups = inputs.traits[trait].pooled
     clusters = pd.Series(saved.members).reindex(groups.index, fill_value=MISSING)
     cells = pd.crosstab(clusters, groups)
@@ -148,13 +138,3 @@ def _numbered(cluster: int, name: str) -> str:
 
 def _called(saved: SavedClustering) -> str:
     return quoted([saved.name]) if saved.name else "the default clustering"
-
-
-def _filters(selection: Selection, dataset: Dataset) -> str:
-    """A column of the annotations may hold annotators' ids, so its values aren't given."""
-    public = [*dataset.items, dataset.condition]
-    where = {column: values for column, values in selection.where.items() if column in public}
-    parts = [replace(selection, where=where).describe()]
-    if others := [column for column in selection.where if column not in where]:
-        parts.append(f"some values of {listing(others)}")
-    return "; ".join(filter(None, parts)) or "none"

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from dissensus.agreement.groups import coverage
-from dissensus.agreement.health import check_health
 from dissensus.agreement.significance import MIN_GROUP
 from dissensus.data.dataset import Dataset
 from dissensus.data.wording import count, quoted
 from dissensus.figures.bars import label_bars, labels_each
+from dissensus.findings.health import abstentions_finding, check_health, size_finding
 from dissensus.publish.privacy import PublicTrait
 from dissensus.publish.report.blocks import (
     Block,
@@ -25,15 +25,13 @@ from dissensus.publish.report.inputs import ReportInputs
 def dataset_section(inputs: ReportInputs) -> Iterator[Block]:
     """Its size and labels, then its annotators by each trait."""
     dataset, health = inputs.dataset, check_health(inputs.dataset)
-    yield Text(
-        f'"{inputs.view.dataset}" holds {dataset.describe()}. '
-        f"Its scale is {dataset.scale.describe()}.",
-        "finding",
-    )
+    yield Text(size_finding(inputs.view.dataset, inputs.whole), "finding")
+    if inputs.view.selection:
+        yield Text(f"In view: {dataset.describe()}. What follows is about those.")
     shares = dataset.label_shares().to_frame("Labels").T
     yield Chart(label_bars(shares, dataset.scale), "Each label's share.")
-    if abstained := len(dataset.abstentions):
-        yield Text(f"Besides these, {count(abstained, 'abstention')}: counted, but not votes.")
+    if abstentions := abstentions_finding(dataset):
+        yield Text(abstentions)
     if len(dataset.annotations):
         yield Chart(labels_each(health.per_item, "item"), "How many labels the items have.")
     if inputs.import_notes:
@@ -43,7 +41,8 @@ def dataset_section(inputs: ReportInputs) -> Iterator[Block]:
             "withheld",
         )
     yield Text("What this data can carry", "heading")
-    yield Table.of(health.analyses, "Analysis", supported=Column("Supported"), why=Column("Why"))
+    analyses = health.analyses.assign(why=list(health.findings.values()))
+    yield Table.of(analyses, "Analysis", supported=Column("Supported"), why=Column("Why"))
     if inputs.traits and len(dataset.annotators):
         yield Text("The annotators", "heading")
         for name, trait in inputs.traits.items():
@@ -121,7 +120,8 @@ def statement_section(inputs: ReportInputs) -> Iterator[Block]:
 def _annotators(dataset: Dataset) -> list[str]:
     if dataset.annotations.empty:
         return ["The labels are aggregated, so the data says nothing of who gave them."]
-    who = count(len(dataset.annotators), "simulated " * dataset.simulated + "annotator")
+    noun = "simulated annotator" if dataset.simulated else "annotator"
+    who = count(len(dataset.annotators), noun)
     labels = f"{who} gave {count(len(dataset.annotations), 'label')}."
     if not dataset.traits:
         return [labels, "No traits are recorded."]

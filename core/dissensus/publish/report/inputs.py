@@ -1,26 +1,29 @@
 """What a report is about, and the results that its sections share."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
+import pandas as pd
+
 from dissensus.agreement.kappa import Agreement, measure_agreement
-from dissensus.agreement.release import Release, judge_release
-from dissensus.clustering.clusters import SavedClustering
+from dissensus.clustering.clusters import SavedClustering, cluster_annotators
 from dissensus.data.dataset import Dataset
 from dissensus.data.errors import DissensusError
+from dissensus.data.traits import as_groups
 from dissensus.data.view import View
 from dissensus.evaluation.comparison import Results
 from dissensus.evaluation.rationales import Rationales
 from dissensus.evaluation.splits import Splitting
+from dissensus.findings.release import Release, judge_release
 from dissensus.models.card import Card
-from dissensus.models.catalog import DEFAULT_MODEL
-from dissensus.publish.privacy import PublicTrait
+from dissensus.publish.privacy import Privacy, PublicTrait
 
 
 @dataclass(frozen=True)
 class FinishedRun:
-    """A finished run. `how_split` says which items it was tested on, in words."""
+    """A run with its own `view`. `how_split` says which items it was tested on, in words."""
 
     name: str
     created: str
@@ -38,7 +41,9 @@ class ReportInputs:
     """A stored dataset with the work that has been done on it.
 
     Attributes:
-        dataset, traits: as `with_public_names` gives them, so no small group's name is to hand.
+        view: what the report is about. Its `run` is the one to look at closely.
+        whole, traits: as `with_public_names` gives them, so no small group's name is to hand.
+            Runs and saved clusterings apply their own filters to `whole`.
         fingerprint: of the dataset as it is stored.
         import_notes: how many warnings its import gave. Their words may name annotators.
         runs: the oldest first.
@@ -50,16 +55,39 @@ class ReportInputs:
     tasks: Sequence[str]
     fingerprint: str
     import_notes: int
-    dataset: Dataset
+    whole: Dataset
     traits: Mapping[str, PublicTrait]
-    clusterings: Sequence[SavedClustering]
+    saved_clusterings: Sequence[SavedClustering]
     runs: Sequence[FinishedRun]
     damaged_runs: Sequence[str]
     versions: Mapping[str, str]
 
     @cached_property
+    def dataset(self) -> Dataset:
+        """The part that is in view, under the view's tie rule."""
+        return self.view.apply(self.whole)
+
+    @cached_property
+    def clusterings(self) -> Sequence[SavedClustering]:
+        """The saved ones, or else the default clustering of what is in view, which has no name."""
+        return self.saved_clusterings or [
+            SavedClustering.of("", cluster_annotators(self.dataset), selection=self.view.selection)
+        ]
+
+    @cached_property
+    def privacy(self) -> Privacy:
+        """The rule on what may be shown, for these traits and clusterings."""
+        clusters = {}
+        with suppress(DissensusError):  # the section on clusters says why there are none
+            for saved in self.clusterings:
+                numbers = {name: str(n) for n, name in enumerate(saved.names, start=1)}
+                members = pd.Series(saved.members, dtype="str").map(numbers).astype("str")
+                clusters[saved.name] = PublicTrait.of(as_groups(members))
+        return Privacy({**clusters, **self.traits})
+
+    @cached_property
     def agreement(self) -> Agreement:
-        """Under the default rules."""
+        """Under the view's tie rule, and otherwise the default rules."""
         self.require_annotators()
         return measure_agreement(self.dataset)
 
@@ -70,8 +98,8 @@ class ReportInputs:
 
     @property
     def main_run(self) -> FinishedRun:
-        """The newest run of the default model, else the newest."""
-        return max(reversed(self.runs), key=lambda run: run.card.settings.model == DEFAULT_MODEL)
+        """The run to look at closely, if there are any."""
+        return next(run for run in self.runs if run.name == self.view.run)
 
     def require_annotators(self) -> None:
         """End a section that is about annotators, if there are none."""

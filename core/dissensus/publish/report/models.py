@@ -1,36 +1,35 @@
 """The report on finished runs: their scores, whom they serve, and their rationales."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from dissensus.agreement.significance import LEVEL, MIN_GROUP
-from dissensus.data.dataset import Dataset
+from dissensus.agreement.significance import MIN_GROUP
 from dissensus.data.errors import DissensusError
 from dissensus.data.traits import MISSING
-from dissensus.data.wording import count, listing, p_value, quoted
-from dissensus.evaluation import groups
+from dissensus.data.wording import count, listing, quoted
 from dissensus.evaluation.calibration import calibration
-from dissensus.evaluation.comparison import Results, compare_results
-from dissensus.evaluation.groups import performance_by_trait
+from dissensus.evaluation.comparison import compare_results
+from dissensus.evaluation.groups import GroupPerformance, performance_by_trait
 from dissensus.evaluation.metrics import HEADLINE
-from dissensus.evaluation.rationales import Rationales
 from dissensus.figures.models import baseline_gaps, score_bars
-from dissensus.figures.rationales import PASSES, importance_bars
+from dissensus.figures.rationales import PASSES_NOTE, importance_bars
 from dissensus.findings.models import (
     calibration_finding,
     comparison_finding,
     f1_note,
     few_voters_warning,
+    own_view_note,
     training_finding,
     worst_served_finding,
 )
 from dissensus.findings.rationales import CAUTION, IMPORTANCE, push_finding, rationale_finding
+from dissensus.findings.record import Finding
 from dissensus.models.baselines import BASELINES_NOTE
 from dissensus.models.catalog import MODELS
-from dissensus.publish.privacy import PublicTrait, withheld
+from dissensus.publish.privacy import public_view
 from dissensus.publish.report.blocks import (
     Block,
     Chart,
@@ -39,12 +38,9 @@ from dissensus.publish.report.blocks import (
     Table,
     Text,
     decimal,
-    names_any,
     p_column,
 )
 from dissensus.publish.report.inputs import FinishedRun, ReportInputs
-
-DETAILS_WITHHELD = "The details are withheld."
 
 
 def models_section(inputs: ReportInputs) -> Iterator[Block]:
@@ -61,13 +57,17 @@ def models_section(inputs: ReportInputs) -> Iterator[Block]:
         )
     main = inputs.main_run
     runs = [main, *(run for run in inputs.runs if run is not main)]
-    for splitting in dict.fromkeys(run.splitting for run in runs):
-        yield from _comparison([run for run in runs if run.splitting == splitting])
-    yield Text(f"{BASELINES_NOTE} {f1_note(inputs.dataset.scale)}", "note")
+    tests = [(run.view.selection, run.view.ties, run.splitting) for run in runs]
+    for number, test in enumerate(tests):
+        if tests.index(test) == number:
+            alike = [run for run, its in zip(runs, tests, strict=True) if its == test]
+            yield from _comparison(alike)
+            yield from _own_views(inputs, alike)
+    yield Text([BASELINES_NOTE, f1_note(inputs.dataset.scale)], "note")
     yield Text(f"A closer look at {quoted([main.name])}", "heading")
     yield Text(calibration_finding(calibration(main.results.held_out)))
     if inputs.traits and len(main.results.held_out.answers.annotator):
-        yield from _whom_it_serves(main.results, inputs.dataset, inputs.traits)
+        yield from _whom_it_serves(inputs, main)
     for run in runs:
         yield _settings(run)
 
@@ -78,7 +78,7 @@ def _comparison(runs: list[FinishedRun]) -> Iterator[Block]:
     yield Text(comparison_finding(result), "finding")
     for run in runs:
         if few := few_voters_warning(run.card.voters):
-            yield Text(f"{run.name}: {few}")
+            yield Text([f"{run.name}:", few])
     if result.scores[metric].notna().any():
         fits = f" Mean and SD of {count(result.fits, 'fit')}." if result.fits > 1 else ""
         caption = f"{HEADLINE[metric].meaning} Held out: {runs[0].how_split}.{fits}"
@@ -88,35 +88,33 @@ def _comparison(runs: list[FinishedRun]) -> Iterator[Block]:
     yield Table.of(result.scores, "Run", **{key: decimal(m.title) for key, m in HEADLINE.items()})
 
 
-def _whom_it_serves(
-    results: Results, dataset: Dataset, traits: Mapping[str, PublicTrait]
-) -> Iterator[Block]:
-    scores = performance_by_trait(results.held_out, results.baseline, dataset)
-    private = [name for name in traits if _gives_away(scores[name], traits[name])]
-    served = {
-        name: _verdict_alone(of) if name in private else str(worst_served_finding(of))
-        for name, of in scores.items()
-    }
+def _own_views(inputs: ReportInputs, runs: list[FinishedRun]) -> Iterator[Block]:
+    for run in runs:
+        if not run.view.filters_like(inputs.view):
+            yield Text(own_view_note(run.name, public_view(run.view, inputs.whole)), "note")
+
+
+def _whom_it_serves(inputs: ReportInputs, run: FinishedRun) -> Iterator[Block]:
+    """On the run's own view, as on the Models page, whatever the report's."""
+    dataset = run.view.apply(inputs.whole)
+    scores = performance_by_trait(run.results.held_out, run.results.baseline, dataset)
+    served = {name: _worst_served(each, dataset.groups(name)) for name, each in scores.items()}
     yield Table.of(pd.DataFrame({"who": served}), "Trait", who=Column("Whom it serves"))
     yield Text("These tests are corrected for trying every trait.", "note")
-    if private:
+    if private := [name for name, each in served.items() if not inputs.privacy.allows(each)]:
         yield Text(f"The model's errors by {quoted(private, most=20)} aren't given.", "withheld")
 
 
-def _gives_away(scores: groups.GroupPerformance, trait: PublicTrait) -> bool:
-    """The finding gives the error of the worst group and of the other tested ones.
+def _worst_served(scores: GroupPerformance, groups: pd.Series) -> Finding:
+    """It gives the error of every tested group, so the overall error then gives the rest's.
 
-    With the overall error that gives the rest's, so they must be none or enough.
+    If those are few, it is they whom the finding could give away.
     """
-    sizes = scores.groups["annotators"]
-    rest = sizes[(sizes < MIN_GROUP) | (sizes.index == MISSING)].sum()
-    return scores.worst is not None and (scores.worst in trait.hidden or 0 < rest < MIN_GROUP)
-
-
-def _verdict_alone(scores: groups.GroupPerformance) -> str:
-    if scores.p <= LEVEL:
-        return f"The model serves one group worst ({p_value(scores.p)}). {DETAILS_WITHHELD}"
-    return f"No group is clearly served worse. {DETAILS_WITHHELD}"
+    finding, groups = worst_served_finding(scores), groups.reindex(scores.annotators)
+    sizes = groups.value_counts().drop(MISSING, errors="ignore")
+    rest = list(groups.index[~groups.isin(sizes.index[sizes >= MIN_GROUP])])
+    exposed = scores.worst is not None and 0 < len(rest) < MIN_GROUP
+    return replace(finding, rests_on=rest) if exposed else finding
 
 
 def _settings(run: FinishedRun) -> Facts:
@@ -153,38 +151,34 @@ def rationales_section(inputs: ReportInputs) -> Iterator[Block]:
     inputs.require_traits()
     inputs.require_text()
     newest = {
-        run.card.settings.model: (run.name, run.rationales) for run in inputs.runs if run.rationales
+        run.card.settings.model: (run, run.rationales) for run in inputs.runs if run.rationales
     }
     if not newest:
         raise DissensusError(
             "No finished run reads the annotators' traits. Train one on the Rationales page, or "
             "with dissensus train --model aware-hard."
         )
-    methods = {model: result for model, (_, result) in newest.items()}
-    for model, result in methods.items():
+    for model, (run, result) in newest.items():
         yield Text(f"Under {model}", "heading")
         yield Text(rationale_finding(result), "finding")
+        yield from _own_views(inputs, [run])
+        dataset = run.view.apply(inputs.whole)
         for trait in result.passing:
-            yield _push(inputs, model, result, trait)
+            if inputs.privacy.allows(push := push_finding(result, trait, dataset)):
+                yield Text(push)
+            else:
+                notice = f"Under {model}, which way {quoted([trait])} pushes isn't given."
+                yield Text(notice, "withheld")
         yield Table.of(result.traits, "Trait", importance=decimal("Importance"), p=p_column("p"))
     yield Chart(
-        importance_bars(methods),
-        f"{IMPORTANCE} Only a trait marked {PASSES} passes the permutation test; the "
-        "others may rank high by chance.",
+        importance_bars({model: result for model, (_, result) in newest.items()}),
+        f"{IMPORTANCE} {PASSES_NOTE}",
     )
     yield Text(CAUTION, "note")
     yield Facts(
         {
-            model: f"the run {quoted([name])}, on the held-out labels of "
+            model: f"the run {quoted([run.name])}, on the held-out labels of "
             f"{count(len(result.fits), 'fit')}"
-            for model, (name, result) in newest.items()
+            for model, (run, result) in newest.items()
         }
     )
-
-
-def _push(inputs: ReportInputs, model: str, result: Rationales, trait: str) -> Text:
-    values = result.by_value(inputs.dataset, trait)
-    sentence = push_finding(values, trait, inputs.dataset)
-    if names_any(sentence, withheld(values["annotators"], inputs.traits[trait].hidden)):
-        return Text(f"Under {model}, which way {quoted([trait])} pushes isn't given.", "withheld")
-    return Text(sentence)

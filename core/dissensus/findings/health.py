@@ -1,0 +1,140 @@
+"""Findings on what a dataset holds, and whether that is enough for each analysis."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from dissensus.agreement.health import ENOUGH_LABELS_AN_ITEM, DataCounts, count_data
+from dissensus.agreement.kappa import Rules
+from dissensus.agreement.significance import MIN_GROUP
+from dissensus.data.dataset import Dataset
+from dissensus.findings.record import Finding
+
+YES, PARTLY, NO = "yes", "partly", "no"
+ENOUGH_SHARED_ITEMS = 5
+ENOUGH_TEXTS, FEWEST_TEXTS = 500, 13
+ENOUGH_LABELS_TO_LEARN = 30
+
+
+@dataclass(frozen=True)
+class Health(DataCounts):
+    """The make-up of a dataset, and what it can support.
+
+    Attributes:
+        per_item, per_annotator: how many labels each has.
+        overlap: the share of pairs of annotators who have an item in common.
+        typical_shared: how many items such a pair typically has in common.
+        traits: each trait's `coverage`, `groups`, and `testable_groups`.
+        with_kappa: how many annotators have a kappa.
+        analyses: for each analysis, whether it is `supported` (yes, partly or no) and `why`.
+        findings: each analysis's `why` as a record.
+    """
+
+    analyses: pd.DataFrame
+    findings: dict[str, Finding]
+
+
+def check_health(dataset: Dataset) -> Health:
+    """Count labels, overlap and trait coverage, and judge each analysis by them.
+
+    Args:
+        dataset: any dataset, even one with only aggregated labels.
+
+    Example:
+        >>> check_health(demo).analyses.at["Overall agreement", "supported"]
+        'yes'
+    """
+    counts = count_data(dataset)
+    findings = {
+        "Overall agreement": _overall(counts.per_item),
+        "Each annotator's agreement": _individual(counts.with_kappa, len(counts.per_annotator)),
+        "Differences between groups": _groups(counts.traits),
+        "Clusters": _clusters(counts),
+        "Models": _models(dataset, counts.per_annotator),
+    }
+    rows = [(finding.figures["supported"], str(finding)) for finding in findings.values()]
+    analyses = pd.DataFrame(rows, pd.Index(findings, name="analysis"), ["supported", "why"])
+    return Health(**vars(counts), analyses=analyses, findings=findings)
+
+
+def size_finding(name: str, dataset: Dataset) -> Finding:
+    """A stored dataset's size and scale."""
+    figures = {"name": name, "size": dataset.describe(), "scale": dataset.scale.describe()}
+    return Finding("size", '"{name}" holds {size}. Its scale is {scale}.', figures=figures)
+
+
+def abstentions_finding(dataset: Dataset) -> Finding | None:
+    """How many answers aren't votes, if any."""
+    wording = "Besides these, {times:count abstention}: counted, but not votes."
+    times = len(dataset.abstentions)
+    return Finding("abstentions", wording, figures={"times": times}) if times else None
+
+
+def _support(supported: str, wording: str, **figures: float) -> Finding:
+    return Finding("health", wording, figures={"supported": supported, **figures})
+
+
+def _overall(per_item: pd.Series) -> Finding:
+    if not (twice := int((per_item > 1).sum())):
+        return _support(NO, "Agreement needs overlap, and no item has more than one label.")
+    if twice < 30:
+        wording = "Alpha is rough with only {twice:count item} labelled twice or more."
+        return _support(PARTLY, wording, twice=twice)
+    wording = "{twice:,} of {of:count item} have two labels or more."
+    return _support(YES, wording, twice=twice, of=len(per_item))
+
+
+def _individual(with_kappa: int, annotators: int) -> Finding:
+    need = f"the {Rules.min_items} varied items with a majority that a kappa needs."
+    if not with_kappa:
+        return _support(NO, "No annotator has " + need)
+    supported = YES if with_kappa / annotators >= 0.8 else PARTLY
+    wording = "{with_kappa:,} of {of:count annotator} have " + need
+    return _support(supported, wording, with_kappa=with_kappa, of=annotators)
+
+
+def _groups(traits: pd.DataFrame) -> Finding:
+    if traits.empty:
+        return _support(NO, "There are no traits. Add an annotator file to compare groups.")
+    need = f"two groups of at least {MIN_GROUP} annotators with a kappa."
+    if not (testable := int((traits["testable_groups"] > 1).sum())):
+        wording = f"No trait has {need} Groups can be shown, but their kappas can't be tested."
+        return _support(NO, wording)
+    wording = "{testable:,} of {of:count trait} have " + need
+    return _support(YES, wording, testable=testable, of=len(traits))
+
+
+def _clusters(counts: DataCounts) -> Finding:
+    overlap, shared, labels = counts.overlap, counts.typical_shared, counts.per_item.median()
+    if len(counts.per_annotator) < 3 or not overlap:
+        return _support(NO, "Clustering needs three annotators or more, with items in common.")
+    figures = {"overlap": overlap, "shared": shared, "labels": labels}
+    wording = "Under 1%" if overlap < 0.01 else "{overlap:.0%}"
+    wording += " of pairs of annotators have items in common, typically {shared:g}"
+    if overlap >= 0.5 and shared >= ENOUGH_SHARED_ITEMS and labels >= ENOUGH_LABELS_AN_ITEM:
+        return _support(YES, wording + ".", **figures)
+    if overlap < 0.05 and shared < 2:
+        return _support(NO, f"Only {wording}: too little to compare people by.", **figures)
+    wording += (
+        ", and a typical item has {labels:g} labels. That can show who is strict or lenient, but "
+        "may miss camps that differ by topic."
+    )
+    return _support(PARTLY, wording, **figures)
+
+
+def _models(dataset: Dataset, per_annotator: pd.Series) -> Finding:
+    texts = dataset.items["text"].nunique() if dataset.has_text else 0
+    if texts < FEWEST_TEXTS:
+        has = "{texts}" if texts else "none"
+        wording = f"Models need at least {FEWEST_TEXTS} texts, and this has {has}."
+        return _support(NO, wording, texts=texts)
+    if per_annotator.empty:
+        wording = "With only aggregated labels it can test a model, or train the baseline."
+        return _support(PARTLY, wording)
+    learnable, of = int((per_annotator >= ENOUGH_LABELS_TO_LEARN).sum()), len(per_annotator)
+    wording = (
+        "{texts:count different text}; {learnable:,} of {of:,} annotators gave the "
+        f"{ENOUGH_LABELS_TO_LEARN} labels or so that it takes to learn a person's view."
+    )
+    supported = YES if texts >= ENOUGH_TEXTS and learnable >= of / 2 else PARTLY
+    return _support(supported, wording, texts=texts, learnable=learnable, of=of)
