@@ -310,7 +310,7 @@ def test_whom_a_run_serves_is_the_commands_verdict_whatever_the_view(
     workspace.runs.start("own", own, settings).wait()
     workspace.runs.start("newer", "study", settings).wait()
     # Each annotator's error is set so that "t0" stands out, but only before the correction.
-    errors = pd.Series(np.resize([0.1, 0.2, 0.3], 20), people) + 0.09 * (traits["t0"] == "a")
+    errors = pd.Series(np.resize([0.1, 0.2, 0.3], 20), people) + 0.03 * (traits["t0"] == "a")
     scores = performance.annotator_scores
     monkeypatch.setattr(performance, "annotator_scores", lambda *a: scores(*a).assign(error=errors))
     results, pool = workspace.runs.get("own").results(), workspace.open(own)
