@@ -5,11 +5,12 @@ from typing import ParamSpec, TypeVar
 
 import streamlit as st
 
-from dissensus.agreement import annotators, health, kappa
+from dissensus.agreement import annotators, kappa
 from dissensus.clustering.clusters import SavedClustering
 from dissensus.data.dataset import Dataset
 from dissensus.data.view import View
 from dissensus.evaluation.comparison import Comparison, Results
+from dissensus.findings import health
 from dissensus.workspace.clusterings import ClusterJob
 from dissensus.workspace.queue import Queue
 from dissensus.workspace.run import Run, compare_runs

@@ -6,12 +6,12 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from dissensus.agreement.health import check_health
 from dissensus.cli.options import Json, split_list, split_pairs
 from dissensus.cli.output import print_json, print_table, records, say, warn
 from dissensus.data.errors import DissensusError
 from dissensus.data.files import writing
 from dissensus.data.wording import listing, quoted
+from dissensus.findings.health import check_health
 from dissensus.importing.assemble import Imported
 from dissensus.importing.hub import CORPORA
 from dissensus.importing.layouts import LAYOUTS
