@@ -8,14 +8,7 @@ from dissensus.agreement.items import dividing_items, most_erased, overruled_gro
 from dissensus.data.dataset import Dataset
 from dissensus.figures.agreement import rate_dots
 from dissensus.figures.bars import share_bars
-from dissensus.findings.groups import (
-    assignment_warning,
-    cohesion_finding,
-    coverage_finding,
-    divide_finding,
-    overview_findings,
-    rates_finding,
-)
+from dissensus.findings import groups as findings
 from dissensus.findings.record import paragraph
 from pages.agreement.analysis import Analysis
 from pages.widgets import cached, text
@@ -48,7 +41,7 @@ def show_traits(analysis: Analysis) -> None:
     if traits.empty:
         text.inform("This needs annotator traits. Import the dataset with an annotator file.")
         return
-    text.finding(paragraph(*overview_findings(traits)))
+    text.finding(paragraph(*findings.overview_findings(traits)))
     table(traits, "all-traits", COLUMNS)
     text.note(
         "Each p is corrected for all the tests here (Benjamini–Hochberg). A dash means that the "
@@ -64,8 +57,8 @@ def show_rates(analysis: Analysis) -> None:
     if (groups := analysis.groups_or_advice()) is None:
         return
     split, scale = analysis.split, analysis.dataset.scale
-    text.finding(rates_finding(split, scale))
-    if warning := assignment_warning(split):
+    text.finding(findings.rates_finding(split, scale))
+    if warning := findings.assignment_warning(split):
         text.warn(warning)
     if split.rates.groups["difference"].notna().any():
         chart(rate_dots(split.rates, scale, groups), "label-rates")
@@ -85,7 +78,7 @@ def show_rates(analysis: Analysis) -> None:
                 analysis.crossed_with,
                 min_group=analysis.min_group,
             )
-            text.say(cohesion_finding(result, split.kappas.trait))
+            text.say(findings.cohesion_finding(result, split.kappas.trait))
             if len(result):
                 table(result, "cohesion")
                 text.note(
@@ -100,7 +93,7 @@ def show_coverage(analysis: Analysis) -> None:
     if (groups := analysis.groups_or_advice()) is None:
         return
     result = coverage(analysis.dataset, groups)
-    text.finding(coverage_finding(result, str(groups.name)))
+    text.finding(findings.coverage_finding(result, str(groups.name)))
     chart(share_bars(result[["annotators", "labels"]]), "share-of-labels")
     titles = {
         "share_of_labels": "Share of labels",
@@ -134,7 +127,7 @@ def show_erased(analysis: Analysis) -> None:
         divide = _dividing(
             analysis.dataset, members, list(groups.index[groups == second]), chance=chance
         )
-    text.finding(divide_finding(divide, str(groups.name), first, second))
+    text.finding(findings.divide_finding(divide, str(groups.name), first, second))
     if len(divide.items):
         table(divide.items, "erased", height=420)
 

@@ -24,18 +24,7 @@ from dissensus.data.errors import DissensusError
 from dissensus.data.wording import quoted
 from dissensus.figures.bars import interval_dots
 from dissensus.figures.bias import MOST_DOTS, stereotype_map, term_rate_dots
-from dissensus.findings.bias import (
-    A_POINT,
-    AN_SD,
-    NO_CAUSE,
-    caution,
-    contrast_findings,
-    disagreement_finding,
-    effect_findings,
-    effect_rows,
-    error_findings,
-    swap_finding,
-)
+from dissensus.findings import bias as findings
 from dissensus.findings.record import paragraph
 from dissensus.importing.side_tables import read_ratings
 from dissensus.importing.source import Source
@@ -96,9 +85,9 @@ class Sections:
         for column, (name, title) in zip(st.columns(2, gap="large"), SHARES.items(), strict=True):
             with column:
                 _rate_chart(getattr(rates, name), title, name)
-        text.note(f"Orange is clearly above the other posts. {NO_CAUSE}")
-        contrasts = contrast_findings(disagreement_contrasts(rates), rates.dataset.ties)
-        text.say(paragraph(disagreement_finding(rates), *contrasts))
+        text.note(f"Orange is clearly above the other posts. {findings.NO_CAUSE}")
+        contrasts = findings.contrast_findings(disagreement_contrasts(rates), rates.dataset.ties)
+        text.say(paragraph(findings.disagreement_finding(rates), *contrasts))
         ends = {"": "", "_low": ", from", "_high": ", to"}
         columns = {
             n + e: percent(t + words) for n, t in SHARES.items() for e, words in ends.items()
@@ -113,7 +102,7 @@ class Sections:
     def stereotypes(self) -> None:
         """The map, and Study 2."""
         scores = self._scores()
-        text.warn(caution(state.workspace().text_vectors(self.dataset).encoder))
+        text.warn(findings.caution(state.workspace().text_vectors(self.dataset).encoder))
         listed = term_table(self.rates, scores=scores)
         shade = "label_rate" if self.rates.dataset.scale.positive else "disagreement"
         shown = listed[listed["items"] >= min(FEWEST_POSTS, listed["items"].max())]
@@ -121,7 +110,7 @@ class Sections:
         text.note(
             f"The {min(len(shown), MOST_DOTS)} most frequent terms. Hover over an unnamed dot."
         )
-        _effects(studies.label_study(self.rates, scores), AN_SD, "study-2")
+        _effects(studies.label_study(self.rates, scores), findings.AN_SD, "study-2")
         with st.expander("Every term's scores"):
             table(scores, "stereotypes")
 
@@ -130,7 +119,7 @@ class Sections:
         if not (run := self._run()):
             return
         errors = _errors(run, self.wanted, self.positive)
-        text.say(paragraph(*error_findings(errors)))
+        text.say(paragraph(*findings.error_findings(errors)))
         if run.spec.splitting.method != "k-fold":
             text.note("Only held-out posts count. A run tested by k-fold has all of them.")
         left, right = st.columns(2, gap="large")
@@ -138,7 +127,7 @@ class Sections:
             _rate_chart(errors.false_positives, "False positive rate", "false-positives")
         with right:
             _rate_chart(errors.false_negatives, "False negative rate", "false-negatives")
-        _effects(studies.error_study(errors, self._scores()), AN_SD, "study-3")
+        _effects(studies.error_study(errors, self._scores()), findings.AN_SD, "study-3")
         with st.expander("Every term's errors"):
             table(term_table(self.rates, errors).filter(like="false"), "term-errors")
 
@@ -147,7 +136,7 @@ class Sections:
         if not (run := self._run()):
             return
         swaps = _swaps(run, list(self.rates.counts.index), self.positive)
-        text.say(swap_finding(swaps))
+        text.say(findings.swap_finding(swaps))
         title = "Change in the expected share of positive labels"
         chart(interval_dots(swaps.terms, "shift", title, line_at=0, shown_as=".1%"), "swaps")
         text.note(
@@ -171,7 +160,7 @@ class Sections:
             if dataset.ratings is None:
                 text.inform(f"This needs each annotator's own ratings of social groups. {help}")
                 return
-            _effects(_annotator_study(dataset), A_POINT, "study-1")
+            _effects(_annotator_study(dataset), findings.A_POINT, "study-1")
             text.note("Each model has random intercepts for annotator and for group.")
 
     def _run(self) -> Run | None:
@@ -194,10 +183,10 @@ def _rate_chart(rates: pd.DataFrame, title: str, name: str) -> None:
 
 
 def _effects(effects: list[Effect], step: str, name: str) -> None:
-    sentences = effect_findings(effects, step)
+    sentences = findings.effect_findings(effects, step)
     st.markdown("\n".join(f"- {text.literal(sentence)}" for sentence in sentences))
     with st.expander("Coefficients"):
-        table(pd.DataFrame(effect_rows(effects)), name)
+        table(pd.DataFrame(findings.effect_rows(effects)), name)
 
 
 @cached.cached("Asking the encoder")

@@ -8,13 +8,7 @@ from dissensus.evaluation.comparison import Comparison, best_of, compare_results
 from dissensus.evaluation.metrics import HEADLINE
 from dissensus.evaluation.other_data import suggested_labels
 from dissensus.figures.models import baseline_gaps, score_bars
-from dissensus.findings.models import (
-    comparison_finding,
-    f1_note,
-    flag_everything_finding,
-    held_out_finding,
-    shared_ids_note,
-)
+from dissensus.findings import models as findings
 from dissensus.findings.record import paragraph
 from dissensus.models.baselines import BASELINES_NOTE
 from dissensus.workspace.run import Run
@@ -41,9 +35,9 @@ def show(comparison: Comparison, held_out: str, name: str = "scores") -> None:
         label_visibility="collapsed",
         key=f"{name}:metric",
     )
-    text.note(paragraph(HEADLINE[metric].meaning, held_out_finding(comparison, held_out)))
+    text.note(paragraph(HEADLINE[metric].meaning, findings.held_out_finding(comparison, held_out)))
     if metric != defined[0]:
-        text.say(comparison_finding(comparison, metric))
+        text.say(findings.comparison_finding(comparison, metric))
     bars, gaps = st.columns(2, gap="large")
     with bars:
         chart(score_bars(comparison, metric), name)
@@ -57,8 +51,8 @@ def show(comparison: Comparison, held_out: str, name: str = "scores") -> None:
         scores = scores.join(comparison.sd[list(titles)], suffixes=("", "_sd"))
     wide = {"run": st.column_config.TextColumn("Run", width=260)}
     table(scores, name, columns | wide, column_order=["run", *columns])
-    floor = flag_everything_finding(comparison)
-    text.note(paragraph(BASELINES_NOTE, f1_note(comparison.scale), floor))
+    floor = findings.flag_everything_finding(comparison)
+    text.note(paragraph(BASELINES_NOTE, findings.f1_note(comparison.scale), floor))
     with st.expander("Every difference, with its interval"):
         table(comparison.differences, f"{name}-differences")
 
@@ -93,14 +87,14 @@ def show_on_other_data(run: Run) -> None:
             )
             for theirs, guess in suggested_labels(dataset.scale, card.scale).items()
         }
-    note = shared_ids_note(dataset, card)
+    note = findings.shared_ids_note(dataset, card)
     new = bool(note) and st.checkbox("Its annotators are other people", help=note)
     asked = run.name, dataset.fingerprint, labels, new
     if st.button("Test", type="primary", disabled=None in labels.values()):
         st.session_state["tested"] = asked
     if st.session_state.get("tested") == asked:
         result = _tested(run, dataset, {k: str(label) for k, label in labels.items()}, new)
-        text.say(comparison_finding(result))
+        text.say(findings.comparison_finding(result))
         show(result, f'the posts of "{name}" that it was not trained on', "other")
 
 

@@ -14,22 +14,10 @@ from dissensus.evaluation.groups import (
     mistakes,
     performance_by_trait,
 )
+from dissensus.figures import models as figures
 from dissensus.figures.bars import interval_dots
-from dissensus.figures.models import (
-    correlation_grid,
-    loss_curves,
-    outcome_violins,
-    reliability_curve,
-)
 from dissensus.figures.style import group_colours
-from dissensus.findings.models import (
-    annotator_finding,
-    calibration_finding,
-    difference_finding,
-    training_finding,
-    uncertainty_finding,
-    worst_served_finding,
-)
+from dissensus.findings import models as findings
 from dissensus.models.baselines import MAJORITY
 from dissensus.workspace.home import folder_name
 from dissensus.workspace.run import Run
@@ -51,14 +39,14 @@ def served(run: Run) -> None:
         return
     if trait := state.choose_trait("Groups by", dataset):
         groups = _performance(run, dataset)[trait]
-        text.say(worst_served_finding(groups))
+        text.say(findings.worst_served_finding(groups))
         shown = groups.groups.nlargest(MOST_GROUPS, "annotators").sort_index()
         colours = list(map(group_colours(shown.index).__getitem__, shown.index))
         title = "An annotator's error, with a 95% interval"
         chart(interval_dots(shown, "error", title, colours=colours), "groups")
         table(groups.groups, "group-scores")
     people = annotator_scores(held_out, results.baseline)
-    text.say(f"{annotator_finding(people)} Pick a row to read what it got wrong.")
+    text.say(f"{findings.annotator_finding(people)} Pick a row to read what it got wrong.")
     left, right = st.columns(2, gap="medium")
     with left:
         annotator = pick_row(people, "annotator-scores", height=320)
@@ -75,10 +63,10 @@ def _performance(run: Run, dataset: Dataset) -> dict[str, GroupPerformance]:
 def calibrated(run: Run) -> None:
     """Whether its probabilities can be taken at their word."""
     result = calibration(cached.results(run).held_out)
-    text.say(calibration_finding(result))
+    text.say(findings.calibration_finding(result))
     left, right = st.columns(2, gap="large")
     with left:
-        chart(reliability_curve(result), "calibration")
+        chart(figures.reliability_curve(result), "calibration")
     with right:
         shares = {name: percent(name.title()) for name in result.bins if name != "labels"}
         table(result.bins, "calibration", shares)
@@ -87,13 +75,15 @@ def calibrated(run: Run) -> None:
 def uncertain(run: Run) -> None:
     """Its uncertainty beside the usual measures."""
     result = _uncertainties(run)
-    text.say(uncertainty_finding(result, run.spec.settings, run.spec.splitting.fits_a_repeat))
+    text.say(
+        findings.uncertainty_finding(result, run.spec.settings, run.spec.splitting.fits_a_repeat)
+    )
     left, right = st.columns([2, 3], gap="large")
     with left:
         title = "Correlation with real disagreement"
         chart(interval_dots(result.measures, "r", title, line_at=0), "measures")
     with right:
-        chart(correlation_grid(result), "correlations")
+        chart(figures.correlation_grid(result), "correlations")
     where = "every layer" if run.spec.settings.fine_tune else "the encoder's output only"
     text.note(
         "Expected variance is from the voters' probabilities, and predicted variance from their "
@@ -101,7 +91,7 @@ def uncertain(run: Run) -> None:
         "regressor learns disagreement directly. Only the first repeat is used."
     )
     measure = st.selectbox("By outcome", list(result.items.drop(columns="outcome")), width=280)
-    chart(outcome_violins(result, measure), "violins")
+    chart(figures.outcome_violins(result, measure), "violins")
     with st.expander("Every post's uncertainty"):
         texts = cached.results(run).held_out.dataset.items[["text"]]
         table(result.items.join(texts), "uncertainty")
@@ -114,7 +104,7 @@ def differences(run: Run, alike: list[Run]) -> None:
     results = cached.results(run)
     theirs = cached.results(others[name]).held_out if name in others else results.baseline
     items = differing_items(results.held_out, theirs)
-    text.say(difference_finding(items, len(theirs.dataset.items), run.name, name))
+    text.say(findings.difference_finding(items, len(theirs.dataset.items), run.name, name))
     if len(items):
         sides = {"first": "This run", "second": "The other", "majority": "Actual majority"}
         table(items, "differing-items", {k: st.column_config.Column(t) for k, t in sides.items()})
@@ -123,9 +113,12 @@ def differences(run: Run, alike: list[Run]) -> None:
 def about(run: Run) -> None:
     """Its card, its loss curves, and what can be done with it."""
     card, workspace = run.card(), state.workspace()
-    text.say(f"{training_finding(card)} Started on {run.spec.created[:10]}.")
+    text.say(f"{findings.training_finding(card)} Started on {run.spec.created[:10]}.")
     if network := card.network:
-        chart(loss_curves([member.curve for member in network.tuned] or [network.curve]), "loss")
+        chart(
+            figures.loss_curves([member.curve for member in network.tuned] or [network.curve]),
+            "loss",
+        )
         text.note("It keeps the epoch with the least validation loss.")
     with st.container(horizontal=True, vertical_alignment="center"):
         st.download_button(

@@ -11,13 +11,7 @@ from dissensus.evaluation import recruiting
 from dissensus.evaluation.rationales import Rationales, side_by_side
 from dissensus.evaluation.splits import Splitting
 from dissensus.figures.rationales import PASSES, PASSES_NOTE, importance_bars, push_bars, task_grid
-from dissensus.findings.rationales import (
-    IMPORTANCE,
-    chance_warning,
-    kept_finding,
-    push_finding,
-    recruiting_finding,
-)
+from dissensus.findings import rationales as findings
 from dissensus.models.catalog import MODELS
 from dissensus.workspace.run import Run
 from pages.widgets import cached, highlights, text, training, view
@@ -32,7 +26,7 @@ def ranking(runs: dict[str, Run]) -> None:
     """Every method's ranking."""
     methods = {model: rationales_of(run) for model, run in runs.items()}
     chart(importance_bars(methods), "importance")
-    text.note(f"{IMPORTANCE} With several seeds, lines span them. {PASSES_NOTE}")
+    text.note(f"{findings.IMPORTANCE} With several seeds, lines span them. {PASSES_NOTE}")
     p = next(iter(methods.values())).traits["p"]
     table(side_by_side(methods).assign(p=p), "importance")
 
@@ -41,8 +35,8 @@ def by_value(result: Rationales, dataset: Dataset) -> None:
     """Which way each value of a trait pushes, and on which posts."""
     trait = st.selectbox("Trait", result.traits.index, width=320)
     values = result.by_value(dataset, trait)
-    text.say(push_finding(result, trait, dataset))
-    if warning := chance_warning(result, trait):
+    text.say(findings.push_finding(result, trait, dataset))
+    if warning := findings.chance_warning(result, trait):
         text.warn(warning)
     left, right = st.columns(2, gap="large")
     unit = "points" if dataset.scale.kind == "ordinal" else "probability"
@@ -76,7 +70,7 @@ def one_label(result: Rationales) -> None:
     text.post(posts.at[item, "text"], posts.loc[item].get("context"))
     traits = result.of_label(item, annotator)
     kept = traits[traits["kept"]]
-    text.say(kept_finding(list(kept.index), item, annotator))
+    text.say(findings.kept_finding(list(kept.index), item, annotator))
     if len(kept):
         names = [f"{trait}: {value}" for trait, value in kept["value"].fillna("missing").items()]
         title = f"Push toward their own label, {quoted([said[annotator]])}"
@@ -102,7 +96,7 @@ def recruit(result: Rationales, dataset: Dataset) -> None:
         text.inform(f"{reason}Pick some to go by.")
         return
     groups = recruiting.recruiting_needs(dataset, traits)
-    text.say(recruiting_finding(groups))
+    text.say(findings.recruiting_finding(groups))
     left, right = st.columns(2, gap="large")
     with left:
         table(groups, "recruiting", {"share": percent("Share of labels")})

@@ -9,14 +9,8 @@ from dissensus.agreement.items import describe_votes
 from dissensus.data.dataset import Dataset
 from dissensus.data.errors import DissensusError
 from dissensus.figures.bars import label_bars
+from dissensus.findings import review as findings
 from dissensus.findings.record import Sentence, paragraph
-from dissensus.findings.review import (
-    majority_note,
-    post_findings,
-    sides_findings,
-    similar_finding,
-    votes_finding,
-)
 from dissensus.review.explanations import SimilarPosts
 from dissensus.review.jury import group_shares
 from dissensus.review.queue import SIGNALS
@@ -64,7 +58,7 @@ def show(queue: Queue, post: int, beside: DeltaGenerator, below: DeltaGenerator 
 
 def _prediction(queue: Queue, post: int) -> None:
     row = queue.posts.loc[post]
-    majority, harm = post_findings(row)
+    majority, harm = findings.post_findings(row)
     text.say(majority)
     st.markdown(str(harm), help=HARM)
     badges = st.container(horizontal=True)
@@ -82,7 +76,7 @@ def _sides(queue: Queue, post: int, run: Run, dataset: Dataset, item: str | None
         run, dataset, trait, row["text"], row["context"], item, pool, queue.spec.flagged
     )
     chart(figure, "sides")
-    text.note(f"{sentences} {majority_note(voters, dataset.scale)}")
+    text.note(f"{sentences} {findings.majority_note(voters, dataset.scale)}")
 
 
 @cached.cached("Asking the model", most=POSTS_REMEMBERED)
@@ -108,12 +102,12 @@ def _split(
     else:
         posts = pd.DataFrame({"text": [post], "context": [context]}, dtype="str")
         sides = group_shares(run.model_for(item), posts, dataset.groups(trait) if trait else None)
-        sentences += sides_findings(sides, card.scale, flagged)
+        sentences += findings.sides_findings(sides, card.scale, flagged)
         if len(sides) > MOST_SIDES:
             sentences.append(f"The chart has the first {MOST_SIDES} of {len(sides):,}.")
         shares = pd.concat([shares, sides.head(MOST_SIDES)])
     if item and (actual := describe_votes(_votes(dataset).loc[[item]])[item]):
-        sentences.append(votes_finding(item, actual))
+        sentences.append(findings.votes_finding(item, actual))
     return label_bars(shares, card.scale), paragraph(*sentences)
 
 
@@ -122,7 +116,7 @@ def _similar(posts: pd.DataFrame) -> None:
     for column, (_, post) in zip(st.columns(3, border=True), posts.iterrows(), strict=False):
         with column:
             text.post(post["text"])
-            text.note(similar_finding(post))
+            text.note(findings.similar_finding(post))
 
 
 _card = cached.cached("Opening the run")(Run.card)

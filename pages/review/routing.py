@@ -5,14 +5,8 @@ import shlex
 import streamlit as st
 
 from dissensus.figures.models import routing_curves
+from dissensus.findings import review as findings
 from dissensus.findings.record import paragraph
-from dissensus.findings.review import (
-    error_note,
-    misses_finding,
-    policy_findings,
-    routing_finding,
-    violation_note,
-)
 from dissensus.review.policy import Policy
 from dissensus.review.routing import Budget, Routing
 from dissensus.workspace.run import Run
@@ -34,9 +28,9 @@ def show(runs: list[Run], reviewer: Reviewer) -> None:
         budget = st.slider("Review budget", 1, 100, 20, format="%d%% of the posts", width=420) / 100
     with text.errors_as_messages():
         routing, at = _routed(run, budget)
-        text.finding(routing_finding(routing, at))
+        text.finding(findings.routing_finding(routing, at))
         chart(routing_curves(routing.curves(), budget), "routing")
-        text.note(error_note(run.held_out().dataset))
+        text.note(findings.error_note(run.held_out().dataset))
         download(lambda: routing.curves().reset_index(), "routing")
 
     st.subheader("A policy", anchor=False)
@@ -74,10 +68,10 @@ def _choose_policy(run: Run) -> Policy | None:
 def _consequences(run: Run, policy: Policy, reviewer: Reviewer) -> None:
     held_out = run.held_out()
     tried = policy.tried_on(held_out)
-    text.finding(paragraph(*policy_findings(tried)))
+    text.finding(paragraph(*findings.policy_findings(tried)))
     table(tried.counts.rename(columns=str), "policy")
-    violation = violation_note(held_out.dataset, policy.flagged)
-    text.note(paragraph(violation, misses_finding(held_out, policy.flagged), OPTIMISM))
+    violation = findings.violation_note(held_out.dataset, policy.flagged)
+    text.note(paragraph(violation, findings.misses_finding(held_out, policy.flagged), OPTIMISM))
     mistakes = {
         "Wrongful removals": tried.wrongful_removals,
         "Missed violations": tried.missed_violations,

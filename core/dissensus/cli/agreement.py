@@ -16,12 +16,7 @@ from dissensus.agreement.significance import MIN_GROUP
 from dissensus.cli.options import DatasetName, Exclude, Json, Task, TieRule, Version, Where, view_of
 from dissensus.cli.output import print_json, print_table, records, say, warn
 from dissensus.data.errors import DissensusError
-from dissensus.findings.agreement import (
-    alpha_finding,
-    changes_finding,
-    diagnoses_finding,
-    majority_finding,
-)
+from dissensus.findings import agreement as findings
 from dissensus.findings.groups import anova_finding, assignment_warning, gap_finding, rates_finding
 from dissensus.findings.release import QUESTION, judge_release
 from dissensus.workspace.workspace import Workspace
@@ -84,16 +79,16 @@ def agreement(
         return
     say(f"{dataset.describe()}.")
     if selection.exclude:
-        say(changes_finding(changes))
+        say(findings.changes_finding(changes))
     say(f"\n{QUESTION} {release.answer}")
     for heading, sentences in (
         ("Left out", release.left_out),
         ("This data can't tell", release.cannot_tell),
     ):
         say("\n  ".join([f"{heading}:", *sentences]))
-    say(f"\n{alpha_finding(result.alpha)}\n{majority_finding(result)}")
+    say(f"\n{findings.alpha_finding(result.alpha)}\n{findings.majority_finding(result)}")
     if len(result.kappa):
-        say(diagnoses_finding(annotators))
+        say(findings.diagnoses_finding(annotators))
         least = annotators.loc[result.least_represented]
         print_table(least[["kappa", "raw_agreement", "items", "reading"]])
     if split:

@@ -11,31 +11,10 @@ from dissensus.bias import lexicon, studies
 from dissensus.bias.studies import Effect, stereotype_scores
 from dissensus.bias.swap import swap_test
 from dissensus.bias.terms import disagreement_contrasts, measure_terms, term_errors, term_table
-from dissensus.cli.options import (
-    DatasetName,
-    Exclude,
-    Json,
-    Task,
-    TieRule,
-    Version,
-    Where,
-    split_list,
-    view_of,
-)
+from dissensus.cli import options
 from dissensus.cli.output import print_json, print_table, records, say, warn
 from dissensus.data.errors import DissensusError
-from dissensus.findings.bias import (
-    A_POINT,
-    AN_SD,
-    NO_CAUSE,
-    caution,
-    contrast_findings,
-    effect_findings,
-    effect_rows,
-    error_findings,
-    swap_finding,
-    terms_finding,
-)
+from dissensus.findings import bias as findings
 from dissensus.findings.models import own_view_note
 from dissensus.findings.record import Sentence
 from dissensus.importing.side_tables import read_ratings
@@ -45,7 +24,7 @@ RATES = ["label_rate", "disagreement", "false_positive_rate", "false_negative_ra
 
 
 def bias(
-    dataset: DatasetName,
+    dataset: options.DatasetName,
     run: Annotated[str | None, Option(help="Add its errors by term, and the swap test.")] = None,
     terms: Annotated[
         str | None, Option(metavar="FILE", help="Instead of the built-in ones.")
@@ -57,21 +36,24 @@ def bias(
         str | None, Option(metavar="FILE", help="Annotators' ratings of groups.")
     ] = None,
     positive: Annotated[str | None, Option(metavar="LABEL,…", help="For a wider scale.")] = None,
-    where: Where = None,
-    exclude: Exclude = None,
-    ties: TieRule = "drop",
-    task: Task = None,
-    version: Version = None,
-    json: Json = False,
+    where: options.Where = None,
+    exclude: options.Exclude = None,
+    ties: options.TieRule = "drop",
+    task: options.Task = None,
+    version: options.Version = None,
+    json: options.Json = False,
 ) -> None:
     """See how posts that mention social groups are labelled, and how a run predicts them."""
     workspace = Workspace()
     model = workspace.runs.get(run) if run else None
     own_task = model.spec.task if model and model.spec.dataset == dataset else None
-    view = view_of(dataset, task or own_task, version, where, exclude, ties)
+    view = options.view_of(dataset, task or own_task, version, where, exclude, ties)
     stored = workspace.datasets.load(dataset, view.task, version)
     data = view.apply(stored)
-    wanted, high = lexicon.read_terms(terms) if terms else lexicon.TERMS, split_list(positive)
+    wanted, high = (
+        lexicon.read_terms(terms) if terms else lexicon.TERMS,
+        options.split_list(positive),
+    )
     poles = lexicon.read_dictionaries(dictionaries) if dictionaries else lexicon.DICTIONARIES
     rates = measure_terms(data, wanted, high)
     rated = rates.dataset.replace(ratings=read_ratings(ratings)) if ratings else rates.dataset
@@ -87,12 +69,15 @@ def bias(
         results = model.results() if own else model.results_on(data)
 
     contrasts = disagreement_contrasts(rates)
-    sentences: list[Sentence] = [terms_finding(rates), *contrast_findings(contrasts, data.ties)]
+    sentences: list[Sentence] = [
+        findings.terms_finding(rates),
+        *findings.contrast_findings(contrasts, data.ties),
+    ]
     document: dict[str, Any] = {"contrasts": records(contrasts), "effects": [], "swaps": []}
 
     def add(study: int, effects: list[Effect], step: str) -> None:
-        document["effects"] += [{"study": study, **row} for row in effect_rows(effects)]
-        sentences.extend(effect_findings(effects, step))
+        document["effects"] += [{"study": study, **row} for row in findings.effect_rows(effects)]
+        sentences.extend(findings.effect_findings(effects, step))
 
     @contextmanager
     def or_why_not() -> Iterator[None]:
@@ -106,23 +91,23 @@ def bias(
         with or_why_not():
             embed = workspace.text_vectors(data)
             scores = stereotype_scores(list(rates.counts.index), embed, poles)
-            add(2, studies.label_study(rates, scores), AN_SD)
-            sentences.append(caution(embed.encoder))
+            add(2, studies.label_study(rates, scores), findings.AN_SD)
+            sentences.append(findings.caution(embed.encoder))
     if model and results:
         with or_why_not():
             errors = term_errors(results.model, wanted, high)
-            sentences += error_findings(errors)
+            sentences += findings.error_findings(errors)
             if scores is not None:
-                add(3, studies.error_study(errors, scores), AN_SD)
+                add(3, studies.error_study(errors, scores), findings.AN_SD)
             swaps = swap_test(
                 model.model, results.model[0].dataset.items, list(rates.counts.index), high
             )
             document["swaps"] = records(swaps.terms)
-            sentences.append(swap_finding(swaps))
+            sentences.append(findings.swap_finding(swaps))
     if rated.ratings is not None:
         with or_why_not():
-            add(1, studies.annotator_study(rated), A_POINT)
-    sentences.append(NO_CAUSE)
+            add(1, studies.annotator_study(rated), findings.A_POINT)
+    sentences.append(findings.NO_CAUSE)
     if not (terms and dictionaries):
         sentences.append(lexicon.PROVENANCE)
     if data.simulated:

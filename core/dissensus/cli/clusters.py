@@ -5,17 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from dissensus.agreement.annotators import read_annotators
-from dissensus.cli.options import (
-    DatasetName,
-    Exclude,
-    Json,
-    Seed,
-    Task,
-    Version,
-    Where,
-    split_list,
-    view_of,
-)
+from dissensus.cli import options
 from dissensus.cli.output import print_json, print_table, progress_bar, records, say, warn
 from dissensus.clustering.clusters import Clustering, SavedClustering, cluster_annotators
 from dissensus.clustering.representations import METHODS
@@ -23,38 +13,32 @@ from dissensus.clustering.verdict import Verdict, judge_clusters
 from dissensus.data.dataset import Dataset
 from dissensus.data.errors import DissensusError
 from dissensus.data.wording import listing
-from dissensus.findings.clusters import (
-    careless_finding,
-    checks_finding,
-    link_findings,
-    sizes_finding,
-    verdict_finding,
-)
+from dissensus.findings import clusters as findings
 from dissensus.findings.record import paragraph
 from dissensus.models.progress import Step
 from dissensus.workspace.workspace import Workspace
 
 
 def cluster(
-    name: DatasetName,
+    name: options.DatasetName,
     method: Annotated[str, Option(help=f"One of: {', '.join(METHODS)}.")] = "lean",
     k: Annotated[int | None, Option("-k", help="How many clusters; by default, chosen.")] = None,
     save: Annotated[str | None, Option(metavar="NAME", help="Keep them, as a trait.")] = None,
     names: Annotated[str | None, Option(metavar="NAME,…", help="For clusters 1, 2…")] = None,
-    where: Where = None,
-    exclude: Exclude = None,
+    where: options.Where = None,
+    exclude: options.Exclude = None,
     most_active: Annotated[int | None, Option(min=3, help="Only so many annotators.")] = None,
-    seed: Seed = 0,
-    task: Task = None,
-    version: Version = None,
-    json: Json = False,
+    seed: options.Seed = 0,
+    task: options.Task = None,
+    version: options.Version = None,
+    json: options.Json = False,
 ) -> None:
     """Cluster annotators by their labels, and check whether the clusters are real."""
     workspace = Workspace()
-    view = view_of(name, task, version, where, exclude, most_active=most_active)
+    view = options.view_of(name, task, version, where, exclude, most_active=most_active)
     dataset = workspace.open(view)
     result = cluster_annotators(dataset, method, k, seed=seed)
-    titles = dict(enumerate(split_list(names) or (), start=1))
+    titles = dict(enumerate(options.split_list(names) or (), start=1))
     if titles and (not save or len(titles) != result.k):
         raise DissensusError(f"--names goes with --save, and needs {result.k} names here.")
     if save:
@@ -75,15 +59,15 @@ def cluster(
         )
         return
     say(f"{dataset.describe()}.")
-    say(paragraph(sizes_finding(result), verdict_finding(result, verdict)))
-    if noise := careless_finding(result, read_annotators(dataset)):
+    say(paragraph(findings.sizes_finding(result), findings.verdict_finding(result, verdict)))
+    if noise := findings.careless_finding(result, read_annotators(dataset)):
         say(noise)
     if verdict and result.k > 1:
-        say(checks_finding(verdict))
+        say(findings.checks_finding(verdict))
     members = [listing(result.members(n), most=100) for n in result.sizes.index]
     print_table(result.sizes.to_frame().assign(members=members))
     if verdict and dataset.traits and result.k > 1:
-        say(paragraph(*link_findings(verdict)))
+        say(paragraph(*findings.link_findings(verdict)))
         print_table(verdict.traits[["ari", "ami", "p", "reading"]])
 
 

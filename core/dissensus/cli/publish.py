@@ -6,19 +6,7 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from dissensus.cli.options import (
-    DatasetName,
-    Exclude,
-    Json,
-    Out,
-    Safe,
-    Task,
-    TieRule,
-    Version,
-    Where,
-    split_list,
-    view_of,
-)
+from dissensus.cli import options
 from dissensus.cli.output import print_json, progress_bar, say, warn
 from dissensus.data.errors import DissensusError
 from dissensus.data.files import writing
@@ -36,25 +24,25 @@ FORMS = {
 
 
 def labels(
-    dataset: DatasetName,
-    out: Out,
+    dataset: options.DatasetName,
+    out: options.Out,
     form: Annotated[
         Literal["majority", "soft", "relabel"] | None, Option(help="By default, majority.")
     ] = None,
     by: Annotated[str | None, Option(help="Instead, by a trait or a saved clustering.")] = None,
-    safe: Safe = False,
-    where: Where = None,
-    exclude: Exclude = None,
-    ties: TieRule = "drop",
-    task: Task = None,
-    version: Version = None,
-    json: Json = False,
+    safe: options.Safe = False,
+    where: options.Where = None,
+    exclude: options.Exclude = None,
+    ties: options.TieRule = "drop",
+    task: options.Task = None,
+    version: options.Version = None,
+    json: options.Json = False,
 ) -> None:
     """Write majority, soft or per-group labels, or the items most worth another label."""
     if form and by:
         raise DissensusError("--by gives each group's majority and shares, so it takes no --form.")
     check_destination(out)
-    data = Workspace().open(view_of(dataset, task, version, where, exclude, ties))
+    data = Workspace().open(options.view_of(dataset, task, version, where, exclude, ties))
     table = label_tables.group_table(data, by) if by else FORMS[form or "majority"](data)
     write_table(table.reset_index(), out, safe=safe)
     if json:
@@ -64,22 +52,24 @@ def labels(
 
 
 def release(
-    dataset: DatasetName,
-    out: Out,
+    dataset: options.DatasetName,
+    out: options.Out,
     traits: Annotated[
         str | None, Option(metavar="TRAIT,…", help="Only these; '' for none.")
     ] = None,
-    safe: Safe = False,
-    where: Where = None,
-    exclude: Exclude = None,
-    task: Task = None,
-    version: Version = None,
-    json: Json = False,
+    safe: options.Safe = False,
+    where: options.Where = None,
+    exclude: options.Exclude = None,
+    task: options.Task = None,
+    version: options.Version = None,
+    json: options.Json = False,
 ) -> None:
     """Write every annotator's labels, with fresh pseudonyms and coarsened traits."""
     check_destination(out)
-    wanted = split_list(traits)
-    data = Workspace().open(view_of(dataset, task, version, where, exclude), clusterings=False)
+    wanted = options.split_list(traits)
+    data = Workspace().open(
+        options.view_of(dataset, task, version, where, exclude), clusterings=False
+    )
     result = annotator_release(data, None if wanted is None else list(wanted))
     write_table(result.labels, out, safe=safe)
     if json:
@@ -89,15 +79,15 @@ def release(
 
 
 def report(
-    dataset: DatasetName,
+    dataset: options.DatasetName,
     out: Annotated[Path, Option(metavar="FILE.html", help="The file to write.")],
     run: Annotated[str | None, Option(help="The run to look at closely.")] = None,
-    where: Where = None,
-    exclude: Exclude = None,
-    ties: TieRule = "drop",
-    task: Task = None,
-    version: Version = None,
-    json: Json = False,
+    where: options.Where = None,
+    exclude: options.Exclude = None,
+    ties: options.TieRule = "drop",
+    task: options.Task = None,
+    version: options.Version = None,
+    json: options.Json = False,
 ) -> None:
     """Write one HTML file on a dataset, its clusterings and its runs, to share or print."""
     from dissensus.workspace.report import report_html  # Plotly, which other commands do without
@@ -110,7 +100,7 @@ def report(
         raise DissensusError(f"Can't write {out}: it is a folder.")
     with writing(out) as temporary, progress_bar() as progress:
         temporary.touch()  # so that a read-only folder is refused before the work
-        view = replace(view_of(dataset, task, version, where, exclude, ties), run=run)
+        view = replace(options.view_of(dataset, task, version, where, exclude, ties), run=run)
         page = report_html(Workspace(), view, progress=progress, warn=warn)
         size = temporary.write_bytes(page.encode())
     if json:

@@ -6,19 +6,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from dissensus.cli import options
 from dissensus.cli.evaluation import show_results
-from dissensus.cli.options import (
-    DatasetName,
-    Exclude,
-    Json,
-    Ray,
-    RunName,
-    Task,
-    TieRule,
-    Version,
-    Where,
-    view_of,
-)
 from dissensus.cli.output import print_json, progress_bar, say
 from dissensus.clustering.representations import METHODS as CLUSTERINGS
 from dissensus.data.errors import DissensusError
@@ -32,7 +21,7 @@ from dissensus.workspace.workspace import Workspace
 
 
 def train(
-    dataset: DatasetName,
+    dataset: options.DatasetName,
     name: Annotated[str, Option(help="What to call the run.")],
     model: Annotated[str, Option(help=f"One of: {', '.join(MODELS)}.")] = DEFAULT_MODEL,
     encoder: Annotated[str | None, Option(help="A Hugging Face name or a folder.")] = None,
@@ -61,13 +50,13 @@ def train(
     estimate: Annotated[
         bool, Option("--estimate", help="Only say how long it would take.")
     ] = False,
-    ray: Ray = None,
-    where: Where = None,
-    exclude: Exclude = None,
-    ties: TieRule = "drop",
-    task: Task = None,
-    version: Version = None,
-    json: Json = False,
+    ray: options.Ray = None,
+    where: options.Where = None,
+    exclude: options.Exclude = None,
+    ties: options.TieRule = "drop",
+    task: options.Task = None,
+    version: options.Version = None,
+    json: options.Json = False,
 ) -> None:
     """Train a model, wait for it, and score it on held-out items."""
     workspace = Workspace()
@@ -104,7 +93,7 @@ def train(
         )
     method = split or ("own" if folds is None else "k-fold")
     splitting = Splitting(method, folds=folds, repeats=repeats, seed=split_seed)
-    view = view_of(dataset, task, version, where, exclude, ties)
+    view = options.view_of(dataset, task, version, where, exclude, ties)
     if _only_assists(workspace, name, settings):
         return
     if estimate or (settings.fine_tune and on_one_device):
@@ -116,7 +105,7 @@ def train(
     _follow(workspace.runs.start(name, view, settings, splitting=splitting, ray=ray), json)
 
 
-def resume(name: RunName, ray: Ray = None, json: Json = False) -> None:
+def resume(name: options.RunName, ray: options.Ray = None, json: options.Json = False) -> None:
     """Go on with a run that was interrupted, from its last whole epoch."""
     workspace = Workspace()
     if not _only_assists(workspace, name, workspace.runs.get(name).spec.settings):

@@ -7,34 +7,26 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from dissensus.data.scale import Scale
-from dissensus.figures.style import (
-    BLUE,
-    GREY,
-    finish,
-    group_colours,
-    label_colours,
-    literal,
-    name_rows,
-)
+from dissensus.figures import style
 
 
 def composition_bars(composition: pd.DataFrame) -> go.Figure:
     """Each cluster's annotators by group (clusters × groups)."""
     rows = composition.rename(index="Cluster {}".format)
-    figure = stacked(rows, group_colours(composition.columns), "%{x}")
+    figure = stacked(rows, style.group_colours(composition.columns), "%{x}")
     return figure.update_xaxes(title="Annotators")
 
 
 def share_bars(counts: pd.DataFrame) -> go.Figure:
     """Each group's share of each total (groups × totals)."""
     shares = (counts / counts.sum()).T.rename(index=str.capitalize)
-    figure = stacked(shares, group_colours(counts.index), "%{x:.0%}")
+    figure = stacked(shares, style.group_colours(counts.index), "%{x:.0%}")
     return figure.update_xaxes(visible=False, range=[0, 1])
 
 
 def label_bars(shares: pd.DataFrame, scale: Scale) -> go.Figure:
     """Each row's shares of the labels (rows × labels)."""
-    figure = stacked(shares, label_colours(scale), "%{x:.0%}")
+    figure = stacked(shares, style.label_colours(scale), "%{x:.0%}")
     return figure.update_xaxes(visible=False, range=[0, 1])
 
 
@@ -46,7 +38,7 @@ def stacked(table: pd.DataFrame, colours: dict[str, str], value: str) -> go.Figu
             x=sizes.where(sizes > 0).tolist(),
             y=list(range(len(table))),
             orientation="h",
-            name=literal(part),
+            name=style.literal(part),
             marker_color=colours[part],
             texttemplate=value,
             textposition="inside",
@@ -54,9 +46,9 @@ def stacked(table: pd.DataFrame, colours: dict[str, str], value: str) -> go.Figu
             textangle=0,
             hovertemplate=value,
         )
-    name_rows(figure, list(table.index))
-    legend = 24 * (sum(len(literal(part)) + 8 for part in table) // 60)
-    return finish(
+    style.name_rows(figure, list(table.index))
+    legend = 24 * (sum(len(style.literal(part)) + 8 for part in table) // 60)
+    return style.finish(
         figure,
         80 + 40 * len(table) + min(legend, 100),
         barmode="stack",
@@ -77,13 +69,13 @@ def labels_each(labels: pd.Series, noun: str) -> go.Figure:
         customdata=[
             f"{start}" if width == 1 else f"{start}–{start + width - 1}" for start in starts
         ],
-        marker_color=BLUE,
+        marker_color=style.BLUE,
         hovertemplate=f"%{{y}} {noun}s with %{{customdata}} labels<extra></extra>",
     )
     figure = go.Figure(bars)
     figure.update_xaxes(title=f"Labels per {noun}", range=[0, labels.max() + width + 1])
     figure.update_yaxes(title=f"{noun.capitalize()}s")
-    return finish(figure, 230)
+    return style.finish(figure, 230)
 
 
 def interval_dots(
@@ -98,7 +90,7 @@ def interval_dots(
     """A dot at each row's value, on a line from its `low` to its `high`."""
     figure = go.Figure()
     for row, (_, numbers) in enumerate(table.iterrows()):
-        colour = colours[row] if colours else BLUE
+        colour = colours[row] if colours else style.BLUE
         figure.add_scatter(
             x=[numbers["low"], numbers["high"]],
             y=[row, row],
@@ -114,8 +106,8 @@ def interval_dots(
             hovertemplate="%{x}<extra></extra>",
         )
     if line_at is not None:
-        figure.add_vline(line_at, line={"color": GREY, "dash": "dot"})
-    name_rows(figure, list(table.index))
+        figure.add_vline(line_at, line={"color": style.GREY, "dash": "dot"})
+    style.name_rows(figure, list(table.index))
     figure.update_xaxes(title=title, hoverformat=shown_as, showgrid=True)
     ends = [*table["low"], *table["high"], *table[value], line_at]
     low, high = pd.Series(ends, dtype=float).agg(["min", "max"])
@@ -123,4 +115,4 @@ def interval_dots(
         figure.update_xaxes(range=[low - 0.05 * (high - low), high + 0.05 * (high - low)])
     if shown_as.endswith("%"):
         figure.update_xaxes(tickformat=".0%")
-    return finish(figure, 110 + 34 * len(table), showlegend=False)
+    return style.finish(figure, 110 + 34 * len(table), showlegend=False)

@@ -6,19 +6,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from dissensus.evaluation.rationales import Rationales, side_by_side
-from dissensus.figures.style import (
-    BLUE,
-    GREY,
-    INK,
-    PALE_BLUE,
-    PAPER,
-    RED,
-    colour,
-    finish,
-    group_colours,
-    literal,
-    name_rows,
-)
+from dissensus.figures import style
 
 PASSES = "✓"
 PASSES_NOTE = (
@@ -39,20 +27,23 @@ def importance_bars(methods: Mapping[str, Rationales]) -> go.Figure:
             x=values.tolist(),
             y=list(range(len(values))),
             orientation="h",
-            name=literal(name),
-            marker={"color": colour(number), "opacity": [1 if ok else 0.45 for ok in passing]},
+            name=style.literal(name),
+            marker={
+                "color": style.colour(number),
+                "opacity": [1 if ok else 0.45 for ok in passing],
+            },
             error_x={
                 "array": (high[name] - values).tolist(),
                 "arrayminus": (values - low[name]).tolist(),
                 "visible": len(methods[str(name)].fits) > 1,
-                "color": GREY,
+                "color": style.GREY,
                 "width": 3,
             },
             hovertemplate="%{x:.3f}",
         )
-    name_rows(figure, [f"{PASSES} {trait}" if ok else trait for trait, ok in passing.items()])
+    style.name_rows(figure, [f"{PASSES} {trait}" if ok else trait for trait, ok in passing.items()])
     figure.update_xaxes(title="Importance", rangemode="tozero")
-    return finish(figure, 120 + (18 + 16 * len(methods)) * len(importance), showlegend=True)
+    return style.finish(figure, 120 + (18 + 16 * len(methods)) * len(importance), showlegend=True)
 
 
 def task_grid(tasks: Mapping[str, Rationales]) -> go.Figure:
@@ -63,8 +54,8 @@ def task_grid(tasks: Mapping[str, Rationales]) -> go.Figure:
         z=importance.to_numpy().tolist(),
         text=(importance.map("{:.2f}".format, "ignore") + marks).fillna("").to_numpy().tolist(),
         texttemplate="%{text}",
-        textfont_color=INK,
-        colorscale=[[0, PAPER], [1, PALE_BLUE]],
+        textfont_color=style.INK,
+        colorscale=[[0, style.PAPER], [1, style.PALE_BLUE]],
         zmin=0,
         showscale=False,
         hoverinfo="skip",
@@ -72,17 +63,17 @@ def task_grid(tasks: Mapping[str, Rationales]) -> go.Figure:
         ygap=2,
     )
     figure = go.Figure(grid)
-    name_rows(figure, list(importance.index))
-    names = [literal(task, 24) for task in importance]
+    style.name_rows(figure, list(importance.index))
+    names = [style.literal(task, 24) for task in importance]
     figure.update_xaxes(tickvals=list(range(len(names))), ticktext=names, side="top")
-    return finish(figure, 90 + 32 * len(importance))
+    return style.finish(figure, 90 + 32 * len(importance))
 
 
 def push_bars(pushes: pd.Series, title: str, *, by_group: bool = False) -> go.Figure:
     """Signed bars: in their groups' colours, or red for up and blue for down."""
-    colours = [RED if push > 0 else BLUE for push in pushes]
+    colours = [style.RED if push > 0 else style.BLUE for push in pushes]
     if by_group:
-        colours = list(map(group_colours(pushes.index).__getitem__, pushes.index))
+        colours = list(map(style.group_colours(pushes.index).__getitem__, pushes.index))
     bars = go.Bar(
         x=pushes.tolist(),
         y=list(range(len(pushes))),
@@ -91,7 +82,7 @@ def push_bars(pushes: pd.Series, title: str, *, by_group: bool = False) -> go.Fi
         hovertemplate="%{x:+.3f}<extra></extra>",
     )
     figure = go.Figure(bars)
-    name_rows(figure, list(pushes.index))
+    style.name_rows(figure, list(pushes.index))
     reach = 1.1 * max(pushes.abs().max(), 0.02)
-    figure.update_xaxes(title=literal(title, 70), range=[-reach, reach], zeroline=True)
-    return finish(figure, 110 + 34 * len(pushes))
+    figure.update_xaxes(title=style.literal(title, 70), range=[-reach, reach], zeroline=True)
+    return style.finish(figure, 110 + 34 * len(pushes))

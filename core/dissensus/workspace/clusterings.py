@@ -11,19 +11,9 @@ from dissensus.clustering.hierarchy import Tree
 from dissensus.clustering.representations import METHODS, Representation, require_pairable
 from dissensus.clustering.validation import SplitHalves
 from dissensus.clustering.verdict import CHECKING, Shuffles
+from dissensus.data import files
 from dissensus.data.dataset import Dataset
 from dissensus.data.errors import DissensusError, unknown
-from dissensus.data.files import (
-    read_json,
-    read_parquet,
-    read_tensors,
-    reading,
-    remove_folder,
-    write_json,
-    write_parquet,
-    write_tensors,
-    writing,
-)
 from dissensus.workspace.datasets import read_task, write_tasks
 from dissensus.workspace.formats import read_record
 from dissensus.workspace.home import Home, check_name, folder_name
@@ -83,9 +73,9 @@ class Clusterings:
         self._home.create()
         target = self._folder(dataset.fingerprint) / folder_name(clustering.name)
         try:
-            with writing(target, self._home.scratch) as folder:
+            with files.writing(target, self._home.scratch) as folder:
                 folder.mkdir()
-                write_json(folder / FILE, asdict(clustering))
+                files.write_json(folder / FILE, asdict(clustering))
         except FileExistsError:
             raise taken from None
 
@@ -93,7 +83,9 @@ class Clusterings:
         """Delete a clustering. Runs that used it keep their own copy."""
         self.get(dataset, name)
         authorise(self._home, Request("delete clustering", shared=self.is_shared(dataset, name)))
-        remove_folder(self._folder(dataset.fingerprint) / folder_name(name), self._home.scratch)
+        files.remove_folder(
+            self._folder(dataset.fingerprint) / folder_name(name), self._home.scratch
+        )
 
     def _folder(self, fingerprint: str) -> Path:
         return self._home.clusterings / fingerprint
@@ -139,11 +131,11 @@ class ClusterJob(Job):
         tree, halves, shuffles = results
         about = dict(vars(tree.representation))
         arrays = {"features": about.pop("features"), "linkage": tree.linkage} | vars(shuffles)
-        with writing(self.folder / RESULT) as folder:
+        with files.writing(self.folder / RESULT) as folder:
             folder.mkdir()
-            write_json(folder / "representation.json", about)
-            write_parquet(folder / "halves.parquet", halves.splits.reset_index())
-            write_tensors(folder / "arrays.safetensors", arrays)
+            files.write_json(folder / "representation.json", about)
+            files.write_parquet(folder / "halves.parquet", halves.splits.reset_index())
+            files.write_tensors(folder / "arrays.safetensors", arrays)
 
     def cancel(self) -> None:
         """Stop the job, if it hasn't ended."""
@@ -153,13 +145,15 @@ class ClusterJob(Job):
     def read(self) -> ClusterResults:
         """What was stored."""
         folder, annotators = self.folder / RESULT, self.labels().annotators.index
-        with reading(folder):
-            arrays = read_tensors(folder / "arrays.safetensors")
-            about = read_json(folder / "representation.json")
+        with files.reading(folder):
+            arrays = files.read_tensors(folder / "arrays.safetensors")
+            about = files.read_json(folder / "representation.json")
             points = Representation(arrays["features"], **about)
             return ClusterResults(
                 Tree(self.method, annotators, points, arrays["linkage"], seed=0),
-                SplitHalves(read_parquet(folder / "halves.parquet").set_index(["split", "k"])),
+                SplitHalves(
+                    files.read_parquet(folder / "halves.parquet").set_index(["split", "k"])
+                ),
                 Shuffles(list(arrays["labels"]), list(arrays["linkages"])),
             )
 
@@ -186,8 +180,8 @@ class ClusterJobs:
                 return job
             authorise(self._home, Request("cluster"))
             self._forget_the_oldest()
-            remove_folder(job.folder, self._home.scratch)
-            with writing(job.folder, self._home.scratch) as new:
+            files.remove_folder(job.folder, self._home.scratch)
+            with files.writing(job.folder, self._home.scratch) as new:
                 write_tasks(new / LABELS, [self._labels])
                 Job(new).prepare()
             job.start("cluster", self._home.path, str(job.folder), method)
@@ -200,4 +194,4 @@ class ClusterJobs:
             )
             for folder in folders[: 1 - MOST_KEPT]:
                 if not Job(folder).status().active:
-                    remove_folder(folder, self._home.scratch)
+                    files.remove_folder(folder, self._home.scratch)

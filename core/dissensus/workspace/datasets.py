@@ -9,17 +9,9 @@ from typing import Any
 
 import pandas as pd
 
+from dissensus.data import files
 from dissensus.data.dataset import AGGREGATES, Dataset
 from dissensus.data.errors import DissensusError, unknown
-from dissensus.data.files import (
-    read_json,
-    read_parquet,
-    reading,
-    remove_folder,
-    write_json,
-    write_parquet,
-    writing,
-)
 from dissensus.data.scale import Scale
 from dissensus.data.traits import natural_order
 from dissensus.data.view import DEMO
@@ -72,8 +64,8 @@ class Datasets:
         """The demo, then the stored datasets. A damaged one doesn't hide the others."""
         names = set()
         for manifest in self._folder.glob(f"*/*/{MANIFEST}"):
-            with suppress(DissensusError), reading(manifest):
-                names.add(read_json(manifest)["name"])
+            with suppress(DissensusError), files.reading(manifest):
+                names.add(files.read_json(manifest)["name"])
         return [DEMO, *sorted(names, key=natural_order)]
 
     def versions(self, name: str) -> list[int]:
@@ -146,7 +138,7 @@ class Datasets:
             created = datetime.now(UTC).isoformat(timespec="seconds")
             target = self._folder / folder_name(name) / str(version)
             try:
-                with writing(target, self._home.scratch) as folder:
+                with files.writing(target, self._home.scratch) as folder:
                     about = {"name": name, "version": version, "created": created}
                     write_tasks(folder, tasks, **about, warnings=warnings)
             except FileExistsError:
@@ -173,12 +165,12 @@ class Datasets:
             raise DissensusError("The demo is built in and can't be deleted.")
         authorise(self._home, Request("delete dataset"))
         own = self.fingerprints(name)
-        remove_folder(self._version_folder(name).parent, self._home.scratch)
+        files.remove_folder(self._version_folder(name).parent, self._home.scratch)
         for fingerprint in own.difference(*map(self.fingerprints, self.names())):
-            remove_folder(self._home.clusterings / fingerprint, self._home.scratch)
+            files.remove_folder(self._home.clusterings / fingerprint, self._home.scratch)
             for each in self._home.cluster_jobs.glob(f"{fingerprint}_*/"):
                 Job(each).cancel()
-                remove_folder(each, self._home.scratch)
+                files.remove_folder(each, self._home.scratch)
 
     def fingerprints(self, name: str) -> set[str]:
         """Those of every task in every version of a dataset."""
@@ -209,15 +201,15 @@ def write_tasks(folder: Path, tasks: Sequence[Dataset], **about: Any) -> None:
         rows = pd.concat(tables).reset_index().drop_duplicates()
         if rows.iloc[:, 0].duplicated().any():
             raise DissensusError(f"Tasks that are saved together must agree about their {name}.")
-        write_parquet(folder / f"{name}.parquet", rows)
+        files.write_parquet(folder / f"{name}.parquet", rows)
     for number, task in enumerate(tasks):
         aggregated = task.items.filter(AGGREGATES).dropna(how="all").reset_index()
-        write_parquet(folder / f"annotations-{number}.parquet", task.annotations)
-        write_parquet(folder / f"abstentions-{number}.parquet", task.abstentions)
-        write_parquet(folder / f"aggregated-{number}.parquet", aggregated)
+        files.write_parquet(folder / f"annotations-{number}.parquet", task.annotations)
+        files.write_parquet(folder / f"abstentions-{number}.parquet", task.abstentions)
+        files.write_parquet(folder / f"aggregated-{number}.parquet", aggregated)
         if task.ratings is not None:
-            write_parquet(folder / f"ratings-{number}.parquet", task.ratings)
-    write_json(folder / MANIFEST, about | {"tasks": [summary_of(task) for task in tasks]})
+            files.write_parquet(folder / f"ratings-{number}.parquet", task.ratings)
+    files.write_json(folder / MANIFEST, about | {"tasks": [summary_of(task) for task in tasks]})
 
 
 def summary_of(task: Dataset) -> dict[str, Any]:
@@ -236,17 +228,17 @@ def summary_of(task: Dataset) -> dict[str, Any]:
 
 def read_task(folder: Path, number: int = 0) -> Dataset:
     """One of the tasks in a folder."""
-    with reading(folder / MANIFEST):
-        summary = read_json(folder / MANIFEST)["tasks"][number]
-        aggregated = read_parquet(folder / f"aggregated-{number}.parquet")
+    with files.reading(folder / MANIFEST):
+        summary = files.read_json(folder / MANIFEST)["tasks"][number]
+        aggregated = files.read_parquet(folder / f"aggregated-{number}.parquet")
         ratings = folder / f"ratings-{number}.parquet"
         task = Dataset(
-            read_parquet(folder / f"annotations-{number}.parquet"),
+            files.read_parquet(folder / f"annotations-{number}.parquet"),
             Scale(**summary["scale"]),
-            items=read_parquet(folder / "items.parquet").merge(aggregated, "left", on="item"),
-            abstentions=read_parquet(folder / f"abstentions-{number}.parquet"),
-            annotators=read_parquet(folder / "annotators.parquet"),
-            ratings=read_parquet(ratings) if ratings.exists() else None,
+            items=files.read_parquet(folder / "items.parquet").merge(aggregated, "left", on="item"),
+            abstentions=files.read_parquet(folder / f"abstentions-{number}.parquet"),
+            annotators=files.read_parquet(folder / "annotators.parquet"),
+            ratings=files.read_parquet(ratings) if ratings.exists() else None,
             task=summary["task"],
             simulated=summary["simulated"],
             ties=summary.get("ties", "drop"),

@@ -7,19 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from dissensus.data import files
 from dissensus.data.dataset import Dataset
 from dissensus.data.errors import DissensusError
-from dissensus.data.files import (
-    read_arrays,
-    read_json,
-    read_parquet,
-    read_tensors,
-    reading,
-    write_arrays,
-    write_json,
-    write_parquet,
-    write_tensors,
-)
 from dissensus.evaluation.fit import MODEL, FitEvaluation
 from dissensus.evaluation.held_out import HeldOut
 from dissensus.evaluation.rationales import Explained
@@ -44,18 +34,20 @@ class FitFiles:
         own = fit.held_out[MODEL]
         shutil.rmtree(self.folder / "held-out", ignore_errors=True)  # of an earlier attempt
         write_tasks(self.folder / "held-out", [own.dataset])
-        write_json(self.folder / "strangers.json", own.unseen)
-        write_json(self.folder / "habits.json", asdict(fit.label_shares))
-        write_parquet(self.folder / "rivals.parquet", fit.uncertainty_baselines.reset_index())
-        write_parquet(self.folder / "seen.parquet", pd.DataFrame({"text": sorted(fit.seen_texts)}))
+        files.write_json(self.folder / "strangers.json", own.unseen)
+        files.write_json(self.folder / "habits.json", asdict(fit.label_shares))
+        files.write_parquet(self.folder / "rivals.parquet", fit.uncertainty_baselines.reset_index())
+        files.write_parquet(
+            self.folder / "seen.parquet", pd.DataFrame({"text": sorted(fit.seen_texts)})
+        )
         if fit.rationale:
-            write_tensors(self.folder / "rationale.safetensors", fit.rationale._asdict())
+            files.write_tensors(self.folder / "rationale.safetensors", fit.rationale._asdict())
         if fit.trait_p is not None:
-            write_parquet(self.folder / "trait-tests.parquet", fit.trait_p.reset_index())
+            files.write_parquet(self.folder / "trait-tests.parquet", fit.trait_p.reset_index())
         for role, held_out in fit.held_out.items():
-            write_json(self.folder / role / "card.json", asdict(fit.cards[role]))
+            files.write_json(self.folder / role / "card.json", asdict(fit.cards[role]))
             for side, predicted in held_out.prediction._asdict().items():
-                write_arrays(self.folder / role / f"{side}.parquet", predicted._asdict())
+                files.write_arrays(self.folder / role / f"{side}.parquet", predicted._asdict())
 
     def card(self, role: str = MODEL) -> Card:
         """The model, without its weights."""
@@ -78,12 +70,12 @@ class FitFiles:
 
     def held_out(self, role: str = MODEL) -> HeldOut:
         """The held-out items with their predictions."""
-        with reading(self.folder / role):
-            pool = PoolPrediction(**read_arrays(self.folder / role / "pool.parquet"))
+        with files.reading(self.folder / role):
+            pool = PoolPrediction(**files.read_arrays(self.folder / role / "pool.parquet"))
             individual = IndividualPrediction(
-                **read_arrays(self.folder / role / "individual.parquet")
+                **files.read_arrays(self.folder / role / "individual.parquet")
             )
-            unseen = tuple(read_json(self.folder / "strangers.json"))
+            unseen = tuple(files.read_json(self.folder / "strangers.json"))
         return HeldOut(self.dataset, Prediction(pool, individual), unseen)
 
     def label_shares(self) -> LabelShares:
@@ -92,21 +84,21 @@ class FitFiles:
 
     def uncertainty_baselines(self) -> pd.DataFrame:
         """Other measures of uncertainty for the held-out items."""
-        with reading(path := self.folder / "rivals.parquet"):
-            return read_parquet(path).set_index("item")
+        with files.reading(path := self.folder / "rivals.parquet"):
+            return files.read_parquet(path).set_index("item")
 
     def explained(self) -> Explained:
         """The held-out labels with their rationales."""
-        with reading(path := self.folder / "rationale.safetensors"):
-            rationale = Rationale(**read_tensors(path))
+        with files.reading(path := self.folder / "rationale.safetensors"):
+            rationale = Rationale(**files.read_tensors(path))
         return Explained(self.held_out(), self.network().traits.names, rationale)
 
     def trait_p(self) -> pd.Series:
         """The permutation test of each trait, which only a run's first fit has."""
-        with reading(path := self.folder / "trait-tests.parquet"):
-            return read_parquet(path).set_index("trait")["p"]
+        with files.reading(path := self.folder / "trait-tests.parquet"):
+            return files.read_parquet(path).set_index("trait")["p"]
 
     def seen_texts(self) -> set[str]:
         """The hashes of the texts that the model learnt from."""
-        with reading(path := self.folder / "seen.parquet"):
-            return set(read_parquet(path)["text"])
+        with files.reading(path := self.folder / "seen.parquet"):
+            return set(files.read_parquet(path)["text"])

@@ -10,16 +10,9 @@ from pathlib import Path
 import pandas as pd
 
 from dissensus.agreement.violations import flagged_labels
+from dissensus.data import files
 from dissensus.data.dataset import Dataset
 from dissensus.data.errors import DissensusError, unknown
-from dissensus.data.files import (
-    move_into_place,
-    remove_folder,
-    scratch_folder,
-    write_arrays,
-    write_json,
-    write_parquet,
-)
 from dissensus.data.view import DEMO
 from dissensus.data.wording import count
 from dissensus.models.prediction import PoolPrediction
@@ -159,7 +152,7 @@ class Queues:
         authorise(self._home, Request("delete queue"))
         queue = self.get(name)
         queue.job.cancel()
-        remove_folder(queue.folder, self._home.scratch)
+        files.remove_folder(queue.folder, self._home.scratch)
 
     def _history(self, dataset: str, task: str) -> Iterator[Dataset]:
         """A task in each version of a dataset, the newest first."""
@@ -169,19 +162,19 @@ class Queues:
 
     def _store(self, spec: QueueSpec, posts: pd.DataFrame, pool: PoolPrediction | None) -> Queue:
         target = self._folder / uuid.uuid4().hex  # so a stale tab can't write to a namesake
-        with self._home.lock("reviews"), scratch_folder(self._home.scratch) as folder:
+        with self._home.lock("reviews"), files.scratch_folder(self._home.scratch) as folder:
             if self.free_name(spec.name) != spec.name:
                 raise DissensusError(f'There is already a queue called "{spec.name}".')
-            write_json(folder / SPEC, asdict(spec))
-            write_parquet(folder / INPUT, posts)
+            files.write_json(folder / SPEC, asdict(spec))
+            files.write_parquet(folder / INPUT, posts)
             draft = Queue(folder, self._home)
             draft.log.create()
             if pool is None:
                 draft.job.prepare()
             else:
-                write_arrays(folder / POOL, pool._asdict())
+                files.write_arrays(folder / POOL, pool._asdict())
                 draft.job.mark_done()
-            move_into_place(folder, target)
+            files.move_into_place(folder, target)
         return Queue(target, self._home)
 
     def _launch(self, queue: Queue) -> Queue:

@@ -10,14 +10,7 @@ import pandas as pd
 from dissensus.data.dataset import Dataset
 from dissensus.data.errors import DissensusError
 from dissensus.data.wording import count, quoted
-from dissensus.importing.build.tables import (
-    extra_columns,
-    item_ids,
-    items_table,
-    pseudonyms,
-    traits_table,
-    without_reserved_names,
-)
+from dissensus.importing.build import tables
 from dissensus.importing.build.tasks import Task, find_tasks
 from dissensus.importing.checks.conditions import PAIR, apply_conditions
 from dissensus.importing.checks.roles import check_roles, warn_of_similar_ids, warn_of_wrong_columns
@@ -74,20 +67,20 @@ def build_import(draft: Draft) -> Imported:
         log.warn(f"{draft.long.orientation} Choose another layout if that is the wrong way round.")
     keys, profiles = _keys(draft, log)
     tasks = find_tasks(rows, recipe, log)
-    extras = extra_columns(draft)
+    extras = tables.extra_columns(draft)
     conditions = rows.filter([*extras, *(recipe.traits or ())])
     used = apply_conditions(keys.assign(label=tasks[0].labels), conditions, recipe, log)
     used = _with_keys(keys, used, draft, log)
     rows, keys = rows[used], keys[used]
 
     of_item, of_annotation = divide_extras(rows, keys["item"], recipe, extras)
-    items = items_table(rows, keys["item"], recipe, of_item, log)
+    items = tables.items_table(rows, keys["item"], recipe, of_item, log)
     tasks = _with_labels(tasks, used, draft.name, log)
     if recipe.annotator == NO_COLUMN:
         build = partial(_aggregated_dataset, keys, items)
     else:
-        annotations = pd.concat([keys, without_reserved_names(rows[of_annotation])], axis=1)
-        annotators = traits_table(rows.set_axis(keys["annotator"]), profiles, recipe, log)
+        annotations = pd.concat([keys, tables.without_reserved_names(rows[of_annotation])], axis=1)
+        annotators = tables.traits_table(rows.set_axis(keys["annotator"]), profiles, recipe, log)
         build = partial(_annotated_dataset, annotations, items, annotators)
     # Only the first task's rows are counted, but any task's scale may need a warning.
     task_logs = [log, *(ImportLog() for _ in tasks[1:])]
@@ -104,15 +97,17 @@ def build_import(draft: Draft) -> Imported:
 def _keys(draft: Draft, log: ImportLog) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each row's item and annotator, and the profiles under the same annotator ids."""
     recipe, profiles = draft.recipe, draft.profiles
-    keys = item_ids(draft.frame, recipe.item or ()).to_frame()
+    keys = tables.item_ids(draft.frame, recipe.item or ()).to_frame()
     warn_of_similar_ids(keys["item"], "item", recipe, log)
     if not recipe.annotator:
         return keys, profiles
     annotator = draft.frame[recipe.annotator]
     warn_of_similar_ids(annotator, "annotator", recipe, log)
     if recipe.pseudonym_key:
-        annotator = pseudonyms(annotator, recipe.pseudonym_key)
-        profiles = profiles.set_axis(pseudonyms(profiles.index.to_series(), recipe.pseudonym_key))
+        annotator = tables.pseudonyms(annotator, recipe.pseudonym_key)
+        profiles = profiles.set_axis(
+            tables.pseudonyms(profiles.index.to_series(), recipe.pseudonym_key)
+        )
     elif looks_private(annotator):
         log.warn("The annotators' ids look like e-mail or IP addresses. Consider pseudonyms.")
     return keys.assign(annotator=annotator), profiles

@@ -9,17 +9,12 @@ from dissensus.data.errors import DissensusError
 from dissensus.data.scale import Scale
 from dissensus.data.traits import natural_order
 from dissensus.data.wording import quoted
+from dissensus.importing import values
 from dissensus.importing.guesses.contents import MOST_GUESSED_LABELS
 from dissensus.importing.limits import MOST_LABELS
 from dissensus.importing.log import ImportLog
 from dissensus.importing.names import words
 from dissensus.importing.recipe import Recipe
-from dissensus.importing.values import (
-    all_numbers,
-    is_number,
-    spelled_as,
-    to_number,
-)
 
 POSITIVE = re.compile(r"1|yes|y|true|t|positive|pos|accept")
 NEGATIVE = re.compile(
@@ -54,7 +49,7 @@ def choose_scale(labels: pd.Series, recipe: Recipe, log: ImportLog) -> Scale:
     """The scale of these labels, before any binarising. An order is never assumed."""
     found = found_labels(labels)
     if len(found) > MOST_LABELS:
-        remedy = "Cut them into bins." if all_numbers(found) else "Is it the label column?"
+        remedy = "Cut them into bins." if values.all_numbers(found) else "Is it the label column?"
         raise DissensusError(
             f'Column "{labels.name}" holds {len(found):,} different labels, and the limit is '
             f"{MOST_LABELS}. {remedy}"
@@ -78,7 +73,7 @@ def choose_scale(labels: pd.Series, recipe: Recipe, log: ImportLog) -> Scale:
         log.warn(f'Every label is "{found[0]}". Check that "{labels.name}" is the label column.')
     elif proposal and not recipe.positive:
         log.warn(_order_advice(proposal))
-    elif 0 < len(words := [x for x in found if not is_number(x)]) < len(found) - 1:
+    elif 0 < len(words := [x for x in found if not values.is_number(x)]) < len(found) - 1:
         log.warn(
             f'"{labels.name}" has {quoted(words)} among numbers, so its labels are unordered '
             "categories. Rename such a label, or mark it as an abstention."
@@ -89,7 +84,7 @@ def choose_scale(labels: pd.Series, recipe: Recipe, log: ImportLog) -> Scale:
 def chosen_order(found: Sequence[str], recipe: Recipe) -> tuple[str, ...]:
     """The order that a recipe gives or accepts for these labels; empty if it has none."""
     if recipe.order:
-        return spelled_as(recipe.order, found)
+        return values.spelled_as(recipe.order, found)
     return (propose_order(found) or ()) if recipe.ordinal else ()
 
 
@@ -114,8 +109,8 @@ def _default_positive(labels: pd.Series) -> tuple[str, str | None]:
             return 1
         return -1 if NEGATIVE.fullmatch(label.casefold()) else 0
 
-    if all_numbers(pair):
-        return max(pair, key=to_number), None if {"0", "-1"} & set(pair) else "the higher"
+    if values.all_numbers(pair):
+        return max(pair, key=values.to_number), None if {"0", "-1"} & set(pair) else "the higher"
     if leaning(pair[0]) != leaning(pair[1]):
         return max(pair, key=leaning), None
     return min(pair, key=labels.value_counts().get), "the rarer"
@@ -124,7 +119,7 @@ def _default_positive(labels: pd.Series) -> tuple[str, str | None]:
 def found_labels(labels: pd.Series) -> list[str]:
     """The distinct labels, sorted as people would."""
     found = sorted(labels.dropna().unique(), key=natural_order)
-    return sorted(found, key=to_number) if all_numbers(found) else found
+    return sorted(found, key=values.to_number) if values.all_numbers(found) else found
 
 
 def all_labels(columns: Iterable[pd.Series]) -> list[str]:
@@ -134,9 +129,9 @@ def all_labels(columns: Iterable[pd.Series]) -> list[str]:
 
 def propose_order(labels: Sequence[str]) -> tuple[str, ...] | None:
     """The labels from low to high, if they suggest an order. Unused whole numbers fill gaps."""
-    if all_numbers(labels):
-        order = sorted(labels, key=to_number)
-        low, high = to_number(order[0]), to_number(order[-1])
+    if values.all_numbers(labels):
+        order = sorted(labels, key=values.to_number)
+        low, high = values.to_number(order[0]), values.to_number(order[-1])
         if high - low <= LONGEST_FILLED_SCALE and all(re.fullmatch(r"-?[0-9]+", n) for n in labels):
             return tuple(map(str, range(int(low), int(high) + 1)))
         return tuple(order)

@@ -5,13 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from dissensus.importing.guesses.contents import (
-    MOST_GUESSED_LABELS,
-    annotator_columns,
-    constancy,
-    key_of,
-    sample,
-)
+from dissensus.importing.guesses import contents
 from dissensus.importing.names import COMMON_NAMES, words
 from dissensus.importing.recipe import Recipe
 from dissensus.importing.values import all_numbers
@@ -29,13 +23,13 @@ def propose_traits(
     """The columns among `options` that describe annotators and divide them into groups."""
     if not recipe.annotator:
         return None
-    item = key_of(frame, recipe.item) if recipe.item else None
+    item = contents.key_of(frame, recipe.item) if recipe.item else None
     in_rows = [name for name in options if name not in profiles]
     inline = [
         name
-        for name in annotator_columns(frame, recipe.annotator, in_rows)
+        for name in contents.annotator_columns(frame, recipe.annotator, in_rows)
         if _forms_groups(frame[name].groupby(frame[recipe.annotator]).first())
-        and (item is None or constancy(frame[name], item) != 1)
+        and (item is None or contents.constancy(frame[name], item) != 1)
     ]
     listed = [name for name in options if name in profiles and _forms_groups(profiles[name])]
     if recipe.pseudonym_key:
@@ -63,7 +57,7 @@ def _identifies(values: pd.Series, people: pd.Series) -> bool:
 
 def looks_private(column: pd.Series) -> bool:
     """Whether a column seems to hold e-mail or IP addresses."""
-    cells = sample(column)
+    cells = contents.sample(column)
     if cells.empty:
         return False
     addresses = cells.str.fullmatch(f"(?:{EMAIL}|{IPV4}|{IPV6})").mean() >= 0.3
@@ -94,7 +88,7 @@ def divide_extras(
     if not recipe.annotator:
         return of_item, []
     rest = [c for c in extras if c not in of_item]
-    personal = annotator_columns(rows, recipe.annotator, rest)
+    personal = contents.annotator_columns(rows, recipe.annotator, rest)
     # Beside a pseudonym, a timestamp or an assignment's id would lead back to the person.
-    most = MOST_GUESSED_LABELS if recipe.pseudonym_key else len(rows)
+    most = contents.MOST_GUESSED_LABELS if recipe.pseudonym_key else len(rows)
     return of_item, [c for c in rest if c not in personal and rows[c].nunique() <= most]

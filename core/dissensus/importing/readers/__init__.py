@@ -7,13 +7,7 @@ from pathlib import PurePath
 
 from dissensus.data.errors import DissensusError
 from dissensus.data.wording import quoted
-from dissensus.importing.readers.binary import (
-    PARQUET,
-    is_workbook,
-    read_parquet,
-    read_workbook,
-    unpack,
-)
+from dissensus.importing.readers import binary
 from dissensus.importing.readers.json_records import LOOKS_LIKE_JSON, read_json
 from dissensus.importing.readers.table import Table
 from dissensus.importing.readers.text import UnknownEncoding, decode, read_delimited
@@ -25,7 +19,7 @@ def read_tables(files: Iterable[File], recipe: Recipe) -> list[Table]:
     """The tables in some files, by the recipe's `encoding` and `sheet`, in order of name."""
     sources: list[Source] = []
     for file in files:
-        sources += unpack(load(file), used=sum(len(source.data) for source in sources))
+        sources += binary.unpack(load(file), used=sum(len(source.data) for source in sources))
     times = Counter(source.name for source in sources)
     sources = [
         replace(source, name=f"{PurePath(source.folder).name}/{source.name}".lstrip("/"))
@@ -59,10 +53,10 @@ def read_side_file(file: File, encoding: str | None = None) -> list[Table]:
 
 
 def _read(source: Source, recipe: Recipe) -> list[Table]:
-    if source.data.startswith(PARQUET):
-        return [read_parquet(source)]
-    if is_workbook(source):
-        return read_workbook(source, recipe.sheet)
+    if source.data.startswith(binary.PARQUET):
+        return [binary.read_parquet(source)]
+    if binary.is_workbook(source):
+        return binary.read_workbook(source, recipe.sheet)
     text, encoding = decode(source, recipe.encoding)
     read = read_json if LOOKS_LIKE_JSON.match(text) else read_delimited
     table = read(source.name, text)

@@ -11,14 +11,7 @@ from itertools import islice
 import pandas as pd
 import ray.data
 
-from dissensus.jobs.ray.cluster import (
-    PackedEncoder,
-    Setup,
-    SharedFiles,
-    TaskResources,
-    connected,
-    worker_folder,
-)
+from dissensus.jobs.ray import cluster
 from dissensus.models.card import Card
 from dissensus.models.prediction import Thresholds
 from dissensus.models.progress import Progress, Step
@@ -36,15 +29,15 @@ class Scorer:
     """All that a worker needs to score posts. A fine-tuned model's encoders are in its weights."""
 
     card: Card
-    weights: SharedFiles
-    encoder: PackedEncoder | None
+    weights: cluster.SharedFiles
+    encoder: cluster.PackedEncoder | None
     thresholds: Thresholds | None
     policy: Policy | None
-    setup: Setup
+    setup: cluster.Setup
 
     def score(self, piece: dict[str, bytes]) -> dict[str, bytes]:
         """From some `posts` to their `scores`, both as Parquet."""
-        with worker_folder(self.setup) as scratch:
+        with cluster.worker_folder(self.setup) as scratch:
             card, posts = self.card, pd.read_parquet(BytesIO(piece["posts"]))
             if self.encoder:
                 card = card.with_encoder(self.encoder.unpack(scratch / "encoder"))
@@ -67,12 +60,14 @@ def score_on_ray(
     their own. Only the columns that the model reads leave this machine.
     """
     progress(Step("Connecting to Ray"))
-    with connected(address), _quietly():
-        card, resources, rest = model.card, TaskResources.of_a_task(None), iter(pieces)
+    with cluster.connected(address), _quietly():
+        card, resources, rest = model.card, cluster.TaskResources.of_a_task(None), iter(pieces)
         network = card.network
-        encoder = PackedEncoder.of(network.encoder) if network and not network.tuned else None
-        weights = SharedFiles.of(model.folder)
-        scorer = Scorer(card, weights, encoder, thresholds, policy, Setup(resources.cpus))
+        encoder = (
+            cluster.PackedEncoder.of(network.encoder) if network and not network.tuned else None
+        )
+        weights = cluster.SharedFiles.of(model.folder)
+        scorer = Scorer(card, weights, encoder, thresholds, policy, cluster.Setup(resources.cpus))
         while tables := list(islice(rest, PIECES_A_WORKER * resources.at_once)):
             progress(Step(PREDICTING, 0, len(tables)))
             for number, piece in enumerate(_scored(tables, scorer, resources).iter_rows()):
@@ -81,7 +76,7 @@ def score_on_ray(
 
 
 def _scored(
-    tables: list[pd.DataFrame], scorer: Scorer, resources: TaskResources
+    tables: list[pd.DataFrame], scorer: Scorer, resources: cluster.TaskResources
 ) -> ray.data.Dataset:
     # A piece is a single row, so that Ray can't batch its posts otherwise than a local run does.
     rows = [{"posts": posts_of(table.reset_index(drop=True)).to_parquet()} for table in tables]

@@ -10,15 +10,7 @@ from dissensus.data.dataset import Dataset
 from dissensus.data.errors import DissensusError
 from dissensus.data.wording import quoted
 from dissensus.figures.bias import term_rate_dots
-from dissensus.findings.bias import (
-    A_POINT,
-    NO_CAUSE,
-    contrast_findings,
-    disagreement_finding,
-    effect_findings,
-    error_findings,
-    terms_finding,
-)
+from dissensus.findings import bias as findings
 from dissensus.findings.record import paragraph
 from dissensus.publish.report.blocks import Block, Bullets, Chart, Facts, Text, or_why_not
 from dissensus.publish.report.inputs import ReportInputs
@@ -30,16 +22,18 @@ def bias_section(inputs: ReportInputs) -> Iterator[Block]:
     scale = inputs.dataset.scale
     positive = scale.upper_half if scale.kind == "ordinal" else None
     rates = measure_terms(inputs.dataset, positive=positive)
-    yield Text(terms_finding(rates), "finding")
+    yield Text(findings.terms_finding(rates), "finding")
     if len(rates.counts):
         yield from _chart(rates.label_rate, "Label rate")
-        contrasts = contrast_findings(disagreement_contrasts(rates), rates.dataset.ties)
-        yield Text(paragraph(disagreement_finding(rates), *contrasts))
+        contrasts = findings.contrast_findings(disagreement_contrasts(rates), rates.dataset.ties)
+        yield Text(paragraph(findings.disagreement_finding(rates), *contrasts))
         yield from _chart(rates.disagreement, "Disagreement")
         yield from or_why_not(_errors(inputs, positive))
     if rates.dataset.ratings is not None:
         yield from or_why_not(_ratings(rates.dataset))
-    yield Text(f"{NO_CAUSE} That test and the encoder's stereotypes are on the Bias page.", "note")
+    yield Text(
+        f"{findings.NO_CAUSE} That test and the encoder's stereotypes are on the Bias page.", "note"
+    )
     yield Facts(
         {
             "Terms": f"{len(lexicon.TERMS)}. {lexicon.PROVENANCE}",
@@ -58,13 +52,13 @@ def _errors(inputs: ReportInputs, positive: tuple[str, ...] | None) -> Iterator[
         raise DissensusError("To count a model's errors by term, train one on the Models page.")
     run = inputs.main_run
     errors = term_errors(run.results.model, lexicon.TERMS, positive)
-    yield Bullets(f"The held-out errors of {quoted([run.name])}", error_findings(errors))
+    yield Bullets(f"The held-out errors of {quoted([run.name])}", findings.error_findings(errors))
 
 
 def _ratings(dataset: Dataset) -> Iterator[Block]:
     yield Bullets(
         "The annotators' own ratings of social groups",
-        effect_findings(studies.annotator_study(dataset), A_POINT),
+        findings.effect_findings(studies.annotator_study(dataset), findings.A_POINT),
     )
 
 

@@ -9,13 +9,8 @@ import pandas as pd
 from dissensus.data.errors import DissensusError
 from dissensus.data.wording import count, listing
 from dissensus.importing.guesses.contents import NEARLY_ALL, sample
-from dissensus.importing.guesses.layouts.base import (
-    Fit,
-    LongTable,
-    first_column,
-    unpack,
-    with_prefix,
-)
+from dissensus.importing.guesses.layouts import base
+from dissensus.importing.guesses.layouts.base import Fit, LongTable
 from dissensus.importing.log import ImportLog
 from dissensus.importing.names import named, named_as
 from dissensus.importing.readers.table import Table
@@ -40,7 +35,7 @@ def reshape_nested(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
     rest = table.frame.drop(columns=[column, *named_as("annotator", table.frame)])
     answers = [_answers(structured(cell)) for cell in table.frame[column]]
     fields = list(dict.fromkeys(field for each in answers for answer in each for field in answer))
-    return LongTable(unpack(table.name, rest, answers, log), answers=fields)
+    return LongTable(base.unpack(table.name, rest, answers, log), answers=fields)
 
 
 def _nested_column(frame: pd.DataFrame) -> str | None:
@@ -92,7 +87,7 @@ def reshape_lists(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
         ]
         for row in cells[~uneven].to_dict("records")
     )
-    return LongTable(unpack(table.name, rest, answers, log), {"annotator": annotator}, others)
+    return LongTable(base.unpack(table.name, rest, answers, log), {"annotator": annotator}, others)
 
 
 def _lists(frame: pd.DataFrame, recipe: Recipe) -> dict[str, pd.Series]:
@@ -149,7 +144,7 @@ def reshape_pairs(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
         for row in table.frame.to_dict("records")
     )
     rest = table.frame.drop(columns=[name for slot in slots for name in slot.values()])
-    return LongTable(unpack(table.name, rest, answers, log))
+    return LongTable(base.unpack(table.name, rest, answers, log))
 
 
 def _numbered_pairs(frame: pd.DataFrame) -> list[dict[str, str]]:
@@ -166,15 +161,15 @@ def _numbered_pairs(frame: pd.DataFrame) -> list[dict[str, str]]:
 
 def fit_lewidi(table: Table, recipe: Recipe) -> Fit:
     frame = table.frame
-    own = first_column(frame, "annotations") and first_column(frame, "annotators")
-    return Fit.SIGNATURE if own and with_prefix(frame, "soft_label") else Fit.NO
+    own = base.first_column(frame, "annotations") and base.first_column(frame, "annotators")
+    return Fit.SIGNATURE if own and base.with_prefix(frame, "soft_label") else Fit.NO
 
 
 def reshape_lewidi(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
     """The Learning With Disagreements shared tasks: parallel lists in 2023, nested in 2025."""
-    derived = [name for prefix in LEWIDI_DERIVED for name in with_prefix(table.frame, prefix)]
+    derived = [name for prefix in LEWIDI_DERIVED for name in base.with_prefix(table.frame, prefix)]
     frame = table.frame.drop(columns=derived)
-    short = {name: name.rpartition(".")[2] for name in with_prefix(frame, "other_info.")}
+    short = {name: name.rpartition(".")[2] for name in base.with_prefix(frame, "other_info.")}
     frame = frame.rename(columns={old: new for old, new in short.items() if new not in frame})
     table = replace(table, frame=frame)
     reshape = reshape_nested if fit_nested(table, recipe) else reshape_lists

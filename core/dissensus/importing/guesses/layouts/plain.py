@@ -8,18 +8,8 @@ import pandas as pd
 
 from dissensus.data.wording import count, quoted
 from dissensus.importing.guesses.contents import prose_columns
+from dissensus.importing.guesses.layouts import headings
 from dissensus.importing.guesses.layouts.base import Fit, LongTable, melt, one_task
-from dissensus.importing.guesses.layouts.headings import (
-    PERSON,
-    annotator_task_headings,
-    label_block,
-    labels_in,
-    map_columns,
-    names_a_question,
-    other_columns,
-    warn_of_left_out,
-    without_lone_questions,
-)
 from dissensus.importing.log import ImportLog
 from dissensus.importing.names import ROW, find_columns, is_vague, named_as
 from dissensus.importing.readers.table import Table
@@ -65,7 +55,7 @@ def fit_wide(table: Table, recipe: Recipe) -> Fit:
     frame = table.frame
     if _annotator_headings(frame, recipe):
         return Fit.LIKELY
-    if named_as("label", frame) or not (block := label_block(frame, recipe)):
+    if named_as("label", frame) or not (block := headings.label_block(frame, recipe)):
         return Fit.NO
     names_items = recipe.item or named_as("item", frame) or named_as("text", frame)
     if not (names_items or prose_columns(frame, frame.columns.difference(block))):
@@ -79,7 +69,7 @@ def reshape_wide(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
     columns = list(find_columns(frame.columns, recipe.columns or (), table.name))
     if not columns:
         columns = _guess_annotators(table, recipe)
-        warn_of_left_out(frame, columns, log)
+        headings.warn_of_left_out(frame, columns, log)
     roles = {"annotator": "annotator"}
     rest = frame.columns.difference(columns, sort=False)
     if not (named_as("item", rest) or named_as("text", rest) or prose_columns(frame, rest)):
@@ -88,7 +78,7 @@ def reshape_wide(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
         else:
             frame = frame.assign(**{ROW: [str(row + 1) for row in range(len(frame))]})
             roles["item"] = ROW
-    column_map = map_columns(frame, columns)
+    column_map = headings.map_columns(frame, columns)
     answers = melt(replace(table, frame=frame), column_map, "annotator", log)
     tasks = list(dict.fromkeys(task for own in column_map.values() for task in own))
     people = "the label columns" if recipe.pseudonym_key else quoted(column_map, most=4)
@@ -101,11 +91,11 @@ def reshape_wide(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
 
 def _guess_annotators(table: Table, recipe: Recipe) -> list[str]:
     frame = table.frame
-    block = label_block(frame, recipe)
+    block = headings.label_block(frame, recipe)
     if people := _annotator_headings(frame, recipe):
-        scale = set().union(*(labels_in(frame[name]) for name in people))
-        alike = [c for c in block if c not in people and labels_in(frame[c]) <= scale]
-        if alike := [name for name in alike if len(labels_in(frame[name])) > 1]:
+        scale = set().union(*(headings.labels_in(frame[name]) for name in people))
+        alike = [c for c in block if c not in people and headings.labels_in(frame[c]) <= scale]
+        if alike := [name for name in alike if len(headings.labels_in(frame[name])) > 1]:
             raise Question(
                 f"Which columns of {table.name} are annotators: only {quoted(people)}, or also "
                 f"{quoted(alike)}, with the same labels?",
@@ -113,8 +103,8 @@ def _guess_annotators(table: Table, recipe: Recipe) -> list[str]:
                 [*people, *alike],
             )
         return people
-    if parts := annotator_task_headings(
-        frame, frame.columns.difference(other_columns(frame, recipe), sort=False)
+    if parts := headings.annotator_task_headings(
+        frame, frame.columns.difference(headings.other_columns(frame, recipe), sort=False)
     ):
         return list(parts)
     if block and recipe.layout is None and _look_like_questions(frame[block]):
@@ -129,8 +119,8 @@ def _guess_annotators(table: Table, recipe: Recipe) -> list[str]:
 
 def _annotator_headings(frame: pd.DataFrame, recipe: Recipe) -> list[str]:
     """The columns named like `rater 1` or `ann2_irony`, unless they hold remarks."""
-    others = other_columns(frame, recipe)
-    named = [c for c in frame if PERSON.search(c) and c not in others]
+    others = headings.other_columns(frame, recipe)
+    named = [c for c in frame if headings.PERSON.search(c) and c not in others]
     remarks = {
         *prose_columns(frame, named),
         *(c for c in named if re.search("(?i)comment|note|time", c)),
@@ -141,7 +131,7 @@ def _annotator_headings(frame: pd.DataFrame, recipe: Recipe) -> list[str]:
 
 def _look_like_questions(block: pd.DataFrame) -> bool:
     """Whether columns are named like questions, or differ in rates more than annotators do."""
-    if any(map(names_a_question, block)):
+    if any(map(headings.names_a_question, block)):
         return True
     cells = block.head(20_000).map(spelling_key)
     usual = cells[cells != ""].stack().mode().iloc[0] if cells.size else ""
@@ -152,7 +142,7 @@ def _look_like_questions(block: pd.DataFrame) -> bool:
 
 def fit_survey(table: Table, recipe: Recipe) -> Fit:
     frame = table.frame
-    if not (block := label_block(frame, recipe)):
+    if not (block := headings.label_block(frame, recipe)):
         return Fit.NO
     annotator = recipe.annotator in frame or named_as("annotator", frame)
     if all(map(ITEM.fullmatch, block)) and not named_as("text", frame):
@@ -182,8 +172,8 @@ def item_columns(table: Table, recipe: Recipe, log: ImportLog) -> list[str]:
     """The columns that are items, rather than questions about the respondent."""
     if recipe.columns:
         return list(find_columns(table.frame.columns, recipe.columns, table.name))
-    columns = without_lone_questions(label_block(table.frame, recipe))
-    warn_of_left_out(table.frame, columns, log)
+    columns = headings.without_lone_questions(headings.label_block(table.frame, recipe))
+    headings.warn_of_left_out(table.frame, columns, log)
     return columns
 
 
