@@ -30,7 +30,10 @@ with st.container():
         jobs.show(stored, queues)
 
 queue_choice, who = st.sidebar.container(), reviewer.choose()
-sections: dict[str, Callable[[], None]] = {}
+# Always these tabs first: if others came before the open one, the browser could lose its place.
+sections: dict[str, Callable[[], None]] = dict.fromkeys(
+    ["Queue", "Escalations", "Decisions"], lambda: text.inform("There is no queue to review yet.")
+)
 if ready := {queue.name: queue for queue in stored if queue.status().state == "done"}:
     turn_to_new_queue(ready)
     with queue_choice:
@@ -46,11 +49,11 @@ if ready := {queue.name: queue for queue in stored if queue.status().state == "d
         "Decisions": lambda: show_decisions(queue, standing, who),
     }
 elif runs:
+    st.session_state.setdefault("review:tab", "New queue")
     with headline:
         text.finding(ranking_finding(cached.opened(main_run(runs, view.current().run)).held_out()))
 
 if runs:
     sections["New queue"] = lambda: show_new(runs)
     sections["Routing"] = lambda: routing.show(runs, who)
-if sections:
-    tabs(sections, "review")
+tabs(sections, "review")

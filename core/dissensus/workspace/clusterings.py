@@ -15,7 +15,7 @@ from dissensus.data import files
 from dissensus.data.dataset import Dataset
 from dissensus.data.errors import DissensusError, unknown
 from dissensus.workspace.datasets import read_task, write_tasks
-from dissensus.workspace.formats import read_record
+from dissensus.workspace.formats import FORMAT, read_record
 from dissensus.workspace.home import Home, check_name, folder_name
 from dissensus.workspace.permissions import Request, authorise
 from dissensus.workspace.status import Job
@@ -168,7 +168,7 @@ class ClusterJobs:
 
     def get(self, method: str) -> ClusterJob:
         """A method's job, started or not. Another release's is never taken for ours."""
-        name = folder_name(f"{method} {self._labels.fingerprint} {RELEASE}")
+        name = folder_name(f"{method} {self._labels.fingerprint} {RELEASE} {FORMAT}")
         return ClusterJob(self._home.cluster_jobs / f"{self._stored}_{name}", method, self._home)
 
     def start(self, method: str) -> ClusterJob:

@@ -21,6 +21,7 @@ from dissensus.findings.models import (
     comparison_finding,
     f1_note,
     few_voters_warning,
+    held_out_finding,
     own_view_note,
     training_finding,
     worst_served_finding,
@@ -80,8 +81,7 @@ def _comparison(runs: list[FinishedRun]) -> Iterator[Block]:
         if few := few_voters_warning(run.card.voters):
             yield Text([f"{run.name}:", few])
     if result.scores[metric].notna().any():
-        fits = f" Mean and SD of {count(result.fits, 'fit')}." if result.fits > 1 else ""
-        caption = f"{HEADLINE[metric].meaning} Held out: {runs[0].how_split}.{fits}"
+        caption = f"{HEADLINE[metric].meaning} {held_out_finding(result, runs[0].how_split)}"
         yield Chart(score_bars(result, metric), caption)
     if gaps := baseline_gaps(result, metric):
         yield Chart(gaps, "95% intervals. A grey one may be noise.")
