@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from streamlit.testing.v1 import AppTest
 
-from dissensus import Dataset, Scale, Settings, View
+from dissensus import Dataset, DissensusError, Scale, Settings, View
 from dissensus.agreement.kappa import measure_agreement
 from dissensus.agreement.release import split_by
 from dissensus.bias.terms import measure_terms
@@ -266,6 +266,12 @@ def test_no_published_finding_gives_a_few_people_away(sizes, trait, random):
     for among in (groups[behind], groups.drop(excluded)):
         assert all((among == name).sum() >= 5 for name in shown)
         assert not shown or not 0 < (~among.isin(shown)).sum() < 5
+
+
+def test_filters_that_leave_a_few_annotators_get_no_report(workspace):
+    everyone = workspace.datasets.load("demo").annotators.index
+    with pytest.raises(DissensusError, match="fewer than 5 annotators"):
+        report_html(workspace, View(selection=Selection(exclude=everyone[4:])))
 
 
 def test_the_report_follows_and_states_its_view(cli, workspace, tmp_path):

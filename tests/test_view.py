@@ -81,6 +81,14 @@ def test_a_split_keeps_the_groups_of_the_whole(small):
     assert held_out.groups("age").equals(few.groups("age")[held_out.annotators.index])
 
 
+def test_a_stored_run_keeps_the_groups_of_the_whole(train, workspace, small, tiny_encoder):
+    young = small.annotators["age"].nsmallest(12).index
+    view = View(train("majority").name, selection=Selection(exclude=young))
+    settings = Settings(model="majority", encoder=tiny_encoder, device="cpu")
+    held_out = workspace.runs.start("older", view, settings).wait().held_out().dataset
+    assert held_out.groups("age").equals(small.groups("age").drop(young))
+
+
 def test_analyses_follow_the_tie_rule_of_the_view(workspace):
     workspace.datasets.save("tied", whole := from_rows("1,0,1 / 0,0,1"))
     opened = workspace.open(View("tied", ties="positive"))

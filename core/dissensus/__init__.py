@@ -7,52 +7,29 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from dissensus.agreement.annotators import read_annotators
-    from dissensus.agreement.groups import compare_groups
-    from dissensus.agreement.kappa import measure_agreement
-    from dissensus.agreement.majority import majority_labels
-    from dissensus.bias.terms import measure_terms
-    from dissensus.clustering.clusters import SavedClustering, cluster_annotators
-    from dissensus.clustering.verdict import judge_clusters
-    from dissensus.data.dataset import Dataset
-    from dissensus.data.errors import DissensusError
-    from dissensus.data.scale import Scale
-    from dissensus.data.view import Selection, View
-    from dissensus.evaluation.splits import Splitting
-    from dissensus.findings.health import check_health
-    from dissensus.findings.release import judge_release
-    from dissensus.importing.pipeline import import_files
-    from dissensus.importing.recipe import Question, Recipe
-    from dissensus.models.settings import Settings
-    from dissensus.review.policy import Policy
-    from dissensus.workspace.run import compare_runs
-    from dissensus.workspace.workspace import Workspace
-
-__all__ = [
-    "Dataset",
-    "DissensusError",
-    "Policy",
-    "Question",
-    "Recipe",
-    "SavedClustering",
-    "Scale",
-    "Selection",
-    "Settings",
-    "Splitting",
-    "View",
-    "Workspace",
-    "check_health",
-    "cluster_annotators",
-    "compare_groups",
-    "compare_runs",
-    "import_files",
-    "judge_clusters",
-    "judge_release",
-    "majority_labels",
-    "measure_agreement",
-    "measure_terms",
-    "read_annotators",
-]
+    from dissensus.agreement.annotators import read_annotators as read_annotators
+    from dissensus.agreement.groups import compare_groups as compare_groups
+    from dissensus.agreement.kappa import measure_agreement as measure_agreement
+    from dissensus.agreement.majority import majority_labels as majority_labels
+    from dissensus.bias.terms import measure_terms as measure_terms
+    from dissensus.clustering.clusters import SavedClustering as SavedClustering
+    from dissensus.clustering.clusters import cluster_annotators as cluster_annotators
+    from dissensus.clustering.verdict import judge_clusters as judge_clusters
+    from dissensus.data.dataset import Dataset as Dataset
+    from dissensus.data.errors import DissensusError as DissensusError
+    from dissensus.data.scale import Scale as Scale
+    from dissensus.data.view import Selection as Selection
+    from dissensus.data.view import View as View
+    from dissensus.evaluation.splits import Splitting as Splitting
+    from dissensus.findings.health import check_health as check_health
+    from dissensus.findings.release import judge_release as judge_release
+    from dissensus.importing.pipeline import import_files as import_files
+    from dissensus.importing.recipe import Question as Question
+    from dissensus.importing.recipe import Recipe as Recipe
+    from dissensus.models.settings import Settings as Settings
+    from dissensus.review.policy import Policy as Policy
+    from dissensus.workspace.run import compare_runs as compare_runs
+    from dissensus.workspace.workspace import Workspace as Workspace
 
 # Each name is imported on first use, so that `dissensus.models` loads on a machine that has
 # torch but none of what the importer and the workspace need.
@@ -81,6 +58,7 @@ _MODULES = {
     "measure_terms": "bias.terms",
     "read_annotators": "agreement.annotators",
 }
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:

@@ -8,9 +8,10 @@ import streamlit as st
 from dissensus.agreement.kappa import Agreement, Rules
 from dissensus.agreement.release import TraitSplit, split_by
 from dissensus.agreement.significance import MIN_GROUP
-from dissensus.data.dataset import Dataset
+from dissensus.data import Dataset
 from dissensus.findings.release import Release, judge_release
 from pages.widgets import cached, state, text
+from pages.widgets.show import choose_one
 
 
 @dataclass(frozen=True)
@@ -88,11 +89,9 @@ def _split(
 
 def _choose_rules(dataset: Dataset) -> tuple[Rules, int]:
     """The rules for a kappa, and the smallest group to test."""
-    own_vote = st.segmented_control(
+    own_vote = choose_one(
         "Own vote",
         ["Counts", "Left out"],
-        default="Counts",
-        required=True,
         help="The released label includes each annotator's own vote, which flatters everyone. "
         "Leave it out to compare them with the others only.",
         key="rules:own-vote",

@@ -5,7 +5,7 @@ import streamlit as st
 from dissensus.agreement.cohesion import measure_cohesion
 from dissensus.agreement.groups import coverage
 from dissensus.agreement.items import dividing_items, most_erased, overruled_group
-from dissensus.data.dataset import Dataset
+from dissensus.data import Dataset
 from dissensus.figures.agreement import rate_dots
 from dissensus.figures.bars import share_bars
 from dissensus.findings import groups as findings

@@ -7,13 +7,7 @@ import streamlit as st
 from dissensus.agreement.groups import GroupComparison, tukey
 from dissensus.agreement.kappa import Rules, compare_tasks
 from dissensus.data.wording import count, number
-from dissensus.figures.agreement import (
-    MOST_ROWS,
-    firmness_bar,
-    kappa_by_group,
-    kappa_by_task,
-    kappa_histogram,
-)
+from dissensus.figures import agreement as figures
 from dissensus.findings.agreement import alpha_finding, majority_finding
 from dissensus.findings.groups import anova_finding, gap_finding
 from dissensus.findings.record import paragraph
@@ -32,7 +26,7 @@ def show_release(analysis: Analysis) -> None:
     bar, left_out, unknown = st.columns(3, gap="medium", border=True)
     with bar:
         st.markdown("**How firm the majorities are**", help=FIRMNESS)
-        chart(firmness_bar(release.counts), "firmness")
+        chart(figures.firmness_bar(release.counts), "firmness")
         download(release.items.reset_index, "firmness", "Download by item")
     for column, heading, sentences in (
         (left_out, "Who is left out", release.left_out),
@@ -47,12 +41,14 @@ def show_representation(analysis: Analysis) -> None:
     by_group = groups is not None and len(result.kappa) > 0
     text.finding(gap_finding(analysis.split) if by_group else majority_finding(result))
     if by_group:
-        chart(kappa_by_group(analysis.split.kappas, result.chance_kappa), "kappa-by-group")
-        if len(analysis.split.kappas.groups) > MOST_ROWS:
-            text.note(f"The chart shows the {MOST_ROWS} largest groups; the table has them all.")
+        chart(figures.kappa_by_group(analysis.split.kappas, result.chance_kappa), "kappa-by-group")
+        if len(analysis.split.kappas.groups) > figures.MOST_ROWS:
+            text.note(
+                f"The chart shows the {figures.MOST_ROWS} largest groups; the table has them all."
+            )
         text.say(majority_finding(result))
     elif len(result.kappa):
-        chart(kappa_histogram(result.kappa, result.chance_kappa), "kappa")
+        chart(figures.kappa_histogram(result.kappa, result.chance_kappa), "kappa")
     else:
         text.inform("Alpha, Labels by group and Who was asked don't need kappas, and still work.")
     _figures(analysis)
@@ -102,15 +98,13 @@ def _group_means(comparison: GroupComparison) -> None:
 def show_tasks(rules: Rules) -> None:
     """A kappa histogram for each chosen task, on one axis."""
     names = view.task_names()
-    chosen = st.multiselect("Tasks", names, names[:6], max_selections=MOST_ROWS)
+    chosen = st.multiselect("Tasks", names, names[:6], max_selections=figures.MOST_ROWS)
     results = {}
     for name in chosen:
         with text.errors_as_messages():
-            task = view.stored(name)
-            task = view.current().selection.within(task).apply(task)
-            ties = rules.ties if task.scale.kind == "binary" else "drop"
-            results[name] = cached.measure_agreement(task, **vars(replace(rules, ties=ties)))
+            task = view.current().within(view.stored(name)).apply(view.stored(name))
+            results[name] = cached.measure_agreement(task, **vars(replace(rules, ties=task.ties)))
     if with_kappas := {name: result.kappa for name, result in results.items() if len(result.kappa)}:
-        chart(kappa_by_task(with_kappas), "kappa-by-task")
+        chart(figures.kappa_by_task(with_kappas), "kappa-by-task")
     if results:
         table(compare_tasks(results), "tasks", {"raw_agreement": percent("Raw agreement")})

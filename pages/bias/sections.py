@@ -19,8 +19,7 @@ from dissensus.bias.terms import (
     term_errors,
     term_table,
 )
-from dissensus.data.dataset import Dataset
-from dissensus.data.errors import DissensusError
+from dissensus.data import Dataset, DissensusError
 from dissensus.data.wording import quoted
 from dissensus.figures.bars import interval_dots
 from dissensus.figures.bias import MOST_DOTS, stereotype_map, term_rate_dots
@@ -168,7 +167,7 @@ class Sections:
             with st.container(width=360):
                 return view.choose_run(runs)
         text.inform("This takes a model trained on this dataset.")
-        st.page_link("pages/models/page.py", label="Train a model", icon=":material/arrow_forward:")
+        text.link("models", "Train a model")
         return None
 
     def _scores(self) -> pd.DataFrame:

@@ -7,10 +7,9 @@ import streamlit as st
 
 from dissensus.clustering import clusters, hierarchy, portraits, validation, verdict
 from dissensus.clustering.representations import METHODS
-from dissensus.data.dataset import Dataset
-from dissensus.data.errors import DissensusError
+from dissensus.data import Dataset, DissensusError
 from dissensus.data.wording import listing
-from dissensus.workspace.clusterings import ClusterJob, ClusterJobs, ClusterResults, labels_only
+from dissensus.workspace.clusterings import ClusterJob, ClusterResults, labels_only
 from pages.widgets import jobs, state, text, view
 from pages.widgets.cached import cached
 
@@ -26,13 +25,13 @@ def is_crowd(dataset: Dataset) -> bool:
     return len(dataset.annotators) > CROWD
 
 
-def jobs_on(dataset: Dataset) -> ClusterJobs:
-    return state.workspace().clusterings.cluster_jobs(view.stored(), _labels(dataset))
+def job_of(dataset: Dataset, method: str) -> ClusterJob:
+    return state.workspace().clusterings.job(view.stored(), _labels(dataset), method)
 
 
 def from_job(dataset: Dataset, method: str) -> ClusterResults | None:
     """What a background job has found, if anything. It is what this page would find itself."""
-    if is_crowd(dataset) and (job := jobs_on(dataset).get(method)).done:
+    if is_crowd(dataset) and (job := job_of(dataset, method)).done:
         with suppress(DissensusError):
             return _read(job)
     return None
@@ -107,10 +106,9 @@ def k_scores(dataset: Dataset, method: str) -> pd.DataFrame:
 
 def offer_jobs(dataset: Dataset, methods: list[str]) -> None:
     """The progress of the jobs that are under way, and a button for those that are missing."""
-    cluster_jobs = jobs_on(dataset)
     active: list[ClusterJob] = []
     missing: list[ClusterJob] = []
-    for job in (cluster_jobs.get(each) for each in methods if not can_check(dataset, each)):
+    for job in (job_of(dataset, each) for each in methods if not can_check(dataset, each)):
         status = job.status()
         (active if status.active else missing).append(job)
         if job.done and not status.active:
@@ -128,5 +126,5 @@ def offer_jobs(dataset: Dataset, methods: list[str]) -> None:
     if start:
         with text.errors_as_messages():
             for job in missing:
-                cluster_jobs.start(job.method)
+                state.workspace().clusterings.start_job(view.stored(), _labels(dataset), job.method)
             st.rerun()

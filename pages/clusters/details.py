@@ -5,16 +5,15 @@ import streamlit as st
 from dissensus.clustering.clusters import Clustering, SavedClustering
 from dissensus.clustering.representations import METHODS
 from dissensus.clustering.verdict import Verdict
-from dissensus.data.dataset import Dataset
+from dissensus.data import Dataset, Selection
 from dissensus.data.traits import with_missing
-from dissensus.data.view import Selection
 from dissensus.data.wording import count
 from dissensus.figures.bars import composition_bars
 from dissensus.figures.clusters import annotator_map, k_curves, moves_sankey, pair_heatmap
 from dissensus.findings.clusters import k_finding, match_finding
 from pages.clusters import analysis, trees
 from pages.widgets import state, text, view
-from pages.widgets.show import chart, download, table
+from pages.widgets.show import chart, choose_one, download, table
 
 
 def traits(dataset: Dataset, clustering: Clustering, verdict: Verdict | None) -> None:
@@ -72,9 +71,7 @@ def moves(clustering: Clustering, others: list[Clustering]) -> None:
         text.inform("Choose a second method at the top to compare with.")
         return
     by_title = {METHODS[other.tree.method].title: other for other in others}
-    title = st.segmented_control(
-        "Against", list(by_title), default=next(iter(by_title)), required=True
-    )
+    title = choose_one("Against", by_title)
     other, own = by_title[title], METHODS[clustering.tree.method].title
     text.finding(match_finding(clustering, other))
     chart(moves_sankey(clustering.overlap(other), own, title), "moves")

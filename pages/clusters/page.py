@@ -9,6 +9,7 @@ from dissensus.findings.clusters import careless_finding, sizes_finding, verdict
 from dissensus.findings.record import paragraph
 from pages.clusters import analysis, details, trees
 from pages.widgets import cached, show, state, text, view
+from pages.widgets.show import choose_one
 
 dataset = view.dataset()
 state.require_overlap(dataset)
@@ -63,11 +64,9 @@ trees.show_selection(dataset, "dendrogram")
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.subheader("A closer look at", anchor=False, width="content")
-    focus = st.segmented_control(
+    focus = choose_one(
         "A closer look at",
         methods,
-        default=methods[0],
-        required=True,
         format_func=lambda name: METHODS[name].title,
         label_visibility="collapsed",
     )

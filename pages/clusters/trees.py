@@ -9,24 +9,14 @@ from dissensus.clustering.clusters import Clustering
 from dissensus.clustering.representations import METHODS, MOST_TO_PAIR
 from dissensus.clustering.validation import MOST_K
 from dissensus.clustering.verdict import Kind, Verdict
-from dissensus.data.dataset import Dataset
+from dissensus.data import Dataset
 from dissensus.data.wording import count, listing
 from dissensus.figures.clusters import dendrogram
-from dissensus.findings.clusters import (
-    TITLES,
-    checks_finding,
-    link_findings,
-    other_k_finding,
-    parting_finding,
-    portrait_findings,
-    representation_finding,
-    sizes_finding,
-    verdict_finding,
-)
+from dissensus.findings import clusters as findings
 from dissensus.findings.record import paragraph
 from pages.clusters import analysis
 from pages.widgets import show, text
-from pages.widgets.show import download, table
+from pages.widgets.show import choose_one, download, table
 
 BADGES: dict[Kind, str] = {
     "camps": "green",
@@ -69,12 +59,16 @@ def show_verdict(dataset: Dataset, clustering: Clustering, verdict: Verdict | No
     """The verdict, and the three checks behind it."""
     tree = clustering.tree
     if verdict and clustering.k > 1:
-        st.markdown(f":{BADGES[verdict.kind]}-badge[{TITLES[verdict.kind]}]", help=CHECKS)
-        text.say(paragraph(verdict_finding(clustering, verdict), *link_findings(verdict)))
+        st.markdown(f":{BADGES[verdict.kind]}-badge[{findings.TITLES[verdict.kind]}]", help=CHECKS)
+        text.say(
+            paragraph(
+                findings.verdict_finding(clustering, verdict), *findings.link_findings(verdict)
+            )
+        )
         best = analysis.held_out(dataset, tree.method).recommended_k
-        other_k = other_k_finding(verdict, clustering.k, best)
-        text.note(paragraph(checks_finding(verdict, brief=True), other_k))
-    text.note(paragraph(sizes_finding(clustering), representation_finding(tree)))
+        other_k = findings.other_k_finding(verdict, clustering.k, best)
+        text.note(paragraph(findings.checks_finding(verdict, brief=True), other_k))
+    text.note(paragraph(findings.sizes_finding(clustering), findings.representation_finding(tree)))
     if len(tree.annotators) <= MOST_TO_PAIR:
         download(
             lambda: tree.distances.reset_index(),
@@ -119,11 +113,9 @@ def _key(dataset: Dataset) -> str:
 
 def show_clusters(dataset: Dataset, clustering: Clustering) -> None:
     """One cluster at a time."""
-    number = st.segmented_control(
+    number = choose_one(
         "Cluster",
-        list(clustering.sizes.index),
-        default=1,
-        required=True,
+        clustering.sizes.index,
         format_func=lambda n: f"Cluster {n} ({clustering.sizes[n]})",
         label_visibility="collapsed",
     )
@@ -137,9 +129,11 @@ def show_portrait(dataset: Dataset, annotators: list[str], name: str) -> None:
         text.inform("That is everyone, so there is nobody to compare them with.")
         return
     portrait = analysis.portrait(dataset, annotators)
-    text.finding(paragraph(*portrait_findings(portrait, dataset.scale)))
+    text.finding(paragraph(*findings.portrait_findings(portrait, dataset.scale)))
     text.note(f"{count(len(annotators), 'annotator')}: {listing(annotators, most=40)}.")
     posts = portrait.posts.items
-    text.say(paragraph(parting_finding(portrait), "The starkest first:" if len(posts) else None))
+    text.say(
+        paragraph(findings.parting_finding(portrait), "The starkest first:" if len(posts) else None)
+    )
     if len(posts):
         table(posts, f"{name}-posts", height=300)

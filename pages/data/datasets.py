@@ -4,8 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from dissensus.agreement.items import describe_votes
-from dissensus.data.dataset import Dataset
-from dissensus.data.view import DEMO, View
+from dissensus.data import DEMO, Dataset, View
 from dissensus.data.wording import count
 from dissensus.figures.bars import label_bars, labels_each
 from dissensus.findings.health import NO, PARTLY, YES, Health, abstentions_finding, size_finding
@@ -40,11 +39,7 @@ def show_chosen() -> None:
     st.subheader("What this data can carry", anchor=False)
     for analysis, (supported, why) in health.analyses.iterrows():
         st.markdown(f"{BADGES[supported]} **{analysis}.** {text.literal(why)}")
-    st.page_link(
-        "pages/agreement/page.py",
-        label="See whom the majority leaves out",
-        icon=":material/arrow_forward:",
-    )
+    text.link("agreement", "See whom the majority leaves out")
     _labels(dataset, health)
     _items(dataset)
     if len(dataset.annotators):
@@ -129,8 +124,9 @@ def _confirm_deletion(name: str) -> None:
     )
     if st.button("Delete for good", type="primary"):
         with text.errors_as_messages():
-            workspace.datasets.delete(name)
             workspace.delete_copies(name, runs=with_runs, queues=with_queues)
+            remaining = workspace.copies_of(name).describe()
+            workspace.datasets.delete(name)
             if view.current().dataset == name:
                 view.turn_to(View())
-            _show_overview(f'Deleted "{name}". {workspace.copies_of(name).describe()}')
+            _show_overview(f'Deleted "{name}". {remaining}')

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from dissensus.agreement.significance import MIN_GROUP
-from dissensus.data.dataset import Dataset
+from dissensus.data import Dataset
 from dissensus.data.wording import count
 from dissensus.models.progress import Step
 from dissensus.publish import label_tables
@@ -12,7 +12,7 @@ from dissensus.publish.release import annotator_release
 from dissensus.workspace.home import folder_name
 from dissensus.workspace.report import report_html
 from pages.widgets import cached, state, text, view
-from pages.widgets.show import downloads
+from pages.widgets.show import choose_one, downloads, file_button
 
 ROWS_SHOWN = 200
 FORMS = {
@@ -37,7 +37,7 @@ def show() -> None:
     if dataset.annotations.empty:
         text.inform("This dataset has only aggregated labels, so there is no other form to make.")
         return
-    form = st.segmented_control("Labels as", list(FORMS), default="Majority", required=True)
+    form = choose_one("Labels as", FORMS)
     text.note(FORMS[form])
     if (table := _table(form, dataset)) is None:
         return
@@ -83,13 +83,6 @@ def _report() -> None:
 
         page = report_html(workspace, wanted, progress=advance)
         st.session_state["report"] = about, page
-    place.download_button(
-        "Download the report",
-        page,
-        f"{folder_name(wanted.dataset).split('_')[0] or 'dataset'}-report.html",
-        "text/html",
-        key="download-report",
-        on_click="ignore",
-        type="primary",
-        icon=":material/download:",
-    )
+    file = f"{folder_name(wanted.dataset).split('_')[0] or 'dataset'}-report.html"
+    with place:
+        file_button("Download the report", page, file, "report", mime="text/html", type="primary")

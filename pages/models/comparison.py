@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dissensus.data.dataset import Dataset
+from dissensus.data import Dataset
 from dissensus.data.wording import quoted
 from dissensus.evaluation.comparison import Comparison, best_of, compare_results
 from dissensus.evaluation.metrics import HEADLINE
@@ -13,7 +13,7 @@ from dissensus.findings.record import paragraph
 from dissensus.models.baselines import BASELINES_NOTE
 from dissensus.workspace.run import Run
 from pages.widgets import cached, state, text, view
-from pages.widgets.show import chart, table
+from pages.widgets.show import chart, choose_one, table
 
 MACRO = {"individual_macro_f1": "Individual macro-F1", "majority_macro_f1": "Majority macro-F1"}
 
@@ -26,11 +26,9 @@ def show(comparison: Comparison, held_out: str, name: str = "scores") -> None:
     if not defined:
         text.inform("The held-out items vary too little to define any score.")
         return
-    metric = st.segmented_control(
+    metric = choose_one(
         "Score",
         defined,
-        default=defined[0],
-        required=True,
         format_func=lambda key: HEADLINE[key].title,
         label_visibility="collapsed",
         key=f"{name}:metric",

@@ -1,11 +1,12 @@
 """A closer look at one run: its held-out predictions, and how it was trained."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
 
-from dissensus.data.dataset import Dataset
+from dissensus.data import Dataset
 from dissensus.evaluation.calibration import calibration
 from dissensus.evaluation.comparison import differing_items
 from dissensus.evaluation.groups import (
@@ -23,7 +24,7 @@ from dissensus.workspace.home import folder_name
 from dissensus.workspace.run import Run
 from dissensus.workspace.workspace import Workspace
 from pages.widgets import cached, state, text, view
-from pages.widgets.show import chart, percent, pick_row, table
+from pages.widgets.show import chart, file_button, percent, pick_row, table
 
 MOST_GROUPS = 20
 _uncertainties = cached.cached("Comparing the measures")(Run.uncertainties)
@@ -121,23 +122,12 @@ def about(run: Run) -> None:
         )
         text.note("It keeps the epoch with the least validation loss.")
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.download_button(
-            "Export run",
-            lambda: _exported(workspace, run),
-            f"{folder_name(run.name).split('_')[0] or 'run'}.dissensus",
-            "application/zip",
-            key="download-run",
-            help=EXPORT_HELP,
-            on_click="ignore",
-            icon=":material/download:",
-        )
+        file = f"{folder_name(run.name).split('_')[0] or 'run'}.dissensus"
+        content = partial(_exported, workspace, run)
+        file_button("Export run", content, file, "run", mime="application/zip", help=EXPORT_HELP)
         if not workspace.runs.is_shared(run.name):
             _deleter(run)
-        st.page_link(
-            "pages/review/page.py",
-            label="Review its uncertain posts",
-            icon=":material/arrow_forward:",
-        )
+        text.link("review", "Review its uncertain posts")
 
 
 def loader() -> None:

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from dissensus.data.dataset import Dataset
-from dissensus.data.errors import DissensusError
+from dissensus.data import Dataset, DissensusError
 from dissensus.data.wording import quoted, shorten
 from dissensus.evaluation import recruiting
 from dissensus.evaluation.rationales import Rationales, side_by_side
@@ -100,7 +99,7 @@ def recruit(result: Rationales, dataset: Dataset) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         table(groups, "recruiting", {"share": percent("Share of labels")})
-        text.note("Thin is under five annotators, or under half of an even share.")
+        text.note("Too few is under five annotators, or under half of an even share.")
     with right:
         most = len(dataset.annotators)
         size = st.number_input("A balanced panel of", 1, most, min(12, most), width=200)

@@ -7,7 +7,7 @@ import streamlit as st
 from dissensus.findings.rationales import CAUTION, rationale_finding
 from pages.rationales import details
 from pages.widgets import jobs, state, text, view
-from pages.widgets.show import tabs
+from pages.widgets.show import choose_one, tabs
 
 dataset = view.dataset(clusterings=False)
 state.require_text(dataset)
@@ -28,7 +28,7 @@ with text.errors_as_messages():
 
 sections: dict[str, Callable[[], None]] = {}
 if runs:
-    model = st.segmented_control("Method", list(runs), default=next(iter(runs)), required=True)
+    model = choose_one("Method", runs)
     result = details.rationales_of(runs[model])
     view.mention_view_of(runs[model])
     dataset = view.dataset(runs[model].spec.view, clusterings=False)
@@ -52,7 +52,7 @@ elif dataset.traits:
     details.show_training(first=True)
 else:
     text.inform("Rationales are over the annotators' traits, and this dataset has none.")
-    st.page_link("pages/data/page.py", label="Import it with an annotator file")
+    text.link("data", "Import it with an annotator file")
 
 if finished:
     tabs(sections | {"Words": lambda: details.words(finished)}, "rationales")

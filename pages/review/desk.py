@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.data.wording import count, quoted
 from dissensus.importing.values import is_number
 from dissensus.review.queue import ORDERS, SIGNALS, QueueFilter

@@ -6,8 +6,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from dissensus.agreement.items import describe_votes
-from dissensus.data.dataset import Dataset
-from dissensus.data.errors import DissensusError
+from dissensus.data import Dataset, DissensusError
 from dissensus.figures.bars import label_bars
 from dissensus.findings import review as findings
 from dissensus.findings.record import Sentence, paragraph

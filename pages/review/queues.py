@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from dissensus.agreement.violations import flagged_labels
-from dissensus.data.scale import Scale
+from dissensus.data import Scale
 from dissensus.data.wording import count
 from dissensus.importing.posts import read_posts
 from dissensus.importing.source import Source

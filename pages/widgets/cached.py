@@ -7,8 +7,7 @@ import streamlit as st
 
 from dissensus.agreement import annotators, kappa
 from dissensus.clustering.clusters import SavedClustering
-from dissensus.data.dataset import Dataset
-from dissensus.data.view import View
+from dissensus.data import Dataset, View
 from dissensus.evaluation.comparison import Comparison, Results
 from dissensus.findings import health
 from dissensus.workspace.clusterings import ClusterJob

@@ -10,7 +10,7 @@ from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoin
 from starlette.requests import Request
 from starlette.responses import Response
 
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.server.access import Access, SignIn
 from dissensus.server.workshop import Workshop
 from pages.widgets import text

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.figures.models import loss_curves
 from dissensus.models.progress import time_left
 from dissensus.workspace.clusterings import ClusterJob

@@ -1,8 +1,8 @@
 """Charts and tables, each with a way to take it along."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -18,6 +18,8 @@ WIDE = ("text", "context")
 MOST_ROWS_AT_ONCE = 2_000
 LONG_POST, THREE_LINES = 70, 72  # characters; pixels
 
+Option = TypeVar("Option")
+
 
 def tabs(sections: Mapping[str, Callable[[], None]], page: str) -> None:
     """Tabs of which only the open one is drawn."""
@@ -26,6 +28,12 @@ def tabs(sections: Mapping[str, Callable[[], None]], page: str) -> None:
         with tab, text.errors_as_messages():
             if tab.open:
                 draw()
+
+
+def choose_one(label: str, options: Iterable[Option], **more: Any) -> Option:
+    """A row of buttons of which one is always pressed; at first, the first."""
+    options = list(options)
+    return st.segmented_control(label, options, default=options[0], required=True, **more)
 
 
 def chart(figure: go.Figure, name: str, **options: Any) -> None:
@@ -77,31 +85,23 @@ def table(
     return event
 
 
+def file_button(label: str, content: Any, file: str, name: str, **options: Any) -> None:
+    """A button that downloads some content, or what a function returns, as a file."""
+    options |= {"key": f"download-{name}", "on_click": "ignore", "icon": ":material/download:"}
+    st.download_button(label, content, file, **options)
+
+
 def download(make: Callable[[], pd.DataFrame], name: str, label: str = "Download CSV") -> None:
     """A button for a table that is only made when it is asked for."""
-    st.download_button(
-        label,
-        lambda: csv_download(make()),
-        f"{name}.csv",
-        "text/csv",
-        key=f"download-{name}",
-        on_click="ignore",
-        type="tertiary",
-        icon=":material/download:",
-    )
+    file = f"{name}.csv"
+    file_button(label, lambda: csv_download(make()), file, name, mime="text/csv", type="tertiary")
 
 
 def downloads(make: Callable[[], pd.DataFrame], name: str) -> None:
     """The same, with a button for each format."""
     for title, ending in FORMATS.items():
-        st.download_button(
-            title,
-            partial(lambda ending: table_download(make(), ending), ending),
-            f"{name}{ending}",
-            key=f"download-{name}-{ending[1:]}",
-            on_click="ignore",
-            icon=":material/download:",
-        )
+        content = partial(lambda ending: table_download(make(), ending), ending)
+        file_button(title, content, f"{name}{ending}", f"{name}-{ending[1:]}")
 
 
 def pick_row(
@@ -109,15 +109,8 @@ def pick_row(
 ) -> Any:
     """A table that always has one row selected; returns that row's index."""
     rows = hash(tuple(frame.index))  # other rows, a fresh selection
-    event = table(
-        frame,
-        name,
-        columns,
-        key=f"table:{name}:{rows}",
-        on_select="rerun",
-        selection_mode="single-row-required",
-        **options,
-    )
+    options |= {"key": f"table:{name}:{rows}", "selection_mode": "single-row-required"}
+    event = table(frame, name, columns, on_select="rerun", **options)
     return frame.index[next(iter(event.selection.rows), 0)]
 
 

@@ -7,8 +7,7 @@ from typing import Any
 import streamlit as st
 
 from dissensus.agreement import kappa
-from dissensus.data.dataset import Dataset
-from dissensus.data.errors import DissensusError
+from dissensus.data import Dataset, DissensusError
 from dissensus.server.workshop import Workshop
 from dissensus.workspace.workspace import Workspace
 from pages.widgets import entry, text

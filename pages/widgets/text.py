@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import streamlit as st
 
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.findings.record import Sentence
 
 STYLE = """<style>
@@ -73,8 +73,13 @@ def inform(sentence: Sentence) -> None:
 def needs(sentence: Sentence, page: str, action: str) -> NoReturn:
     """End a page that can't work yet, with a link to the step that it is waiting for."""
     inform(sentence)
-    st.page_link(f"pages/{page}/page.py", label=action, icon=":material/arrow_forward:")
+    link(page, action)
     st.stop()
+
+
+def link(page: str, action: str) -> None:
+    """A link to the next step."""
+    st.page_link(f"pages/{page}/page.py", label=action, icon=":material/arrow_forward:")
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dissensus.data.view import DEMO
+from dissensus.data import DEMO
 from pages.widgets import entry, text, view
 
 STOPS = {
@@ -39,8 +39,4 @@ def show(page: str) -> None:
         with st.container():
             text.say(f"Tour, {place + 1} of {len(pages)}. {STOPS[page]}")
         for following in pages[place + 1 : place + 2]:
-            st.page_link(
-                f"pages/{following}/page.py",
-                label=f"Next: {following.title()}",
-                icon=":material/arrow_forward:",
-            )
+            text.link(following, f"Next: {following.title()}")

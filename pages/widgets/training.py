@@ -10,6 +10,7 @@ from dissensus.evaluation.splits import FOLDS, SPLITTINGS, Splitting
 from dissensus.models.catalog import DEFAULT_MODEL, MODELS
 from dissensus.models.settings import DEVICES, Settings
 from pages.widgets import state, text, view
+from pages.widgets.show import choose_one
 
 MAIN_MODELS = (DEFAULT_MODEL, "multi-task", "cluster-ensemble")
 WAYS = {
@@ -115,9 +116,7 @@ def choose_splitting() -> Splitting:
 
 def _choose_training() -> Settings:
     """A way of training fills in the fields below it."""
-    way = st.segmented_control(
-        "Training", list(WAYS), default=next(iter(WAYS)), required=True, help=WAYS_HELP
-    )
+    way = choose_one("Training", WAYS, help=WAYS_HELP)
     usual = WAYS[way]
     wide, left, right = st.columns([2, 1, 1])
     encoder = wide.text_input(

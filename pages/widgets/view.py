@@ -10,8 +10,8 @@ import streamlit as st
 from dissensus.agreement.majority import majority_changes
 from dissensus.clustering.clusters import with_clusterings
 from dissensus.clustering.representations import MOST_TO_PAIR
-from dissensus.data.dataset import Dataset, Ties
-from dissensus.data.view import DEMO, View, filter_options
+from dissensus.data import DEMO, Dataset, Ties, View
+from dissensus.data.view import filter_options
 from dissensus.data.wording import listing
 from dissensus.findings.agreement import changes_finding
 from dissensus.findings.groups import lost_groups_warning
@@ -234,7 +234,7 @@ def _select(
 
 def _mention_other_versions(view: View) -> None:
     """Say where a dataset's runs are, if this version has none."""
-    runs = state.workspace().copies_of(view.dataset).runs
+    runs = [run for run in state.workspace().runs.all() if run.spec.dataset == view.dataset]
     if runs and view.version not in (trained := {run.spec.version for run in runs}):
         text.inform(
             f"This is version {view.version} of the dataset, and its runs are on version "

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from dissensus import DissensusError, Question, Recipe, Scale, import_files
+from dissensus.importing.demo.simulation import demo_dataset
 from dissensus.importing.guesses import columns
 from tests.helpers import long_table, read, source
 from tests.importing.writers import as_json, csv
@@ -257,3 +258,9 @@ def test_choices_merge_their_spellings_and_can_be_renamed_or_abstain():
     assert labels_by_task(imported) == {"Hate": "yesyesyesno", "Ads": "yesyesnoyes"}
     assert len(imported.dataset.abstentions) == 1
     assert not warned(imported, "No label here")
+
+
+def test_curly_quotes_in_a_windows_file_do_not_pass_for_korean():
+    posts = demo_dataset().items["text"].str.replace("'", "’").head(600).reset_index()
+    content = posts.assign(annotator="a", label=[0, 1] * 300).to_csv(index=False).encode("cp1252")
+    assert read(content).dataset.items["text"].tolist() == posts["text"].tolist()

@@ -8,6 +8,7 @@ import pytest
 import torch
 
 from dissensus import DissensusError, SavedClustering, Settings, cluster_annotators
+from dissensus.data.files import as_record
 from dissensus.data.scale import Scale
 from dissensus.evaluation.held_out import predict_held_out
 from dissensus.evaluation.metrics import score
@@ -21,7 +22,6 @@ from dissensus.models.neural.network import Shape
 from dissensus.models.prediction import decide, predicted_majority
 from dissensus.models.training import Training
 from dissensus.models.voters import Voters
-from dissensus.workspace.formats import adapter_for
 from tests.helpers import from_rows
 
 
@@ -105,8 +105,8 @@ def test_a_missing_device_or_encoder_is_explained(fit, small, tmp_path):
 
 def test_training_imports_nothing_that_a_bare_gpu_image_lacks():
     code = (
-        "import sys, dissensus, dissensus.models.fitting, dissensus.models.kinds.cluster_ensemble,"
-        "dissensus.models.estimate, dissensus.models.tuning.members;"
+        "import sys, dissensus.models.kinds.ensembles, dissensus.models.kinds.aware,"
+        "dissensus.models.neural.estimate, dissensus.models.neural.fine_tuning;"
         "print({'duckdb', 'plotly', 'krippendorff', 'streamlit'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
@@ -133,7 +133,7 @@ def test_a_saved_clustering_is_refitted_without_the_held_out_labels(fit, small):
     refitted = cluster_annotators(split_items(small).train, "lean", 3).clusters
     assert model.card.voters.names == ["one", "three", "two"]
     assert pd.crosstab(refitted, pd.Series(model.card.voters.voter_of)).gt(0).sum(axis=None) == 3
-    assert adapter_for(Card).validate_python(asdict(model.card)) == model.card
+    assert as_record(Card, asdict(model.card)) == model.card
 
 
 @pytest.mark.parametrize("kind", ["nominal", "ordinal"])

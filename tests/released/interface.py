@@ -25,6 +25,7 @@ METHODS = {
     dissensus.SavedClustering: "of",
     dissensus.Selection: "apply",
     dissensus.Settings: "preset",
+    dissensus.Workspace: "copies_of delete_copies open",
     Datasets: "delete load names save",
     Clusterings: "all as_traits delete get save",
     Runs: "all delete estimate export get load resume start",

@@ -2,12 +2,13 @@
 
 import json
 import tarfile
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
 
-from dissensus import Recipe, Workspace
-from dissensus.workspace.home import FORMAT
+from dissensus import Recipe, SavedClustering, Settings, Workspace, cluster_annotators
+from dissensus.workspace.formats import FORMAT
 from tests.released.interface import read_json_keys, read_signatures
 from tests.released.readings import POSTS, read_import, read_run, read_workspace
 
@@ -76,3 +77,10 @@ def test_every_json_key_stays(release, home, tmp_path, monkeypatch):
     now = read_json_keys()
     for command, keys in recorded(release, "json-keys").items():
         assert set(keys.split()) - set(now[command].split()) == set(), command
+
+
+def test_settings_and_clusterings_come_back_from_their_fields(small):
+    camps = SavedClustering.of("camps", cluster_annotators(small, k=2))
+    settings = Settings(model="cluster-ensemble", clustering=camps)
+    assert Settings.from_json(json.loads(json.dumps(asdict(settings)))) == settings
+    assert SavedClustering.from_json(asdict(camps)) == camps

@@ -154,3 +154,11 @@ def test_deleting_a_dataset_says_what_copies_remain_and_can_delete_them(train, w
     assert "Copies" not in cli.text("delete", "dataset", other.spec.dataset, "--with-copies")
     assert workspace.runs.all() == []
     assert "No dataset" in cli.error("delete", "dataset", other.spec.dataset, "--with-copies")
+
+
+def test_the_last_dataset_with_some_posts_owns_every_copy_of_them(train, workspace, cli):
+    first, second = train("majority"), train("majority")
+    workspace.datasets.delete(first.spec.dataset)
+    assert len(workspace.copies_of(second.spec.dataset).runs) == 2
+    cli.text("delete", "dataset", second.spec.dataset, "--with-copies")
+    assert workspace.runs.all() == []

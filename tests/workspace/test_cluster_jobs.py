@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,7 +16,7 @@ from tests.helpers import random_dataset
 @pytest.mark.parametrize("method", METHODS)
 def test_a_cluster_job_finds_what_the_library_does(workspace, small, inline_jobs, method):
     part = Selection(exclude=list(small.annotators.index[:2])).apply(small)
-    job = workspace.clusterings.cluster_jobs(small, labels_only(part)).start(method)
+    job = workspace.clusterings.start_job(small, labels_only(part), method)
     assert job.status().state == "done"
     tree, halves, shuffles = job.read()
     direct, from_job = cluster_annotators(part, method, 3), cut_tree(part, tree, 3)
@@ -31,11 +33,12 @@ def test_cluster_jobs_are_few_and_go_with_their_dataset(workspace, inline_jobs, 
     monkeypatch.setattr(module, "MOST_KEPT", 2)
     dataset = random_dataset(0)
     workspace.datasets.save("crowd", dataset)
-    cluster_jobs = workspace.clusterings.cluster_jobs(dataset, labels_only(dataset))
-    assert [job.done for job in list(map(cluster_jobs.start, METHODS))] == [False, True, True]
-    (cluster_jobs.get("kpca").folder / "result" / "arrays.safetensors").write_bytes(b"cut")
+    start = partial(workspace.clusterings.start_job, dataset, labels_only(dataset))
+    kpca = workspace.clusterings.job(dataset, labels_only(dataset), "kpca")
+    assert [job.done for job in list(map(start, METHODS))] == [False, True, True]
+    (kpca.folder / "result" / "arrays.safetensors").write_bytes(b"cut")
     with pytest.raises(DissensusError, match="damaged"):
-        cluster_jobs.get("kpca").read()
-    assert cluster_jobs.start("kpca").read().tree.method == "kpca"
+        kpca.read()
+    assert start("kpca").read().tree.method == "kpca"
     workspace.datasets.delete("crowd")
     assert not list((workspace.path / "cluster-jobs").iterdir())

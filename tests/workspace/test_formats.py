@@ -23,23 +23,20 @@ def format_of(home):
     return json.loads((home / "workspace.json").read_text())["format"]
 
 
-def test_an_interrupted_migration_loses_nothing_and_runs_again(old, monkeypatch):
-    written, write = [], formats.write_arrays
+def test_reading_changes_nothing_and_the_first_change_raises_the_format(old, small):
+    def stored():
+        return {p: p.read_bytes() for p in old.rglob("*") if p.suffix in (".json", ".parquet")}
 
-    def until_full(path, arrays):
-        if len(written) == 5:
-            raise OSError(28, "No space left on device")
-        written.append(write(path, arrays))
-
-    with monkeypatch.context() as patch, pytest.raises(DissensusError, match="No space left"):
-        patch.setattr(formats, "write_arrays", until_full)
-        Workspace(old)
-    assert format_of(old) == 1
-    assert all(run.evaluate().items for run in Workspace(old).runs.all())
+    before, workspace = stored(), Workspace(old)
+    assert all(run.evaluate().items for run in workspace.runs.all())
+    assert all(len(queue.posts) for queue in workspace.queues.all())
+    assert stored() == before
+    workspace.datasets.save("new", small)
     assert format_of(old) == formats.FORMAT
+    assert all(run.evaluate().items for run in Workspace(old).runs.all())
 
 
-def test_a_damaged_run_does_not_stop_the_others_from_migrating(old):
+def test_a_damaged_run_does_not_stop_the_others_from_opening(old):
     for name in ("card.json", "pool.parquet"):
         next(old.glob(f"runs/ensemble_*/fits/0/model/{name}")).write_text("{")
     runs = Workspace(old).runs

@@ -1,6 +1,7 @@
 """Every change to a workspace passes `authorise`."""
 
 import inspect
+from typing import get_args
 
 import pytest
 
@@ -8,9 +9,10 @@ from dissensus import DissensusError, Policy, SavedClustering, Settings, cluster
 from dissensus.workspace import permissions
 from dissensus.workspace.home import Home
 
+ACTIONS = get_args(permissions.Action)
 ONLY_READ = {
-    "datasets": "check_free find fingerprints info load names table versions",
-    "clusterings": "all as_traits cluster_jobs get is_shared",
+    "datasets": "check_free find fingerprints info load names table unique_fingerprints versions",
+    "clusterings": "all as_traits get is_shared job",
     "runs": "all dataset_of export free_name get is_shared on unreadable",
     "policies": "all get",
     "queues": "all free_name get on run_of unreadable",
@@ -38,7 +40,11 @@ def test_nothing_changes_for_someone_who_may_do_nothing(
             "adopt": ["other", small.only_items(small.items.index[:9])],
             "delete": [run.name],
         },
-        "clusterings": {"save": [small, camps], "delete": [small, "camps"]},
+        "clusterings": {
+            "save": [small, camps],
+            "delete": [small, "camps"],
+            "start_job": [small, small, "lean"],
+        },
         "runs": {
             "start": ["other", run.name],
             "estimate": [run.name, Settings()],
@@ -54,11 +60,9 @@ def test_nothing_changes_for_someone_who_may_do_nothing(
             "delete": ["inbox"],
         },
     }
-    jobs = workspace.clusterings.cluster_jobs(small, small)
     attempts = [
         (workspace.delete_copies, [run.name]),
-        (jobs.start, ["lean"]),
-        (jobs.get("lean").cancel, []),
+        (workspace.clusterings.job(small, small, "lean").cancel, []),
         (run.cancel, []),
         (queue.cancel, []),
         (queue.decide, [2, "ann", "fine"]),
@@ -75,14 +79,15 @@ def test_nothing_changes_for_someone_who_may_do_nothing(
         attempts += [(getattr(store, method), arguments) for method, arguments in methods.items()]
 
     before = files(workspace.path)
-    monkeypatch.setattr(permissions, "_refusal", lambda home, request: "Not allowed.")
+    monkeypatch.setattr(workspace._home, "host", Home(tmp_path / "host"))
+    monkeypatch.setattr(permissions, "NOT_FOR_VISITORS", dict.fromkeys(ACTIONS, "do anything"))
     for method, arguments in attempts:
-        with pytest.raises(DissensusError, match="Not allowed"):
+        with pytest.raises(DissensusError, match="you can't do anything"):
             method(*arguments)
     assert files(workspace.path) == before
     assert not workspace.may("decide")
 
 
 def test_an_owner_has_no_limits(home):
-    request = permissions.Request("train", shared=True, items=10**7, labels=10**8, fits=100)
-    assert permissions.authorise(Home(home), request) is None
+    size = {"items": 10**7, "labels": 10**8, "fits": 100}
+    assert permissions.authorise(Home(home), "train", shared=True, **size) is None

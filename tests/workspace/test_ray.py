@@ -179,8 +179,9 @@ def test_without_the_extra_it_says_what_to_install(workspace, closed_port, monke
         workspace.runs.start("r", "demo", splitting=Splitting("k-fold"), ray=closed_port)
 
 
-def test_ray_is_not_imported_unasked():
-    script = "import sys, dissensus.cli, dissensus.workspace.trainer; print('ray' in sys.modules)"
+def test_neither_ray_nor_torch_is_imported_unasked():
+    script = "import sys, dissensus.cli, dissensus.jobs.worker;"
+    script += "print(bool({'ray', 'torch'} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
 
 

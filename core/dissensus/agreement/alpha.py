@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from dissensus.agreement.matrix import LabelMatrix, product
-from dissensus.data.dataset import Dataset, tally
-from dissensus.data.scale import Scale
+from dissensus.data import Dataset, Scale
+from dissensus.data.dataset import tally
 
 Level = Literal["nominal", "ordinal", "interval"]
 # A longer scale is a score. Pairwise ordinal alpha would also need a product for each two points.

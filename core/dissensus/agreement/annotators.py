@@ -16,7 +16,7 @@ from scipy.special import expit, softmax
 from dissensus.agreement.alpha import pairwise_alpha, shared_items
 from dissensus.agreement.kappa import Rules, annotator_kappas, kappa_interval
 from dissensus.agreement.matrix import LabelMatrix, means, product
-from dissensus.data.dataset import Dataset, Ties
+from dissensus.data import Dataset, Ties
 
 IN_STEP = "in step"
 PERSPECTIVE = "consistent perspective"
@@ -195,7 +195,7 @@ class Mace(NamedTuple):
 
 
 def fit_mace(labels: LabelMatrix, iterations: int = 50, smoothing: float = 0.5) -> Mace:
-    """By EM from an even start, which makes it repeatable."""
+    """MACE (Hovy et al. 2013), by EM from an even start, which makes it repeatable."""
     people, options = labels.annotators, len(labels.scale)
     # Labels come first in every array here, so that sums over them run along whole rows.
     cells = labels.label * labels.items + labels.item, labels.label * people + labels.annotator

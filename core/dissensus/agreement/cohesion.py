@@ -8,8 +8,7 @@ import pandas as pd
 from dissensus.agreement.alpha import alpha_of, coincidences, distances_at, level_of
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.agreement.significance import MIN_GROUP, corrected, tested_codes, two_sided_p
-from dissensus.data.dataset import Dataset
-from dissensus.data.scale import Scale
+from dissensus.data import Dataset, Scale
 
 INDICES = ["irr", "xrr", "association"]
 NEAR_ZERO = 0.05

@@ -10,7 +10,8 @@ import scipy
 
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.agreement.significance import MIN_GROUP, tested_codes
-from dissensus.data.dataset import Dataset, tally
+from dissensus.data import Dataset
+from dissensus.data.dataset import tally
 from dissensus.data.traits import MISSING, with_missing
 
 FOLLOWS_TRAIT = 1.2

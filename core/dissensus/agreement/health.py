@@ -8,7 +8,7 @@ import pandas as pd
 from dissensus.agreement.kappa import Rules, annotator_kappas
 from dissensus.agreement.matrix import LabelMatrix, product
 from dissensus.agreement.significance import MIN_GROUP
-from dissensus.data.dataset import Dataset
+from dissensus.data import Dataset
 
 MOST_ANNOTATORS_COMPARED = 500
 ENOUGH_LABELS_AN_ITEM = 8  # to count on finding camps that differ by topic

@@ -9,8 +9,7 @@ import pandas as pd
 from dissensus.agreement.kappa import Rules, majority_faced
 from dissensus.agreement.majority import NO_MAJORITY, winners
 from dissensus.agreement.matrix import LabelMatrix
-from dissensus.data.dataset import Dataset
-from dissensus.data.errors import unknown
+from dissensus.data import Dataset, unknown
 
 SHUFFLES = 30
 MOST_GROUPS = 8

@@ -8,8 +8,8 @@ import pandas as pd
 from dissensus.agreement.alpha import Alpha, overall_alpha
 from dissensus.agreement.majority import NO_MAJORITY, winners
 from dissensus.agreement.matrix import LabelMatrix
-from dissensus.data.dataset import Dataset, Ties, tally
-from dissensus.data.errors import DissensusError
+from dissensus.data import Dataset, DissensusError, Ties
+from dissensus.data.dataset import tally
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from dissensus.data.dataset import Dataset, Ties
+from dissensus.data import Dataset, Ties
 
 NO_MAJORITY = -1
 FIRM = 0.9
@@ -31,7 +31,8 @@ def majority_labels(dataset: Dataset, ties: Ties = "drop") -> pd.Series:
 
     Args:
         dataset: the labels.
-        ties: "positive" gives tied items the positive label; by default, the dataset's own rule.
+        ties: "positive" gives tied items the positive label. The default, "drop", leaves the
+            dataset's own rule in force, so it can't undo that of a view.
 
     Example:
         >>> majority_labels(demo, ties="positive").notna().all().item()

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from dissensus.data.dataset import Dataset, tally
-from dissensus.data.scale import Scale
+from dissensus.data import Dataset, Scale
+from dissensus.data.dataset import tally
 
 MOST_SCORE_DIMENSIONS = 12
 

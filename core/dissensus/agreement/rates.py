@@ -10,7 +10,8 @@ import scipy
 
 from dissensus.agreement.matrix import LabelMatrix, means
 from dissensus.agreement.significance import MIN_GROUP, UNTESTED, tested_codes, upper_p
-from dissensus.data.dataset import Dataset, tally
+from dissensus.data import Dataset
+from dissensus.data.dataset import tally
 
 PERMUTATIONS = 1999
 COLUMNS = ["annotators", "items", "label", "own", "others", "difference", "low", "high", "tested"]

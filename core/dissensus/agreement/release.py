@@ -21,7 +21,7 @@ from dissensus.agreement.majority import firmness
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.agreement.rates import Rates, compare_rates, rates_p
 from dissensus.agreement.significance import LEVEL, MIN_GROUP, corrected
-from dissensus.data.dataset import Dataset
+from dissensus.data import Dataset
 
 Form = Literal["majority", "soft", "annotator-level"]
 MOSTLY_FIRM = 0.9

@@ -4,9 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from dissensus.data.dataset import Dataset
-from dissensus.data.errors import DissensusError, unknown
-from dissensus.data.scale import Scale
+from dissensus.data import Dataset, DissensusError, Scale, unknown
 
 
 def flagged_labels(scale: Scale, chosen: Collection[str] | None = None) -> tuple[str, ...]:

@@ -8,8 +8,8 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
+from dissensus.data import DissensusError, unknown
 from dissensus.data.dataset import DIMENSIONS
-from dissensus.data.errors import DissensusError, unknown
 from dissensus.data.wording import quoted
 from dissensus.data.words import words_of
 from dissensus.importing.names import named

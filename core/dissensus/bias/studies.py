@@ -15,8 +15,8 @@ from dissensus.agreement.matrix import LabelMatrix
 from dissensus.bias.lexicon import DICTIONARIES, Dictionaries
 from dissensus.bias.mentions import find_mentions
 from dissensus.bias.terms import FEWEST_POSTS, TermErrors, TermRates
-from dissensus.data.dataset import DIMENSIONS, Dataset
-from dissensus.data.errors import DissensusError
+from dissensus.data import Dataset, DissensusError
+from dissensus.data.dataset import DIMENSIONS
 from dissensus.data.wording import count
 
 Likelihood = Literal["gaussian", "poisson", "binomial_logit"]
@@ -208,9 +208,10 @@ def _across_terms(
 def stereotype_scores(
     terms: Sequence[str], embed: Embed, dictionaries: Dictionaries = DICTIONARIES
 ) -> pd.DataFrame:
-    """Each term's mean cosine to a dimension's high words, less that to its low words (ours).
+    """Each term's mean cosine to a dimension's high words, less that to its low words.
 
-    Each word is read in two frames, which steer the encoder to its sense as said of people.
+    After Davani 2022, section 3.3.2. Each word is read in two frames, which steer the
+    encoder to its sense as said of people.
     """
 
     def directions(words: Sequence[str]) -> np.ndarray:

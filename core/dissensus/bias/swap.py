@@ -13,7 +13,7 @@ from dissensus.agreement.significance import LEVEL
 from dissensus.agreement.violations import harm
 from dissensus.bias.mentions import Matcher, people_called
 from dissensus.bias.terms import FEWEST_POSTS, positive_labels
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.models.prediction import predict_pool
 from dissensus.models.predictor import Predictor
 

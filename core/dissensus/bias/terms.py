@@ -13,9 +13,8 @@ from dissensus.agreement.significance import LEVEL, corrected, two_sided_p
 from dissensus.agreement.violations import flagged_labels, harm, most_flagged
 from dissensus.bias.lexicon import TERMS
 from dissensus.bias.mentions import find_mentions
-from dissensus.data.dataset import DIMENSIONS, Dataset
-from dissensus.data.errors import DissensusError
-from dissensus.data.scale import Scale
+from dissensus.data import Dataset, DissensusError, Scale
+from dissensus.data.dataset import DIMENSIONS
 from dissensus.evaluation.held_out import HeldOut
 
 SHUFFLES = 1999
@@ -94,7 +93,7 @@ def measure_terms(
 
 
 def disagreement_contrasts(rates: TermRates, seed: int = 0) -> pd.DataFrame:
-    """Permutation tests of disagreement by a term's presence and by label (the thesis's appendix).
+    """Permutation tests of disagreement by a term's presence and by label (Davani 2022, appendix).
 
     A row for each that can be made: the `posts` on that side, their `disagreement`, that of the
     `others`, and `p`.

@@ -17,7 +17,7 @@ from dissensus.cli import (
     training,
     workspace,
 )
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.jobs.process import tune_process
 
 app = typer.Typer(

@@ -15,7 +15,7 @@ from dissensus.agreement.release import TraitSplit, split_by
 from dissensus.agreement.significance import MIN_GROUP
 from dissensus.cli.options import DatasetName, Exclude, Json, Task, TieRule, Version, Where, view_of
 from dissensus.cli.output import print_json, print_table, records, say, warn
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.findings import agreement as findings
 from dissensus.findings.groups import anova_finding, assignment_warning, gap_finding, rates_finding
 from dissensus.findings.release import QUESTION, judge_release

@@ -13,7 +13,7 @@ from dissensus.bias.swap import swap_test
 from dissensus.bias.terms import disagreement_contrasts, measure_terms, term_errors, term_table
 from dissensus.cli import options
 from dissensus.cli.output import print_json, print_table, records, say, warn
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.findings import bias as findings
 from dissensus.findings.models import own_view_note
 from dissensus.findings.record import Sentence
@@ -50,10 +50,8 @@ def bias(
     view = options.view_of(dataset, task or own_task, version, where, exclude, ties)
     stored = workspace.datasets.load(dataset, view.task, version)
     data = view.apply(stored)
-    wanted, high = (
-        lexicon.read_terms(terms) if terms else lexicon.TERMS,
-        options.split_list(positive),
-    )
+    wanted = lexicon.read_terms(terms) if terms else lexicon.TERMS
+    high = options.split_list(positive)
     poles = lexicon.read_dictionaries(dictionaries) if dictionaries else lexicon.DICTIONARIES
     rates = measure_terms(data, wanted, high)
     rated = rates.dataset.replace(ratings=read_ratings(ratings)) if ratings else rates.dataset

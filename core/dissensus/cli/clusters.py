@@ -10,8 +10,7 @@ from dissensus.cli.output import print_json, print_table, progress_bar, records,
 from dissensus.clustering.clusters import Clustering, SavedClustering, cluster_annotators
 from dissensus.clustering.representations import METHODS
 from dissensus.clustering.verdict import Verdict, judge_clusters
-from dissensus.data.dataset import Dataset
-from dissensus.data.errors import DissensusError
+from dissensus.data import Dataset, DissensusError
 from dissensus.data.wording import listing
 from dissensus.findings import clusters as findings
 from dissensus.findings.record import paragraph

@@ -9,26 +9,13 @@ from typer import Argument, Option
 
 from dissensus.cli.options import Json, RunName, Task, Version, split_pairs
 from dissensus.cli.output import print_json, print_table, progress_bar, records, say, warn
-from dissensus.data.errors import DissensusError, unknown
+from dissensus.data import DissensusError, unknown
 from dissensus.data.wording import number
 from dissensus.evaluation.calibration import calibration
 from dissensus.evaluation.comparison import Comparison, Results, compare_results, differing_items
 from dissensus.evaluation.groups import annotator_scores, performance_by_trait
 from dissensus.evaluation.metrics import HEADLINE
-from dissensus.findings.models import (
-    annotator_finding,
-    calibration_finding,
-    comparison_finding,
-    difference_finding,
-    f1_note,
-    few_voters_warning,
-    held_out_finding,
-    own_view_note,
-    shared_ids_note,
-    training_finding,
-    uncertainty_finding,
-    worst_served_finding,
-)
+from dissensus.findings import models as findings
 from dissensus.findings.record import paragraph
 from dissensus.workspace.run import Run, compare_runs
 from dissensus.workspace.workspace import Workspace
@@ -64,7 +51,7 @@ def evaluate(
     dataset = workspace.datasets.load(on, task, version)
     with progress_bar() as progress:
         results = run.results_on(dataset, split_pairs(labels), new_annotators, progress)
-    if not new_annotators and (note := shared_ids_note(dataset, run.card())):
+    if not new_annotators and (note := findings.shared_ids_note(dataset, run.card())):
         warn(f"{note} If they aren't, pass --new-annotators.")
     show_results(run, (on, results), by=by, json=json)
 
@@ -88,7 +75,7 @@ def compare(
     print_table(gaps[gaps["run"] == runs[0].name].set_index("run"))
     if len(runs) == 2:
         tested = len(runs[0].held_out().dataset.items)
-        say(difference_finding(items, tested, runs[0].name, runs[1].name))
+        say(findings.difference_finding(items, tested, runs[0].name, runs[1].name))
 
 
 def show_results(
@@ -99,7 +86,7 @@ def show_results(
     held_out, comparison = results.held_out, compare_results({run.name: results})
     simulated = run.spec.simulated or held_out.dataset.simulated
     calibrated = calibration(held_out)
-    findings = [calibration_finding(calibrated)]
+    sentences = [findings.calibration_finding(calibrated)]
     document = asdict(results.scores) | _comparison_json(comparison)
     document |= {
         "simulated": simulated,
@@ -113,28 +100,28 @@ def show_results(
     with suppress(DissensusError):  # aggregated labels allow neither
         annotators = annotator_scores(held_out, results.baseline)
         document["annotators"] = records(annotators)
-        findings.append(annotator_finding(annotators))
+        sentences.append(findings.annotator_finding(annotators))
         if not other:
             document["uncertainty"] = records((doubts := run.uncertainties()).measures)
-            findings.append(uncertainty_finding(doubts, results.settings, results.folds))
+            sentences.append(findings.uncertainty_finding(doubts, results.settings, results.folds))
     if by:
         pool = held_out.dataset if other else Workspace().runs.dataset_of(run)
         if by not in pool.traits:
             raise unknown("trait", by, pool.traits)
         groups = performance_by_trait(held_out, results.baseline, pool)[by]
         document["groups"] = records(groups.groups)
-        findings.append(worst_served_finding(groups))
+        sentences.append(findings.worst_served_finding(groups))
     if json:
         print_json(document)
         return
     how = f'the posts of "{other[0]}" that it was not trained on' if other else run.spec.held_out
-    say(training_finding(run.card()))
+    say(findings.training_finding(run.card()))
     if run.spec.view.describe():
-        say(own_view_note(run.name, run.spec.view))
-    if few := few_voters_warning(run.card().voters):
+        say(findings.own_view_note(run.name, run.spec.view))
+    if few := findings.few_voters_warning(run.card().voters):
         warn(few)
     _print_comparison(comparison, how, simulated)
-    for finding in findings:
+    for finding in sentences:
         say(finding)
     if by:
         print_table(groups.groups)
@@ -149,12 +136,12 @@ def _comparison_json(comparison: Comparison) -> dict[str, Any]:
 
 
 def _print_comparison(comparison: Comparison, how: str, simulated: bool) -> None:
-    say(comparison_finding(comparison))
+    say(findings.comparison_finding(comparison))
     note = "The labels are simulated." if simulated else None
-    say(paragraph(held_out_finding(comparison, how), note))
+    say(paragraph(findings.held_out_finding(comparison, how), note))
     cells: pd.DataFrame = comparison.scores[list(HEADLINE)].map(number, digits=3)
     if comparison.fits > 1:
         spread = comparison.sd[list(HEADLINE)]
         cells += spread.map(" ± {:.3f}".format).where(spread.notna(), "")
     print_table(cells)
-    say(f1_note(comparison.scale))
+    say(findings.f1_note(comparison.scale))

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from dissensus.cli.options import Json, split_list, split_pairs
 from dissensus.cli.output import print_json, print_table, records, say, warn
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.data.files import writing
 from dissensus.data.wording import listing, quoted
 from dissensus.findings.health import check_health

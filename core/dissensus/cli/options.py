@@ -8,9 +8,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from dissensus.data.dataset import Ties
-from dissensus.data.errors import DissensusError
-from dissensus.data.view import Selection, View
+from dissensus.data import DissensusError, Selection, Ties, View
 
 DatasetName = Annotated[str, Argument(metavar="DATASET", help="A dataset's name, or demo.")]
 RunName = Annotated[str, Argument(metavar="RUN", help="A run's name.")]

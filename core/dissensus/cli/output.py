@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -31,9 +31,17 @@ def warn(text: Sentence) -> None:
     print(f"Warning: {_printable(str(text))}", file=sys.stderr)
 
 
-def print_json(document: dict[str, Any]) -> None:
+def print_json(document: Mapping[str, Any]) -> None:
     """Print the one document of a `--json` call."""
     print(to_json(document))
+
+
+def reply(json: bool, document: Mapping[str, Any], *lines: Sentence) -> None:
+    """Print the document for a `--json` call, and otherwise the lines."""
+    if json:
+        print_json(document)
+    else:
+        say("\n".join(map(str, lines)))
 
 
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:

@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 from typer import Option
 
 from dissensus.cli import options
-from dissensus.cli.output import print_json, progress_bar, say, warn
-from dissensus.data.errors import DissensusError
+from dissensus.cli.output import progress_bar, reply, warn
+from dissensus.data import DissensusError
 from dissensus.data.files import writing
 from dissensus.data.wording import count
 from dissensus.publish import label_tables
@@ -45,10 +45,7 @@ def labels(
     data = Workspace().open(options.view_of(dataset, task, version, where, exclude, ties))
     table = label_tables.group_table(data, by) if by else FORMS[form or "majority"](data)
     write_table(table.reset_index(), out, safe=safe)
-    if json:
-        print_json({"rows": len(table)})
-    else:
-        say(f"Wrote {count(len(table), 'row')} to {out}.")
+    reply(json, {"rows": len(table)}, f"Wrote {count(len(table), 'row')} to {out}.")
 
 
 def release(
@@ -72,10 +69,8 @@ def release(
     )
     result = annotator_release(data, None if wanted is None else list(wanted))
     write_table(result.labels, out, safe=safe)
-    if json:
-        print_json({"rows": len(result.labels), "unique_profiles": result.unique})
-    else:
-        say(f"Wrote {count(len(result.labels), 'row')} to {out}. {result.risk}")
+    done = f"Wrote {count(len(result.labels), 'row')} to {out}. {result.risk}"
+    reply(json, {"rows": len(result.labels), "unique_profiles": result.unique}, done)
 
 
 def report(
@@ -103,7 +98,5 @@ def report(
         view = replace(options.view_of(dataset, task, version, where, exclude, ties), run=run)
         page = report_html(Workspace(), view, progress=progress, warn=warn)
         size = temporary.write_bytes(page.encode())
-    if json:
-        print_json({"out": str(out), "bytes": size})
-    else:
-        say(f"Wrote the report to {out} ({size / 1e6:.1f} MB).")
+    done = f"Wrote the report to {out} ({size / 1e6:.1f} MB)."
+    reply(json, {"out": str(out), "bytes": size}, done)

@@ -6,15 +6,10 @@ from typer import Argument, Option
 
 from dissensus.cli.options import Json, RunName
 from dissensus.cli.output import print_json, print_table, records, say
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.evaluation import recruiting
 from dissensus.evaluation.rationales import side_by_side
-from dissensus.findings.rationales import (
-    CAUTION,
-    push_finding,
-    rationale_finding,
-    recruiting_finding,
-)
+from dissensus.findings import rationales as findings
 from dissensus.workspace.workspace import Workspace
 
 
@@ -39,8 +34,8 @@ def rationales(
     result, pool = run.rationales(), runs.dataset_of(run)
     values = {each: result.by_value(pool, each) for each in result.traits.index}
     described = [each for each in values if each in result.passing or each == trait]
-    findings = [rationale_finding(result)]
-    findings += [push_finding(result, each, pool) for each in described]
+    sentences = [findings.rationale_finding(result)]
+    sentences += [findings.push_finding(result, each, pool) for each in described]
     tables = {"traits": result.traits}
     if beside:
         if any(runs.get(other).spec.dataset != run.spec.dataset for other in beside):
@@ -53,18 +48,20 @@ def rationales(
         tables["kept"] = result.of_label(item, annotator)
     if result.passing:
         tables["recruiting"] = recruiting.recruiting_needs(pool, result.passing)
-        findings.append(recruiting_finding(tables["recruiting"]))
+        sentences.append(findings.recruiting_finding(tables["recruiting"]))
     if panel:
         tables["panel"] = recruiting.balanced_panel(pool, result.passing, panel)
-    caution = f"{CAUTION} The labels are simulated." if run.spec.simulated else CAUTION
-    sentences = [*map(str, findings), caution]
+    caution = (
+        f"{findings.CAUTION} The labels are simulated." if run.spec.simulated else findings.CAUTION
+    )
+    lines = [*map(str, sentences), caution]
     if json:
         document: dict[str, Any] = {key: records(table) for key, table in tables.items()}
         for row in document["traits"]:
             row["values"] = records(values[row["trait"]])
-        print_json(document | {"findings": sentences, "simulated": run.spec.simulated})
+        print_json(document | {"findings": lines, "simulated": run.spec.simulated})
         return
-    say("\n".join(sentences))
+    say("\n".join(lines))
     for title, table in tables.items():
         say(f"\n{title.capitalize()}:")
         print_table(table)

@@ -9,8 +9,8 @@ from typer import Argument, Option
 
 from dissensus.agreement.violations import flagged_labels
 from dissensus.cli.options import Json, Out, Ray, RunName, Safe, split_list
-from dissensus.cli.output import print_json, progress_bar, say, warn
-from dissensus.data.errors import DissensusError
+from dissensus.cli.output import progress_bar, reply, warn
+from dissensus.data import DissensusError
 from dissensus.data.wording import count, quoted
 from dissensus.findings.record import paragraph
 from dissensus.findings.review import policy_findings, progress_finding, routing_finding
@@ -69,10 +69,7 @@ def predict(
         warn("This run learnt from simulated labels. Don't act on its predictions.")
     if empty:
         warn(f"No prediction for {count(empty, 'row')} without a text.")
-    if json:
-        print_json({"rows": rows})
-    else:
-        say(f"Wrote {count(rows, 'row')} to {out}.")
+    reply(json, {"rows": rows}, f"Wrote {count(rows, 'row')} to {out}.")
 
 
 def queue(
@@ -90,10 +87,7 @@ def queue(
         size = len(made.wait(progress).posts)
     if posts is not None and len(posts) > size:
         warn(f"Left out {count(len(posts) - size, 'row')} without a text.")
-    if json:
-        print_json({"posts": size})
-    else:
-        say(f'Queued {count(size, "post")} as "{name}".')
+    reply(json, {"posts": size}, f'Queued {count(size, "post")} as "{name}".')
 
 
 def decisions(
@@ -123,10 +117,7 @@ def decisions(
         info = queues.add_to_dataset(name)
         added = {"dataset": info.name, "version": info.version}
         lines.append(f'Saved version {info.version} of "{info.name}".')
-    if json:
-        print_json(document | added)
-    else:
-        say("\n".join(lines))
+    reply(json, document | added, *lines)
 
 
 def routing(
@@ -169,7 +160,4 @@ def routing(
         if save:
             workspace.policies.save(run, save, policy)
             lines.append(f'Saved the policy "{save}".')
-    if json:
-        print_json(document)
-    else:
-        say("\n".join(lines))
+    reply(json, document, *lines)

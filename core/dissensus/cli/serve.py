@@ -13,10 +13,9 @@ from typing import Annotated
 from typer import Context, Option
 
 from dissensus.cli.options import Json
-from dissensus.cli.output import print_json, progress_bar, say, warn
+from dissensus.cli.output import progress_bar, reply, warn
 from dissensus.clustering.clusters import SavedClustering, cluster_annotators
-from dissensus.data.errors import DissensusError
-from dissensus.data.view import DEMO
+from dissensus.data import DEMO, DissensusError
 from dissensus.data.wording import quoted
 from dissensus.evaluation.splits import Splitting
 from dissensus.models.embeddings import TextVectors
@@ -110,10 +109,8 @@ def prepare(
             progress(Step(f"Fetching {name}"))
             fetch_encoder(name)
         runs = [run.wait(progress).name for run in prepare_demo(workspace)]
-    if json:
-        print_json({"encoders": encoders, "runs": runs})
-    else:
-        say(f"Ready, with the runs {quoted(runs)}. The dashboard now needs no network.")
+    done = f"Ready, with the runs {quoted(runs)}. The dashboard now needs no network."
+    reply(json, {"encoders": encoders, "runs": runs}, done)
 
 
 def fetch_encoder(name: str = ENGLISH) -> None:

@@ -8,9 +8,9 @@ from typer import Option
 
 from dissensus.cli import options
 from dissensus.cli.evaluation import show_results
-from dissensus.cli.output import print_json, progress_bar, say
+from dissensus.cli.output import progress_bar, reply
 from dissensus.clustering.representations import METHODS as CLUSTERINGS
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.evaluation.splits import SPLITTINGS, Splitting
 from dissensus.jobs.training import assist
 from dissensus.models import process_group
@@ -99,7 +99,7 @@ def train(
     if estimate or (settings.fine_tune and on_one_device):
         [cost] = workspace.runs.estimate(view, settings, splitting=splitting)
         if estimate:
-            print_json(vars(cost)) if json else say(f"It would take {cost.describe()}.")
+            reply(json, vars(cost), f"It would take {cost.describe()}.")
             return
         print(f"It will take {cost.describe()}.", file=sys.stderr)
     _follow(workspace.runs.start(name, view, settings, splitting=splitting, ray=ray), json)
@@ -120,9 +120,8 @@ def _only_assists(workspace: Workspace, name: str, settings: Settings) -> bool:
 
 
 def _follow(run: Run, json: bool) -> None:
-    if (
-        process_group.size() > 1
-    ):  # the launcher ends us when another process fails; the job would hang
+    # The launcher ends this process when another fails, and the job would then hang.
+    if process_group.size() > 1:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with progress_bar() as progress:

@@ -8,8 +8,8 @@ import pandas as pd
 from typer import Argument, Option
 
 from dissensus.cli.options import Json, RunName
-from dissensus.cli.output import print_json, print_table, records, say
-from dissensus.data.errors import DissensusError
+from dissensus.cli.output import print_json, print_table, records, reply, say
+from dissensus.data import DissensusError
 from dissensus.data.wording import count
 from dissensus.workspace.workspace import Workspace
 
@@ -57,17 +57,18 @@ def delete(
         say(f'Deleted the {kind} "{name}".')
         return
     copies = workspace.copies_of(name)
-    only_copies_left = any(copies) and name not in workspace.datasets.names()
-    if not (with_copies and only_copies_left):
+    if with_copies:
+        workspace.delete_copies(name)
+    if name in workspace.datasets.names() or not (with_copies and any(copies)):
         workspace.datasets.delete(name)
         say(f'Deleted the dataset "{name}".')
     if with_copies:
-        workspace.delete_copies(name)
         runs, queues = count(len(copies.runs), "run"), count(len(copies.queues), "queue")
         say(f"Deleted its {runs} and {queues}.")
     elif any(copies):
-        command = shlex.join(["dissensus", "delete", "dataset", name, "--with-copies"])
-        say(f"{copies.describe()} To delete those too: {command}")
+        names = sorted({copy.spec.dataset for kind in copies for copy in kind})
+        commands = (f"dissensus delete dataset {shlex.quote(n)} --with-copies" for n in names)
+        say(f"{copies.describe()} To delete those too: {'; '.join(commands)}")
 
 
 def export(
@@ -77,10 +78,8 @@ def export(
 ) -> None:
     """Write a run as one file. It holds the dataset too: texts, labels and annotators' traits."""
     Workspace().runs.export(name, out)
-    if json:
-        print_json({"bytes": out.stat().st_size})
-    else:
-        say(f"Wrote {out} ({out.stat().st_size / 1e6:,.1f} MB), which holds the run's data too.")
+    done = f"Wrote {out} ({out.stat().st_size / 1e6:,.1f} MB), which holds the run's data too."
+    reply(json, {"bytes": out.stat().st_size}, done)
 
 
 def load(
@@ -92,7 +91,5 @@ def load(
 ) -> None:
     """Store a run that was exported, with its dataset."""
     run = Workspace().runs.load(file, name)
-    if json:
-        print_json({"run": run.name, "dataset": run.spec.dataset})
-    else:
-        say(f'Loaded the run "{run.name}", trained on "{run.spec.dataset}".')
+    done = f'Loaded the run "{run.name}", trained on "{run.spec.dataset}".'
+    reply(json, {"run": run.name, "dataset": run.spec.dataset}, done)

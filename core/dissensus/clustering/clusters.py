@@ -10,10 +10,9 @@ from dissensus.clustering.hierarchy import Tree, grow_tree
 from dissensus.clustering.matching import match
 from dissensus.clustering.representations import METHODS
 from dissensus.clustering.validation import SplitHalves, paper_k, validate_by_halves
-from dissensus.data.dataset import Dataset
-from dissensus.data.errors import DissensusError
+from dissensus.data import Dataset, DissensusError, Selection
+from dissensus.data.files import as_record
 from dissensus.data.traits import as_groups, with_missing
-from dissensus.data.view import Selection
 
 
 @dataclass(frozen=True)
@@ -148,6 +147,11 @@ class SavedClustering:
             list(titles.values()),
             members,
         )
+
+    @classmethod
+    def from_json(cls, fields: Mapping[str, object]) -> "SavedClustering":
+        """The inverse of `dataclasses.asdict`."""
+        return as_record(cls, fields)
 
     def refit(self, train: Dataset) -> pd.Series:
         """Cluster other labels in the same way. Each cluster takes the name that it overlaps most.

@@ -12,8 +12,7 @@ from dissensus.agreement.alpha import pairwise_alpha, shared_items
 from dissensus.agreement.kappa import require_overlap
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.clustering.representations import METHODS, Representation, require_pairable
-from dissensus.data.dataset import Dataset
-from dissensus.data.errors import DissensusError, unknown
+from dissensus.data import Dataset, DissensusError, unknown
 
 FEWEST_TO_MAP = 5
 

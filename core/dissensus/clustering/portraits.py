@@ -10,7 +10,7 @@ import pandas as pd
 from dissensus.agreement.items import Divide, dividing_items
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.agreement.rates import against_others
-from dissensus.data.dataset import Dataset
+from dissensus.data import Dataset
 
 NOTABLE = 3  # standard errors; with many traits and few members, less is often luck
 

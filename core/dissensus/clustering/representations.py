@@ -13,7 +13,7 @@ from scipy.spatial.distance import pdist, squareform
 
 from dissensus.agreement.alpha import pairwise_alpha
 from dissensus.agreement.matrix import LabelMatrix, means
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 
 MOST_TO_PAIR = 2_000  # annotators, for whatever holds a number for every pair of them
 EXPLAINED = 0.85

@@ -12,7 +12,7 @@ from dissensus.agreement.matrix import LabelMatrix, means, sums
 from dissensus.clustering.hierarchy import Tree, cut, link
 from dissensus.clustering.matching import ari
 from dissensus.clustering.representations import MOST_TO_PAIR, SHRINK
-from dissensus.data.dataset import Dataset
+from dissensus.data import Dataset
 
 MOST_K = 12
 # The share of the gain from which clusters differ by topic. Strictness alone can fake about half

@@ -12,19 +12,12 @@ from dissensus.agreement.groups import BEYOND_TESTING, assignment_ratio
 from dissensus.agreement.health import ENOUGH_LABELS_AN_ITEM
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.agreement.significance import LEVEL, upper_p
+from dissensus.clustering import validation
 from dissensus.clustering.clusters import Clustering
 from dissensus.clustering.hierarchy import cut, link
 from dissensus.clustering.matching import ami
 from dissensus.clustering.representations import require_pairable
-from dissensus.clustering.validation import (
-    LARGE_POOL,
-    SMALLEST_GAIN,
-    TOPIC_SHARE,
-    GainScorer,
-    SplitHalves,
-    validate_by_halves,
-)
-from dissensus.data.dataset import Dataset
+from dissensus.data import Dataset
 
 Kind = Literal["camps", "loose camps", "strictness", "loose strictness", "none"]
 CHECKING = "Checking clusters"
@@ -83,7 +76,7 @@ def cluster_shuffles(
     """Shuffle the labels and cluster again: 99 times, or 39 in a large pool."""
     require_pairable(len(dataset.annotators), CHECKING)
     labels, rng = LabelMatrix.of(dataset), np.random.default_rng(seed)
-    times = shuffles or (99 if labels.annotators <= LARGE_POOL else 39)
+    times = shuffles or (99 if labels.annotators <= validation.LARGE_POOL else 39)
     dealt = [labels.shuffled(rng).label.astype(np.int16) for _ in range(times)]
     linkages = []
     for done, each in enumerate(dealt):
@@ -110,7 +103,7 @@ def judge_clusters(dataset: Dataset, clustering: Clustering, *, seed: int = 0) -
 def judge_with(
     dataset: Dataset,
     clustering: Clustering,
-    halves: SplitHalves | None,
+    halves: validation.SplitHalves | None,
     shuffles: Shuffles | None,
     seed: int = 0,
 ) -> Verdict:
@@ -121,20 +114,23 @@ def judge_with(
         return Verdict("none", nan, nan, nan, nan, sparse, trait_links(dataset, clustering, []))
     require_pairable(labels.annotators, CHECKING)
     if halves is None or k not in halves.mean.index:
-        halves = validate_by_halves(dataset, clustering.tree, ks=[k], seed=seed)
+        halves = validation.validate_by_halves(dataset, clustering.tree, ks=[k], seed=seed)
     shuffles = shuffles or cluster_shuffles(dataset, clustering.tree.method, seed=seed)
     cuts = [cut(linkage, k) for linkage in shuffles.linkages]
 
     def fit(label: np.ndarray, clusters: np.ndarray) -> float:
         dealt = replace(labels, label=label)
-        return GainScorer(dealt, dealt).gain(clusters).total
+        return validation.GainScorer(dealt, dealt).gain(clusters).total
 
     null = np.array(list(map(fit, shuffles.labels, cuts)))
     p = float(upper_p(fit(labels.label, clustering.clusters.to_numpy()), null))
     stability, gain, topic = halves.mean.reindex([k]).iloc[0][["stability", "total", "topic"]]
     kind: Kind = "none"
-    if p <= LEVEL and gain >= SMALLEST_GAIN:
-        by_topic, stable = topic >= max(TOPIC_GAIN, TOPIC_SHARE * gain), stability >= STABLE
+    if p <= LEVEL and gain >= validation.SMALLEST_GAIN:
+        by_topic, stable = (
+            topic >= max(TOPIC_GAIN, validation.TOPIC_SHARE * gain),
+            stability >= STABLE,
+        )
         if by_topic:
             kind = "camps" if stable else "loose camps"
         else:
@@ -184,10 +180,8 @@ def trait_links(
         by_profile.append(ami(profiles, clusters[known]))
     shuffle, profile = np.array(by_shuffle).T, np.array(by_profile).T
     p = np.maximum(upper_p(shuffle[0], shuffle[1:]), upper_p(profile[0], profile[1:]))
-    beats_shuffle, beats_profiles = (
-        _corrected_across_traits(shuffle),
-        _corrected_across_traits(profile),
-    )
+    beats_shuffle = _corrected_across_traits(shuffle)
+    beats_profiles = _corrected_across_traits(profile)
     corrected = np.maximum.reduce([p, beats_shuffle, beats_profiles])
     matched = (beats_profiles <= LEVEL) & (upper_p(shuffle[0], shuffle[1:]) > LEVEL)
     matched &= shuffle[1:].mean(axis=0) >= shuffle[0] / 2  # not merely a near miss

@@ -55,6 +55,7 @@ class Dataset:
         simulated: whether the labels come from a simulation rather than from people.
         ties: whether a tied item has no majority ("drop"), or the "positive" label. A `View` sets
             this, and every analysis of the dataset follows it.
+        whole_pool: the `annotators` before any filter, whose groups every part keeps.
 
     Example:
         >>> rows = pd.DataFrame({"item": "post", "annotator": ["a", "b"], "label": ["ok", "hate"]})
@@ -89,7 +90,7 @@ class Dataset:
         self.derived = dict(derived or {})
         self.simulated = simulated
         self.ties = _checked_ties(ties, scale)
-        self._whole_pool = self.annotators
+        self.whole_pool = self.annotators
 
     def __repr__(self) -> str:
         return f"<Dataset: {self.describe()}; {self.scale.describe()}>"
@@ -142,7 +143,7 @@ class Dataset:
     @cached_property
     def cache_key(self) -> str:
         """The fingerprint, with all else that results depend on: the tie rule and the bins."""
-        pool = pd.util.hash_pandas_object(self._whole_pool).sum()
+        pool = pd.util.hash_pandas_object(self.whole_pool).sum()
         return f"{self.fingerprint} {self.ties} {pool}"
 
     def votes(self) -> pd.DataFrame:
@@ -171,7 +172,7 @@ class Dataset:
         """
         if trait not in self.annotators:
             raise unknown("trait", trait, self.traits)
-        groups = as_groups(self._whole_pool[trait]).reindex(self.annotators.index)
+        groups = as_groups(self.whole_pool[trait]).reindex(self.annotators.index)
         if trait in self.derived:
             groups = groups.cat.set_categories(self.derived[trait])
         return crossed(groups, self.groups(crossed_with)) if crossed_with else groups
@@ -193,16 +194,20 @@ class Dataset:
     def part(self, **tables: pd.DataFrame) -> "Dataset":
         """The dataset with fewer rows in these tables. It keeps the groups of the whole."""
         part = self.replace(**tables)
-        part._whole_pool = self._whole_pool
+        part.whole_pool = self.whole_pool
         return part
 
     def replace(self, **changes: Any) -> "Dataset":
         """A dataset like this one, with some of the constructor's arguments changed."""
         parts = {name: getattr(self, name) for name in signature(Dataset).parameters}
         changed = Dataset(**parts | changes)
-        if self._whole_pool is not self.annotators and "annotators" not in changes:
-            changed._whole_pool = self._whole_pool
+        if self.whole_pool is not self.annotators and "annotators" not in changes:
+            changed.whole_pool = self.whole_pool
         return changed
+
+    def only_annotations(self, wanted: pd.Series) -> "Dataset":
+        """The annotations for which `wanted` is true, with their items and annotators."""
+        return self.part(annotations=self.annotations[wanted])
 
     def only_items(self, items: Collection[str]) -> "Dataset":
         """The items with these ids, with their annotations and the annotators who gave them."""

@@ -7,10 +7,11 @@ import os
 import re
 import shutil
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,8 @@ from dissensus.data.errors import DissensusError
 # among its metadata, and `seal` it: the checksum is the SHA-256 of the file as it was then.
 BLANK = {"sha256": "0" * 64}
 LONGEST_HEADER = 100_000_000  # as in safetensors
+
+Record = TypeVar("Record")
 
 
 @contextmanager
@@ -110,6 +113,24 @@ def read_json(path: Path) -> Any:
     """The content of a stored JSON file."""
     with reading(path):
         return json.loads(path.read_text(encoding="utf-8"))
+
+
+def read_record(path: Path, kind: type[Record]) -> Record:
+    """A JSON file that was written from a dataclass, as that dataclass."""
+    with reading(path):
+        return as_record(kind, read_json(path))
+
+
+def as_record(kind: type[Record], fields: object) -> Record:
+    """The inverse of `dataclasses.asdict`."""
+    return _adapter(cast(Hashable, kind)).validate_python(fields)
+
+
+@cache
+def _adapter(kind: Any) -> Any:
+    from pydantic import TypeAdapter  # here, so that a machine that only trains doesn't need it
+
+    return TypeAdapter(kind)
 
 
 def write_parquet(path: Path, table: pd.DataFrame) -> None:

@@ -128,6 +128,11 @@ class View:
         """The part of the stored dataset that is in view, which carries the tie rule."""
         return self.selection.apply(stored).with_ties(self.ties)
 
+    def within(self, dataset: Dataset) -> "View":
+        """The view without the annotators, values and tie rule that another task lacks."""
+        ties = self.ties if dataset.scale.kind == "binary" else "drop"
+        return replace(self, selection=self.selection.within(dataset), ties=ties)
+
     def filters_like(self, other: "View") -> bool:
         """Whether both have the same filters and tie rule."""
         return (self.selection, self.ties) == (other.selection, other.ties)

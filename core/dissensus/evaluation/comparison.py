@@ -9,17 +9,9 @@ import numpy as np
 import pandas as pd
 
 from dissensus.agreement.items import describe_votes, texts_of
-from dissensus.data.errors import DissensusError
-from dissensus.data.scale import Scale
+from dissensus.data import DissensusError, Scale
+from dissensus.evaluation import metrics
 from dissensus.evaluation.held_out import HeldOut, merged
-from dissensus.evaluation.metrics import (
-    HEADLINE,
-    Scores,
-    resamples,
-    score,
-    soft_distances,
-    weighted_scorer,
-)
 from dissensus.models.baselines import MAJORITY, PRIOR, majority_settings
 from dissensus.models.settings import Settings
 
@@ -40,14 +32,14 @@ class ScoredFits:
     @cached_property
     def by_fit(self) -> pd.DataFrame:
         """A row of `Scores` for each fit."""
-        return pd.DataFrame([score(fit) for fit in self.fits])
+        return pd.DataFrame([metrics.score(fit) for fit in self.fits])
 
     @property
-    def scores(self) -> Scores:
+    def scores(self) -> metrics.Scores:
         """The mean over the fits that define each score."""
         table, items = self.by_fit, len(self.items)
         labels = round(items * table["annotations"].sum() / table["items"].sum())
-        return Scores(**table.mean().to_dict() | {"items": items, "annotations": labels})
+        return metrics.Scores(**table.mean().to_dict() | {"items": items, "annotations": labels})
 
     @cached_property
     def resampled(self) -> pd.DataFrame:
@@ -56,9 +48,11 @@ class ScoredFits:
         Whatever is tested on the same items gets the same resamples, which pairs them.
         """
         places = self.items.get_indexer
-        scorers = [(weighted_scorer(fit), places(fit.dataset.items.index)) for fit in self.fits]
+        scorers = [
+            (metrics.weighted_scorer(fit), places(fit.dataset.items.index)) for fit in self.fits
+        ]
         parts = []
-        for times in resamples(len(self.items)):
+        for times in metrics.resamples(len(self.items)):
             each = pd.concat([scorer(times[:, own]) for scorer, own in scorers])
             parts.append(each.groupby(level=0).mean())
         return pd.concat(parts, ignore_index=True)
@@ -105,7 +99,7 @@ def compare(scored: Mapping[str, ScoredFits], baselines: Sequence[str], scale: S
                 continue
             with warnings.catch_warnings(action="ignore"):  # a score may be undefined throughout
                 bounds = (ours.resampled - theirs.resampled).quantile([0.025, 0.975])
-            for metric, about in HEADLINE.items():
+            for metric, about in metrics.HEADLINE.items():
                 difference, (low, high) = means[name][metric] - means[other][metric], bounds[metric]
                 if not np.isnan([difference, low]).any():
                     better = (low > 0) == about.higher_is_better
@@ -130,7 +124,7 @@ def best_of(comparison: Comparison, metric: str, *, baseline: bool) -> str | Non
     values = values[values.index.isin(comparison.baselines) == baseline]
     if values.empty:
         return None
-    return str(values.idxmax() if HEADLINE[metric].higher_is_better else values.idxmin())
+    return str(values.idxmax() if metrics.HEADLINE[metric].higher_is_better else values.idxmin())
 
 
 @dataclass(frozen=True)
@@ -159,7 +153,7 @@ class Results:
         return merged(self.majority[: self.folds])
 
     @property
-    def scores(self) -> Scores:
+    def scores(self) -> metrics.Scores:
         """The model's scores, as the mean over the fits."""
         return self.scored[0].scores
 
@@ -199,6 +193,6 @@ def differing_items(first: HeldOut, second: HeldOut) -> pd.DataFrame:
         second=labels[theirs.label],
         majority=labels[first.majority],
         votes=describe_votes(dataset.votes()),
-        gap=soft_distances(ours.shares, theirs.shares, dataset.scale),
+        gap=metrics.soft_distances(ours.shares, theirs.shares, dataset.scale),
     )
     return table[ours.label != theirs.label].sort_values("gap", ascending=False, kind="stable")

@@ -8,8 +8,7 @@ import scipy
 
 from dissensus.agreement.items import texts_of
 from dissensus.agreement.significance import MIN_GROUP, corrected
-from dissensus.data.dataset import Dataset
-from dissensus.data.errors import DissensusError
+from dissensus.data import Dataset, DissensusError
 from dissensus.data.traits import MISSING, with_missing
 from dissensus.evaluation.held_out import HeldOut
 from dissensus.evaluation.metrics import label_errors

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from dissensus.agreement.majority import majority_codes
-from dissensus.data.dataset import Dataset, together
+from dissensus.data import Dataset
+from dissensus.data.dataset import together
 from dissensus.models.prediction import Prediction, Thresholds, joined, predict, rows_of
 from dissensus.models.predictor import Predictor
 from dissensus.models.progress import Progress, silently

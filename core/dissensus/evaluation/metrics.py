@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from dissensus.data.dataset import Dataset, tally
-from dissensus.data.scale import Scale
+from dissensus.data import Dataset, Scale
+from dissensus.data.dataset import tally
 from dissensus.evaluation.held_out import HeldOut
 from dissensus.models.thresholds import f1_from_counts, f1_scores
 

@@ -4,9 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from dissensus.data.dataset import Dataset
-from dissensus.data.errors import DissensusError, unknown
-from dissensus.data.scale import Scale
+from dissensus.data import Dataset, DissensusError, Scale, unknown
 from dissensus.data.wording import quoted
 from dissensus.evaluation.splits import modelled_items, post_keys
 

@@ -10,8 +10,7 @@ import scipy
 from dissensus.agreement.items import describe_votes, texts_of
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.agreement.significance import LEVEL, MIN_GROUP, UNTESTED, tested_codes, upper_p
-from dissensus.data.dataset import Dataset
-from dissensus.data.errors import DissensusError, unknown
+from dissensus.data import Dataset, DissensusError, unknown
 from dissensus.data.traits import with_missing
 from dissensus.evaluation.held_out import HeldOut
 from dissensus.models.predictor import Rationale

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from dissensus.agreement.significance import MIN_GROUP
-from dissensus.data.dataset import Dataset
-from dissensus.data.errors import DissensusError
+from dissensus.data import Dataset, DissensusError
 from dissensus.data.traits import MOST_UNBINNED_VALUES, binned
 
 SMALLEST_SHARE = 0.5  # of an even share; a group with less is under-represented

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from dissensus.agreement.majority import majority_labels
-from dissensus.data.dataset import Dataset, together
-from dissensus.data.errors import DissensusError, unknown
+from dissensus.data import Dataset, DissensusError, unknown
+from dissensus.data.dataset import together
 from dissensus.data.wording import count, quoted
 
 HELD_OUT_SHARE = 0.2

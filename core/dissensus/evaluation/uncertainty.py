@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from dissensus.data.dataset import Dataset
-from dissensus.data.errors import DissensusError
+from dissensus.data import Dataset, DissensusError
 from dissensus.evaluation.held_out import HeldOut
 from dissensus.evaluation.metrics import actual_variance, item_weights, weighted_correlation
 from dissensus.models.prediction import predict_pool

@@ -8,30 +8,26 @@ from plotly.subplots import make_subplots
 from dissensus.agreement.annotators import CARELESS, IN_STEP, PERSPECTIVE, UNCLEAR
 from dissensus.agreement.groups import GroupComparison
 from dissensus.agreement.rates import Rates
-from dissensus.data.scale import Scale
+from dissensus.data import Scale
 from dissensus.data.wording import count, number, shorten
+from dissensus.figures import style
 from dissensus.figures.bars import stacked
-from dissensus.figures.style import (
-    BLUE,
-    GREY,
-    PALETTE,
-    RED,
-    finish,
-    group_colours,
-    literal,
-    name_rows,
-)
 
-COLOURS = {"firm": BLUE, "fragile": PALETTE[1], "tied": RED, "single label": GREY}
+COLOURS = {
+    "firm": style.BLUE,
+    "fragile": style.PALETTE[1],
+    "tied": style.RED,
+    "single label": style.GREY,
+}
 BINS = {"start": -1, "end": 1, "size": 0.05}
 MOST_ROWS = 12
 AXIS = "Kappa with the majority label (1 is always the same; the dashed line is the mean)"
 MOST_RATE_ROWS = 15
 MARKERS = {
-    IN_STEP: (BLUE, "circle"),
-    PERSPECTIVE: (PALETTE[2], "diamond"),
-    CARELESS: (RED, "x"),
-    UNCLEAR: (GREY, "circle-open"),
+    IN_STEP: (style.BLUE, "circle"),
+    PERSPECTIVE: (style.PALETTE[2], "diamond"),
+    CARELESS: (style.RED, "x"),
+    UNCLEAR: (style.GREY, "circle-open"),
 }
 
 
@@ -44,18 +40,18 @@ def firmness_bar(counts: pd.Series) -> go.Figure:
 def kappa_histogram(kappa: pd.Series, chance: float) -> go.Figure:
     """Everyone in one histogram."""
     return _rows(
-        [(f"All {count(len(kappa), 'annotator')}", kappa, kappa.mean(), BLUE)], 300, chance
+        [(f"All {count(len(kappa), 'annotator')}", kappa, kappa.mean(), style.BLUE)], 300, chance
     )
 
 
 def kappa_by_group(comparison: GroupComparison, chance: float) -> go.Figure:
     """A histogram for each of the largest groups, with its mean."""
     groups, members = comparison.groups, comparison.members
-    colours = group_colours(groups.index)
+    colours = style.group_colours(groups.index)
     largest = groups[groups.index.isin(groups["annotators"].nlargest(MOST_ROWS).index)]
     rows = [
         (
-            f"<b>{literal(group.Index)}</b>, {count(group.annotators, 'annotator')}"
+            f"<b>{style.literal(group.Index)}</b>, {count(group.annotators, 'annotator')}"
             + ("" if group.tested else " (not tested)"),
             members["kappa"][members["group"] == group.Index],
             group.mean_kappa,
@@ -69,7 +65,12 @@ def kappa_by_group(comparison: GroupComparison, chance: float) -> go.Figure:
 def kappa_by_task(kappas: dict[str, pd.Series]) -> go.Figure:
     """A histogram for each task."""
     rows = [
-        (f"<b>{literal(task)}</b>, {count(len(kappa), 'annotator')}", kappa, kappa.mean(), BLUE)
+        (
+            f"<b>{style.literal(task)}</b>, {count(len(kappa), 'annotator')}",
+            kappa,
+            kappa.mean(),
+            style.BLUE,
+        )
         for task, kappa in kappas.items()
     ]
     return _rows(rows, 95)
@@ -90,14 +91,14 @@ def _rows(
         figure.add_trace(bars, row, 1)
         axis = "" if row == 1 else row
         across, up = f"x{axis}", f"y{axis} domain"
-        line = {"dash": "dash", "width": 2, "color": GREY}
+        line = {"dash": "dash", "width": 2, "color": style.GREY}
         figure.add_shape(type="line", x0=mean, x1=mean, y0=0, y1=1, xref=across, yref=up, line=line)
         above = {"y": 1, "yref": up, "yanchor": "bottom", "showarrow": False}
         text = f"{title}: mean {number(mean)}"
         figure.add_annotation(text=text, x=0, xref=f"{across} domain", xanchor="left", **above)
     if chance is not None:
         band = {"x0": -1.1, "x1": chance, "y0": 0, "y1": 1, "yref": "paper", "line_width": 0}
-        figure.add_shape(type="rect", fillcolor=GREY, opacity=0.16, layer="below", **band)
+        figure.add_shape(type="rect", fillcolor=style.GREY, opacity=0.16, layer="below", **band)
         text = f"← random labelling scores {number(chance)}"
         figure.add_annotation(
             text=text, x=chance, y=1, yref="paper", xanchor="left", yanchor="top", showarrow=False
@@ -109,7 +110,7 @@ def _rows(
     if len(rows) == 1:
         tallest = np.unique_counts(np.floor(rows[0][1].dropna() / BINS["size"])).counts.max()
         figure.update_yaxes(title="Annotators", dtick=1 if tallest < 10 else None)
-    return finish(figure, height, showlegend=False, bargap=0.06)
+    return style.finish(figure, height, showlegend=False, bargap=0.06)
 
 
 def rate_dots(rates: Rates, scale: Scale, groups: pd.Series) -> go.Figure:
@@ -118,18 +119,18 @@ def rate_dots(rates: Rates, scale: Scale, groups: pd.Series) -> go.Figure:
     table = compared.nlargest(MOST_RATE_ROWS, "items").sort_index(
         key=groups.cat.categories.get_indexer
     )
-    rows, colours = list(range(len(table))), group_colours(groups.cat.categories)
+    rows, colours = list(range(len(table))), style.group_colours(groups.cat.categories)
     figure = go.Figure()
     for row, group in zip(rows, table.itertuples(), strict=True):
         figure.add_scatter(
             x=[group.others, group.own],
             y=[row, row],
             mode="lines",
-            line_color=GREY,
+            line_color=style.GREY,
             showlegend=False,
             hoverinfo="skip",
         )
-    ring = {"color": GREY, "size": 11, "symbol": "circle-open", "line_width": 2}
+    ring = {"color": style.GREY, "size": 11, "symbol": "circle-open", "line_width": 2}
     dots = {"color": [colours[name] for name in table.index], "size": 15}
     for column, name, marker in (
         ("others", "Others, on the same items", ring),
@@ -148,13 +149,15 @@ def rate_dots(rates: Rates, scale: Scale, groups: pd.Series) -> go.Figure:
         f"{shorten(group.Index, 28)} ({group.annotators})" + (f": {group.label}" if nominal else "")
         for group in table.itertuples()
     ]
-    name_rows(figure, names, 60)
+    style.name_rows(figure, names, 60)
     if scale.kind == "ordinal":
         figure.update_xaxes(title="Mean label", hoverformat=".2f")
     else:
-        title = "Share of that label" if nominal else f"Share labelled {literal(scale.positive)}"
+        title = (
+            "Share of that label" if nominal else f"Share labelled {style.literal(scale.positive)}"
+        )
         figure.update_xaxes(title=title, tickformat=".0%", hoverformat=".1%", rangemode="tozero")
-    return finish(figure, 120 + 36 * len(table))
+    return style.finish(figure, 120 + 36 * len(table))
 
 
 def diagnosis_scatter(annotators: pd.DataFrame) -> go.Figure:
@@ -168,7 +171,7 @@ def diagnosis_scatter(annotators: pd.DataFrame) -> go.Figure:
             figure.add_scatter(
                 x=rows["kappa"].tolist(),
                 y=rows["follows_items"].tolist(),
-                text=[literal(name) for name in rows.index],
+                text=[style.literal(name) for name in rows.index],
                 mode="markers",
                 marker={"color": colour, "symbol": symbol, "size": 10},
                 name=diagnosis,
@@ -176,4 +179,4 @@ def diagnosis_scatter(annotators: pd.DataFrame) -> go.Figure:
             )
     figure.update_xaxes(title="Kappa with the majority")
     figure.update_yaxes(title="Follows the items (correlation)")
-    return finish(figure, 340, showlegend=True)
+    return style.finish(figure, 340, showlegend=True)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from dissensus.data.scale import Scale
+from dissensus.data import Scale
 from dissensus.figures import style
 
 

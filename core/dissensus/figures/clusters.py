@@ -7,15 +7,7 @@ from plotly.colors import hex_to_rgb
 from plotly.subplots import make_subplots
 
 from dissensus.clustering.clusters import Clustering
-from dissensus.figures.style import (
-    BLUE,
-    PALETTE,
-    RED,
-    cluster_colour,
-    finish,
-    group_colours,
-    literal,
-)
+from dissensus.figures import style
 
 MOST_TIPS = 150
 NO_SHARED_ITEMS = "#3A414A"
@@ -50,12 +42,16 @@ def dendrogram(clustering: Clustering) -> go.Figure:
             branches.setdefault(cluster_of[node], []).extend(elbow)
 
     def name(node: int) -> str:
-        return literal(tree.annotators[node]) if node < leaves else f"{sizes[node]:,.0f} annotators"
+        return (
+            style.literal(tree.annotators[node])
+            if node < leaves
+            else f"{sizes[node]:,.0f} annotators"
+        )
 
     figure = go.Figure()
     for cluster, points in branches.items():
         across, up = zip(*points, strict=True)
-        line = {"color": cluster_colour(cluster), "width": 1.6}
+        line = {"color": style.cluster_colour(cluster), "width": 1.6}
         figure.add_scatter(
             x=across, y=up, mode="lines", line=line, hoverinfo="skip", showlegend=False
         )
@@ -66,7 +62,7 @@ def dendrogram(clustering: Clustering) -> go.Figure:
         text=[name(node) for node in merges],
         mode="markers",
         marker={
-            "color": [cluster_colour(cluster) for cluster in cluster_of[merges]],
+            "color": [style.cluster_colour(cluster) for cluster in cluster_of[merges]],
             "size": np.where(sizes[merges] >= leaves / 15, 9, 3).tolist(),
             "line_width": 0,
             "opacity": 1,
@@ -83,7 +79,7 @@ def dendrogram(clustering: Clustering) -> go.Figure:
             y=y[members].tolist(),
             customdata=members.tolist(),
             mode="markers",
-            marker={"color": cluster_colour(cluster), "size": 6},
+            marker={"color": style.cluster_colour(cluster), "size": 6},
             unselected_marker_opacity=1,
             name=f"{cluster} ({size:,})",
             text=[name(node) for node in members],
@@ -91,7 +87,7 @@ def dendrogram(clustering: Clustering) -> go.Figure:
         )
     figure.update_xaxes(visible=False, range=[-1, len(tips)])
     figure.update_yaxes(visible=False, rangemode="tozero")
-    return finish(figure, 340, legend={"y": 0, "yanchor": "top", "itemsizing": "constant"})
+    return style.finish(figure, 340, legend={"y": 0, "yanchor": "top", "itemsizing": "constant"})
 
 
 def _tips(children: dict[int, np.ndarray]) -> np.ndarray:
@@ -107,32 +103,32 @@ def _tips(children: dict[int, np.ndarray]) -> np.ndarray:
 
 def annotator_map(points: pd.DataFrame, groups: pd.Series) -> go.Figure:
     """A trace for each group. A point's `customdata` is its annotator's position in `points`."""
-    figure, colours = go.Figure(), group_colours(groups.cat.categories)
+    figure, colours = go.Figure(), style.group_colours(groups.cat.categories)
     for name in groups.dropna().unique().sort_values():
         places = np.flatnonzero(groups == name)
         figure.add_scatter(
             x=points["x"].iloc[places].tolist(),
             y=points["y"].iloc[places].tolist(),
             customdata=places.tolist(),
-            text=[literal(annotator) for annotator in points.index[places]],
+            text=[style.literal(annotator) for annotator in points.index[places]],
             mode="markers",
             marker={"color": colours[name], "size": 12 if len(points) < 200 else 7},
-            name=literal(name),
+            name=style.literal(name),
             hovertemplate="%{text}",
         )
     figure.update_xaxes(visible=False).update_yaxes(visible=False)
-    return finish(figure, 460, dragmode="lasso", showlegend=True)
+    return style.finish(figure, 460, dragmode="lasso", showlegend=True)
 
 
 def pair_heatmap(alpha: pd.DataFrame, shared: pd.DataFrame) -> go.Figure:
     """White is no agreement beyond chance; a pair with no shared items is a dark gap."""
-    names = [literal(name) for name in alpha.index]
+    names = [style.literal(name) for name in alpha.index]
     heatmap = go.Heatmap(
         z=alpha.to_numpy("float32"),
         customdata=shared.to_numpy("int32"),
         zmin=-1,
         zmax=1,
-        colorscale=[[0, RED], [0.5, "#FFFFFF"], [1, BLUE]],
+        colorscale=[[0, style.RED], [0.5, "#FFFFFF"], [1, style.BLUE]],
         colorbar={"title": "Alpha", "thickness": 14},
         hoverongaps=False,
         hovertemplate="%{y} and %{x}<br>alpha %{z:.2f} on %{customdata} items<extra></extra>",
@@ -147,7 +143,7 @@ def pair_heatmap(alpha: pd.DataFrame, shared: pd.DataFrame) -> go.Figure:
     }
     figure = go.Figure(heatmap).update_xaxes(**axis, range=[-0.5, len(names) - 0.5])
     figure.update_yaxes(**axis, range=[len(names) - 0.5, -0.5], scaleanchor="x")
-    return finish(figure, 620, plot_bgcolor=NO_SHARED_ITEMS)
+    return style.finish(figure, 620, plot_bgcolor=NO_SHARED_ITEMS)
 
 
 def k_curves(curves: pd.DataFrame, paper_k: int, our_k: int) -> go.Figure:
@@ -156,15 +152,15 @@ def k_curves(curves: pd.DataFrame, paper_k: int, our_k: int) -> go.Figure:
         1, len(CURVES), subplot_titles=list(CURVES.values()), horizontal_spacing=0.07
     )
     choices = (
-        (our_k, "Our choice", PALETTE[2], "circle-open"),
-        (paper_k, "The paper's choice", PALETTE[1], "square-open"),
+        (our_k, "Our choice", style.PALETTE[2], "circle-open"),
+        (paper_k, "The paper's choice", style.PALETTE[1], "square-open"),
     )
     for column, name in enumerate(CURVES, start=1):
         line = go.Scatter(
             x=list(curves.index),
             y=curves[name].tolist(),
             mode="lines+markers",
-            line_color=BLUE,
+            line_color=style.BLUE,
             name="",
             showlegend=False,
         )
@@ -182,7 +178,7 @@ def k_curves(curves: pd.DataFrame, paper_k: int, our_k: int) -> go.Figure:
                 )
                 figure.add_trace(mark, 1, column)
     figure.update_xaxes(title="k", dtick=2).update_annotations(font_size=14)
-    return finish(figure, 320, legend_y=1.15)
+    return style.finish(figure, 320, legend_y=1.15)
 
 
 def moves_sankey(overlap: pd.DataFrame, left: str, right: str) -> go.Figure:
@@ -193,7 +189,7 @@ def moves_sankey(overlap: pd.DataFrame, left: str, right: str) -> go.Figure:
         node={
             "label": [f"{left} {n}" for n in overlap.index]
             + [f"{right} {n}" for n in overlap.columns],
-            "color": [cluster_colour(n) for n in (*overlap.index, *overlap.columns)],
+            "color": [style.cluster_colour(n) for n in (*overlap.index, *overlap.columns)],
             "pad": 18,
         },
         link={
@@ -201,11 +197,12 @@ def moves_sankey(overlap: pd.DataFrame, left: str, right: str) -> go.Figure:
             "target": (len(overlap) + overlap.columns.get_indexer(targets)).tolist(),
             "value": flows.tolist(),
             "color": [
-                "rgba({}, {}, {}, 0.35)".format(*hex_to_rgb(cluster_colour(n))) for n in sources
+                "rgba({}, {}, {}, 0.35)".format(*hex_to_rgb(style.cluster_colour(n)))
+                for n in sources
             ],
         },
         valueformat="d",
         valuesuffix=" annotators",
         textfont={"size": 14, "shadow": "none"},
     )
-    return finish(go.Figure(sankey), 420)
+    return style.finish(go.Figure(sankey), 420)

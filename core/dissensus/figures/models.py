@@ -9,28 +9,21 @@ from dissensus.evaluation.calibration import Calibration
 from dissensus.evaluation.comparison import Comparison, best_of
 from dissensus.evaluation.metrics import HEADLINE
 from dissensus.evaluation.uncertainty import Uncertainties
+from dissensus.figures import style
 from dissensus.figures.bars import interval_dots
-from dissensus.figures.style import (
-    BLUE,
-    GREY,
-    INK,
-    PALE_BLUE,
-    PALE_ORANGE,
-    PALETTE,
-    PAPER,
-    RED,
-    finish,
-    name_rows,
-)
 from dissensus.models.baselines import BASELINES
 from dissensus.models.progress import Epoch
 
-LINES = ({"color": BLUE, "width": 3}, {"color": PALETTE[1]}, {"color": GREY, "dash": "dot"})
+LINES = (
+    {"color": style.BLUE, "width": 3},
+    {"color": style.PALETTE[1]},
+    {"color": style.GREY, "dash": "dot"},
+)
 
 
 def verdict_colours(verdicts: pd.Series) -> list[str]:
     """Blue for better, red for worse, and grey for what may be noise."""
-    return verdicts.map({"better": BLUE, "worse": RED, "noise": GREY}).tolist()
+    return verdicts.map({"better": style.BLUE, "worse": style.RED, "noise": style.GREY}).tolist()
 
 
 def score_bars(comparison: Comparison, metric: str) -> go.Figure:
@@ -40,7 +33,9 @@ def score_bars(comparison: Comparison, metric: str) -> go.Figure:
         x=values.tolist(),
         y=list(range(len(values))),
         orientation="h",
-        marker_color=[GREY if name in comparison.baselines else BLUE for name in values.index],
+        marker_color=[
+            style.GREY if name in comparison.baselines else style.BLUE for name in values.index
+        ],
         error_x={
             "array": comparison.sd[metric][values.index].tolist(),
             "visible": comparison.fits > 1,
@@ -54,10 +49,10 @@ def score_bars(comparison: Comparison, metric: str) -> go.Figure:
         hoverinfo="skip",
     )
     figure = go.Figure(bars)
-    name_rows(figure, list(values.index))
+    style.name_rows(figure, list(values.index))
     better = "higher" if about.higher_is_better else "lower"
     figure.update_xaxes(title=f"{about.title} ({better} is better)")
-    return finish(figure, 100 + 42 * len(values))
+    return style.finish(figure, 100 + 42 * len(values))
 
 
 def baseline_gaps(comparison: Comparison, metric: str) -> go.Figure | None:
@@ -75,7 +70,7 @@ def reliability_curve(result: Calibration) -> go.Figure:
     """On the diagonal, a probability means what it says."""
     bins, figure = result.bins, go.Figure()
     figure.add_scatter(
-        x=[0, 1], y=[0, 1], mode="lines", line={"color": GREY, "dash": "dot"}, name="Perfect"
+        x=[0, 1], y=[0, 1], mode="lines", line={"color": style.GREY, "dash": "dot"}, name="Perfect"
     )
     figure.add_scatter(
         x=bins["predicted"].tolist(),
@@ -86,12 +81,12 @@ def reliability_curve(result: Calibration) -> go.Figure:
             "width": 0,
         },
         mode="lines+markers",
-        marker={"color": BLUE, "size": 10},
+        marker={"color": style.BLUE, "size": 10},
         name="This run, with 95% intervals",
     )
     for update, title in ((figure.update_xaxes, "Predicted"), (figure.update_yaxes, "Observed")):
         update(title=title, range=[0, 1.02], tickformat=".0%", showgrid=True)
-    return finish(figure, 420)
+    return style.finish(figure, 420)
 
 
 def correlation_grid(result: Uncertainties) -> go.Figure:
@@ -103,8 +98,8 @@ def correlation_grid(result: Uncertainties) -> go.Figure:
         y=names,
         zmin=-1,
         zmax=1,
-        colorscale=[[0, PALE_ORANGE], [0.5, PAPER], [1, PALE_BLUE]],
-        textfont_color=INK,
+        colorscale=[[0, style.PALE_ORANGE], [0.5, style.PAPER], [1, style.PALE_BLUE]],
+        textfont_color=style.INK,
         showscale=False,
         texttemplate="%{z:.2f}",
         hoverinfo="skip",
@@ -112,7 +107,7 @@ def correlation_grid(result: Uncertainties) -> go.Figure:
         ygap=2,
     )
     figure = go.Figure(grid).update_yaxes(autorange="reversed").update_xaxes(tickangle=0)
-    return finish(figure, 110 + 34 * len(names))
+    return style.finish(figure, 110 + 34 * len(names))
 
 
 def outcome_violins(result: Uncertainties, measure: str) -> go.Figure:
@@ -122,20 +117,22 @@ def outcome_violins(result: Uncertainties, measure: str) -> go.Figure:
         figure.add_violin(
             y=values.dropna().tolist(),
             name=f"{outcome} ({values.count():,})",
-            line_color=RED if outcome.startswith(("False", "Wrong")) else BLUE,
+            line_color=style.RED if outcome.startswith(("False", "Wrong")) else style.BLUE,
             box_visible=True,
             spanmode="hard",
             points="all" if len(values) < 10 else False,
             hoverinfo="skip",
         )
-    return finish(figure.update_yaxes(title=measure), 340, showlegend=False)
+    return style.finish(figure.update_yaxes(title=measure), 340, showlegend=False)
 
 
 def loss_curves(curves: Sequence[Sequence[Epoch]], height: int = 280) -> go.Figure:
     """Training and validation loss; faint lines where an ensemble has a pair for each member."""
     figure = go.Figure()
     for member, curve in enumerate(curves):
-        for side, (name, colour) in enumerate({"Training": BLUE, "Validation": RED}.items()):
+        for side, (name, colour) in enumerate(
+            {"Training": style.BLUE, "Validation": style.RED}.items()
+        ):
             figure.add_scatter(
                 x=list(range(1, len(curve) + 1)),
                 y=[epoch[side] for epoch in curve],
@@ -148,7 +145,7 @@ def loss_curves(curves: Sequence[Sequence[Epoch]], height: int = 280) -> go.Figu
             )
     figure.update_xaxes(title="Epoch", dtick=1)
     figure.update_yaxes(title="Loss of a label", hoverformat=".4f")
-    return finish(figure, height)
+    return style.finish(figure, height)
 
 
 def routing_curves(curves: pd.DataFrame, budget: float) -> go.Figure:
@@ -156,7 +153,7 @@ def routing_curves(curves: pd.DataFrame, budget: float) -> go.Figure:
     figure = go.Figure()
     for (way, caught), line in zip(curves.items(), LINES, strict=True):
         figure.add_scatter(x=curves.index.tolist(), y=caught.tolist(), name=way, line=line)
-    figure.add_vline(budget, line={"color": GREY, "width": 1})
+    figure.add_vline(budget, line={"color": style.GREY, "width": 1})
     figure.update_xaxes(title="Posts reviewed", tickformat=".0%", range=[0, 1])
     figure.update_yaxes(title="Errors caught", tickformat=".0%", range=[0, 1.02])
-    return finish(figure, 340, hovermode="x unified")
+    return style.finish(figure, 340, hovermode="x unified")

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from dissensus.data.scale import Scale
+from dissensus.data import Scale
 from dissensus.data.traits import MISSING
 from dissensus.data.wording import shorten
 

@@ -11,7 +11,7 @@ from dissensus.agreement.significance import LEVEL
 from dissensus.bias.studies import FEWEST_EVENTS, FEWEST_TERMS, Effect
 from dissensus.bias.swap import Swaps
 from dissensus.bias.terms import FEWEST_POSTS, MENTION, TermErrors, TermRates
-from dissensus.data.dataset import Ties
+from dissensus.data import Ties
 from dissensus.findings.record import Finding
 from dissensus.models.encoders import EncoderId
 

@@ -21,7 +21,7 @@ from dissensus.clustering.verdict import (
     Kind,
     Verdict,
 )
-from dissensus.data.scale import Scale
+from dissensus.data import Scale
 from dissensus.findings.groups import combined, contrast
 from dissensus.findings.record import Finding
 

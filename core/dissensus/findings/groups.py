@@ -11,8 +11,7 @@ from dissensus.agreement.groups import BEYOND_TESTING, FOLLOWS_TRAIT, GroupCompa
 from dissensus.agreement.items import Divide
 from dissensus.agreement.release import CIRCULAR, TraitSplit
 from dissensus.agreement.significance import LEVEL
-from dissensus.data.dataset import Dataset
-from dissensus.data.scale import Scale
+from dissensus.data import Dataset, Scale
 from dissensus.data.traits import MISSING
 from dissensus.data.wording import listing
 from dissensus.findings.record import Finding
@@ -30,7 +29,7 @@ def anova_finding(comparison: GroupComparison) -> Finding:
     if why := comparison.undefined:
         return finding("There is no ANOVA: {why}.", verdict="untested", figures={"why": why})
     return finding(
-        "ANOVA on the kappas, as in the thesis: F = {f:number}, {p:p}. It doesn't allow for a "
+        "ANOVA on the kappas, as in Davani 2022: F = {f:number}, {p:p}. It doesn't allow for a "
         "group being given harder items.",
         figures={"f": comparison.f, "p": comparison.p},
         rests_on=list(comparison.members.index),

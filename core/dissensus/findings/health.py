@@ -7,7 +7,7 @@ import pandas as pd
 from dissensus.agreement.health import ENOUGH_LABELS_AN_ITEM, DataCounts, count_data
 from dissensus.agreement.kappa import Rules
 from dissensus.agreement.significance import MIN_GROUP
-from dissensus.data.dataset import Dataset
+from dissensus.data import Dataset
 from dissensus.findings.record import Finding
 
 YES, PARTLY, NO = "yes", "partly", "no"

@@ -7,9 +7,7 @@ import pandas as pd
 import scipy
 
 from dissensus.agreement.significance import LEVEL, MIN_GROUP
-from dissensus.data.dataset import Dataset
-from dissensus.data.scale import Scale
-from dissensus.data.view import View
+from dissensus.data import Dataset, Scale, View
 from dissensus.data.wording import count
 from dissensus.evaluation.calibration import Calibration
 from dissensus.evaluation.comparison import ERROR, Comparison, best_of
@@ -46,7 +44,7 @@ def comparison_finding(comparison: Comparison, metric: str | None = None) -> Fin
     wording += "is {direction} beyond noise" if clear else "may be noise"
     wording += ": the difference is {low:number 3} to {high:number 3} (95% interval)."
     on_error = gaps["verdict"].get((best, best_of(comparison, ERROR, baseline=True), ERROR))
-    if metric != ERROR and on_error == "worse":
+    if metric != ERROR and on_error == "worse" and gap["verdict"] != "worse":
         wording += " Yet its error is clearly higher."
     return finding(
         wording,

@@ -5,7 +5,7 @@ from functools import partial
 import pandas as pd
 
 from dissensus.agreement.significance import MIN_GROUP
-from dissensus.data.dataset import Dataset
+from dissensus.data import Dataset
 from dissensus.data.traits import MISSING
 from dissensus.evaluation.rationales import Rationales, label_gap
 from dissensus.findings.groups import combined
@@ -98,12 +98,12 @@ def recruiting_finding(needs: pd.DataFrame) -> Finding:
     """The groups to recruit from, given `recruiting_needs`."""
     short = needs[needs["recruit"] > 0].sort_values("recruit", ascending=False)
     if short.empty:
-        wording = "Along these traits, no group that is in the pool is too thin."
+        wording = "Along these traits, no group that is in the pool is under-represented."
         return Finding("recruiting", wording)
     wording = "{recruit:.0f} more where {trait:quoted} is {groups:quoted} (now {annotators:.0f})"
     parts = [
         Finding("recruiting", wording, trait=trait, groups=[group], figures=row.to_dict())
         for (trait, group), row in short.iterrows()
     ]
-    wording = "The pool is thin in {count:count group}. Recruit {parts:listed 4}."
+    wording = "The pool has too few annotators in {count:count group}. Recruit {parts:listed 4}."
     return combined("recruiting", wording, parts)

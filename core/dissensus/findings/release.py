@@ -10,7 +10,7 @@ from dissensus.agreement.groups import BEYOND_TESTING
 from dissensus.agreement.kappa import Agreement
 from dissensus.agreement.release import TESTS, Form, ReleaseEvidence, release_evidence
 from dissensus.agreement.significance import LEVEL, MIN_GROUP
-from dissensus.data.dataset import Dataset
+from dissensus.data import Dataset
 from dissensus.data.wording import quoted
 from dissensus.findings.record import Finding
 
@@ -41,6 +41,8 @@ class Release(ReleaseEvidence):
         advice, left_out_findings, cannot_tell_findings: the same three as records.
     """
 
+    left_out: list[str]
+    cannot_tell: list[str]
     advice: Finding
     left_out_findings: list[Finding]
     cannot_tell_findings: list[Finding]
@@ -48,14 +50,6 @@ class Release(ReleaseEvidence):
     @property
     def answer(self) -> str:
         return str(self.advice)
-
-    @property
-    def left_out(self) -> list[str]:
-        return list(map(str, self.left_out_findings))
-
-    @property
-    def cannot_tell(self) -> list[str]:
-        return list(map(str, self.cannot_tell_findings))
 
 
 def judge_release(
@@ -79,11 +73,15 @@ def judge_release(
     evidence = release_evidence(dataset, agreement, min_group, seed)
     nobody = "This data points to nobody, within the limits of what it can tell."
     left_out = list(_left_out(dataset, agreement, evidence))
+    left_out = left_out or [Finding("left out", nobody, verdict="untested")]
+    limits = list(_cannot_tell(dataset, agreement, evidence.traits))
     return Release(
         **vars(evidence),
+        left_out=list(map(str, left_out)),
+        cannot_tell=list(map(str, limits)),
         advice=_advice(evidence),
-        left_out_findings=left_out or [Finding("left out", nobody, verdict="untested")],
-        cannot_tell_findings=list(_cannot_tell(dataset, agreement, evidence.traits)),
+        left_out_findings=left_out,
+        cannot_tell_findings=limits,
     )
 
 

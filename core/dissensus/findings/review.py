@@ -9,8 +9,7 @@ import scipy
 
 from dissensus.agreement.items import item_disagreement
 from dissensus.agreement.violations import harm, most_flagged
-from dissensus.data.dataset import Dataset
-from dissensus.data.scale import Scale
+from dissensus.data import Dataset, Scale
 from dissensus.evaluation.held_out import HeldOut
 from dissensus.findings.record import Finding
 from dissensus.models.voters import Voters

@@ -1,6 +1,6 @@
 """How much an import may hold. Each limit is checked before the work that it guards."""
 
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 
 MOST_BYTES = 1_000_000_000
 MOST_ANNOTATIONS = 5_000_000

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from dissensus.data import unknown
 from dissensus.data.dataset import CONDITION_NAMES
-from dissensus.data.errors import unknown
 
 # Columns that an import adds.
 SOURCE = "source file"

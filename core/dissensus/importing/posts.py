@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.importing.names import find_column
 from dissensus.importing.readers import read_tables
 from dissensus.importing.readers.streams import ROWS_A_PIECE, pieces_of

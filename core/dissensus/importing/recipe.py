@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 
-from dissensus.data.errors import DissensusError, unknown
+from dissensus.data import DissensusError, unknown
 
 FORMAT = 1
 NO_COLUMN = ""

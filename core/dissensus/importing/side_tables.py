@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from dissensus.data import DissensusError
 from dissensus.data.dataset import DIMENSIONS, RATING_COLUMNS
-from dissensus.data.errors import DissensusError
 from dissensus.data.wording import quoted
 from dissensus.importing.guesses.contents import missing_codes
 from dissensus.importing.names import COMMON_NAMES, named, words

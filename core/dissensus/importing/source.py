@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.importing.limits import check_bytes
 
 ADDRESS = re.compile(

@@ -5,21 +5,20 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from dissensus.data.errors import DissensusError
-from dissensus.data.view import View
+from dissensus.data import DissensusError, View
+from dissensus.data.files import as_record
 from dissensus.evaluation.splits import Splitting, splits_of
 from dissensus.models.neural.estimate import estimate
 from dissensus.models.settings import Settings
 from dissensus.models.training import Training
-from dissensus.workspace.formats import adapter_for
 from dissensus.workspace.home import Home
 from dissensus.workspace.workspace import Workspace
 
 
 def main(path: str) -> None:
     """Time each of the settings that `Runs.estimate` asks about."""
-    request = adapter_for(tuple[View, Splitting, list[Settings]])
-    view, splitting, settings = request.validate_json(sys.stdin.read())
+    request = json.load(sys.stdin)
+    view, splitting, settings = as_record(tuple[View, Splitting, list[Settings]], request)
     home, dataset = Home(Path(path)), Workspace(path).open(view, clusterings=False)
     split = next(splits_of(dataset, splitting))
     trainings = [

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.data.files import move_into_place
 from dissensus.evaluation.fit import MODEL, FitEvaluation, fit_and_evaluate
 from dissensus.evaluation.splits import Split, splits_of

@@ -13,7 +13,7 @@ from filelock import FileLock
 from dissensus.clustering.hierarchy import grow_tree
 from dissensus.clustering.validation import validate_by_halves
 from dissensus.clustering.verdict import cluster_shuffles
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.data.files import write_arrays, writing
 from dissensus.jobs.process import tune_process
 from dissensus.jobs.training import train

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from dissensus.data.dataset import Dataset, tally
+from dissensus.data import Dataset
+from dissensus.data.dataset import tally
 from dissensus.models.settings import Settings
 from dissensus.models.voters import EVERYONE, Voters
 
@@ -22,7 +23,7 @@ def majority_settings(settings: Settings) -> Settings:
     shared = ("encoder", "pair", "class_weights", "focal_loss", "seed", "device")
     return Settings(
         model="majority",
-        spelling=settings.reads_ngrams,
+        spelling=settings.reads_spelling,
         **{name: getattr(settings, name) for name in shared},
     )
 

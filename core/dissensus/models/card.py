@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from dissensus.data.scale import Scale
+from dissensus.data import Scale
 from dissensus.models.encoders import EncoderId
 from dissensus.models.prediction import Thresholds
 from dissensus.models.progress import Epoch
@@ -11,6 +11,7 @@ from dissensus.models.settings import Settings
 from dissensus.models.trait_coding import TraitCoding
 from dissensus.models.voters import Voters
 
+LONGEST_NGRAM_TEXT = 1000  # characters
 MEMBERS = "members"
 # In a member's folder. Fine-tuning writes `RESUME` after each epoch, and `FINISHED` last of all.
 WEIGHTS, RESUME, FINISHED = "weights.safetensors", "resume.safetensors", "tuned.json"

@@ -39,7 +39,7 @@ MODELS = {
     "pooled": _neural(
         "pooled:POOLED",
         "One shared classifier, from which each annotator departs as far as their labels show.",
-        source="ours",
+        source="the default",
         reads_traits=True,
         reads_ngrams=True,
     ),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from dissensus.data.scale import Scale
+from dissensus.data import Scale
 from dissensus.models.predictor import Predictor, ReadsTraits
 from dissensus.models.progress import Progress, Step, silently
 from dissensus.models.voters import UNSEEN, Voters

@@ -9,8 +9,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 import numpy as np
 import pandas as pd
 
-from dissensus.data.dataset import Dataset
-from dissensus.data.scale import Scale
+from dissensus.data import Dataset, Scale
 from dissensus.models.progress import Progress
 from dissensus.models.voters import Voters
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from dissensus.clustering.clusters import SavedClustering
 from dissensus.clustering.representations import METHODS
-from dissensus.data.dataset import Dataset
-from dissensus.data.errors import DissensusError, unknown
+from dissensus.data import Dataset, DissensusError, unknown
+from dissensus.data.files import as_record
 from dissensus.data.wording import listing
 from dissensus.models.catalog import DEFAULT_MODEL, MODELS
 from dissensus.models.trait_coding import TraitCoding
@@ -96,13 +96,18 @@ class Settings:
             raise unknown("preset", name, PRESETS)
         return cls(**PRESETS[name] | changes)
 
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Settings":
+        """The inverse of `dataclasses.asdict`."""
+        return as_record(cls, fields)
+
     @property
     def most_epochs(self) -> int:
         """`epochs`, or its default."""
         return self.epochs or (TUNING_EPOCHS if self.fine_tune else FROZEN_EPOCHS)
 
     @property
-    def reads_ngrams(self) -> bool:
+    def reads_spelling(self) -> bool:
         """`spelling`, or its default."""
         return MODELS[self.model].reads_ngrams if self.spelling is None else self.spelling
 

@@ -7,14 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from dissensus.data.dataset import Dataset, tally
-from dissensus.data.scale import Scale
-from dissensus.models.prediction import (
-    Thresholds,
-    decide,
-    individual_probabilities,
-    predicted_majority,
-)
+from dissensus.data import Dataset, Scale
+from dissensus.data.dataset import tally
+from dissensus.models import prediction
 from dissensus.models.voters import Voters
 
 MOST_CELLS, FEWEST_ITEMS = 10_000_000, 500
@@ -27,11 +22,13 @@ def sample_for_thresholds(validation: Dataset, voters: Voters) -> Dataset:
     return validation.only_items(validation.items.index[::step]) if step > 1 else validation
 
 
-def fit_thresholds(probabilities: np.ndarray, voters: Voters, validation: Dataset) -> Thresholds:
+def fit_thresholds(
+    probabilities: np.ndarray, voters: Voters, validation: Dataset
+) -> prediction.Thresholds:
     """The label weights with the best F1 against the majority, and against individual labels."""
     scale, (item, annotator, label) = validation.scale, validation.codes
     voter = voters.index(validation.annotators.index)[annotator]
-    own = individual_probabilities(probabilities, voters, item, voter)
+    own = prediction.individual_probabilities(probabilities, voters, item, voter)
     majority = Voters.of_everyone(validation).targets(validation)
     if scale.kind == "binary":
         candidates = [[t, 1 - t] for t in np.linspace(0.04, 0.96, 47).tolist()]
@@ -47,12 +44,14 @@ def fit_thresholds(probabilities: np.ndarray, voters: Voters, validation: Datase
         return candidates[int(scipy.ndimage.gaussian_filter1d(f1, 2, mode="nearest").argmax())]
 
     with_majority = probabilities[majority.item]
-    return Thresholds(
+    return prediction.Thresholds(
         majority=best(
             majority.label,
-            lambda each: predicted_majority(with_majority, voters, scale, weights=each).label,
+            lambda each: (
+                prediction.predicted_majority(with_majority, voters, scale, weights=each).label
+            ),
         ),
-        individual=best(label, lambda each: decide(own, scale, each)),
+        individual=best(label, lambda each: prediction.decide(own, scale, each)),
     )
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Protocol
 
-from dissensus.data.dataset import Dataset
+from dissensus.data import Dataset
 from dissensus.models.card import Card
 from dissensus.models.catalog import MODELS
 from dissensus.models.encoders import EncoderId

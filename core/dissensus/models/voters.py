@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from dissensus.agreement.majority import NO_MAJORITY, majority_codes, winners
-from dissensus.data.dataset import Dataset, tally
+from dissensus.data import Dataset
+from dissensus.data.dataset import tally
 from dissensus.data.traits import natural_order
 
 UNSEEN = -1

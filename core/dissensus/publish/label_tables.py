@@ -6,8 +6,7 @@ import pandas as pd
 from dissensus.agreement.items import describe_votes, texts_of
 from dissensus.agreement.majority import NO_MAJORITY, firmness, majority_labels, winners
 from dissensus.agreement.significance import MIN_GROUP
-from dissensus.data.dataset import Dataset
-from dissensus.data.errors import DissensusError
+from dissensus.data import Dataset, DissensusError
 
 DRAWS = 4000
 

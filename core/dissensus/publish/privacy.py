@@ -9,9 +9,8 @@ from itertools import cycle, pairwise
 import pandas as pd
 
 from dissensus.agreement.significance import MIN_GROUP
-from dissensus.data.dataset import Dataset
+from dissensus.data import Dataset, View
 from dissensus.data.traits import MISSING, with_missing
-from dissensus.data.view import View
 from dissensus.findings.record import Finding
 from dissensus.findings.withheld import verdict_only
 

@@ -7,8 +7,7 @@ import pandas as pd
 
 from dissensus.agreement.items import texts_of
 from dissensus.agreement.significance import MIN_GROUP
-from dissensus.data.dataset import KEYS, Dataset
-from dissensus.data.errors import unknown
+from dissensus.data import KEYS, Dataset, unknown
 from dissensus.data.traits import MISSING, as_groups, binned
 from dissensus.findings.record import Finding
 from dissensus.findings.release import risk_finding

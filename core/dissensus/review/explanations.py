@@ -8,10 +8,9 @@ import pandas as pd
 
 from dissensus.agreement.items import describe_votes
 from dissensus.bias.studies import Embed, unit
-from dissensus.data.dataset import Dataset
-from dissensus.data.errors import DissensusError
+from dissensus.data import Dataset, DissensusError
 from dissensus.data.words import WORD
-from dissensus.models.neural.features import LONGEST_NGRAM_TEXT
+from dissensus.models.card import LONGEST_NGRAM_TEXT
 from dissensus.models.prediction import predict_pool
 from dissensus.models.predictor import Predictor
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from dissensus.data.errors import DissensusError, unknown
+from dissensus.data import DissensusError, unknown
 from dissensus.models.prediction import POSTS_A_BATCH, Majority, decide, predicted_majority
 from dissensus.models.predictor import Predictor
 from dissensus.models.voters import UNSEEN, Voters

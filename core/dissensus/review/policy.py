@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from dissensus.agreement.violations import actual_harm, flagged_labels, harm, most_flagged
-from dissensus.data.errors import DissensusError
-from dissensus.data.scale import Scale
+from dissensus.data import DissensusError, Scale
 from dissensus.data.wording import quoted
 from dissensus.evaluation.held_out import HeldOut
 

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dissensus.agreement.violations import harm
-from dissensus.data.errors import unknown
-from dissensus.data.scale import Scale
+from dissensus.data import Scale, unknown
 from dissensus.data.sql import connect
 from dissensus.models.prediction import PoolPrediction
 

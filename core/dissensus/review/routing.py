@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.evaluation.held_out import HeldOut, highest_first
 from dissensus.evaluation.metrics import item_weights
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.data.wording import listing
 
 SIGN_IN, WORKSHOP = "DISSENSUS_SIGN_IN", "DISSENSUS_WORKSHOP"

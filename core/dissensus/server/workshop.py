@@ -10,9 +10,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from dissensus.agreement.items import texts_of
-from dissensus.data.errors import DissensusError
+from dissensus.data import DEMO, DissensusError
 from dissensus.data.files import remove_folder
-from dissensus.data.view import DEMO
 from dissensus.models.embeddings import EmbeddingCache
 from dissensus.workspace.home import STAGE, Home
 from dissensus.workspace.permissions import jobs_in

@@ -1,1 +1,1 @@
-"""Stored datasets and runs, and the jobs that make them."""
+"""What is stored, and who may do what to it."""

@@ -11,13 +11,11 @@ from dissensus.clustering.hierarchy import Tree
 from dissensus.clustering.representations import METHODS, Representation, require_pairable
 from dissensus.clustering.validation import SplitHalves
 from dissensus.clustering.verdict import CHECKING, Shuffles
-from dissensus.data import files
-from dissensus.data.dataset import Dataset
-from dissensus.data.errors import DissensusError, unknown
+from dissensus.data import Dataset, DissensusError, files, unknown
 from dissensus.workspace.datasets import read_task, write_tasks
-from dissensus.workspace.formats import FORMAT, read_record
+from dissensus.workspace.formats import FORMAT
 from dissensus.workspace.home import Home, check_name, folder_name
-from dissensus.workspace.permissions import Request, authorise
+from dissensus.workspace.permissions import authorise
 from dissensus.workspace.status import Job
 
 FILE = "clustering.json"
@@ -37,7 +35,7 @@ class Clusterings:
         found = []
         for home in self._home.visible:
             for path in sorted((home.clusterings / dataset.fingerprint).glob(f"*/{FILE}")):
-                found.append(read_record(path, SavedClustering))
+                found.append(files.read_record(path, SavedClustering))
         return found
 
     def get(self, dataset: Dataset, name: str) -> SavedClustering:
@@ -56,13 +54,15 @@ class Clusterings:
         """The dataset with its clusterings among its traits."""
         return with_clusterings(dataset, self.all(dataset))
 
-    def cluster_jobs(self, dataset: Dataset, labels: Dataset) -> "ClusterJobs":
-        """The background jobs that cluster a dataset's labels, or a part of them."""
-        return ClusterJobs(self._home, dataset, labels)
+    def job(self, dataset: Dataset, labels: Dataset, method: str) -> "ClusterJob":
+        """The job, started or not, that clusters the `labels_only` of a dataset or of a part."""
+        name = folder_name(f"{method} {labels.fingerprint} {RELEASE} {FORMAT}")
+        folder = self._home.cluster_jobs / f"{dataset.fingerprint}_{name}"
+        return ClusterJob(folder, method, self._home)
 
     def save(self, dataset: Dataset, clustering: SavedClustering) -> None:
         """Store a clustering under its name."""
-        authorise(self._home, Request("save clustering"))
+        authorise(self._home, "save clustering")
         check_name(clustering.name, "clustering")
         taken = DissensusError(
             f'"{clustering.name}" already names a trait, a method or a clustering.'
@@ -71,7 +71,7 @@ class Clusterings:
         if clustering.name in reserved or self.is_shared(dataset, clustering.name):
             raise taken
         self._home.create()
-        target = self._folder(dataset.fingerprint) / folder_name(clustering.name)
+        target = self._folder(dataset, clustering.name)
         try:
             with files.writing(target, self._home.scratch) as folder:
                 folder.mkdir()
@@ -82,13 +82,34 @@ class Clusterings:
     def delete(self, dataset: Dataset, name: str) -> None:
         """Delete a clustering. Runs that used it keep their own copy."""
         self.get(dataset, name)
-        authorise(self._home, Request("delete clustering", shared=self.is_shared(dataset, name)))
-        files.remove_folder(
-            self._folder(dataset.fingerprint) / folder_name(name), self._home.scratch
-        )
+        authorise(self._home, "delete clustering", shared=self.is_shared(dataset, name))
+        files.remove_folder(self._folder(dataset, name), self._home.scratch)
 
-    def _folder(self, fingerprint: str) -> Path:
-        return self._home.clusterings / fingerprint
+    def start_job(self, dataset: Dataset, labels: Dataset, method: str) -> "ClusterJob":
+        """Queue that `job`, unless it is under way. What an earlier attempt left is replaced."""
+        require_pairable(len(labels.annotators), CHECKING)
+        job = self.job(dataset, labels, method)
+        with self._home.lock("cluster-jobs"):
+            if job.status().active:
+                return job
+            authorise(self._home, "cluster")
+            self._forget_the_oldest_jobs()
+            files.remove_folder(job.folder, self._home.scratch)
+            with files.writing(job.folder, self._home.scratch) as new:
+                write_tasks(new / LABELS, [labels])
+                Job(new).prepare()
+            job.start("cluster", self._home.path, str(job.folder), method)
+        return job
+
+    def _forget_the_oldest_jobs(self) -> None:
+        with suppress(FileNotFoundError):  # a dataset is being deleted
+            folders = self._home.cluster_jobs.glob("*/")
+            for folder in sorted(folders, key=lambda each: each.stat().st_mtime)[: 1 - MOST_KEPT]:
+                if not Job(folder).status().active:
+                    files.remove_folder(folder, self._home.scratch)
+
+    def _folder(self, dataset: Dataset, name: str) -> Path:
+        return self._home.clusterings / dataset.fingerprint / folder_name(name)
 
 
 def labels_only(dataset: Dataset) -> Dataset:
@@ -139,7 +160,7 @@ class ClusterJob(Job):
 
     def cancel(self) -> None:
         """Stop the job, if it hasn't ended."""
-        authorise(self._home, Request("cancel"))
+        authorise(self._home, "cancel")
         super().cancel()
 
     def read(self) -> ClusterResults:
@@ -149,49 +170,9 @@ class ClusterJob(Job):
             arrays = files.read_tensors(folder / "arrays.safetensors")
             about = files.read_json(folder / "representation.json")
             points = Representation(arrays["features"], **about)
+            halves = files.read_parquet(folder / "halves.parquet").set_index(["split", "k"])
             return ClusterResults(
                 Tree(self.method, annotators, points, arrays["linkage"], seed=0),
-                SplitHalves(
-                    files.read_parquet(folder / "halves.parquet").set_index(["split", "k"])
-                ),
+                SplitHalves(halves),
                 Shuffles(list(arrays["labels"]), list(arrays["linkages"])),
             )
-
-
-class ClusterJobs:
-    """Those of some `labels_only`, which filters made of a stored dataset. They go when it does."""
-
-    def __init__(self, home: Home, stored: Dataset, labels: Dataset) -> None:
-        self._home = home
-        self._labels = labels
-        self._stored = stored.fingerprint
-
-    def get(self, method: str) -> ClusterJob:
-        """A method's job, started or not. Another release's is never taken for ours."""
-        name = folder_name(f"{method} {self._labels.fingerprint} {RELEASE} {FORMAT}")
-        return ClusterJob(self._home.cluster_jobs / f"{self._stored}_{name}", method, self._home)
-
-    def start(self, method: str) -> ClusterJob:
-        """Queue a job, unless it is under way. Whatever an earlier attempt left is replaced."""
-        require_pairable(len(self._labels.annotators), CHECKING)
-        job = self.get(method)
-        with self._home.lock("cluster-jobs"):
-            if job.status().active:
-                return job
-            authorise(self._home, Request("cluster"))
-            self._forget_the_oldest()
-            files.remove_folder(job.folder, self._home.scratch)
-            with files.writing(job.folder, self._home.scratch) as new:
-                write_tasks(new / LABELS, [self._labels])
-                Job(new).prepare()
-            job.start("cluster", self._home.path, str(job.folder), method)
-        return job
-
-    def _forget_the_oldest(self) -> None:
-        with suppress(FileNotFoundError):  # a dataset is being deleted
-            folders = sorted(
-                self._home.cluster_jobs.glob("*/"), key=lambda each: each.stat().st_mtime
-            )
-            for folder in folders[: 1 - MOST_KEPT]:
-                if not Job(folder).status().active:
-                    files.remove_folder(folder, self._home.scratch)

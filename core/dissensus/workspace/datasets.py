@@ -9,16 +9,12 @@ from typing import Any
 
 import pandas as pd
 
-from dissensus.data import files
-from dissensus.data.dataset import AGGREGATES, Dataset
-from dissensus.data.errors import DissensusError, unknown
-from dissensus.data.scale import Scale
+from dissensus.data import DEMO, Dataset, DissensusError, Scale, files, unknown
+from dissensus.data.dataset import AGGREGATES
 from dissensus.data.traits import natural_order
-from dissensus.data.view import DEMO
 from dissensus.importing.demo.simulation import demo_dataset
-from dissensus.workspace.formats import read_record
 from dissensus.workspace.home import Home, check_name, folder_name, free_name
-from dissensus.workspace.permissions import Request, authorise
+from dissensus.workspace.permissions import authorise
 from dissensus.workspace.status import Job
 
 SIZES = ("items", "annotators", "annotations", "simulated")
@@ -87,7 +83,7 @@ class Datasets:
         """The facts about a dataset's newest version, or an earlier one."""
         if name == DEMO:
             return DatasetInfo(DEMO, 1, None, [summary_of(demo_dataset())], [])
-        return read_record(self._version_folder(name, version) / MANIFEST, DatasetInfo)
+        return files.read_record(self._version_folder(name, version) / MANIFEST, DatasetInfo)
 
     def load(self, name: str, task: str | None = None, version: int | None = None) -> Dataset:
         """A whole dataset. `Workspace.open` gives the part that is in a view.
@@ -128,7 +124,7 @@ class Datasets:
         """
         if not tasks or len({task.task for task in tasks}) < len(tasks):
             raise DissensusError("Give at least one task to save, each with a name of its own.")
-        authorise(self._home, Request("save dataset"))
+        authorise(self._home, "save dataset")
         # A tie rule belongs to a view, and is not stored.
         tasks = tuple(task if task.ties == "drop" else task.replace(ties="drop") for task in tasks)
         while True:
@@ -163,21 +159,26 @@ class Datasets:
         """Delete every version, and its clusterings. `Workspace.copies_of` lists what remains."""
         if name == DEMO:
             raise DissensusError("The demo is built in and can't be deleted.")
-        authorise(self._home, Request("delete dataset"))
-        own = self.fingerprints(name)
+        authorise(self._home, "delete dataset")
+        only_here = self.unique_fingerprints(name)
         files.remove_folder(self._version_folder(name).parent, self._home.scratch)
-        for fingerprint in own.difference(*map(self.fingerprints, self.names())):
+        for fingerprint in only_here:
             files.remove_folder(self._home.clusterings / fingerprint, self._home.scratch)
             for each in self._home.cluster_jobs.glob(f"{fingerprint}_*/"):
                 Job(each).cancel()
                 files.remove_folder(each, self._home.scratch)
 
     def fingerprints(self, name: str) -> set[str]:
-        """Those of every task in every version of a dataset."""
+        """The fingerprint of each task in each version of a dataset."""
         return {task["fingerprint"] for info in self._infos(name) for task in info.tasks}
 
+    def unique_fingerprints(self, name: str) -> set[str]:
+        """The `fingerprints` of a dataset that no other dataset has."""
+        others = (self.fingerprints(other) for other in self.names() if other != name)
+        return self.fingerprints(name).difference(*others)
+
     def _infos(self, name: str) -> list[DatasetInfo]:
-        """Those of every readable version, the newest first."""
+        """The facts about each readable version, the newest first."""
         infos = []
         for version in self.versions(name)[::-1] or [1]:
             with suppress(DissensusError):

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.workspace.home import Home
-from dissensus.workspace.permissions import Request, authorise
+from dissensus.workspace.permissions import authorise
 
 CLAIM_SECONDS = 600
 WAITING, DECIDED, ESCALATED, SKIPPED = "waiting", "decided", "escalated", "skipped"
@@ -132,7 +132,7 @@ class Decisions:
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
-        authorise(self._home, Request("decide"))
+        authorise(self._home, "decide")
         with self._connection() as database, database:
             database.row_factory = sqlite3.Row
             database.execute("PRAGMA synchronous = FULL")

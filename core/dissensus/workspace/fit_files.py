@@ -7,20 +7,18 @@ from pathlib import Path
 
 import pandas as pd
 
-from dissensus.data import files
-from dissensus.data.dataset import Dataset
-from dissensus.data.errors import DissensusError
+from dissensus.data import Dataset, DissensusError, files
 from dissensus.evaluation.fit import MODEL, FitEvaluation
 from dissensus.evaluation.held_out import HeldOut
 from dissensus.evaluation.rationales import Explained
 from dissensus.models.baselines import LabelShares
 from dissensus.models.card import Card, NetworkCard
 from dissensus.models.encoders import EncoderId
-from dissensus.models.prediction import IndividualPrediction, PoolPrediction, Prediction
+from dissensus.models.prediction import IndividualPrediction, Prediction
 from dissensus.models.predictor import Rationale
 from dissensus.models.training import StoredModel
 from dissensus.workspace.datasets import read_task, write_tasks
-from dissensus.workspace.formats import read_record
+from dissensus.workspace.formats import read_card, read_pool
 
 
 class FitFiles:
@@ -34,6 +32,8 @@ class FitFiles:
         own = fit.held_out[MODEL]
         shutil.rmtree(self.folder / "held-out", ignore_errors=True)  # of an earlier attempt
         write_tasks(self.folder / "held-out", [own.dataset])
+        pool = own.dataset.whole_pool.reset_index()
+        files.write_parquet(self.folder / "annotators.parquet", pool)
         files.write_json(self.folder / "strangers.json", own.unseen)
         files.write_json(self.folder / "habits.json", asdict(fit.label_shares))
         files.write_parquet(self.folder / "rivals.parquet", fit.uncertainty_baselines.reset_index())
@@ -51,7 +51,7 @@ class FitFiles:
 
     def card(self, role: str = MODEL) -> Card:
         """The model, without its weights."""
-        return read_record(self.folder / role / "card.json", Card)
+        return read_card(self.folder / role / "card.json")
 
     def network(self, role: str = MODEL) -> NetworkCard:
         """The part of the card that only a neural model has."""
@@ -66,12 +66,16 @@ class FitFiles:
     @cached_property
     def dataset(self) -> Dataset:
         """The held-out items with their labels."""
-        return read_task(self.folder / "held-out")
+        dataset = read_task(self.folder / "held-out")
+        if (pool := self.folder / "annotators.parquet").exists():  # format 1 has none
+            with files.reading(pool):
+                dataset.whole_pool = files.read_parquet(pool).set_index("annotator")
+        return dataset
 
     def held_out(self, role: str = MODEL) -> HeldOut:
         """The held-out items with their predictions."""
         with files.reading(self.folder / role):
-            pool = PoolPrediction(**files.read_arrays(self.folder / role / "pool.parquet"))
+            pool = read_pool(self.folder / role / "pool.parquet")
             individual = IndividualPrediction(
                 **files.read_arrays(self.folder / role / "individual.parquet")
             )
@@ -80,7 +84,7 @@ class FitFiles:
 
     def label_shares(self) -> LabelShares:
         """How often each annotator chose each label in training."""
-        return read_record(self.folder / "habits.json", LabelShares)
+        return files.read_record(self.folder / "habits.json", LabelShares)
 
     def uncertainty_baselines(self) -> pd.DataFrame:
         """Other measures of uncertainty for the held-out items."""

@@ -13,9 +13,9 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_data_path
 
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.data.files import read_json, reading, write_json
-from dissensus.workspace.formats import FORMAT, migrate
+from dissensus.workspace.formats import FORMAT
 
 STAGE = ".dissensus-stage"
 LONGEST_WRITE_SECONDS = 3600
@@ -38,7 +38,7 @@ def default_path() -> Path:
 
 
 class Home:
-    """A workspace's folder. Nothing is written until there is something to store or migrate.
+    """A workspace's folder. Nothing is written until there is something to store.
 
     Attributes:
         host: for a workshop's visitor, the workspace that they see through their own. They share
@@ -48,16 +48,11 @@ class Home:
     def __init__(self, path: Path) -> None:
         self.path = path.expanduser().resolve()
         self._marker = self.path / "workspace.json"
-        if self._marker.exists():
-            with reading(self._marker):
-                found = int(read_json(self._marker)["format"])
-            if found > FORMAT:
-                raise DissensusError(
-                    f"The workspace at {self.path} has format {found}, and this version of "
-                    f"Dissensus reads up to {FORMAT}. Upgrade Dissensus; nothing was changed."
-                )
-            if found < FORMAT:
-                self._migrate()
+        if (found := self._format()) > FORMAT:
+            raise DissensusError(
+                f"The workspace at {self.path} has format {found}, and this version of "
+                f"Dissensus reads up to {FORMAT}. Upgrade Dissensus; nothing was changed."
+            )
         # By its place and not by a file of its own, so that no mishap can lift a visitor's limits.
         stage = self.path.parent / STAGE
         self.host: Home | None = Home(stage) if stage != self.path and stage.is_dir() else None
@@ -79,7 +74,7 @@ class Home:
             with suppress(OSError):
                 if time.time() - leftover.stat().st_mtime > LONGEST_WRITE_SECONDS:
                     shutil.rmtree(leftover)
-        if not self._marker.exists():
+        if self._format() < FORMAT:
             write_json(self._marker, {"format": FORMAT}, self.scratch)
 
     def lock(self, name: str) -> FileLock:
@@ -87,16 +82,9 @@ class Home:
         self.create()
         return FileLock(self.path / f"{name}.lock")
 
-    def _migrate(self) -> None:
-        try:
-            with FileLock(self.path / "migration.lock"):
-                migrate(self.path)
-                write_json(self._marker, {"format": FORMAT})
-        except (OSError, DissensusError) as error:
-            raise DissensusError(
-                f"The workspace at {self.path} is from an earlier Dissensus, and must be writable "
-                f"to be brought up to date. Nothing is lost. {error}"
-            ) from error
+    def _format(self) -> int:
+        with reading(self._marker):
+            return int(read_json(self._marker)["format"]) if self._marker.exists() else 0
 
 
 def folder_name(name: str) -> str:

@@ -2,11 +2,11 @@
 
 from dataclasses import asdict
 
-from dissensus.data.errors import DissensusError, unknown
+from dissensus.data import DissensusError, unknown
 from dissensus.data.files import read_json, reading, write_json
 from dissensus.review.policy import Policy
 from dissensus.workspace.home import Home, check_name, folder_name
-from dissensus.workspace.permissions import Request, authorise
+from dissensus.workspace.permissions import authorise
 from dissensus.workspace.run import Run
 
 
@@ -33,7 +33,7 @@ class Policies:
 
     def save(self, run: Run, name: str, policy: Policy) -> None:
         """Store a policy. One that scripts may be applying is never replaced."""
-        authorise(self._home, Request("save policy"))
+        authorise(self._home, "save policy")
         check_name(name, "policy")
         policy.check_against(run.card().scale)
         with self._home.lock("policies"):
@@ -44,6 +44,6 @@ class Policies:
 
     def delete(self, run: Run, name: str) -> None:
         """Delete a policy."""
-        authorise(self._home, Request("delete policy"))
+        authorise(self._home, "delete policy")
         self.get(run, name)
         (self._home.policies / run.id / f"{folder_name(name)}.json").unlink(missing_ok=True)

@@ -6,9 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from dissensus.data.errors import DissensusError, unknown
-from dissensus.data.files import read_arrays, read_parquet, reading
-from dissensus.data.scale import Scale
+from dissensus.data import DissensusError, Scale, unknown
+from dissensus.data.files import read_parquet, read_record
 from dissensus.models.prediction import PoolPrediction
 from dissensus.models.progress import Progress, silently
 from dissensus.review.queue import assess
@@ -21,9 +20,9 @@ from dissensus.workspace.decisions import (
     WAITING,
     Decisions,
 )
-from dissensus.workspace.formats import read_record
+from dissensus.workspace.formats import read_pool
 from dissensus.workspace.home import Home, check_name
-from dissensus.workspace.permissions import Request, authorise
+from dissensus.workspace.permissions import authorise
 from dissensus.workspace.status import Job, Status
 
 SPEC, INPUT, POOL = "queue.json", "input.parquet", "pool.parquet"
@@ -84,7 +83,7 @@ class Queue:
 
     def cancel(self) -> None:
         """Stop scoring. `Workspace.queues.resume` goes on with the texts not yet encoded."""
-        authorise(self._home, Request("cancel"))
+        authorise(self._home, "cancel")
         self.job.cancel()
 
     @cached_property
@@ -97,8 +96,7 @@ class Queue:
     def pool(self) -> PoolPrediction:
         """What the run's voters say of each post."""
         self.job.require_done(f'Queue "{self.name}"')
-        with reading(self.folder / POOL):
-            return PoolPrediction(**read_arrays(self.folder / POOL))
+        return read_pool(self.folder / POOL)
 
     @cached_property
     def posts(self) -> pd.DataFrame:

@@ -10,17 +10,14 @@ from pathlib import Path
 import pandas as pd
 
 from dissensus.agreement.violations import flagged_labels
-from dissensus.data import files
-from dissensus.data.dataset import Dataset
-from dissensus.data.errors import DissensusError, unknown
-from dissensus.data.view import DEMO
+from dissensus.data import DEMO, Dataset, DissensusError, files, unknown
 from dissensus.data.wording import count
 from dissensus.models.prediction import PoolPrediction
 from dissensus.review.annotating import with_decisions
 from dissensus.review.scoring import NO_TEXT, posts_of
 from dissensus.workspace.datasets import DatasetInfo, Datasets
 from dissensus.workspace.home import Home, check_name, free_name
-from dissensus.workspace.permissions import Request, authorise
+from dissensus.workspace.permissions import authorise
 from dissensus.workspace.queue import INPUT, POOL, SPEC, Queue, QueueSpec
 from dissensus.workspace.run import Run
 from dissensus.workspace.runs import Runs
@@ -80,7 +77,7 @@ class Queues:
             flagged: the labels that count as a violation; by default the positive one, or the
                 upper half of an ordinal scale.
         """
-        authorise(self._home, Request("create queue", items=0 if posts is None else len(posts)))
+        authorise(self._home, "create queue", items=0 if posts is None else len(posts))
         check_name(name, "queue")
         scale, pool = run.card().scale, None
         spec = QueueSpec(
@@ -103,7 +100,7 @@ class Queues:
 
     def resume(self, name: str) -> Queue:
         """Score a queue's posts again, after that failed or was cancelled."""
-        authorise(self._home, Request("resume"))
+        authorise(self._home, "resume")
         queue = self.get(name)
         if not (status := queue.status()).interrupted:
             raise DissensusError(f'Queue "{name}" is {status.state}, so it can\'t be resumed.')
@@ -121,7 +118,7 @@ class Queues:
 
         The demo never changes, so its new versions are those of "demo reviewed".
         """
-        authorise(self._home, Request("save dataset"))
+        authorise(self._home, "save dataset")
         queue = self.get(name)
         spec = queue.spec
         queue.job.require_done(f'Queue "{name}"')
@@ -149,7 +146,7 @@ class Queues:
 
     def delete(self, name: str) -> None:
         """Delete a queue with its decisions."""
-        authorise(self._home, Request("delete queue"))
+        authorise(self._home, "delete queue")
         queue = self.get(name)
         queue.job.cancel()
         files.remove_folder(queue.folder, self._home.scratch)
@@ -178,6 +175,7 @@ class Queues:
         return Queue(target, self._home)
 
     def _launch(self, queue: Queue) -> Queue:
+        self._home.create()
         queue.job.prepare()
         queue.job.start("score", self._home.path, queue.name)
         return queue

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from dissensus.data.errors import DissensusError
-from dissensus.data.view import View
+from dissensus.agreement.significance import MIN_GROUP
+from dissensus.data import DissensusError, View
 from dissensus.models.catalog import MODELS
 from dissensus.models.progress import Progress, Step, silently
 from dissensus.publish.privacy import with_public_names
@@ -26,6 +26,11 @@ def report_html(
     """
     info = workspace.datasets.info(view.dataset, view.version)
     stored = workspace.datasets.load(view.dataset, view.task, info.version)
+    if 0 < len(view.apply(stored).annotators) < MIN_GROUP <= len(stored.annotators):
+        raise DissensusError(
+            f"The filters leave fewer than {MIN_GROUP} annotators, whose labels a report would "
+            "give away. Widen the filters."
+        )
     progress(Step("Opening the runs"))
     runs, finished, damaged = [], [], []
     for run in workspace.runs.on(stored):

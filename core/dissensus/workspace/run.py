@@ -10,9 +10,8 @@ from typing import Any
 
 import pandas as pd
 
-from dissensus.data.dataset import Dataset, Ties
-from dissensus.data.errors import DissensusError
-from dissensus.data.view import Selection, View
+from dissensus.data import Dataset, DissensusError, Selection, Ties, View
+from dissensus.data.files import read_record
 from dissensus.data.wording import quoted
 from dissensus.evaluation.comparison import Comparison, Results, compare_results
 from dissensus.evaluation.fit import BASELINE, MODEL
@@ -38,9 +37,8 @@ from dissensus.review.policy import Policy
 from dissensus.review.routing import Routing
 from dissensus.review.scoring import Aim, score_posts
 from dissensus.workspace.fit_files import FitFiles
-from dissensus.workspace.formats import read_record
 from dissensus.workspace.home import Home, folder_name
-from dissensus.workspace.permissions import Request, authorise
+from dissensus.workspace.permissions import authorise
 from dissensus.workspace.status import Job, Status
 
 FITS, ENCODER = "fits", "encoder"
@@ -130,7 +128,7 @@ class Run:
 
     def cancel(self) -> None:
         """Stop training. `Workspace.runs.resume` goes on from the last whole epoch."""
-        authorise(self._home, Request("cancel"))
+        authorise(self._home, "cancel")
         self._job.cancel()
 
     def card(self) -> Card:

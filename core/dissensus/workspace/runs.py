@@ -8,12 +8,9 @@ from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from os import PathLike
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
-from dissensus.data.dataset import Dataset
-from dissensus.data.errors import DissensusError, unknown
-from dissensus.data.files import move_into_place, remove_folder, scratch_folder, write_json, writing
-from dissensus.data.view import View
+from dissensus.data import Dataset, DissensusError, View, files, unknown
 from dissensus.evaluation.splits import Splitting, splits_of
 from dissensus.jobs.ray.address import check_address
 from dissensus.models import process_group
@@ -25,9 +22,8 @@ from dissensus.models.progress import Estimate
 from dissensus.models.settings import MEMORY_ADVICE, Settings
 from dissensus.workspace import transfer
 from dissensus.workspace.datasets import Datasets
-from dissensus.workspace.formats import read_record
 from dissensus.workspace.home import Home, check_name, folder_name, free_name
-from dissensus.workspace.permissions import Request, authorise
+from dissensus.workspace.permissions import authorise
 from dissensus.workspace.run import FITS, SPEC, Run, Spec, library_versions
 from dissensus.workspace.status import Job
 
@@ -49,7 +45,7 @@ class Runs:
         for home in self._home.visible:
             for spec in home.path.glob(f"{RUNS}/*/{SPEC}"):
                 with suppress(DissensusError):
-                    runs.append(Run(spec.parent, home))
+                    runs.append(Run(spec.parent, self._home))
         return sorted(runs, key=lambda run: run.spec.created)
 
     def unreadable(self) -> list[Path]:
@@ -64,7 +60,7 @@ class Runs:
         """The run with this name."""
         if not (home := self._home_of(name)):
             raise unknown("run", name, [run.name for run in self.all()])
-        return Run(home.path / RUNS / folder_name(name), home)
+        return Run(home.path / RUNS / folder_name(name), self._home)
 
     def is_shared(self, name: str) -> bool:
         """Whether a run is a workshop's own, which its visitors can use but not change."""
@@ -92,7 +88,7 @@ class Runs:
         The trial runs in a child process, so that this one holds no GPU memory afterwards. The
         other arguments are as for `start`.
         """
-        authorise(self._home, Request("estimate"))
+        authorise(self._home, "estimate")
         view, splitting = _as_view(dataset, task, version), splitting or Splitting()
         data = view.apply(self._datasets.load(view.dataset, view.task, view.version))
         next(splits_of(data, splitting))
@@ -143,9 +139,9 @@ class Runs:
         data = view.apply(stored)
         split = next(splits_of(data, splitting))
         if settings.encoder or settings.fine_tune:
-            authorise(self._home, Request("choose encoder"))
+            authorise(self._home, "choose encoder")
         items, labels = len(data.items), len(data.annotations)
-        authorise(self._home, Request("train", items=items, labels=labels, fits=splitting.fits))
+        authorise(self._home, "train", items=items, labels=labels, fits=splitting.fits)
         settings = _checked(settings, data)
         spec = Spec(
             name=name,
@@ -172,10 +168,10 @@ class Runs:
                         f'Run "{name}" was interrupted with other settings or data, and part of it '
                         "is trained. Resume it, delete it, or choose another name."
                     )
-                remove_folder(folder, self._home.scratch)
-                with writing(folder, self._home.scratch) as new:
+                files.remove_folder(folder, self._home.scratch)
+                with files.writing(folder, self._home.scratch) as new:
                     new.mkdir()
-                    write_json(new / SPEC, asdict(spec))
+                    files.write_json(new / SPEC, asdict(spec))
                     Job(new).prepare()
             return self._launch(name, ray)
 
@@ -184,7 +180,7 @@ class Runs:
         run = self.get(name)
         self._check_ray(ray)
         with self._home.lock(RUNS):
-            authorise(self._home, Request("resume"))
+            authorise(self._home, "resume")
             if not (status := run.status()).interrupted:
                 raise DissensusError(f'Run "{name}" is {status.state}, so it can\'t be resumed.')
             return self._launch(name, ray)
@@ -193,7 +189,7 @@ class Runs:
         """Write a finished run as one file, with its dataset if that is still here."""
         run = self.get(name)
         dataset = self._stored_dataset(run)
-        with scratch_folder(self._home.scratch) as scratch, writing(Path(path)) as file:
+        with files.scratch_folder(self._home.scratch) as scratch, files.writing(Path(path)) as file:
             transfer.write_run(run, dataset, file, scratch)
 
     def load(self, file: str | PathLike[str] | IO[bytes], name: str | None = None) -> Run:
@@ -203,11 +199,11 @@ class Runs:
             file: the path of a file that `export` wrote, or that file opened for reading bytes.
             name: by default the run's own, or a free one like it.
         """
-        authorise(self._home, Request("load run"))
+        authorise(self._home, "load run")
         source = Path(file) if isinstance(file, str | PathLike) else file
         if isinstance(source, Path) and not source.is_file():
             raise DissensusError(f"Can't read {source}: there is no such file.")
-        with scratch_folder(self._home.scratch) as folder:
+        with files.scratch_folder(self._home.scratch) as folder:
             run, data = transfer.read_run(source, folder, self._home)
             with self._home.lock(RUNS):
                 spec = replace(run.spec, name=name or self.free_name(run.name))
@@ -217,20 +213,20 @@ class Runs:
                 if data:
                     info = self._datasets.adopt(spec.dataset, data)
                     spec = replace(spec, dataset=info.name, version=info.version)
-                write_json(folder / SPEC, asdict(spec))
-                move_into_place(folder, self._folder / folder_name(spec.name))
+                files.write_json(folder / SPEC, asdict(spec))
+                files.move_into_place(folder, self._folder / folder_name(spec.name))
         return self.get(spec.name)
 
     def delete(self, name: str) -> None:
         """Delete a run with its policies, stopping it first if need be."""
         if not self._exists(name):
             self.get(name)
-        authorise(self._home, Request("delete run", shared=self.is_shared(name)))
+        authorise(self._home, "delete run", shared=self.is_shared(name))
         folder = self._folder / folder_name(name)
         Job(folder).cancel()
         with suppress(DissensusError):  # it may be too damaged to read
-            remove_folder(self._home.policies / self.get(name).id, self._home.scratch)
-        remove_folder(folder, self._home.scratch)
+            files.remove_folder(self._home.policies / self.get(name).id, self._home.scratch)
+        files.remove_folder(folder, self._home.scratch)
 
     def _stored_dataset(self, run: Run) -> Dataset | None:
         with suppress(DissensusError):  # it may be damaged
@@ -240,7 +236,7 @@ class Runs:
 
     def _check_ray(self, ray: str | None) -> None:
         if ray is not None:
-            authorise(self._home, Request("use Ray"))
+            authorise(self._home, "use Ray")
             if process_group.size() > 1:
                 raise DissensusError("Train either on Ray or under `accelerate launch`, not both.")
             check_address(ray)
@@ -261,11 +257,8 @@ class Runs:
 
 def _as_view(dataset: str | View, task: str | None, version: int | None) -> View:
     view = View(dataset) if isinstance(dataset, str) else dataset
-    task, version = (
-        view.task if task is None else task,
-        view.version if version is None else version,
-    )
-    return replace(view, task=task, version=version)
+    given: dict[str, Any] = {"task": task, "version": version}
+    return replace(view, **{name: value for name, value in given.items() if value is not None})
 
 
 def _checked(settings: Settings, dataset: Dataset) -> Settings:
@@ -294,9 +287,7 @@ def _holds_work(folder: Path) -> bool:
 
 def _asks_the_same(folder: Path, spec: Spec) -> bool:
     try:
-        return (
-            replace(read_record(folder / SPEC, Spec), created=spec.created, versions=spec.versions)
-            == spec
-        )
+        earlier = files.read_record(folder / SPEC, Spec)
     except DissensusError:
         return False
+    return replace(earlier, created=spec.created, versions=spec.versions) == spec

@@ -13,7 +13,7 @@ from typing import Literal
 
 import psutil
 
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.data.files import read_json, reading, write_json
 from dissensus.models.progress import Epoch, Progress, Step, silently
 from dissensus.models.settings import MEMORY_ADVICE

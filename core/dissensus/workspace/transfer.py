@@ -12,13 +12,12 @@ from typing import IO
 
 from safetensors import SafetensorError, safe_open
 
-from dissensus.data.dataset import Dataset
-from dissensus.data.errors import DissensusError
+from dissensus.data import Dataset, DissensusError
 from dissensus.evaluation.fit import BASELINE, MODEL
 from dissensus.models.card import WEIGHTS, Card, member_folder
 from dissensus.models.encoders import FILE_KINDS, check_files, encoder_files, refuse_code
 from dissensus.workspace.datasets import read_task, write_tasks
-from dissensus.workspace.formats import FORMAT, migrate
+from dissensus.workspace.formats import FORMAT
 from dissensus.workspace.home import Home
 from dissensus.workspace.run import ENCODER, FITS, SPEC, Run
 from dissensus.workspace.status import Job
@@ -30,7 +29,7 @@ CHUNK = 1 << 20
 
 
 def write_run(run: Run, dataset: Dataset | None, target: Path, scratch: Path) -> None:
-    """An encoder from a local folder goes along; one from the hub is fetched by its commit."""
+    """Pack a run. A local encoder is packed too; of one from the hub, only the commit is."""
     encoder = run.encoder
     paths = [run.folder / SPEC, *(run.folder / FITS).rglob("*")]
     files = {path.relative_to(run.folder).as_posix(): path for path in paths if path.is_file()}
@@ -52,7 +51,6 @@ def read_run(source: Path | IO[bytes], folder: Path, home: Home) -> tuple[Run, D
         raise NotARun("it holds a file that no run has")
     Job(folder).mark_done()
     try:
-        migrate(folder)
         run = Run(folder, home)
         run.evaluate()
         for fit in run.fits():

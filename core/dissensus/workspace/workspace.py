@@ -4,20 +4,18 @@ from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
-from dissensus.data.dataset import Dataset
-from dissensus.data.errors import DissensusError
-from dissensus.data.view import View
+from dissensus.data import DEMO, Dataset, DissensusError, View
 from dissensus.data.wording import count, quoted
 from dissensus.models.embeddings import TextVectors
 from dissensus.models.encoders import default_encoder, identify
 from dissensus.workspace.clusterings import Clusterings
 from dissensus.workspace.datasets import Datasets
 from dissensus.workspace.home import Home, default_path
-from dissensus.workspace.permissions import Action, Request, authorise
+from dissensus.workspace.permissions import Action, authorise
 from dissensus.workspace.policies import Policies
-from dissensus.workspace.queue import Queue
+from dissensus.workspace.queue import Queue, QueueSpec
 from dissensus.workspace.queues import Queues
-from dissensus.workspace.run import Run
+from dissensus.workspace.run import Run, Spec
 from dissensus.workspace.runs import Runs
 
 
@@ -81,19 +79,28 @@ class Workspace:
     def may(self, action: Action) -> bool:
         """Whether whoever uses this workspace may do such a thing at all."""
         try:
-            authorise(self._home, Request(action))
+            authorise(self._home, action)
         except DissensusError:
             return False
         return True
 
     def copies_of(self, dataset: str) -> Copies:
-        """The runs and queues that hold posts of the dataset with this name, deleted or not."""
-        runs = [run for run in self.runs.all() if run.spec.dataset == dataset]
-        queues = [queue for queue in self.queues.all() if queue.spec.dataset == dataset]
-        return Copies(runs, queues)
+        """The runs and queues that hold posts of the dataset with this name, deleted or not.
+
+        They were made on it, or on the same data under a name that has since been deleted.
+        """
+        only_here = self.datasets.unique_fingerprints(dataset)
+
+        def is_copy(spec: Spec | QueueSpec) -> bool:
+            return spec.dataset == dataset or spec.fingerprint in only_here
+
+        runs = [run for run in self.runs.all() if is_copy(run.spec)]
+        return Copies(runs, [queue for queue in self.queues.all() if is_copy(queue.spec)])
 
     def delete_copies(self, dataset: str, *, runs: bool = True, queues: bool = True) -> None:
         """Delete what `copies_of` lists: the `runs`, and the `queues` with their decisions."""
+        if dataset == DEMO:
+            raise DissensusError("The demo is built in. Delete its runs and queues one by one.")
         copies = self.copies_of(dataset)
         for queue in copies.queues if queues else []:
             self.queues.delete(queue.name)

@@ -5,9 +5,7 @@ from typing import Any
 import streamlit as st
 
 from dissensus.agreement.items import texts_of
-from dissensus.data.dataset import KEYS
-from dissensus.data.errors import DissensusError
-from dissensus.data.view import DEMO
+from dissensus.data import DEMO, KEYS, DissensusError
 from dissensus.data.wording import listing
 from dissensus.figures.bars import label_bars
 from dissensus.importing.build.datasets import Imported, build_import
@@ -18,7 +16,7 @@ from dissensus.importing.recipe import Question, Recipe
 from pages.data.datasets import open_dataset
 from pages.data.importer import choices, files, form
 from pages.widgets import state, text
-from pages.widgets.show import chart, table
+from pages.widgets.show import chart, file_button, table
 
 # A recipe holds dictionaries, and tables are large: both are hashed by a short key.
 cached = st.cache_resource(
@@ -131,15 +129,9 @@ def _save(imported: Imported, suggested_name: str) -> None:
         taken = name != DEMO and name in datasets.names()
         new_version = taken and st.checkbox("Save as a new version")
         clicked = st.button("Save dataset", type="primary", icon=":material/save:")
-        st.download_button(
-            "Save the mapping",
-            imported.recipe.to_json(),
-            "mapping.json",
-            help="Replay these choices next time, here or with `dissensus import --mapping`.",
-            on_click="ignore",
-            icon=":material/download:",
-            key="download-mapping",
-        )
+        help = "Replay these choices next time, here or with `dissensus import --mapping`."
+        mapping = imported.recipe.to_json()
+        file_button("Save the mapping", mapping, "mapping.json", "mapping", help=help)
     if clicked:
         datasets.save(name, *imported.tasks, new_version=new_version, warnings=imported.warnings)
         choices.finish()

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.importing.recipe import ROLES, Recipe
 from dissensus.importing.values import read_cuts
 from pages.widgets import state, text

@@ -7,7 +7,7 @@ from pathlib import PurePath
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.data.wording import count
 from dissensus.importing.readers import read_side_file, read_tables
 from dissensus.importing.readers.table import Table

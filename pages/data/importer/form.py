@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from dissensus.agreement.majority import preview_cuts
-from dissensus.data.dataset import Dataset
-from dissensus.data.errors import DissensusError
+from dissensus.data import Dataset, DissensusError
 from dissensus.data.wording import listing
 from dissensus.importing.build.datasets import Imported
 from dissensus.importing.build.tasks import find_tasks

@@ -7,8 +7,7 @@ from functools import partial
 
 import pandas as pd
 
-from dissensus.data.dataset import Dataset
-from dissensus.data.errors import DissensusError
+from dissensus.data import Dataset, DissensusError
 from dissensus.data.wording import count, quoted
 from dissensus.importing.build import tables
 from dissensus.importing.build.tasks import Task, find_tasks

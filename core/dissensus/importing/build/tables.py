@@ -8,7 +8,7 @@ from itertools import chain
 
 import pandas as pd
 
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.data.traits import binned
 from dissensus.data.wording import count, quoted
 from dissensus.importing.guesses.contents import (

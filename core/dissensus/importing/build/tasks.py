@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.data.traits import binned
 from dissensus.data.wording import quoted
 from dissensus.importing.guesses.answers import label_columns

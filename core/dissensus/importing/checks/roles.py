@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from dissensus.data.dataset import KEYS, Dataset
-from dissensus.data.errors import DissensusError
+from dissensus.data import KEYS, Dataset, DissensusError
 from dissensus.data.wording import count, listing, quoted
 from dissensus.importing.guesses.draft import Draft
 from dissensus.importing.log import ImportLog

@@ -14,8 +14,7 @@ from itertools import cycle
 import numpy as np
 import pandas as pd
 
-from dissensus.data.dataset import Dataset
-from dissensus.data.scale import Scale
+from dissensus.data import Dataset, Scale
 from dissensus.importing.demo.posts import GROUPS, compose_posts
 
 SCALE = Scale("binary", ("fine", "offensive"))

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.data.wording import count, quoted
 from dissensus.importing.limits import MOST_TASKS
 from dissensus.importing.log import ImportLog

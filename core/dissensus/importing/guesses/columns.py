@@ -7,17 +7,8 @@ from typing import Any
 import pandas as pd
 
 from dissensus.data.wording import count, quoted
+from dissensus.importing.guesses import contents
 from dissensus.importing.guesses.answers import find_separator
-from dissensus.importing.guesses.contents import (
-    MOST_GUESSED_LABELS,
-    NEARLY_ALL,
-    annotator_columns,
-    constancy,
-    has_repeats,
-    key_of,
-    prose_columns,
-    sample,
-)
 from dissensus.importing.log import ImportLog
 from dissensus.importing.names import (
     FILE_SPLIT,
@@ -55,7 +46,7 @@ def guess_columns(
         if (wanted := getattr(recipe, role)) is not None:
             find: Any = find_column if isinstance(wanted, str) else find_columns
             guess.chosen[role] = find(frame.columns, wanted, where) if wanted else wanted
-    complete = frame.notna().mean() >= NEARLY_ALL
+    complete = frame.notna().mean() >= contents.NEARLY_ALL
     guess.annotator()
     guess.item_by_name([name for name in frame if complete[name]])
     guess.label_by_name(answers)
@@ -75,7 +66,7 @@ def _to_guess_from(frame: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
     if len(frame) <= MOST_ROWS_TO_GUESS_FROM:
         return frame
     keys = [*named(frame, recipe.item or ()), *named_as("item", frame), *named_as("text", frame)]
-    if key := next((name for name in keys if has_repeats(frame[name])), None):
+    if key := next((name for name in keys if contents.has_repeats(frame[name])), None):
         frame = frame.iloc[pd.util.hash_pandas_object(frame[key], index=False).argsort()]
     return frame.head(MOST_ROWS_TO_GUESS_FROM)
 
@@ -89,7 +80,9 @@ class _Guess:
 
     def annotator(self) -> None:
         by_name = named_as("annotator", self._free())
-        self._assign("annotator", [c for c in by_name if not prose_columns(self.frame, [c])][:1])
+        self._assign(
+            "annotator", [c for c in by_name if not contents.prose_columns(self.frame, [c])][:1]
+        )
 
     def item_by_name(self, complete: list[str]) -> None:
         by_name = named_as("item", [name for name in self._free() if name in complete])
@@ -112,7 +105,7 @@ class _Guess:
             return
         free = [*self._free(), *self.chosen.get("item", ())]
         by_name = [c for c in named_as("text", free) if self._describes_item(c)]
-        prose = [c for c in prose_columns(self.frame, free) if self._describes_item(c)]
+        prose = [c for c in contents.prose_columns(self.frame, free) if self._describes_item(c)]
         self.chosen["text"] = next(iter(by_name or prose), NO_COLUMN)
         if not by_name and len(prose) > 1:
             self.log.warn(
@@ -124,7 +117,7 @@ class _Guess:
         """Add the text to the item's id, if ids restart or a spreadsheet has rounded them."""
         if "item" not in self.chosen or self.chosen["text"] or self.frame[SOURCE].nunique() > 1:
             return
-        if texts := prose_columns(self.frame, named_as("text", self._free())):
+        if texts := contents.prose_columns(self.frame, named_as("text", self._free())):
             name, cells = texts[0], self.frame[texts[0]]
             if cells.notna().all() and cells.nunique() < 0.7 * len(cells):
                 self.log.warn(
@@ -144,7 +137,11 @@ class _Guess:
             return
         free = self._free()
         ids = [c for c in free if words(c).endswith(" id") and not self._describes_annotator(c)]
-        others = [*ids, *prose_columns(self.frame, free, share=0.15), *named_as("context", free)]
+        others = [
+            *ids,
+            *contents.prose_columns(self.frame, free, share=0.15),
+            *named_as("context", free),
+        ]
         recurring = [
             name
             for name, cells in self.frame.items()
@@ -193,11 +190,13 @@ class _Guess:
             return []
         free = [c for c in self._free() if answers is None or c in answers]
         free = [c for c in free if c not in named_as("condition", free) + named_as("trait", free)]
-        few = [c for c in free if self._few_short_values(c) and has_repeats(self.frame[c])]
+        few = [c for c in free if self._few_short_values(c) and contents.has_repeats(self.frame[c])]
         return [c for c in few if self._item_constancy(c) < 1 and not self._describes_annotator(c)]
 
     def _few_short_values(self, name: str) -> bool:
-        return self.frame[name].nunique() <= MOST_GUESSED_LABELS and not prose_columns(
+        return self.frame[
+            name
+        ].nunique() <= contents.MOST_GUESSED_LABELS and not contents.prose_columns(
             self.frame, [name]
         )
 
@@ -214,33 +213,37 @@ class _Guess:
         return [name for name in columns if self.frame[name].notna().any()] or columns[:1]
 
     def _could_be_item(self, name: str) -> bool:
-        return has_repeats(self.frame[name]) and self.frame[name].notna().any()
+        return contents.has_repeats(self.frame[name]) and self.frame[name].notna().any()
 
     def _few_values(self, name: str) -> bool:
         cells = self.frame[name]
-        return cells.nunique() <= MOST_GUESSED_LABELS or bool(
-            find_separator(sample(cells)) and cells.nunique() < len(cells) / 2
+        return cells.nunique() <= contents.MOST_GUESSED_LABELS or bool(
+            find_separator(contents.sample(cells)) and cells.nunique() < len(cells) / 2
         )
 
     def _item_constancy(self, name: str) -> float:
         item = self.chosen.get("item")
-        return constancy(self.frame[name], key_of(self.frame, item)) if item else float("nan")
+        return (
+            contents.constancy(self.frame[name], contents.key_of(self.frame, item))
+            if item
+            else float("nan")
+        )
 
     def _describes_annotator(self, name: str) -> bool:
         annotator = self.chosen.get("annotator", "")
-        return bool(annotator) and bool(annotator_columns(self.frame, annotator, [name]))
+        return bool(annotator) and bool(contents.annotator_columns(self.frame, annotator, [name]))
 
     def _describes_item(self, name: str) -> bool:
         """Whether a column is mostly constant for an item, within each file."""
         if "item" not in self.chosen:
             return True
-        cells, key = self.frame[name], key_of(self.frame, [*self.chosen["item"], SOURCE])
-        return not constancy(cells, key) < 0.5 and not self._is_remark(cells, key)
+        cells, key = self.frame[name], contents.key_of(self.frame, [*self.chosen["item"], SOURCE])
+        return not contents.constancy(cells, key) < 0.5 and not self._is_remark(cells, key)
 
     def _is_remark(self, cells: pd.Series, key: pd.Series) -> bool:
         """Whether a column is filled only here and there, as an annotator's comments are."""
         share = cells.notna().groupby(key).mean()
-        return (share > 0).mean() < 0.5 and share[share > 0].mean() < NEARLY_ALL
+        return (share > 0).mean() < 0.5 and share[share > 0].mean() < contents.NEARLY_ALL
 
     def _varies(self, name: str) -> bool:
         return self.frame[name].nunique() > 1
@@ -274,7 +277,11 @@ def _item_across_files(frame: pd.DataFrame, recipe: Recipe, log: ImportLog) -> S
     if not recipe.item or not recipe.text or recipe.text in recipe.item:
         return recipe.item
     content = (*filter(None, [recipe.context]), recipe.text)
-    keys = {"id": key_of(frame, recipe.item), "text": key_of(frame, content), "file": frame[SOURCE]}
+    keys = {
+        "id": contents.key_of(frame, recipe.item),
+        "text": contents.key_of(frame, content),
+        "file": frame[SOURCE],
+    }
     keys = pd.DataFrame(keys)[frame[recipe.text].notna()].drop_duplicates()
     by_id, by_text = keys.groupby("id").nunique(), keys.groupby("text").nunique()
     if ((by_text["file"] > 1) & (by_text["id"] > 1)).mean() > 0.3:
@@ -292,4 +299,4 @@ def _one_file_each(frame: pd.DataFrame, recipe: Recipe) -> bool:
         return False
     if recipe.annotator and frame[recipe.annotator].nunique() > 1:
         return False
-    return bool((frame[SOURCE].groupby(key_of(frame, recipe.item)).nunique() > 1).any())
+    return bool((frame[SOURCE].groupby(contents.key_of(frame, recipe.item)).nunique() > 1).any())

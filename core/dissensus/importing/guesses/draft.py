@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.data.wording import listing, quoted
 from dissensus.importing.guesses import files
 from dissensus.importing.guesses.answers import fold_families, lists_as_choices

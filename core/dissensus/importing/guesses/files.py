@@ -10,7 +10,7 @@ from itertools import takewhile
 
 import pandas as pd
 
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.data.wording import count, quoted
 from dissensus.importing.guesses.layouts import LAYOUTS, choose_layout, fits
 from dissensus.importing.guesses.layouts.base import Fit, LongTable

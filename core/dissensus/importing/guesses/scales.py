@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from dissensus.data.errors import DissensusError
-from dissensus.data.scale import Scale
+from dissensus.data import DissensusError, Scale
 from dissensus.data.traits import natural_order
 from dissensus.data.wording import quoted
 from dissensus.importing import values

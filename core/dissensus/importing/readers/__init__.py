@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import PurePath
 
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.data.wording import quoted
 from dissensus.importing.readers import binary
 from dissensus.importing.readers.json_records import LOOKS_LIKE_JSON, read_json

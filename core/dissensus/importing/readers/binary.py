@@ -15,7 +15,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from zipfile import BadZipFile, ZipFile
 
-from dissensus.data.errors import DissensusError, unknown
+from dissensus.data import DissensusError, unknown
 from dissensus.data.sql import connect, identifier
 from dissensus.data.wording import quoted
 from dissensus.importing.limits import MOST_FILES, check_bytes, check_cells, check_rows

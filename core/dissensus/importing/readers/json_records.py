@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.data.wording import quoted
 from dissensus.importing.limits import DEEPEST_JSON, check_cells, check_rows
 from dissensus.importing.names import named_as

@@ -14,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.importing.readers.binary import GZIP, OLD_EXCEL, PARQUET, ZIP, read_parquet
 from dissensus.importing.readers.json_records import LOOKS_LIKE_JSON, read_json
 from dissensus.importing.readers.table import Grid

@@ -9,7 +9,7 @@ from itertools import chain, islice
 
 import pandas as pd
 
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.data.wording import count, listing
 from dissensus.importing.limits import check_cells, check_rows
 

@@ -10,7 +10,7 @@ from itertools import islice
 
 from charset_normalizer import from_bytes
 
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.importing.limits import MOST_ANNOTATIONS, check_rows
 from dissensus.importing.readers.table import SAMPLE_ROWS, Table, table_from_rows
 from dissensus.importing.source import Source
@@ -56,9 +56,14 @@ def decode(source: Source, encoding: str | None = None) -> tuple[str, str]:
 
 def detect_encoding(source: Source) -> str:
     """The likeliest of the `DETECTED_ENCODINGS`."""
-    # Not preemptive, since a post may quote "charset=…".
+    # Not preemptive, since a post may quote "charset=…". In the default sample of 2,560 bytes, a
+    # few curly quotes can pass for Korean.
     best = from_bytes(
-        source.data, cp_isolation=DETECTED_ENCODINGS, preemptive_behaviour=False
+        source.data,
+        steps=20,
+        chunk_size=2048,
+        cp_isolation=DETECTED_ENCODINGS,
+        preemptive_behaviour=False,
     ).best()
     if best is None:
         raise UnknownEncoding(source.name)

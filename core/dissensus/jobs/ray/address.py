@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 
 PATIENCE_SECONDS = 5
 

@@ -17,7 +17,7 @@ import psutil
 import ray
 from ray.exceptions import AuthenticationError, RayError, RayTaskError
 
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.jobs.process import tune_process
 from dissensus.models.encoders import EncoderId, encoder_files
 from dissensus.workspace.run import library_versions

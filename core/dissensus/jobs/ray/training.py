@@ -15,21 +15,12 @@ from typing import NamedTuple
 import ray
 from ray.util.queue import Queue
 
-from dissensus.data.dataset import Dataset
+from dissensus.data import Dataset
 from dissensus.data.files import move_into_place, scratch_folder
 from dissensus.data.wording import count
 from dissensus.evaluation.fit import MODEL, FitEvaluation, fit_and_evaluate
 from dissensus.evaluation.splits import splits_of
-from dissensus.jobs.ray.cluster import (
-    PackedEncoder,
-    Setup,
-    SharedFiles,
-    TaskResources,
-    chunks_of,
-    connected,
-    name_in,
-    worker_folder,
-)
+from dissensus.jobs.ray import cluster
 from dissensus.jobs.training import PendingFits
 from dissensus.models.baselines import majority_settings
 from dissensus.models.card import FINISHED, member_folder
@@ -84,7 +75,7 @@ class Mirror:
         files = self._files()
         for name in sorted(files, key=lambda name: name.endswith(FINISHED)):
             if files[name] != self._sent.get(name):
-                for chunk in chunks_of(self._folder / name):
+                for chunk in cluster.chunks_of(self._folder / name):
                     self._send(chunk)
                 self._send(Written(name))
         for name in self._sent.keys() - files.keys():
@@ -96,7 +87,9 @@ class Mirror:
 
     def _files(self) -> dict[str, tuple[int, int]]:
         stats = {path: path.stat() for path in self._folder.rglob("*") if path.is_file()}
-        return {name_in(self._folder, p): (s.st_ino, s.st_mtime_ns) for p, s in stats.items()}
+        return {
+            cluster.name_in(self._folder, p): (s.st_ino, s.st_mtime_ns) for p, s in stats.items()
+        }
 
 
 def receive(message: bytes | Written | Removed, folder: Path, draft: Path) -> None:
@@ -120,7 +113,7 @@ class Task(NamedTuple):
 
 @dataclass(frozen=True)
 class RunInputs:
-    """What all the tasks of a run resources.
+    """What all the tasks of a run share.
 
     Attributes:
         encoders: of each fit.
@@ -130,18 +123,18 @@ class RunInputs:
 
     spec: Spec
     dataset: Dataset
-    encoders: dict[int, PackedEncoder]
-    vectors: SharedFiles
-    setup: Setup
+    encoders: dict[int, cluster.PackedEncoder]
+    vectors: cluster.SharedFiles
+    setup: cluster.Setup
     messages: Queue
 
 
-def perform(task: Task, so_far: SharedFiles, inputs: RunInputs) -> FitEvaluation | None:
+def perform(task: Task, so_far: cluster.SharedFiles, inputs: RunInputs) -> FitEvaluation | None:
     """Go on from the fit's files so far, and send the driver every file that this adds."""
     spec, packed = inputs.spec, inputs.encoders[task.fit]
     split = next(islice(splits_of(inputs.dataset, spec.splitting), task.fit, None))
     settings, fit = spec.settings_of(task.fit), None
-    with worker_folder(inputs.setup) as scratch:
+    with cluster.worker_folder(inputs.setup) as scratch:
         folder, cache = so_far.unpack(scratch / "fit"), inputs.vectors.unpack(scratch / "vectors")
         encoder, mirror = packed.unpack(scratch / "encoder"), Mirror(folder, inputs.messages, task)
         if task.member is None:
@@ -167,11 +160,9 @@ def perform(task: Task, so_far: SharedFiles, inputs: RunInputs) -> FitEvaluation
 def train_on_ray(address: str, home: Home, pending: PendingFits, progress: Progress) -> None:
     """Train, test and store the fits."""
     progress(Step("Connecting to Ray"))
-    with connected(address):
-        resources, pack = (
-            TaskResources.of_a_task(pending.spec.settings.device),
-            cache(PackedEncoder.of),
-        )
+    with cluster.connected(address):
+        resources = cluster.TaskResources.of_a_task(pending.spec.settings.device)
+        pack = cache(cluster.PackedEncoder.of)
         encoders, tasks = {}, []
         with scratch_folder(home.scratch) as scratch:
             embeddings = PrecomputedEmbeddings(scratch, home.embeddings)
@@ -183,10 +174,15 @@ def train_on_ray(address: str, home: Home, pending: PendingFits, progress: Progr
                 embeddings.add(plan, split.held_out.items, progress)
                 encoders[number] = pack(plan.encoder)
                 tasks += _tasks_of(number, plan, pending.folder(number))
-            vectors = SharedFiles.of(embeddings.folder)
+            vectors = cluster.SharedFiles.of(embeddings.folder)
         messages = Queue(MESSAGES_IN_FLIGHT, {"num_cpus": 0})
         inputs = RunInputs(
-            pending.spec, pending.dataset, encoders, vectors, Setup(resources.cpus), messages
+            pending.spec,
+            pending.dataset,
+            encoders,
+            vectors,
+            cluster.Setup(resources.cpus),
+            messages,
         )
         try:
             Dispatch(tasks, pending, inputs, resources, progress).run()
@@ -210,7 +206,7 @@ class Dispatch:
         tasks: Iterable[Task],
         pending: PendingFits,
         inputs: RunInputs,
-        resources: TaskResources,
+        resources: cluster.TaskResources,
         progress: Progress,
     ) -> None:
         self._waiting = list(tasks)
@@ -255,11 +251,11 @@ class Dispatch:
                 return
             folder = self._pending.folder(task.fit)
             if task.member is not None:
-                so_far = SharedFiles.of(
+                so_far = cluster.SharedFiles.of(
                     folder, member_folder(folder / MODEL, task.member).rglob("*")
                 )
             elif task.fit not in lacking_members:
-                so_far = SharedFiles.of(folder)
+                so_far = cluster.SharedFiles.of(folder)
             else:
                 continue
             self._waiting.remove(task)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from dissensus.data.dataset import Dataset
+from dissensus.data import Dataset
 from dissensus.models.neural.architecture import Architecture
 from dissensus.models.neural.model import TraitPredictor
 from dissensus.models.neural.network import Head, Shape

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from dissensus.clustering.clusters import cluster_annotators
-from dissensus.data.dataset import Dataset
+from dissensus.data import Dataset
 from dissensus.models.neural.architecture import Architecture
 from dissensus.models.neural.network import LayerHead
 from dissensus.models.settings import Settings

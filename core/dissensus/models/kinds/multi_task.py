@@ -1,9 +1,9 @@
-"""Shared layers under an output for each voter (Davani 2022, chapter 4)."""
+"""Shared layers under an output for each voter (Davani 2022, section 4.2.4)."""
 
 import torch
 from torch import Tensor, nn
 
-from dissensus.data.dataset import Dataset
+from dissensus.data import Dataset
 from dissensus.models.kinds.ensembles import each_annotator, training_clusters
 from dissensus.models.neural.architecture import Architecture
 from dissensus.models.neural.network import LayerHead, Shape

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from dissensus.data.dataset import Dataset
+from dissensus.data import Dataset
 from dissensus.models.neural.architecture import Architecture
 from dissensus.models.neural.model import TraitPredictor
 from dissensus.models.neural.network import LayerHead, Shape
@@ -50,10 +50,8 @@ class PooledHead(LayerHead):
 
     def layers(self, unseen: Tensor | None = None) -> tuple[Tensor, Tensor]:
         profiles = self.profiles if unseen is None else unseen
-        weight, bias = (
-            torch.einsum("vt,tal->val", profiles, self.trait_weight),
-            profiles @ self.trait_bias,
-        )
+        weight = torch.einsum("vt,tal->val", profiles, self.trait_weight)
+        bias = profiles @ self.trait_bias
         return (weight + self.weight, bias + self.bias) if unseen is None else (weight, bias)
 
     def to_logits(self, outputs: Tensor) -> Tensor:

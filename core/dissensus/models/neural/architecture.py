@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from dissensus.data.dataset import Dataset
+from dissensus.data import Dataset
 from dissensus.models import process_group
 from dissensus.models.card import Card, NetworkCard, member_folder
 from dissensus.models.neural import solver

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import torch
 
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.models.settings import MEMORY_ADVICE
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from dissensus.data.dataset import Dataset
+from dissensus.data import Dataset
 from dissensus.models import process_group
 from dissensus.models.neural import solver
 from dissensus.models.neural.architecture import architecture_of

@@ -15,8 +15,8 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from dissensus.data.errors import DissensusError
-from dissensus.models.card import InputFormat
+from dissensus.data import DissensusError
+from dissensus.models.card import LONGEST_NGRAM_TEXT, InputFormat
 from dissensus.models.embeddings import EmbeddingCache
 from dissensus.models.encoders import EncoderId, check_files, unavailable
 from dissensus.models.progress import Progress, Step, silently
@@ -26,7 +26,6 @@ TOKENS_A_BATCH = 2048
 MOST_PADDING = 0.25
 Tokens = dict[str, list[int]]
 NGRAM_DIMENSIONS = 2048
-LONGEST_NGRAM_TEXT = 1000
 
 
 class Passage(NamedTuple):

@@ -15,7 +15,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.data.files import BLANK, flush, seal, verified
 from dissensus.models import process_group
 from dissensus.models.card import FINISHED, RESUME, InputFormat, Tuned, member_folder
@@ -150,11 +150,8 @@ def fine_tune(
     An epoch's randomness depends only on its number and the seed, so a resumed run ends as an
     unbroken one would. `report` is told the share of the epochs that is done.
     """
-    epochs, rank, processes = (
-        settings.most_epochs,
-        accelerator.process_index,
-        accelerator.num_processes,
-    )
+    epochs = settings.most_epochs
+    rank, processes = accelerator.process_index, accelerator.num_processes
     saved = Checkpoint(resume_file, module, new_optimiser(module, settings.learning_rate))
     saved.restore()
     prepared, optimiser = accelerator.prepare(module, saved.optimiser)
@@ -163,10 +160,8 @@ def fine_tune(
         rng = np.random.default_rng([settings.seed, epoch])
         batches = batches_by_length(training, settings.batch_size, rng)
         torch.manual_seed(int(rng.integers(2**31)) + rank)
-        steps, total = (
-            math.ceil(len(batches) / processes),
-            torch.zeros(2, device=accelerator.device),
-        )
+        steps = math.ceil(len(batches) / processes)
+        total = torch.zeros(2, device=accelerator.device)
         prepared.train()
         for step in range(steps):
             done = (epoch + (step + 0.5) / steps) / epochs

@@ -11,9 +11,8 @@ from safetensors.torch import load, save
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError, Scale
 from dissensus.data.files import BLANK, seal, verified
-from dissensus.data.scale import Scale
 from dissensus.models.card import WEIGHTS
 from dissensus.models.neural.features import NGRAM_DIMENSIONS
 from dissensus.models.settings import Settings

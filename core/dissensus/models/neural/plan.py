@@ -7,8 +7,7 @@ from pathlib import Path
 import pandas as pd
 import torch
 
-from dissensus.data.dataset import Dataset
-from dissensus.data.errors import DissensusError
+from dissensus.data import Dataset, DissensusError
 from dissensus.models.card import InputFormat
 from dissensus.models.catalog import MODELS
 from dissensus.models.encoders import EncoderId, default_encoder, identify
@@ -68,7 +67,7 @@ class TrainingPlan:
             settings.encoder or default_encoder(train.items["text"])
         )
         context = "context" in train.items and bool(train.items["context"].notna().any())
-        input_format = InputFormat(context, context and settings.pair, settings.reads_ngrams)
+        input_format = InputFormat(context, context and settings.pair, settings.reads_spelling)
         entry, traits = MODELS[settings.model], TraitCoding()
         if entry.reads_traits:
             traits = TraitCoding.of(train.annotators, mark_gaps=entry.gives_rationales)

@@ -10,31 +10,13 @@ from dissensus.agreement.kappa import Agreement
 from dissensus.agreement.majority import FIRM
 from dissensus.agreement.release import TESTS, split_by
 from dissensus.agreement.significance import LEVEL, MIN_GROUP
-from dissensus.data.scale import Scale
+from dissensus.data import Scale
 from dissensus.data.wording import count, quoted
 from dissensus.figures.agreement import BINS, firmness_bar, kappa_histogram, rate_dots
+from dissensus.findings import groups as findings
 from dissensus.findings.agreement import alpha_finding, majority_finding, overruled_finding
-from dissensus.findings.groups import (
-    assignment_warning,
-    gap_finding,
-    overview_findings,
-    rates_finding,
-)
 from dissensus.findings.release import QUESTION
-from dissensus.publish.report.blocks import (
-    WITHHELD,
-    Block,
-    Bullets,
-    Chart,
-    Column,
-    Facts,
-    Table,
-    Text,
-    decimal,
-    p_column,
-    percent,
-    whole,
-)
+from dissensus.publish.report.blocks import Block, Bullets, Chart, Column, Facts, Table, Text
 from dissensus.publish.report.inputs import ReportInputs
 
 
@@ -83,13 +65,13 @@ def groups_section(inputs: ReportInputs) -> Iterator[Block]:
     """Every trait's tests, then each trait's groups."""
     inputs.require_traits()
     tests = inputs.release.traits
-    yield Text(overview_findings(tests), "finding")
+    yield Text(findings.overview_findings(tests), "finding")
     yield Table.of(
         tests,
         "Trait",
-        kappa_p=p_column("p: represented unequally"),
-        rate_p=p_column("p: label differently"),
-        assignment=decimal("Shared items, within / across", 2),
+        kappa_p=Column.p_values("p: represented unequally"),
+        rate_p=Column.p_values("p: label differently"),
+        assignment=Column.decimals("Shared items, within / across", 2),
     )
     yield Text(
         "A dash means that the groups are too small to test, or mostly saw different items. A "
@@ -117,14 +99,14 @@ def _trait(inputs: ReportInputs, name: str) -> Iterator[Block]:
     with_kappa = trait.shown_among(inputs.agreement.kappa.index)
     with_rate = trait.shown_among(split.rates.annotators)
     yield Text(f"By {quoted([name])}", "heading")
-    yield Text([gap_finding(split), rates_finding(split, dataset.scale)])
-    if warning := assignment_warning(split):
+    yield Text([findings.gap_finding(split), findings.rates_finding(split, dataset.scale)])
+    if warning := findings.assignment_warning(split):
         yield Text(warning)
 
     table = split.rates.groups.loc[trait.shown].join(split.kappas.groups["mean_kappa"])
     table = table.astype(object)
-    table.loc[~table.index.isin(with_kappa), "mean_kappa"] = WITHHELD
-    table.loc[~table.index.isin(with_rate), ["label", "own", "others"]] = WITHHELD
+    table.loc[~table.index.isin(with_kappa), "mean_kappa"] = "withheld"
+    table.loc[~table.index.isin(with_rate), ["label", "own", "others"]] = "withheld"
     yield Table.of(table, "Group", **_columns(dataset.scale))
     if unlisted := len(dataset.annotators) - int(trait.groups.isin(trait.shown).sum()):
         yield Text(
@@ -145,12 +127,18 @@ def _trait(inputs: ReportInputs, name: str) -> Iterator[Block]:
 
 
 def _columns(scale: Scale) -> dict[str, Column]:
-    columns = {"annotators": whole("Annotators"), "mean_kappa": decimal("Mean kappa")}
+    columns = {
+        "annotators": Column.counts("Annotators"),
+        "mean_kappa": Column.decimals("Mean kappa"),
+    }
     others = "Others, on the same items"
     if scale.kind == "ordinal":
-        return columns | {"own": decimal("Mean label", 2), "others": decimal(others, 2)}
+        return columns | {
+            "own": Column.decimals("Mean label", 2),
+            "others": Column.decimals(others, 2),
+        }
     if scale.kind == "nominal":
-        columns |= {"label": Column("Differs most on"), "own": percent("Its share")}
-        return columns | {"others": percent(others)}
-    own = percent(f"Share labelled {quoted([scale.positive])}")
-    return columns | {"own": own, "others": percent(others)}
+        columns |= {"label": Column("Differs most on"), "own": Column.shares("Its share")}
+        return columns | {"others": Column.shares(others)}
+    own = Column.shares(f"Share labelled {quoted([scale.positive])}")
+    return columns | {"own": own, "others": Column.shares(others)}

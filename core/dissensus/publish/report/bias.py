@@ -6,12 +6,10 @@ import pandas as pd
 
 from dissensus.bias import lexicon, studies
 from dissensus.bias.terms import disagreement_contrasts, measure_terms, term_errors
-from dissensus.data.dataset import Dataset
-from dissensus.data.errors import DissensusError
+from dissensus.data import Dataset, DissensusError
 from dissensus.data.wording import quoted
 from dissensus.figures.bias import term_rate_dots
 from dissensus.findings import bias as findings
-from dissensus.findings.record import paragraph
 from dissensus.publish.report.blocks import Block, Bullets, Chart, Facts, Text, or_why_not
 from dissensus.publish.report.inputs import ReportInputs
 
@@ -26,7 +24,7 @@ def bias_section(inputs: ReportInputs) -> Iterator[Block]:
     if len(rates.counts):
         yield from _chart(rates.label_rate, "Label rate")
         contrasts = findings.contrast_findings(disagreement_contrasts(rates), rates.dataset.ties)
-        yield Text(paragraph(findings.disagreement_finding(rates), *contrasts))
+        yield Text([findings.disagreement_finding(rates), *contrasts])
         yield from _chart(rates.disagreement, "Disagreement")
         yield from or_why_not(_errors(inputs, positive))
     if rates.dataset.ratings is not None:

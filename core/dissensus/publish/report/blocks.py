@@ -8,11 +8,9 @@ from typing import Any, ClassVar, Literal, NamedTuple
 import pandas as pd
 import plotly.graph_objects as go
 
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.data.wording import number
 from dissensus.findings.record import Finding, Sentence
-
-WITHHELD = "withheld"
 
 
 @dataclass(frozen=True)
@@ -58,7 +56,7 @@ class Chart:
 
     kind: ClassVar = "chart"
     figure: go.Figure
-    caption: str
+    caption: str | Sequence[Sentence]
 
     @property
     def content(self) -> dict[str, Any]:
@@ -73,6 +71,22 @@ class Column(NamedTuple):
 
     title: str
     write: Callable[[Any], str] | None = None
+
+    @classmethod
+    def counts(cls, title: str) -> "Column":
+        return cls(title, "{:,.0f}".format)
+
+    @classmethod
+    def decimals(cls, title: str, digits: int = 3) -> "Column":
+        return cls(title, lambda value: number(value, digits))
+
+    @classmethod
+    def shares(cls, title: str) -> "Column":
+        return cls(title, "{:z.1%}".format)
+
+    @classmethod
+    def p_values(cls, title: str) -> "Column":
+        return cls(title, lambda p: "< 0.001" if p < 0.001 else number(p, 3))
 
     def cell(self, value: Any) -> Sentence:
         """A value as text; a dash if it is undefined."""
@@ -107,26 +121,6 @@ class Section(NamedTuple):
 
     title: str
     blocks: Sequence[Block]
-
-
-def whole(title: str) -> Column:
-    """A column of counts."""
-    return Column(title, "{:,.0f}".format)
-
-
-def decimal(title: str, digits: int = 3) -> Column:
-    """A column of statistics."""
-    return Column(title, lambda value: number(value, digits))
-
-
-def percent(title: str) -> Column:
-    """A column of shares."""
-    return Column(title, "{:z.1%}".format)
-
-
-def p_column(title: str) -> Column:
-    """A column of p-values."""
-    return Column(title, lambda p: "< 0.001" if p < 0.001 else number(p, 3))
 
 
 def or_why_not(blocks: Iterator[Block]) -> Iterator[Block]:

@@ -10,31 +10,14 @@ from dissensus.agreement.significance import MIN_GROUP
 from dissensus.clustering.clusters import SavedClustering, cluster_annotators
 from dissensus.clustering.representations import METHODS
 from dissensus.clustering.verdict import LINKED, judge_clusters
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.data.traits import MISSING
 from dissensus.data.wording import count, quoted
 from dissensus.figures.bars import stacked
 from dissensus.figures.style import group_colours
-from dissensus.findings.clusters import (
-    careless_finding,
-    checks_finding,
-    link_findings,
-    sizes_finding,
-    verdict_finding,
-)
+from dissensus.findings import clusters as findings
 from dissensus.publish.privacy import public_view, withheld
-from dissensus.publish.report.blocks import (
-    Block,
-    Chart,
-    Column,
-    Facts,
-    Table,
-    Text,
-    decimal,
-    or_why_not,
-    p_column,
-    whole,
-)
+from dissensus.publish.report.blocks import Block, Chart, Column, Facts, Table, Text, or_why_not
 from dissensus.publish.report.inputs import ReportInputs
 
 CHECKS = (
@@ -73,25 +56,29 @@ def _clustering(inputs: ReportInputs, saved: SavedClustering) -> Iterator[Block]
     sizes = members.value_counts().reindex(saved.names)
     hidden = withheld(sizes)
     shown = replace(found, clusters=found.clusters[~members.isin(hidden)])
-    careless = careless_finding(shown, read_annotators(dataset), saved.name)
-    findings = [sizes_finding(found, saved.name), verdict_finding(found, verdict), careless]
-    yield Text(findings, "finding")
+    careless = findings.careless_finding(shown, read_annotators(dataset), saved.name)
+    sentences = [
+        findings.sizes_finding(found, saved.name),
+        findings.verdict_finding(found, verdict),
+        careless,
+    ]
+    yield Text(sentences, "finding")
     filters = public_view(view, dataset).selection.describe() or "none"
     if saved.selection != inputs.view.selection:
         yield Text(f"These clusters follow their own filters ({filters}).", "note")
     if found.k > 1:
-        yield Text(checks_finding(verdict))
+        yield Text(findings.checks_finding(verdict))
         yield Text(CHECKS, "note")
         yield from _sizes(sizes, hidden, saved)
     if found.k > 1 and dataset.traits:
-        yield Text(link_findings(verdict) or "No trait can be tested against them.")
+        yield Text(findings.link_findings(verdict) or "No trait can be tested against them.")
         yield Table.of(
             verdict.traits,
             "Trait",
-            ari=decimal("ARI"),
-            ami=decimal("AMI"),
-            corrected_p=p_column("Corrected p"),
-            reading=Column("Reading"),
+            ari=Column.decimals("ARI"),
+            ami=Column.decimals("AMI"),
+            corrected_p=Column.p_values("Corrected p"),
+            reading=Column("Verdict"),
         )
         yield Text("ARI and AMI are 0 by chance, and 1 if a trait matches the clusters.", "note")
         for trait in verdict.traits.index[verdict.traits["reading"] == LINKED]:
@@ -102,7 +89,7 @@ def _clustering(inputs: ReportInputs, saved: SavedClustering) -> Iterator[Block]
 def _sizes(sizes: pd.Series, hidden: list[str], saved: SavedClustering) -> Iterator[Block]:
     titles = {name: _numbered(n, name) for n, name in enumerate(saved.names, start=1)}
     if len(shown := sizes.drop(hidden).rename(titles)):
-        yield Table.of(shown.to_frame("size"), "Cluster", size=whole("Annotators"))
+        yield Table.of(shown.to_frame("size"), "Cluster", size=Column.counts("Annotators"))
     if hidden:
         yield Text(
             f"In {_called(saved)}, the clusters of {count(sizes[hidden].sum(), 'annotator')} "

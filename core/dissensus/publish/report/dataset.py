@@ -4,21 +4,12 @@ from collections.abc import Iterator
 
 from dissensus.agreement.groups import coverage
 from dissensus.agreement.significance import MIN_GROUP
-from dissensus.data.dataset import Dataset
+from dissensus.data import Dataset
 from dissensus.data.wording import count, quoted
 from dissensus.figures.bars import label_bars, labels_each
 from dissensus.findings.health import abstentions_finding, check_health, size_finding
 from dissensus.publish.privacy import PublicTrait
-from dissensus.publish.report.blocks import (
-    Block,
-    Chart,
-    Column,
-    Question,
-    Table,
-    Text,
-    percent,
-    whole,
-)
+from dissensus.publish.report.blocks import Block, Chart, Column, Question, Table, Text
 from dissensus.publish.report.inputs import ReportInputs
 
 
@@ -60,9 +51,9 @@ def _trait(dataset: Dataset, name: str, trait: PublicTrait) -> Iterator[Block]:
     yield Table.of(
         coverage(dataset, trait.pooled),
         name,
-        annotators=whole("Annotators"),
-        share_of_labels=percent("Share of labels"),
-        items_reached=percent("Items reached"),
+        annotators=Column.counts("Annotators"),
+        share_of_labels=Column.shares("Share of labels"),
+        items_reached=Column.shares("Items reached"),
     )
     if trait.hidden:
         pooled = count(int((trait.pooled == trait.pool).sum()), "annotator")

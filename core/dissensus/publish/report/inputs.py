@@ -9,10 +9,8 @@ import pandas as pd
 
 from dissensus.agreement.kappa import Agreement, measure_agreement
 from dissensus.clustering.clusters import SavedClustering, cluster_annotators
-from dissensus.data.dataset import Dataset
-from dissensus.data.errors import DissensusError
+from dissensus.data import Dataset, DissensusError, View
 from dissensus.data.traits import as_groups
-from dissensus.data.view import View
 from dissensus.evaluation.comparison import Results
 from dissensus.evaluation.rationales import Rationales
 from dissensus.evaluation.splits import Splitting

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from dissensus.agreement.significance import MIN_GROUP
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.data.traits import MISSING
 from dissensus.data.wording import count, listing, quoted
 from dissensus.evaluation.calibration import calibration
@@ -16,31 +16,13 @@ from dissensus.evaluation.groups import GroupPerformance, performance_by_trait
 from dissensus.evaluation.metrics import HEADLINE
 from dissensus.figures.models import baseline_gaps, score_bars
 from dissensus.figures.rationales import PASSES_NOTE, importance_bars
-from dissensus.findings.models import (
-    calibration_finding,
-    comparison_finding,
-    f1_note,
-    few_voters_warning,
-    held_out_finding,
-    own_view_note,
-    training_finding,
-    worst_served_finding,
-)
+from dissensus.findings import models as findings
 from dissensus.findings.rationales import CAUTION, IMPORTANCE, push_finding, rationale_finding
 from dissensus.findings.record import Finding
 from dissensus.models.baselines import BASELINES_NOTE
 from dissensus.models.catalog import MODELS
 from dissensus.publish.privacy import public_view
-from dissensus.publish.report.blocks import (
-    Block,
-    Chart,
-    Column,
-    Facts,
-    Table,
-    Text,
-    decimal,
-    p_column,
-)
+from dissensus.publish.report.blocks import Block, Chart, Column, Facts, Table, Text
 from dissensus.publish.report.inputs import FinishedRun, ReportInputs
 
 
@@ -64,9 +46,9 @@ def models_section(inputs: ReportInputs) -> Iterator[Block]:
             alike = [run for run, its in zip(runs, tests, strict=True) if its == test]
             yield from _comparison(alike)
             yield from _own_views(inputs, alike)
-    yield Text([BASELINES_NOTE, f1_note(inputs.dataset.scale)], "note")
+    yield Text([BASELINES_NOTE, findings.f1_note(inputs.dataset.scale)], "note")
     yield Text(f"A closer look at {quoted([main.name])}", "heading")
-    yield Text(calibration_finding(calibration(main.results.held_out)))
+    yield Text(findings.calibration_finding(calibration(main.results.held_out)))
     if inputs.traits and len(main.results.held_out.answers.annotator):
         yield from _whom_it_serves(inputs, main)
     for run in runs:
@@ -76,22 +58,26 @@ def models_section(inputs: ReportInputs) -> Iterator[Block]:
 def _comparison(runs: list[FinishedRun]) -> Iterator[Block]:
     result = compare_results({run.name: run.results for run in runs})
     metric = result.main_metric
-    yield Text(comparison_finding(result), "finding")
+    yield Text(findings.comparison_finding(result), "finding")
     for run in runs:
-        if few := few_voters_warning(run.card.voters):
+        if few := findings.few_voters_warning(run.card.voters):
             yield Text([f"{run.name}:", few])
     if result.scores[metric].notna().any():
-        caption = f"{HEADLINE[metric].meaning} {held_out_finding(result, runs[0].how_split)}"
-        yield Chart(score_bars(result, metric), caption)
+        held_out = findings.held_out_finding(result, runs[0].how_split)
+        yield Chart(score_bars(result, metric), [HEADLINE[metric].meaning, held_out])
     if gaps := baseline_gaps(result, metric):
         yield Chart(gaps, "95% intervals. A grey one may be noise.")
-    yield Table.of(result.scores, "Run", **{key: decimal(m.title) for key, m in HEADLINE.items()})
+    yield Table.of(
+        result.scores, "Run", **{key: Column.decimals(m.title) for key, m in HEADLINE.items()}
+    )
 
 
 def _own_views(inputs: ReportInputs, runs: list[FinishedRun]) -> Iterator[Block]:
     for run in runs:
         if not run.view.filters_like(inputs.view):
-            yield Text(own_view_note(run.name, public_view(run.view, inputs.whole)), "note")
+            yield Text(
+                findings.own_view_note(run.name, public_view(run.view, inputs.whole)), "note"
+            )
 
 
 def _whom_it_serves(inputs: ReportInputs, run: FinishedRun) -> Iterator[Block]:
@@ -106,11 +92,11 @@ def _whom_it_serves(inputs: ReportInputs, run: FinishedRun) -> Iterator[Block]:
 
 
 def _worst_served(scores: GroupPerformance, groups: pd.Series) -> Finding:
-    """It gives the error of every tested group, so the overall error then gives the rest's.
+    """The finding, marked as resting on the untested annotators if there are under five of them.
 
-    If those are few, it is they whom the finding could give away.
+    Their error could be worked out from the overall error and those of the tested groups.
     """
-    finding, groups = worst_served_finding(scores), groups.reindex(scores.annotators)
+    finding, groups = findings.worst_served_finding(scores), groups.reindex(scores.annotators)
     sizes = groups.value_counts().drop(MISSING, errors="ignore")
     rest = list(groups.index[~groups.isin(sizes.index[sizes >= MIN_GROUP])])
     exposed = scores.worst is not None and 0 < len(rest) < MIN_GROUP
@@ -129,7 +115,7 @@ def _settings(run: FinishedRun) -> Facts:
         "focal loss": settings.focal_loss,
     }
     facts: dict[str, object] = {
-        "Model": training_finding(card),
+        "Model": findings.training_finding(card),
         "Encoder revision": network.encoder.revision if network else "none",
         "Held out": f"{run.how_split}; {count(splitting.fits, 'fit')}, seed {splitting.seed}",
         "Epochs": f"at most {settings.most_epochs}, with a patience of {settings.patience}",
@@ -169,7 +155,9 @@ def rationales_section(inputs: ReportInputs) -> Iterator[Block]:
             else:
                 notice = f"Under {model}, which way {quoted([trait])} pushes isn't given."
                 yield Text(notice, "withheld")
-        yield Table.of(result.traits, "Trait", importance=decimal("Importance"), p=p_column("p"))
+        yield Table.of(
+            result.traits, "Trait", importance=Column.decimals("Importance"), p=Column.p_values("p")
+        )
     yield Chart(
         importance_bars({model: result for model, (_, result) in newest.items()}),
         f"{IMPORTANCE} {PASSES_NOTE}",

@@ -5,7 +5,7 @@ A new layout is a `fit_` and a `reshape_` function, and an entry in `LAYOUTS`.
 
 from dataclasses import replace
 
-from dissensus.data.errors import unknown
+from dissensus.data import unknown
 from dissensus.importing.guesses.layouts import packed, plain, tools
 from dissensus.importing.guesses.layouts.base import Fit, Layout
 from dissensus.importing.readers.table import Table

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.importing.limits import check_rows
 from dissensus.importing.log import ImportLog
 from dissensus.importing.readers.table import Table

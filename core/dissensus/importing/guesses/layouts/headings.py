@@ -7,13 +7,7 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from dissensus.data.wording import quoted
-from dissensus.importing.guesses.contents import (
-    BLANKS,
-    MOST_GUESSED_LABELS,
-    PLATFORM_CODES,
-    SKIPPED,
-    has_repeats,
-)
+from dissensus.importing.guesses import contents
 from dissensus.importing.guesses.layouts.base import ColumnMap, one_task
 from dissensus.importing.log import ImportLog
 from dissensus.importing.names import named, named_as, words
@@ -59,7 +53,7 @@ def other_columns(frame: pd.DataFrame, recipe: Recipe) -> set[str]:
     for role in (*ROLES, "condition"):
         known.update(named_as(role, frame))
     first = frame.columns[0]
-    if first == "column 1" and not has_repeats(frame[first]):
+    if first == "column 1" and not contents.has_repeats(frame[first]):
         known.add(first)
     return known
 
@@ -82,9 +76,15 @@ def label_block(frame: pd.DataFrame, recipe: Recipe) -> list[str]:
 def labels_in(cells: pd.Series) -> set[str]:
     """A column's distinct values, however they are spelled; empty if they are too many."""
     values = cells.unique()
-    if len(values) > 2 * MOST_GUESSED_LABELS:
+    if len(values) > 2 * contents.MOST_GUESSED_LABELS:
         return set()
-    return set(map(spelling_key, values)) - PLATFORM_CODES - BLANKS - SKIPPED - {""}
+    return (
+        set(map(spelling_key, values))
+        - contents.PLATFORM_CODES
+        - contents.BLANKS
+        - contents.SKIPPED
+        - {""}
+    )
 
 
 def without_lone_questions(block: Sequence[str]) -> list[str]:

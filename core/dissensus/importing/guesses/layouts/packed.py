@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from dissensus.data.errors import DissensusError
+from dissensus.data import DissensusError
 from dissensus.data.wording import count, listing
 from dissensus.importing.guesses.contents import NEARLY_ALL, sample
 from dissensus.importing.guesses.layouts import base

@@ -7,18 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from dissensus.data.errors import DissensusError
-from dissensus.importing.guesses.layouts.base import (
-    ColumnMap,
-    Fit,
-    LongTable,
-    first_column,
-    has_value,
-    melt,
-    one_task,
-    unpack,
-    with_prefix,
-)
+from dissensus.data import DissensusError
+from dissensus.importing.guesses.layouts import base
 from dissensus.importing.guesses.layouts.plain import item_columns, survey_orientation
 from dissensus.importing.log import ImportLog
 from dissensus.importing.names import named
@@ -41,28 +31,32 @@ QUALTRICS_COLUMNS = (
 )  # fmt: skip
 
 
-def fit_label_studio(table: Table, recipe: Recipe) -> Fit:
+def fit_label_studio(table: Table, recipe: Recipe) -> base.Fit:
     frame = table.frame
-    column = first_column(frame, *ANNOTATION_LISTS)
-    own = column and with_prefix(frame, "data") and frame[column].str.contains('"result"').any()
-    return Fit.SIGNATURE if own else Fit.NO
+    column = base.first_column(frame, *ANNOTATION_LISTS)
+    own = (
+        column and base.with_prefix(frame, "data") and frame[column].str.contains('"result"').any()
+    )
+    return base.Fit.SIGNATURE if own else base.Fit.NO
 
 
-def reshape_label_studio(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
+def reshape_label_studio(table: Table, recipe: Recipe, log: ImportLog) -> base.LongTable:
     """Label Studio's JSON export."""
     frame = table.frame
-    column = first_column(frame, *ANNOTATION_LISTS)
+    column = base.first_column(frame, *ANNOTATION_LISTS)
     if column is None:
         raise DissensusError(f"{table.name} has no annotations, as Label Studio's tasks do.")
     answers = [
         [_label_studio_answer(each) for each in _objects(structured(cell))]
         for cell in frame[column]
     ]
-    tasks = frame[[*filter(None, [first_column(frame, "id")]), *with_prefix(frame, "data")]]
-    rows = unpack(table.name, tasks, answers, log)
+    tasks = frame[
+        [*filter(None, [base.first_column(frame, "id")]), *base.with_prefix(frame, "data")]
+    ]
+    rows = base.unpack(table.name, tasks, answers, log)
     rows = log.drop(rows, rows[CANCELLED] == "true", "cancelled").drop(columns=CANCELLED)
     questions = [name for name in rows if name not in (*tasks, WHO) and not name.endswith("(row)")]
-    return LongTable(rows, {"annotator": WHO}, questions)
+    return base.LongTable(rows, {"annotator": WHO}, questions)
 
 
 def _label_studio_answer(annotation: dict[str, Any]) -> dict[str, Any]:
@@ -83,19 +77,21 @@ def _objects(value: Any) -> list[dict[str, Any]]:
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 
 
-def fit_prodigy(table: Table, recipe: Recipe) -> Fit:
-    own = first_column(table.frame, "_input_hash", "_task_hash", "_view_id")
-    return Fit.SIGNATURE if own and first_column(table.frame, "answer") else Fit.NO
+def fit_prodigy(table: Table, recipe: Recipe) -> base.Fit:
+    own = base.first_column(table.frame, "_input_hash", "_task_hash", "_view_id")
+    return base.Fit.SIGNATURE if own and base.first_column(table.frame, "answer") else base.Fit.NO
 
 
-def reshape_prodigy(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
+def reshape_prodigy(table: Table, recipe: Recipe, log: ImportLog) -> base.LongTable:
     """Prodigy's JSON Lines export."""
-    rows = log.drop(table.frame, has_value(table.frame, "answer", "ignore"), "skipped")
-    answer, asked = first_column(rows, "answer"), first_column(rows, "label")
+    rows = log.drop(table.frame, base.has_value(table.frame, "answer", "ignore"), "skipped")
+    answer, asked = base.first_column(rows, "answer"), base.first_column(rows, "label")
     if answer is None:
         raise DissensusError(f'{table.name} has no "answer", as Prodigy\'s examples do.')
-    if accept := first_column(rows, "accept"):  # a choice: `answer` only says whether it stands
-        rows = log.drop(rows, has_value(rows, "answer", "reject"), "rejected")
+    if accept := base.first_column(
+        rows, "accept"
+    ):  # a choice: `answer` only says whether it stands
+        rows = log.drop(rows, base.has_value(rows, "answer", "reject"), "rejected")
         labels = {accept: rows[accept]}
     elif asked:  # a yes-or-no question about each label
         labels = {
@@ -105,47 +101,52 @@ def reshape_prodigy(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
     else:
         labels = {answer: rows[answer]}
     roles = {
-        "annotator": first_column(rows, "_annotator_id", "_session_id"),
-        "item": first_column(rows, "_input_hash"),
+        "annotator": base.first_column(rows, "_annotator_id", "_session_id"),
+        "item": base.first_column(rows, "_input_hash"),
     }
     described = [
-        first_column(rows, "text"),
-        first_column(rows, "context"),
-        *with_prefix(rows, "meta."),
+        base.first_column(rows, "text"),
+        base.first_column(rows, "context"),
+        *base.with_prefix(rows, "meta."),
     ]
     kept = rows[[name for name in (*roles.values(), *described) if name]]
-    return LongTable(kept.assign(**labels), roles | {"label": list(labels)})
+    return base.LongTable(kept.assign(**labels), roles | {"label": list(labels)})
 
 
-def fit_mturk(table: Table, recipe: Recipe) -> Fit:
-    own = first_column(table.frame, "WorkerId") and with_prefix(table.frame, "Answer.")
-    return Fit.SIGNATURE if own else Fit.NO
+def fit_mturk(table: Table, recipe: Recipe) -> base.Fit:
+    own = base.first_column(table.frame, "WorkerId") and base.with_prefix(table.frame, "Answer.")
+    return base.Fit.SIGNATURE if own else base.Fit.NO
 
 
-def reshape_mturk(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
+def reshape_mturk(table: Table, recipe: Recipe, log: ImportLog) -> base.LongTable:
     """Amazon Mechanical Turk's batch results."""
     rows = table.frame
-    marked = rows[reject].str.strip() != "" if (reject := first_column(rows, "Reject")) else False
-    rows = log.drop(rows, has_value(rows, "AssignmentStatus", "rejected") | marked, "rejected")
-    if packed := first_column(rows, "Answer.taskAnswers"):  # a crowd form's answers, as JSON
+    marked = (
+        rows[reject].str.strip() != "" if (reject := base.first_column(rows, "Reject")) else False
+    )
+    rows = log.drop(rows, base.has_value(rows, "AssignmentStatus", "rejected") | marked, "rejected")
+    if packed := base.first_column(rows, "Answer.taskAnswers"):  # a crowd form's answers, as JSON
         fields = [dict(_flattened(structured(cell), "Answer")) for cell in rows[packed]]
         answers = pd.DataFrame(fields, rows.index, dtype="str").fillna("")
         rows = rows.drop(columns=packed).assign(**answers)
-    roles = {"annotator": first_column(rows, "WorkerId"), "item": first_column(rows, "HITId")}
-    own = [*with_prefix(rows, "Input."), *with_prefix(rows, "Answer.")]
+    roles = {
+        "annotator": base.first_column(rows, "WorkerId"),
+        "item": base.first_column(rows, "HITId"),
+    }
+    own = [*base.with_prefix(rows, "Input."), *base.with_prefix(rows, "Answer.")]
     rows = rows[[*filter(None, roles.values()), *own]]
     if not (slots := _numbered_items(rows)):
-        return LongTable(rows, roles, with_prefix(rows, "Answer."))
+        return base.LongTable(rows, roles, base.with_prefix(rows, "Answer."))
     log.warn(
         f"The inputs and answers are numbered alike, so each HIT is read as {len(slots)} items. "
         "Choose the long layout if it is one."
     )
-    rows = melt(replace(table, frame=rows), slots, PLACE_IN_HIT, log)
+    rows = base.melt(replace(table, frame=rows), slots, PLACE_IN_HIT, log)
     item = [*filter(None, [roles["item"]]), PLACE_IN_HIT]
-    return LongTable(rows, {**roles, "item": item}, with_prefix(rows, "Answer."))
+    return base.LongTable(rows, {**roles, "item": item}, base.with_prefix(rows, "Answer."))
 
 
-def _numbered_items(rows: pd.DataFrame) -> ColumnMap:
+def _numbered_items(rows: pd.DataFrame) -> base.ColumnMap:
     """For each number, its columns, if `Input.text1` goes with `Answer.label1` and so on."""
     slots: dict[str, dict[str, str]] = {}
     for name in rows:
@@ -166,50 +167,59 @@ def _flattened(value: Any, name: str) -> Iterator[tuple[str, str]]:
         yield name, as_cell(value)
 
 
-def fit_crowdflower(table: Table, recipe: Recipe) -> Fit:
-    own = first_column(table.frame, "_unit_id") and first_column(table.frame, "_worker_id")
-    return Fit.SIGNATURE if own else Fit.NO
+def fit_crowdflower(table: Table, recipe: Recipe) -> base.Fit:
+    own = base.first_column(table.frame, "_unit_id") and base.first_column(
+        table.frame, "_worker_id"
+    )
+    return base.Fit.SIGNATURE if own else base.Fit.NO
 
 
-def reshape_crowdflower(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
+def reshape_crowdflower(table: Table, recipe: Recipe, log: ImportLog) -> base.LongTable:
     """The full report of CrowdFlower, later Figure Eight and Appen."""
     rows = table.frame
-    rows = log.drop(rows, has_value(rows, "_tainted", "true", "1"), "rejected as untrusted")
-    roles = {"annotator": first_column(rows, "_worker_id"), "item": first_column(rows, "_unit_id")}
+    rows = log.drop(rows, base.has_value(rows, "_tainted", "true", "1"), "rejected as untrusted")
+    roles = {
+        "annotator": base.first_column(rows, "_worker_id"),
+        "item": base.first_column(rows, "_unit_id"),
+    }
     own = [name for name in rows if not name.startswith("_") and "_gold" not in name.casefold()]
-    return LongTable(
-        rows[[*filter(None, [*roles.values(), first_column(rows, "_country")]), *own]], roles
+    return base.LongTable(
+        rows[[*filter(None, [*roles.values(), base.first_column(rows, "_country")]), *own]], roles
     )
 
 
-def fit_toloka(table: Table, recipe: Recipe) -> Fit:
-    own = first_column(table.frame, *TOLOKA_WORKER) and with_prefix(table.frame, "OUTPUT:")
-    return Fit.SIGNATURE if own else Fit.NO
+def fit_toloka(table: Table, recipe: Recipe) -> base.Fit:
+    own = base.first_column(table.frame, *TOLOKA_WORKER) and base.with_prefix(
+        table.frame, "OUTPUT:"
+    )
+    return base.Fit.SIGNATURE if own else base.Fit.NO
 
 
-def reshape_toloka(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
+def reshape_toloka(table: Table, recipe: Recipe, log: ImportLog) -> base.LongTable:
     """Toloka's results."""
     rows = table.frame
-    void = has_value(rows, "ASSIGNMENT:status", "rejected", "skipped", "expired")
+    void = base.has_value(rows, "ASSIGNMENT:status", "rejected", "skipped", "expired")
     rows = log.drop(rows, void, "rejected, skipped or expired")
-    inputs, answers = with_prefix(rows, "INPUT:"), with_prefix(rows, "OUTPUT:")
-    worker = first_column(rows, *TOLOKA_WORKER)
+    inputs, answers = base.with_prefix(rows, "INPUT:"), base.with_prefix(rows, "OUTPUT:")
+    worker = base.first_column(rows, *TOLOKA_WORKER)
     kept = rows[[*inputs, *answers, *filter(None, [worker])]]
-    return LongTable(kept, {"annotator": worker, "item": inputs}, answers)
+    return base.LongTable(kept, {"annotator": worker, "item": inputs}, answers)
 
 
-def fit_qualtrics(table: Table, recipe: Recipe) -> Fit:
-    return Fit.SIGNATURE if _heading_rows(table) else Fit.NO
+def fit_qualtrics(table: Table, recipe: Recipe) -> base.Fit:
+    return base.Fit.SIGNATURE if _heading_rows(table) else base.Fit.NO
 
 
-def reshape_qualtrics(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
+def reshape_qualtrics(table: Table, recipe: Recipe, log: ImportLog) -> base.LongTable:
     """Qualtrics: a row for each respondent, under two or three rows of headings."""
     headings = _heading_rows(table)
     top = table.frame.iloc[0]
     wording = top if headings and "importid" not in "".join(top).lower() else None
     log.record("dropped", "heading row", headings)
     rows = table.frame.iloc[headings:]
-    void = has_value(rows, "Status", "survey preview", "survey test", "spam", "1", "2", "8", "9")
+    void = base.has_value(
+        rows, "Status", "survey preview", "survey test", "spam", "1", "2", "8", "9"
+    )
     rows = log.drop(rows, void, "a preview, a test or spam")
     ids = named(rows, RESPONDENT)
     annotator = next((name for name in ids if (rows[name] != "").all()), None)
@@ -217,14 +227,16 @@ def reshape_qualtrics(table: Table, recipe: Recipe, log: ImportLog) -> LongTable
     rows = rows.drop(columns=[*named(rows, QUALTRICS_COLUMNS), *other_ids])
     table = replace(table, frame=rows)
     columns = item_columns(table, replace(recipe, annotator=annotator), log)
-    answers = melt(table, one_task(columns), "item", log)
+    answers = base.melt(table, base.one_task(columns), "item", log)
     roles = {"item": "item", "annotator": annotator}
     if wording is not None:
         asked = [c for c in rows if c in answers and c not in (annotator, *(recipe.traits or ()))]
         texts = _without_shared_stem(wording[columns].to_dict())
         answers = _in_words(answers, wording[asked]).assign(text=answers["item"].map(texts))
         roles["text"] = "text"
-    return LongTable(answers, roles, ["label"], survey_orientation(len(rows), columns), columns)
+    return base.LongTable(
+        answers, roles, ["label"], survey_orientation(len(rows), columns), columns
+    )
 
 
 def _in_words(answers: pd.DataFrame, wording: pd.Series) -> pd.DataFrame:

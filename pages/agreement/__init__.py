@@ -1,1 +1,0 @@
-"""The Agreement page, and its parts."""

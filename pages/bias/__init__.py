@@ -1,1 +1,0 @@
-"""The Bias page, and its parts."""

@@ -1,1 +1,0 @@
-"""The Data page, and its parts."""

@@ -1,1 +1,0 @@
-"""The Jury page."""

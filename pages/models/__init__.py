@@ -1,1 +1,0 @@
-"""The Models page, and its parts."""

@@ -1,1 +1,0 @@
-"""The Rationales page, and its parts."""

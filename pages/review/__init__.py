@@ -1,1 +1,0 @@
-"""The Review page, and its parts."""

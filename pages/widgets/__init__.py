@@ -1,1 +1,0 @@
-"""Pieces of pages. They read widgets and show results; the library computes."""
