@@ -53,6 +53,8 @@ class Dataset:
         derived: traits that were worked out from these very labels, such as a saved clustering,
             each with its groups in order. No test of them on these labels would mean anything.
         simulated: whether the labels come from a simulation rather than from people.
+        anonymous: whether nobody knows who cast the votes. `annotator` then only numbers each
+            item's votes, and the same number on two items is not one person.
         ties: whether a tied item has no majority ("drop"), or the "positive" label. A `View` sets
             this, and every analysis of the dataset follows it.
         whole_pool: the `annotators` before any filter, whose groups every part keeps.
@@ -75,6 +77,7 @@ class Dataset:
         task: str = "label",
         derived: Mapping[str, Sequence[str]] | None = None,
         simulated: bool = False,
+        anonymous: bool = False,
         ties: Ties = "drop",
     ) -> None:
         self.annotations = _checked_annotations(annotations, scale)
@@ -89,6 +92,7 @@ class Dataset:
         self.task = task
         self.derived = dict(derived or {})
         self.simulated = simulated
+        self.anonymous = anonymous
         self.ties = _checked_ties(ties, scale)
         self.whole_pool = self.annotators
 
@@ -100,6 +104,9 @@ class Dataset:
         if self.annotations.empty:
             return f"{count(len(self.items), 'item')} with an aggregated label and no annotators"
         simulated = "simulated " if self.simulated else ""
+        if self.anonymous:
+            votes = count(len(self.annotations), simulated + "anonymous vote")
+            return f"{votes} on {count(len(self.items), 'item')}"
         return (
             f"{count(len(self.annotations), simulated + 'label')} from "
             f"{count(len(self.annotators), simulated + 'annotator')} on "
@@ -130,6 +137,8 @@ class Dataset:
         """A hash of the labels, items and annotators, for knowing what a run was trained on."""
         scale = self.scale
         header = [scale.kind, scale.labels, self.task, self.simulated, *self.derived.items()]
+        if self.anonymous:
+            header.append("anonymous")
         digest = hashlib.sha256(json.dumps(header).encode())
         indexed = [_aggregates_last(self.items).reset_index(), self.annotators.reset_index()]
         ratings = [] if self.ratings is None else [self.ratings]

@@ -219,10 +219,11 @@ def summary_of(task: Dataset) -> dict[str, Any]:
         "task": task.task,
         "scale": asdict(task.scale),
         "simulated": task.simulated,
+        "anonymous": task.anonymous,
         "ties": task.ties,
         "fingerprint": task.fingerprint,
         "items": len(task.items),
-        "annotators": len(task.annotators),
+        "annotators": 0 if task.anonymous else len(task.annotators),
         "annotations": len(task.annotations),
     }
 
@@ -242,6 +243,7 @@ def read_task(folder: Path, number: int = 0) -> Dataset:
             ratings=files.read_parquet(ratings) if ratings.exists() else None,
             task=summary["task"],
             simulated=summary["simulated"],
+            anonymous=summary.get("anonymous", False),
             ties=summary.get("ties", "drop"),
         )
         task.fingerprint = summary["fingerprint"]  # runs know it by this, in every later release
