@@ -13,12 +13,13 @@ class ImportLog:
     """Filled in as the import goes along.
 
     It counts the files' rows. Where a row holds many answers, it is "unpacked", and from then on
-    the log counts answers.
+    the log counts answers. `unpacked` names the columns that held them.
     """
 
     entries: list[tuple[Outcome, str, int, str]] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     unit: str = "rows"
+    unpacked: set[str] = field(default_factory=set)
 
     def record(self, outcome: Outcome, reason: str, number: int) -> None:
         """Count some rows or answers."""

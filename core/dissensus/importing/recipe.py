@@ -4,12 +4,16 @@ import json
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import pandas as pd
 
 from dissensus.data import DissensusError, unknown
 
 FORMAT = 1
 NO_COLUMN = ""
 EVERY_VALUE = "*"
+ALL_BUT = "!"
 ROLES = ("item", "annotator", "label", "text", "context", "split")
 LISTS = (
     "sheet", "columns", "item", "label", "traits", "categorical", "order", "positive", "abstain",
@@ -24,15 +28,18 @@ class Recipe:
 
     Attributes:
         encoding: of text files, such as "cp1251".
+        separator: between the cells of a text file, such as ";".
+        header: whether a table's first row holds its headings.
         sheet: the sheets to read from a workbook.
         layout: how the table is arranged, such as "long" or "wide".
-        columns: in a wide layout, the columns that hold labels.
+        columns: in a wide layout, the columns that hold labels, or counts of votes.
         item: the columns that together identify an item.
         annotator: the column that says who labelled it.
         label: the label columns, each a task.
         text, context, split: columns that describe the item; "" says that there is none.
         missing: for a column, the values that mean "no answer", in place of those detected.
-        keep: for a column such as round, the value whose rows are used, or "*" for all.
+        keep: for a column such as round, the value whose rows are used; "*" for all, and "!1"
+            for all but 1.
         multi_select: what separates several choices in a cell; "" says that there are none.
         rename: new names for labels. Labels given the same name merge.
         abstain: labels that are counted but don't vote.
@@ -52,6 +59,8 @@ class Recipe:
     """
 
     encoding: str | None = None
+    separator: str | None = None
+    header: bool | None = None
     sheet: Sequence[str] | None = None
     layout: str | None = None
     columns: Sequence[str] | None = None
@@ -127,26 +136,53 @@ class Recipe:
             raise DissensusError("That file is not a mapping saved by Dissensus.") from error
 
 
+@dataclass(frozen=True)
+class Candidate:
+    """One answer to a `Question`: a way to read the files.
+
+    Attributes:
+        choices: the fields of the `Recipe` that choose it.
+        summary: what it takes the files to hold.
+        evidence, objections: sentences for and against it.
+        rows: a few of the files' rows, as it reads them.
+    """
+
+    choices: Mapping[str, Any]
+    summary: str
+    evidence: Sequence[str] = ()
+    objections: Sequence[str] = ()
+    rows: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+
 class Question(DissensusError):
     """Raised when files could be read in several ways, and the user must choose.
 
     Attributes:
         field: the field of the `Recipe` to set.
         options: the answers to choose from.
+        candidates: the likeliest readings, if any. Each has a `summary`, its `evidence` and
+            `objections`, some `rows`, and the `choices` to make in the recipe.
 
     Example:
-        >>> demo.annotations.rename(columns={"annotator": "who"}).to_csv("who.csv", index=False)
+        >>> pd.DataFrame({"Al": [0, 1], "Jo": [1, 1]}).to_csv("grid.csv", index=False)
         >>> try:
-        ...     import_files("who.csv")
+        ...     import_files("grid.csv")
         ... except Question as question:
-        ...     print(question.field, "who" in question.options)
-        annotator True
+        ...     print(question.field, [candidate.choices for candidate in question.candidates])
+        layout [{'layout': 'wide'}, {'layout': 'survey'}]
     """
 
-    def __init__(self, message: str, field: str, options: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        message: str,
+        field: str,
+        options: Sequence[str] = (),
+        candidates: Sequence[Candidate] = (),
+    ) -> None:
         super().__init__(message)
         self.field = field
         self.options = list(options)
+        self.candidates = list(candidates)
 
 
 def new_key() -> str:

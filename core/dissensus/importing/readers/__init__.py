@@ -16,7 +16,7 @@ from dissensus.importing.source import File, Source, load
 
 
 def read_tables(files: Iterable[File], recipe: Recipe) -> list[Table]:
-    """The tables in some files, by the recipe's `encoding` and `sheet`, in order of name."""
+    """The tables in some files, read as the recipe says, in order of name."""
     sources: list[Source] = []
     for file in files:
         sources += binary.unpack(load(file), used=sum(len(source.data) for source in sources))
@@ -56,9 +56,11 @@ def _read(source: Source, recipe: Recipe) -> list[Table]:
     if source.data.startswith(binary.PARQUET):
         return [binary.read_parquet(source)]
     if binary.is_workbook(source):
-        return binary.read_workbook(source, recipe.sheet)
+        return binary.read_workbook(source, recipe.sheet, recipe.header)
     text, encoding = decode(source, recipe.encoding)
-    read = read_json if LOOKS_LIKE_JSON.match(text) else read_delimited
-    table = read(source.name, text)
+    if LOOKS_LIKE_JSON.match(text):
+        table = read_json(source.name, text, recipe.header)
+    else:
+        table = read_delimited(source.name, text, recipe.separator, recipe.header)
     code_page = None if encoding.startswith("UTF") else encoding
     return [replace(table, how=f"{encoding} text, {table.how}", code_page=code_page)]

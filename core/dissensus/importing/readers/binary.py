@@ -99,7 +99,7 @@ def _damage_reported(source: Source) -> Iterator[None]:
         raise DissensusError(f"{source.name} is damaged or cut short ({error}).") from error
 
 
-def read_workbook(source: Source, wanted: Sequence[str] | None) -> list[Table]:
+def read_workbook(source: Source, wanted: Sequence[str] | None, header: bool | None) -> list[Table]:
     """A table for each sheet asked for. With several to choose from, the user must choose."""
     sheets = _filled_sheets(source)
     if not sheets:
@@ -113,7 +113,7 @@ def read_workbook(source: Source, wanted: Sequence[str] | None) -> list[Table]:
             raise unknown("sheet", name, sheets, where=source.name)
         rows = ([_cell_as_text(cell) for cell in row] for row in sheets[name].iter_rows())
         title = f"{source.name} {name}" if wanted and len(wanted) > 1 else source.name
-        tables.append(table_from_rows(title, rows, f'a workbook, sheet "{name}"'))
+        tables.append(table_from_rows(title, rows, f'a workbook, sheet "{name}"', header))
     return tables
 
 

@@ -1,5 +1,7 @@
 """JSON and JSON Lines."""
 
+from contextlib import suppress
+import json5
 import json
 import re
 from collections import Counter
@@ -20,10 +22,11 @@ LOOKS_LIKE_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')
 STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"', re.DOTALL)
 SPACE = re.compile(r"\s*")
 MOST_FIELDS_TO_SPREAD = 40
+LONGEST_HAND_EDITED = 500_000  # json5 reads trailing commas and comments, but slowly
 KEY = "key"
 
 
-def read_json(name: str, text: str) -> Table:
+def read_json(name: str, text: str, header: bool | None = None) -> Table:
     """A row for each record: the entries of a list, the values of an object, or the lines.
 
     Nested objects become dotted columns. Lists, and objects keyed by annotator, stay JSON text.
@@ -34,7 +37,8 @@ def read_json(name: str, text: str) -> Table:
     how = "JSON" if len(documents) == 1 else "JSON Lines"
     check_rows(len(records), name)
     if records and all(isinstance(record, list) for record in records):
-        return table_from_rows(name, ([as_cell(cell) for cell in row] for row in records), how)
+        rows = ([as_cell(cell) for cell in row] for row in records)
+        return table_from_rows(name, rows, how, header)
     if not any(records) or not all(isinstance(record, dict) for record in records):
         raise DissensusError(f"{name} should hold a JSON object for each row, and doesn't.")
     check_cells(len(records) * len({key for record in records for key in record}), name)
@@ -60,19 +64,24 @@ def _parse(name: str, text: str) -> tuple[list[Any], list[str]]:
             repeated.update(Counter(key for key, _ in pairs) - Counter(list(fields)))
         return fields
 
-    decoder = json.JSONDecoder(  # numbers stay as they were written
-        object_pairs_hook=as_object,
-        parse_float=str,
-        parse_int=str,
-        parse_constant=lambda _: None,
-        strict=False,
-    )
+    hooks: dict[str, Any] = {  # numbers stay as they were written
+        "object_pairs_hook": as_object,
+        "parse_float": str,
+        "parse_int": lambda digits, base=10: digits,
+        "parse_constant": lambda _: None,
+        "strict": False,
+    }
+    decoder = json.JSONDecoder(**hooks)
     documents, place = [], 0
     try:
         while (gap := SPACE.match(text, place)) and gap.end() < len(text):
             document, place = decoder.raw_decode(text, gap.end())
             documents.append(document)
     except json.JSONDecodeError as error:
+        if len(text) <= LONGEST_HAND_EDITED:
+            with suppress(ValueError, RecursionError):
+                repeated.clear()
+                return [json5.loads(text, **hooks)], list(repeated)
         raise DissensusError(
             f"{name} is not valid JSON at line {error.lineno:,}, column {error.colno:,}: "
             f"{error.msg}."

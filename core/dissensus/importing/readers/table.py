@@ -1,11 +1,13 @@
 """A file as a table of text: its header is found under any title, and ragged rows are handled."""
 
+from dissensus.importing.names import named_as
+from dissensus.importing.recipe import ROLES
 import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import chain, islice, pairwise, zip_longest
 
 import pandas as pd
 
@@ -17,7 +19,8 @@ SAMPLE_ROWS = 200
 CHUNK_CELLS = 500_000
 MOST_SUMMARY_ROWS = 10
 SUMMARY = re.compile(r"(?i)(grand )?(totals?|sum|mean|average|median|count|sd|std|kappa|alpha)\W*")
-FIGURE = re.compile(r"[-+0-9.,% ]*")
+FEW_VALUES, FEWEST_ROWS_TO_JUDGE = 24, 5
+FIGURES = re.compile(r"[-+0-9.,%\[\] ]*")
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class Table:
         skipped: rows of the file that aren't in the frame, counted by reason.
         damage: a sentence for each kind of row that held data but couldn't be read.
         code_page: the encoding of a text file that isn't Unicode, and so may be guessed wrongly.
+        headerless: whether the first row is data, so that the columns are only numbered.
         serial: tells this table from every other, for caches.
     """
 
@@ -39,6 +43,7 @@ class Table:
     skipped: dict[str, int] = field(default_factory=dict)
     damage: tuple[str, ...] = ()
     code_page: str | None = None
+    headerless: bool = False
     serial: int = field(default_factory=itertools.count().__next__, init=False, repr=False)
 
     def intact(self) -> pd.DataFrame:
@@ -63,21 +68,31 @@ def distinct_names(header: Iterable[str]) -> list[str]:
 
 
 class Grid:
-    """Rows under a header, to be gone through once. Every row that is left out is counted."""
+    """Rows under a header, to be gone through once. Every row that is left out is counted.
 
-    def __init__(self, name: str, rows: Iterable[list[str]]) -> None:
+    `header` says whether there is one; by default, the first row's cells tell.
+    """
+
+    def __init__(self, name: str, rows: Iterable[list[str]], header: bool | None = None) -> None:
         rows = iter(rows)
         sample = list(islice(rows, SAMPLE_ROWS))
         if not any(map(_filled, sample)):
             raise DissensusError(f"{name} is empty.")
-        start = _header_row(sample)
         self.name = name
-        self.header = _padded(sample[start], sample[start + 1 :])
-        names = _under_groups(self.header, sample[start - 1]) if start else self.header
+        first = next(place for place, row in enumerate(sample) if _filled(row))
+        self.headerless = _is_data(*sample[first:]) if header is None else not header
+        if self.headerless:
+            start = body = first
+            names = self.header = [""] * max(map(len, sample))
+        else:
+            start = _header_row(sample)
+            body = start + 1
+            self.header = _padded(sample[start], sample[body:])
+            names = _under_groups(self.header, sample[start - 1]) if start else self.header
         self.columns = distinct_names(names)
         self.skipped = Counter("title row" if _filled(r) else "empty row" for r in sample[:start])
         self._overlong: list[int] = []
-        self._rows = enumerate(chain(sample[start + 1 :], rows), start=start + 2)
+        self._rows = enumerate(chain(sample[body:], rows), start=body + 1)
 
     def frames(self, size: int) -> Iterator[pd.DataFrame]:
         """So many rows at a time."""
@@ -110,9 +125,9 @@ class Grid:
                 yield row[: len(header)] + [""] * (len(header) - len(row))
 
 
-def table_from_rows(name: str, rows: Iterable[list[str]], how: str) -> Table:
+def table_from_rows(name: str, rows: Iterable[list[str]], how: str, header: bool | None) -> Table:
     """The table in these rows, without any totals at its foot or empty, nameless columns."""
-    grid = Grid(name, rows)
+    grid = Grid(name, rows, header)
     chunks = [pd.DataFrame(columns=grid.columns, dtype="str")]
     for chunk in grid.frames(CHUNK_CELLS // len(grid.columns) + 1):
         chunks.append(chunk)
@@ -126,7 +141,28 @@ def table_from_rows(name: str, rows: Iterable[list[str]], how: str) -> Table:
         raise DissensusError(grid.damage[0] if grid.damage else f"{name} has a header but no rows.")
     blank = [column for column, cell in zip(frame, grid.header, strict=True) if not cell.strip()]
     frame = frame.drop(columns=[column for column in blank if (frame[column] == "").all()])
-    return Table(name, frame, how, dict(grid.skipped), grid.damage)
+    return Table(name, frame, how, dict(grid.skipped), grid.damage, headerless=grid.headerless)
+
+
+def _is_data(first: list[str], *below: list[str]) -> bool:
+    """Whether a first row is like the rows below it, and so holds no headings.
+
+    Each of its cells must recur in a column of few values, or be figures in a column of figures.
+    Headings that number the columns are headings, even above the same numbers.
+    """
+    cells = [cell.strip() for cell in first]
+    if any(named_as(role, cells) for role in ROLES):
+        return False
+    alike = []
+    for cell, *column in zip_longest(cells, *below, fillvalue=""):
+        values = [value.strip() for value in column if value.strip()]
+        if cell and len(set(values)) <= min(len(values) / 2, FEW_VALUES):
+            alike.append(cell in values)
+        elif cell and all(map(FIGURES.fullmatch, values)):
+            alike.append(bool(FIGURES.fullmatch(cell)))
+    numbers = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 10]
+    numbered = len(numbers) > 1 and all(b == a + 1 for a, b in pairwise(numbers))
+    return len(below) >= FEWEST_ROWS_TO_JUDGE and bool(alike) and all(alike) and not numbered
 
 
 def _header_row(sample: list[list[str]]) -> int:
@@ -157,7 +193,7 @@ def _summary_rows(frame: pd.DataFrame) -> int:
     rows = 0
     for row in frame.iloc[1:].tail(MOST_SUMMARY_ROWS).to_numpy()[::-1]:
         title, *figures = [cell.strip() for cell in row if cell.strip()]
-        if not (figures and SUMMARY.fullmatch(title) and all(map(FIGURE.fullmatch, figures))):
+        if not (figures and SUMMARY.fullmatch(title) and all(map(FIGURES.fullmatch, figures))):
             break
         rows += 1
     if not rows:

@@ -1,5 +1,6 @@
 """Text files: decoding their bytes, and reading CSV, TSV and their relatives."""
 
+
 import csv
 import io
 import re
@@ -22,6 +23,7 @@ DETECTED_ENCODINGS = [
     "cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "gb18030", "big5", "cp932", "cp949",
 ]  # fmt: skip
 SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
+SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 EXCEL_HINT = re.compile(r'"?sep=(.)"?\r?\n')
 LONE_TEXT_HEADER = re.compile(r'"?text"?[\r\n]', re.IGNORECASE)
 STRAY_QUOTE = re.compile(r'(?:^|\t)"(?!(?:[^"\t\n]|"")*+"(?:\t|$))')
@@ -79,13 +81,13 @@ class Dialect:
     skip_lines: int
 
     @classmethod
-    def of(cls, start: str, lines: Iterable[str]) -> "Dialect":
-        """The separator that best fits the start of a text, and the quoting of all its lines."""
+    def of(cls, start: str, lines: Iterable[str], separator: str | None = None) -> "Dialect":
+        """The separator given, else the best fit to a text's start; and its lines' quoting."""
         if hint := EXCEL_HINT.match(start):
-            separator, lines = hint[1], islice(lines, 1, None)
-        elif LONE_TEXT_HEADER.match(start):
+            separator, lines = separator or hint[1], islice(lines, 1, None)
+        if not separator and LONE_TEXT_HEADER.match(start):
             separator = "\x1f"  # a list of posts, whose commas are their own
-        else:
+        if not separator:
             separator = max(SEPARATORS, key=lambda candidate: _fit(start, candidate))
         return cls(separator, separator != "\t" or not _never_quotes(lines), 1 if hint else 0)
 
@@ -110,26 +112,33 @@ class Dialect:
             ) from error
 
 
-def read_delimited(name: str, text: str) -> Table:
+def read_delimited(name: str, text: str, separator: str | None, header: bool | None) -> Table:
     """The table in separated text."""
     if text.count("\n") > MOST_ANNOTATIONS:
         row_ends = re.finditer(r"\S\r?\n", re.sub(r'"[^"]*"', "_", text))
         check_rows(sum(1 for _ in row_ends) - SAMPLE_ROWS, name)
-    dialect = Dialect.of(text[:SAMPLE_CHARACTERS], _lines(text))
+    separator = SEPARATOR_NAMES.get(separator or "", separator)
+    if separator and (len(separator) > 1 or separator in '"\r\n'):
+        raise DissensusError(f'A separator is one character, or "tab". "{separator}" won\'t do.')
+    dialect = Dialect.of(text[:SAMPLE_CHARACTERS], _lines(text), separator)
     how = f"separated by {SEPARATORS.get(dialect.separator, dialect.separator)}"
-    return table_from_rows(name, dialect.rows(name, _lines(text)), how)
+    return table_from_rows(name, dialect.rows(name, _lines(text)), how, header)
 
 
-def _fit(sample: str, separator: str) -> tuple[int, int]:
-    """How many rows a separator cuts into the same number of cells, and into how many."""
+def _fit(sample: str, separator: str) -> tuple[int, bool, int]:
+    """How many rows a separator cuts alike, whether it is no punctuation, and into how many cells.
+
+    Punctuation is followed by a space.
+    """
     if separator not in sample:
-        return 0, 0
+        return 0, False, 0
     rows = list(islice(csv.reader(_lines(sample), delimiter=separator), SAMPLE_ROWS))
     widths = Counter(len(row) for row in rows if len(row) > 1)
     header = max((len(row) for row in rows[:10]), default=0)
     if not widths or header < 2:
-        return 0, 0
-    return sum(rows for width, rows in widths.items() if width >= 0.7 * header), header
+        return 0, False, 0
+    alike = sum(rows for width, rows in widths.items() if width >= 0.7 * header)
+    return alike, sample.count(f"{separator} ") < sample.count(separator) / 2, header
 
 
 def _never_quotes(lines: Iterable[str]) -> bool:
