@@ -21,13 +21,11 @@ def main(path: str) -> None:
     view, splitting, settings = as_record(tuple[View, Splitting, list[Settings]], request)
     home, dataset = Home(Path(path)), Workspace(path).open(view, clusterings=False)
     split = next(splits_of(dataset, splitting))
-    trainings = [
-        Training(split.train, split.validation, each, home.scratch, home.embeddings)
-        for each in settings
-    ]
-    print(
-        json.dumps([asdict(estimate(each, split.held_out, splitting.fits)) for each in trainings])
-    )
+    estimates = []
+    for each in settings:
+        training = Training(split.train, split.validation, each, home.scratch, home.embeddings)
+        estimates.append(asdict(estimate(training, split.held_out, splitting.fits)))
+    print(json.dumps(estimates))
 
 
 if __name__ == "__main__":

@@ -49,11 +49,8 @@ class EmbeddingCache:
             (_hash(text.encode()), vector.tobytes(), _hash(vector.tobytes()))
             for text, vector in zip(texts, vectors.astype(np.float32), strict=True)
         ]
-        try:
-            with self.database:
-                self.database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)
-        except sqlite3.DatabaseError:
-            return
+        with suppress(sqlite3.DatabaseError), self.database:
+            self.database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)
 
     def copy(self, texts: Iterable[str], other: "EmbeddingCache") -> None:
         """Give another cache the vectors of these texts."""

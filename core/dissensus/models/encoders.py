@@ -104,11 +104,9 @@ def refuse_code(folder: Path) -> None:
     for path in [*folder.glob("*config*.json"), *folder.glob("*.index.json")]:
         try:
             settings = json.loads(path.read_bytes())
-            shards = [
-                *settings.get("weight_map", {}).values(),
-                settings.get("transformers_weights"),
-            ]
-            inert = all(shard.endswith(".safetensors") for shard in filter(None, shards))
+            shards = [*settings.get("weight_map", {}).values()]
+            shards.append(settings.get("transformers_weights"))
+            inert = all(shard.endswith(".safetensors") for shard in shards if shard)
         except (ValueError, RecursionError, AttributeError) as error:
             raise DissensusError(f"The encoder's {path.name} is damaged.") from error
         if not inert or CODE_SETTINGS.search(json.dumps(settings)) or path.stem == "adapter_config":

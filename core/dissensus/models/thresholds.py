@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -43,14 +44,9 @@ def fit_thresholds(
         # On a few hundred items the curve is jagged, and its highest spike is luck.
         return candidates[int(scipy.ndimage.gaussian_filter1d(f1, 2, mode="nearest").argmax())]
 
-    with_majority = probabilities[majority.item]
+    pool = partial(prediction.predicted_majority, probabilities[majority.item], voters, scale)
     return prediction.Thresholds(
-        majority=best(
-            majority.label,
-            lambda each: (
-                prediction.predicted_majority(with_majority, voters, scale, weights=each).label
-            ),
-        ),
+        majority=best(majority.label, lambda each: pool(weights=each).label),
         individual=best(label, lambda each: prediction.decide(own, scale, each)),
     )
 

@@ -26,10 +26,8 @@ class TraitCoding:
     def of(cls, annotators: pd.DataFrame, *, mark_gaps: bool = False) -> "TraitCoding":
         """The coding for the annotators that a model trains on."""
         numeric = annotators.select_dtypes("number")
-        sizes = {
-            name: values.value_counts()
-            for name, values in annotators.drop(columns=list(numeric)).items()
-        }
+        categorical = annotators.drop(columns=list(numeric))
+        sizes = {name: values.value_counts() for name, values in categorical.items()}
         groups = {name: sorted(size.index[size >= FEWEST_IN_GROUP]) for name, size in sizes.items()}
         groups = {name: names for name, names in groups.items() if names}
         numbers = {name: [v.mean(), v.std()] for name, v in numeric.items() if v.std() > 0}
@@ -52,8 +50,7 @@ class TraitCoding:
         table = annotators.reindex(columns=self.names)
         columns = [table[name] == group for name, groups in self.groups.items() for group in groups]
         for name, (mean, sd) in self.numbers.items():
-            columns.append(
-                ((pd.to_numeric(table[name], errors="coerce") - mean) / sd).fillna(0).clip(-4, 4)
-            )
+            standard = (pd.to_numeric(table[name], errors="coerce") - mean) / sd
+            columns.append(standard.fillna(0).clip(-4, 4))
         columns += [table[name].isna() for name in self.gaps]
         return np.array(columns, dtype=np.float32).reshape(len(columns), len(table)).T

@@ -127,9 +127,8 @@ class PackedEncoder:
     def of(cls, encoder: EncoderId) -> "PackedEncoder":
         """On the driver."""
         folder = Path(encoder.name)
-        return cls(
-            encoder, SharedFiles.of(folder, encoder_files(folder)) if folder.is_dir() else None
-        )
+        files = SharedFiles.of(folder, encoder_files(folder)) if folder.is_dir() else None
+        return cls(encoder, files)
 
     def unpack(self, folder: Path) -> EncoderId:
         """The same encoder, on this worker."""

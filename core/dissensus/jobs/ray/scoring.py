@@ -62,10 +62,9 @@ def score_on_ray(
     progress(Step("Connecting to Ray"))
     with cluster.connected(address), _quietly():
         card, resources, rest = model.card, cluster.TaskResources.of_a_task(None), iter(pieces)
-        network = card.network
-        encoder = (
-            cluster.PackedEncoder.of(network.encoder) if network and not network.tuned else None
-        )
+        encoder = None
+        if card.network and not card.network.tuned:
+            encoder = cluster.PackedEncoder.of(card.network.encoder)
         weights = cluster.SharedFiles.of(model.folder)
         scorer = Scorer(card, weights, encoder, thresholds, policy, cluster.Setup(resources.cpus))
         while tables := list(islice(rest, PIECES_A_WORKER * resources.at_once)):

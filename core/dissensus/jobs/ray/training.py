@@ -176,14 +176,8 @@ def train_on_ray(address: str, home: Home, pending: PendingFits, progress: Progr
                 tasks += _tasks_of(number, plan, pending.folder(number))
             vectors = cluster.SharedFiles.of(embeddings.folder)
         messages = Queue(MESSAGES_IN_FLIGHT, {"num_cpus": 0})
-        inputs = RunInputs(
-            pending.spec,
-            pending.dataset,
-            encoders,
-            vectors,
-            cluster.Setup(resources.cpus),
-            messages,
-        )
+        setup = cluster.Setup(resources.cpus)
+        inputs = RunInputs(pending.spec, pending.dataset, encoders, vectors, setup, messages)
         try:
             Dispatch(tasks, pending, inputs, resources, progress).run()
         finally:
@@ -219,9 +213,8 @@ class Dispatch:
         self._at_once = resources.at_once
         self._drafts = pending.unfinished / "arriving"
         # No retries: they would start from stale files, and resuming starts from the newest.
-        self._perform = ray.remote(num_cpus=resources.cpus, num_gpus=resources.gpus, max_retries=0)(
-            perform
-        )
+        remote = ray.remote(num_cpus=resources.cpus, num_gpus=resources.gpus, max_retries=0)
+        self._perform = remote(perform)
 
     def run(self) -> None:
         """Until every task has ended. If one fails, the others are stopped."""
@@ -251,9 +244,8 @@ class Dispatch:
                 return
             folder = self._pending.folder(task.fit)
             if task.member is not None:
-                so_far = cluster.SharedFiles.of(
-                    folder, member_folder(folder / MODEL, task.member).rglob("*")
-                )
+                own = member_folder(folder / MODEL, task.member)
+                so_far = cluster.SharedFiles.of(folder, own.rglob("*"))
             elif task.fit not in lacking_members:
                 so_far = cluster.SharedFiles.of(folder)
             else:

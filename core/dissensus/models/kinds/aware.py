@@ -11,12 +11,11 @@ import torch
 from torch import Tensor, nn
 
 from dissensus.data import Dataset
+from dissensus.models.kinds.ensembles import every_annotator
 from dissensus.models.neural.architecture import Architecture
 from dissensus.models.neural.model import TraitPredictor
 from dissensus.models.neural.network import Head, Shape
 from dissensus.models.predictor import Rationale
-from dissensus.models.settings import Settings
-from dissensus.models.voters import Voters
 
 HIDDEN = 8
 TRAIT_PRECISION, SHIFT_PRECISION = 3.0, 20.0
@@ -248,11 +247,6 @@ class AwarePredictor(TraitPredictor):
         )
         push = whole[:, None] - torch.stack(without, dim=1)
         return Rationale(*(tensor.cpu().numpy() for tensor in (weight, mask > 0, push)))
-
-
-def every_annotator(train: Dataset, settings: Settings) -> Voters:
-    """Nobody is left out, since nobody has a head of their own to train."""
-    return Voters.of_annotators(train)
 
 
 AWARE = Architecture(every_annotator, AwareHead, predictor=AwarePredictor)

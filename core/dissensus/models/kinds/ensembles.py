@@ -22,6 +22,11 @@ def each_annotator(train: Dataset, settings: Settings) -> Voters:
     return Voters.of_annotators(train, settings.min_labels)
 
 
+def every_annotator(train: Dataset, settings: Settings) -> Voters:
+    """Nobody is left out, for a head that is shared or that shrinks those with few labels."""
+    return Voters.of_annotators(train)
+
+
 def each_cluster(train: Dataset, settings: Settings) -> Voters:
     """A voter for each cluster, which learns that cluster's own majority (Lo & Basile 2023)."""
     clusters = training_clusters(train, settings)

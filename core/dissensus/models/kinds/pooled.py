@@ -9,12 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from dissensus.data import Dataset
+from dissensus.models.kinds.ensembles import every_annotator
 from dissensus.models.neural.architecture import Architecture
 from dissensus.models.neural.model import TraitPredictor
 from dissensus.models.neural.network import LayerHead, Shape
-from dissensus.models.settings import Settings
-from dissensus.models.voters import Voters
 
 ASPECTS = 4
 OFFSET_PRECISION, CONCERN_PRECISION, TRAIT_PRECISION = 1.5, 10.0, 20.0
@@ -37,9 +35,8 @@ class PooledHead(LayerHead):
         self.trait_weight = nn.Parameter(torch.zeros(columns, ASPECTS, shape.labels))
         self.trait_bias = nn.Parameter(torch.zeros(columns, shape.labels))
         self.register_buffer("profiles", torch.zeros(shape.voters, columns))
-        self.register_buffer(
-            "basis", _smooth_basis(shape.labels) if shape.ordinal else torch.eye(shape.labels)
-        )
+        basis = _smooth_basis(shape.labels) if shape.ordinal else torch.eye(shape.labels)
+        self.register_buffer("basis", basis)
 
     def set_traits(self, profiles: Tensor) -> None:
         self.profiles.copy_(profiles)
@@ -74,16 +71,10 @@ class PooledHead(LayerHead):
 
 def _smooth_basis(labels: int) -> Tensor:
     """Polynomials over an ordinal scale, sized so that a shift is cheaper than a bend."""
-    polynomials = np.linalg.qr(
-        np.polynomial.legendre.legvander(np.linspace(-1, 1, labels), labels - 1)
-    )[0].T
+    legendre = np.polynomial.legendre.legvander(np.linspace(-1, 1, labels), labels - 1)
+    polynomials = np.linalg.qr(legendre).Q.T
     sizes = np.array([0, 2, 1, *[0.7] * labels])[:labels]
     return torch.tensor(polynomials * sizes[:, None], dtype=torch.float32).contiguous()
-
-
-def every_annotator(train: Dataset, settings: Settings) -> Voters:
-    """Nobody is left out: shrinkage already discounts those with few labels."""
-    return Voters.of_annotators(train)
 
 
 POOLED = Architecture(every_annotator, PooledHead, predictor=TraitPredictor)

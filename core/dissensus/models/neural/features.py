@@ -6,7 +6,7 @@ With a cache, each distinct text is encoded once, ever.
 import hashlib
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -149,9 +149,8 @@ def post_features(
     parts = [vectors[: len(posts)]]
     if input_format.context and not input_format.pair:
         parts.append(torch.zeros_like(parts[0]))
-        parts[1][np.flatnonzero(list(map(bool, _contexts(posts, input_format))))] = vectors[
-            len(posts) :
-        ]
+        with_context = np.flatnonzero(list(map(bool, _contexts(posts, input_format))))
+        parts[1][with_context] = vectors[len(posts) :]
     if input_format.ngrams:
         parts.append(torch.from_numpy(ngram_features(posts["text"].tolist())).to(vectors.device))
     return torch.cat(parts, dim=1)
@@ -191,9 +190,7 @@ class FrozenFeatures:
         self, posts: pd.DataFrame, input_format: InputFormat, progress: Progress = silently
     ) -> Tensor:
         """Posts × features."""
-        return post_features(
-            posts, input_format, lambda passages: self.of_passages(passages, progress)
-        )
+        return post_features(posts, input_format, partial(self.of_passages, progress=progress))
 
 
 def _contexts(posts: pd.DataFrame, input_format: InputFormat) -> list[str]:

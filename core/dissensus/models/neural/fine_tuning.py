@@ -48,13 +48,10 @@ class FineTunedModule(nn.Module):
         starts, ends = (np.searchsorted(targets.item, items, side) for side in ("left", "right"))
         rows = np.concatenate(list(map(np.arange, starts, ends)))
         features = post_features(examples.posts.iloc[items], self.input_format, self.encoder)
+        place = np.repeat(np.arange(len(items)), ends - starts)
         item, voter, label = (
             torch.as_tensor(column, device=features.device)
-            for column in (
-                np.repeat(np.arange(len(items)), ends - starts),
-                targets.voter[rows],
-                targets.label[rows],
-            )
+            for column in (place, targets.voter[rows], targets.label[rows])
         )
         with torch.autocast(features.device.type, enabled=False):  # the head is cheap in full
             features = network.standardised(features)
@@ -92,10 +89,6 @@ class Checkpoint:
     optimiser: torch.optim.Optimizer
     curve: list[Epoch] = field(default_factory=list)
     best: dict[str, Tensor] = field(default_factory=dict)
-
-    def keep_as_best(self) -> None:
-        """Remember the present weights."""
-        self.best = _copy(self.model.state_dict())
 
     def save(self) -> None:
         """Replace the file, all at once."""
@@ -166,13 +159,11 @@ def fine_tune(
         for step in range(steps):
             done = (epoch + (step + 0.5) / steps) / epochs
             report(done, saved.curve)
+            ramp = min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
             for group in optimiser.param_groups:
-                group["lr"] = settings.learning_rate * min(
-                    done / WARM_UP, (1 - done) / (1 - WARM_UP)
-                )
-            items = batches[
-                (step * processes + rank) % len(batches)
-            ]  # every process takes every step
+                group["lr"] = settings.learning_rate * ramp
+            # Wraps round, since every process takes every step.
+            items = batches[(step * processes + rank) % len(batches)]
             loss, plain = prepared(training, items, strength)
             accelerator.backward(loss)
             accelerator.clip_grad_norm_(prepared.parameters(), 1.0)
@@ -184,7 +175,7 @@ def fine_tune(
             raise DissensusError("The loss became infinite. Lower the learning rate.")
         saved.curve.append(Epoch(train_loss, _validate(module, validation, settings, accelerator)))
         if best_epoch(saved.curve) == epoch:
-            saved.keep_as_best()
+            saved.best = _copy(module.state_dict())
         if accelerator.is_main_process:
             saved.save()
     module.load_state_dict(saved.best)

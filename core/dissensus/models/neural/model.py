@@ -12,7 +12,7 @@ from dissensus.models.card import member_folder
 from dissensus.models.encoders import EncoderId
 from dissensus.models.neural.devices import choose_device, out_of_memory_as_advice
 from dissensus.models.neural.features import FrozenFeatures, Passage, post_features
-from dissensus.models.neural.network import Head, Network, network_for
+from dissensus.models.neural.network import Head, Network, Shape
 from dissensus.models.progress import Progress, Step
 from dissensus.models.training import StoredModel
 
@@ -92,10 +92,8 @@ class NeuralPredictor:
 
     def _load(self, number: int) -> Member:
         about, folder = self.about, member_folder(self._stored.folder, number)
-        settings = self._stored.card.settings
-        network = network_for(
-            self._head, settings, about.features, self.voters, self.scale, about.traits
-        )
+        shape = Shape.of(about.features, self.voters, self.scale, about.traits)
+        network = Network(self._head, shape, self._stored.card.settings.focal_loss)
         network.load(folder)
         encoder = about.encoder
         if about.tuned:

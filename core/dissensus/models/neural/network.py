@@ -15,7 +15,6 @@ from dissensus.data import DissensusError, Scale
 from dissensus.data.files import BLANK, seal, verified
 from dissensus.models.card import WEIGHTS
 from dissensus.models.neural.features import NGRAM_DIMENSIONS
-from dissensus.models.settings import Settings
 from dissensus.models.trait_coding import TraitCoding
 from dissensus.models.voters import Voters
 
@@ -30,6 +29,11 @@ class Shape(NamedTuple):
     labels: int
     ordinal: bool = False
     trait_of_column: tuple[int, ...] = ()
+
+    @classmethod
+    def of(cls, features: int, voters: Voters, scale: Scale, traits: TraitCoding) -> "Shape":
+        ordinal = scale.kind == "ordinal"
+        return cls(features, len(voters), len(scale), ordinal, traits.trait_of_column)
 
 
 class Head(nn.Module, ABC):
@@ -149,12 +153,12 @@ class Network(nn.Module):
     mean: Tensor
     spread: Tensor
 
-    def __init__(self, head: Head, features: int, loss: Loss) -> None:
+    def __init__(self, head: type[Head], shape: Shape, focal_loss: bool) -> None:
         super().__init__()
-        self.head = head
-        self.loss = loss
-        self.register_buffer("mean", torch.zeros(features))
-        self.register_buffer("spread", torch.ones(features))
+        self.head = head(shape)
+        self.loss = Loss(shape.labels, focal_loss)
+        self.register_buffer("mean", torch.zeros(shape.features))
+        self.register_buffer("spread", torch.ones(shape.features))
 
     def standardise_like(self, features: Tensor, with_ngrams: bool) -> None:
         """Take the scaling from training features. Some dimensions of MiniLM never vary.
@@ -191,17 +195,3 @@ class Network(nn.Module):
             self.load_state_dict(load(verified(folder / WEIGHTS).read_bytes()))
         except (OSError, ValueError, SafetensorError, RuntimeError) as error:
             raise DissensusError(f"The weights in {folder} are damaged. Train again.") from error
-
-
-def network_for(
-    head: type[Head],
-    settings: Settings,
-    features: int,
-    voters: Voters,
-    scale: Scale,
-    traits: TraitCoding,
-) -> Network:
-    """A network of the right sizes, with random weights."""
-    ordinal = scale.kind == "ordinal"
-    shape = Shape(features, len(voters), len(scale), ordinal, traits.trait_of_column)
-    return Network(head(shape), features, Loss(len(scale), settings.focal_loss))

@@ -13,7 +13,7 @@ from dissensus.models.catalog import MODELS
 from dissensus.models.encoders import EncoderId, default_encoder, identify
 from dissensus.models.neural.devices import choose_device
 from dissensus.models.neural.features import FrozenFeatures, Passage, passages_of
-from dissensus.models.neural.network import Head, Network, network_for
+from dissensus.models.neural.network import Head, Network, Shape
 from dissensus.models.prediction import POSTS_A_BATCH
 from dissensus.models.progress import Progress
 from dissensus.models.settings import Settings
@@ -82,14 +82,8 @@ class TrainingPlan:
     def new_network(self, features: torch.Tensor) -> Network:
         """An untrained network for these training features."""
         torch.manual_seed(self.settings.seed)
-        network = network_for(
-            self.head,
-            self.settings,
-            features.shape[1],
-            self.voters,
-            self.dataset.scale,
-            self.traits,
-        ).to(features.device)
+        shape = Shape.of(features.shape[1], self.voters, self.dataset.scale, self.traits)
+        network = Network(self.head, shape, self.settings.focal_loss).to(features.device)
         network.standardise_like(features, self.input_format.ngrams)
         profiles = self.traits.encode(self.dataset.annotators.reindex(self.voters.names))
         network.head.set_traits(torch.as_tensor(profiles))

@@ -1,7 +1,8 @@
 """Training a head on features that stay as they are."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from copy import deepcopy
+from itertools import chain
 from typing import NamedTuple
 
 import torch
@@ -59,11 +60,8 @@ def train(
     curve: list[Epoch] = []
     start, best = deepcopy(network.state_dict()), deepcopy(network.state_dict())
     for epoch in range(epochs):
-        progress(
-            Step("Preparing")
-            if settings.fine_tune
-            else Step("Training", epoch, epochs, tuple(curve))
-        )
+        step = Step("Training", epoch, epochs, tuple(curve))
+        progress(Step("Preparing") if settings.fine_tune else step)
         _revive(network, start)
         solve(network, training, strength_at(epoch))
         curve.append(Epoch(mean_loss(network, training), mean_loss(network, validation)))
@@ -103,7 +101,8 @@ def solve(network: Network, batches: list[Batch], strength: float) -> None:
     def objective() -> float:
         optimiser.zero_grad()
         total = 0.0
-        for term in _terms(network, batches, strength):
+        losses = (loss_of(network, batch) for batch in batches)  # one in memory at a time
+        for term in chain([network.head.penalty(strength)], losses):
             (term / labels).backward()
             total += term.item() / labels
         return total
@@ -123,12 +122,6 @@ def loss_of(network: Network, batch: Batch) -> Tensor:
     """The summed loss."""
     cost = network.head.cost(batch.features, batch.item)
     return network.loss(_logits(network, batch), batch.label) + cost
-
-
-def _terms(network: Network, batches: list[Batch], strength: float) -> Iterator[Tensor]:
-    yield network.head.penalty(strength)
-    for batch in batches:
-        yield loss_of(network, batch)
 
 
 def _logits(network: Network, batch: Batch) -> Tensor:
