@@ -1,5 +1,7 @@
 """Charts of agreement: firmness, kappas, label rates by group, and annotators' diagnoses."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -39,9 +41,8 @@ def firmness_bar(counts: pd.Series) -> go.Figure:
 
 def kappa_histogram(kappa: pd.Series, chance: float) -> go.Figure:
     """Everyone in one histogram."""
-    return _rows(
-        [(f"All {count(len(kappa), 'annotator')}", kappa, kappa.mean(), style.BLUE)], 300, chance
-    )
+    title = f"All {count(len(kappa), 'annotator')}"
+    return _rows([(title, kappa, kappa.mean(), style.BLUE)], 300, chance)
 
 
 def kappa_by_group(comparison: GroupComparison, chance: float) -> go.Figure:
@@ -49,31 +50,22 @@ def kappa_by_group(comparison: GroupComparison, chance: float) -> go.Figure:
     groups, members = comparison.groups, comparison.members
     colours = style.group_colours(groups.index)
     largest = groups[groups.index.isin(groups["annotators"].nlargest(MOST_ROWS).index)]
-    rows = [
-        (
-            f"<b>{style.literal(group.Index)}</b>, {count(group.annotators, 'annotator')}"
-            + ("" if group.tested else " (not tested)"),
-            members["kappa"][members["group"] == group.Index],
-            group.mean_kappa,
-            colours[group.Index],
-        )
-        for group in largest.itertuples()
-    ]
+    rows = []
+    for group in largest.itertuples():
+        title = _title(group.Index, group.annotators) + ("" if group.tested else " (not tested)")
+        kappa = members["kappa"][members["group"] == group.Index]
+        rows.append((title, kappa, group.mean_kappa, colours[group.Index]))
     return _rows(rows, 150 if len(rows) < 3 else 95, chance)
 
 
 def kappa_by_task(kappas: dict[str, pd.Series]) -> go.Figure:
     """A histogram for each task."""
-    rows = [
-        (
-            f"<b>{style.literal(task)}</b>, {count(len(kappa), 'annotator')}",
-            kappa,
-            kappa.mean(),
-            style.BLUE,
-        )
-        for task, kappa in kappas.items()
-    ]
+    rows = [(_title(task, len(own)), own, own.mean(), style.BLUE) for task, own in kappas.items()]
     return _rows(rows, 95)
+
+
+def _title(name: str, annotators: int) -> str:
+    return f"<b>{style.literal(name)}</b>, {count(annotators, 'annotator')}"
 
 
 def _rows(
@@ -100,9 +92,8 @@ def _rows(
         band = {"x0": -1.1, "x1": chance, "y0": 0, "y1": 1, "yref": "paper", "line_width": 0}
         figure.add_shape(type="rect", fillcolor=style.GREY, opacity=0.16, layer="below", **band)
         text = f"← random labelling scores {number(chance)}"
-        figure.add_annotation(
-            text=text, x=chance, y=1, yref="paper", xanchor="left", yanchor="top", showarrow=False
-        )
+        corner = {"x": chance, "y": 1, "yref": "paper", "xanchor": "left", "yanchor": "top"}
+        figure.add_annotation(text=text, showarrow=False, **corner)
     lowest = min(kappa.min() for _, kappa, _, _ in rows)
     figure.update_xaxes(range=[min(lowest, 0) - 0.06, 1.06], dtick=0.1)
     figure.update_xaxes(title=AXIS, row=len(rows))
@@ -115,35 +106,18 @@ def _rows(
 
 def rate_dots(rates: Rates, scale: Scale, groups: pd.Series) -> go.Figure:
     """A line for each group, from what the others said to what it said."""
-    compared = rates.groups.dropna(subset="difference")
-    table = compared.nlargest(MOST_RATE_ROWS, "items").sort_index(
-        key=groups.cat.categories.get_indexer
-    )
+    largest = rates.groups.dropna(subset="difference").nlargest(MOST_RATE_ROWS, "items")
+    table = largest.sort_index(key=groups.cat.categories.get_indexer)
     rows, colours = list(range(len(table))), style.group_colours(groups.cat.categories)
     figure = go.Figure()
     for row, group in zip(rows, table.itertuples(), strict=True):
-        figure.add_scatter(
-            x=[group.others, group.own],
-            y=[row, row],
-            mode="lines",
-            line_color=style.GREY,
-            showlegend=False,
-            hoverinfo="skip",
-        )
+        figure.add_scatter(x=[group.others, group.own], y=[row, row], mode="lines")
+    figure.update_traces(line_color=style.GREY, showlegend=False, hoverinfo="skip")
     ring = {"color": style.GREY, "size": 11, "symbol": "circle-open", "line_width": 2}
     dots = {"color": [colours[name] for name in table.index], "size": 15}
-    for column, name, marker in (
-        ("others", "Others, on the same items", ring),
-        ("own", "The group (its size)", dots),
-    ):
-        figure.add_scatter(
-            x=table[column].tolist(),
-            y=rows,
-            mode="markers",
-            marker=marker,
-            name=name,
-            hovertemplate="%{x}",
-        )
+    add_marks = partial(figure.add_scatter, y=rows, mode="markers", hovertemplate="%{x}")
+    add_marks(x=table["others"].tolist(), marker=ring, name="Others, on the same items")
+    add_marks(x=table["own"].tolist(), marker=dots, name="The group (its size)")
     nominal = scale.kind == "nominal"
     names = [
         f"{shorten(group.Index, 28)} ({group.annotators})" + (f": {group.label}" if nominal else "")
@@ -153,21 +127,17 @@ def rate_dots(rates: Rates, scale: Scale, groups: pd.Series) -> go.Figure:
     if scale.kind == "ordinal":
         figure.update_xaxes(title="Mean label", hoverformat=".2f")
     else:
-        title = (
-            "Share of that label" if nominal else f"Share labelled {style.literal(scale.positive)}"
-        )
+        share = "of that label" if nominal else f"labelled {style.literal(scale.positive)}"
+        title = f"Share {share}"
         figure.update_xaxes(title=title, tickformat=".0%", hoverformat=".1%", rangemode="tozero")
     return style.finish(figure, 120 + 36 * len(table))
 
 
 def diagnosis_scatter(annotators: pd.DataFrame) -> go.Figure:
     """A mark for each annotator who has both numbers, by their diagnosis."""
-    figure = go.Figure()
+    figure, placed = go.Figure(), annotators.dropna(subset=["kappa", "follows_items"])
     for diagnosis, (colour, symbol) in MARKERS.items():
-        rows = annotators[annotators["reading"] == diagnosis].dropna(
-            subset=["kappa", "follows_items"]
-        )
-        if len(rows):
+        if len(rows := placed[placed["reading"] == diagnosis]):
             figure.add_scatter(
                 x=rows["kappa"].tolist(),
                 y=rows["follows_items"].tolist(),

@@ -1,6 +1,7 @@
 """Plain charts that several pages use: stacked bars, counts, and estimates with intervals."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,11 @@ import plotly.graph_objects as go
 
 from dissensus.data import Scale
 from dissensus.figures import style
+
+
+def row_bars(values: pd.Series, **look: Any) -> go.Bar:
+    """A horizontal bar for each value, in the rows that `style.name_rows` labels."""
+    return go.Bar(x=values.tolist(), y=list(range(len(values))), orientation="h", **look)
 
 
 def composition_bars(composition: pd.DataFrame) -> go.Figure:
@@ -34,10 +40,8 @@ def stacked(table: pd.DataFrame, colours: dict[str, str], value: str) -> go.Figu
     """A bar for each row and a colour for each column; `value` is a template for the numbers."""
     figure = go.Figure()
     for part, sizes in table.items():
-        figure.add_bar(
-            x=sizes.where(sizes > 0).tolist(),
-            y=list(range(len(table))),
-            orientation="h",
+        bars = row_bars(
+            sizes.where(sizes > 0),
             name=style.literal(part),
             marker_color=colours[part],
             texttemplate=value,
@@ -46,15 +50,11 @@ def stacked(table: pd.DataFrame, colours: dict[str, str], value: str) -> go.Figu
             textangle=0,
             hovertemplate=value,
         )
+        figure.add_trace(bars)
     style.name_rows(figure, list(table.index))
     legend = 24 * (sum(len(style.literal(part)) + 8 for part in table) // 60)
-    return style.finish(
-        figure,
-        80 + 40 * len(table) + min(legend, 100),
-        barmode="stack",
-        showlegend=True,
-        uniformtext={"minsize": 11, "mode": "hide"},
-    )
+    figure.update_layout(barmode="stack", uniformtext={"minsize": 11, "mode": "hide"})
+    return style.finish(figure, 80 + 40 * len(table) + min(legend, 100), showlegend=True)
 
 
 def labels_each(labels: pd.Series, noun: str) -> go.Figure:
@@ -62,17 +62,15 @@ def labels_each(labels: pd.Series, noun: str) -> go.Figure:
     width = (labels.max() - labels.min()) // 30 + 1
     heights = np.bincount((labels - labels.min()) // width)
     starts = labels.min() + width * np.arange(len(heights))
-    bars = go.Bar(
+    ranges = [f"{start}" if width == 1 else f"{start}–{start + width - 1}" for start in starts]
+    figure = go.Figure().add_bar(
         x=(starts + (width - 1) / 2).tolist(),
         y=heights.tolist(),
         width=0.9 * width,
-        customdata=[
-            f"{start}" if width == 1 else f"{start}–{start + width - 1}" for start in starts
-        ],
+        customdata=ranges,
         marker_color=style.BLUE,
         hovertemplate=f"%{{y}} {noun}s with %{{customdata}} labels<extra></extra>",
     )
-    figure = go.Figure(bars)
     figure.update_xaxes(title=f"Labels per {noun}", range=[0, labels.max() + width + 1])
     figure.update_yaxes(title=f"{noun.capitalize()}s")
     return style.finish(figure, 230)
@@ -91,22 +89,13 @@ def interval_dots(
     figure = go.Figure()
     for row, (_, numbers) in enumerate(table.iterrows()):
         colour = colours[row] if colours else style.BLUE
-        figure.add_scatter(
-            x=[numbers["low"], numbers["high"]],
-            y=[row, row],
-            mode="lines",
-            line={"color": colour, "width": 3},
-            hovertemplate="%{x}<extra></extra>",
-        )
-        figure.add_scatter(
-            x=[numbers[value]],
-            y=[row],
-            mode="markers",
-            marker={"color": colour, "size": 13},
-            hovertemplate="%{x}<extra></extra>",
-        )
+        interval = [numbers["low"], numbers["high"]]
+        line, dot = {"color": colour, "width": 3}, {"color": colour, "size": 13}
+        figure.add_scatter(x=interval, y=[row, row], mode="lines", line=line)
+        figure.add_scatter(x=[numbers[value]], y=[row], mode="markers", marker=dot)
+    figure.update_traces(hovertemplate="%{x}<extra></extra>")
     if line_at is not None:
-        figure.add_vline(line_at, line={"color": style.GREY, "dash": "dot"})
+        figure.add_vline(line_at, line=style.DOTTED)
     style.name_rows(figure, list(table.index))
     figure.update_xaxes(title=title, hoverformat=shown_as, showgrid=True)
     ends = [*table["low"], *table["high"], *table[value], line_at]

@@ -38,15 +38,13 @@ def stereotype_map(terms: pd.DataFrame, shade: str, title: str) -> go.Figure:
     sizes = 8 + 14 * np.sqrt(terms["items"] / terms["items"].max()).to_numpy()
     names = [literal(term, 24) for term in terms.index]
     sides = _sides(terms, sizes)
-    dots = go.Scatter(
+    figure = go.Figure().add_scatter(
         x=terms["competence"].tolist(),
         y=terms["warmth"].tolist(),
         mode="markers+text",
         text=[name if side else "" for name, side in zip(names, sides, strict=True)],
         textposition=[side or "top center" for side in sides],
-        hovertext=[
-            f"{name}: {posts:,} posts" for name, posts in zip(names, terms["items"], strict=True)
-        ],
+        hovertext=[f"{name}: {n:,} posts" for name, n in zip(names, terms["items"], strict=True)],
         hoverinfo="text",
         cliponaxis=False,
         marker={
@@ -56,7 +54,6 @@ def stereotype_map(terms: pd.DataFrame, shade: str, title: str) -> go.Figure:
             "colorbar": {"title": {"text": title, "side": "right"}, "tickformat": ".0%"},
         },
     )
-    figure = go.Figure(dots)
     figure.update_xaxes(title="Competence, in the encoder's stereotypes", zeroline=False)
     figure.update_yaxes(title="Warmth, in the encoder's stereotypes", zeroline=False)
     return finish(figure, 540)

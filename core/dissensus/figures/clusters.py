@@ -1,5 +1,8 @@
 """Charts of clusters: the tree, the map, the pairs, the choice of k, and who moves."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -41,48 +44,37 @@ def dendrogram(clustering: Clustering) -> go.Figure:
             elbow = [(x[child], y[child]), (x[child], y[node]), (x[node], y[node]), (None, None)]
             branches.setdefault(cluster_of[node], []).extend(elbow)
 
-    def name(node: int) -> str:
-        return (
-            style.literal(tree.annotators[node])
-            if node < leaves
-            else f"{sizes[node]:,.0f} annotators"
-        )
+    def add_nodes(nodes: np.ndarray, **look: Any) -> None:
+        names = [
+            style.literal(tree.annotators[n]) if n < leaves else f"{sizes[n]:,.0f} annotators"
+            for n in nodes
+        ]
+        look |= {"mode": "markers", "unselected_marker_opacity": 1, "customdata": nodes.tolist()}
+        figure.add_scatter(x=x[nodes].tolist(), y=y[nodes].tolist(), text=names, **look)
 
     figure = go.Figure()
     for cluster, points in branches.items():
         across, up = zip(*points, strict=True)
         line = {"color": style.cluster_colour(cluster), "width": 1.6}
-        figure.add_scatter(
-            x=across, y=up, mode="lines", line=line, hoverinfo="skip", showlegend=False
-        )
-    figure.add_scatter(
-        x=x[merges].tolist(),
-        y=y[merges].tolist(),
-        customdata=merges.tolist(),
-        text=[name(node) for node in merges],
-        mode="markers",
+        figure.add_scatter(x=across, y=up, line=line)
+    figure.update_traces(mode="lines", hoverinfo="skip", showlegend=False)
+    add_nodes(
+        merges,
         marker={
             "color": [style.cluster_colour(cluster) for cluster in cluster_of[merges]],
             "size": np.where(sizes[merges] >= leaves / 15, 9, 3).tolist(),
             "line_width": 0,
             "opacity": 1,
         },
-        unselected_marker_opacity=1,
         selected_marker_size=16,
         hovertemplate="%{text}: click to select<extra></extra>",
         showlegend=False,
     )
     for cluster, size in clustering.sizes.items():
-        members = np.sort(tips[cluster_of[tips] == cluster])
-        figure.add_scatter(
-            x=x[members].tolist(),
-            y=y[members].tolist(),
-            customdata=members.tolist(),
-            mode="markers",
+        add_nodes(
+            np.sort(tips[cluster_of[tips] == cluster]),
             marker={"color": style.cluster_colour(cluster), "size": 6},
-            unselected_marker_opacity=1,
             name=f"{cluster} ({size:,})",
-            text=[name(node) for node in members],
             hovertemplate=f"%{{text}}<extra>Cluster {cluster}</extra>",
         )
     figure.update_xaxes(visible=False, range=[-1, len(tips)])
@@ -148,35 +140,21 @@ def pair_heatmap(alpha: pd.DataFrame, shared: pd.DataFrame) -> go.Figure:
 
 def k_curves(curves: pd.DataFrame, paper_k: int, our_k: int) -> go.Figure:
     """A panel for each score by k, with both choices marked."""
-    figure = make_subplots(
-        1, len(CURVES), subplot_titles=list(CURVES.values()), horizontal_spacing=0.07
-    )
+    titles = list(CURVES.values())
+    figure = make_subplots(1, len(CURVES), subplot_titles=titles, horizontal_spacing=0.07)
     choices = (
         (our_k, "Our choice", style.PALETTE[2], "circle-open"),
         (paper_k, "The paper's choice", style.PALETTE[1], "square-open"),
     )
     for column, name in enumerate(CURVES, start=1):
-        line = go.Scatter(
-            x=list(curves.index),
-            y=curves[name].tolist(),
-            mode="lines+markers",
-            line_color=style.BLUE,
-            name="",
-            showlegend=False,
-        )
-        figure.add_trace(line, 1, column)
+        add, scores = partial(figure.add_scatter, row=1, col=column), curves[name]
+        line = {"mode": "lines+markers", "line_color": style.BLUE}
+        add(x=list(scores.index), y=scores.tolist(), name="", showlegend=False, **line)
         for k, title, colour, symbol in choices:
-            if k in curves.index:
-                marker = {"color": colour, "symbol": symbol, "size": 17, "line_width": 3}
-                mark = go.Scatter(
-                    x=[k],
-                    y=[curves.at[k, name]],
-                    mode="markers",
-                    marker=marker,
-                    name=title,
-                    showlegend=column == 1,
-                )
-                figure.add_trace(mark, 1, column)
+            if k in scores.index:
+                ring = {"color": colour, "symbol": symbol, "size": 17, "line_width": 3}
+                first = column == 1
+                add(x=[k], y=[scores[k]], mode="markers", marker=ring, name=title, showlegend=first)
     figure.update_xaxes(title="k", dtick=2).update_annotations(font_size=14)
     return style.finish(figure, 320, legend_y=1.15)
 
@@ -185,22 +163,15 @@ def moves_sankey(overlap: pd.DataFrame, left: str, right: str) -> go.Figure:
     """Bands from one clustering's clusters (the rows) to another's (the columns)."""
     flows = overlap.stack()[lambda counts: counts > 0]
     sources, targets = (flows.index.get_level_values(level) for level in (0, 1))
+    names = [f"{left} {n}" for n in overlap.index] + [f"{right} {n}" for n in overlap.columns]
+    colours = [style.cluster_colour(n) for n in (*overlap.index, *overlap.columns)]
+    starts = overlap.index.get_indexer(sources).tolist()
     sankey = go.Sankey(
-        node={
-            "label": [f"{left} {n}" for n in overlap.index]
-            + [f"{right} {n}" for n in overlap.columns],
-            "color": [style.cluster_colour(n) for n in (*overlap.index, *overlap.columns)],
-            "pad": 18,
-        },
-        link={
-            "source": overlap.index.get_indexer(sources).tolist(),
-            "target": (len(overlap) + overlap.columns.get_indexer(targets)).tolist(),
-            "value": flows.tolist(),
-            "color": [
-                "rgba({}, {}, {}, 0.35)".format(*hex_to_rgb(style.cluster_colour(n)))
-                for n in sources
-            ],
-        },
+        node={"label": names, "color": colours, "pad": 18},
+        link_source=starts,
+        link_target=(len(overlap) + overlap.columns.get_indexer(targets)).tolist(),
+        link_value=flows.tolist(),
+        link_color=["rgba({}, {}, {}, 0.35)".format(*hex_to_rgb(colours[n])) for n in starts],
         valueformat="d",
         valuesuffix=" annotators",
         textfont={"size": 14, "shadow": "none"},

@@ -10,36 +10,24 @@ from dissensus.evaluation.comparison import Comparison, best_of
 from dissensus.evaluation.metrics import HEADLINE
 from dissensus.evaluation.uncertainty import Uncertainties
 from dissensus.figures import style
-from dissensus.figures.bars import interval_dots
+from dissensus.figures.bars import interval_dots, row_bars
 from dissensus.models.baselines import BASELINES
 from dissensus.models.progress import Epoch
 
-LINES = (
-    {"color": style.BLUE, "width": 3},
-    {"color": style.PALETTE[1]},
-    {"color": style.GREY, "dash": "dot"},
-)
-
-
-def verdict_colours(verdicts: pd.Series) -> list[str]:
-    """Blue for better, red for worse, and grey for what may be noise."""
-    return verdicts.map({"better": style.BLUE, "worse": style.RED, "noise": style.GREY}).tolist()
+LINES = ({"color": style.BLUE, "width": 3}, {"color": style.PALETTE[1]}, style.DOTTED)
+VERDICTS = {"better": style.BLUE, "worse": style.RED, "noise": style.GREY}
+LOSSES = {"Training": style.BLUE, "Validation": style.RED}
 
 
 def score_bars(comparison: Comparison, metric: str) -> go.Figure:
     """A bar for each run, with the SD over its fits; baselines are grey."""
     about, values = HEADLINE[metric], comparison.scores[metric].dropna()
-    bars = go.Bar(
-        x=values.tolist(),
-        y=list(range(len(values))),
-        orientation="h",
-        marker_color=[
-            style.GREY if name in comparison.baselines else style.BLUE for name in values.index
-        ],
-        error_x={
-            "array": comparison.sd[metric][values.index].tolist(),
-            "visible": comparison.fits > 1,
-        },
+    colours = [style.GREY if name in comparison.baselines else style.BLUE for name in values.index]
+    bars = row_bars(
+        values,
+        marker_color=colours,
+        error_x_array=comparison.sd[metric][values.index].tolist(),
+        error_x_visible=comparison.fits > 1,
         insidetextfont_color="white",
         texttemplate=" %{x:.3f}",
         textposition="auto",
@@ -62,24 +50,20 @@ def baseline_gaps(comparison: Comparison, metric: str) -> go.Figure | None:
     gaps = gaps[~gaps.index.str.startswith(tuple(BASELINES))]
     if gaps.empty:
         return None
-    title, colours = "Difference from the best baseline", verdict_colours(gaps["verdict"])
+    title, colours = "Difference from the best baseline", gaps["verdict"].map(VERDICTS).tolist()
     return interval_dots(gaps, "difference", title, colours=colours, line_at=0)
 
 
 def reliability_curve(result: Calibration) -> go.Figure:
     """On the diagonal, a probability means what it says."""
     bins, figure = result.bins, go.Figure()
-    figure.add_scatter(
-        x=[0, 1], y=[0, 1], mode="lines", line={"color": style.GREY, "dash": "dot"}, name="Perfect"
-    )
+    figure.add_scatter(x=[0, 1], y=[0, 1], mode="lines", line=style.DOTTED, name="Perfect")
     figure.add_scatter(
         x=bins["predicted"].tolist(),
         y=bins["observed"].tolist(),
-        error_y={
-            "array": (bins["high"] - bins["observed"]).tolist(),
-            "arrayminus": (bins["observed"] - bins["low"]).tolist(),
-            "width": 0,
-        },
+        error_y_array=(bins["high"] - bins["observed"]).tolist(),
+        error_y_arrayminus=(bins["observed"] - bins["low"]).tolist(),
+        error_y_width=0,
         mode="lines+markers",
         marker={"color": style.BLUE, "size": 10},
         name="This run, with 95% intervals",
@@ -99,12 +83,8 @@ def correlation_grid(result: Uncertainties) -> go.Figure:
         zmin=-1,
         zmax=1,
         colorscale=[[0, style.PALE_ORANGE], [0.5, style.PAPER], [1, style.PALE_BLUE]],
-        textfont_color=style.INK,
-        showscale=False,
         texttemplate="%{z:.2f}",
-        hoverinfo="skip",
-        xgap=2,
-        ygap=2,
+        **style.CELLS,
     )
     figure = go.Figure(grid).update_yaxes(autorange="reversed").update_xaxes(tickangle=0)
     return style.finish(figure, 110 + 34 * len(names))
@@ -130,9 +110,7 @@ def loss_curves(curves: Sequence[Sequence[Epoch]], height: int = 280) -> go.Figu
     """Training and validation loss; faint lines where an ensemble has a pair for each member."""
     figure = go.Figure()
     for member, curve in enumerate(curves):
-        for side, (name, colour) in enumerate(
-            {"Training": style.BLUE, "Validation": style.RED}.items()
-        ):
+        for side, (name, colour) in enumerate(LOSSES.items()):
             figure.add_scatter(
                 x=list(range(1, len(curve) + 1)),
                 y=[epoch[side] for epoch in curve],

@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 
 from dissensus.evaluation.rationales import Rationales, side_by_side
 from dissensus.figures import style
+from dissensus.figures.bars import row_bars
 
 PASSES = "✓"
 PASSES_NOTE = (
@@ -23,15 +24,11 @@ def importance_bars(methods: Mapping[str, Rationales]) -> go.Figure:
     )
     passing, figure = passes.eq(True).any(axis=1), go.Figure()
     for number, (name, values) in enumerate(importance.items()):
-        figure.add_bar(
-            x=values.tolist(),
-            y=list(range(len(values))),
-            orientation="h",
+        bars = row_bars(
+            values,
             name=style.literal(name),
-            marker={
-                "color": style.colour(number),
-                "opacity": [1 if ok else 0.45 for ok in passing],
-            },
+            marker_color=style.colour(number),
+            marker_opacity=[1 if ok else 0.45 for ok in passing],
             error_x={
                 "array": (high[name] - values).tolist(),
                 "arrayminus": (values - low[name]).tolist(),
@@ -41,6 +38,7 @@ def importance_bars(methods: Mapping[str, Rationales]) -> go.Figure:
             },
             hovertemplate="%{x:.3f}",
         )
+        figure.add_trace(bars)
     style.name_rows(figure, [f"{PASSES} {trait}" if ok else trait for trait, ok in passing.items()])
     figure.update_xaxes(title="Importance", rangemode="tozero")
     return style.finish(figure, 120 + (18 + 16 * len(methods)) * len(importance), showlegend=True)
@@ -50,19 +48,14 @@ def task_grid(tasks: Mapping[str, Rationales]) -> go.Figure:
     """Traits × tasks."""
     importance, passes = side_by_side(tasks).head(MOST_TRAITS), side_by_side(tasks, "passes")
     marks = passes.head(MOST_TRAITS).eq(True).map(lambda ok: f" {PASSES}" if ok else "")
-    grid = go.Heatmap(
+    figure = go.Figure().add_heatmap(
         z=importance.to_numpy().tolist(),
         text=(importance.map("{:.2f}".format, "ignore") + marks).fillna("").to_numpy().tolist(),
         texttemplate="%{text}",
-        textfont_color=style.INK,
         colorscale=[[0, style.PAPER], [1, style.PALE_BLUE]],
         zmin=0,
-        showscale=False,
-        hoverinfo="skip",
-        xgap=2,
-        ygap=2,
+        **style.CELLS,
     )
-    figure = go.Figure(grid)
     style.name_rows(figure, list(importance.index))
     names = [style.literal(task, 24) for task in importance]
     figure.update_xaxes(tickvals=list(range(len(names))), ticktext=names, side="top")
@@ -74,13 +67,7 @@ def push_bars(pushes: pd.Series, title: str, *, by_group: bool = False) -> go.Fi
     colours = [style.RED if push > 0 else style.BLUE for push in pushes]
     if by_group:
         colours = list(map(style.group_colours(pushes.index).__getitem__, pushes.index))
-    bars = go.Bar(
-        x=pushes.tolist(),
-        y=list(range(len(pushes))),
-        orientation="h",
-        marker_color=colours,
-        hovertemplate="%{x:+.3f}<extra></extra>",
-    )
+    bars = row_bars(pushes, marker_color=colours, hovertemplate="%{x:+.3f}<extra></extra>")
     figure = go.Figure(bars)
     style.name_rows(figure, list(pushes.index))
     reach = 1.1 * max(pushes.abs().max(), 0.02)

@@ -19,6 +19,8 @@ BLUE, RED, GREY = PALETTE[0], PALETTE[5], "#8A949E"
 LOW_TO_HIGH = [[0, BLUE], [0.5, "#B9BFC6"], [1, RED]]
 # For cells that hold a number, which must be legible in either theme.
 PALE_ORANGE, PAPER, PALE_BLUE, INK = "#F0A56B", "#F7F7F7", "#6DB6E3", "#1B2530"
+CELLS = {"textfont_color": INK, "showscale": False, "hoverinfo": "skip", "xgap": 2, "ygap": 2}
+DOTTED = {"color": GREY, "dash": "dot"}
 
 
 def literal(text: object, length: int = 40) -> str:
