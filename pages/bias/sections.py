@@ -142,11 +142,8 @@ class Sections:
             "Against the mean over these terms, with 95% intervals over the posts. Some swaps read "
             "oddly, and some change what a post means."
         )
-        table(
-            swaps.texts.to_frame().join(swaps.chances.round(3), suffixes=("", " ")),
-            "swaps",
-            verbatim=True,
-        )
+        posts = swaps.texts.to_frame().join(swaps.chances.round(3), suffixes=("", " "))
+        table(posts, "swaps", verbatim=True)
 
     def ratings(self) -> None:
         """Study 1."""

@@ -37,9 +37,8 @@ def annotators_on_map(dataset: Dataset, clustering: Clustering) -> None:
     groups = with_missing(dataset.groups(trait)) if trait else clustering.as_groups()
     text.note("Draw round some annotators to select them. Only who is near whom means anything.")
     points = analysis.points(dataset, clustering.tree.method)
-    trees.selectable_chart(
-        annotator_map(points, groups), "map", dataset, lambda n: [points.index[n]], "lasso"
-    )
+    figure = annotator_map(points, groups)
+    trees.selectable_chart(figure, "map", dataset, lambda n: [points.index[n]], "lasso")
     trees.show_selection(dataset, "map")
 
 

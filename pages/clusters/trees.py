@@ -60,21 +60,15 @@ def show_verdict(dataset: Dataset, clustering: Clustering, verdict: Verdict | No
     tree = clustering.tree
     if verdict and clustering.k > 1:
         st.markdown(f":{BADGES[verdict.kind]}-badge[{findings.TITLES[verdict.kind]}]", help=CHECKS)
-        text.say(
-            paragraph(
-                findings.verdict_finding(clustering, verdict), *findings.link_findings(verdict)
-            )
-        )
+        meaning = findings.verdict_finding(clustering, verdict)
+        text.say(paragraph(meaning, *findings.link_findings(verdict)))
         best = analysis.held_out(dataset, tree.method).recommended_k
         other_k = findings.other_k_finding(verdict, clustering.k, best)
         text.note(paragraph(findings.checks_finding(verdict, brief=True), other_k))
     text.note(paragraph(findings.sizes_finding(clustering), findings.representation_finding(tree)))
     if len(tree.annotators) <= MOST_TO_PAIR:
-        download(
-            lambda: tree.distances.reset_index(),
-            f"distances-{tree.method}",
-            "Download the distances",
-        )
+        name = f"distances-{tree.method}"
+        download(lambda: tree.distances.reset_index(), name, "Download the distances")
 
 
 def selectable_chart(
@@ -132,8 +126,7 @@ def show_portrait(dataset: Dataset, annotators: list[str], name: str) -> None:
     text.finding(paragraph(*findings.portrait_findings(portrait, dataset.scale)))
     text.note(f"{count(len(annotators), 'annotator')}: {listing(annotators, most=40)}.")
     posts = portrait.posts.items
-    text.say(
-        paragraph(findings.parting_finding(portrait), "The starkest first:" if len(posts) else None)
-    )
+    lead_in = "The starkest first:" if len(posts) else None
+    text.say(paragraph(findings.parting_finding(portrait), lead_in))
     if len(posts):
         table(posts, f"{name}-posts", height=300)

@@ -75,10 +75,8 @@ def calibrated(run: Run) -> None:
 
 def uncertain(run: Run) -> None:
     """Its uncertainty beside the usual measures."""
-    result = _uncertainties(run)
-    text.say(
-        findings.uncertainty_finding(result, run.spec.settings, run.spec.splitting.fits_a_repeat)
-    )
+    result, spec = _uncertainties(run), run.spec
+    text.say(findings.uncertainty_finding(result, spec.settings, spec.splitting.fits_a_repeat))
     left, right = st.columns([2, 3], gap="large")
     with left:
         title = "Correlation with real disagreement"
@@ -116,10 +114,8 @@ def about(run: Run) -> None:
     card, workspace = run.card(), state.workspace()
     text.say(f"{findings.training_finding(card)} Started on {run.spec.created[:10]}.")
     if network := card.network:
-        chart(
-            figures.loss_curves([member.curve for member in network.tuned] or [network.curve]),
-            "loss",
-        )
+        curves = [member.curve for member in network.tuned] or [network.curve]
+        chart(figures.loss_curves(curves), "loss")
         text.note("It keeps the epoch with the least validation loss.")
     with st.container(horizontal=True, vertical_alignment="center"):
         file = f"{folder_name(run.name).split('_')[0] or 'run'}.dissensus"

@@ -114,10 +114,8 @@ def words(runs: list[Run]) -> None:
     typed = right.text_input("Type a post", placeholder="Or pick a held-out one below")
     card = st.container(border=True)
     held_out = cached.results(run).held_out
-    posts = held_out.dataset.items.filter(["text", "context"]).assign(
-        uncertainty=held_out.uncertainty
-    )
-    posts = posts.nlargest(POSTS_LISTED, "uncertainty")
+    posts = held_out.dataset.items.filter(["text", "context"])
+    posts = posts.assign(uncertainty=held_out.uncertainty).nlargest(POSTS_LISTED, "uncertainty")
     post = posts.loc[pick_row(posts, "posts", height=300)]
     with card:
         highlights.show(run, *((typed,) if typed.strip() else (post["text"], post.get("context"))))

@@ -15,16 +15,10 @@ runs, finished = details.newest(), view.finished_runs()
 tasks = view.task_names()
 
 headline = st.container()
+store = state.workspace().runs
 with text.errors_as_messages():
-    jobs.show(
-        [
-            run
-            for run in state.workspace().runs.all()
-            if run.spec.dataset == view.current().dataset
-            and run.spec.settings.model in details.AWARE
-        ],
-        state.workspace().runs,
-    )
+    here = [run for run in store.all() if run.spec.dataset == view.current().dataset]
+    jobs.show([run for run in here if run.spec.settings.model in details.AWARE], store)
 
 sections: dict[str, Callable[[], None]] = {}
 if runs:

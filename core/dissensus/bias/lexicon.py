@@ -110,10 +110,9 @@ def read_dictionaries(file: File) -> Dictionaries:
         )
     words, found = table[word[0]], {}
     for name, sign in columns.items():
-        found[name] = Poles(
-            *(tuple(words[side].dropna().unique()) for side in (sign > 0, sign < 0))
-        )
-        if not found[name].high or sign.abs().sum() > MOST_WORDS:
+        high, low = (tuple(words[side].dropna().unique()) for side in (sign > 0, sign < 0))
+        found[name] = Poles(high, low)
+        if not high or sign.abs().sum() > MOST_WORDS:
             raise DissensusError(f"{source.name} needs 1 to {MOST_WORDS:,} words for high {name}.")
     return found
 

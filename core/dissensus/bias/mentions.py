@@ -63,9 +63,7 @@ def find_mentions(texts: pd.Series, terms: Iterable[str]) -> pd.DataFrame:
     """A row for each `item` and each `term` that its text mentions."""
     matcher = Matcher(terms)
     rows = [(item, m.term) for item, text in texts.dropna().items() for m in matcher.find(text)]
-    return pd.DataFrame(rows, columns=["item", "term"], dtype="str").drop_duplicates(
-        ignore_index=True
-    )
+    return pd.DataFrame(list(dict.fromkeys(rows)), columns=["item", "term"], dtype="str")
 
 
 def is_adjective(term: str) -> bool:

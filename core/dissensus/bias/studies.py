@@ -4,6 +4,7 @@ import logging
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -159,24 +160,18 @@ def annotator_study(dataset: Dataset) -> list[Effect]:
 def label_study(rates: TermRates, scores: pd.DataFrame) -> list[Effect]:
     """Study 2: disagreement and the majority label, on the encoder's scores for the terms."""
     outcomes = ["disagreement", "majority"] if rates.dataset.scale.positive else ["disagreement"]
-    return [
-        effect
-        for outcome in outcomes
-        for effect in _across_terms(rates.items[outcome], rates.mentions, scores, "binomial_logit")
-    ]
+    study = partial(_across_terms, rates.mentions, scores, "binomial_logit")
+    return [effect for outcome in outcomes for effect in study(rates.items[outcome])]
 
 
 def error_study(errors: TermErrors, scores: pd.DataFrame) -> list[Effect]:
     """Study 3: a run's false positives and negatives, on the same scores."""
-    return [
-        effect
-        for _, wrong in errors.items.items()
-        for effect in _across_terms(wrong, errors.mentions, scores, "poisson")
-    ]
+    study = partial(_across_terms, errors.mentions, scores, "poisson")
+    return [effect for _, wrong in errors.items.items() for effect in study(wrong)]
 
 
 def _across_terms(
-    outcome: pd.Series, mentions: pd.DataFrame, scores: pd.DataFrame, likelihood: Likelihood
+    mentions: pd.DataFrame, scores: pd.DataFrame, likelihood: Likelihood, outcome: pd.Series
 ) -> list[Effect]:
     """The effect of one SD of each score. A post with several terms is shared between them.
 

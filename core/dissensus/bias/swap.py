@@ -75,7 +75,6 @@ def swap_test(
     posts: pd.DataFrame,
     terms: Sequence[str],
     positive: Collection[str] | None = None,
-    seed: int = 0,
 ) -> Swaps:
     """Put each of the first terms into a sample of the short posts that name a group."""
     flagged, matcher = positive_labels(model.scale, positive), Matcher(terms)
@@ -87,7 +86,7 @@ def swap_test(
             f"Swapping takes two terms, and {FEWEST_POSTS} short held-out posts that name a group "
             f"in the plural. There are {len(terms)} and {len(posts)}."
         )
-    posts = posts.sample(min(len(posts), POSTS_TRIED), random_state=seed)
+    posts = posts.sample(min(len(posts), POSTS_TRIED), random_state=0)
     variants = posts.loc[posts.index.repeat(len(terms))].assign(
         text=[swapped(text, matcher, term) for text in posts["text"] for term in terms]
     )

@@ -92,13 +92,13 @@ def measure_terms(
     )
 
 
-def disagreement_contrasts(rates: TermRates, seed: int = 0) -> pd.DataFrame:
+def disagreement_contrasts(rates: TermRates) -> pd.DataFrame:
     """Permutation tests of disagreement by a term's presence and by label (Davani 2022, appendix).
 
     A row for each that can be made: the `posts` on that side, their `disagreement`, that of the
     `others`, and `p`.
     """
-    items, rng = rates.items.dropna(subset="disagreement"), np.random.default_rng(seed)
+    items, rng = rates.items.dropna(subset="disagreement"), np.random.default_rng(0)
     sides = {
         MENTION: pd.Series(items.index.isin(rates.mentions["item"]), items.index),
         POSITIVE: items["majority"].dropna().astype(bool),
@@ -187,17 +187,9 @@ def rates_by_term(shares: pd.Series, trials: pd.Series, mentions: pd.DataFrame) 
     tested = cells[own["posts"] >= FEWEST_POSTS].dropna().round().astype(int)
     each = [scipy.stats.fisher_exact(row.reshape(2, 2)).pvalue for row in tested.to_numpy()]
     p = corrected(pd.Series(each, tested.index, dtype=float)).reindex(own.index)
-    return pd.DataFrame(
-        {
-            "posts": own["posts"],
-            "rate": rate,
-            "low": (centre - margin).clip(0, 1),
-            "high": (centre + margin).clip(0, 1),
-            "others": others,
-            "p": p,
-            "higher": (p <= LEVEL) & (rate > others),
-        }
-    )
+    low, high = (centre - margin).clip(0, 1), (centre + margin).clip(0, 1)
+    table = own[["posts"]].assign(rate=rate, low=low, high=high, others=others, p=p)
+    return table.assign(higher=(p <= LEVEL) & (rate > others))
 
 
 def _rate_and_size(sums: pd.DataFrame) -> tuple[pd.Series, pd.Series]:

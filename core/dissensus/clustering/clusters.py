@@ -84,14 +84,9 @@ def default_k(tree: Tree, halves: Callable[[], SplitHalves]) -> int:
 def cut_tree(dataset: Dataset, tree: Tree, k: int) -> Clustering:
     """The clustering that a tree gives at k."""
     clusters = tree.cut(k)
-    rows = [
-        match(clusters.to_numpy(), pd.factorize(dataset.groups(trait))[0])
-        for trait in dataset.traits
-    ]
-    traits = pd.DataFrame(
-        rows, index=pd.Index(dataset.traits, name="trait"), columns=["ari", "ami", "annotators"]
-    )
-    return Clustering(tree, k, clusters, traits)
+    names = pd.Index(dataset.traits, name="trait")
+    rows = [match(clusters.to_numpy(), pd.factorize(dataset.groups(name))[0]) for name in names]
+    return Clustering(tree, k, clusters, pd.DataFrame(rows, names, ["ari", "ami", "annotators"]))
 
 
 @dataclass(frozen=True)
@@ -132,21 +127,12 @@ class SavedClustering:
             names: for any of its clusters, by their numbers.
             selection: the filters that it was found under.
         """
-        titles = {
-            n: (names or {}).get(n, "").strip() or f"Cluster {n}" for n in clustering.sizes.index
-        }
+        names, selection, tree = names or {}, selection or Selection(), clustering.tree
+        titles = {n: names.get(n, "").strip() or f"Cluster {n}" for n in clustering.sizes.index}
         if len(set(titles.values())) < len(titles):
             raise DissensusError("Each cluster needs a name of its own.")
-        members, tree = clustering.clusters.map(titles).to_dict(), clustering.tree
-        return cls(
-            name,
-            tree.method,
-            clustering.k,
-            tree.seed,
-            selection or Selection(),
-            list(titles.values()),
-            members,
-        )
+        in_order, members = list(titles.values()), clustering.clusters.map(titles).to_dict()
+        return cls(name, tree.method, clustering.k, tree.seed, selection, in_order, members)
 
     @classmethod
     def from_json(cls, fields: Mapping[str, object]) -> "SavedClustering":
@@ -172,8 +158,6 @@ def with_clusterings(dataset: Dataset, clusterings: Sequence[SavedClustering]) -
     """The dataset with each saved clustering as a derived trait."""
     if not clusterings:
         return dataset
-    traits = pd.DataFrame(
-        {saved.name: pd.Series(saved.members, dtype="str") for saved in clusterings}
-    )
+    traits = pd.DataFrame({saved.name: saved.members for saved in clusterings}, dtype="str")
     derived = dataset.derived | {saved.name: saved.names for saved in clusterings}
     return dataset.replace(annotators=dataset.annotators.join(traits), derived=derived)

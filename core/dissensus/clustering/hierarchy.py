@@ -54,14 +54,8 @@ class Tree:
 
     def under(self, node: int) -> pd.Index:
         """The annotators below a leaf or a merge."""
-        return self.annotators[
-            sorted(hierarchy.to_tree(self.linkage, rd=True)[1][node].pre_order())
-        ]
-
-    @property
-    def order(self) -> np.ndarray:
-        """The annotators' positions, from the left of the dendrogram to its right."""
-        return hierarchy.leaves_list(self.linkage)
+        _, nodes = hierarchy.to_tree(self.linkage, rd=True)
+        return self.annotators[sorted(nodes[node].pre_order())]
 
     def cut(self, k: int) -> pd.Series:
         """Each annotator's cluster, numbered from 1."""
@@ -107,7 +101,7 @@ def grow_tree(dataset: Dataset, method: str, seed: int = 0) -> Tree:
     return Tree(method, annotators, representation, linkage, seed)
 
 
-def umap_layout(tree: Tree, seed: int = 0) -> pd.DataFrame:
+def umap_layout(tree: Tree) -> pd.DataFrame:
     """An `x` and a `y` for each annotator. Only who is near whom means anything."""
     size = len(tree.annotators)
     if size < FEWEST_TO_MAP or tree.most_clusters == 1:
@@ -121,7 +115,7 @@ def umap_layout(tree: Tree, seed: int = 0) -> pd.DataFrame:
             min_dist=0.5,
             metric="precomputed",
             init="random",
-            random_state=seed,
+            random_state=0,
         )
         points = mapper.fit_transform(tree.representation.distances)
     return pd.DataFrame(points, tree.annotators, ["x", "y"])
@@ -130,7 +124,8 @@ def umap_layout(tree: Tree, seed: int = 0) -> pd.DataFrame:
 def agreement_grid(dataset: Dataset, tree: Tree) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each pair's alpha (NaN if they share nothing) and shared items, in the tree's order."""
     require_pairable(len(tree.annotators), "The grid of pairs")
-    labels, order = LabelMatrix.of(dataset), np.ix_(tree.order, tree.order)
-    shared, names = shared_items(labels)[order].astype(int), tree.annotators[tree.order]
+    labels, leaves = LabelMatrix.of(dataset), hierarchy.leaves_list(tree.linkage)
+    order, names = np.ix_(leaves, leaves), tree.annotators[leaves]
+    shared = shared_items(labels)[order].astype(int)
     alpha = np.where(shared > 0, pairwise_alpha(labels)[order], np.nan)
     return pd.DataFrame(alpha, names, list(names)), pd.DataFrame(shared, names, list(names))

@@ -44,9 +44,8 @@ def portray(dataset: Dataset, members: Collection[str]) -> Portrait:
             share, sizes = (groups.dropna() == group).mean(), groups.groupby(inside).count()
             error = math.sqrt(share * (1 - share) * (1 / sizes).sum())
             rows[trait] = group, own[group], others[group], excess[group] / (error or math.inf)
-    traits = pd.DataFrame(
-        rows.values(), pd.Index(rows, name="trait"), ["group", "members", "others", "z"]
-    )
+    columns = ["group", "members", "others", "z"]
+    traits = pd.DataFrame(rows.values(), pd.Index(rows, name="trait"), columns)
     return Portrait(
         members=dataset.annotators.index[inside],
         rate=against_others(LabelMatrix.of(dataset), inside),

@@ -150,10 +150,8 @@ def cluster_indices(tree: Tree, most: int = PAPER_MOST) -> pd.DataFrame:
         "davies_bouldin": metrics.davies_bouldin_score,
         "silhouette": metrics.silhouette_score,
     }
-    columns = {
-        name: [score(features, cut) for cut in cuts.values()] for name, score in scores.items()
-    }
-    return pd.DataFrame(columns, index=pd.Index(cuts, name="k"))
+    rows = [[score(features, each) for score in scores.values()] for each in cuts.values()]
+    return pd.DataFrame(rows, pd.Index(cuts, name="k"), list(scores), dtype=float)
 
 
 def k_scores(tree: Tree, halves: SplitHalves) -> pd.DataFrame:

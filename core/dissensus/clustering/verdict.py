@@ -127,17 +127,13 @@ def judge_with(
     stability, gain, topic = halves.mean.reindex([k]).iloc[0][["stability", "total", "topic"]]
     kind: Kind = "none"
     if p <= LEVEL and gain >= validation.SMALLEST_GAIN:
-        by_topic, stable = (
-            topic >= max(TOPIC_GAIN, validation.TOPIC_SHARE * gain),
-            stability >= STABLE,
-        )
-        if by_topic:
+        stable = stability >= STABLE
+        if topic >= max(TOPIC_GAIN, validation.TOPIC_SHARE * gain):
             kind = "camps" if stable else "loose camps"
         else:
             kind = "strictness" if stable else "loose strictness"
-    return Verdict(
-        kind, p, stability, gain, topic, sparse, trait_links(dataset, clustering, cuts, seed)
-    )
+    traits = trait_links(dataset, clustering, cuts, seed)
+    return Verdict(kind, p, stability, gain, topic, sparse, traits)
 
 
 def trait_links(
@@ -152,19 +148,10 @@ def trait_links(
     labels, rng = LabelMatrix.of(dataset), np.random.default_rng(seed)
     table, clusters = clustering.traits.copy(), clustering.clusters.to_numpy()
     table["assignment"] = [assignment_ratio(labels, dataset.groups(trait)) for trait in table.index]
-    outcome = pd.Series(
-        np.select(
-            [
-                table.index.isin(dataset.derived),
-                table["ami"].isna(),
-                table["assignment"] > BEYOND_TESTING,
-            ],
-            [DERIVED, UNDEFINED, CONFOUNDED],
-            NOT_LINKED,
-        ),
-        table.index,
-        dtype="str",
-    )
+    outcome = pd.Series(NOT_LINKED, table.index, dtype="str")  # a later reason overrides an earlier
+    outcome[table["assignment"] > BEYOND_TESTING] = CONFOUNDED
+    outcome[table["ami"].isna()] = UNDEFINED
+    outcome[table.index.isin(dataset.derived)] = DERIVED
     tested = table.index[outcome == NOT_LINKED]
     if tested.empty:
         return table.assign(shuffled_ami=np.nan, p=np.nan, corrected_p=np.nan, reading=outcome)

@@ -52,9 +52,6 @@ def calibration(held_out: HeldOut) -> Calibration:
     error = np.maximum(clustered, independent)
     bins["low"] = (bins["observed"] - 1.96 * error).clip(lower=0)
     bins["high"] = (bins["observed"] + 1.96 * error).clip(upper=1)
-    return Calibration(
-        bins.reset_index(drop=True),
-        float(np.average((bins["predicted"] - bins["observed"]).abs(), weights=bins["labels"])),
-        float(np.average(error * np.sqrt(2 / np.pi), weights=bins["labels"])),
-        scale.positive,
-    )
+    gap = np.average((bins["predicted"] - bins["observed"]).abs(), weights=bins["labels"])
+    by_chance = np.average(error * np.sqrt(2 / np.pi), weights=bins["labels"])
+    return Calibration(bins.reset_index(drop=True), float(gap), float(by_chance), scale.positive)

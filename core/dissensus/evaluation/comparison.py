@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, reduce
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -91,31 +92,21 @@ def compare(scored: Mapping[str, ScoredFits], baselines: Sequence[str], scale: S
     """Set each run and baseline against every other, by a paired bootstrap over the items."""
     means = {name: asdict(each.scores) for name, each in scored.items()}
     scores = pd.DataFrame.from_dict(means, orient="index").rename_axis("run")
-    sd = pd.DataFrame({name: each.by_fit.std() for name, each in scored.items()}).T
+    sd = pd.DataFrame([each.by_fit.std() for each in scored.values()], scores.index)
     rows = []
-    for name, ours in scored.items():
-        for other, theirs in scored.items():
-            if other == name:
-                continue
-            with warnings.catch_warnings(action="ignore"):  # a score may be undefined throughout
-                bounds = (ours.resampled - theirs.resampled).quantile([0.025, 0.975])
-            for metric, about in metrics.HEADLINE.items():
-                difference, (low, high) = means[name][metric] - means[other][metric], bounds[metric]
-                if not np.isnan([difference, low]).any():
-                    better = (low > 0) == about.higher_is_better
-                    verdict = "noise" if low <= 0 <= high else "better" if better else "worse"
-                    rows.append((name, other, metric, difference, low, high, verdict))
+    for name, other in permutations(scored, 2):
+        with warnings.catch_warnings(action="ignore"):  # a score may be undefined throughout
+            bounds = (scored[name].resampled - scored[other].resampled).quantile([0.025, 0.975])
+        for metric, about in metrics.HEADLINE.items():
+            difference, (low, high) = means[name][metric] - means[other][metric], bounds[metric]
+            if not np.isnan([difference, low]).any():
+                better = (low > 0) == about.higher_is_better
+                verdict = "noise" if low <= 0 <= high else "better" if better else "worse"
+                rows.append((name, other, metric, difference, low, high, verdict))
     columns = ["run", "against", "metric", "difference", "low", "high", "verdict"]
-    first = next(iter(scored.values()))
-    return Comparison(
-        scores,
-        sd.rename_axis("run"),
-        pd.DataFrame(rows, columns=columns),
-        list(baselines),
-        len(first.items),
-        len(first.fits),
-        scale,
-    )
+    differences, first = pd.DataFrame(rows, columns=columns), next(iter(scored.values()))
+    items, fits = len(first.items), len(first.fits)
+    return Comparison(scores, sd, differences, list(baselines), items, fits, scale)
 
 
 def best_of(comparison: Comparison, metric: str, *, baseline: bool) -> str | None:

@@ -71,15 +71,11 @@ def _by_group(held_out: HeldOut, people: pd.DataFrame, groups: pd.Series) -> Gro
     size, error = by_group.size(), by_group["error"].mean()
     margin = (by_group["error"].sem() * scipy.stats.t.ppf(0.975, size - 1)).where(size >= MIN_GROUP)
     f1 = _f1_by(held_out, groups.cat.codes.to_numpy()[held_out.answers.annotator])
-    table = pd.DataFrame(
-        {
-            "annotators": size,
-            "labels": by_group["labels"].sum(),
-            "error": error,
-            "low": (error - margin).clip(lower=0),
-            "high": (error + margin).clip(upper=1),
-            "baseline_error": by_group["baseline_error"].mean(),
-        }
+    table = by_group.agg(annotators=("error", "size"), labels=("labels", "sum")).assign(
+        error=error,
+        low=(error - margin).clip(lower=0),
+        high=(error + margin).clip(upper=1),
+        baseline_error=by_group["baseline_error"].mean(),
     )
     table[list(f1)] = f1.to_numpy()
     tested = error[(size >= MIN_GROUP) & (size.index != MISSING)]

@@ -38,9 +38,8 @@ class Explained:
         """A row a label: `item`, `annotator`, `weight`, and the push on each label by position."""
         place = self.traits.index(trait)
         pairs = self.held_out.dataset.annotations[["item", "annotator"]]
-        return pairs.assign(weight=self.rationale.weight[:, place]).join(
-            pd.DataFrame(self.rationale.push[:, place])
-        )
+        pushes = pd.DataFrame(self.rationale.push[:, place])
+        return pairs.assign(weight=self.rationale.weight[:, place]).join(pushes)
 
 
 @dataclass(frozen=True)
@@ -61,9 +60,8 @@ class Rationales:
         each = pd.DataFrame(
             [pd.Series(fit.rationale.weight.mean(axis=0, dtype=float), fit.traits) for fit in fits]
         )
-        table = pd.DataFrame(
-            {"importance": each.mean(), "sd": each.std(), "low": each.min(), "high": each.max()}
-        )
+        table = each.mean().to_frame("importance")
+        table = table.assign(sd=each.std(), low=each.min(), high=each.max())
         table = table.assign(p=p, passes=lambda rows: rows["p"] <= LEVEL).rename_axis("trait")
         return cls(table.sort_values("importance", ascending=False, kind="stable"), fits)
 
@@ -93,9 +91,8 @@ class Rationales:
             values = np.eye(len(scale))[toward]
         labels = LabelMatrix.of(dataset)
         departure = pd.Series(labels.residuals(values[labels.label, None])[:, 0])
-        observed = departure.where(labels.company() > 0).groupby(
-            groups.array[labels.annotator], observed=True
-        )
+        departure = departure.where(labels.company() > 0)
+        observed = departure.groupby(groups.array[labels.annotator], observed=True)
         table = by_group.agg(annotators=("annotator", "nunique"), importance=("weight", "mean"))
         table = table.assign(push=pushes @ values, observed=observed.mean())
         return table.assign(toward=scale.labels[toward]).rename_axis("value")
@@ -126,10 +123,9 @@ class Rationales:
             rows = dataset.annotations
             for row in np.flatnonzero((rows["item"] == item) & (rows["annotator"] == annotator)):
                 profile = dataset.annotators.loc[annotator, fit.traits]
+                values = profile.map(lambda v: f"{v:g}" if isinstance(v, float) else v, "ignore")
                 table = {
-                    "value": profile.map(
-                        lambda v: f"{v:g}" if isinstance(v, float) else v, "ignore"
-                    ),
+                    "value": values,
                     "kept": fit.rationale.kept[row],
                     "push": fit.rationale.push[row, :, dataset.codes.label[row]].astype(float),
                 }
@@ -173,9 +169,8 @@ def trait_p_values(
     compared = np.bincount(labels.annotator, labels.company() > 0, labels.annotators) > 0
     p = dict.fromkeys(dataset.traits, np.nan)
     for trait in dataset.traits:
-        known, design = _design(
-            dataset.annotators[trait][compared], dataset.groups(trait)[compared]
-        )
+        values, groups = dataset.annotators[trait], dataset.groups(trait)
+        known, design = _design(values[compared], groups[compared])
         if design.shape[1]:
             orders = rng.permuted(np.tile(np.arange(len(design)), (permutations + 1, 1)), axis=1)
             orders[0] = np.arange(len(design))

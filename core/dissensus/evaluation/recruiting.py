@@ -36,14 +36,12 @@ def recruiting_needs(dataset: Dataset, traits: Sequence[str]) -> pd.DataFrame:
     return pd.concat(parts, keys=traits, names=["trait", "group"])
 
 
-def balanced_panel(
-    dataset: Dataset, traits: Sequence[str], size: int, seed: int = 0
-) -> pd.DataFrame:
+def balanced_panel(dataset: Dataset, traits: Sequence[str], size: int) -> pd.DataFrame:
     """Annotators with their groups. Each next one is the least like those already chosen."""
     if not traits:
         raise DissensusError("No trait passes the test, so there is none to balance a panel on.")
     pool = pd.DataFrame({trait: recruiting_groups(dataset, trait) for trait in traits})
-    pool = pool.dropna(how="all").sample(frac=1, random_state=seed)
+    pool = pool.dropna(how="all").sample(frac=1, random_state=0)
     codes = pool.apply(lambda groups: groups.cat.codes).to_numpy()
     levels = np.array([groups.nunique() for _, groups in pool.items()])
     crowding, chosen = (codes < 0).sum(axis=1) * 1e6, []  # the fully known go first

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 
 import numpy as np
@@ -188,13 +188,8 @@ def _without_some_annotators(split: Split, seed: int) -> Split:
         rows = part.annotations[~part.annotations["annotator"].isin(unseen)]
         return part.replace(annotations=rows, items=items)
 
-    return replace(
-        split,
-        train=without(split.train),
-        validation=without(split.validation),
-        how=f"the labels of {count(len(unseen), 'unseen annotator')} on {split.how}",
-        unseen=unseen,
-    )
+    how = f"the labels of {count(len(unseen), 'unseen annotator')} on {split.how}"
+    return Split(without(split.train), without(split.validation), split.held_out, how, unseen)
 
 
 def _own_parts(items: pd.DataFrame) -> pd.Series | None:

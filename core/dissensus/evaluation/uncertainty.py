@@ -81,12 +81,8 @@ def compare_uncertainties(held_out: HeldOut, baselines: pd.DataFrame) -> Uncerta
     measures = pd.DataFrame(
         {"r": r.iloc[0], "low": low, "high": high, "beyond_noise": behind[0] * behind[1] > 0}
     )
-    return Uncertainties(
-        items.assign(**{ACTUAL: real, "outcome": outcomes(held_out)}),
-        measures.rename_axis("measure"),
-        judged.corr(),
-        len(judged),
-    )
+    items = items.assign(**{ACTUAL: real, "outcome": outcomes(held_out)})
+    return Uncertainties(items, measures.rename_axis("measure"), judged.corr(), len(judged))
 
 
 def outcomes(held_out: HeldOut) -> pd.Categorical:

@@ -34,16 +34,13 @@ def group_table(dataset: Dataset, trait: str) -> pd.DataFrame:
     groups = groups.where(groups.groupby(groups, observed=True).transform("size") >= MIN_GROUP)
     if groups.isna().all():
         raise DissensusError(f'No group of "{trait}" has {MIN_GROUP} annotators.')
-    rows = dataset.annotations[["item", "label"]].assign(
-        group=groups.array[dataset.codes.annotator]
-    )
+    rows = dataset.annotations.assign(group=groups.array[dataset.codes.annotator])
     votes = rows.groupby(["item", "group", "label"], observed=True).size().unstack(fill_value=0)
     votes = votes.reindex(columns=list(dataset.scale.labels), fill_value=0)
     size = votes.sum(axis=1)
     winner = np.where(size > 1, winners(votes.to_numpy(), dataset.ties), NO_MAJORITY)
-    table = pd.DataFrame(
-        {"majority": pd.Categorical.from_codes(winner, votes.columns), "votes": size}
-    )
+    majority = pd.Categorical.from_codes(winner, votes.columns)
+    table = pd.DataFrame({"majority": majority, "votes": size})
     return table.join(votes.div(size, axis=0).add_prefix("share_")).join(texts_of(dataset))
 
 

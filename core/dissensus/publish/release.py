@@ -42,9 +42,8 @@ def annotator_release(dataset: Dataset, traits: list[str] | None = None) -> Anno
         raise unknown("trait", trait, dataset.traits)
     people = dataset.annotators[traits].apply(_coarse) if traits else dataset.annotators[[]]
     numbers = np.random.default_rng().permutation(len(people)) + 1
-    names = pd.Series(
-        [f"a{n:0{len(str(len(people)))}}" for n in numbers], people.index, dtype="str"
-    )
+    digits = len(str(len(people)))
+    names = pd.Series([f"a{n:0{digits}}" for n in numbers], people.index, dtype="str")
     rows = dataset.annotations[KEYS].join(texts_of(dataset), on="item")
     rows = rows.join(people, on="annotator", suffixes=("", " (trait)"))
     rows = rows.assign(annotator=rows["annotator"].map(names))

@@ -71,9 +71,8 @@ def _write(pieces: Iterable[pd.DataFrame], file: IO[bytes], ending: str) -> None
         if ending == ".jsonl":
             piece.to_json(file, orient="records", lines=True, force_ascii=False)
         else:
-            piece.to_csv(
-                file, index=False, header=not number, sep="\t" if ending == ".tsv" else ","
-            )
+            separator = "\t" if ending == ".tsv" else ","
+            piece.to_csv(file, index=False, header=not number, sep=separator)
 
 
 def _write_parquet(pieces: Iterator[pd.DataFrame], file: IO[bytes]) -> None:

@@ -59,9 +59,9 @@ class Jury:
         if self.seats.empty:
             raise DissensusError("Give the panel at least one seat.")
 
-    def verdict(self, text: str, context: str | None = None, seed: int = 0) -> Verdict:
+    def verdict(self, text: str, context: str | None = None) -> Verdict:
         """The panel's predicted majority on a post, and its range over randomly drawn panels."""
-        model, rng = self._model, np.random.default_rng(seed)
+        model, rng = self._model, np.random.default_rng(0)
         post = pd.DataFrame({"text": [text], "context": [context]}, dtype="str")
         probabilities = model.probabilities(post)
         panels = np.hstack([_seated(self._members[name], n, rng) for name, n in self.seats.items()])
@@ -97,10 +97,8 @@ class Jury:
         seats = np.zeros(len(voters))
         for name, size in self.seats.items():
             np.add.at(seats, self._members[name], size / len(self._members[name]))
-        return (
-            predicted_majority(probabilities, voters, scale, seats=seats),
-            predicted_majority(probabilities, voters, scale),
-        )
+        own = predicted_majority(probabilities, voters, scale, seats=seats)
+        return own, predicted_majority(probabilities, voters, scale)
 
 
 def _seated(members: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:

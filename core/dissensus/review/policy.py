@@ -41,9 +41,8 @@ class Policy:
         object.__setattr__(self, "flagged", tuple(labels))
         if not self.flagged:
             raise DissensusError("Say which labels count as a violation (--flag).")
-        if not all(
-            0 <= x <= 1 for x in (self.allow_below, self.remove_from, self.review_from or 0)
-        ):
+        thresholds = self.allow_below, self.remove_from, self.review_from or 0
+        if not all(0 <= threshold <= 1 for threshold in thresholds):
             raise DissensusError("A threshold is a number from 0 to 1.")
         if self.allow_below > self.remove_from:
             raise DissensusError("The threshold for allowing can't be above that for removing.")
@@ -71,9 +70,8 @@ class Policy:
         chance = harm(shares, scale, self.flagged)
         sure = scale.variance(shares) < (np.inf if self.review_from is None else self.review_from)
         clear = [sure & (chance < self.allow_below), sure & (chance >= self.remove_from)]
-        return pd.DataFrame(
-            {"harm": chance, "action": np.select(clear, ["allow", "remove"], "review")}
-        )
+        action = np.select(clear, ["allow", "remove"], "review")
+        return pd.DataFrame({"harm": chance, "action": action})
 
     def tried_on(self, held_out: HeldOut) -> "Consequences":
         """What the policy would have done with posts whose labels are known.
@@ -84,14 +82,13 @@ class Policy:
         """
         dataset = held_out.dataset
         violation = most_flagged(dataset, self.flagged)
+        truth = np.where(np.isnan(violation), 2, violation == 0)
         done = self.apply(held_out.prediction.pool.shares, dataset.scale)
         posts = dataset.items.filter(["text", "context"]).assign(
             harm=done["harm"].to_numpy(),
             flagged_by=actual_harm(dataset, self.flagged),
             action=pd.Categorical(done["action"], ACTIONS),
-            truth=pd.Categorical.from_codes(
-                np.where(np.isnan(violation), 2, violation == 0), TRUTHS
-            ),
+            truth=pd.Categorical.from_codes(truth, TRUTHS),
         )
         return Consequences(posts)
 

@@ -65,10 +65,8 @@ class QueueFilter:
         words = self.words.split()
         conditions = ["prediction = coalesce(?, prediction)", self.signal or "true"]
         conditions += ["contains(lower(concat_ws(' ', text, context)), lower(?))" for _ in words]
-        query = f"SELECT post FROM posts WHERE {' AND '.join(conditions)}"
+        where = " AND ".join(conditions)
+        query = f"SELECT post FROM posts WHERE {where} ORDER BY {self.order} DESC, post"
         with connect() as database:
             database.register("posts", posts.reset_index())
-            found = database.execute(
-                f"{query} ORDER BY {self.order} DESC, post", [self.prediction, *words]
-            )
-            return found.fetchnumpy()["post"]
+            return database.execute(query, [self.prediction, *words]).fetchnumpy()["post"]

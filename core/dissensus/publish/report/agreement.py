@@ -127,18 +127,12 @@ def _trait(inputs: ReportInputs, name: str) -> Iterator[Block]:
 
 
 def _columns(scale: Scale) -> dict[str, Column]:
-    columns = {
-        "annotators": Column.counts("Annotators"),
-        "mean_kappa": Column.decimals("Mean kappa"),
-    }
-    others = "Others, on the same items"
+    columns = {"annotators": Column.counts("Annotators")}
+    columns["mean_kappa"] = Column.decimals("Mean kappa")
     if scale.kind == "ordinal":
-        return columns | {
-            "own": Column.decimals("Mean label", 2),
-            "others": Column.decimals(others, 2),
-        }
-    if scale.kind == "nominal":
-        columns |= {"label": Column("Differs most on"), "own": Column.shares("Its share")}
-        return columns | {"others": Column.shares(others)}
-    own = Column.shares(f"Share labelled {quoted([scale.positive])}")
-    return columns | {"own": own, "others": Column.shares(others)}
+        own = Column.decimals("Mean label", 2)
+    elif scale.kind == "nominal":
+        columns["label"], own = Column("Differs most on"), Column.shares("Its share")
+    else:
+        own = Column.shares(f"Share labelled {quoted([scale.positive])}")
+    return columns | {"own": own, "others": own._replace(title="Others, on the same items")}

@@ -54,10 +54,8 @@ def _errors(inputs: ReportInputs, positive: tuple[str, ...] | None) -> Iterator[
 
 
 def _ratings(dataset: Dataset) -> Iterator[Block]:
-    yield Bullets(
-        "The annotators' own ratings of social groups",
-        findings.effect_findings(studies.annotator_study(dataset), findings.A_POINT),
-    )
+    effects = findings.effect_findings(studies.annotator_study(dataset), findings.A_POINT)
+    yield Bullets("The annotators' own ratings of social groups", effects)
 
 
 def _chart(rates: pd.DataFrame, title: str) -> Iterator[Block]:

@@ -57,12 +57,8 @@ def _clustering(inputs: ReportInputs, saved: SavedClustering) -> Iterator[Block]
     hidden = withheld(sizes)
     shown = replace(found, clusters=found.clusters[~members.isin(hidden)])
     careless = findings.careless_finding(shown, read_annotators(dataset), saved.name)
-    sentences = [
-        findings.sizes_finding(found, saved.name),
-        findings.verdict_finding(found, verdict),
-        careless,
-    ]
-    yield Text(sentences, "finding")
+    meaning = findings.verdict_finding(found, verdict)
+    yield Text([findings.sizes_finding(found, saved.name), meaning, careless], "finding")
     filters = public_view(view, dataset).selection.describe() or "none"
     if saved.selection != inputs.view.selection:
         yield Text(f"These clusters follow their own filters ({filters}).", "note")

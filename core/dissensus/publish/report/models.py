@@ -67,17 +67,15 @@ def _comparison(runs: list[FinishedRun]) -> Iterator[Block]:
         yield Chart(score_bars(result, metric), [HEADLINE[metric].meaning, held_out])
     if gaps := baseline_gaps(result, metric):
         yield Chart(gaps, "95% intervals. A grey one may be noise.")
-    yield Table.of(
-        result.scores, "Run", **{key: Column.decimals(m.title) for key, m in HEADLINE.items()}
-    )
+    columns = {key: Column.decimals(about.title) for key, about in HEADLINE.items()}
+    yield Table.of(result.scores, "Run", **columns)
 
 
 def _own_views(inputs: ReportInputs, runs: list[FinishedRun]) -> Iterator[Block]:
     for run in runs:
         if not run.view.filters_like(inputs.view):
-            yield Text(
-                findings.own_view_note(run.name, public_view(run.view, inputs.whole)), "note"
-            )
+            view = public_view(run.view, inputs.whole)
+            yield Text(findings.own_view_note(run.name, view), "note")
 
 
 def _whom_it_serves(inputs: ReportInputs, run: FinishedRun) -> Iterator[Block]:
@@ -144,7 +142,10 @@ def rationales_section(inputs: ReportInputs) -> Iterator[Block]:
             "No finished run reads the annotators' traits. Train one on the Rationales page, or "
             "with dissensus train --model aware-hard."
         )
+    methods, facts = {}, {}
     for model, (run, result) in newest.items():
+        methods[model], fits = result, count(len(result.fits), "fit")
+        facts[model] = f"the run {quoted([run.name])}, on the held-out labels of {fits}"
         yield Text(f"Under {model}", "heading")
         yield Text(rationale_finding(result), "finding")
         yield from _own_views(inputs, [run])
@@ -158,15 +159,6 @@ def rationales_section(inputs: ReportInputs) -> Iterator[Block]:
         yield Table.of(
             result.traits, "Trait", importance=Column.decimals("Importance"), p=Column.p_values("p")
         )
-    yield Chart(
-        importance_bars({model: result for model, (_, result) in newest.items()}),
-        f"{IMPORTANCE} {PASSES_NOTE}",
-    )
+    yield Chart(importance_bars(methods), f"{IMPORTANCE} {PASSES_NOTE}")
     yield Text(CAUTION, "note")
-    yield Facts(
-        {
-            model: f"the run {quoted([run.name])}, on the held-out labels of "
-            f"{count(len(result.fits), 'fit')}"
-            for model, (run, result) in newest.items()
-        }
-    )
+    yield Facts(facts)
