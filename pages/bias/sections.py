@@ -106,9 +106,8 @@ class Sections:
         shade = "label_rate" if self.rates.dataset.scale.positive else "disagreement"
         shown = listed[listed["items"] >= min(FEWEST_POSTS, listed["items"].max())]
         chart(stereotype_map(shown, shade, SHARES[shade]), "stereotype-map")
-        text.note(
-            f"The {min(len(shown), MOST_DOTS)} most frequent terms. Hover over an unnamed dot."
-        )
+        dots = min(len(shown), MOST_DOTS)
+        text.note(f"The {dots} most frequent terms. Hover over an unnamed dot.")
         _effects(studies.label_study(self.rates, scores), findings.AN_SD, "study-2")
         with st.expander("Every term's scores"):
             table(scores, "stereotypes")

@@ -26,18 +26,13 @@ with left:
     dataset = view.dataset(run.spec.view)
     trait = state.choose_trait("Seats by", dataset) or ""
     groups = dataset.groups(trait)
-    sizes = eligible(run.card().voters, groups).value_counts(sort=False)
+    voters = run.card().voters
+    sizes = eligible(voters, groups).value_counts(sort=False)
     sizes = sizes[sizes > 0].nlargest(MOST_GROUPS).sort_index()
-    seats = {
-        name: st.number_input(
-            text.literal(f"{name} ({size:,} in the pool)"),
-            0,
-            100,
-            max(SEATS // len(sizes), 1),
-            key=f"seats:{trait}:{name}",
-        )
-        for name, size in sizes.items()
-    }
+    seats, even = {}, max(SEATS // max(len(sizes), 1), 1)
+    for name, size in sizes.items():
+        label = text.literal(f"{name} ({size:,} in the pool)")
+        seats[name] = st.number_input(label, 0, 100, even, key=f"seats:{trait}:{name}")
 
 with right:
     held_out = cached.results(run).model[0]  # the fit that answers here never saw these
@@ -56,7 +51,6 @@ with right:
         text.post(typed or posts.at[item, "text"], context)
         chart(label_bars(verdict.shares, dataset.scale), "verdict")
     text.note("These are a model's predictions for annotators in this pool, not people's votes.")
-    voters = run.card().voters
     text.note(majority_note(voters, dataset.scale))
     if (noun := voters.noun) != "annotator":
         text.note(f"This run knows each annotator only by their {noun}.")

@@ -40,7 +40,10 @@ def show(comparison: Comparison, held_out: str, name: str = "scores") -> None:
     with bars:
         chart(score_bars(comparison, metric), name)
     with gaps:
-        _differences(comparison, metric, name)
+        if figure := baseline_gaps(comparison, metric):
+            chart(figure, f"{name}-gaps")
+            baseline = best_of(comparison, metric, baseline=True)
+            text.note(f"95% intervals against {quoted([baseline])}. A grey one may be noise.")
 
     titles = {key: about.title for key, about in HEADLINE.items()}
     titles |= MACRO if comparison.scale.positive else {}
@@ -53,13 +56,6 @@ def show(comparison: Comparison, held_out: str, name: str = "scores") -> None:
     text.note(paragraph(BASELINES_NOTE, findings.f1_note(comparison.scale), floor))
     with st.expander("Every difference, with its interval"):
         table(comparison.differences, f"{name}-differences")
-
-
-def _differences(comparison: Comparison, metric: str, name: str) -> None:
-    if figure := baseline_gaps(comparison, metric):
-        chart(figure, f"{name}-gaps")
-        baseline = best_of(comparison, metric, baseline=True)
-        text.note(f"95% intervals against {quoted([baseline])}. A grey one may be noise.")
 
 
 def show_on_other_data(run: Run) -> None:

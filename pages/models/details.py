@@ -7,14 +7,9 @@ from pathlib import Path
 import streamlit as st
 
 from dissensus.data import Dataset
+from dissensus.evaluation import groups
 from dissensus.evaluation.calibration import calibration
 from dissensus.evaluation.comparison import differing_items
-from dissensus.evaluation.groups import (
-    GroupPerformance,
-    annotator_scores,
-    mistakes,
-    performance_by_trait,
-)
 from dissensus.figures import models as figures
 from dissensus.figures.bars import interval_dots
 from dissensus.figures.style import group_colours
@@ -39,26 +34,26 @@ def served(run: Run) -> None:
         text.inform("These items have only aggregated labels, so no annotator can be scored.")
         return
     if trait := state.choose_trait("Groups by", dataset):
-        groups = _performance(run, dataset)[trait]
-        text.say(findings.worst_served_finding(groups))
-        shown = groups.groups.nlargest(MOST_GROUPS, "annotators").sort_index()
+        performance = _performance(run, dataset)[trait]
+        text.say(findings.worst_served_finding(performance))
+        shown = performance.groups.nlargest(MOST_GROUPS, "annotators").sort_index()
         colours = list(map(group_colours(shown.index).__getitem__, shown.index))
         title = "An annotator's error, with a 95% interval"
         chart(interval_dots(shown, "error", title, colours=colours), "groups")
-        table(groups.groups, "group-scores")
-    people = annotator_scores(held_out, results.baseline)
+        table(performance.groups, "group-scores")
+    people = groups.annotator_scores(held_out, results.baseline)
     text.say(f"{findings.annotator_finding(people)} Pick a row to read what it got wrong.")
     left, right = st.columns(2, gap="medium")
     with left:
         annotator = pick_row(people, "annotator-scores", height=320)
     with right:
-        table(mistakes(held_out, annotator), "mistakes", height=320)
+        table(groups.mistakes(held_out, annotator), "mistakes", height=320)
 
 
 @cached.cached("Scoring each group")
-def _performance(run: Run, dataset: Dataset) -> dict[str, GroupPerformance]:
+def _performance(run: Run, dataset: Dataset) -> dict[str, groups.GroupPerformance]:
     results = cached.results(run)
-    return performance_by_trait(results.held_out, results.baseline, dataset)
+    return groups.performance_by_trait(results.held_out, results.baseline, dataset)
 
 
 def calibrated(run: Run) -> None:

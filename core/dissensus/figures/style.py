@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
+from plotly.colors import sample_colorscale
 
 from dissensus.data import Scale
 from dissensus.data.traits import MISSING
@@ -46,8 +47,6 @@ def group_colours(groups: pd.Index) -> dict[str, str]:
 
 def label_colours(scale: Scale) -> dict[str, str]:
     """Blue to red along a binary or ordinal scale; distinct colours on a nominal one."""
-    from plotly.colors import sample_colorscale
-
     if scale.kind == "nominal":
         return {label: colour(number) for number, label in enumerate(scale.labels)}
     shades = sample_colorscale(LOW_TO_HIGH, list(scale.positions))

@@ -80,7 +80,6 @@ def contrast_findings(contrasts: pd.DataFrame, ties: Ties) -> list[Finding]:
 
 def error_findings(errors: TermErrors) -> list[Finding]:
     """How often the model errs at all, and the terms on which it errs most."""
-    standing_out = partial(_standing_out, errors.mentions)
     return [
         Finding(
             "errors",
@@ -89,8 +88,12 @@ def error_findings(errors: TermErrors) -> list[Finding]:
             figures={"wrong": errors.items.sum().tolist(), "of": errors.items.count().tolist()},
             items=list(errors.items.index[errors.items.any(axis=1)]),
         ),
-        standing_out(errors.false_positives, "false positive rate", "negative post"),
-        standing_out(errors.false_negatives, "false negative rate", "positive post"),
+        _standing_out(
+            errors.mentions, errors.false_positives, "false positive rate", "negative post"
+        ),
+        _standing_out(
+            errors.mentions, errors.false_negatives, "false negative rate", "positive post"
+        ),
     ]
 
 

@@ -47,10 +47,6 @@ class PendingFits:
         FitFiles(self.folder(number)).write(fit)
         move_into_place(self.folder(number), self._finished / str(number))
 
-    def clear(self) -> None:
-        """Once every fit is stored, remove what is left."""
-        shutil.rmtree(self.unfinished, ignore_errors=True)
-
 
 def train(home: Home, run: Run, ray: str, progress: Progress) -> None:
     """Train, test and store each fit that the run still lacks: here, or at a Ray address."""
@@ -64,7 +60,7 @@ def train(home: Home, run: Run, ray: str, progress: Progress) -> None:
         train_on_ray(ray, home, pending, progress)
     else:
         _train_here(home, pending, progress)
-    pending.clear()
+    shutil.rmtree(pending.unfinished, ignore_errors=True)
 
 
 def assist(workspace: Workspace, name: str, device: str | None) -> None:
@@ -88,12 +84,8 @@ def _train_here(home: Home, pending: PendingFits, progress: Progress) -> None:
         progress(step._replace(stage=stage, fit=number, fits=fits))
 
     for number, split, settings in pending:
+        folder, steps = pending.folder(number), partial(report, number)
         fit = fit_and_evaluate(
-            split,
-            settings,
-            pending.folder(number),
-            test_traits=number == 0,
-            cache=home.embeddings,
-            progress=partial(report, number),
+            split, settings, folder, test_traits=number == 0, cache=home.embeddings, progress=steps
         )
         pending.store(number, fit)

@@ -53,13 +53,9 @@ def scores_for(
         label = np.where(known, own.label_for_f1, pool.label_for_f1)
     else:
         label = np.where(known, own.label, pool.label)
-    added = pd.DataFrame(
-        {
-            "prediction": np.array(scale.labels)[label],
-            "probability": own.probabilities[rows, 1 if scale.kind == "binary" else label],
-            "uncertainty": scale.variance(pool.shares),
-        }
-    )
+    added = pd.DataFrame({"prediction": np.array(scale.labels)[label]})
+    added["probability"] = own.probabilities[rows, 1 if scale.kind == "binary" else label]
+    added["uncertainty"] = scale.variance(pool.shares)
     if policy:
         added = added.join(policy.apply(pool.shares, scale))
     return added.set_axis(posts.index).round(6)

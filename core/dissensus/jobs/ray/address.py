@@ -2,6 +2,7 @@
 
 import os
 import socket
+from contextlib import suppress
 from importlib.util import find_spec
 from ipaddress import ip_address
 from urllib.parse import urlsplit
@@ -35,12 +36,10 @@ def prepare_for(address: str) -> None:
 
 
 def _host_and_port(address: str) -> tuple[str, int]:
-    try:
+    with suppress(ValueError):
         parts = urlsplit(f"//{address}")
         if parts.hostname and parts.port and parts.netloc == address:
             return parts.hostname, parts.port
-    except ValueError:
-        pass
     raise DissensusError(
         f'"{address}" should be the HOST:PORT of a Ray head node, such as 10.0.0.5:6379.'
     )

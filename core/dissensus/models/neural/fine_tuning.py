@@ -246,7 +246,8 @@ def tune_members(
             del module
             accelerator.free_memory()
         accelerator.wait_for_everyone()
-        tuned.append(_finished(own))
+        stored = json.loads((own / FINISHED).read_text())
+        tuned.append(Tuned(stored["revision"], [Epoch(*epoch) for epoch in stored["curve"]]))
     accelerator.wait_for_everyone()
     return tuned
 
@@ -259,8 +260,3 @@ def _store(module: FineTunedModule, curve: list[Epoch], folder: Path) -> None:
     flush(folder)
     draft.replace(folder / FINISHED)
     (folder / RESUME).unlink(missing_ok=True)
-
-
-def _finished(folder: Path) -> Tuned:
-    fields = json.loads((folder / FINISHED).read_text())
-    return Tuned(fields["revision"], [Epoch(*epoch) for epoch in fields["curve"]])

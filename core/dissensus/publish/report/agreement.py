@@ -127,8 +127,10 @@ def _trait(inputs: ReportInputs, name: str) -> Iterator[Block]:
 
 
 def _columns(scale: Scale) -> dict[str, Column]:
-    columns = {"annotators": Column.counts("Annotators")}
-    columns["mean_kappa"] = Column.decimals("Mean kappa")
+    columns = {
+        "annotators": Column.counts("Annotators"),
+        "mean_kappa": Column.decimals("Mean kappa"),
+    }
     if scale.kind == "ordinal":
         own = Column.decimals("Mean label", 2)
     elif scale.kind == "nominal":
