@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
+from plotly.colors import sample_colorscale
 
 from dissensus.data import Scale
 from dissensus.data.traits import MISSING
@@ -19,6 +20,8 @@ BLUE, RED, GREY = PALETTE[0], PALETTE[5], "#8A949E"
 LOW_TO_HIGH = [[0, BLUE], [0.5, "#B9BFC6"], [1, RED]]
 # For cells that hold a number, which must be legible in either theme.
 PALE_ORANGE, PAPER, PALE_BLUE, INK = "#F0A56B", "#F7F7F7", "#6DB6E3", "#1B2530"
+CELLS = {"textfont_color": INK, "showscale": False, "hoverinfo": "skip", "xgap": 2, "ygap": 2}
+DOTTED = {"color": GREY, "dash": "dot"}
 
 
 def literal(text: object, length: int = 40) -> str:
@@ -44,8 +47,6 @@ def group_colours(groups: pd.Index) -> dict[str, str]:
 
 def label_colours(scale: Scale) -> dict[str, str]:
     """Blue to red along a binary or ordinal scale; distinct colours on a nominal one."""
-    from plotly.colors import sample_colorscale
-
     if scale.kind == "nominal":
         return {label: colour(number) for number, label in enumerate(scale.labels)}
     shades = sample_colorscale(LOW_TO_HIGH, list(scale.positions))
