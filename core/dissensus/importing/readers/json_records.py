@@ -1,13 +1,13 @@
 """JSON and JSON Lines."""
 
-from contextlib import suppress
-import json5
 import json
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
+import json5
 import numpy as np
 import pandas as pd
 

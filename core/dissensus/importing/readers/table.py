@@ -1,7 +1,5 @@
 """A file as a table of text: its header is found under any title, and ragged rows are handled."""
 
-from dissensus.importing.names import named_as
-from dissensus.importing.recipe import ROLES
 import itertools
 import re
 from collections import Counter
@@ -14,6 +12,8 @@ import pandas as pd
 from dissensus.data import DissensusError
 from dissensus.data.wording import count, listing
 from dissensus.importing.limits import check_cells, check_rows
+from dissensus.importing.names import named_as
+from dissensus.importing.recipe import ROLES
 
 SAMPLE_ROWS = 200
 CHUNK_CELLS = 500_000

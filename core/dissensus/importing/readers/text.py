@@ -1,6 +1,5 @@
 """Text files: decoding their bytes, and reading CSV, TSV and their relatives."""
 
-
 import csv
 import io
 import re
