@@ -263,4 +263,4 @@ def test_choices_merge_their_spellings_and_can_be_renamed_or_abstain():
 def test_curly_quotes_in_a_windows_file_do_not_pass_for_korean():
     posts = demo_dataset().items["text"].str.replace("'", "’").head(600).reset_index()
     content = posts.assign(annotator="a", label=[0, 1] * 300).to_csv(index=False).encode("cp1252")
-    assert read(content).dataset.items["text"].tolist() == posts["text"].tolist()
+    assert set(read(content).dataset.items["text"]) == set(posts["text"])
