@@ -6,7 +6,7 @@ A new layout is a `fit_` and a `reshape_` function, and an entry in `LAYOUTS`.
 from dataclasses import replace
 
 from dissensus.data import unknown
-from dissensus.importing.guesses.layouts import packed, plain, tools
+from dissensus.importing.guesses.layouts import packed, plain, platforms, tools
 from dissensus.importing.guesses.layouts.base import Fit, Layout
 from dissensus.importing.readers.table import Table
 from dissensus.importing.recipe import Question, Recipe
@@ -41,14 +41,8 @@ LAYOUTS: dict[str, Layout] = {
         packed.reshape_pairs,
     ),
     "lewidi": Layout("LeWiDi 2023 or 2025", packed.fit_lewidi, packed.reshape_lewidi),
-    "label-studio": Layout("Label Studio JSON", tools.fit_label_studio, tools.reshape_label_studio),
-    "prodigy": Layout("Prodigy", tools.fit_prodigy, tools.reshape_prodigy),
-    "mturk": Layout("Mechanical Turk batch results", tools.fit_mturk, tools.reshape_mturk),
-    "crowdflower": Layout(
-        "CrowdFlower full report", tools.fit_crowdflower, tools.reshape_crowdflower
-    ),
-    "toloka": Layout("Toloka", tools.fit_toloka, tools.reshape_toloka),
-    "qualtrics": Layout("Qualtrics", tools.fit_qualtrics, tools.reshape_qualtrics),
+    **tools.LAYOUTS,
+    **platforms.LAYOUTS,
 }
 
 
