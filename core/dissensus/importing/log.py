@@ -1,5 +1,6 @@
 """The record of an import: what became of every row, and what the user should know."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -31,8 +32,9 @@ class ImportLog:
         self.record("dropped", reason, unwanted.sum())
         return frame[~unwanted]
 
-    def unpack(self, rows: int) -> None:
-        """Count the rows that are about to become many answers each."""
+    def unpack(self, rows: int, columns: Iterable[str] = ()) -> None:
+        """Count the rows that are about to become many answers each, held in these columns."""
+        self.unpacked.update(columns)
         self.record("unpacked", "a row of answers", rows)
         self.unit = "answers"
 

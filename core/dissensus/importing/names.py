@@ -52,6 +52,12 @@ COMMON_NAMES = {
 }  # fmt: skip
 # As often about a post, its author or its popularity as about its annotation.
 VAGUE_NAMES = ("user id", "user", "score", "value", "class", "response")
+ANNOTATOR_WORD = re.compile(
+    r"\b(annotator|rater|worker|turker|coder|labell?er|judge|respondent|participant|assessor"
+    r"|evaluator|reviewer|grader|contributor)s?(id)?\b"
+)
+TIMING_WORD = re.compile(r"\b(time|seconds?|secs?|ms|minutes|duration|elapsed|latency|rt)\b")
+STATUS_NAMES = ("status", "state", "progress", "done", "completed", "finished", "annotated")
 
 
 def words(name: str) -> str:
@@ -83,6 +89,7 @@ def find_column(columns: Iterable[str], name: str, where: str) -> str:
         [column for column in columns if column == name]
         or [column for column in columns if column.casefold() == wanted]
         or [column for column in columns if bare(column).casefold() == wanted]
+        or [column for column in columns if column == " ".join(name.replace("()", "").split())]
     )
     if len(found) != 1:
         raise unknown("column", name, columns, where=where)
@@ -105,3 +112,8 @@ def named_as(role: str, columns: Iterable[str]) -> list[str]:
 def is_vague(column: str) -> bool:
     """Whether a column's name suggests a role too weakly to outweigh its values."""
     return bool(named([column], VAGUE_NAMES))
+
+
+def mentions_annotators(column: str) -> bool:
+    """Whether a heading has a word for annotators in it, as `raterCodeMasked` has."""
+    return bool(ANNOTATOR_WORD.search(words(column)))

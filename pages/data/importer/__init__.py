@@ -9,7 +9,8 @@ from dissensus.data import DEMO, KEYS, DissensusError
 from dissensus.data.wording import listing
 from dissensus.figures.bars import label_bars
 from dissensus.importing.build.datasets import Imported, build_import
-from dissensus.importing.guesses.draft import Draft, draft_import
+from dissensus.importing.checks.readings import choose_reading
+from dissensus.importing.guesses.draft import Draft
 from dissensus.importing.guesses.layouts import LAYOUTS
 from dissensus.importing.readers.table import Table
 from dissensus.importing.recipe import Question, Recipe
@@ -62,7 +63,7 @@ def _attempt(
     tables: list[Table], annotators: list[Table], items: list[Table], recipe: Recipe
 ) -> tuple[Draft, Imported | DissensusError]:
     """The draft, and its import or the error. The draft is shown either way, to be corrected."""
-    draft = draft_import(tables, recipe, annotators, items)
+    draft = choose_reading(tables, recipe, annotators, items)
     try:
         return draft, build_import(draft)
     except DissensusError as error:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import pandas as pd
@@ -10,15 +10,17 @@ import pandas as pd
 from dissensus.data import Dataset, DissensusError
 from dissensus.data.wording import count, quoted
 from dissensus.importing.build import tables
+from dissensus.importing.build.columns import column_outcomes
 from dissensus.importing.build.tasks import Task, find_tasks
 from dissensus.importing.checks.conditions import PAIR, apply_conditions
+from dissensus.importing.checks.doubts import check_doubts
 from dissensus.importing.checks.roles import check_roles, warn_of_similar_ids, warn_of_wrong_columns
 from dissensus.importing.guesses.contents import MOST_GUESSED_LABELS
 from dissensus.importing.guesses.draft import Draft
 from dissensus.importing.guesses.scales import choose_scale
 from dissensus.importing.guesses.traits import divide_extras, looks_private
 from dissensus.importing.log import ImportLog
-from dissensus.importing.recipe import NO_COLUMN, Recipe
+from dissensus.importing.recipe import Recipe
 from dissensus.importing.values import known_labels
 
 CONFLICT = "conflicts with the annotator's other label"
@@ -38,6 +40,7 @@ class Imported:
         rows: for the first task, the `count` for each `outcome` and `reason`.
         missing: for each column, the codes that were read as missing.
         warnings: what could change how the results are read.
+        columns: for each `column` of the files, its `outcome` and any `reason`.
 
     Example:
         >>> demo.annotations.to_csv("labels.csv", index=False)
@@ -51,6 +54,7 @@ class Imported:
     rows: pd.DataFrame
     missing: dict[str, list[str]]
     warnings: list[str]
+    columns: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @property
     def dataset(self) -> Dataset:
@@ -60,8 +64,8 @@ class Imported:
 
 def build_import(draft: Draft) -> Imported:
     """Build the datasets that a draft describes, or say what is missing from it."""
-    check_roles(draft)
     log, recipe, rows = deepcopy(draft.log), draft.recipe, draft.frame
+    check_roles(draft, log)
     if draft.long.orientation:
         log.warn(f"{draft.long.orientation} Choose another layout if that is the wrong way round.")
     keys, profiles = _keys(draft, log)
@@ -71,26 +75,28 @@ def build_import(draft: Draft) -> Imported:
     used = apply_conditions(keys.assign(label=tasks[0].labels), conditions, recipe, log)
     used = _with_keys(keys, used, draft, log)
     rows, keys = rows[used], keys[used]
+    check_doubts(draft, keys.assign(label=tasks[0].labels), conditions[used], log)
 
     of_item, of_annotation = divide_extras(rows, keys["item"], recipe, extras)
     items = tables.items_table(rows, keys["item"], recipe, of_item, log)
     tasks = _with_labels(tasks, used, draft.name, log)
-    if recipe.annotator == NO_COLUMN:
+    if "annotator" not in keys:
         build = partial(_aggregated_dataset, keys, items)
     else:
         annotations = pd.concat([keys, tables.without_reserved_names(rows[of_annotation])], axis=1)
         annotators = tables.traits_table(rows.set_axis(keys["annotator"]), profiles, recipe, log)
-        build = partial(_annotated_dataset, annotations, items, annotators)
+        build = partial(_annotated_dataset, annotations, items, annotators, not recipe.annotator)
     # Only the first task's rows are counted, but any task's scale may need a warning.
     task_logs = [log, *(ImportLog() for _ in tasks[1:])]
     whole = [build(task, task_log, log) for task, task_log in zip(tasks, task_logs, strict=True)]
 
-    if recipe.annotator != NO_COLUMN:
+    if "annotator" in keys:
         warn_of_wrong_columns(whole[0], recipe, log)
     _warn_of_later_conflicts(tasks[1:], task_logs[1:], log)
     datasets = tuple(map(_binarised, whole, tasks))
     recipe = _replayable(recipe, whole)
-    return Imported(datasets, whole[0], recipe, log.table(), draft.missing, log.warnings)
+    columns = column_outcomes(draft, of_item, of_annotation)
+    return Imported(datasets, whole[0], recipe, log.table(), draft.missing, log.warnings, columns)
 
 
 def _keys(draft: Draft, log: ImportLog) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -98,6 +104,9 @@ def _keys(draft: Draft, log: ImportLog) -> tuple[pd.DataFrame, pd.DataFrame]:
     recipe, profiles = draft.recipe, draft.profiles
     keys = tables.item_ids(draft.frame, recipe.item or ()).to_frame()
     warn_of_similar_ids(keys["item"], "item", recipe, log)
+    if not recipe.annotator and draft.long.anonymous:
+        numbers = keys.groupby("item", dropna=False).cumcount() + 1
+        return keys.assign(annotator="vote " + numbers.astype("str")), profiles
     if not recipe.annotator:
         return keys, profiles
     annotator = draft.frame[recipe.annotator]
@@ -154,6 +163,7 @@ def _annotated_dataset(
     rows: pd.DataFrame,
     items: pd.DataFrame,
     annotators: pd.DataFrame,
+    anonymous: bool,
     task: Task,
     task_log: ImportLog,
     log: ImportLog,
@@ -167,6 +177,7 @@ def _annotated_dataset(
         annotators=annotators,
         abstentions=rows[PAIR].assign(label=task.abstained).dropna(),
         task=task.name,
+        anonymous=anonymous,
     )
 
 

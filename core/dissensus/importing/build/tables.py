@@ -11,14 +11,13 @@ import pandas as pd
 from dissensus.data import DissensusError
 from dissensus.data.traits import binned
 from dissensus.data.wording import count, quoted
-from dissensus.importing.guesses.contents import (
-    key_of,
-)
+from dissensus.importing.guesses.contents import key_of
 from dissensus.importing.guesses.draft import Draft
+from dissensus.importing.guesses.traits import is_amount
 from dissensus.importing.log import ImportLog
 from dissensus.importing.names import SOURCE, find_column
 from dissensus.importing.recipe import ROLES, Recipe
-from dissensus.importing.values import all_numbers, each_distinct, to_number, unify_spellings
+from dissensus.importing.values import each_distinct, is_number, to_number, unify_spellings
 
 LONGEST_ID = 48
 OTHER = "other (small groups)"
@@ -95,7 +94,7 @@ def traits_table(
         listed = profiles[from_file][profiles.index.isin(table.index)]
         table = table.join(_one_value_each(listed, log))
     codes = [find_column(traits, name, "the traits") for name in recipe.categorical]
-    table = table.assign(**{name: _typed(table[name]) for name in traits if name not in codes})
+    table = table.assign(**{name: _typed(table[name], log) for name in traits if name not in codes})
     for wanted, cuts in recipe.bins.items():
         name = find_column(traits, wanted, "the traits")
         if not pd.api.types.is_numeric_dtype(table[name]):
@@ -121,12 +120,17 @@ def _one_value_each(rows: pd.DataFrame, log: ImportLog) -> pd.DataFrame:
     return pd.DataFrame(traits, index=rows.index.dropna().unique())
 
 
-def _typed(values: pd.Series) -> pd.Series:
-    """A column as numbers, if it holds nothing else."""
-    distinct = values.dropna().unique()
-    if not all_numbers(distinct):
+def _typed(values: pd.Series, log: ImportLog) -> pd.Series:
+    """A trait as numbers, if it is an amount."""
+    if not is_amount(values):
         return values
-    return each_distinct(values, to_number).astype(float)
+    if odd := [value for value in values.dropna().unique() if not is_number(value)]:
+        log.warn(
+            f'"{values.name}" is read as numbers, so {quoted(odd)} is left missing for '
+            f"{count(values.isin(odd).sum(), 'annotator')}. Correct the file, or make the trait "
+            "categorical (--categorical)."
+        )
+    return each_distinct(values.mask(values.isin(odd)), to_number).astype(float)
 
 
 def pseudonyms(ids: pd.Series, key: str) -> pd.Series:

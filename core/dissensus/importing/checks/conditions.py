@@ -9,8 +9,8 @@ from dissensus.data.wording import count, p_value, quoted
 from dissensus.importing.guesses.contents import MOST_GUESSED_LABELS
 from dissensus.importing.log import ImportLog
 from dissensus.importing.names import find_column, named_as
-from dissensus.importing.recipe import EVERY_VALUE, Question, Recipe
-from dissensus.importing.values import known_spelling
+from dissensus.importing.recipe import ALL_BUT, EVERY_VALUE, Question, Recipe
+from dissensus.importing.values import known_spelling, spelled_as
 
 LEVEL = 0.01
 FEWEST_UNITS = 3
@@ -35,7 +35,7 @@ def apply_conditions(
     if EVERY_VALUE not in keep.values():
         _ask_which(keys[labelled & used], others.loc[labelled & used, few])
     keys, columns = keys[labelled], others.loc[labelled, few]
-    explaining = _explaining(keys, columns) if keep else None
+    explaining = explaining_column(keys, columns) if keep else None
     if explaining:
         log.warn(
             f'Annotators labelled items again under another "{explaining}". {_self_agreement(keys)}'
@@ -49,15 +49,22 @@ def apply_conditions(
 def _kept(columns: pd.DataFrame, keep: dict[str, str], log: ImportLog) -> pd.Series:
     used = pd.Series(True, index=columns.index)
     for name, value in keep.items():
-        if value != EVERY_VALUE:
-            other = columns[name] != known_spelling(value, columns[name].dropna().unique(), name)
+        values = columns[name].dropna().unique()
+        if value.startswith(ALL_BUT) and value not in values:
+            unwanted = columns[name].isin(spelled_as([value.removeprefix(ALL_BUT)], values))
+            log.record(
+                "dropped", f"{name} is {value.removeprefix(ALL_BUT)}", (used & unwanted).sum()
+            )
+            used &= ~unwanted
+        elif value != EVERY_VALUE:
+            other = columns[name] != known_spelling(value, values, name)
             log.record("dropped", f"another {name}", (used & other).sum())
             used &= ~other
     return used
 
 
 def _ask_which(keys: pd.DataFrame, columns: pd.DataFrame) -> None:
-    if explaining := _explaining(keys, columns):
+    if explaining := explaining_column(keys, columns):
         values = sorted(columns[explaining].dropna().unique())
         raise Question(
             f'Annotators labelled items more than once, under different values of "{explaining}". '
@@ -67,7 +74,7 @@ def _ask_which(keys: pd.DataFrame, columns: pd.DataFrame) -> None:
         )
 
 
-def _explaining(keys: pd.DataFrame, columns: pd.DataFrame) -> str | None:
+def explaining_column(keys: pd.DataFrame, columns: pd.DataFrame) -> str | None:
     """The column whose values tell apart an annotator's repeated labels of an item, if any."""
     repeated = keys.duplicated(PAIR, keep=False)
     if not repeated.any():

@@ -12,7 +12,7 @@ from dissensus.importing.names import SOURCE
 from dissensus.importing.recipe import Question, Recipe
 
 
-def check_roles(draft: Draft) -> None:
+def check_roles(draft: Draft, log: ImportLog) -> None:
     """Ask for the annotator, item or label column if it couldn't be guessed."""
     recipe = draft.recipe
     for role in ("annotator", "item", "label"):
@@ -22,18 +22,25 @@ def check_roles(draft: Draft) -> None:
             message += f" Its columns are: {listing(options, most=30)}."
             if role == "annotator" and recipe.layout == "long":
                 message += " If each annotator has a column, choose the wide layout instead."
-            raise Question(message, role, options)
+            if draft.alternatives:
+                layouts = [each.choices["layout"] for each in draft.alternatives]
+                message += f" If none does, choose the layout {quoted(layouts, last='or')}."
+            raise Question(message, role, options, draft.alternatives)
         if columns := recipe.columns_for([role]):
-            _check_every_file_has(draft.frame, role, columns)
+            _check_every_file_has(draft, role, columns, log)
     columns = recipe.columns_for(KEYS)
     if len(set(columns)) < len(columns):
         raise DissensusError("The item, the annotator and the label need a column each.")
 
 
-def _check_every_file_has(frame: pd.DataFrame, role: str, columns: Sequence[str]) -> None:
+def _check_every_file_has(draft: Draft, role: str, columns: Sequence[str], log: ImportLog) -> None:
     """Refuse a file that would silently contribute nothing."""
-    has = frame[list(columns)].notna().any(axis=1).groupby(frame[SOURCE]).any()
-    if has.any() and not has.all():
+    has = draft.frame[list(columns)].notna().any(axis=1).groupby(draft.frame[SOURCE]).any()
+    if has.all() or not has.any():
+        return
+    if role == "label" and all({*columns} <= {*draft.long.by_file[n]} for n in has.index[~has]):
+        log.warn(f"The file {quoted(has.index[~has])} holds no labels.")
+    else:
         raise DissensusError(
             f"The file {quoted(has.index[~has])} has no {role} under {quoted(columns, last='or')}, "
             "as the others do. Give its columns the same names."
@@ -57,7 +64,7 @@ def warn_of_similar_ids(ids: pd.Series, role: str, recipe: Recipe, log: ImportLo
 def warn_of_wrong_columns(dataset: Dataset, recipe: Recipe, log: ImportLog) -> None:
     """Warn of a single item or annotator, or no overlap: signs of a wrongly chosen column."""
     for key, table in (("item", dataset.items), ("annotator", dataset.annotators)):
-        if len(table) == 1:
+        if len(table) == 1 and recipe.columns_for([key]):
             log.warn(
                 f"Column {quoted(recipe.columns_for([key]))} holds one value, so it is probably "
                 f"the wrong column for the {key}."

@@ -13,23 +13,22 @@ from dissensus.data.wording import count, quoted
 from dissensus.importing.limits import MOST_TASKS
 from dissensus.importing.log import ImportLog
 from dissensus.importing.names import bare
-from dissensus.importing.recipe import Recipe
+from dissensus.importing.recipe import Question, Recipe
 from dissensus.importing.values import (
-    as_cell,
     each_distinct,
     is_number,
     spelling_key,
-    structured,
     unify_spellings,
 )
 
 ON, OFF = {"1", "1.0", "1,0", "true", "yes"}, {"0", "0.0", "0,0", "false", "no"}
 SEVERAL = " + "
 MOSTLY = 0.8
-PREFIX_END = re.compile(r"(?<=\w)[._: =-](?=.)")
+PREFIX_END = re.compile(r"(?<=\w)(?::::|[._: =-])(?=.)")
 SEPARATORS = ("\n", "|", ";", SEVERAL, ",")
 NOTHING_CHOSEN = "(nothing chosen)"
 MOST_OPTIONS = 60
+OPTION = ":::"  # between a question and its option, as Potato writes them
 
 
 def label_columns(frame: pd.DataFrame, recipe: Recipe, log: ImportLog) -> dict[str, pd.Series]:
@@ -60,7 +59,12 @@ def label_columns(frame: pd.DataFrame, recipe: Recipe, log: ImportLog) -> dict[s
         for label, spellings in merged.items():
             log.warn(f'Merged {quoted(spellings)} into the label "{label}".')
     if len(tasks) > MOST_TASKS:
-        raise DissensusError(f"That makes {len(tasks):,} tasks, and the limit is {MOST_TASKS}.")
+        raise Question(
+            f"That makes {len(tasks):,} tasks, and the limit is {MOST_TASKS}. Which of "
+            f"{quoted(columns)} should be imported?",
+            "label",
+            list(columns),
+        )
     return {name: labels.astype("str").rename(name) for name, labels in tasks.items()}
 
 
@@ -70,9 +74,16 @@ def _is_flag(column: pd.Series) -> bool:
     return 0 < len(values) <= 6 and {value.casefold() for value in values} <= ON | OFF
 
 
+def _is_mark(column: pd.Series) -> bool:
+    """Whether a column is an option's, and holds one mark where it is chosen and nothing else."""
+    return OPTION in str(column.name) and column.nunique() <= 1 and bool(column.isna().any())
+
+
 def _ticks(frame: pd.DataFrame) -> pd.DataFrame:
     """Which cells of some flag columns are on."""
-    return frame.apply(lambda column: column.str.lower().isin(ON))
+    return frame.apply(
+        lambda cells: cells.notna() if _is_mark(cells) else cells.str.lower().isin(ON)
+    )
 
 
 def _ticked_names(ticked: pd.DataFrame, names: Sequence[str]) -> pd.Series:
@@ -88,7 +99,11 @@ def fold_families(frame: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, list[str
     A family is the flag columns that share a prefix, such as `race_`, and of which most rows
     tick exactly one. The shortest prefix that works is taken.
     """
-    flags = [column for column in frame if PREFIX_END.search(column) and _is_flag(frame[column])]
+    flags = [
+        name
+        for name, cells in frame.items()
+        if PREFIX_END.search(name) and (_is_flag(cells) or _is_mark(cells))
+    ]
     prefixes = {column[: seam.end()] for column in flags for seam in PREFIX_END.finditer(column)}
     families: dict[str, list[str]] = {}
     for prefix in sorted(prefixes, key=lambda prefix: (len(prefix), prefix)):
@@ -96,26 +111,16 @@ def fold_families(frame: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, list[str
         if len(members) < 2:
             continue
         ticked = _ticks(frame[members])
-        if (ticked.sum(axis=1)[frame[members].notna().any(axis=1)] == 1).mean() >= MOSTLY:
+        one_each = (ticked.sum(axis=1)[frame[members].notna().any(axis=1)] == 1).mean() >= MOSTLY
+        if one_each or prefix.endswith(OPTION):
             prefix = max((p for p in prefixes if all(c.startswith(p) for c in members)), key=len)
-            name = prefix[:-1] if prefix[:-1] not in frame else f"{prefix[:-1]} (one-hot)"
+            name = prefix.removesuffix(OPTION) if prefix.endswith(OPTION) else prefix[:-1]
+            name = name if name not in frame else f"{name} (one-hot)"
             options = [column.removeprefix(prefix).strip() for column in members]
             frame = frame.assign(**{name: _ticked_names(ticked, options)})
             families[name] = members
             flags = [column for column in flags if column not in members]
     return frame, families
-
-
-def lists_as_choices(column: pd.Series) -> pd.Series:
-    """A column of lists such as `["a", "b"]` with a line for each choice; any other as it is."""
-    if not column.dropna().str.startswith("[").all():
-        return column
-    lists = {cell: structured(cell) for cell in column.dropna().unique()}
-    if not all(isinstance(value, list) for value in lists.values()):
-        return column
-    empty = NOTHING_CHOSEN if any(len(value) > 1 for value in lists.values()) else None
-    joined = {cell: "\n".join(map(as_cell, value)) or empty for cell, value in lists.items()}
-    return column.map(joined).astype("str")
 
 
 def find_separator(column: pd.Series) -> str:

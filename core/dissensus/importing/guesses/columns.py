@@ -6,14 +6,14 @@ from typing import Any
 
 import pandas as pd
 
-from dissensus.data.wording import count, quoted
-from dissensus.importing.guesses import contents
+from dissensus.data.wording import quoted
+from dissensus.importing.guesses import chance, contents
 from dissensus.importing.guesses.answers import find_separator
 from dissensus.importing.log import ImportLog
 from dissensus.importing.names import (
-    FILE_SPLIT,
-    ROW,
     SOURCE,
+    STATUS_NAMES,
+    TIMING_WORD,
     find_column,
     find_columns,
     is_vague,
@@ -22,8 +22,10 @@ from dissensus.importing.names import (
     words,
 )
 from dissensus.importing.recipe import NO_COLUMN, ROLES, Recipe
+from dissensus.importing.values import all_numbers
 
 MOST_ROWS_TO_GUESS_FROM = 200_000
+LONGEST_NAME = 60
 
 
 def guess_columns(
@@ -41,7 +43,7 @@ def guess_columns(
         answers: the columns among which the labels are, if that is known.
         ignore: columns that get a role only if the recipe gives them one.
     """
-    guess = _Guess(_to_guess_from(frame, recipe), set(ignore), log)
+    guess = _Guess(frame, set(ignore), log)
     for role in ROLES:
         if (wanted := getattr(recipe, role)) is not None:
             find: Any = find_column if isinstance(wanted, str) else find_columns
@@ -61,7 +63,7 @@ def guess_columns(
     return replace(recipe, **guess.chosen)
 
 
-def _to_guess_from(frame: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
+def to_guess_from(frame: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
     """Part of a large table: whole items where possible, so that row order doesn't matter."""
     if len(frame) <= MOST_ROWS_TO_GUESS_FROM:
         return frame
@@ -80,9 +82,14 @@ class _Guess:
 
     def annotator(self) -> None:
         by_name = named_as("annotator", self._free())
-        self._assign(
-            "annotator", [c for c in by_name if not contents.prose_columns(self.frame, [c])][:1]
-        )
+        posts = [
+            name
+            for name in contents.prose_columns(self.frame, by_name)
+            if is_vague(name)
+            or not contents.has_repeats(self.frame[name])
+            or contents.sample(self.frame[name]).str.len().mean() > LONGEST_NAME
+        ]
+        self._assign("annotator", [name for name in by_name if name not in posts][:1])
 
     def item_by_name(self, complete: list[str]) -> None:
         by_name = named_as("item", [name for name in self._free() if name in complete])
@@ -96,9 +103,14 @@ class _Guess:
             found = self._filled(answers or named_as("label", free) or replies)
             # A label that never varies on an item may be the gold one, beside the annotators'.
             found.sort(key=lambda c: self._item_constancy(c) == 1)
-            doubtful = found and is_vague(found[0]) and self._item_constancy(found[0]) == 1
-            if not (doubtful and self._disputed(answers)):
-                self._assign("label", found[:1])
+            if found and self._item_constancy(found[0]) == 1:
+                disputed = self._disputed(answers)
+                if (disputed and is_vague(found[0])) or any(
+                    self._agreement(name).is_clear and self._shares_labels(name, found[:1])
+                    for name in disputed
+                ):
+                    return
+            self._assign("label", found[:1])
 
     def text(self) -> None:
         if "text" in self.chosen:
@@ -106,6 +118,10 @@ class _Guess:
         free = [*self._free(), *self.chosen.get("item", ())]
         by_name = [c for c in named_as("text", free) if self._describes_item(c)]
         prose = [c for c in contents.prose_columns(self.frame, free) if self._describes_item(c)]
+        # Everyone sees the post, while only some explain their answer.
+        if whole := [c for c in prose if self.frame[c].notna().mean() >= contents.NEARLY_ALL]:
+            by_name = [c for c in by_name if not self._is_partly_filled(c)]
+            prose = whole + [c for c in prose if c not in whole and not self._is_partly_filled(c)]
         self.chosen["text"] = next(iter(by_name or prose), NO_COLUMN)
         if not by_name and len(prose) > 1:
             self.log.warn(
@@ -167,6 +183,7 @@ class _Guess:
             found = [c for c in few if self._varies(c) and self._item_constancy(c) != 1]
         else:  # they are known to be answers, even if everyone gave the same
             found = [c for c in few if self._varies(c) or self.frame[c].notna().all()] or few
+        found = self._without_bookkeeping(found)
         by_name = named_as("label", found)
         # A question with one answer among several is more likely the main one than a tick box.
         found.sort(key=lambda c: (c not in by_name, -min(self.frame[c].nunique(), 3)))
@@ -176,6 +193,41 @@ class _Guess:
                 f"{len(found)} columns could be labels, so each is a task: {quoted(found)}. "
                 "Name the label columns to choose among them."
             )
+
+    def _without_bookkeeping(self, columns: list[str]) -> list[str]:
+        """Without timings, statuses, and what has neither the labels nor the agreement of a task."""
+        timings = [c for c in columns if TIMING_WORD.search(words(c))]
+        rest = [c for c in columns if c not in timings and not named([c], STATUS_NAMES)]
+        rest = [
+            c for c in columns if c in rest or (c in timings and self._may_be_asked(c, rest))
+        ] or columns
+        if len(rest) < 2:
+            return rest
+        found = {name: self._agreement(name) for name in rest}
+        best = max(found.values(), key=lambda each: each.z)
+        agreed = [name for name in rest if not found[name].is_far_below(best)]
+        return [name for name in rest if name in agreed or self._shares_labels(name, agreed)]
+
+    def _may_be_asked(self, timing: str, tasks: Sequence[str]) -> bool:
+        numeric = all_numbers(self.frame[timing].dropna().unique())
+        return not numeric or self._shares_labels(timing, tasks)
+
+    def _shares_labels(self, name: str, others: Sequence[str]) -> bool:
+        own = set(self.frame[name].dropna().unique())
+        return any(own <= set(self.frame[other].dropna().unique()) for other in others)
+
+    def _agreement(self, name: str) -> chance.Agreement:
+        return chance.agreement(self.frame[name], self._item_key())
+
+    def _item_key(self) -> pd.Series:
+        return contents.key_of(self.frame, self.chosen["item"])
+
+    def _is_partly_filled(self, name: str) -> bool:
+        """Whether many rows lack what other rows of their item have."""
+        filled = self.frame[name].notna()
+        if "item" in self.chosen:
+            filled = filled[filled.groupby(self._item_key()).transform("any")]
+        return filled.mean() < 0.7
 
     def mention_other_labels(self, answers: Sequence[str] | None) -> None:
         if "label" in self.chosen and (others := self._disputed(answers)):
@@ -194,11 +246,8 @@ class _Guess:
         return [c for c in few if self._item_constancy(c) < 1 and not self._describes_annotator(c)]
 
     def _few_short_values(self, name: str) -> bool:
-        return self.frame[
-            name
-        ].nunique() <= contents.MOST_GUESSED_LABELS and not contents.prose_columns(
-            self.frame, [name]
-        )
+        few = self.frame[name].nunique() <= contents.MOST_GUESSED_LABELS
+        return few and not contents.prose_columns(self.frame, [name])
 
     def _assign(self, role: str, columns: Sequence[str]) -> None:
         if columns and role not in self.chosen:
@@ -222,12 +271,9 @@ class _Guess:
         )
 
     def _item_constancy(self, name: str) -> float:
-        item = self.chosen.get("item")
-        return (
-            contents.constancy(self.frame[name], contents.key_of(self.frame, item))
-            if item
-            else float("nan")
-        )
+        if not self.chosen.get("item"):
+            return float("nan")
+        return contents.constancy(self.frame[name], self._item_key())
 
     def _describes_annotator(self, name: str) -> bool:
         annotator = self.chosen.get("annotator", "")
@@ -247,56 +293,3 @@ class _Guess:
 
     def _varies(self, name: str) -> bool:
         return self.frame[name].nunique() > 1
-
-
-def correct_across_files(
-    frame: pd.DataFrame, guessed: Recipe, given: Recipe, log: ImportLog
-) -> Recipe:
-    """The guessed recipe, with a better item, annotator or split where none was given."""
-    if frame[SOURCE].nunique() == 1:
-        return guessed
-    if given.item is None:
-        guessed = replace(guessed, item=_item_across_files(frame, guessed, log))
-    if given.annotator is None and _one_file_each(frame, guessed):
-        log.warn("The files label the same items, so each is taken to be one annotator.")
-        guessed = replace(guessed, annotator=SOURCE)
-    if given.split is None and FILE_SPLIT in frame:
-        own = frame[guessed.split].str.lower().str[:3] if guessed.split else None
-        if own is not None and (differ := (own != frame[FILE_SPLIT].str[:3]).sum()):
-            log.warn(
-                f'"{guessed.split}" contradicts the file names for {count(differ, "label")}. '
-                "The split follows the file names; name the split column to use it instead."
-            )
-        guessed = replace(guessed, split=FILE_SPLIT)
-    return guessed
-
-
-def _item_across_files(frame: pd.DataFrame, recipe: Recipe, log: ImportLog) -> Sequence[str] | None:
-    if recipe.layout == "wide" and recipe.item == (ROW,):
-        return (SOURCE, ROW)
-    if not recipe.item or not recipe.text or recipe.text in recipe.item:
-        return recipe.item
-    content = (*filter(None, [recipe.context]), recipe.text)
-    keys = {
-        "id": contents.key_of(frame, recipe.item),
-        "text": contents.key_of(frame, content),
-        "file": frame[SOURCE],
-    }
-    keys = pd.DataFrame(keys)[frame[recipe.text].notna()].drop_duplicates()
-    by_id, by_text = keys.groupby("id").nunique(), keys.groupby("text").nunique()
-    if ((by_text["file"] > 1) & (by_text["id"] > 1)).mean() > 0.3:
-        log.warn("The files give the same texts different ids, so items are matched by text.")
-        return content
-    if ((by_id["file"] > 1) & (by_id["text"] > 1)).sum() > 0.5 * max((by_id["file"] > 1).sum(), 1):
-        log.warn("The files use the same ids for different texts, so an item is its file and id.")
-        return (SOURCE, *recipe.item)
-    return recipe.item
-
-
-def _one_file_each(frame: pd.DataFrame, recipe: Recipe) -> bool:
-    """Whether the files label the same items, and nothing else tells their annotators apart."""
-    if not recipe.item or recipe.annotator == NO_COLUMN:
-        return False
-    if recipe.annotator and frame[recipe.annotator].nunique() > 1:
-        return False
-    return bool((frame[SOURCE].groupby(contents.key_of(frame, recipe.item)).nunique() > 1).any())

@@ -2,21 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import pandas as pd
 
-from dissensus.data import DissensusError
 from dissensus.data.wording import listing, quoted
-from dissensus.importing.guesses import files
-from dissensus.importing.guesses.answers import fold_families, lists_as_choices
-from dissensus.importing.guesses.columns import correct_across_files, guess_columns
+from dissensus.importing.guesses import files, keys, side_files
+from dissensus.importing.guesses.across_files import correct_across_files
+from dissensus.importing.guesses.answers import fold_families
+from dissensus.importing.guesses.cells import open_cells
+from dissensus.importing.guesses.columns import guess_columns, to_guess_from
 from dissensus.importing.guesses.contents import without_codes
 from dissensus.importing.guesses.layouts.base import LongTable
-from dissensus.importing.guesses.traits import private_columns, propose_traits
+from dissensus.importing.guesses.traits import FOLLOWS_ITEMS, private_columns, why_not_traits
 from dissensus.importing.log import ImportLog
 from dissensus.importing.names import FILE_SPLIT, SOURCE, find_column, find_columns, named_as
 from dissensus.importing.readers.table import Table
-from dissensus.importing.recipe import Recipe
+from dissensus.importing.recipe import Candidate, Recipe
 
 
 @dataclass(frozen=True)
@@ -24,21 +26,29 @@ class Draft:
     """The files as one long table, and a recipe in which a role is None if no guess is safe.
 
     Attributes:
-        headings: the columns of the first annotation file, as it was.
+        headings: the columns of the annotation files, as they were.
+        given: the recipe before any guess.
         long: as the layout gave it, but tidied, and NaN where a cell is a code for "missing".
         unused: columns that are stored only if the recipe names them.
         profiles: the annotator file's rows, indexed by annotator.
         missing: for each column, the codes that were read as missing.
+        folded: for each column that was read as part of another, that other.
+        not_traits: for each column that could be a trait, why it isn't one.
+        alternatives: other layouts, to offer if a role must be asked for.
     """
 
     name: str
     headings: list[str]
     long: LongTable
+    given: Recipe
     recipe: Recipe
     log: ImportLog
     unused: frozenset[str] = frozenset({SOURCE, FILE_SPLIT})
     profiles: pd.DataFrame = field(default_factory=pd.DataFrame)
     missing: dict[str, list[str]] = field(default_factory=dict)
+    folded: dict[str, str] = field(default_factory=dict)
+    not_traits: dict[str, str] = field(default_factory=dict)
+    alternatives: Sequence[Candidate] = ()
 
     @property
     def frame(self) -> pd.DataFrame:
@@ -57,6 +67,7 @@ class Draft:
 
 
 def draft_import(
+    layout: str,
     tables: Sequence[Table],
     recipe: Recipe,
     annotators: Sequence[Table] = (),
@@ -66,18 +77,15 @@ def draft_import(
 
     A table among `tables` that holds no annotations is taken for an annotator or an item file.
     """
-    if not tables:
-        raise DissensusError("There is no file to import.")
-    layout, main, others = files.sort_tables(tables, recipe)
+    main, others = files.sort_tables(layout, tables, recipe)
     draft = _fold_answers(_join(layout, main, recipe))
     if annotators or items or others:
         draft = _attach(draft, annotators, items, others)
     draft = replace(draft, recipe=_guess(draft, draft.recipe, draft.log))
     draft = _mask_missing(draft)
     profiles, families = fold_families(draft.profiles)
-    draft = replace(draft, profiles=profiles, unused=draft.unused | _members(families))
-    draft = _leave_out_addresses(draft)
-    return replace(draft, recipe=replace(draft.recipe, traits=_traits(draft)))
+    draft = _with_folded(replace(draft, profiles=profiles), _family_of(families))
+    return _with_traits(_leave_out_addresses(draft))
 
 
 def _join(layout: str, tables: Sequence[Table], recipe: Recipe) -> Draft:
@@ -87,18 +95,40 @@ def _join(layout: str, tables: Sequence[Table], recipe: Recipe) -> Draft:
         log.warn("The mapping takes the split from the files' names, and these name none.")
         recipe = replace(recipe, split=None)
     name = listing([table.name for table in tables], most=3)
-    return Draft(name, list(tables[0].frame), long, replace(recipe, layout=layout), log)
+    headings = list(dict.fromkeys(column for table in tables for column in table.frame))
+    header = False if all(table.headerless for table in tables) else recipe.header
+    return Draft(name, headings, long, recipe, replace(recipe, layout=layout, header=header), log)
 
 
 def _fold_answers(draft: Draft) -> Draft:
-    """One column for an answer that came as a list or as one-hot columns."""
-    frame, families = fold_families(draft.frame.apply(lists_as_choices))
-    members, answers = _members(families), draft.long.answers
+    """A column for each answer that came as a list, in an object, or as one-hot columns."""
+    recipe, answers = draft.recipe, draft.long.answers
+    known = Recipe(label=recipe.label or draft.long.roles.get("label")).columns_for()
+    frame, fields = open_cells(
+        draft.frame, [*known, *(answers or ())], recipe.columns_for(["item", "text", "context"])
+    )
+    if opened := [
+        name for name in (*known, *(answers or named_as("label", frame))) if name in fields
+    ]:
+        answers = [name for old in answers or opened for name in fields.get(old, [old])]
+        roles = {role: name for role, name in draft.long.roles.items() if role != "label"}
+        draft = replace(draft, long=replace(draft.long, roles=roles))
+    draft.log.unpacked.update(fields)
+    frame, families = fold_families(frame)
+    family_of = _family_of(families)
     if answers is not None:
         folded = [family for family, columns in families.items() if columns[0] in answers]
-        answers = [*folded, *(name for name in answers if name not in members)]
+        answers = [*folded, *(name for name in answers if name not in family_of)]
     long = replace(draft.long, frame=frame, answers=answers)
-    return replace(draft, long=long, unused=draft.unused | members)
+    return _with_folded(replace(draft, long=long, unused=draft.unused | set(fields)), family_of)
+
+
+def _family_of(families: dict[str, list[str]]) -> dict[str, str]:
+    return {column: family for family, members in families.items() for column in members}
+
+
+def _with_folded(draft: Draft, family_of: dict[str, str]) -> Draft:
+    return replace(draft, unused=draft.unused | set(family_of), folded=draft.folded | family_of)
 
 
 def _attach(
@@ -106,7 +136,7 @@ def _attach(
 ) -> Draft:
     """Join the side files on a first guess at the ids, before the text column is guessed."""
     ids = _guess(draft, replace(draft.recipe, text=None, context=None, split=None), ImportLog())
-    frame, profiles = files.attach_side_files(
+    frame, profiles = side_files.attach_side_files(
         draft.frame, ids, annotators, items, either, draft.log
     )
     return replace(draft, long=replace(draft.long, frame=frame), profiles=profiles)
@@ -118,10 +148,20 @@ def _guess(draft: Draft, given: Recipe, log: ImportLog) -> Recipe:
     hinted = replace(given, **known)
     frame, _ = without_codes(draft.frame, hinted)
     private = private_columns(draft.frame) - set(named_as("annotator", frame))
-    guessed = guess_columns(
-        frame, hinted, draft.name, log, answers=draft.long.answers, ignore=draft.unused | private
-    )
-    return correct_across_files(frame, guessed, given, log)
+    ignore, sample = draft.unused | private, to_guess_from(frame, hinted)
+
+    def guess(found: dict[str, Any], log: ImportLog) -> Recipe:
+        settled, answers = replace(hinted, **found), draft.long.answers
+        guessed = guess_columns(sample, settled, draft.name, log, answers=answers, ignore=ignore)
+        return correct_across_files(frame, guessed, replace(given, **found), log)
+
+    guessed = guess({}, first_log := ImportLog())
+    free = [name for name in frame if name not in ignore]
+    if better := keys.better_keys(sample, guessed, hinted, free, log):
+        return guess(better, log)
+    for warning in first_log.warnings:
+        log.warn(warning)
+    return guessed
 
 
 def _mask_missing(draft: Draft) -> Draft:
@@ -140,12 +180,22 @@ def _leave_out_addresses(draft: Draft) -> Draft:
     return replace(draft, unused=draft.unused | private)
 
 
-def _traits(draft: Draft) -> Sequence[str] | None:
-    if draft.recipe.traits is not None:
-        return find_columns(draft.trait_options, draft.recipe.traits, draft.name)
-    options = [name for name in draft.trait_options if name == SOURCE or name not in draft.unused]
-    return propose_traits(draft.frame, draft.profiles, draft.recipe, options)
-
-
-def _members(families: dict[str, list[str]]) -> set[str]:
-    return {column for members in families.values() for column in members}
+def _with_traits(draft: Draft) -> Draft:
+    """The traits that were given, or else every column that nothing speaks against."""
+    recipe = draft.recipe
+    if recipe.traits is not None:
+        traits = find_columns(draft.trait_options, recipe.traits, draft.name)
+        not_traits = dict.fromkeys(draft.trait_options, "it isn't among those chosen")
+    elif recipe.annotator:
+        options = [c for c in draft.trait_options if c == SOURCE or c not in draft.unused]
+        not_traits = why_not_traits(draft.frame, draft.profiles, recipe, options)
+        inline_first = sorted(options, key=lambda name: name in draft.profiles)
+        traits = tuple(name for name in inline_first if name not in not_traits)
+    else:
+        return draft
+    if batches := [c for c in not_traits if not_traits[c] == FOLLOWS_ITEMS and c != SOURCE]:
+        draft.log.warn(
+            f"Not taken as a trait: {quoted(batches)}, because {FOLLOWS_ITEMS}. "
+            "Name it among the traits (--traits) if it does describe the annotators."
+        )
+    return replace(draft, recipe=replace(recipe, traits=traits), not_traits=not_traits)

@@ -8,34 +8,50 @@ import pandas as pd
 from dissensus.importing.guesses import contents
 from dissensus.importing.names import COMMON_NAMES, words
 from dissensus.importing.recipe import Recipe
-from dissensus.importing.values import all_numbers
+from dissensus.importing.values import each_distinct, is_number
 
 TRAIT_WORD = re.compile(rf"\b({'|'.join(COMMON_NAMES['trait'])}|old)\b")
 EMAIL = r"[^@\s]+@[^@\s]+\.[A-Za-z]{2,}"
 IPV4 = r"(?:[0-9]{1,3}\.){3}[0-9]{1,3}"
 IPV6 = r"(?:[0-9A-Fa-f]{0,4}:){3,7}[0-9A-Fa-f]{0,4}|[0-9A-Fa-f:]*::[0-9A-Fa-f:]+"
+FOLLOWS_ITEMS = "its groups have no item in common, so it may describe batches of items"
 NAMED_SO = re.compile(r"(^| )(e ?mail( address)?|ip( ?address)?)$")
 
 
-def propose_traits(
+def why_not_traits(
     frame: pd.DataFrame, profiles: pd.DataFrame, recipe: Recipe, options: Sequence[str]
-) -> list[str] | None:
-    """The columns among `options` that describe annotators and divide them into groups."""
-    if not recipe.annotator:
-        return None
+) -> dict[str, str]:
+    """For each of the options that doesn't divide annotators into groups, the reason."""
+    annotator = recipe.annotator or ""
     item = contents.key_of(frame, recipe.item) if recipe.item else None
     in_rows = [name for name in options if name not in profiles]
-    inline = [
-        name
-        for name in contents.annotator_columns(frame, recipe.annotator, in_rows)
-        if _forms_groups(frame[name].groupby(frame[recipe.annotator]).first())
-        and (item is None or contents.constancy(frame[name], item) != 1)
-    ]
-    listed = [name for name in options if name in profiles and _forms_groups(profiles[name])]
-    if recipe.pseudonym_key:
-        inline = [c for c in inline if not _identifies(frame[c], frame[recipe.annotator])]
-        listed = [c for c in listed if not _identifies(profiles[c], profiles.index.to_series())]
-    return inline + listed
+    personal = contents.annotator_columns(frame, annotator, in_rows)
+    reasons = {}
+    for name in options:
+        listed = name in profiles
+        if not listed and name not in personal:
+            reasons[name] = "it differs between an annotator's rows"
+            continue
+        cells = profiles[name] if listed else frame[name]
+        people = profiles.index.to_series() if listed else frame[annotator]
+        values = cells if listed else cells.groupby(people).first()
+        if values.nunique() < 2:
+            reasons[name] = "it is the same for everybody"
+        elif not _forms_groups(values):
+            reasons[name] = "nearly every annotator has a value of their own"
+        elif not listed and item is not None and contents.constancy(cells, item) == 1:
+            reasons[name] = FOLLOWS_ITEMS
+        elif recipe.pseudonym_key and _identifies(cells, people):
+            reasons[name] = "it would identify people despite their pseudonyms"
+    return reasons
+
+
+def is_amount(values: pd.Series) -> bool:
+    """Whether a trait holds numbers, or many different numbers and the odd "60+"."""
+    filled = values.dropna()
+    numbers = filled[each_distinct(filled, is_number).astype(bool)]
+    mostly = numbers.nunique() >= 8 and len(numbers) >= 0.8 * len(filled)
+    return mostly or 0 < len(numbers) == len(filled)
 
 
 def _forms_groups(values: pd.Series) -> bool:
@@ -44,7 +60,7 @@ def _forms_groups(values: pd.Series) -> bool:
     if len(distinct) == people and {"id", "name", "file"} & set(words(str(values.name)).split()):
         return False
     named_each = len(distinct) == people > 5 or len(distinct) > max(12, 0.8 * people)
-    return len(distinct) > 1 and (all_numbers(distinct) or not named_each)
+    return is_amount(values) or not named_each
 
 
 def _identifies(values: pd.Series, people: pd.Series) -> bool:

@@ -1,4 +1,4 @@
-"""The ways that annotations are arranged in a table, and choosing among them.
+"""The ways that annotations are arranged in a table.
 
 A new layout is a `fit_` and a `reshape_` function, and an entry in `LAYOUTS`.
 """
@@ -6,12 +6,12 @@ A new layout is a `fit_` and a `reshape_` function, and an entry in `LAYOUTS`.
 from dataclasses import replace
 
 from dissensus.data import unknown
-from dissensus.importing.guesses.layouts import packed, plain, platforms, tools
+from dissensus.importing.guesses.layouts import anonymous, packed, plain, platforms, tools
 from dissensus.importing.guesses.layouts.base import Fit, Layout
 from dissensus.importing.readers.table import Table
 from dissensus.importing.recipe import Question, Recipe
 
-# Of two layouts that fit equally, the earlier is taken.
+# Of two layouts that fit equally and read the same, the earlier is taken.
 LAYOUTS: dict[str, Layout] = {
     "aggregated": Layout(
         "Aggregated: one agreed label for each item, no annotators",
@@ -40,6 +40,16 @@ LAYOUTS: dict[str, Layout] = {
         packed.fit_pairs,
         packed.reshape_pairs,
     ),
+    "counts": Layout(
+        "Counts: a column for each label holds its number of votes",
+        anonymous.fit_counts,
+        anonymous.reshape_counts,
+    ),
+    "votes": Layout(
+        "Anonymous votes: listed in a cell, or one in each row",
+        anonymous.fit_votes,
+        anonymous.reshape_votes,
+    ),
     "lewidi": Layout("LeWiDi 2023 or 2025", packed.fit_lewidi, packed.reshape_lewidi),
     **tools.LAYOUTS,
     **platforms.LAYOUTS,
@@ -48,23 +58,9 @@ LAYOUTS: dict[str, Layout] = {
 
 def fits(table: Table, recipe: Recipe) -> dict[str, Fit]:
     """How well each layout fits a table, judging by its first rows."""
-    top = replace(table, frame=table.frame.head(5_000))
-    return {name: layout.fit(top, recipe) for name, layout in LAYOUTS.items()}
+    return {name: fit_of(name, table, recipe) for name in LAYOUTS}
 
 
-def choose_layout(table: Table, recipe: Recipe) -> str:
-    """The recipe's layout, else the best fit. A wide table that reads either way is a question."""
-    if recipe.layout is not None:
-        if recipe.layout not in LAYOUTS:
-            raise unknown("layout", recipe.layout, LAYOUTS)
-        return recipe.layout
-    fit = fits(table, recipe)
-    best = max(fit, key=fit.__getitem__)
-    if best == "wide" and fit["wide"] == fit["survey"]:
-        raise Question(
-            f"Is each row of {table.name} an item, with a column for each annotator (wide), or an "
-            "annotator, with a column for each item (survey)?",
-            "layout",
-            ["wide", "survey"],
-        )
-    return best
+def fit_of(layout: str, table: Table, recipe: Recipe) -> Fit:
+    """How well one layout fits a table."""
+    return LAYOUTS[layout].fit(replace(table, frame=table.frame.head(5_000)), recipe)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from dissensus.data.wording import quoted
-from dissensus.importing.guesses import contents
+from dissensus.importing.guesses import chance, contents
 from dissensus.importing.guesses.layouts.base import ColumnMap, one_task
 from dissensus.importing.log import ImportLog
 from dissensus.importing.names import named, named_as, words
@@ -18,9 +18,10 @@ NOT_ANSWERS = {
     "gold", "majority", "consensus", "final", "truth", "adjudicated", "aggregated", "mean", "avg",
     "average", "median", "total", "agreement", "age", "gender", "sex", "education", "race",
     "agree", "agreed", "disagree", "disagreement", "match", "sum", "count", "likes", "retweets",
-    "replies", "upvotes", "consent",
+    "replies", "upvotes", "consent", "seconds", "secs", "duration",
 }  # fmt: skip
 LONGEST_NAME = 3
+SMALL_TEAM = 12
 ABOUT_RESPONDENT = re.compile(
     r"(?i)^(what|which|please)\b.*\byour (age|gender|sex|race|ethnicity|(highest )?(level of )?"
     r"education)\b|^how (old are|often do) you\b|^(i|do you) (consent|agree to)\b"
@@ -87,6 +88,48 @@ def labels_in(cells: pd.Series) -> set[str]:
     )
 
 
+def unlike_the_rest(block: pd.DataFrame) -> list[str]:
+    """The columns that may not be annotators, such as a week or a difficulty among ratings.
+
+    In a large crowd, or among headings of one pattern, a careless annotator is likelier.
+    """
+    if len(block) < 10 or not 2 < len(block.columns) <= SMALL_TEAM:
+        return []
+    if len({re.sub("[0-9]+", "0", name) for name in block}) == 1:
+        return []
+    cells = block.head(5_000).map(spelling_key)
+    odd = [name for name in cells if _is_sorted(cells[name])]
+    odd = odd if len(odd) < len(cells.columns) - 1 else []
+    sure = bool(odd)
+    while len(cells.columns) - len(odd) > 2:
+        answers = _stacked(cells.drop(columns=odd))
+        each = chance.agreement_of_each(answers["label"], answers["row"], answers["column"])
+        if not each:
+            break
+        worst = min(each, key=lambda name: each[name].size)
+        odd.append(worst)
+        rest = _stacked(cells.drop(columns=odd))
+        others = chance.agreement(rest["label"], rest["row"])
+        if not each[worst].is_far_below(others):
+            odd.pop()
+            break
+        sure = sure or others.size - each[worst].size > 2 * each[worst].error
+    return [name for name in block if name in odd] if sure else []
+
+
+def _stacked(cells: pd.DataFrame) -> pd.DataFrame:
+    answers = cells.rename_axis(index="row", columns="column").stack().reset_index(name="label")
+    return answers[answers["label"] != ""]
+
+
+def _is_sorted(cells: pd.Series) -> bool:
+    """Whether each of a column's values fills one long stretch of rows, as a batch's does."""
+    stretches = (cells != cells.shift()).sum()
+    return (
+        1 < stretches == cells.nunique() and cells.value_counts().min() > 2 and "" not in set(cells)
+    )
+
+
 def without_lone_questions(block: Sequence[str]) -> list[str]:
     """Only the grid questions (`Q5_1`, `Q5_2`), if they are most of a survey; else all."""
     stems = {name: found[0] for name in block if (found := GRID_STEM.match(name))}
@@ -115,7 +158,12 @@ def annotator_task_headings(frame: pd.DataFrame, columns: Iterable[str]) -> Part
     firsts, seconds = (Counter(pair[side] for pair in parts.values()) for side in (0, 1))
     parts = {name: (a, b) for name, (a, b) in parts.items() if firsts[a] > 1 and seconds[b] > 1}
     both_ways = [parts, {name: (b, a) for name, (a, b) in parts.items()}]
-    plausible = [each for each in both_ways if _is_full(each) and _tasks_differ(frame, each)]
+    full = list(filter(_is_full, both_ways))
+    plausible = [each for each in full if _tasks_differ(frame, each)]
+    if full and not plausible:
+        one, other = (_agreement(frame, each) for each in full)
+        if other.is_far_below(one) or one.is_far_below(other):
+            plausible = [full[0] if one.size > other.size else full[1]]
     return plausible[0] if len(plausible) == 1 else {}
 
 
@@ -132,15 +180,26 @@ def map_columns(frame: pd.DataFrame, columns: Sequence[str]) -> ColumnMap:
 
 def _numbered(columns: Sequence[str]) -> Parts:
     people = {name: found[0] for name in columns if (found := PERSON.search(name))}
-    parts = {name: (who, name.replace(who, "").strip(" _.-:")) for name, who in people.items()}
+    parts = {
+        name: (who, name.replace(f"({who})", "").replace(who, "").strip(" _.-:"))
+        for name, who in people.items()
+    }
     times = Counter(task for _, task in parts.values())
     distinct = len(set(parts.values())) == len(parts)
-    return parts if distinct and len(times) > 1 and min(times.values()) > 1 else {}
+    shared = len(times) > 1 and max(times.values()) > 1
+    return parts if distinct and shared and len(set(people.values())) < len(people) else {}
 
 
 def _is_full(parts: Parts) -> bool:
     people, tasks = ({pair[side] for pair in parts.values()} for side in (0, 1))
     return len(people) * len(tasks) == len(set(parts.values())) == len(parts) > 0
+
+
+def _agreement(frame: pd.DataFrame, parts: Parts) -> chance.Agreement:
+    """How much the supposed people agree on each item and supposed task."""
+    answers = _stacked(frame[list(parts)].head(2_000))
+    answers["task"] = answers["column"].map(lambda name: parts[name][1])
+    return chance.agreement(answers["label"], contents.key_of(answers, ["row", "task"]))
 
 
 def _tasks_differ(frame: pd.DataFrame, parts: Parts) -> bool:

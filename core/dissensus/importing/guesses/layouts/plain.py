@@ -1,6 +1,7 @@
 """Plain tables, with one label in a cell: aggregated, long, wide and survey."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,11 +10,11 @@ import pandas as pd
 from dissensus.data.wording import count, quoted
 from dissensus.importing.guesses.contents import prose_columns
 from dissensus.importing.guesses.layouts import headings
-from dissensus.importing.guesses.layouts.base import Fit, LongTable, melt, one_task
+from dissensus.importing.guesses.layouts.base import Fit, LongTable, melt, one_task, with_item
 from dissensus.importing.log import ImportLog
 from dissensus.importing.names import ROW, find_columns, is_vague, named_as
 from dissensus.importing.readers.table import Table
-from dissensus.importing.recipe import NO_COLUMN, Question, Recipe
+from dissensus.importing.recipe import NO_COLUMN, Candidate, Question, Recipe
 from dissensus.importing.values import spelling_key
 
 ITEM = re.compile(r"(?i)(?:q|question|item|post|text|tweet|i)[ _.-]?[0-9]+.*|.*\w \w+ \w+ \w.*")
@@ -21,7 +22,7 @@ ITEM = re.compile(r"(?i)(?:q|question|item|post|text|tweet|i)[ _.-]?[0-9]+.*|.*\
 
 def fit_aggregated(table: Table, recipe: Recipe) -> Fit:
     """Never guessed, since it looks just like a file that lacks its annotator column."""
-    return Fit.NAMED if recipe.annotator == NO_COLUMN else Fit.NO
+    return Fit.NAMED if recipe.annotator == NO_COLUMN else Fit.OFFERED
 
 
 def reshape_aggregated(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
@@ -70,23 +71,21 @@ def reshape_wide(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
     if not columns:
         columns = _guess_annotators(table, recipe)
         headings.warn_of_left_out(frame, columns, log)
-    roles = {"annotator": "annotator"}
-    rest = frame.columns.difference(columns, sort=False)
-    if not (named_as("item", rest) or named_as("text", rest) or prose_columns(frame, rest)):
-        if len(rest) and frame[rest[0]].is_unique:
-            roles["item"] = rest[0]
-        else:
-            frame = frame.assign(**{ROW: [str(row + 1) for row in range(len(frame))]})
-            roles["item"] = ROW
+    frame, item = with_item(frame, columns)
     column_map = headings.map_columns(frame, columns)
     answers = melt(replace(table, frame=frame), column_map, "annotator", log)
-    tasks = list(dict.fromkeys(task for own in column_map.values() for task in own))
+    people_by_task = Counter(task for own in column_map.values() for task in own)
+    tasks = [task for task, people in people_by_task.items() if people > 1 or len(column_map) == 1]
+    if tasks and (lone := [task for task in people_by_task if task not in tasks]):
+        log.warn(f"Only one annotator answered {quoted(lone)}, so that is not read as a task.")
     people = "the label columns" if recipe.pseudonym_key else quoted(column_map, most=4)
     orientation = (
         f"Each of the {count(len(frame), 'row')} was read as an item, and each of "
         f"{people} as an annotator."
     )
-    return LongTable(answers, roles, tasks, orientation, columns)
+    return LongTable(
+        answers, {"annotator": "annotator"} | item, tasks or None, orientation, columns
+    )
 
 
 def _guess_annotators(table: Table, recipe: Recipe) -> list[str]:
@@ -96,12 +95,7 @@ def _guess_annotators(table: Table, recipe: Recipe) -> list[str]:
         scale = set().union(*(headings.labels_in(frame[name]) for name in people))
         alike = [c for c in block if c not in people and headings.labels_in(frame[c]) <= scale]
         if alike := [name for name in alike if len(headings.labels_in(frame[name])) > 1]:
-            raise Question(
-                f"Which columns of {table.name} are annotators: only {quoted(people)}, or also "
-                f"{quoted(alike)}, with the same labels?",
-                "columns",
-                [*people, *alike],
-            )
+            raise _which_annotators(table, people, alike, "with the same labels")
         return people
     if parts := headings.annotator_task_headings(
         frame, frame.columns.difference(headings.other_columns(frame, recipe), sort=False)
@@ -114,7 +108,23 @@ def _guess_annotators(table: Table, recipe: Recipe) -> list[str]:
             "layout",
             ["wide", "aggregated"],
         )
+    if odd := headings.unlike_the_rest(frame[block]):
+        people = [name for name in block if name not in odd]
+        raise _which_annotators(table, people, odd, "whose values have little to do with theirs")
     return block
+
+
+def _which_annotators(table: Table, sure: list[str], unsure: list[str], doubt: str) -> Question:
+    return Question(
+        f"Which columns of {table.name} are annotators: only {quoted(sure)}, or also "
+        f"{quoted(unsure)}, {doubt}?",
+        "columns",
+        [*sure, *unsure],
+        [
+            Candidate({"columns": sure}, f"Without {quoted(unsure)}"),
+            Candidate({"columns": [*sure, *unsure]}, f"With {quoted(unsure)}"),
+        ],
+    )
 
 
 def _annotator_headings(frame: pd.DataFrame, recipe: Recipe) -> list[str]:

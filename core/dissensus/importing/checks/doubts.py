@@ -1,0 +1,206 @@
+"""Rows and values that may not be real labels. Only the user can tell, so each is a question."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from dissensus.data.wording import count, quoted
+from dissensus.importing.checks.conditions import PAIR, explaining_column
+from dissensus.importing.guesses import contents, keys
+from dissensus.importing.guesses.answers import NOTHING_CHOSEN, OFF
+from dissensus.importing.guesses.draft import Draft
+from dissensus.importing.log import ImportLog
+from dissensus.importing.names import SOURCE, STATUS_NAMES, named
+from dissensus.importing.recipe import ALL_BUT, EVERY_VALUE, Candidate, Question
+from dissensus.importing.values import all_numbers, plain, to_number
+
+NO_ANSWER_CODE = re.compile(r"-?9+|9+[5-8]|-?(77+|88+)|-[1-8]")
+NOT_DONE = re.compile(
+    r"(?i)(not[ _-]?(yet[ _-]?)?|un)(started|labell?ed|annotated|done|coded|rated|reviewed|seen)"
+    r"|to[ _-]?do|pending|skipped|incomplete|in[ _-]progress|queued|assigned|new|open|draft"
+)
+LONG_RUN = 5
+
+
+def check_doubts(draft: Draft, labels: pd.DataFrame, others: pd.DataFrame, log: ImportLog) -> None:
+    """Raise the first open question. A saved mapping is replayed, and gets warnings instead.
+
+    Args:
+        labels: the `item`, `annotator` and first `label` of the rows in use.
+        others: the same rows' columns that have no role.
+    """
+    if len(labels) < keys.FEWEST_ROWS:
+        return
+    given = draft.given
+    for doubt, question in _doubts(draft, labels, others):
+        if given.layout and given.item and given.label:
+            log.warn(doubt)
+        else:
+            raise question
+
+
+def _doubts(
+    draft: Draft, labels: pd.DataFrame, others: pd.DataFrame
+) -> Iterator[tuple[str, Question]]:
+    settled = {name.casefold() for name in (*draft.given.missing, *draft.given.keep)}
+    for name in draft.recipe.label or ():
+        if name.casefold() not in settled:
+            cells = draft.frame[name][labels.index]
+            yield from _no_answer_codes(draft, cells)
+            yield from _not_yet_labelled(draft, cells, labels)
+    for name in others:
+        if name.casefold() not in settled:
+            yield from _unfinished_rows(draft, others[name])
+    if draft.given.item is None and draft.recipe.annotator:
+        yield from _conflicting_repeats(draft, labels, others)
+        yield from _repeated_texts(draft, labels, others)
+
+
+def _ask_if_missing(
+    draft: Draft,
+    column: str,
+    codes: Sequence[str],
+    doubt: str,
+    question: str,
+    answers: Sequence[str],
+) -> tuple[str, Question]:
+    known = draft.missing.get(column, [])
+    lists = [[*known, *codes], known]
+    candidates = [
+        Candidate({"missing": {**draft.given.missing, column: each}}, answer)
+        for each, answer in zip(lists, answers, strict=True)
+    ]
+    options = [f"{column}={','.join(each)}" for each in lists]
+    return doubt, Question(f"{doubt} {question}", "missing", options, candidates)
+
+
+def _no_answer_codes(draft: Draft, cells: pd.Series) -> Iterator[tuple[str, Question]]:
+    """Numbers far outside a scale, such as 999 among ratings from 1 to 5."""
+    values, recipe = list(cells.dropna().unique()), draft.recipe
+    handled = set(map(plain, [*recipe.abstain, *recipe.rename, *(recipe.order or ())]))
+    if not all_numbers(values) or len(values) > 2 * keys.MOST_SCORES:
+        return
+    suspects = [value for value in values if NO_ANSWER_CODE.fullmatch(plain(value))]
+    scale = sorted({to_number(value) for value in values if value not in suspects})
+    if len(scale) < 2:
+        return
+    step = max(pd.Series(scale).diff().max(), 1)
+    low, high = scale[0], scale[-1]
+    for value in sorted(suspects, key=lambda value: abs(to_number(value) - scale[0])):
+        number = to_number(value)
+        # A bipolar scale may lack its middle, and a short one its last but one.
+        if (-high <= number < low and len(scale) < 3) or low - step <= number <= high + 2 * step:
+            low, high = min(low, number), max(high, number)
+    if low < 0:
+        low = min(low, -high)
+    codes = [v for v in suspects if not low <= to_number(v) <= high and plain(v) not in handled]
+    if codes:
+        doubt = (
+            f'"{cells.name}" runs from {low:g} to {high:g}, but has {quoted(codes)} in '
+            f"{count(cells.isin(codes).sum(), 'row')}."
+        )
+        answers = ["It means no answer. Leave those rows out.", "It is a label like the others."]
+        question = "Does that mean no answer?"
+        yield _ask_if_missing(draft, str(cells.name), codes, doubt, question, answers)
+
+
+def _not_yet_labelled(
+    draft: Draft, cells: pd.Series, labels: pd.DataFrame
+) -> Iterator[tuple[str, Question]]:
+    """Empty lists of choices, where they are all or the end of an annotator's work."""
+    empty = cells == NOTHING_CHOSEN
+    if not empty.any() or not draft.recipe.annotator:
+        return
+    by_annotator = empty[::-1].groupby(labels["annotator"])
+    last_run = by_annotator.cummin().groupby(labels["annotator"]).sum()
+    unlikely = by_annotator.mean().median() ** last_run < 0.01 / len(last_run)
+    if ((last_run >= LONG_RUN) & (unlikely | by_annotator.all())).any():
+        doubt = (
+            f'Nothing is chosen under "{cells.name}" in {count(empty.sum(), "row")}, and an '
+            "annotator's rows end in a long run of these."
+        )
+        answers = ["They are not labelled yet. Leave them out.", "They say no to every option."]
+        question = "Are they not labelled yet, or do they say that no option applies?"
+        yield _ask_if_missing(draft, str(cells.name), [NOTHING_CHOSEN], doubt, question, answers)
+
+
+def _unfinished_rows(draft: Draft, cells: pd.Series) -> Iterator[tuple[str, Question]]:
+    """Rows whose status says that nobody has worked on them, and that all hold one answer."""
+    name, values = str(cells.name), cells.dropna().unique()
+    if not 1 < len(values) <= contents.MOST_GUESSED_LABELS:
+        return
+    is_status = bool(named([name], STATUS_NAMES))
+    for value in values:
+        if not (NOT_DONE.fullmatch(value) or (is_status and value.casefold() in OFF)):
+            continue
+        rows = draft.frame.loc[cells.index[cells == value], list(draft.recipe.label or ())]
+        rows = rows.dropna(how="all")
+        if len(rows) < 3 or len(rows.drop_duplicates()) > 1:
+            continue
+        doubt = (
+            f'The {count(len(rows), "row")} where "{name}" is "{value}" all hold the same answer '
+            f"({quoted(rows.iloc[0].dropna().unique())}), as if nobody had worked on them."
+        )
+        answers = {ALL_BUT + value: "Leave those rows out.", EVERY_VALUE: "They are real labels."}
+        candidates = [
+            Candidate({"keep": {**draft.given.keep, name: kept}}, answer)
+            for kept, answer in answers.items()
+        ]
+        options = [f"{name}={kept}" for kept in answers]
+        yield doubt, Question(f"{doubt} Should they be left out?", "keep", options, candidates)
+
+
+def _conflicting_repeats(
+    draft: Draft, labels: pd.DataFrame, others: pd.DataFrame
+) -> Iterator[tuple[str, Question]]:
+    """An item column that is too coarse, so that many labels would be lost as duplicates."""
+    if EVERY_VALUE in draft.recipe.keep.values() or not labels.duplicated(PAIR).any():
+        return
+    repeats = keys.repeats(labels["label"], contents.key_of(labels, PAIR))
+    if not repeats.conflicting:
+        return
+    item = list(draft.recipe.item or ())
+    doubt = (
+        f"With {quoted(item)} as the item, {repeats.lost:,} of {count(len(labels), 'label')} "
+        "repeat an annotator and an item, often with another answer, and would be left out."
+    )
+    recurring = [name for name in others if others[name].nunique() <= len(others) / 2]
+    candidates = [Candidate({"item": item}, "They are repeats. Count each annotator once.")]
+    question = "Which columns identify an item?"
+    if apart := explaining_column(labels, others[recurring]):
+        candidates.insert(0, Candidate({"item": [*item, apart]}, f'"{apart}" is part of the item.'))
+        question += f' If "{apart}" names different questions, keep one of its values instead.'
+    yield doubt, Question(f"{doubt} {question}", "item", [*item, *others], candidates)
+
+
+def _repeated_texts(
+    draft: Draft, labels: pd.DataFrame, others: pd.DataFrame
+) -> Iterator[tuple[str, Question]]:
+    """The same texts under different ids, as when a batch is published twice."""
+    item = list(draft.recipe.item or ())
+    content = draft.recipe.columns_for(["context", "text"])
+    if not draft.recipe.text or draft.recipe.text in item or SOURCE in item:
+        return
+    items = draft.frame.loc[labels.drop_duplicates("item").index].dropna(subset=content[-1])
+    again = items.duplicated(content, keep=False)
+    if again.sum() < max(keys.FEWEST_ROWS, 0.3 * len(items)):
+        return
+    # The items differ after all if another column, such as a target, recurs and tells them apart.
+    for name in others.columns.difference([SOURCE]):
+        of_item = contents.constancy(others[name], labels["item"]) == 1
+        if of_item and items.duplicated([*content, name], keep=False).sum() < again.sum() / 2:
+            return
+    texts = items[again].drop_duplicates(content)[content[-1]]
+    doubt = (
+        f"Under different values of {quoted(item)}, {count(len(texts), 'text')} appear more than "
+        f"once, such as {quoted(texts.head(1))}."
+    )
+    candidates = [
+        Candidate({"item": content}, "Equal texts are one item."),
+        Candidate({"item": item}, "They are separate items."),
+    ]
+    yield (
+        doubt,
+        Question(f"{doubt} Is each of them one item?", "item", [*content, *item], candidates),
+    )

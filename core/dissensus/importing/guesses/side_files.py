@@ -1,0 +1,157 @@
+"""Side files, which describe the annotators or the items, and joining them on their ids."""
+
+import re
+from collections.abc import Sequence
+from itertools import chain
+
+import pandas as pd
+
+from dissensus.data import DissensusError
+from dissensus.data.wording import count, quoted
+from dissensus.importing.log import ImportLog
+from dissensus.importing.names import named, named_as
+from dissensus.importing.readers.table import Table
+from dissensus.importing.recipe import Recipe
+from dissensus.importing.values import each_distinct, tidy
+
+PROLIFIC_COLUMNS = (
+    "submission id", "status", "custom study tncs accepted at", "started at", "completed at",
+    "reviewed at", "archived at", "time taken", "completion code", "total approvals",
+)  # fmt: skip
+PROLIFIC_REJECTED = ("REJECTED", "RETURNED", "TIMED-OUT", "SCREENED OUT")
+
+
+def attach_side_files(
+    frame: pd.DataFrame,
+    recipe: Recipe,
+    annotators: Sequence[Table],
+    items: Sequence[Table],
+    either: Sequence[Table],
+    log: ImportLog,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The annotations with the item files' columns, and the annotator files as one table."""
+    if recipe.annotator is None or not recipe.item:  # the import is about to ask for them
+        return frame, pd.DataFrame()
+    ids = {"item": frame[recipe.item[-1]]}
+    if recipe.annotator:
+        ids["annotator"] = frame[recipe.annotator]
+    elif annotators:
+        raise DissensusError(
+            f"{annotators[0].name} is an annotator file, but aggregated labels have no annotators."
+        )
+    found: dict[str, list[pd.DataFrame]] = {"annotator": [], "item": []}
+    for role, tables in (("annotator", annotators), ("item", items)):
+        found[role] += [_matched(table, {role: ids[role]}, log)[1] for table in tables]
+    for table in either:
+        role, rows = _matched(table, {r: ids[r] for r in _likely_roles(table) if r in ids}, log)
+        found[role].append(rows)
+        if role == "item":
+            log.warn(
+                f"{table.name} is taken to describe the items, with {quoted(rows)}. "
+                "If it holds labels, give its columns the names that the others have."
+            )
+    if found["item"]:
+        frame = _with_items(frame, recipe.item[-1], pd.concat(found["item"]), log)
+    if not found["annotator"]:
+        return frame, pd.DataFrame()
+    profiles, rejected = _without_prolific_columns(pd.concat(found["annotator"]))
+    void = ids["annotator"].isin(rejected)
+    return log.drop(frame, void, "rejected or returned on Prolific"), profiles
+
+
+def _likely_roles(table: Table) -> list[str]:
+    """What a side file may describe, likeliest first. One with texts is about items."""
+    about_items = named_as("text", table.frame) and not named_as("annotator", table.frame)
+    return ["item", "annotator"] if about_items else ["annotator", "item"]
+
+
+def _matched(table: Table, ids: dict[str, pd.Series], log: ImportLog) -> tuple[str, pd.DataFrame]:
+    """The role whose ids the table most surely holds, and the table indexed by them."""
+    log.warnings += table.damage
+    frame = table.frame.apply(tidy)
+    joins = {
+        (role, name): evidence
+        for role, known in ids.items()
+        for name, evidence in _joins(frame, role, known).items()
+    }
+    if joins:
+        role, key = max(joins, key=joins.__getitem__)
+        return role, frame.dropna(subset=key).set_index(key)
+    for role, known in ids.items():
+        if (rows := _by_short_ids(frame, role, known)) is not None:
+            log.warn(
+                f"{table.name} writes its ids another way, so they are matched without their case "
+                'or prefix, as "7" with "Ann7".'
+            )
+            return role, rows
+    what = " or ".join(f"{role}s' ids" for role in ids)
+    examples = next(iter(ids.values())).dropna().unique()[:3]
+    raise DissensusError(
+        f"No column of {table.name} holds the {what}, such as {quoted(examples, last='or')}."
+    )
+
+
+def _id_columns(frame: pd.DataFrame, role: str, ids: pd.Series) -> tuple[list[str], list[str]]:
+    """The columns that are named like these ids, and the others that could hold them."""
+    likely = list(dict.fromkeys([*named(frame, [str(ids.name)]), *named_as(role, frame)]))
+    unique = [name for name, cells in frame.items() if cells.dropna().is_unique]
+    return likely, [name for name in unique if name not in (*likely, *named_as("trait", frame))]
+
+
+def _joins(frame: pd.DataFrame, role: str, ids: pd.Series) -> dict[str, tuple[int, float]]:
+    """The columns that hold these ids, each with how well its name and its values match.
+
+    A column that isn't named like an id must hold half of them. If they are small numbers, which
+    any count or rank has too, it must hold little else, or be the first.
+    """
+    known = pd.Index(ids.dropna().unique())
+    likely, others = _id_columns(frame, role, ids)
+    found = {name: known.isin(frame[name]).sum() for name in [*likely, *others]}
+    small = known.str.fullmatch("[0-9]{1,3}").all()
+    joins = {}
+    for name, shared in found.items():
+        overlap = shared / len(known.union(frame[name].dropna().unique()))
+        by_chance = small and overlap < 0.8 and name != frame.columns[0]
+        if name in likely and shared > max(found.values()) / 2:
+            generic = named([name], ["id", "key"])
+            joins[name] = (1 if generic else 3 if named([name], [str(ids.name)]) else 2, overlap)
+        elif name in others and shared >= len(known) / 2 and not by_chance:
+            joins[name] = (0, overlap)
+    return joins
+
+
+def _by_short_ids(frame: pd.DataFrame, role: str, ids: pd.Series) -> pd.DataFrame | None:
+    """The table indexed by these ids, where it has `7` for `Ann7`, or another case."""
+    known = pd.Index(ids.dropna().unique())
+    by_short_id = dict(zip(known.map(_without_prefix), known, strict=True))
+    key = next(chain(*_id_columns(frame, role, ids)), None)
+    if key is None or len(by_short_id) < len(known):
+        return None
+    matched = each_distinct(frame[key], lambda own: by_short_id.get(_without_prefix(own)))
+    if matched.nunique() < len(known) / 2 or not matched.dropna().is_unique:
+        return None
+    return frame.drop(columns=key).set_index(matched.astype("str"))[matched.notna().array]
+
+
+def _with_items(frame: pd.DataFrame, key: str, items: pd.DataFrame, log: ImportLog) -> pd.DataFrame:
+    """The annotations with their items' columns beside them."""
+    items = items[~items.reset_index(drop=True).assign(_=items.index).duplicated().array]
+    if items.index.has_duplicates:
+        twice = items.index[items.index.duplicated()].unique()
+        raise DissensusError(f"The item file has different rows for the item {quoted(twice)}.")
+    if absent := len(set(frame[key].dropna().unique()) - set(items.index)):
+        log.warn(f"The item file has no row for {count(absent, 'item')}.")
+    return frame.join(items, on=key, suffixes=("", " (item file)"))
+
+
+def _without_prefix(name: str) -> str:
+    return re.sub(r"^[^\W\d]+[_ -]?(?=\d+$)", "", name).casefold()
+
+
+def _without_prolific_columns(profiles: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """Prolific's demographics without its own columns, and the rejected annotators' ids."""
+    if not (named(profiles, ["submission id"]) and (status := named(profiles, ["status"]))):
+        return profiles, []
+    void = profiles[status[0]].str.upper().isin(PROLIFIC_REJECTED)
+    rejected = profiles.index[void].difference(profiles.index[~void])
+    return profiles[~void].drop(columns=named(profiles, PROLIFIC_COLUMNS)), list(rejected)
