@@ -70,7 +70,8 @@ def stack_tables(layout: str, tables: Sequence[Table], recipe: Recipe, log: Impo
     if all(len(found) == 1 for found in splits) and len(set.union(*splits)) > 1:
         frame[FILE_SPLIT] = pd.Index([found.pop() for found in splits]).repeat(sizes)
     answers = first.answers and list(dict.fromkeys(a for part in parts for a in part.answers or ()))
-    return replace(first, frame=frame.apply(tidy), answers=answers)
+    long = replace(first, frame=frame.apply(tidy), answers=answers)
+    return LAYOUTS[layout].finish(long, recipe, log)
 
 
 def _short_names(names: Sequence[str]) -> list[str]:

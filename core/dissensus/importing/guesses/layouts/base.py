@@ -56,11 +56,13 @@ class Layout:
     Attributes:
         fit: how well a table matches, from its shape and column names.
         reshape: the table as a row for each annotation. It logs whatever is left out.
+        finish: a last step on all the files' rows together, with NaN in the empty cells.
     """
 
     title: str
     fit: Callable[[Table, Recipe], Fit]
     reshape: Callable[[Table, Recipe, ImportLog], LongTable]
+    finish: Callable[[LongTable, Recipe, ImportLog], LongTable] = lambda long, recipe, log: long
 
 
 def with_prefix(frame: pd.DataFrame, prefix: str) -> list[str]:
