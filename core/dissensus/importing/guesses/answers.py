@@ -47,7 +47,9 @@ def label_columns(frame: pd.DataFrame, recipe: Recipe, log: ImportLog) -> dict[s
     for column, cells in columns.items():
         name = bare(column) if bare(column) not in {*tasks, *columns} else column
         separator = find_separator(cells) if recipe.multi_select is None else recipe.multi_select
-        if separator and cells.str.contains(separator, regex=False).any():
+        if separator and (
+            cells.str.contains(separator, regex=False).any() or cells.eq(NOTHING_CHOSEN).any()
+        ):
             options = _split_choices(cells, separator, recipe)
             log.warn(
                 f'"{column}" holds several choices in a cell, so each of its '
@@ -125,6 +127,8 @@ def find_separator(column: pd.Series) -> str:
     "Yes, clearly" is one label.
     """
     values = column.dropna().unique()
+    if NOTHING_CHOSEN in values:  # only a multi-select allows it, even if nobody chose two
+        return "\n"
     for separator in SEPARATORS:
         several = [parts for value in values if len(parts := _parts(value, separator)) > 1]
         if not several or all(map(is_number, values)):
