@@ -1,30 +1,22 @@
 """The exports of crowd and survey platforms, known by their own column names."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from dissensus.importing.guesses.layouts import base
-from dissensus.importing.guesses.layouts.plain import item_columns, survey_orientation
+from dissensus.importing.guesses.layouts import base, exports, qualtrics, sagemaker
 from dissensus.importing.log import ImportLog
-from dissensus.importing.names import named
-from dissensus.importing.readers.table import Table, distinct_names
+from dissensus.importing.names import bare
+from dissensus.importing.readers.table import Table
 from dissensus.importing.recipe import Recipe
 from dissensus.importing.values import as_cell, structured
 
-MTURK_NUMBERED = re.compile(r"(?i)((?:input|answer)\.\D+?)[ _-]?([0-9]+)(\D*)")
+NUMBER_IN_NAME = re.compile(r"[ _-]?([0-9]{1,9})")
 PLACE_IN_HIT = "place in the HIT"
 TOLOKA_WORKER = ("ASSIGNMENT:worker_id", "ASSIGNMENT:user_id")
-RESPONDENT = ("prolific pid", "prolific id", "participant id", "worker id", "response id")
-QUALTRICS_COLUMNS = (
-    "start date", "end date", "status", "ip address", "progress", "duration in seconds", "finished",
-    "recorded date", "recipient last name", "recipient first name", "recipient email",
-    "external reference", "location latitude", "location longitude", "distribution channel",
-    "user language",
-)  # fmt: skip
 
 
 def fit_mturk(table: Table, recipe: Recipe) -> base.Fit:
@@ -49,11 +41,12 @@ def reshape_mturk(table: Table, recipe: Recipe, log: ImportLog) -> base.LongTabl
     }
     own = [*base.with_prefix(rows, "Input."), *base.with_prefix(rows, "Answer.")]
     rows = rows[[*filter(None, roles.values()), *own]]
-    if not (slots := _numbered_items(rows)):
+    slots = _numbered_items(rows)
+    if not slots or _names_one_slot(recipe, slots):
         return base.LongTable(rows, roles, base.with_prefix(rows, "Answer."))
     log.warn(
         f"The inputs and answers are numbered alike, so each HIT is read as {len(slots)} items. "
-        "Choose the long layout if it is one."
+        "If it is one, name the label columns with their numbers."
     )
     rows = base.melt(replace(table, frame=rows), slots, PLACE_IN_HIT, log)
     item = [*filter(None, [roles["item"]]), PLACE_IN_HIT]
@@ -61,14 +54,58 @@ def reshape_mturk(table: Table, recipe: Recipe, log: ImportLog) -> base.LongTabl
 
 
 def _numbered_items(rows: pd.DataFrame) -> base.ColumnMap:
-    """For each number, its columns, if `Input.text1` goes with `Answer.label1` and so on."""
-    slots: dict[str, dict[str, str]] = {}
+    """For each number, its columns, if `Input.text1` goes with `Answer.label1` and so on.
+
+    A name may hold other numbers too: a question's, or an option's, as in `Answer.label1.5`.
+    """
+    # The columns that are named alike around a number, short of any option.
+    fields: dict[tuple[str, str], dict[str, re.Match[str]]] = {}
     for name in rows:
-        if parts := MTURK_NUMBERED.fullmatch(name):
-            slots.setdefault(parts[2], {})[parts[1] + parts[3]] = name
-    fields = {frozenset(slot) for slot in slots.values()}
-    sections = {name.partition(".")[0].casefold() for names in fields for name in names}
-    return slots if len(slots) > 1 and len(fields) == 1 and len(sections) == 2 else {}
+        for found in NUMBER_IN_NAME.finditer(name):
+            around = name[: found.start()], name[found.end() :].partition(".")[0]
+            fields.setdefault(around, {})[name] = found
+    numbers = {key: {int(found[1]) for found in own.values()} for key, own in fields.items()}
+    inputs = [numbers[key] for key in fields if key[0].casefold().startswith("input.")]
+    wanted = max(inputs, key=len, default=set())
+    places: dict[str, re.Match[str]] = {}
+    for key in sorted(fields, key=lambda key: len(key[0])):  # a name's first number, if both fit
+        if numbers[key] == wanted and not _is_one_choice(rows[list(fields[key])]):
+            places = fields[key] | places
+    slots: dict[str, dict[str, str]] = {}
+    spellings: dict[int, str] = {}
+    for name in filter(places.__contains__, rows):
+        number = spellings.setdefault(int(places[name][1]), places[name][1])
+        slots.setdefault(number, {})[_without_number(places[name])] = name
+    sections = {name.partition(".")[0].casefold() for name in places}
+    return slots if len(slots) > 1 and len(sections) == 2 else {}
+
+
+def _is_one_choice(cells: pd.DataFrame) -> bool:
+    """Whether numbered columns are the buttons of one question, as in "Which text is ruder?"."""
+    cells = cells.apply(lambda column: column.str.lower())
+    return bool(
+        cells.isin(["true", "false"]).all(axis=None) and ((cells == "true").sum(axis=1) == 1).all()
+    )
+
+
+def _without_number(number: re.Match[str]) -> str:
+    """`Answer.rude.5` for `Answer.rude1.5` or `Answer.1_rude.5`."""
+    before, after = number.string[: number.start()], number.string[number.end() :]
+    if bare(before):
+        return before + after
+    name, dot, option = after.partition(".")
+    return before + (name.lstrip(" _-") or "value") + dot + option
+
+
+def _names_one_slot(recipe: Recipe, slots: base.ColumnMap) -> bool:
+    """Whether the recipe names `Answer.rude1` rather than `Answer.rude`: then a HIT is one item."""
+
+    def stems(names: Iterable[str]) -> set[str]:
+        return {bare(name).partition(".")[0].casefold() for name in names}
+
+    numbered = stems(name for slot in slots.values() for name in slot.values())
+    plain = stems(name for slot in slots.values() for name in slot)
+    return bool(stems(recipe.columns_for(["label", "text"])) & (numbered - plain))
 
 
 def _flattened(value: Any, name: str) -> Iterator[tuple[str, str]]:
@@ -120,66 +157,20 @@ def reshape_toloka(table: Table, recipe: Recipe, log: ImportLog) -> base.LongTab
     return base.LongTable(kept, {"annotator": worker, "item": inputs}, answers)
 
 
-def fit_qualtrics(table: Table, recipe: Recipe) -> base.Fit:
-    return base.Fit.SIGNATURE if _heading_rows(table) else base.Fit.NO
-
-
-def reshape_qualtrics(table: Table, recipe: Recipe, log: ImportLog) -> base.LongTable:
-    """Qualtrics: a row for each respondent, under two or three rows of headings."""
-    headings = _heading_rows(table)
-    top = table.frame.iloc[0]
-    wording = top if headings and "importid" not in "".join(top).lower() else None
-    log.record("dropped", "heading row", headings)
-    rows = table.frame.iloc[headings:]
-    void = base.has_value(
-        rows, "Status", "survey preview", "survey test", "spam", "1", "2", "8", "9"
-    )
-    rows = log.drop(rows, void, "a preview, a test or spam")
-    ids = named(rows, RESPONDENT)
-    annotator = next((name for name in ids if (rows[name] != "").all()), None)
-    other_ids = [name for name in ids if name != annotator]
-    rows = rows.drop(columns=[*named(rows, QUALTRICS_COLUMNS), *other_ids])
-    table = replace(table, frame=rows)
-    columns = item_columns(table, replace(recipe, annotator=annotator), log)
-    answers = base.melt(table, base.one_task(columns), "item", log)
-    roles = {"item": "item", "annotator": annotator}
-    if wording is not None:
-        asked = [c for c in rows if c in answers and c not in (annotator, *(recipe.traits or ()))]
-        texts = _without_shared_stem(wording[columns].to_dict())
-        answers = _in_words(answers, wording[asked]).assign(text=answers["item"].map(texts))
-        roles["text"] = "text"
-    return base.LongTable(
-        answers, roles, ["label"], survey_orientation(len(rows), columns), columns
-    )
-
-
-def _in_words(answers: pd.DataFrame, wording: pd.Series) -> pd.DataFrame:
-    """Rename questions about the respondent from codes such as "Q7" to their wording."""
-    worded = {name: text for name, text in wording.items() if text and text != name}
-    taken = [*answers, "text"]
-    titles = distinct_names([*taken, *worded.values()])[len(taken) :]
-    return answers.rename(columns=dict(zip(worded, titles, strict=True)))
-
-
-def _heading_rows(table: Table) -> int:
-    """How many of the first rows are headings too: the questions' wording, and their ids."""
-    top = table.frame.head(2)
-    has_ids = top.apply(lambda cells: cells.str.contains("importid", case=False)).any(axis=1)
-    if has_ids.any():
-        return int(has_ids.to_numpy().argmax()) + 1
-    return 1 if named(top, ["response id"]) and named(top.iloc[0], ["response id"]) else 0
-
-
-def _without_shared_stem(wording: dict[str, str]) -> dict[str, str]:
-    """A matrix question repeats its stem before each row: "How rude is this? - the post"."""
-    stems = {text.partition(" - ")[0] for text in wording.values()}
-    rests = {name: text.partition(" - ")[2] for name, text in wording.items()}
-    return rests if len(stems) == 1 and all(rests.values()) else wording
-
-
 LAYOUTS = {
     "mturk": base.Layout("Mechanical Turk batch results", fit_mturk, reshape_mturk),
     "crowdflower": base.Layout("CrowdFlower full report", fit_crowdflower, reshape_crowdflower),
     "toloka": base.Layout("Toloka", fit_toloka, reshape_toloka),
-    "qualtrics": base.Layout("Qualtrics", fit_qualtrics, reshape_qualtrics),
+    "qualtrics": base.Layout(
+        "Qualtrics",
+        qualtrics.fit_qualtrics,
+        qualtrics.reshape_qualtrics,
+        exports.questions_as_tasks,
+    ),
+    "sagemaker": base.Layout(
+        "SageMaker Ground Truth",
+        sagemaker.fit_sagemaker,
+        sagemaker.reshape_sagemaker,
+        sagemaker.finish_sagemaker,
+    ),
 }

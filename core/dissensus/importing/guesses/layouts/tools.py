@@ -3,7 +3,8 @@
 from typing import Any
 
 from dissensus.data import DissensusError
-from dissensus.importing.guesses.layouts import base
+from dissensus.importing.guesses.layouts import argilla, base, labelbox, potato, prodigy
+from dissensus.importing.guesses.layouts.exports import objects, questions_as_tasks
 from dissensus.importing.log import ImportLog
 from dissensus.importing.readers.table import Table
 from dissensus.importing.recipe import Recipe
@@ -30,8 +31,7 @@ def reshape_label_studio(table: Table, recipe: Recipe, log: ImportLog) -> base.L
     if column is None:
         raise DissensusError(f"{table.name} has no annotations, as Label Studio's tasks do.")
     answers = [
-        [_label_studio_answer(each) for each in _objects(structured(cell))]
-        for cell in frame[column]
+        [_label_studio_answer(each) for each in objects(structured(cell))] for cell in frame[column]
     ]
     tasks = frame[
         [*filter(None, [base.first_column(frame, "id")]), *base.with_prefix(frame, "data")]
@@ -47,7 +47,7 @@ def _label_studio_answer(annotation: dict[str, Any]) -> dict[str, Any]:
     if isinstance(who, dict):
         who = who.get("id") or who.get("email")
     answer = {WHO: who, CANCELLED: annotation.get(CANCELLED)}
-    for result in _objects(annotation.get("result")):
+    for result in objects(annotation.get("result")):
         value = result.get("value")
         for kind in ANSWER_TYPES:
             # A choice with a start or a box is about part of the item, not the item.
@@ -56,47 +56,18 @@ def _label_studio_answer(annotation: dict[str, Any]) -> dict[str, Any]:
     return answer
 
 
-def _objects(value: Any) -> list[dict[str, Any]]:
-    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
-
-
-def fit_prodigy(table: Table, recipe: Recipe) -> base.Fit:
-    own = base.first_column(table.frame, "_input_hash", "_task_hash", "_view_id")
-    return base.Fit.SIGNATURE if own and base.first_column(table.frame, "answer") else base.Fit.NO
-
-
-def reshape_prodigy(table: Table, recipe: Recipe, log: ImportLog) -> base.LongTable:
-    """Prodigy's JSON Lines export."""
-    rows = log.drop(table.frame, base.has_value(table.frame, "answer", "ignore"), "skipped")
-    answer, asked = base.first_column(rows, "answer"), base.first_column(rows, "label")
-    if answer is None:
-        raise DissensusError(f'{table.name} has no "answer", as Prodigy\'s examples do.')
-    if accept := base.first_column(
-        rows, "accept"
-    ):  # a choice: `answer` only says whether it stands
-        rows = log.drop(rows, base.has_value(rows, "answer", "reject"), "rejected")
-        labels = {accept: rows[accept]}
-    elif asked:  # a yes-or-no question about each label
-        labels = {
-            name or answer: rows[answer].where(rows[asked] == name, "")
-            for name in sorted(set(rows[asked]))
-        }
-    else:
-        labels = {answer: rows[answer]}
-    roles = {
-        "annotator": base.first_column(rows, "_annotator_id", "_session_id"),
-        "item": base.first_column(rows, "_input_hash"),
-    }
-    described = [
-        base.first_column(rows, "text"),
-        base.first_column(rows, "context"),
-        *base.with_prefix(rows, "meta."),
-    ]
-    kept = rows[[name for name in (*roles.values(), *described) if name]]
-    return base.LongTable(kept.assign(**labels), roles | {"label": list(labels)})
-
-
 LAYOUTS = {
     "label-studio": base.Layout("Label Studio JSON", fit_label_studio, reshape_label_studio),
-    "prodigy": base.Layout("Prodigy", fit_prodigy, reshape_prodigy),
+    "prodigy": base.Layout(
+        "Prodigy", prodigy.fit_prodigy, prodigy.reshape_prodigy, prodigy.finish_prodigy
+    ),
+    "argilla": base.Layout(
+        "Argilla", argilla.fit_argilla, argilla.reshape_argilla, questions_as_tasks
+    ),
+    "labelbox": base.Layout(
+        "Labelbox", labelbox.fit_labelbox, labelbox.reshape_labelbox, questions_as_tasks
+    ),
+    "potato": base.Layout(
+        "Potato JSON Lines", potato.fit_potato, potato.reshape_potato, questions_as_tasks
+    ),
 }
