@@ -8,6 +8,7 @@ import zipfile
 import pandas as pd
 
 from tests.helpers import source
+from tests.importing.tool_writers import TOOL_WRITERS
 
 
 def csv(table, **options):
@@ -182,4 +183,5 @@ WRITERS = {
     "crowdflower": crowdflower,
     "toloka": toloka,
     "qualtrics": qualtrics,
+    **TOOL_WRITERS,
 }
