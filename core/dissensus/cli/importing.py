@@ -1,7 +1,10 @@
 """`dissensus import` and `corpora`."""
 
+import shlex
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from textwrap import indent
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -10,7 +13,7 @@ from dissensus.cli.options import Json, split_list, split_pairs
 from dissensus.cli.output import print_json, print_table, records, say, warn
 from dissensus.data import DissensusError
 from dissensus.data.files import writing
-from dissensus.data.wording import listing, quoted
+from dissensus.data.wording import count, listing, quoted, shorten
 from dissensus.findings.health import check_health
 from dissensus.importing.build.datasets import Imported
 from dissensus.importing.guesses.layouts import LAYOUTS
@@ -20,6 +23,8 @@ from dissensus.importing.side_tables import read_ratings
 from dissensus.importing.source import CORPORA, load
 from dissensus.importing.values import read_cuts
 from dissensus.workspace.workspace import Workspace
+
+MOST_COLUMNS_SHOWN = 60
 
 Text = str | None
 Repeated = list[str] | None
@@ -42,6 +47,10 @@ def import_(
     layout: Annotated[Text, _option("NAME", f"One of: {', '.join(LAYOUTS)}.")] = None,
     sheet: Annotated[Text, _option("SHEET,…", "Which sheets of a workbook.")] = None,
     encoding: Annotated[Text, _option("NAME", "Of text files.")] = None,
+    separator: Annotated[Text, _option("MARK", "Between the cells, such as ; or tab.")] = None,
+    header: Annotated[
+        bool | None, _flag("--header/--no-header", "Whether the first row holds headings.")
+    ] = None,
     columns: Annotated[Text, _option("COLUMN,…", "A wide table's label columns.")] = None,
     item: Annotated[Text, _option("COLUMN,…", "What identifies an item.")] = None,
     annotator: Annotated[Text, _option("COLUMN", "Who labelled it.")] = None,
@@ -50,7 +59,7 @@ def import_(
     context: Annotated[Text, _option("COLUMN", "What the text replies to.")] = None,
     split: Annotated[Text, _option("COLUMN", "Train, dev or test.")] = None,
     missing: Annotated[Repeated, _option("COLUMN=VALUE,…", "What means no answer there.")] = None,
-    keep: Annotated[Repeated, _option("COLUMN=VALUE", "The round to use; * for all.")] = None,
+    keep: Annotated[Repeated, _option("COLUMN=VALUE", "Rows to use; * all, !X all but X.")] = None,
     multi_select: Annotated[Text, _option("SEPARATOR", "Between choices; '' for none.")] = None,
     rename: Annotated[Repeated, _option("OLD=NEW", "Rename or merge a label.")] = None,
     abstain: Annotated[Text, _option("LABEL,…", "Counted, but not votes.")] = None,
@@ -77,6 +86,8 @@ def import_(
         "layout": layout,
         "sheet": split_list(sheet),
         "encoding": encoding,
+        "separator": "\t" if separator in ("tab", r"\t") else separator,
+        "header": header,
         "columns": split_list(columns),
         "item": split_list(item),
         "annotator": annotator,
@@ -106,9 +117,7 @@ def import_(
     try:
         imported = import_files(*files, recipe=recipe, annotators=annotators, items=items)
     except Question as question:
-        names_columns = question.field in (*ROLES, "columns")
-        answers = "" if names_columns else f" {quoted(question.options, last='or')}"
-        raise DissensusError(f"{question} Answer with --{question.field}{answers}.") from question
+        raise DissensusError(_asked(question)) from question
     if save_mapping:
         with writing(save_mapping) as temporary:
             temporary.write_text(imported.recipe.to_json(), encoding="utf-8")
@@ -125,6 +134,34 @@ def corpora() -> None:
     """List public corpora that `import` can fetch from the Hugging Face Hub."""
     for name, corpus in CORPORA.items():
         say(f"{name}: {corpus.about}\n  {corpus.address}")
+
+
+def _asked(question: Question) -> str:
+    """A question with the option that answers it, and each candidate with some of its rows."""
+    names_columns = question.field in (*ROLES, "columns")
+    answers = "" if names_columns else f" {quoted(question.options, last='or')}"
+    lines = [f"{question} Answer with --{question.field.replace('_', '-')}{answers}."]
+    for candidate in question.candidates:
+        lines += ["", _as_options(candidate.choices), f"  {candidate.summary}"]
+        lines += [f"  For: {sentence}" for sentence in candidate.evidence]
+        lines += [f"  Against: {sentence}" for sentence in candidate.objections]
+        if len(candidate.rows):
+            lines.append(indent(candidate.rows.map(shorten).to_string(index=False), "    "))
+    return "\n".join(lines)
+
+
+def _as_options(choices: Mapping[str, Any]) -> str:
+    """Fields of a recipe, as they are typed on the command line."""
+
+    def typed(value: str | Sequence[str]) -> str:
+        return value if isinstance(value, str) else join_list(value)
+
+    words = []
+    for field, value in choices.items():
+        pairs = isinstance(value, Mapping)
+        for each in [f"{key}={typed(v)}" for key, v in value.items()] if pairs else [typed(value)]:
+            words += [f"--{field}", each]
+    return shlex.join(words)
 
 
 def _roles(recipe: Recipe) -> dict[str, list[str]]:
@@ -145,6 +182,7 @@ def _document(imported: Imported) -> dict[str, Any]:
         "warnings": imported.warnings,
         "layout": imported.recipe.layout,
         "columns": _roles(imported.recipe),
+        "column_outcomes": imported.columns.to_dict("records"),
         "missing": imported.missing,
         "rows": imported.rows.to_dict("records"),
         "analyses": records(check_health(dataset).analyses),
@@ -164,6 +202,9 @@ def _describe(imported: Imported, verb: str, name: str) -> None:
     for column, codes in imported.missing.items():
         say(f"Read as missing in {column}: {', '.join(codes)}")
     print_table(imported.rows.set_index("outcome"))
+    print_table(imported.columns.set_index("column").head(MOST_COLUMNS_SHOWN))
+    if (more := len(imported.columns) - MOST_COLUMNS_SHOWN) > 0:
+        say(f"And {count(more, 'more column')}, which --json lists.")
     print_table(check_health(dataset).analyses)
     for warning in imported.warnings:
         warn(warning)

@@ -15,7 +15,7 @@ from dissensus.importing.guesses.layouts import LAYOUTS
 from dissensus.importing.readers.table import Table
 from dissensus.importing.recipe import Question, Recipe
 from pages.data.datasets import open_dataset
-from pages.data.importer import choices, files, form
+from pages.data.importer import choices, files, form, questions
 from pages.widgets import state, text
 from pages.widgets.show import chart, file_button, table
 
@@ -42,7 +42,7 @@ def show() -> None:
         if isinstance(imported, Exception):
             raise imported
     except Question as question:
-        _ask(question)
+        questions.ask(question)
         return
     _preview(imported)
     _save(imported, chosen.name)
@@ -50,7 +50,8 @@ def show() -> None:
 
 def _read(chosen: files.Files, recipe: Recipe) -> tuple[Draft, Imported | DissensusError]:
     try:
-        return _attempt(chosen.annotations, chosen.annotators, chosen.items, recipe)
+        tables = chosen.annotations, chosen.annotators, chosen.items
+        return _attempt(*tables, choices.with_traits(recipe, _draft(*tables, recipe)))
     except DissensusError as error:
         if not isinstance(error, Question) or error.field == "columns":
             form.choose_layout(recipe.layout)
@@ -59,48 +60,26 @@ def _read(chosen: files.Files, recipe: Recipe) -> tuple[Draft, Imported | Dissen
 
 
 @cached
+def _draft(
+    tables: list[Table], annotators: list[Table], items: list[Table], recipe: Recipe
+) -> Draft:
+    return choose_reading(tables, recipe, annotators, items)
+
+
+@cached
 def _attempt(
     tables: list[Table], annotators: list[Table], items: list[Table], recipe: Recipe
 ) -> tuple[Draft, Imported | DissensusError]:
     """The draft, and its import or the error. The draft is shown either way, to be corrected."""
-    draft = choose_reading(tables, recipe, annotators, items)
+    draft = _draft(tables, annotators, items, recipe)
     try:
         return draft, build_import(draft)
     except DissensusError as error:
         return draft, error
 
 
-def _ask(question: Question) -> None:
-    """The question, and its answers unless their select box is already on the page."""
-    text.inform(str(question))
-    if question.field == "columns":
-        picked = st.multiselect("Label columns", question.options)
-        answers = {"Use these columns": picked} if picked else {}
-    else:
-        answers = _answers(question)
-    with st.container(horizontal=True):
-        for title, answer in answers.items():
-            st.button(text.literal(title), on_click=choices.correct, args=(question.field, answer))
-
-
-def _answers(question: Question) -> dict[str, Any]:
-    """For each button, the value that it gives the recipe's field."""
-    options = question.options
-    if question.field == "layout":
-        return {LAYOUTS[name].title: name for name in options}
-    if question.field == "sheet":
-        return {**{name: name for name in options}, "All sheets together": options}
-    if question.field == "keep":
-        keep = choices.recipe().keep
-        return {
-            form.describe_kept(name, value): {**keep, name: value}
-            for name, value in (option.split("=", 1) for option in options)
-        }
-    return {}
-
-
 def _preview(imported: Imported) -> None:
-    """The dataset's size and labels, what became of every row, and any warnings."""
+    """The dataset's size and labels, what became of every row and column, and any warnings."""
     dataset = imported.dataset
     st.subheader("Preview", anchor=False)
     text.finding(f"{dataset.describe()}. The scale is {dataset.scale.describe()}.")
@@ -114,12 +93,12 @@ def _preview(imported: Imported) -> None:
         chart(label_bars(dataset.label_shares().to_frame("Labels").T, dataset.scale), "labels")
     with right:
         table(imported.rows, "rows-read")
+    table(imported.columns, "columns-read")
     sample = dataset.annotations[KEYS].head(5).join(texts_of(dataset), on="item")
+    sample = sample.join(dataset.annotators, on="annotator", suffixes=("", " (trait)"))
     if len(sample):
-        st.dataframe(
-            sample.join(dataset.annotators, on="annotator", suffixes=("", " (trait)")),
-            hide_index=True,
-        )
+        shown = sample.drop(columns="annotator") if dataset.anonymous else sample
+        st.dataframe(shown, hide_index=True)
 
 
 def _save(imported: Imported, suggested_name: str) -> None:

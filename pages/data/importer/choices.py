@@ -1,36 +1,33 @@
 """What the user has corrected in the import so far. Everything else is guessed afresh."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
 from dissensus.data import DissensusError
+from dissensus.importing.guesses.draft import Draft
+from dissensus.importing.names import named
 from dissensus.importing.recipe import ROLES, Recipe
 from dissensus.importing.values import read_cuts
 from pages.widgets import state, text
 
 LABELS = ("order", "ordinal", "positive", "label_bins")
-TRAITS = ("traits", "categorical", "bins")
 COLUMNS = (*ROLES, "missing", "keep")
 OF_LABEL = (*LABELS, "rename", "abstain", "multi_select")
 
 # Choices that no longer make sense once another has changed.
 DEPENDENTS = {
-    "encoding": ("columns", *COLUMNS, *OF_LABEL, *TRAITS),
-    "sheet": ("layout", "columns", *COLUMNS, *OF_LABEL, *TRAITS),
-    "layout": ("columns", *COLUMNS, *OF_LABEL, *TRAITS),
-    "columns": (*COLUMNS, *OF_LABEL, *TRAITS),
-    "label": (*OF_LABEL, *TRAITS),
+    **dict.fromkeys(("separator", "header", "sheet"), ("layout", "columns", *COLUMNS, *OF_LABEL)),
+    **dict.fromkeys(("encoding", "layout"), ("columns", *COLUMNS, *OF_LABEL)),
+    "columns": OF_LABEL,
+    "label": OF_LABEL,
     "multi_select": (*LABELS, "rename", "abstain"),
-    "missing": (*LABELS, "rename", "abstain"),
     "rename": (*LABELS, "abstain"),
     "abstain": LABELS,
     "label_bins": ("order", "ordinal", "positive"),
     "order": ("ordinal", "positive"),
-    "traits": ("categorical", "bins"),
-    **dict.fromkeys(("item", "annotator", "text", "context", "split"), TRAITS),
 }
 
 
@@ -41,7 +38,33 @@ def start_from(saved: Recipe) -> None:
 
 def recipe() -> Recipe:
     """The saved mapping, if any, with the corrections."""
-    return replace(st.session_state["import:saved"], **_corrections())
+    chosen = replace(st.session_state["import:saved"], **_corrections())
+    free = chosen.traits and [name for name in chosen.traits if name not in chosen.columns_for()]
+    return replace(chosen, traits=free)
+
+
+def with_traits(chosen: Recipe, draft: Draft) -> Recipe:
+    """A recipe with the traits that were added to or removed from its draft's, and their bins.
+
+    A choice about a column that can't be a trait at present is kept, but left out of the recipe.
+    """
+    wanted = dict.fromkeys(draft.recipe.traits or (), True) | _trait_choices()
+    traits = [name for name in wanted if wanted[name] and name in draft.trait_options]
+    return replace(
+        chosen,
+        traits=traits if _trait_choices() else chosen.traits,
+        bins={name: cuts for name, cuts in chosen.bins.items() if named(traits, [name])},
+        categorical=[name for name in chosen.categorical if named(traits, [name])],
+    )
+
+
+def bound_traits(traits: Sequence[str]) -> dict[str, Any]:
+    """Arguments for the widget of traits. It notes which were added and which removed."""
+
+    def note(chosen: list[str]) -> None:
+        _trait_choices().update({name: name in chosen for name in {*chosen} ^ {*traits}})
+
+    return state.bound("import:traits:", list(traits), note)
 
 
 def bound(
@@ -81,14 +104,26 @@ def correct(field: str, value: Any) -> None:
     _corrections().update(defaults | {field: value})
 
 
+def answer(fields: Mapping[str, Any]) -> None:
+    """Set the fields that answer a question."""
+    for field, value in fields.items():
+        correct(field, value)
+
+
 def forget() -> None:
     """Go back to guessing everything."""
     _corrections().clear()
+    _trait_choices().clear()
+
+
+def forget_scale() -> None:
+    """Other labels may be left, so drop what was said of the present ones."""
+    _corrections().update({name: getattr(Recipe(), name) for name in DEPENDENTS["multi_select"]})
 
 
 def forget_columns() -> None:
     """Another file brings other columns, so guess again those that it could affect."""
-    for field in (*TRAITS, "text", "context", "split", "missing"):
+    for field in ("text", "context", "split", "missing"):
         _corrections().pop(field, None)
 
 
@@ -105,3 +140,7 @@ def finish() -> None:
 
 def _corrections() -> dict[str, Any]:
     return st.session_state.setdefault("import:corrections", {})
+
+
+def _trait_choices() -> dict[str, bool]:
+    return st.session_state.setdefault("import:trait-choices", {})

@@ -1,8 +1,9 @@
 """Where the files come from: uploads, or a public corpus."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
+from typing import Any
 
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
@@ -18,6 +19,9 @@ from pages.data.importer import choices
 from pages.widgets import state, text
 
 SHOWN_FILES = 6
+READING = ("encoding", "separator", "header", "sheet")  # the fields of a recipe that readers use
+SEPARATORS = {",": "Commas", ";": "Semicolons", "\t": "Tabs", "|": "Bars", " ": "Spaces"}
+HEADER = {True: "Holds the headings", False: "Holds data"}
 ENCODINGS = [
     "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1250", "cp1251", "cp1253",
     "cp1254", "cp1255", "cp1256", "mac_roman", "gb18030", "big5", "cp932", "cp949",
@@ -33,7 +37,7 @@ cached = st.cache_resource(
     scope="session",
     show_spinner="Reading the files…",
     max_entries=2,
-    hash_funcs={UploadedFile: lambda file: file.file_id},
+    hash_funcs={UploadedFile: lambda file: file.file_id, Recipe: Recipe.to_json},
 )
 
 
@@ -68,12 +72,12 @@ def choose() -> Files | None:
         return None
     recipe = choices.recipe()
     try:
-        tables = _read(sources, recipe.encoding, recipe.sheet)
+        tables = _read(sources, Recipe(**{name: getattr(recipe, name) for name in READING}))
         sides = [_read_beside(file, recipe.encoding) if file else [] for file in (people, items)]
     except DissensusError as error:
         if isinstance(error, UnknownEncoding) or recipe.encoding:
             _choose_encoding(recipe)
-        if not isinstance(error, Question) and (recipe.encoding or recipe.sheet):
+        if not isinstance(error, Question) and any(getattr(recipe, name) for name in READING):
             st.button("Undo my choices", on_click=choices.forget)
         raise
     name = PurePath(address or uploads[0].name).name.split(".")[0]
@@ -95,6 +99,21 @@ def describe(tables: list[Table]) -> None:
         )
     if recipe.encoding or any(table.code_page for table in tables):
         _choose_encoding(recipe)
+    with st.expander("Columns or headings look wrong?"), st.container(horizontal=True):
+        _choose("Cells are separated by", "separator", SEPARATORS)
+        _choose("The first row", "header", HEADER)
+
+
+def _choose(label: str, field: str, titles: Mapping[Any, str]) -> None:
+    st.selectbox(
+        label,
+        list(titles),
+        index=None,
+        format_func=lambda value: titles.get(value, value),
+        placeholder="Detect",
+        width=320,
+        **choices.bound(field, getattr(choices.recipe(), field)),
+    )
 
 
 def _choose_encoding(recipe: Recipe) -> None:
@@ -123,11 +142,9 @@ def _public_corpus() -> str | None:
 
 
 @cached
-def _read(
-    files: Sequence[UploadedFile | str], encoding: str | None, sheet: Sequence[str] | None
-) -> list[Table]:
+def _read(files: Sequence[UploadedFile | str], recipe: Recipe) -> list[Table]:
     sources = [f if isinstance(f, str) else Source(f.name, f.getvalue()) for f in files]
-    return read_tables(sources, Recipe(encoding=encoding, sheet=sheet))
+    return read_tables(sources, recipe)
 
 
 @cached

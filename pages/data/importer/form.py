@@ -14,10 +14,12 @@ from dissensus.importing.guesses.contents import MOST_GUESSED_LABELS
 from dissensus.importing.guesses.draft import Draft
 from dissensus.importing.guesses.layouts import LAYOUTS
 from dissensus.importing.guesses.scales import all_labels, chosen_order, found_labels, propose_order
+from dissensus.importing.guesses.traits import is_amount
 from dissensus.importing.limits import MOST_LABELS
 from dissensus.importing.log import ImportLog
-from dissensus.importing.recipe import EVERY_VALUE, NO_COLUMN, Recipe, new_key
+from dissensus.importing.recipe import ALL_BUT, EVERY_VALUE, NO_COLUMN, Recipe, new_key
 from dissensus.importing.values import all_numbers, spelled_as
+from pages.data.importer import choices
 from pages.data.importer.choices import bound, correct, cuts_input
 from pages.widgets import text
 from pages.widgets.show import percent, table
@@ -85,6 +87,8 @@ def choose_columns(draft: Draft) -> None:
 
 def describe_kept(column: str, value: str) -> str:
     """The rows that are used, in a few words: `round: 2`."""
+    if value.startswith(ALL_BUT):
+        return f"{column}: all but {value.removeprefix(ALL_BUT)}"
     return f"{column}: {'all, merged' if value == EVERY_VALUE else value}"
 
 
@@ -98,6 +102,8 @@ def _missing(draft: Draft) -> None:
             missing = draft.missing.get(name, [])
 
             def store(chosen: list[str], name: str = name) -> dict[str, Sequence[str]]:
+                if name in (draft.recipe.label or ()):
+                    choices.forget_scale()
                 return {**draft.recipe.missing, name: chosen}
 
             commonest = draft.cells(name).value_counts().index[:200]
@@ -236,9 +242,10 @@ def choose_traits(draft: Draft) -> None:
     st.multiselect(
         "Traits",
         draft.trait_options,
-        help="Columns that describe the annotator, such as age or gender.",
+        help="Columns that describe the annotator, such as age or gender. The preview says why "
+        "another was not taken; add it here to overrule that.",
         placeholder="None",
-        **bound("traits", traits),
+        **choices.bound_traits(traits),
     )
     st.toggle(
         "Replace annotators' ids with pseudonyms",
@@ -253,7 +260,7 @@ def choose_traits(draft: Draft) -> None:
 
 def _grouping(draft: Draft, traits: list[str]) -> None:
     recipe = draft.recipe
-    numeric = [name for name in traits if all_numbers(draft.cells(name).dropna().unique())]
+    numeric = [name for name in traits if is_amount(draft.cells(name).drop_duplicates())]
     codes = [name for name in numeric if name in recipe.categorical]
     st.number_input(
         "Merge groups with fewer annotators than",
@@ -271,6 +278,8 @@ def _grouping(draft: Draft, traits: list[str]) -> None:
         for name in (name for name in numeric if name not in codes):
 
             def store(cuts: list[float], name: str = name) -> dict[str, Sequence[float]]:
-                return {trait: at for trait, at in {**recipe.bins, name: cuts}.items() if at}
+                return {
+                    trait: at for trait, at in {**choices.recipe().bins, name: cuts}.items() if at
+                }
 
             cuts_input(f"Bins of {name} start at", "bins", recipe.bins.get(name, ()), store)

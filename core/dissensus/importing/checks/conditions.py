@@ -51,10 +51,9 @@ def _kept(columns: pd.DataFrame, keep: dict[str, str], log: ImportLog) -> pd.Ser
     for name, value in keep.items():
         values = columns[name].dropna().unique()
         if value.startswith(ALL_BUT) and value not in values:
-            unwanted = columns[name].isin(spelled_as([value.removeprefix(ALL_BUT)], values))
-            log.record(
-                "dropped", f"{name} is {value.removeprefix(ALL_BUT)}", (used & unwanted).sum()
-            )
+            left_out = value.removeprefix(ALL_BUT)
+            unwanted = columns[name].isin(spelled_as([left_out], values))
+            log.record("dropped", f"{name} is {left_out}", (used & unwanted).sum())
             used &= ~unwanted
         elif value != EVERY_VALUE:
             other = columns[name] != known_spelling(value, values, name)

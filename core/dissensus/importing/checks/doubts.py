@@ -11,7 +11,7 @@ from dissensus.importing.guesses import contents, keys
 from dissensus.importing.guesses.answers import NOTHING_CHOSEN, OFF
 from dissensus.importing.guesses.draft import Draft
 from dissensus.importing.log import ImportLog
-from dissensus.importing.names import SOURCE, STATUS_NAMES, named
+from dissensus.importing.names import SOURCE, STATUS_NAMES, named, named_as
 from dissensus.importing.recipe import ALL_BUT, EVERY_VALUE, Candidate, Question
 from dissensus.importing.values import all_numbers, plain, to_number
 
@@ -186,11 +186,11 @@ def _repeated_texts(
     again = items.duplicated(content, keep=False)
     if again.sum() < max(keys.FEWEST_ROWS, 0.3 * len(items)):
         return
-    # The items differ after all if another column, such as a target, recurs and tells them apart.
-    for name in others.columns.difference([SOURCE]):
-        of_item = contents.constancy(others[name], labels["item"]) == 1
-        if of_item and items.duplicated([*content, name], keep=False).sum() < again.sum() / 2:
-            return
+    # The items differ after all if other columns, such as a target, tell them apart.
+    names = others.columns.difference([SOURCE, *named_as("condition", others)])
+    of_item = [name for name in names if contents.constancy(others[name], labels["item"]) == 1]
+    if items.duplicated([*content, *of_item], keep=False).sum() < again.sum() / 2:
+        return
     texts = items[again].drop_duplicates(content)[content[-1]]
     doubt = (
         f"Under different values of {quoted(item)}, {count(len(texts), 'text')} appear more than "

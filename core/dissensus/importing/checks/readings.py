@@ -106,9 +106,9 @@ def choose_reading(
         tier = list(map(read, names))
         if not tried and (tier[0].fit == Fit.SIGNATURE or _is_broken(tier[0])):
             return _use(tier[0], read)
-        standing = [
-            each for each in tier if each.is_sound or (not tier[0].objections and each is tier[0])
-        ]
+        standing = [each for each in tier if each.is_sound]
+        if not (tier[0].is_sound or tier[0].objections):  # it only lacks an answer, and goes first
+            standing.insert(0, tier[0])
         same = len({each.size for each in standing}) == 1 and not _either_way_round(standing)
         if same and standing[0].is_sound and all(map(standing[0].overrules, tried)):
             return _use(standing[0], read)

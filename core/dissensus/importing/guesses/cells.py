@@ -7,7 +7,6 @@ import pandas as pd
 
 from dissensus.importing.guesses.answers import NOTHING_CHOSEN
 from dissensus.importing.guesses.contents import MOST_GUESSED_LABELS
-from dissensus.importing.names import named_as
 from dissensus.importing.values import as_cell, structured
 
 MOST_FIELDS = 40
@@ -42,7 +41,7 @@ def open_cells(
             fields[name] = list(parts)
         elif not all(cell.startswith("[") and value != cell for cell, value in values.items()):
             continue
-        is_answer = name in answers or bool(named_as("label", [name]))
+        is_answer = name in answers
         opened |= {new: cells.map(_as_text(own, is_answer)) for new, own in parts.items()}
     return frame.assign(**{name: cells.astype("str") for name, cells in opened.items()}), fields
 

@@ -82,14 +82,15 @@ class _Guess:
 
     def annotator(self) -> None:
         by_name = named_as("annotator", self._free())
-        posts = [
-            name
-            for name in contents.prose_columns(self.frame, by_name)
-            if is_vague(name)
-            or not contents.has_repeats(self.frame[name])
-            or contents.sample(self.frame[name]).str.len().mean() > LONGEST_NAME
-        ]
-        self._assign("annotator", [name for name in by_name if name not in posts][:1])
+        self._assign("annotator", [name for name in by_name if not self._holds_posts(name)][:1])
+
+    def _holds_posts(self, name: str) -> bool:
+        """Whether a column holds sentences that can't be people's full names."""
+        cells = self.frame[name]
+        if not contents.prose_columns(self.frame, [name]):
+            return False
+        too_long = contents.sample(cells).str.len().mean() > LONGEST_NAME
+        return is_vague(name) or too_long or not contents.has_repeats(cells)
 
     def item_by_name(self, complete: list[str]) -> None:
         by_name = named_as("item", [name for name in self._free() if name in complete])
@@ -103,14 +104,17 @@ class _Guess:
             found = self._filled(answers or named_as("label", free) or replies)
             # A label that never varies on an item may be the gold one, beside the annotators'.
             found.sort(key=lambda c: self._item_constancy(c) == 1)
-            if found and self._item_constancy(found[0]) == 1:
-                disputed = self._disputed(answers)
-                if (disputed and is_vague(found[0])) or any(
-                    self._agreement(name).is_clear and self._shares_labels(name, found[:1])
-                    for name in disputed
-                ):
-                    return
-            self._assign("label", found[:1])
+            if found and not self._is_gold(found[0], answers):
+                self._assign("label", found[:1])
+
+    def _is_gold(self, name: str, answers: Sequence[str] | None) -> bool:
+        """Whether a column never varies on an item, while annotators' answers are in another."""
+        if self._item_constancy(name) != 1:
+            return False
+        return any(
+            is_vague(name) or (self._agreement(c).is_clear and self._shares_labels(c, [name]))
+            for c in self._disputed(answers)
+        )
 
     def text(self) -> None:
         if "text" in self.chosen:
@@ -195,12 +199,10 @@ class _Guess:
             )
 
     def _without_bookkeeping(self, columns: list[str]) -> list[str]:
-        """Without timings, statuses, and what has neither the labels nor the agreement of a task."""
-        timings = [c for c in columns if TIMING_WORD.search(words(c))]
-        rest = [c for c in columns if c not in timings and not named([c], STATUS_NAMES)]
-        rest = [
-            c for c in columns if c in rest or (c in timings and self._may_be_asked(c, rest))
-        ] or columns
+        """Without timings, statuses, and what has neither a task's labels nor its agreement."""
+        rest = [name for name in columns if not named([name], STATUS_NAMES)]
+        untimed = [name for name in rest if not TIMING_WORD.search(words(name))]
+        rest = [c for c in rest if c in untimed or self._may_be_asked(c, untimed)] or columns
         if len(rest) < 2:
             return rest
         found = {name: self._agreement(name) for name in rest}

@@ -103,16 +103,15 @@ def _join(layout: str, tables: Sequence[Table], recipe: Recipe) -> Draft:
 def _fold_answers(draft: Draft) -> Draft:
     """A column for each answer that came as a list, in an object, or as one-hot columns."""
     recipe, answers = draft.recipe, draft.long.answers
-    known = Recipe(label=recipe.label or draft.long.roles.get("label")).columns_for()
-    frame, fields = open_cells(
-        draft.frame, [*known, *(answers or ())], recipe.columns_for(["item", "text", "context"])
-    )
-    if opened := [
-        name for name in (*known, *(answers or named_as("label", frame))) if name in fields
-    ]:
+    labels = Recipe(label=recipe.label or draft.long.roles.get("label")).columns_for()
+    labels += answers or named_as("label", draft.frame)
+    frame, fields = open_cells(draft.frame, labels, recipe.columns_for(["item", "text", "context"]))
+    if opened := [name for name in dict.fromkeys(labels) if name in fields]:
+        # The label is one of an object's fields, and which one is still to be guessed.
         answers = [name for old in answers or opened for name in fields.get(old, [old])]
         roles = {role: name for role, name in draft.long.roles.items() if role != "label"}
-        draft = replace(draft, long=replace(draft.long, roles=roles))
+        recipe = replace(recipe, label=None) if {*(recipe.label or ())} <= {*opened} else recipe
+        draft = replace(draft, recipe=recipe, long=replace(draft.long, roles=roles))
     draft.log.unpacked.update(fields)
     frame, families = fold_families(frame)
     family_of = _family_of(families)
@@ -139,7 +138,10 @@ def _attach(
     frame, profiles = side_files.attach_side_files(
         draft.frame, ids, annotators, items, either, draft.log
     )
-    return replace(draft, long=replace(draft.long, frame=frame), profiles=profiles)
+    roles = draft.long.roles
+    if len(frame.columns) > len(draft.frame.columns) and not named_as("item", ids.item or ()):
+        roles = {"item": ids.item} | roles  # the join bears the guess out
+    return replace(draft, long=replace(draft.long, frame=frame, roles=roles), profiles=profiles)
 
 
 def _guess(draft: Draft, given: Recipe, log: ImportLog) -> Recipe:
