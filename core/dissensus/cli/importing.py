@@ -86,7 +86,7 @@ def import_(
         "layout": layout,
         "sheet": split_list(sheet),
         "encoding": encoding,
-        "separator": "\t" if separator in ("tab", r"\t") else separator,
+        "separator": separator,
         "header": header,
         "columns": split_list(columns),
         "item": split_list(item),
@@ -154,7 +154,8 @@ def _as_options(choices: Mapping[str, Any]) -> str:
     """Fields of a recipe, as they are typed on the command line."""
 
     def typed(value: str | Sequence[str]) -> str:
-        return value if isinstance(value, str) else join_list(value)
+        parts = [value] if isinstance(value, str) else value
+        return ",".join(f'"{part}"' if "," in part else part for part in parts)
 
     words = []
     for field, value in choices.items():

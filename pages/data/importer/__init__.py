@@ -1,7 +1,5 @@
 """The Import tab: choose files, confirm how they were read, and save."""
 
-from typing import Any
-
 import streamlit as st
 
 from dissensus.agreement.items import texts_of
@@ -11,7 +9,6 @@ from dissensus.figures.bars import label_bars
 from dissensus.importing.build.datasets import Imported, build_import
 from dissensus.importing.checks.readings import choose_reading
 from dissensus.importing.guesses.draft import Draft
-from dissensus.importing.guesses.layouts import LAYOUTS
 from dissensus.importing.readers.table import Table
 from dissensus.importing.recipe import Question, Recipe
 from pages.data.datasets import open_dataset

@@ -8,7 +8,6 @@ import streamlit as st
 
 from dissensus.data import DissensusError
 from dissensus.importing.guesses.draft import Draft
-from dissensus.importing.names import named
 from dissensus.importing.recipe import ROLES, Recipe
 from dissensus.importing.values import read_cuts
 from pages.widgets import state, text
@@ -50,11 +49,12 @@ def with_traits(chosen: Recipe, draft: Draft) -> Recipe:
     """
     wanted = dict.fromkeys(draft.recipe.traits or (), True) | _trait_choices()
     traits = [name for name in wanted if wanted[name] and name in draft.trait_options]
+    kept = {name.casefold() for name in traits}
     return replace(
         chosen,
         traits=traits if _trait_choices() else chosen.traits,
-        bins={name: cuts for name, cuts in chosen.bins.items() if named(traits, [name])},
-        categorical=[name for name in chosen.categorical if named(traits, [name])],
+        bins={name: cuts for name, cuts in chosen.bins.items() if name.casefold() in kept},
+        categorical=[name for name in chosen.categorical if name.casefold() in kept],
     )
 
 

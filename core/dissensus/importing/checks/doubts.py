@@ -10,6 +10,7 @@ from dissensus.importing.checks.conditions import PAIR, explaining_column
 from dissensus.importing.guesses import contents, keys
 from dissensus.importing.guesses.answers import NOTHING_CHOSEN, OFF
 from dissensus.importing.guesses.draft import Draft
+from dissensus.importing.guesses.layouts import platforms, tools
 from dissensus.importing.log import ImportLog
 from dissensus.importing.names import SOURCE, STATUS_NAMES, named, named_as
 from dissensus.importing.recipe import ALL_BUT, EVERY_VALUE, Candidate, Question
@@ -34,7 +35,7 @@ def check_doubts(draft: Draft, labels: pd.DataFrame, others: pd.DataFrame, log: 
         return
     given = draft.given
     for doubt, question in _doubts(draft, labels, others):
-        if given.layout and given.item and given.label:
+        if question is None or (given.layout and given.item and given.label):
             log.warn(doubt)
         else:
             raise question
@@ -42,7 +43,7 @@ def check_doubts(draft: Draft, labels: pd.DataFrame, others: pd.DataFrame, log: 
 
 def _doubts(
     draft: Draft, labels: pd.DataFrame, others: pd.DataFrame
-) -> Iterator[tuple[str, Question]]:
+) -> Iterator[tuple[str, Question | None]]:
     settled = {name.casefold() for name in (*draft.given.missing, *draft.given.keep)}
     for name in draft.recipe.label or ():
         if name.casefold() not in settled:
@@ -176,8 +177,11 @@ def _conflicting_repeats(
 
 def _repeated_texts(
     draft: Draft, labels: pd.DataFrame, others: pd.DataFrame
-) -> Iterator[tuple[str, Question]]:
-    """The same texts under different ids, as when a batch is published twice."""
+) -> Iterator[tuple[str, Question | None]]:
+    """The same texts under different ids, as when a batch is published twice.
+
+    Ids that a tool gave out say nothing of the items. The user's own get only a warning.
+    """
     item = list(draft.recipe.item or ())
     content = draft.recipe.columns_for(["context", "text"])
     if not draft.recipe.text or draft.recipe.text in item or SOURCE in item:
@@ -200,7 +204,5 @@ def _repeated_texts(
         Candidate({"item": content}, "Equal texts are one item."),
         Candidate({"item": item}, "They are separate items."),
     ]
-    yield (
-        doubt,
-        Question(f"{doubt} Is each of them one item?", "item", [*content, *item], candidates),
-    )
+    question = Question(f"{doubt} Is each of them one item?", "item", [*content, *item], candidates)
+    yield doubt, question if draft.recipe.layout in tools.LAYOUTS | platforms.LAYOUTS else None

@@ -51,6 +51,11 @@ class Reading:
         return self.labels is not None and not self.objections
 
     @property
+    def is_anonymous(self) -> bool:
+        """Whether it finds votes but no annotators, and so gives way to one that finds both."""
+        return self.draft is not None and self.draft.long.anonymous
+
+    @property
     def is_ruled_out(self) -> bool:
         """Whether an objection to it is decisive."""
         return any(objection.decisive for objection in self.objections)
@@ -107,6 +112,7 @@ def choose_reading(
         if not tried and (tier[0].fit == Fit.SIGNATURE or _is_broken(tier[0])):
             return _use(tier[0], read)
         standing = [each for each in tier if each.is_sound]
+        standing = [each for each in standing if not each.is_anonymous] or standing
         if not (tier[0].is_sound or tier[0].objections):  # it only lacks an answer, and goes first
             standing.insert(0, tier[0])
         same = len({each.size for each in standing}) == 1 and not _either_way_round(standing)

@@ -5,11 +5,10 @@ A new layout is a `fit_` and a `reshape_` function, and an entry in `LAYOUTS`.
 
 from dataclasses import replace
 
-from dissensus.data import unknown
 from dissensus.importing.guesses.layouts import anonymous, packed, plain, platforms, tools
 from dissensus.importing.guesses.layouts.base import Fit, Layout
 from dissensus.importing.readers.table import Table
-from dissensus.importing.recipe import Question, Recipe
+from dissensus.importing.recipe import Recipe
 
 # Of two layouts that fit equally and read the same, the earlier is taken.
 LAYOUTS: dict[str, Layout] = {
