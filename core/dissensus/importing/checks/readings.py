@@ -113,6 +113,8 @@ def choose_reading(
             return _use(tier[0], read)
         standing = [each for each in tier if each.is_sound]
         standing = [each for each in standing if not each.is_anonymous] or standing
+        if not _either_way_round(standing):
+            standing = [each for each in standing if each.agreement.is_clear] or standing
         if not (tier[0].is_sound or tier[0].objections):  # it only lacks an answer, and goes first
             standing.insert(0, tier[0])
         same = len({each.size for each in standing}) == 1 and not _either_way_round(standing)
