@@ -200,7 +200,7 @@ def test_findings_on_a_pool_too_small_to_test_name_no_group(report_on, no_cluste
     assert "Cynic" in str(judge_release(dataset, measure_agreement(dataset)).left_out)
     report = report_on(dataset)
     assert not re.search("Stoic|Cynic|\ue000", report.content)
-    assert 'By "school", a group is left out; the details are withheld.' in report.text
+    assert 'By "school", the majority leaves a group out. The details are withheld.' in report.text
 
 
 @pytest.mark.parametrize("name", ["x" * 80, 'the "best"\nschool', "{groups[0]} {0}", 'By "school"'])
@@ -209,7 +209,7 @@ def test_odd_names_do_not_let_an_overruled_group_through(report_on, no_clusters,
     assert "is overruled on" in str(judge_release(dataset, measure_agreement(dataset)).left_out)
     report = report_on(dataset)
     assert not re.search("Stoic|Cynic|\ue000|is overruled on", report.content)
-    assert "a group is left out; the details are withheld." in report.text
+    assert "the majority leaves a group out. The details are withheld." in report.text
 
 
 def test_a_gap_does_not_give_the_kappa_of_a_withheld_group_that_it_leaves_unnamed(
@@ -222,7 +222,33 @@ def test_a_gap_does_not_give_the_kappa_of_a_withheld_group_that_it_leaves_unname
     report = report_on(dataset)
     assert (report.rows_of("best"), len(report.rows_of("mixed"))) == ([], 2)
     assert said not in report.text
-    assert 'By "team", a group is left out; the details are withheld.' in report.text
+    assert 'By "team", the majority leaves a group out. The details are withheld.' in report.text
+
+
+def test_people_with_a_few_labels_do_not_hide_a_small_group(report_on, no_clusters):
+    """Others' rate on the same items, less that of "south", would be the small school's."""
+    dataset = camps([14, 12, 3], school=["north"] * 14 + ["south"] * 12 + ["tiny"] * 3)
+    added = pd.DataFrame({"item": ["0", "1"], "annotator": ["ann", "bo"], "label": "yes"})
+    report = report_on(dataset.replace(annotations=pd.concat([dataset.annotations, added])))
+    assert report.rows_of("south")[-1][-2:] == ["withheld", "withheld"]
+    assert "withheld" not in report.rows_of("north")[-1]
+
+
+def test_a_chart_does_not_give_away_the_cluster_of_a_few_who_are_excluded(workspace):
+    dataset = camps([12, 12], team=["a"] * 12 + ["b"] * 12)
+    workspace.datasets.save("study", dataset)
+    clustering = cluster_annotators(dataset, k=2)
+    workspace.clusterings.save(dataset, SavedClustering.of("camps", clustering))
+
+    def sizes_charted(*excluded):
+        report = Report(
+            report_html(workspace, View("study", selection=Selection(exclude=excluded)))
+        )
+        charts = [chart for chart in report.charts if "Cluster " in json.dumps(chart["layout"])]
+        return {x for chart in charts for bar in chart["data"] for x in bar["x"]} - {None}
+
+    assert sizes_charted() == {12}
+    assert 10 not in sizes_charted("worker-00", "worker-01")
 
 
 def test_the_rule_reaches_a_finding_in_any_block(report_on, monkeypatch):

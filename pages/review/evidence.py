@@ -92,7 +92,9 @@ def _split(
     """The chart of the sides, and its caption. Cached by content, for a workshop's visitors."""
     card = _card(run)
     sentences: list[Sentence] = []
-    everyone = f"Vote of the {card.voters.noun}s" if card.voters.by_vote else "Expected of all"
+    everyone = (
+        f"Predicted vote of {card.voters.noun}s" if card.voters.by_vote else "Predicted for all"
+    )
     shares = pd.DataFrame([pool], [everyone], card.scale.labels)
     if len(card.voters) == 1:
         sentences.append("This run has a single voter, so it can't tell sides apart.")

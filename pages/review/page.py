@@ -43,6 +43,10 @@ if ready := {queue.name: queue for queue in stored if queue.status().state == "d
     standing = queue.log.standing()
     with headline:
         text.finding(progress_finding(queue.posts, standing["state"]))
+        if queue.spec.dataset != view.current().dataset:
+            text.inform(f'This queue is from "{queue.spec.dataset}", a dataset that was deleted.')
+        if view.current().describe():
+            text.inform("The filters don't apply here: a queue keeps the posts it was made with.")
     sections = {
         "Queue": lambda: desk.show(queue, standing, who, WAITING),
         "Escalations": lambda: desk.show(queue, standing, who, ESCALATED),

@@ -117,9 +117,8 @@ def show_in_force(*, uses_runs: bool) -> None:
     """Above every page: whether the data is simulated, and what the filters and tie rule do."""
     view = current()
     if stored().simulated:
-        st.badge(
-            "Simulated data: no real people or posts", icon=":material/science:", color="violet"
-        )
+        label = f'Simulated data: no real people or posts in "{view.dataset}"'
+        st.badge(text.literal(label), icon=":material/science:", color="violet")
     if uses_runs:
         _mention_other_versions(view)
     if not view.describe():

@@ -86,6 +86,8 @@ def test_from_a_csv_to_contested_posts(tab, server, small, tiny_encoder, tmp_pat
     expect(tab.page.get_by_role("dialog")).to_contain_text("Copies remain in 4 runs")
     tab.press("Delete for good")
     tab.shows('Deleted "*mine*". Copies remain in 1 review queue', "Simulated data")
+    tab.open("review")
+    tab.shows('This queue is from "*mine*", a dataset that was deleted.')
     assert tab.outside_requests() == []
 
 

@@ -140,6 +140,29 @@ def test_a_label_that_was_undone_meanwhile_does_not_come_back(two_queues):
     assert labels_after_undoing(second) == []
 
 
+def test_an_undone_label_does_not_come_back_once_its_queue_is_gone(two_queues, workspace):
+    first, second, labels_after_undoing = two_queues
+    assert labels_after_undoing(second) == ["offensive"]
+    workspace.queues.delete(second.name)
+    assert labels_after_undoing(first) == []
+
+
+def test_a_label_that_was_changed_meanwhile_does_not_come_back(two_queues):
+    first, second, labels_after_undoing = two_queues
+    first.log.undo("ann")
+    first.decide(1, "ann", "fine")
+    assert labels_after_undoing(second) == []
+
+
+def test_adding_a_queue_again_keeps_a_later_label_from_another(two_queues, workspace):
+    first, _, _ = two_queues
+    first.decide(2, "ann", "offensive")
+    info = workspace.queues.add_to_dataset(first.name)
+    rows = workspace.datasets.load(info.name).annotations.query("annotator == 'reviewer ann'")
+    labels = rows.set_index("item")["label"]
+    assert labels[first.posts.loc[[1, 2], "item"]].tolist() == ["fine", "offensive"]
+
+
 def test_deleting_a_dataset_says_what_copies_remain_and_can_delete_them(train, workspace, cli):
     run, other = train("majority"), train("majority")
     workspace.queues.create("inbox", run)

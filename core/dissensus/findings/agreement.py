@@ -8,6 +8,7 @@ import pandas as pd
 from dissensus.agreement.alpha import Alpha
 from dissensus.agreement.annotators import CARELESS, IN_STEP, ONE_LABEL, PERSPECTIVE, UNCLEAR
 from dissensus.agreement.kappa import Agreement
+from dissensus.data.wording import listing
 from dissensus.findings.record import Finding
 
 RARE = 0.15
@@ -119,7 +120,11 @@ def changes_finding(changes: pd.DataFrame) -> Finding:
     """What an exclusion does to the majority labels, given `majority_changes`."""
     times = changes["change"].value_counts().to_dict()
     figures = {"flipped": 0} | times
-    wording = "Leaving them out flips {flipped:count majority label}"
-    if others := [f"{kind}: {{{kind}:,}}" for kind in times if kind != "flipped"]:
-        wording += f" ({'; '.join(others)})"
+    effects = {
+        "flipped": "flips {flipped:count majority label}",
+        "tie broken": "settles {tie broken:count tie}",
+        "now tied": "makes {now tied:count new tie}",
+        "no labels left": "leaves {no labels left:count item} with no labels",
+    }
+    wording = "Leaving them out " + listing([effects[kind] for kind in effects if kind in figures])
     return Finding("changed majorities", wording + ".", figures=figures, items=list(changes.index))

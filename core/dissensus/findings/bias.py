@@ -155,9 +155,10 @@ def _standing_out(
         "{others:.0%} on the rest."
     )
     if not row["rate"]:
-        wording = "The " + measure + " is 0% for every term with {fewest:count {noun}}."
+        wording = "The " + measure + " is 0% for every term with at least {fewest:count {noun}}."
     elif higher.empty:
-        wording = "No term has a clearly higher " + measure + ". The highest is for " + facts
+        wording = "No term has a clearly higher " + measure + ". Of the terms, it is highest for "
+        wording += facts
     else:
         wording = "The " + measure + " stands out for " + facts
         wording += " It is also higher for {also:quoted 4}." if also else ""

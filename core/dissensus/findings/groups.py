@@ -62,8 +62,8 @@ def gap_finding(split: TraitSplit) -> Finding:
     return finding(
         "No evidence that the majority represents groups by {trait:quoted} unequally "
         + evidence
-        + ", though a gap of up to {bound:number} in kappa can't be ruled out."
-        + caution,
+        + ". A gap too small for this data to show could still be there: up to {bound:number} in "
+        "kappa." + caution,
         verdict="not found",
         figures=figures | {"bound": gap.not_ruled_out},
     )

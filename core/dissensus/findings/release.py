@@ -169,8 +169,8 @@ def _cannot_tell(dataset: Dataset, agreement: Agreement, traits: pd.DataFrame) -
         yield limit(wording, traits=quoted(untested, most=3, last="or"))
     if len(bounds := traits["not_ruled_out"][traits["kappa_p"] > LEVEL]):
         yield limit(
-            "Whether there are gaps too faint to show: up to {bound:number} in kappa can't be "
-            "ruled out ({trait}).",
+            "Whether the majority represents some groups a little worse. By {trait:quoted}, a gap "
+            "of up to {bound:number} in kappa could go unseen.",
             trait=bounds.idxmax(),
             bound=bounds.max(),
         )

@@ -2,7 +2,7 @@
 
 from dissensus.findings.record import Finding
 
-LEFT_OUT = "By {trait:quoted}, a group is left out; the details are withheld."
+LEFT_OUT = "By {trait:quoted}, the majority leaves a group out. The details are withheld."
 DETAILS = " The details are withheld."
 WORDINGS = {
     ("group left out", "found"): LEFT_OUT,

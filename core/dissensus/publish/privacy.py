@@ -16,6 +16,7 @@ from dissensus.findings.withheld import verdict_only
 
 BLANK = "\ue000"  # a private-use character, which no real name begins with
 SMALL_GROUPS = "(small groups)"
+OCCASIONAL = 0.1  # of the median annotator's labels; someone with fewer hardly moves a figure
 
 
 def withheld(counts: pd.Series | pd.DataFrame, already: Collection[str] = ()) -> list[str]:
@@ -45,12 +46,14 @@ class PublicTrait:
         groups: the same for the annotators in view.
         hidden: the groups in view that have no figures of their own.
         pool: the name that those go by together.
+        occasional: the annotators with too few labels to hide anybody else's.
     """
 
     everyone: pd.Series
     groups: pd.Series
     hidden: list[str]
     pool: str
+    occasional: Collection[str] = ()
 
     @classmethod
     def of(
@@ -90,10 +93,11 @@ class PublicTrait:
 
     def shown_among(self, annotators: Collection[str] | None) -> list[str]:
         """The groups that may have a figure which rests on these annotators only."""
-        if annotators is None:
-            return self.shown
-        groups = with_missing(self.everyone.reindex(list(annotators)))
-        hidden = withheld(groups.value_counts(sort=False), self.hidden)
+        behind = self.groups.index if annotators is None else list(annotators)
+        groups = with_missing(self.everyone.reindex(behind))
+        regular = groups[~groups.index.isin(self.occasional)]
+        counts = {"all": groups.value_counts(sort=False), "regular": regular.value_counts()}
+        hidden = withheld(pd.DataFrame(counts, counts["all"].index), self.hidden)
         return [name for name in self.shown if name not in hidden]
 
 
@@ -128,8 +132,13 @@ def with_public_names(stored: Dataset, view: View) -> tuple[Dataset, dict[str, P
 
     Nobody changes group, so every test on any part of it comes out as on the dataset itself.
     """
-    people, in_view = stored.annotators, view.apply(stored).annotators.index
-    traits = {name: PublicTrait.of(stored.groups(name), people[name], in_view) for name in people}
+    people, part = stored.annotators, view.apply(stored)
+    labels = part.annotations["annotator"].value_counts()
+    occasional = list(labels.index[labels < OCCASIONAL * labels.median()])
+    traits = {}
+    for name in people:
+        trait = PublicTrait.of(stored.groups(name), people[name], part.annotators.index)
+        traits[name] = replace(trait, occasional=occasional)
     names = {name: trait.everyone.astype("str") for name, trait in traits.items()}
     derived = {name: list(traits[name].everyone.cat.categories) for name in stored.derived}
     return stored.replace(annotators=pd.DataFrame(names, people.index), derived=derived), traits

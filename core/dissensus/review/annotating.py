@@ -10,6 +10,9 @@ from dissensus.data.wording import quoted
 SOURCE = "review_queue"
 PAIR = ["item", "annotator"]
 
+Pair = tuple[str, str]
+Labels = dict[tuple[str, str], pd.DataFrame]  # by source and label, a version's rows that hold it
+
 
 def with_decisions(
     dataset: Dataset, queue: str, decisions: Mapping[str, pd.DataFrame], history: Iterable[Dataset]
@@ -17,12 +20,13 @@ def with_decisions(
     """Each reviewer becomes an annotator, and each post that the dataset lacks an item.
 
     Whatever this queue added before is replaced, so that an undone decision goes too. If that
-    decision had replaced another label by the same reviewer, that label comes back.
+    decision had replaced another label by the same reviewer, that label comes back. A decision
+    that was added before doesn't replace a later one from another queue.
 
     Args:
         queue: the tag of the queue to add.
         decisions: by tag, every queue's `item`, `text`, `context`, `reviewer` and `label`.
-        history: the dataset's versions, the newest first. It is read only as far as needed.
+        history: the dataset's versions, the newest first. It is read only if needed.
     """
     decided = decisions[queue]
     present = decided[decided["item"].isin(dataset.items.index)]
@@ -33,9 +37,15 @@ def with_decisions(
             "reviewed. Export the decisions instead."
         )
     rows, added = dataset.annotations.set_index(PAIR), _as_annotations(decided, queue)
-    own = rows.reindex(columns=[SOURCE])[SOURCE] == queue
-    restored = _replaced(rows.index[own].difference(added.index), decisions, history)
-    annotations = pd.concat([rows[~own], *restored, added]).reset_index()
+    own = _sources(rows) == queue
+    undone = rows.index[own].difference(added.index)
+    contested = rows.index[~own].intersection(added.index)
+    earlier = _earlier_labels(undone.union(contested), history)
+    restored = _restored({pair: earlier[pair] for pair in undone}, decisions)
+    replaced_since = [
+        pair for pair in contested if (queue, added.at[pair, "label"]) in earlier[pair]
+    ]
+    annotations = pd.concat([rows[~own], *restored, added.drop(replaced_since)]).reset_index()
     annotations = annotations.drop_duplicates(PAIR, keep="last")
     if annotations[SOURCE].isna().all():
         annotations = annotations.drop(columns=SOURCE)
@@ -49,20 +59,38 @@ def _as_annotations(decided: pd.DataFrame, queue: str) -> pd.DataFrame:
     return rows.assign(**{SOURCE: queue}).set_index(PAIR)
 
 
-def _replaced(
-    pairs: pd.Index, decisions: Mapping[str, pd.DataFrame], history: Iterable[Dataset]
+def _sources(rows: pd.DataFrame) -> pd.Series:
+    """The queue that each annotation came from, or "" if it was imported."""
+    return rows.reindex(columns=[SOURCE])[SOURCE].fillna("")
+
+
+def _earlier_labels(pairs: pd.Index, history: Iterable[Dataset]) -> dict[Pair, Labels]:
+    """For each pair, the labels that replaced one another, without those that were taken back.
+
+    A label that returns in a later version shows that all after it were taken back.
+    """
+    earlier: dict[Pair, Labels] = {pair: {} for pair in pairs}
+    if not earlier:
+        return earlier
+    every_version = (version.annotations.set_index(PAIR) for version in history)
+    for rows in reversed([rows[rows.index.isin(pairs)] for rows in every_version]):
+        for pair in pairs.difference(rows.index):
+            earlier[pair].clear()
+        for pair, source, label in zip(rows.index, _sources(rows), rows["label"], strict=True):
+            labels = earlier[pair]
+            while (source, label) in labels:
+                labels.popitem()
+            labels[source, label] = rows
+    return earlier
+
+
+def _restored(
+    earlier: Mapping[Pair, Labels], decisions: Mapping[str, pd.DataFrame]
 ) -> Iterator[pd.DataFrame]:
-    """For each of these pairs, its latest annotation that no queue has taken back."""
-    standing = {tag: _as_annotations(decided, tag).index for tag, decided in decisions.items()}
-    versions = iter(history)
-    while len(pairs) and (version := next(versions, None)):
-        rows = version.annotations.set_index(PAIR)
-        rows = rows[rows.index.isin(pairs)]
-        sources = rows.reindex(columns=[SOURCE])[SOURCE]
-        undone = pd.Series(
-            [tag in standing and pair not in standing[tag] for pair, tag in sources.items()],
-            rows.index,
-            dtype=bool,
-        )
-        yield rows[~undone]
-        pairs = rows.index[undone]
+    """Each pair's latest annotation that its queue still stands by, or whose queue is gone."""
+    standing = {tag: _as_annotations(decided, tag)["label"] for tag, decided in decisions.items()}
+    for pair, labels in earlier.items():
+        for (source, label), rows in reversed(labels.items()):
+            if source not in standing or standing[source].get(pair) == label:
+                yield rows.loc[[pair]]
+                break

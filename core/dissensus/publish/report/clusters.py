@@ -101,11 +101,14 @@ def _composition(
     groups = inputs.traits[trait].pooled
     clusters = pd.Series(saved.members).reindex(groups.index, fill_value=MISSING)
     cells = pd.crosstab(clusters, groups)
-    private = withheld(cells, [*hidden, MISSING])
-    shown = cells.loc[[name for name in saved.names if name not in private]]
+    out_of_view = pd.Series(saved.members).drop(groups.index, errors="ignore").value_counts()
+    counts = pd.concat([cells, out_of_view], axis=1, ignore_index=True).fillna(0).astype(int)
+    private = withheld(counts, [*hidden, MISSING])
+    shown = cells.loc[[name for name in saved.names if name in cells.index.difference(private)]]
     if len(shown) and inputs.traits[trait].shown:
         figure = stacked(shown, group_colours(groups.cat.categories), "%{x}")
-        yield Chart(figure.update_xaxes(title="Annotators"), f"Clusters by {quoted([trait])}.")
+        caption = f"The clusters' members who are in view, by {quoted([trait])}."
+        yield Chart(figure.update_xaxes(title="Annotators"), caption)
     if left_out := len(saved.names) - len(shown):
         yield Text(
             f"In {_called(saved)}, the make-up by {quoted([trait])} of {left_out:,} of "

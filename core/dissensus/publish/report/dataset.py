@@ -58,8 +58,8 @@ def _trait(dataset: Dataset, name: str, trait: PublicTrait) -> Iterator[Block]:
     if trait.hidden:
         pooled = count(int((trait.pooled == trait.pool).sum()), "annotator")
         yield Text(
-            f"By {quoted([name])}, {pooled} share one row, so that no fewer than {MIN_GROUP} "
-            "people can be told apart. Those with no value count as a group.",
+            f"By {quoted([name])}, {pooled} share one row, so that no group of under {MIN_GROUP} "
+            "people has a row of its own. Those with no value count as a group.",
             "withheld",
         )
 

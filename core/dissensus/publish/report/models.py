@@ -35,8 +35,8 @@ def models_section(inputs: ReportInputs) -> Iterator[Block]:
         return
     if not inputs.runs:
         raise DissensusError(
-            "There is no finished run on this dataset. Train a model on the Models page, or with "
-            "dissensus train."
+            "There is no finished run on this version of the dataset. Train a model on the Models "
+            "page, or with dissensus train."
         )
     main = inputs.main_run
     runs = [main, *(run for run in inputs.runs if run is not main)]
