@@ -24,7 +24,16 @@ ADVICE: dict[Form, str] = {
 
 
 @dataclass(frozen=True)
-class Release(ReleaseEvidence):
+class ReleaseFindings(ReleaseEvidence):
+    """The evidence with its findings still as records, so that a report can screen them."""
+
+    advice: Finding
+    left_out_findings: list[Finding]
+    cannot_tell_findings: list[Finding]
+
+
+@dataclass(frozen=True)
+class Release(ReleaseFindings):
     """The case for and against releasing the majority label.
 
     Attributes:
@@ -43,9 +52,6 @@ class Release(ReleaseEvidence):
 
     left_out: list[str]
     cannot_tell: list[str]
-    advice: Finding
-    left_out_findings: list[Finding]
-    cannot_tell_findings: list[Finding]
 
     @property
     def answer(self) -> str:
@@ -70,18 +76,26 @@ def judge_release(
         >>> judge_release(demo, measure_agreement(demo)).form
         'annotator-level'
     """
+    found = release_findings(dataset, agreement, min_group, seed)
+    return Release(
+        **vars(found),
+        left_out=list(map(str, found.left_out_findings)),
+        cannot_tell=list(map(str, found.cannot_tell_findings)),
+    )
+
+
+def release_findings(
+    dataset: Dataset, agreement: Agreement, min_group: int = MIN_GROUP, seed: int = 0
+) -> ReleaseFindings:
+    """As `judge_release`, without putting any finding into words."""
     evidence = release_evidence(dataset, agreement, min_group, seed)
     nobody = "This data points to nobody, within the limits of what it can tell."
     left_out = list(_left_out(dataset, agreement, evidence))
-    left_out = left_out or [Finding("left out", nobody, verdict="untested")]
-    limits = list(_cannot_tell(dataset, agreement, evidence.traits))
-    return Release(
+    return ReleaseFindings(
         **vars(evidence),
-        left_out=list(map(str, left_out)),
-        cannot_tell=list(map(str, limits)),
         advice=_advice(evidence),
-        left_out_findings=left_out,
-        cannot_tell_findings=limits,
+        left_out_findings=left_out or [Finding("left out", nobody, verdict="untested")],
+        cannot_tell_findings=list(_cannot_tell(dataset, agreement, evidence.traits)),
     )
 
 

@@ -61,7 +61,7 @@ def _as_annotations(decided: pd.DataFrame, queue: str) -> pd.DataFrame:
 
 def _sources(rows: pd.DataFrame) -> pd.Series:
     """The queue that each annotation came from, or "" if it was imported."""
-    return rows.reindex(columns=[SOURCE])[SOURCE].fillna("")
+    return rows.reindex(columns=[SOURCE])[SOURCE].astype("str").fillna("")
 
 
 def _earlier_labels(pairs: pd.Index, history: Iterable[Dataset]) -> dict[Pair, Labels]:

@@ -14,7 +14,7 @@ from dissensus.data.traits import as_groups
 from dissensus.evaluation.comparison import Results
 from dissensus.evaluation.rationales import Rationales
 from dissensus.evaluation.splits import Splitting
-from dissensus.findings.release import Release, judge_release
+from dissensus.findings.release import ReleaseFindings, release_findings
 from dissensus.models.card import Card
 from dissensus.publish.privacy import Privacy, PublicTrait
 
@@ -90,9 +90,9 @@ class ReportInputs:
         return measure_agreement(self.dataset)
 
     @cached_property
-    def release(self) -> Release:
+    def release(self) -> ReleaseFindings:
         """The case for the majority label, with the tests of every trait."""
-        return judge_release(self.dataset, self.agreement)
+        return release_findings(self.dataset, self.agreement)
 
     @property
     def main_run(self) -> FinishedRun:
