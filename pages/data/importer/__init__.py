@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from dissensus.agreement.items import texts_of
-from dissensus.data import DEMO, KEYS, DissensusError
+from dissensus.data import KEYS, DissensusError
 from dissensus.data.wording import listing
 from dissensus.figures.bars import label_bars
 from dissensus.importing.build.datasets import Imported, build_import
@@ -13,10 +13,9 @@ from dissensus.importing.guesses.draft import Draft, draft_import
 from dissensus.importing.guesses.layouts import LAYOUTS
 from dissensus.importing.readers.table import Table
 from dissensus.importing.recipe import Question, Recipe
-from pages.data.datasets import open_dataset
-from pages.data.importer import choices, files, form
-from pages.widgets import state, text
-from pages.widgets.show import chart, file_button, table
+from pages.data.importer import choices, files, form, saving
+from pages.widgets import text
+from pages.widgets.show import chart, table
 
 # A recipe holds dictionaries, and tables are large: both are hashed by a short key.
 cached = st.cache_resource(
@@ -44,7 +43,7 @@ def show() -> None:
         _ask(question)
         return
     _preview(imported)
-    _save(imported, chosen.name)
+    saving.save(imported, chosen.name)
 
 
 def _read(chosen: files.Files, recipe: Recipe) -> tuple[Draft, Imported | DissensusError]:
@@ -119,20 +118,3 @@ def _preview(imported: Imported) -> None:
             sample.join(dataset.annotators, on="annotator", suffixes=("", " (trait)")),
             hide_index=True,
         )
-
-
-def _save(imported: Imported, suggested_name: str) -> None:
-    """Store the dataset under a name, and switch to it."""
-    datasets = state.workspace().datasets
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.text_input("Name", suggested_name[:80], width=320).strip()
-        taken = name != DEMO and name in datasets.names()
-        new_version = taken and st.checkbox("Save as a new version")
-        clicked = st.button("Save dataset", type="primary", icon=":material/save:")
-        help = "Replay these choices next time, here or with `dissensus import --mapping`."
-        mapping = imported.recipe.to_json()
-        file_button("Save the mapping", mapping, "mapping.json", "mapping", help=help)
-    if clicked:
-        datasets.save(name, *imported.tasks, new_version=new_version, warnings=imported.warnings)
-        choices.finish()
-        open_dataset(name, f'Saved "{name}".')
