@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from dissensus.cli.options import Json, split_list, split_pairs
+from dissensus.cli.options import Json, check_out, split_list, split_pairs
 from dissensus.cli.output import print_json, print_table, records, say, warn
 from dissensus.data import DissensusError
 from dissensus.data.files import writing
@@ -70,6 +70,7 @@ def import_(
     json: Json = False,
 ) -> None:
     """Store annotation files as a dataset. Whatever you leave unsaid is guessed, or asked."""
+    check_out(save_mapping, *files, annotators, items, ratings, mapping)
     datasets = Workspace().datasets
     datasets.check_free(name, new_version=new_version or dry_run)
     saved = Recipe.from_json(load(mapping).data) if mapping else Recipe()

@@ -9,6 +9,10 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from dissensus.data import DissensusError, Selection, Ties, View
+from dissensus.data.files import check_output
+from dissensus.workspace.home import default_path
+
+STORED = ("workspace.json", "datasets", "clusterings", "runs", "reviews", "policies")
 
 DatasetName = Annotated[str, Argument(metavar="DATASET", help="A dataset's name, or demo.")]
 RunName = Annotated[str, Argument(metavar="RUN", help="A run's name.")]
@@ -22,6 +26,12 @@ Out = Annotated[Path, Option(help="A .csv, .tsv, .parquet or .jsonl file to writ
 Safe = Annotated[bool, Option("--spreadsheet-safe", help="Disarm formulas in cells.")]
 Ray = Annotated[str | None, Option(metavar="ADDRESS", help="Work on Ray at this HOST:PORT.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
+
+
+def check_out(out: Path | None, *inputs: str | Path | None) -> None:
+    """Every command with an output calls this first. What the workspace stores is an input too."""
+    if out:
+        check_output(out, *inputs, *(default_path() / part for part in STORED))
 
 
 def split_list(values: str | None) -> tuple[str, ...] | None:

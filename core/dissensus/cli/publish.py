@@ -41,6 +41,7 @@ def labels(
     """Write majority, soft or per-group labels, or the items most worth another label."""
     if form and by:
         raise DissensusError("--by gives each group's majority and shares, so it takes no --form.")
+    options.check_out(out)
     check_destination(out)
     data = Workspace().open(options.view_of(dataset, task, version, where, exclude, ties))
     table = label_tables.group_table(data, by) if by else FORMS[form or "majority"](data)
@@ -62,6 +63,7 @@ def release(
     json: options.Json = False,
 ) -> None:
     """Write every annotator's labels, with fresh pseudonyms and coarsened traits."""
+    options.check_out(out)
     check_destination(out)
     wanted = options.split_list(traits)
     data = Workspace().open(
@@ -89,10 +91,7 @@ def report(
 
     if out.suffix.lower() not in (".html", ".htm"):
         raise DissensusError(f"The report is a web page, so end {out} in .html.")
-    if not out.parent.is_dir():
-        raise DissensusError(f"Can't write {out}: there is no folder {out.parent}.")
-    if out.is_dir():
-        raise DissensusError(f"Can't write {out}: it is a folder.")
+    options.check_out(out)
     with writing(out) as temporary, progress_bar() as progress:
         temporary.touch()  # so that a read-only folder is refused before the work
         view = replace(options.view_of(dataset, task, version, where, exclude, ties), run=run)

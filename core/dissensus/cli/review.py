@@ -8,7 +8,7 @@ import pandas as pd
 from typer import Argument, Option
 
 from dissensus.agreement.violations import flagged_labels
-from dissensus.cli.options import Json, Out, Ray, RunName, Safe, split_list
+from dissensus.cli.options import Json, Out, Ray, RunName, Safe, check_out, split_list
 from dissensus.cli.output import progress_bar, reply, warn
 from dissensus.data import DissensusError
 from dissensus.data.wording import count, quoted
@@ -37,12 +37,11 @@ def predict(
     json: Json = False,
 ) -> None:
     """Add a prediction, a probability and an uncertainty to each row of a table of posts."""
+    check_out(out, file)
     workspace = Workspace()
     run = workspace.runs.get(name)
     rule = None if policy is None else workspace.policies.get(run, policy)
     check_destination(out)
-    if out.exists() and file.exists() and out.samefile(file):
-        raise DissensusError(f"{out} is the file being read. Write to another.")
     voters, rows, empty = run.card().voters, 0, 0
     unseen: set[str] = set()
 
@@ -99,6 +98,7 @@ def decisions(
     json: Json = False,
 ) -> None:
     """Count a queue's decisions, write them to a file, or add them to its dataset."""
+    check_out(out)
     queues = Workspace().queues
     found = queues.get(name)
     states = found.log.standing()["state"]

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import pandas as pd
 from typer import Argument, Option
 
-from dissensus.cli.options import Json, RunName
+from dissensus.cli.options import Json, RunName, check_out
 from dissensus.cli.output import print_json, print_table, records, reply, say
 from dissensus.data import DissensusError
 from dissensus.data.wording import count
@@ -77,6 +77,7 @@ def export(
     json: Json = False,
 ) -> None:
     """Write a run as one file. It holds the dataset too: texts, labels and annotators' traits."""
+    check_out(out)
     Workspace().runs.export(name, out)
     done = f"Wrote {out} ({out.stat().st_size / 1e6:,.1f} MB), which holds the run's data too."
     reply(json, {"bytes": out.stat().st_size}, done)

@@ -6,6 +6,7 @@ import math
 import os
 import re
 import shutil
+import stat
 import uuid
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager
@@ -46,6 +47,30 @@ def move_into_place(finished: Path, target: Path) -> None:
     flush(finished)
     target.parent.mkdir(parents=True, exist_ok=True)
     finished.replace(target)
+
+
+def check_output(target: Path, *inputs: str | Path | None) -> None:
+    """Refuse to write over an input, under whatever name, or over a read-only file.
+
+    `writing` renames a file into place, which neither a link nor a file's mode would stop.
+
+    Args:
+        inputs: files, or folders whose files are all read. Any that doesn't exist is passed over.
+    """
+    if not os.path.isdir(target.parent):
+        raise DissensusError(f"Can't write {target}: there is no folder {target.parent}.")
+    if not os.path.exists(target):
+        return
+    if not target.is_file():
+        kind = "a folder" if target.is_dir() else "not an ordinary file"
+        raise DissensusError(f"Can't write {target}: it is {kind}.")
+    for read in filter(os.path.exists, filter(None, inputs)):
+        if target.samefile(read):
+            raise DissensusError(f"{target} is the file being read. Write to another.")
+        if any(folder.samefile(read) for folder in target.resolve().parents):
+            raise DissensusError(f"{target} is among the files stored in {read}. Write to another.")
+    if not (target.stat().st_mode & stat.S_IWUSR and os.access(target, os.W_OK)):
+        raise DissensusError(f"Can't write {target}: it is read-only.")
 
 
 @contextmanager
