@@ -9,11 +9,11 @@ import streamlit as st
 from dissensus.agreement.violations import flagged_labels
 from dissensus.data import Scale
 from dissensus.data.wording import count
-from dissensus.importing.posts import read_posts
-from dissensus.importing.source import Source
+from dissensus.importing.posts import no_warning
 from dissensus.workspace.decisions import DECIDED
 from dissensus.workspace.queue import Queue
 from dissensus.workspace.run import Run
+from pages.review import new_posts
 from pages.review.reviewer import Reviewer
 from pages.widgets import cached, state, text, view
 from pages.widgets.show import download, downloads
@@ -48,16 +48,18 @@ def show_new(runs: list[Run]) -> None:
             )
     with new, text.errors_as_messages():
         st.subheader("New posts", anchor=False)
-        file = st.file_uploader('A table with a "text" column, and optionally "context"')
+        file = st.file_uploader("A table with a column of posts, and optionally what they reply to")
         text.note("Rows without a text are left out. Other columns come back with the decisions.")
-        if (
-            st.button("Score these posts", f"new:{run.id}", type="primary", disabled=not file)
-            and file
-        ):
-            with st.spinner("Reading the file…"):
-                posts = read_posts(Source(file.name, file.getvalue()))
-                name = name or queues.free_name(PurePath(file.name).stem)
-                made = queues.create(name, run, posts, flagged=flagged)
+        ready = new_posts.choose(file, run) if file else None
+        clicked = st.button(
+            "Score these posts", f"new:{run.id}", type="primary", disabled=not ready
+        )
+        if clicked and file and ready:
+            name = name or queues.free_name(PurePath(file.name).stem)
+            posts, post, context = ready
+            made = queues.create(
+                name, run, posts, flagged=flagged, text=post, context=context, warn=no_warning
+            )
     if made:
         st.session_state["review:new-queue"] = made.name
         st.rerun()

@@ -19,6 +19,7 @@ from dissensus.importing.recipe import ROLES, Question, Recipe, new_key
 from dissensus.importing.side_tables import read_ratings
 from dissensus.importing.source import CORPORA, load
 from dissensus.importing.values import read_cuts
+from dissensus.workspace.versions import plan_import
 from dissensus.workspace.workspace import Workspace
 
 Text = str | None
@@ -66,13 +67,17 @@ def import_(
     mapping: Annotated[Text, _option("FILE", "Replay saved choices; options override.")] = None,
     save_mapping: Annotated[Path | None, _option("FILE", "Save these choices.")] = None,
     dry_run: Annotated[bool, _flag("--dry-run", "Preview, and store nothing.")] = False,
-    new_version: Annotated[bool, _flag("--new-version", "Reuse a taken name.")] = False,
+    new_version: Annotated[bool, _flag("--new-version", "Replace a dataset's data.")] = False,
+    append: Annotated[bool, _flag("--append", "Add to a dataset, read as it was.")] = False,
+    same_items: Annotated[
+        bool | None, _flag("--same-items/--new-items", "What an id that it has already means.")
+    ] = None,
     json: Json = False,
 ) -> None:
     """Store annotation files as a dataset. Whatever you leave unsaid is guessed, or asked."""
     check_out(save_mapping, *files, annotators, items, ratings, mapping)
     datasets = Workspace().datasets
-    datasets.check_free(name, new_version=new_version or dry_run)
+    datasets.check_free(name, new_version=new_version or dry_run or append)
     saved = Recipe.from_json(load(mapping).data) if mapping else Recipe()
     chosen: dict[str, Any] = {
         "layout": layout,
@@ -104,22 +109,32 @@ def import_(
     if ratings and recipe.pseudonym_key:
         raise DissensusError("--ratings holds real ids, so it can't go with --pseudonyms.")
     rated = read_ratings(ratings) if ratings else None
+
+    def read(recipe: Recipe) -> Imported:
+        found = import_files(*files, recipe=recipe, annotators=annotators, items=items)
+        tasks = (task if rated is None else task.replace(ratings=rated) for task in found.tasks)
+        return replace(found, tasks=tuple(tasks))
+
     try:
-        imported = import_files(*files, recipe=recipe, annotators=annotators, items=items)
+        plan = plan_import(
+            datasets, name, files, recipe, read, append=append, same_items=same_items
+        )
     except Question as question:
         names_columns = question.field in (*ROLES, "columns")
         answers = "" if names_columns else f" {quoted(question.options, last='or')}"
         raise DissensusError(f"{question} Answer with --{question.field}{answers}.") from question
+    imported = plan.imported
     if save_mapping:
         with writing(save_mapping) as temporary:
             temporary.write_text(imported.recipe.to_json(), encoding="utf-8")
-    tasks = [task if rated is None else task.replace(ratings=rated) for task in imported.tasks]
     if not dry_run:
-        datasets.save(name, *tasks, new_version=new_version, warnings=imported.warnings)
+        plan.save(datasets, new_version=new_version)
     if json:
-        print_json(_document(imported))
+        print_json(_document(imported) | plan.summary())
     else:
         _describe(imported, "Would import" if dry_run else "Imported", name)
+        if append or plan.version > 1:
+            say(plan.describe())
 
 
 def corpora() -> None:

@@ -10,9 +10,7 @@ from typer import Argument, Option
 
 from dissensus.data import DissensusError, Selection, Ties, View
 from dissensus.data.files import check_output
-from dissensus.workspace.home import default_path
-
-STORED = ("workspace.json", "datasets", "clusterings", "runs", "reviews", "policies")
+from dissensus.workspace.home import Home, default_path
 
 DatasetName = Annotated[str, Argument(metavar="DATASET", help="A dataset's name, or demo.")]
 RunName = Annotated[str, Argument(metavar="RUN", help="A run's name.")]
@@ -31,7 +29,7 @@ Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 def check_out(out: Path | None, *inputs: str | Path | None) -> None:
     """Every command with an output calls this first. What the workspace stores is an input too."""
     if out:
-        check_output(out, *inputs, *(default_path() / part for part in STORED))
+        check_output(out, *inputs, *Home(default_path()).stored)
 
 
 def split_list(values: str | None) -> tuple[str, ...] | None:

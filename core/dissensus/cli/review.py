@@ -14,22 +14,32 @@ from dissensus.data import DissensusError
 from dissensus.data.wording import count, quoted
 from dissensus.findings.record import paragraph
 from dissensus.findings.review import policy_findings, progress_finding, routing_finding
-from dissensus.importing.posts import read_posts, stream_posts
+from dissensus.importing.posts import Headings, read_posts, stream_posts
 from dissensus.models.progress import Progress
 from dissensus.publish.table_files import check_destination, write_pieces, write_table
 from dissensus.review.policy import Policy
-from dissensus.review.scoring import NO_TEXT, Aim, unknown_annotators
+from dissensus.review.scoring import NO_TEXT, Aim, column_warnings, posts_of, unknown_annotators
 from dissensus.workspace.workspace import Workspace
 
 NAMED = 3
 Flag = Annotated[str | None, Option(metavar="LABEL,…", help="The labels that are violations.")]
+Sheet = Annotated[str | None, Option(help="Which sheet of a workbook.")]
+Text = Annotated[str | None, Option(metavar="COLUMN", help="The posts; by default as imported.")]
+Context = Annotated[str | None, Option(metavar="COLUMN", help="What they reply to; '' for none.")]
+Encoding = Annotated[str | None, Option(metavar="NAME", help="Of a text file, such as cp1250.")]
 
 
 def predict(
     name: RunName,
     file: Annotated[Path, Argument(help="A table with text, and maybe context and annotator.")],
     out: Out,
-    sheet: Annotated[str | None, Option(help="Which sheet of a workbook.")] = None,
+    text: Text = None,
+    context: Context = None,
+    annotator: Annotated[
+        str | None, Option(metavar="COLUMN", help="Whose label to predict; '' for the majority.")
+    ] = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
     aim: Annotated[Aim, Option(help="Decide for least error, or for best F1.")] = "error",
     policy: Annotated[str | None, Option(help="Also apply this saved policy.")] = None,
     ray: Ray = None,
@@ -42,18 +52,25 @@ def predict(
     run = workspace.runs.get(name)
     rule = None if policy is None else workspace.policies.get(run, policy)
     check_destination(out)
-    voters, rows, empty = run.card().voters, 0, 0
+    chosen = {"text": text, "context": context, "annotator": annotator, "encoding": encoding}
+    headings, card = Headings(run.spec.headings, chosen), run.card()
+    header, has_context, rows, empty = pd.DataFrame(), False, 0, 0
     unseen: set[str] = set()
 
     def read() -> Iterator[pd.DataFrame]:
-        for posts in stream_posts(file, sheet):
+        nonlocal header, has_context
+        for piece in stream_posts(file, sheet, headings, warn):
+            header, posts = piece.head(0), posts_of(piece, headings)
+            has_context = has_context or bool(posts["context"].notna().any())
             if len(unseen) < NAMED + 1:
-                unseen.update(unknown_annotators(voters, posts))
-            yield posts
+                unseen.update(unknown_annotators(card.voters, posts))
+            yield piece
 
     def scored(progress: Progress) -> Iterator[pd.DataFrame]:
         nonlocal rows, empty
-        for piece in run.predict_pieces(read(), aim=aim, policy=rule, ray=ray, progress=progress):
+        for piece in run.predict_pieces(
+            read(), chosen=chosen, aim=aim, policy=rule, ray=ray, progress=progress
+        ):
             rows, empty = rows + len(piece), empty + int(piece["prediction"].isna().sum())
             yield piece
         if empty == rows:
@@ -61,6 +78,8 @@ def predict(
 
     with progress_bar() as progress:
         write_pieces(scored(progress), out, safe=safe)
+    for warning in column_warnings(card, header, headings, has_context):
+        warn(warning)
     if unseen:
         names = quoted(sorted(unseen)[:NAMED]) + (" among others" if len(unseen) > NAMED else "")
         warn(f"The run doesn't know {names}; their rows get the predicted majority.")
@@ -68,7 +87,8 @@ def predict(
         warn("This run learnt from simulated labels. Don't act on its predictions.")
     if empty:
         warn(f"No prediction for {count(empty, 'row')} without a text.")
-    reply(json, {"rows": rows}, f"Wrote {count(rows, 'row')} to {out}.")
+    done = f"Wrote {count(rows, 'row')} to {out}."
+    reply(json, {"rows": rows}, done, _columns_read(headings.find(header.columns)))
 
 
 def queue(
@@ -76,17 +96,35 @@ def queue(
     name: Annotated[str, Option(help="A name for the queue.")],
     file: Annotated[Path | None, Argument(help="New posts; else the run's held-out items.")] = None,
     flag: Flag = None,
-    sheet: Annotated[str | None, Option(help="Which sheet of a workbook.")] = None,
+    text: Text = None,
+    context: Context = None,
+    annotator: Annotated[
+        str | None, Option(metavar="COLUMN", help="Only kept: a queue predicts the majority.")
+    ] = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
     json: Json = False,
 ) -> None:
     """Score posts, and queue them for the dashboard's Review page."""
-    workspace, posts = Workspace(), read_posts(file, sheet) if file else None
-    made = workspace.queues.create(name, workspace.runs.get(run), posts, flagged=split_list(flag))
+    workspace = Workspace()
+    scorer = workspace.runs.get(run)
+    chosen = {"text": text, "context": context, "annotator": annotator, "encoding": encoding}
+    if not file and (given := [option for option, value in chosen.items() if value is not None]):
+        raise DissensusError(f"--{given[0]} describes a file of new posts, and none is given.")
+    posts = read_posts(file, sheet, Headings(scorer.spec.headings, chosen), warn) if file else None
+    made = workspace.queues.create(
+        name, scorer, posts, flagged=split_list(flag), text=text, context=context, warn=warn
+    )
     with progress_bar() as progress:
         size = len(made.wait(progress).posts)
     if posts is not None and len(posts) > size:
         warn(f"Left out {count(len(posts) - size, 'row')} without a text.")
-    reply(json, {"posts": size}, f'Queued {count(size, "post")} as "{name}".')
+    read = [_columns_read(made.spec.columns | {"annotator": ""})] if file else []
+    reply(json, {"posts": size}, f'Queued {count(size, "post")} as "{name}".', *read)
+
+
+def _columns_read(columns: dict[str, str]) -> str:
+    return "Columns: " + "; ".join(f"{role} = {name}" for role, name in columns.items() if name)
 
 
 def decisions(

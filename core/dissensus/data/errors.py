@@ -13,6 +13,8 @@ class DissensusError(Exception):
         dissensus.data.errors.DissensusError: No dataset "deno". Did you mean "demo"? ...
     """
 
+    absent: tuple[str, list[str]] | None = None  # from `unknown`: the name, and those that exist
+
 
 def unknown(kind: str, name: str, known: Iterable[str], *, where: str = "") -> DissensusError:
     """The error for a name that doesn't exist, with the nearest one that does."""
@@ -21,7 +23,9 @@ def unknown(kind: str, name: str, known: Iterable[str], *, where: str = "") -> D
     by_case = {candidate.casefold(): candidate for candidate in names}
     if nearest := get_close_matches(name.casefold(), by_case, n=1):
         message += f' Did you mean "{by_case[nearest[0]]}"?'
-    if not names:
-        return DissensusError(f"{message} There are none.")
     shown = ", ".join(names[:30]) + (", …" if len(names) > 30 else "")
-    return DissensusError(f"{message} Choose from: {shown}.")
+    error = DissensusError(
+        f"{message} " + (f"Choose from: {shown}." if names else "There are none.")
+    )
+    error.absent = name, names
+    return error

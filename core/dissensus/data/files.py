@@ -57,10 +57,13 @@ def check_output(target: Path, *inputs: str | Path | None) -> None:
     Args:
         inputs: files, or folders whose files are all read. Any that doesn't exist is passed over.
     """
-    if not os.path.isdir(target.parent):
-        raise DissensusError(f"Can't write {target}: there is no folder {target.parent}.")
-    if not os.path.exists(target):
-        return
+    try:
+        if not target.parent.is_dir():
+            raise DissensusError(f"Can't write {target}: there is no folder {target.parent}.")
+        if not target.exists():
+            return
+    except OSError as error:
+        raise DissensusError(f"Can't write {target}: {error.strerror}.") from error
     if not target.is_file():
         kind = "a folder" if target.is_dir() else "not an ordinary file"
         raise DissensusError(f"Can't write {target}: it is {kind}.")

@@ -15,6 +15,7 @@ from dissensus.clustering.validation import validate_by_halves
 from dissensus.clustering.verdict import cluster_shuffles
 from dissensus.data import DissensusError
 from dissensus.data.files import write_arrays, writing
+from dissensus.importing.posts import Headings
 from dissensus.jobs.process import tune_process
 from dissensus.jobs.training import train
 from dissensus.models.prediction import predict_pool
@@ -44,7 +45,8 @@ def main(work: str, path: str, ticket: str, name: str, option: str = "") -> None
 
 def score(queues: Queues, queue: Queue, progress: Progress) -> None:
     """Predict a queue's posts."""
-    pool = predict_pool(queues.run_of(queue).model, posts_of(queue.input), progress)
+    posts = posts_of(queue.input, Headings(chosen=queue.spec.columns))
+    pool = predict_pool(queues.run_of(queue).model, posts, progress)
     with writing(queue.folder / POOL) as file:
         write_arrays(file, pool._asdict())
 

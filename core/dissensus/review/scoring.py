@@ -1,12 +1,16 @@
 """Predictions for a table of new posts."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from dissensus.importing.names import bare, find_column
+from dissensus.data.wording import quoted
+from dissensus.importing.names import bare, named, named_as
+from dissensus.importing.posts import PLAIN, POST_ROLES, Headings
 from dissensus.importing.values import tidy
+from dissensus.models.card import Card
 from dissensus.models.prediction import Thresholds, predict
 from dissensus.models.predictor import Predictor
 from dissensus.models.progress import Progress, silently
@@ -14,7 +18,6 @@ from dissensus.models.voters import UNSEEN, Voters
 from dissensus.review.policy import Policy
 
 Aim = Literal["error", "f1"]
-READ_COLUMNS = ["text", "context", "annotator"]
 NO_TEXT = "Every row's text is empty."
 
 
@@ -22,6 +25,7 @@ def score_posts(
     model: Predictor,
     table: pd.DataFrame,
     *,
+    headings: Headings = PLAIN,
     thresholds: Thresholds | None = None,
     policy: Policy | None = None,
     progress: Progress = silently,
@@ -31,7 +35,7 @@ def score_posts(
     With thresholds, labels are decided for the best F1. A policy adds the whole pool's `harm` and
     its `action`. A row without a text gets none of these.
     """
-    posts = posts_of(table.reset_index(drop=True))
+    posts = posts_of(table.reset_index(drop=True), headings)
     return in_their_rows(table, scores_for(model, posts, thresholds, policy, progress))
 
 
@@ -76,18 +80,51 @@ def beside_input(table: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([table.rename(columns=names), added], axis=1)
 
 
-def unknown_annotators(voters: Voters, table: pd.DataFrame) -> list[str]:
-    """The annotators named in a table whom a model was not trained on."""
-    return sorted(set(posts_of(table)["annotator"].dropna()) - set(voters.voter_of))
+def unknown_annotators(voters: Voters, posts: pd.DataFrame) -> list[str]:
+    """The annotators of some `posts_of` a table whom a model was not trained on."""
+    return sorted(set(posts["annotator"].dropna()) - set(voters.voter_of))
 
 
-def posts_of(table: pd.DataFrame) -> pd.DataFrame:
+def posts_of(table: pd.DataFrame, headings: Headings = PLAIN) -> pd.DataFrame:
     """The rows with a text, and the columns that a model reads, cleaned as for training."""
     table = table.rename(columns=str)
-    cells = {
-        role: tidy(table[find_column(table, role, "the posts")].astype("str"))
-        for role in READ_COLUMNS
-        if role == "text" or any(bare(column).casefold() == role for column in table)
-    }
-    posts = pd.DataFrame(cells).reindex(columns=READ_COLUMNS).astype("str")
+    found = headings.find(table.columns)
+    cells = {role: tidy(table[name].astype("str")) for role, name in found.items() if name}
+    posts = pd.DataFrame(cells).reindex(columns=list(POST_ROLES)).astype("str")
     return posts.dropna(subset="text")
+
+
+def column_warnings(
+    card: Card, table: pd.DataFrame, headings: Headings, has_context: bool | None = None
+) -> Iterator[str]:
+    """What may make a model misread a table of posts.
+
+    Args:
+        has_context: whether any post has one, if the table is only a piece of the whole.
+    """
+    columns = list(map(str, table.columns))
+    found = headings.find(columns)
+    free = [column for column in columns if column not in found.values()]
+    for role, column in found.items():
+        if column and headings.chosen.get(role) is None:
+            if not named([column], [role, bare(headings.imported.get(role, role))]):
+                yield f'The {role} is taken from the column "{column}".'
+            elif role in free:
+                yield f'The {role} is taken from "{column}", as in the dataset, not from "{role}".'
+    if not (card.network and card.network.input_format.context):
+        return
+    if has_context is None:
+        has_context = bool(posts_of(table, headings)["context"].notna().any())
+    if has_context:
+        return
+    if found["context"]:
+        remedy = f'The column "{found["context"]}" is empty.'
+    elif likely := named_as("context", free):
+        remedy = f"If {quoted(likely, last='or')} holds it, choose that column as the context."
+    else:
+        heading = headings.imported.get("context", "context")
+        remedy = f'Add a column "{heading}", or choose the one that holds the context.'
+    yield (
+        "This model learnt from posts together with what they reply to, and these posts come "
+        f"without it, so its predictions may be far off. {remedy}"
+    )

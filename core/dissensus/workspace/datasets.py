@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,8 @@ from dissensus.data import DEMO, Dataset, DissensusError, Scale, files, unknown
 from dissensus.data.dataset import AGGREGATES
 from dissensus.data.traits import natural_order
 from dissensus.importing.demo.simulation import demo_dataset
+from dissensus.importing.recipe import Recipe
+from dissensus.workspace import recipes
 from dissensus.workspace.home import Home, check_name, folder_name, free_name
 from dissensus.workspace.permissions import authorise
 from dissensus.workspace.status import Job
@@ -29,6 +31,8 @@ class DatasetInfo:
         tasks: each one's `task` name, `scale`, `simulated`, `fingerprint`, and its counts of
             `items`, `annotators` and `annotations`.
         warnings: those of its import.
+        recipe: the mapping that it was imported with, without any key to pseudonyms; or None.
+        imports: a fingerprint of each import that it is made of.
     """
 
     name: str
@@ -36,6 +40,8 @@ class DatasetInfo:
     created: str | None
     tasks: list[dict[str, Any]]
     warnings: list[str]
+    recipe: dict[str, Any] | None = None
+    imports: list[str] = field(default_factory=list)
 
     @property
     def task_names(self) -> list[str]:
@@ -102,6 +108,10 @@ class Datasets:
                 f'Can\'t open the dataset "{name}". {error} Import it again as a new version.'
             ) from error
 
+    def load_all(self, info: DatasetInfo) -> list[Dataset]:
+        """Every task of a version."""
+        return [self.load(info.name, task, info.version) for task in info.task_names]
+
     def check_free(self, name: str, *, new_version: bool = False) -> None:
         """Refuse a name that `save` would refuse."""
         check_name(name, "dataset")
@@ -110,17 +120,43 @@ class Datasets:
         if self.versions(name) and not new_version:
             raise DissensusError(
                 f'There is already a dataset called "{name}". '
-                "Choose another name, or save this as a new version (--new-version)."
+                "Choose another name, add to it (--append), or replace it with a new version "
+                "(--new-version)."
             )
 
     def save(
-        self, name: str, *tasks: Dataset, new_version: bool = False, warnings: Sequence[str] = ()
+        self,
+        name: str,
+        *tasks: Dataset,
+        new_version: bool = False,
+        warnings: Sequence[str] = (),
+        recipe: Recipe | None = None,
     ) -> DatasetInfo:
         """Store one task, or several over the same items and annotators, under a name.
 
         Args:
             new_version: whether the name may be taken already.
             warnings: those of the import, to be shown with the dataset.
+            recipe: that of the import. Runs then know its headings when they read new posts, and
+                later files are appended with it. A key to pseudonyms is never stored.
+        """
+        about = {"warnings": warnings, "recipe": recipe and recipes.to_stored(recipe)}
+        return self.store(name, tasks, about, new_version=new_version)
+
+    def store(
+        self,
+        name: str,
+        tasks: Sequence[Dataset],
+        about: dict[str, Any],
+        *,
+        new_version: bool = True,
+        after: int | None = None,
+    ) -> DatasetInfo:
+        """Write a version.
+
+        Args:
+            about: its `warnings`, and any `recipe` and `imports`, as in `DatasetInfo`.
+            after: the version that it was made from, which must still be the newest.
         """
         if not tasks or len({task.task for task in tasks}) < len(tasks):
             raise DissensusError("Give at least one task to save, each with a name of its own.")
@@ -130,13 +166,14 @@ class Datasets:
         while True:
             version = max(self.versions(name), default=0) + 1
             self.check_free(name, new_version=new_version)
+            if after not in (None, version - 1):
+                raise DissensusError(f'"{name}" has just changed. Nothing was saved; try again.')
             self._home.create()
             created = datetime.now(UTC).isoformat(timespec="seconds")
             target = self._folder / folder_name(name) / str(version)
             try:
                 with files.writing(target, self._home.scratch) as folder:
-                    about = {"name": name, "version": version, "created": created}
-                    write_tasks(folder, tasks, **about, warnings=warnings)
+                    write_tasks(folder, tasks, name=name, version=version, created=created, **about)
             except FileExistsError:
                 continue  # another process saved this version first
             return self.info(name, version)
@@ -148,12 +185,12 @@ class Datasets:
             (i for i in infos if any(t["fingerprint"] == fingerprint for t in i.tasks)), None
         )
 
-    def adopt(self, name: str, task: Dataset) -> DatasetInfo:
+    def adopt(self, name: str, task: Dataset, recipe: Recipe | None = None) -> DatasetInfo:
         """Store a task that came with a run, unless it is here already as a newest version."""
         info = self.find(task.fingerprint)
         if info and info.version == max(self.versions(info.name), default=1):
             return info
-        return self.save(free_name(name, self.names().__contains__), task)
+        return self.save(free_name(name, self.names().__contains__), task, recipe=recipe)
 
     def delete(self, name: str) -> None:
         """Delete every version, and its clusterings. `Workspace.copies_of` lists what remains."""

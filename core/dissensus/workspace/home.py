@@ -20,6 +20,7 @@ from dissensus.workspace.formats import FORMAT
 STAGE = ".dissensus-stage"
 LONGEST_WRITE_SECONDS = 3600
 LONGEST_NAME = 80
+STORED = ("workspace.json", "datasets", "clusterings", "runs", "reviews", "policies")
 
 
 def checkout() -> Path | None:
@@ -67,6 +68,11 @@ class Home:
     def visible(self) -> list["Home"]:
         """The host, if there is one, and then this."""
         return [self.host, self] if self.host else [self]
+
+    @property
+    def stored(self) -> list[Path]:
+        """What can't be made again, and so must never be an output."""
+        return [self.path / part for part in STORED]
 
     def create(self) -> None:
         """Make the folder and record its format, and clear up after writers that were killed."""

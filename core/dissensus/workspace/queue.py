@@ -1,6 +1,6 @@
 """A review queue: posts, what one run says of them, and what people decided."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -8,6 +8,7 @@ import pandas as pd
 
 from dissensus.data import DissensusError, Scale, unknown
 from dissensus.data.files import read_parquet, read_record
+from dissensus.importing.posts import Headings
 from dissensus.models.prediction import PoolPrediction
 from dissensus.models.progress import Progress, silently
 from dissensus.review.queue import assess
@@ -36,6 +37,7 @@ class QueueSpec:
         run, run_id, dataset, task, fingerprint, simulated: of the run that scored the posts.
         held_out: whether the posts are items of that dataset, or new ones.
         flagged: the labels that count as a violation.
+        columns: which of the new posts' columns is the `text`, and which the `context`.
     """
 
     name: str
@@ -49,6 +51,7 @@ class QueueSpec:
     held_out: bool
     scale: Scale
     flagged: tuple[str, ...]
+    columns: dict[str, str] = field(default_factory=dict)
 
 
 class Queue:
@@ -108,7 +111,7 @@ class Queue:
         given, spec = self.input, self.spec
         posts = given.reindex(columns=["item", "text", "context"]).astype("str")
         if not spec.held_out:
-            posts = posts_of(given)[["text", "context"]]
+            posts = posts_of(given, Headings(chosen=spec.columns))[["text", "context"]]
             posts.insert(0, "item", f"{self.tag} #" + given.index.astype("str"))
         return posts.join(assess(self.pool, spec.scale, spec.flagged).set_axis(given.index))
 

@@ -1,9 +1,10 @@
 """The review queues in a workspace."""
 
 import uuid
+import warnings
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -12,9 +13,10 @@ import pandas as pd
 from dissensus.agreement.violations import flagged_labels
 from dissensus.data import DEMO, Dataset, DissensusError, files, unknown
 from dissensus.data.wording import count
+from dissensus.importing.posts import Headings, Warn
 from dissensus.models.prediction import PoolPrediction
 from dissensus.review.annotating import with_decisions
-from dissensus.review.scoring import NO_TEXT, posts_of
+from dissensus.review.scoring import NO_TEXT, column_warnings, posts_of
 from dissensus.workspace.datasets import DatasetInfo, Datasets
 from dissensus.workspace.home import Home, check_name, free_name
 from dissensus.workspace.permissions import authorise
@@ -69,13 +71,18 @@ class Queues:
         posts: pd.DataFrame | None = None,
         *,
         flagged: Collection[str] | None = None,
+        text: str | None = None,
+        context: str | None = None,
+        warn: Warn = warnings.warn,
     ) -> Queue:
         """Queue new posts, which a background job scores; or else the run's held-out items.
 
         Args:
-            posts: with a `text` column, and optionally `context`. Rows without a text are left out.
+            posts: a table of them. Rows without a text are left out.
             flagged: the labels that count as a violation; by default the positive one, or the
                 upper half of an ordinal scale.
+            text, context: the columns of the posts and of what they reply to, as for `Run.predict`.
+            warn: is told if a model that reads context gets none.
         """
         authorise(self._home, "create queue", items=0 if posts is None else len(posts))
         check_name(name, "queue")
@@ -96,7 +103,12 @@ class Queues:
         if posts is None:
             items, pool = run.held_out().dataset.items, run.held_out().prediction.pool
             return self._store(spec, items.filter(["text", "context"]).reset_index(), pool)
-        return self._launch(self._store(spec, _with_text(posts), pool))
+        headings = Headings(run.spec.headings, {"text": text, "context": context})
+        posts = _with_text(posts, headings)
+        for warning in column_warnings(run.card(), posts, headings):
+            warn(warning)
+        spec = replace(spec, columns=headings.find(posts.columns))
+        return self._launch(self._store(spec, posts, pool))
 
     def resume(self, name: str) -> Queue:
         """Score a queue's posts again, after that failed or was cancelled."""
@@ -131,7 +143,7 @@ class Queues:
         with self._home.lock("reviews"):
             source = target if target in self._datasets.names() else spec.dataset
             info = self._datasets.info(source)
-            tasks = [self._datasets.load(source, task, info.version) for task in info.task_names]
+            tasks = self._datasets.load_all(info)
             number = info.task_number(spec.task)
             before, earlier = tasks[number], self._history(source, spec.task)
             decided = {
@@ -142,7 +154,9 @@ class Queues:
             tasks[number] = with_decisions(before, queue.tag, decided, earlier)
             if tasks[number].fingerprint == before.fingerprint:
                 raise DissensusError(f'There is no decision that "{source}" doesn\'t hold already.')
-            return self._datasets.save(target, *tasks, new_version=True, warnings=info.warnings)
+            about = {"warnings": info.warnings, "recipe": info.recipe, "imports": info.imports}
+            after = info.version if source == target else None
+            return self._datasets.store(target, tasks, about, after=after)
 
     def delete(self, name: str) -> None:
         """Delete a queue with its decisions."""
@@ -181,12 +195,12 @@ class Queues:
         return queue
 
 
-def _with_text(posts: pd.DataFrame) -> pd.DataFrame:
+def _with_text(posts: pd.DataFrame, headings: Headings) -> pd.DataFrame:
     if len(posts) > MOST_QUEUED:
         raise DissensusError(
             f"A queue holds up to {count(MOST_QUEUED, 'post')}, not {len(posts):,}. Split the file."
         )
     posts = posts.rename(columns=str).astype("str").reset_index(drop=True)
-    if (posts := posts.loc[posts_of(posts).index]).empty:
+    if (posts := posts.loc[posts_of(posts, headings).index]).empty:
         raise DissensusError(NO_TEXT)
     return posts

@@ -1,5 +1,6 @@
 """A run: one model trained on one dataset, from its first second in the queue."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -21,6 +22,7 @@ from dissensus.evaluation.other_data import on_scale, unseen_part, with_new_anno
 from dissensus.evaluation.rationales import Rationales
 from dissensus.evaluation.splits import Splitting
 from dissensus.evaluation.uncertainty import Uncertainties, compare_uncertainties
+from dissensus.importing.posts import Headings
 from dissensus.importing.readers.streams import ROWS_A_PIECE
 from dissensus.jobs.ray.address import prepare_for
 from dissensus.models.baselines import AnnotatorPrior
@@ -35,7 +37,7 @@ from dissensus.models.training import StoredModel
 from dissensus.review.explanations import Highlights, highlight
 from dissensus.review.policy import Policy
 from dissensus.review.routing import Routing
-from dissensus.review.scoring import Aim, score_posts
+from dissensus.review.scoring import Aim, column_warnings, score_posts
 from dissensus.workspace.fit_files import FitFiles
 from dissensus.workspace.home import Home, folder_name
 from dissensus.workspace.permissions import authorise
@@ -55,6 +57,7 @@ class Spec:
         selection, ties: the part of that which it learns from, and the tie rule.
         held_out: which items it is tested on, in words.
         versions: of the libraries that it was started with.
+        headings: its data's `text`, `context` and `annotator` columns and `encoding`, as imported.
     """
 
     name: str
@@ -70,6 +73,7 @@ class Spec:
     versions: dict[str, str]
     selection: Selection = field(default_factory=Selection)
     ties: Ties = "drop"
+    headings: dict[str, str] = field(default_factory=dict)
 
     def settings_of(self, fit: int) -> Settings:
         """The settings of one fit: each repeat takes the next seed."""
@@ -162,6 +166,9 @@ class Run:
         self,
         posts: pd.DataFrame,
         *,
+        text: str | None = None,
+        context: str | None = None,
+        annotator: str | None = None,
         aim: Aim = "error",
         policy: Policy | None = None,
         ray: str | None = None,
@@ -170,21 +177,29 @@ class Run:
         """Add `prediction`, `probability` and `uncertainty` to a table of posts.
 
         Args:
-            posts: with a `text` column, and optionally `context` and `annotator`.
+            posts: a table of them. A model that reads context warns if it gets none.
+            text, context, annotator: the columns to read; "" for none. By default, those that the
+                dataset was imported with, else those with these very names.
             aim: decide for the least "error", or for the best "f1", which flags more.
             policy: also add each post's `harm`, and the `action` that this policy takes.
             ray: the `HOST:PORT` of a Ray cluster to spread the work over.
         """
+        chosen = {"text": text, "context": context, "annotator": annotator}
+        for warning in column_warnings(self.card(), posts, Headings(self.spec.headings, chosen)):
+            warnings.warn(warning, stacklevel=2)
         pieces = [posts]
         if ray is not None and len(posts):
             pieces = [posts.iloc[n : n + ROWS_A_PIECE] for n in range(0, len(posts), ROWS_A_PIECE)]
-        scored = self.predict_pieces(pieces, aim=aim, policy=policy, ray=ray, progress=progress)
+        scored = self.predict_pieces(
+            pieces, chosen=chosen, aim=aim, policy=policy, ray=ray, progress=progress
+        )
         return pd.concat(list(scored))
 
     def predict_pieces(
         self,
         pieces: Iterable[pd.DataFrame],
         *,
+        chosen: Mapping[str, str | None] | None = None,
         aim: Aim = "error",
         policy: Policy | None = None,
         ray: str | None = None,
@@ -193,6 +208,7 @@ class Run:
         """The same for a table that comes in pieces, and is never held whole."""
         thresholds = self.card().thresholds if aim == "f1" else None
         how: dict[str, Any] = {"thresholds": thresholds, "policy": policy, "progress": progress}
+        how["headings"] = Headings(self.spec.headings, chosen or {})
         if ray is None:
             return (score_posts(self.model, piece, **how) for piece in pieces)
         prepare_for(ray)

@@ -20,7 +20,7 @@ from dissensus.models.catalog import MODELS
 from dissensus.models.encoders import identify
 from dissensus.models.progress import Estimate
 from dissensus.models.settings import MEMORY_ADVICE, Settings
-from dissensus.workspace import transfer
+from dissensus.workspace import recipes, transfer
 from dissensus.workspace.datasets import Datasets
 from dissensus.workspace.home import Home, check_name, folder_name, free_name
 from dissensus.workspace.permissions import authorise
@@ -157,6 +157,7 @@ class Runs:
             versions=library_versions(),
             selection=view.selection,
             ties=view.ties,
+            headings=recipes.headings_of(info.recipe),
         )
         folder = self._folder / folder_name(name)
         with self._home.lock(RUNS):
@@ -189,8 +190,10 @@ class Runs:
         """Write a finished run as one file, with its dataset if that is still here."""
         run = self.get(name)
         dataset = self._stored_dataset(run)
+        info = self._datasets.find(run.spec.fingerprint)
+        files.check_output(Path(path), run.encoder.name, *self._home.stored)
         with files.scratch_folder(self._home.scratch) as scratch, files.writing(Path(path)) as file:
-            transfer.write_run(run, dataset, file, scratch)
+            transfer.write_run(run, dataset, info.recipe if info else None, file, scratch)
 
     def load(self, file: str | PathLike[str] | IO[bytes], name: str | None = None) -> Run:
         """Store an exported run, and its dataset too unless that is already here.
@@ -204,14 +207,14 @@ class Runs:
         if isinstance(source, Path) and not source.is_file():
             raise DissensusError(f"Can't read {source}: there is no such file.")
         with files.scratch_folder(self._home.scratch) as folder:
-            run, data = transfer.read_run(source, folder, self._home)
+            run, data, recipe = transfer.read_run(source, folder, self._home)
             with self._home.lock(RUNS):
                 spec = replace(run.spec, name=name or self.free_name(run.name))
                 _check_name(spec.name)
                 if self._exists(spec.name):
                     raise _taken(spec.name)
                 if data:
-                    info = self._datasets.adopt(spec.dataset, data)
+                    info = self._datasets.adopt(spec.dataset, data, recipe)
                     spec = replace(spec, dataset=info.name, version=info.version)
                 files.write_json(folder / SPEC, asdict(spec))
                 files.move_into_place(folder, self._folder / folder_name(spec.name))

@@ -8,14 +8,17 @@ import shutil
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from safetensors import SafetensorError, safe_open
 
 from dissensus.data import Dataset, DissensusError
+from dissensus.data.files import read_json
 from dissensus.evaluation.fit import BASELINE, MODEL
+from dissensus.importing.recipe import Recipe
 from dissensus.models.card import WEIGHTS, Card, member_folder
 from dissensus.models.encoders import FILE_KINDS, check_files, encoder_files, refuse_code
+from dissensus.workspace import datasets, recipes
 from dissensus.workspace.datasets import read_task, write_tasks
 from dissensus.workspace.formats import FORMAT
 from dissensus.workspace.home import Home
@@ -28,7 +31,9 @@ SAFE_PATH = re.compile(r"(\w[\w-]*/)*\w[\w. -]*", re.ASCII)
 CHUNK = 1 << 20
 
 
-def write_run(run: Run, dataset: Dataset | None, target: Path, scratch: Path) -> None:
+def write_run(
+    run: Run, dataset: Dataset | None, recipe: dict[str, Any] | None, target: Path, scratch: Path
+) -> None:
     """Pack a run. A local encoder is packed too; of one from the hub, only the commit is."""
     encoder = run.encoder
     paths = [run.folder / SPEC, *(run.folder / FITS).rglob("*")]
@@ -39,12 +44,14 @@ def write_run(run: Run, dataset: Dataset | None, target: Path, scratch: Path) ->
     elif Path(encoder.name).is_absolute():
         raise DissensusError(f"The run needs the encoder in {encoder.name}, which is gone.")
     if dataset:
-        write_tasks(scratch / DATASET, [dataset])
+        write_tasks(scratch / DATASET, [dataset], recipe=recipe)
         files |= {f"{DATASET}/{path.name}": path for path in (scratch / DATASET).iterdir()}
     pack({name: path for name, path in files.items() if is_data(name)}, target)
 
 
-def read_run(source: Path | IO[bytes], folder: Path, home: Home) -> tuple[Run, Dataset | None]:
+def read_run(
+    source: Path | IO[bytes], folder: Path, home: Home
+) -> tuple[Run, Dataset | None, Recipe | None]:
     """Unpack into an empty folder, and open every part, so that a fault shows now."""
     unpack(source, folder)
     if {path.name for path in folder.iterdir()} - {SPEC, FITS, ENCODER, DATASET}:
@@ -58,6 +65,8 @@ def read_run(source: Path | IO[bytes], folder: Path, home: Home) -> tuple[Run, D
             for role in (MODEL, BASELINE):
                 _check_model(fit.card(role), fit.folder / role, (folder / ENCODER).is_dir())
         dataset = read_task(folder / DATASET) if (folder / DATASET).exists() else None
+        about = read_json(folder / DATASET / datasets.MANIFEST) if dataset else {}
+        recipe = recipes.from_stored(about.get("recipe"))
     except (
         DissensusError,
         SafetensorError,
@@ -76,7 +85,7 @@ def read_run(source: Path | IO[bytes], folder: Path, home: Home) -> tuple[Run, D
     for encoder in folder.glob(f"**/{ENCODER}/"):
         refuse_code(encoder)
     shutil.rmtree(folder / DATASET, ignore_errors=True)
-    return run, dataset
+    return run, dataset, recipe
 
 
 def _check_model(card: Card, folder: Path, has_encoder: bool) -> None:

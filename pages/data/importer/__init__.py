@@ -33,6 +33,10 @@ def show() -> None:
         if not chosen:
             return
         files.describe(chosen.annotations)
+        sides = chosen.annotators, chosen.items
+        saving.choose_dataset(
+            chosen, lambda recipe: build_import(draft_import(chosen.annotations, recipe, *sides))
+        )
         draft, imported = _read(chosen, choices.recipe())
         form.choose_columns(draft)
         form.choose_labels(draft, imported if isinstance(imported, Imported) else None)
@@ -43,7 +47,7 @@ def show() -> None:
         _ask(question)
         return
     _preview(imported)
-    saving.save(imported, chosen.name)
+    saving.save(imported, chosen)
 
 
 def _read(chosen: files.Files, recipe: Recipe) -> tuple[Draft, Imported | DissensusError]:

@@ -1,27 +1,141 @@
-"""The end of an import: storing what was read."""
+"""Where an import goes: to a dataset of its own, or into one that is here already."""
+
+from dataclasses import replace
 
 import streamlit as st
 
-from dissensus.data import DEMO
+from dissensus.data import DEMO, DissensusError
 from dissensus.importing.build.datasets import Imported
+from dissensus.importing.recipe import Recipe
+from dissensus.workspace import recipes, versions
+from dissensus.workspace.appending.ids import SameItemsUnclear
+from dissensus.workspace.datasets import DatasetInfo
 from pages.data.datasets import open_dataset
 from pages.data.importer import choices
-from pages.widgets import state
+from pages.data.importer.files import Files
+from pages.widgets import state, text
 from pages.widgets.show import file_button
 
+ADD_HELP = "The files are read as that dataset's were, and saved with it as its next version."
+SAME_ITEMS = {None: "Work it out", True: "The same item", False: "Another item"}
+OF_THE_FILE = ("encoding", "sheet", "separator", "header")  # settled before a dataset is chosen
 
-def save(imported: Imported, suggested_name: str) -> None:
-    """Store the dataset under a name, and switch to it."""
+# Kept while the files, the choices and the dataset's version stay. Other arguments start with _.
+cached = st.cache_resource(
+    scope="session",
+    max_entries=2,
+    show_spinner="Comparing with the dataset…",
+    hash_funcs={
+        Recipe: Recipe.to_json,
+        Files: lambda files: [t.serial for t in files.annotations + files.annotators + files.items],
+        DatasetInfo: lambda info: (info.name, info.version, info.created),
+    },
+)
+
+
+def choose_dataset(files: Files, read: recipes.Read) -> None:
+    """Offer to add the files to a dataset, whose recipe is then the one to correct."""
+    names = [name for name in state.workspace().datasets.names() if name != DEMO]
+    if names:
+        st.selectbox(
+            "Add to a dataset",
+            names,
+            index=None,
+            placeholder="No, make a new one",
+            help=ADD_HELP,
+            key=choices.uploader_key("add to"),
+            width=320,
+        )
+    if info := _destination():
+        choices.start_from(_fitted(info, files, choices.recipe(), read))
+
+
+def save(imported: Imported, files: Files) -> None:
+    """Store the import, and switch to its dataset."""
+    if info := _destination():
+        _append(imported, files, info)
+        return
     datasets = state.workspace().datasets
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.text_input("Name", suggested_name[:80], width=320).strip()
+        name = st.text_input("Name", files.name[:80], width=320).strip()
         taken = name != DEMO and name in datasets.names()
         new_version = taken and st.checkbox("Save as a new version")
         clicked = st.button("Save dataset", type="primary", icon=":material/save:")
-        help = "Replay these choices next time, here or with `dissensus import --mapping`."
-        mapping = imported.recipe.to_json()
-        file_button("Save the mapping", mapping, "mapping.json", "mapping", help=help)
+        if taken:
+            chosen = {choices.uploader_key("add to"): name}
+            st.button("Add to it instead", on_click=st.session_state.update, args=(chosen,))
+        _mapping_button(imported)
+    notes = _losses(datasets.info(name), files, choices.recipe(), imported) if new_version else []
+    for note in notes:
+        text.warn(note)
     if clicked:
-        datasets.save(name, *imported.tasks, new_version=new_version, warnings=imported.warnings)
+        plan = versions.plan_version(datasets, name, imported, choices.recipe())
+        plan.save(datasets, new_version=new_version)
         choices.finish()
-        open_dataset(name, f'Saved "{name}".')
+        open_dataset(name, " ".join([f'Saved "{name}".', *notes]))
+
+
+def _append(imported: Imported, files: Files, info: DatasetInfo) -> None:
+    st.subheader(text.literal(f'Adding to "{info.name}"'), anchor=False)
+    outcome = st.container()
+    same_items = st.radio(
+        "An item with an id that the dataset has is",
+        list(SAME_ITEMS),
+        format_func=SAME_ITEMS.__getitem__,
+        horizontal=True,
+        key=choices.uploader_key(f"same items:{info.name}"),
+    )
+    with outcome:
+        try:
+            plan = _plan(info, files, choices.recipe(), same_items, imported)
+        except SameItemsUnclear as unclear:
+            text.inform(unclear.question)
+            return
+        text.finding(f"{plan.describe()} It holds {plan.imported.dataset.describe()}.")
+        for note in plan.notes:
+            text.warn(note)
+    with st.container(horizontal=True):
+        label, icon = "Add to the dataset", ":material/library_add:"
+        clicked = st.button(label, type="primary", icon=icon, disabled=plan.about is None)
+        _mapping_button(imported)
+    text.note("The present version stays, with its runs and clusterings.")
+    if clicked:
+        plan.save(state.workspace().datasets)
+        choices.finish()
+        open_dataset(info.name, plan.describe())
+
+
+def _destination() -> DatasetInfo | None:
+    name = st.session_state.get(choices.uploader_key("add to"))
+    datasets = state.workspace().datasets
+    return versions.appendable(datasets, name) if name in datasets.names() else None
+
+
+def _mapping_button(imported: Imported) -> None:
+    help = "Replay these choices next time, here or with `dissensus import --mapping`."
+    file_button("Save the mapping", imported.recipe.to_json(), "mapping.json", "mapping", help=help)
+
+
+@cached
+def _fitted(info: DatasetInfo, files: Files, given: Recipe, _read: recipes.Read) -> Recipe:
+    """As much of the dataset's recipe as fits. If none does, the form shows what is wrong."""
+    fields = info.recipe and {name: v for name, v in info.recipe.items() if name not in OF_THE_FILE}
+    stored = recipes.from_stored(fields)
+    tasks = state.workspace().datasets.load_all(info)
+    try:
+        return recipes.fit_recipe(stored, tasks, given, _read)[0]
+    except DissensusError:
+        meaning = recipes.overlaid(Recipe(), stored or Recipe(), recipes.MEANING)
+        return replace(recipes.overlaid(meaning, given), merge_below=0)
+
+
+@cached
+def _plan(
+    info: DatasetInfo, files: Files, given: Recipe, same_items: bool | None, _imported: Imported
+) -> versions.Plan:
+    return versions.plan_append(state.workspace().datasets, info, _imported, given, same_items)
+
+
+@cached
+def _losses(info: DatasetInfo, files: Files, given: Recipe, _imported: Imported) -> list[str]:
+    return versions.plan_version(state.workspace().datasets, info.name, _imported, given).notes

@@ -1,10 +1,11 @@
 """A file of any size, some thousand rows at a time, with the cells that it has when read whole."""
 
+import codecs
 import gzip
 import io
 import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -15,18 +16,32 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from dissensus.data import DissensusError
-from dissensus.importing.readers.binary import GZIP, OLD_EXCEL, PARQUET, ZIP, read_parquet
+from dissensus.importing.names import bare, named
+from dissensus.importing.readers.binary import GZIP, OLD_EXCEL, PARQUET, ZIP, read_parquet, unpack
 from dissensus.importing.readers.json_records import LOOKS_LIKE_JSON, read_json
-from dissensus.importing.readers.table import Grid
-from dissensus.importing.readers.text import Dialect, detect_encoding
+from dissensus.importing.readers.table import Grid, Table
+from dissensus.importing.readers.text import Dialect, decode, detect_encoding
 from dissensus.importing.source import Source
 
 ROWS_A_PIECE, SAMPLE_BYTES = 10_000, 1_000_000
+LONGEST_HEADING = 1000  # bytes
+ONE_COLUMN = Dialect("\x1f", quoted=True, skip_lines=0)
 JSON_LINES = re.compile(r"\s*\{.*\}\s*\n\s*\{")
 
 
-def pieces_of(path: Path) -> Iterator[pd.DataFrame] | None:
-    """Tables with the same columns; None for a format that can only be read whole."""
+def pieces_of(
+    path: Path,
+    chosen: str | None,
+    usual: str | None,
+    lone_headings: Sequence[str],
+    warn: Callable[[str], None],
+) -> Iterator[pd.DataFrame] | None:
+    """Tables with the same columns; None for a format that can only be read whole.
+
+    Args:
+        chosen, usual: the encoding that the user names, and the one to use unless it is Unicode.
+        lone_headings: under one of these alone, each line is one cell.
+    """
     with path.open("rb") as file:
         start = file.read(4)
     if start == PARQUET:
@@ -36,20 +51,57 @@ def pieces_of(path: Path) -> Iterator[pd.DataFrame] | None:
     opener: Any = gzip.open if start.startswith(GZIP) else open
     try:
         with opener(path, "rb") as file:
-            encoding = detect_encoding(Source(path.name, _non_ascii_block(file)))
-        encoding = encoding.replace("utf_8", "utf_8_sig")  # skips a byte order mark
-        open_text = partial(opener, path, "rt", encoding=encoding)
+            block = Source(path.name, _non_ascii_block(file))
+        given = chosen or (usual if usual and not is_unicode(block) else None)
+        encoding = codecs.lookup(given or detect_encoding(block)).name
+        codec = "utf-8-sig" if encoding == "utf-8" else encoding  # skips a byte order mark
+        open_text = partial(opener, path, "rt", encoding=codec)
         with open_text() as file:
             sample = "".join(file.readlines(SAMPLE_BYTES))
-    except (OSError, EOFError, zlib.error, UnicodeError):
+    except (OSError, EOFError, zlib.error, UnicodeError, LookupError):
         return None  # the whole-file reader says what is wrong with it
-    if "\0" in sample:
+    if "\0" in sample or (LOOKS_LIKE_JSON.match(sample) and not JSON_LINES.match(sample)):
         return None
+    if not chosen and not encoding.startswith("utf"):
+        warn(read_as(path.name, encoding.upper()))
     if JSON_LINES.match(sample):
         return _guarded(path, _json_lines(path.name, open_text))
-    if LOOKS_LIKE_JSON.match(sample):
-        return None
-    return _guarded(path, _delimited(path.name, open_text, sample))
+    dialect = ONE_COLUMN if _starts_with(sample, lone_headings) else None
+    return _guarded(path, _delimited(path.name, open_text, sample, dialect))
+
+
+def one_column(source: Source, encoding: str | None, headings: Sequence[str]) -> list[Table]:
+    """A list of posts under one of these headings, whose commas are their own; else nothing."""
+    if not _starts_with(source.data[:LONGEST_HEADING].decode(errors="ignore"), headings):
+        return []
+    text, encoding = decode(source, encoding)
+    frames = list(_delimited(source.name, partial(io.StringIO, text, None), text, ONE_COLUMN))
+    if not frames:
+        return []
+    code_page = None if encoding.startswith("UTF") else encoding
+    return [Table(source.name, pd.concat(frames, ignore_index=True), "", code_page=code_page)]
+
+
+def is_unicode(source: Source) -> bool:
+    """Whether a file, or all that is packed in it, is UTF-8 or has a byte order mark."""
+    try:
+        for part in unpack(source, used=0):
+            if not part.data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+                part.data.decode()
+    except UnicodeError:
+        return False
+    return True
+
+
+def read_as(name: str, code_page: str) -> str:
+    """The warning for a file that isn't Unicode, and whose encoding nobody named."""
+    return f"{name} is read as {code_page} text. Name its encoding if letters look wrong."
+
+
+def _starts_with(text: str, headings: Sequence[str]) -> bool:
+    """Whether the first line is one of these headings and nothing else."""
+    line = re.split(r"[\r\n]", text.replace("\0", ""), maxsplit=1)[0]
+    return bool(named([line], map(bare, headings))) and not re.search(r"[,;|\t]", line)
 
 
 def _non_ascii_block(file: IO[bytes]) -> bytes:
@@ -61,9 +113,11 @@ def _non_ascii_block(file: IO[bytes]) -> bytes:
     return bytes(block)
 
 
-def _delimited(name: str, open_text: Callable[[], IO[str]], start: str) -> Iterator[pd.DataFrame]:
+def _delimited(
+    name: str, open_text: Callable[[], IO[str]], start: str, dialect: Dialect | None
+) -> Iterator[pd.DataFrame]:
     with open_text() as file:
-        dialect = Dialect.of(start, file)
+        dialect = dialect or Dialect.of(start, file)
     with open_text() as file:
         grid = Grid(name, dialect.rows(name, file))
         for frame in grid.frames(ROWS_A_PIECE):

@@ -11,6 +11,7 @@ from itertools import islice
 import pandas as pd
 import ray.data
 
+from dissensus.importing.posts import Headings
 from dissensus.jobs.ray import cluster
 from dissensus.models.card import Card
 from dissensus.models.prediction import Thresholds
@@ -50,6 +51,7 @@ def score_on_ray(
     model: StoredModel,
     pieces: Iterable[pd.DataFrame],
     *,
+    headings: Headings,
     thresholds: Thresholds | None,
     policy: Policy | None,
     progress: Progress,
@@ -69,16 +71,17 @@ def score_on_ray(
         scorer = Scorer(card, weights, encoder, thresholds, policy, cluster.Setup(resources.cpus))
         while tables := list(islice(rest, PIECES_A_WORKER * resources.at_once)):
             progress(Step(PREDICTING, 0, len(tables)))
-            for number, piece in enumerate(_scored(tables, scorer, resources).iter_rows()):
+            posts = [posts_of(table.reset_index(drop=True), headings) for table in tables]
+            for number, piece in enumerate(_scored(posts, scorer, resources).iter_rows()):
                 progress(Step(PREDICTING, number + 1, len(tables)))
                 yield in_their_rows(tables[number], pd.read_parquet(BytesIO(piece["scores"])))
 
 
 def _scored(
-    tables: list[pd.DataFrame], scorer: Scorer, resources: cluster.TaskResources
+    pieces: list[pd.DataFrame], scorer: Scorer, resources: cluster.TaskResources
 ) -> ray.data.Dataset:
     # A piece is a single row, so that Ray can't batch its posts otherwise than a local run does.
-    rows = [{"posts": posts_of(table.reset_index(drop=True)).to_parquet()} for table in tables]
+    rows = [{"posts": posts.to_parquet()} for posts in pieces]
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         dataset = ray.data.from_items(rows, override_num_blocks=len(rows))
         dataset.context.execution_options.preserve_order = True

@@ -1,0 +1,124 @@
+"""Which items and annotators of a later import are already in the dataset."""
+
+from collections.abc import Iterable
+from itertools import count as counting
+
+import pandas as pd
+
+from dissensus.data import DissensusError
+from dissensus.data.wording import count, quoted
+
+PAIR = ["item", "annotator"]
+
+
+class SameItemsUnclear(DissensusError):
+    """Nothing shows whether the items with the same numbers are the same items."""
+
+    question = (
+        "The dataset and the file both number their items from the start, and there are no texts "
+        "to compare. Does the same number mean the same item?"
+    )
+
+    def __init__(self) -> None:
+        super().__init__(f"{self.question} Answer with --same-items or --new-items.")
+
+
+def match_items(
+    old: pd.DataFrame,
+    new: pd.DataFrame,
+    notes: list[str],
+    *,
+    same_items: bool | None,
+    row_numbers: bool,
+    repeats: bool,
+) -> pd.Series:
+    """For each new item, its id in the dataset. Different items never share one.
+
+    Args:
+        old, new: the tables of items.
+        same_items: the user's word on whether an id that both have is one item.
+        row_numbers: whether the importer made the ids up, by counting rows.
+        repeats: whether the file mostly repeats the labels that the dataset has under these ids.
+    """
+    ids, shared = new.index.to_series(), new.index.intersection(old.index)
+    was, now = _contents(old), _contents(new)
+    comparable = was.loc[shared].notna() & now.loc[shared].notna()
+    differ = shared[(comparable & (was.loc[shared] != now.loc[shared])).any(axis=1)]
+    has_texts = comparable["text"].any()
+    if same_items is None and len(shared) and not has_texts and not repeats:
+        if row_numbers:
+            same_items = False
+        elif _counts_up(old.index) and _counts_up(new.index):
+            raise SameItemsUnclear
+    if same_items:
+        if len(differ):
+            notes.append(f"The file has another text for {_some(differ)}; the dataset's is kept.")
+        return ids
+    apart = shared if same_items is False else differ
+    # Where most ids mean something else now, none of them says which item it is.
+    unsure = new.index if len(differ) > len(shared) / 2 else differ
+    by_text = _with_same_text(was, now.loc[unsure if same_items is None else []])
+    settled = shared.difference(apart)
+    by_text = by_text[~by_text.isin(settled) & ~by_text.index.isin(settled)]
+    ids.loc[by_text.index] = by_text
+    if len(by_text):
+        notes.append(f"Matched {_some(by_text.index)} by text to those with other ids.")
+    if len(apart := apart.difference(by_text.index)):
+        ids.loc[apart] = fresh_ids(apart, old.index.union(new.index))
+        why = "only row numbers" if row_numbers and not has_texts else "taken by other items"
+        notes.append(
+            f"The ids of {count(len(apart), 'item')} are {why}, so they are added as new items: "
+            f'"{apart[0]}" becomes "{ids[apart[0]]}".'
+        )
+    added = ids.index[~ids.isin(old.index)]
+    if same_items is None and len(again := _with_same_text(was, now.loc[added])):
+        notes.append(
+            f"The dataset has the text of {_some(again.index)} under another id. "
+            "They are kept as separate items."
+        )
+    return ids
+
+
+def fresh_ids(ids: pd.Index, taken: pd.Index) -> pd.Index:
+    """`7 (2)` for `7`, with the first number that makes all of them free."""
+    candidates = (ids + f" ({number})" for number in counting(2))
+    return next(each for each in candidates if not each.isin(taken).any())
+
+
+def repeats_labels(old: pd.DataFrame, new: pd.DataFrame, *, exactly: bool) -> bool:
+    """Whether the pairs that both tables have agree far beyond chance, as in a growing export."""
+    both = old[[*PAIR, "label"]].merge(new[[*PAIR, "label"]], on=PAIR)
+    if both.empty:
+        return False
+    shares = [both[side].value_counts(normalize=True) for side in ("label_x", "label_y")]
+    chance, agree = (shares[0] * shares[1]).sum(), (both["label_x"] == both["label_y"]).mean()
+    return bool(chance < 1 and agree >= (1 if exactly else 0.8 + 0.2 * chance))
+
+
+def _contents(items: pd.DataFrame) -> pd.DataFrame:
+    """Each item's text and context, whatever their case and spacing."""
+    contents = items.reindex(columns=["text", "context"]).astype("str")
+    return contents.apply(lambda cells: cells.str.casefold().str.replace(r"\s+", " ", regex=True))
+
+
+def _with_same_text(old: pd.DataFrame, new: pd.DataFrame) -> pd.Series:
+    """The old id of each new item whose content is there. No old item is matched twice."""
+    keys = ["text", "context"] if old["context"].count() and new["context"].count() else ["text"]
+
+    def numbered(items: pd.DataFrame) -> pd.DataFrame:
+        items = items.dropna(subset="text")[keys].fillna("")
+        return items.assign(copy=items.groupby(keys).cumcount()).rename_axis("item").reset_index()
+
+    pairs = numbered(new).merge(numbered(old), on=[*keys, "copy"])
+    return pairs.set_index("item_x")["item_y"]
+
+
+def _counts_up(ids: pd.Index) -> bool:
+    """Whether ids look like a count from 0 or 1, in which a few may be missing."""
+    numbers = pd.to_numeric(ids[ids.str.fullmatch(r"[0-9]{1,9}")])
+    return bool(len(numbers) and numbers.min() <= 2 and numbers.max() <= 2 * len(numbers))
+
+
+def _some(items: Iterable[str]) -> str:
+    items = list(items)
+    return f"{count(len(items), 'item')} ({quoted(items, most=3)})"

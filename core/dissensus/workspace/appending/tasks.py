@@ -1,0 +1,295 @@
+"""A dataset's tasks with a later import's labels added."""
+
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+
+from dissensus.data import KEYS, Dataset, DissensusError
+from dissensus.data.dataset import AGGREGATES
+from dissensus.data.wording import count, quoted
+from dissensus.importing.names import ROW, SOURCE, bare, named, named_as
+from dissensus.importing.recipe import Recipe
+from dissensus.workspace.appending.ids import PAIR, fresh_ids, match_items, repeats_labels
+from dissensus.workspace.appending.values import merged_traits, on_scale
+
+PSEUDONYM = re.compile(r"p-[0-9a-f]{10}")
+FIRST_REVIEWER = 2**32  # among anonymous votes, reviewers' decisions are numbered from here
+ANSWER = "\0kind"  # a name that no column of a file has
+WITHOUT = {
+    "text": "so no model can learn from them",
+    "context": "which a model that is trained here would otherwise read",
+    "split": "so they count as training items",
+}
+
+
+def append_tasks(
+    old: Sequence[Dataset],
+    new: Sequence[Dataset],
+    recipe: Recipe,
+    notes: list[str],
+    *,
+    same_items: bool | None = None,
+    other_tasks: bool = False,
+) -> list[Dataset]:
+    """The old tasks with the new labels, and then any new tasks.
+
+    Args:
+        recipe: how the new ones were read, with the dataset's own choices.
+        notes: gets a sentence for whatever the user may not expect.
+        same_items: whether an id that both have is one item; by default the texts decide.
+        other_tasks: whether the user means it, if the two have no task in common.
+    """
+    _check_annotators(old[0], new[0])
+    before = {task.task: task for task in old}
+    new = _named_alike(old, new, recipe, notes, other_tasks)
+    new = [on_scale(before[t.task], t, recipe, notes) if t.task in before else t for t in new]
+    new = _with_ids_of(old, new, recipe, notes, same_items)
+    items = _merged_items(items_of(old), items_of(new), notes)
+    people = annotators_of(old), annotators_of(new)
+    traits = None if old[0].anonymous else merged_traits(*people, recipe, notes)
+    if (
+        traits is not None
+        and len(people[1])
+        and people[1].index.intersection(people[0].index).empty
+    ):
+        notes.append(
+            f"None of the file's annotators ({quoted(people[1].index, most=3)}) is in the dataset "
+            f"({quoted(people[0].index, most=3)}), so all are added as other people."
+        )
+    if columns := sorted(_extra_columns(new) - _extra_columns(old) - {SOURCE, *AGGREGATES}):
+        notes.append(f"New columns are kept, but not as labels or traits: {quoted(columns)}.")
+    after = {task.task: task for task in new}
+    return [
+        _merged(before.get(name), after.get(name), items, traits, notes, same_items)
+        for name in before | after
+    ]
+
+
+def items_of(tasks: Sequence[Dataset]) -> pd.DataFrame:
+    """The items of every task, without any aggregated labels."""
+    table = pd.concat([task.items.drop(columns=AGGREGATES, errors="ignore") for task in tasks])
+    return table[~table.index.duplicated()]
+
+
+def annotators_of(tasks: Sequence[Dataset]) -> pd.DataFrame:
+    """The annotators of every task. Anonymous votes have none."""
+    table = pd.concat([task.annotators for task in tasks])
+    return table.head(0) if tasks[0].anonymous else table[~table.index.duplicated()]
+
+
+def _check_annotators(old: Dataset, new: Dataset) -> None:
+    def kind(task: Dataset) -> str:
+        if "label" in task.items:
+            return "one agreed label for each item"
+        return "anonymous votes" if task.anonymous else "labels from known annotators"
+
+    def has_pseudonyms(task: Dataset) -> bool:
+        return any(map(PSEUDONYM.fullmatch, task.annotators.index))
+
+    if kind(old) != kind(new):
+        raise DissensusError(
+            f"The dataset holds {kind(old)}, and the file {kind(new)}. They can't be mixed, so "
+            "save the file under another name."
+        )
+    if has_pseudonyms(old) and len(new.annotators) and not has_pseudonyms(new):
+        raise DissensusError(
+            "The dataset's annotators have pseudonyms. Give the mapping that was saved when it was "
+            "imported: only that holds their key. With new pseudonyms, everyone is a new person."
+        )
+
+
+def _named_alike(
+    old: Sequence[Dataset], new: Sequence[Dataset], recipe: Recipe, notes: list[str], meant: bool
+) -> list[Dataset]:
+    """The new tasks, under the names that the dataset has for them."""
+    ours, theirs = [task.task for task in old], [task.task for task in new]
+    names = {
+        same[0]: name for name in ours if name not in theirs and (same := named(theirs, [name]))
+    }
+    if len(ours) == len(theirs) == 1 and named_as("label", ours + theirs):
+        names = {theirs[0]: ours[0]}  # "label" or "rating" doesn't say which question it is
+    new = [task.replace(task=names[task.task]) if task.task in names else task for task in new]
+    new += _unticked(old, new, recipe)
+    theirs = [task.task for task in new]
+    if not meant and set(ours).isdisjoint(theirs):
+        raise DissensusError(
+            f"The file has labels for {quoted(theirs)}, and the dataset for {quoted(ours)}. If "
+            "they are the same, use the same heading. If not, name the label column to add a task."
+        )
+    if lacking := [name for name in ours if name not in theirs]:
+        notes.append(f"The file has no labels for {quoted(lacking, last='or')}.")
+    if gained := [name for name in theirs if name not in ours]:
+        notes.append(f"New among the tasks: {quoted(gained)}, with only this file's labels.")
+    return list(new)
+
+
+def _unticked(old: Sequence[Dataset], new: Sequence[Dataset], recipe: Recipe) -> list[Dataset]:
+    """An option of a multi-select that nobody chose this time is a "no" from everyone."""
+    columns = [*(recipe.label or ()), *map(bare, recipe.label or ())]
+
+    def question(task: Dataset) -> str | None:
+        if task.task in columns or task.scale.labels != ("no", "yes") or "label" in task.items:
+            return None
+        return task.task.partition(": ")[0] if len(recipe.label or ()) > 1 else ""
+
+    siblings = {question(task): task for task in new if len(new) > 1 and question(task) is not None}
+    return [
+        sibling.replace(task=task.task, annotations=sibling.annotations.assign(label="no"))
+        for task in old
+        if task.task not in {each.task for each in new}
+        and (sibling := siblings.get(question(task)))
+    ]
+
+
+def _with_ids_of(
+    old: Sequence[Dataset],
+    new: Sequence[Dataset],
+    recipe: Recipe,
+    notes: list[str],
+    same_items: bool | None,
+) -> list[Dataset]:
+    """The new tasks, with ids that mean in the dataset what they meant in the file."""
+    pairs = [(was, now) for was in old for now in new if was.task == now.task]
+    repeats = bool(pairs) and repeats_labels(*map(_answers, pairs[0]), exactly=old[0].anonymous)
+    rows = ROW in (recipe.item or ())
+    items = match_items(
+        items_of(old),
+        items_of(new),
+        notes,
+        same_items=same_items,
+        row_numbers=rows,
+        repeats=repeats,
+    )
+    known, theirs = annotators_of(old).index, annotators_of(new).index
+    people = {}
+    if recipe.annotator == ROW and not repeats and len(shared := theirs.intersection(known)):
+        people = dict(zip(shared, fresh_ids(shared, known.union(theirs)), strict=True))
+        notes.append("The annotators' ids are only row numbers, so they are added as other people.")
+    renamed = items[items != items.index].to_dict()
+
+    def with_ids(table: pd.DataFrame) -> pd.DataFrame:
+        names = {"item": renamed, "annotator": people}
+        return table.assign(**{key: table[key].map(names[key]).fillna(table[key]) for key in PAIR})
+
+    return [
+        task.replace(
+            annotations=with_ids(task.annotations),
+            abstentions=with_ids(task.abstentions),
+            items=task.items.rename(index=renamed),
+            annotators=task.annotators.rename(index=people),
+        )
+        if renamed or people
+        else task
+        for task in new
+    ]
+
+
+def _merged_items(old: pd.DataFrame, new: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """An item that is in both keeps what the dataset says of it, and has its gaps filled."""
+    if added := len(new.index.difference(old.index)):
+        for role, consequence in WITHOUT.items():
+            if role in old and role not in new:
+                notes.append(
+                    f"The file has no {role} for its {count(added, 'new item')}, {consequence}."
+                )
+    return _stacked(old, new).groupby(level=0).first()
+
+
+def _extra_columns(tasks: Sequence[Dataset]) -> set[str]:
+    return {*tasks[0].items, *tasks[0].annotations} - {*KEYS, *WITHOUT}
+
+
+def _merged(
+    old: Dataset | None,
+    new: Dataset | None,
+    items: pd.DataFrame,
+    traits: pd.DataFrame | None,
+    notes: list[str],
+    same_items: bool | None,
+) -> Dataset:
+    """One task, from both sides or from the one that has it."""
+    if not (old and new):
+        [only] = filter(None, [old, new])
+        return only.replace(items=items.join(only.items.filter(AGGREGATES)), annotators=traits)
+    was, now = _answers(old), _answers(new)
+    if old.anonymous:
+        now = _further_votes(was, now, old.task, notes, always=bool(same_items))
+    else:
+        _note_repeats(was, now, old.task, notes)
+    answers = _stacked(was, now)
+    # Of a repeat the first row stays, so that a file which brings nothing new changes nothing.
+    answers = answers.drop_duplicates([*KEYS, ANSWER]).drop_duplicates(PAIR, keep="last")
+    of_kind = {kind: answers[answers[ANSWER] == kind] for kind in ("vote", "abstention", "agreed")}
+    columns = list(dict.fromkeys([*old.annotations, *new.annotations]))
+    agreed = of_kind["agreed"].set_index("item")[list(old.items.filter(AGGREGATES))]
+    rated = [task.ratings for task in (old, new) if task.ratings is not None]
+    return old.replace(
+        annotations=of_kind["vote"][columns],
+        abstentions=of_kind["abstention"],
+        items=items.join(agreed),
+        annotators=traits,
+        scale=new.scale,
+        ratings=pd.concat(rated).drop_duplicates(["annotator", "group"], keep="last")
+        if rated
+        else None,
+    )
+
+
+def _answers(task: Dataset) -> pd.DataFrame:
+    """Every answer, with its kind: a vote, an abstention, or an item's agreed label."""
+    agreed = task.items.filter(AGGREGATES).dropna(how="all").reset_index().assign(annotator="")
+    kinds = {"vote": task.annotations, "abstention": task.abstentions, "agreed": agreed}
+    tables = [table.assign(**{ANSWER: kind}) for kind, table in kinds.items()]
+    return _stacked(*tables).reset_index(drop=True)
+
+
+def _stacked(*tables: pd.DataFrame) -> pd.DataFrame:
+    """Tables under one another. A column that has numbers in one and text in another is text."""
+    table = pd.concat(tables)
+    return table.astype({name: "str" for name, kind in table.dtypes.items() if kind == "object"})
+
+
+def _note_repeats(old: pd.DataFrame, new: pd.DataFrame, task: str, notes: list[str]) -> None:
+    both = old[KEYS].merge(new[KEYS], on=PAIR)
+    changed = both[both["label_x"] != both["label_y"]]
+    if same := len(both) - len(changed):
+        notes.append(f'Under "{task}", the file repeats {count(same, "label")}; each counts once.')
+    if len(changed):
+        item, annotator, was, now = changed.iloc[0][[*PAIR, "label_x", "label_y"]]
+        who = f' by "{annotator}"' if annotator else ""
+        notes.append(
+            f'Under "{task}", the file replaces {count(len(changed), "label")}, such as "{was}" '
+            f'with "{now}"{who} on item "{item}".'
+        )
+
+
+def _further_votes(
+    old: pd.DataFrame, new: pd.DataFrame, task: str, notes: list[str], *, always: bool
+) -> pd.DataFrame:
+    """The anonymous votes to add, numbered on from those that each item has.
+
+    A file that has all of the shared items' votes, and for most no more, is an export that grew.
+    """
+    numbers = pd.to_numeric(old["annotator"], errors="coerce")
+    old = old[~(numbers >= FIRST_REVIEWER)]
+    keys = ["item", "label"]
+    if shared := new["item"][new["item"].isin(old["item"])].nunique():
+        had = old[old["item"].isin(new["item"])].value_counts(keys)
+        more = new[new["item"].isin(old["item"])].value_counts(keys).sub(had, fill_value=0)
+        if not always and more.min() >= 0 and (more.groupby("item").sum() == 0).mean() > 0.5:
+            known = had.reindex(pd.MultiIndex.from_frame(new[keys]), fill_value=0).to_numpy()
+            new = new[new.groupby(keys).cumcount() >= known]
+            notes.append(
+                f'Under "{task}", the file repeats the votes on {count(shared, "item")}; each '
+                "counts once. If they are other people's votes, say that these are the same items."
+            )
+        else:
+            notes.append(
+                f'Under "{task}", the votes on {count(shared, "item")} are added to those that the '
+                "dataset has. If the file includes the earlier ones, save it as a new version."
+            )
+    last = numbers[old.index].groupby(old["item"]).max()
+    onward = new["item"].map(last).fillna(0) + new.groupby("item").cumcount() + 1
+    again = new["item"].isin(old["item"])
+    return new.assign(annotator=new["annotator"].mask(again, onward.astype(int).astype("str")))

@@ -1,0 +1,147 @@
+"""The recipe that is kept with a dataset, and reading a later file with it."""
+
+import json
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+from dissensus.data import Dataset, DissensusError
+from dissensus.data.wording import quoted
+from dissensus.importing.build.datasets import Imported
+from dissensus.importing.names import named
+from dissensus.importing.posts import POST_ROLES
+from dissensus.importing.recipe import ROLES, Question, Recipe
+
+KEY_ROLES = ("item", "annotator", "label")
+# What the answers mean, which holds for any file, however it is laid out.
+MEANING = (
+    "missing", "keep", "rename", "abstain", "label_bins", "order", "ordinal", "positive",
+    "categorical", "bins", "merge_below",
+)  # fmt: skip
+
+Read = Callable[[Recipe], Imported]
+
+
+def to_stored(recipe: Recipe) -> dict[str, Any]:
+    """A recipe for `dataset.json`, without whatever would undo pseudonyms."""
+    if recipe.pseudonym_key:  # columns and sheets are often named after annotators
+        recipe = replace(recipe, pseudonym_key=None, columns=None, sheet=None)
+    return json.loads(recipe.to_json())
+
+
+def from_stored(stored: dict[str, Any] | None) -> Recipe | None:
+    """The inverse of `to_stored`."""
+    return None if stored is None else Recipe.from_json(json.dumps(stored))
+
+
+def headings_of(stored: dict[str, Any] | None) -> dict[str, str]:
+    """What a run needs of a stored recipe to read new posts."""
+    stored = stored or {}
+    roles = () if stored.get("layout") == "survey" else POST_ROLES  # no column holds its texts
+    return {name: stored[name] for name in (*roles, "encoding") if stored.get(name)}
+
+
+def overlaid(stored: Recipe, given: Recipe, only: Collection[str] | None = None) -> Recipe:
+    """The stored recipe with what is set in the given one. Renamings and the like add up."""
+    changes: dict[str, Any] = {}
+    for name in only or [field.name for field in fields(Recipe)]:
+        old, new = getattr(stored, name), getattr(given, name)
+        if name in ("missing", "keep", "rename", "bins"):
+            changes[name] = {**old, **new}
+        elif name in ("abstain", "categorical"):
+            changes[name] = tuple(dict.fromkeys([*old, *new]))
+        elif new != getattr(Recipe(), name):
+            changes[name] = new
+    return replace(stored, **changes)
+
+
+def fit_recipe(
+    stored: Recipe | None, tasks: Sequence[Dataset], given: Recipe, read: Read
+) -> tuple[Recipe, Imported]:
+    """Read files that are to join a dataset, with as much of its recipe as fits them.
+
+    Args:
+        stored: the dataset's recipe. If its `traits` are None, any new ones are guessed too.
+        tasks: the dataset.
+        given: the user's choices, which come first and must all fit.
+
+    Returns:
+        The recipe that worked, and what it read.
+    """
+    usual = _completed(stored or Recipe(), tasks)
+    try:
+        recipe, imported = _fitted(usual, given, read)
+    except DissensusError as error:
+        if isinstance(error, Question) and error.field not in (*KEY_ROLES, "layout", "columns"):
+            raise
+        try:
+            afresh = overlaid(Recipe(), usual, [*MEANING, "traits", "encoding"])
+            recipe, imported = _fitted(afresh, given, read)
+        except DissensusError:
+            raise error from None
+    if given.traits is None and (stored is None or stored.traits is None):
+        guessed = read(replace(recipe, traits=None, bins={}, categorical=())).recipe.traits
+        if new := [name for name in guessed or () if not named(recipe.traits or (), [name])]:
+            recipe = replace(recipe, traits=[*(recipe.traits or ()), *new])
+            imported = read(recipe)
+    return recipe, imported
+
+
+def changed_columns(stored: Recipe | None, used: Recipe) -> list[str]:
+    """A warning for each role that later files had under other headings than the first."""
+    if stored is None:
+        return []
+    warnings = []
+    for role in ROLES:
+        before, now = stored.columns_for([role]), used.columns_for([role])
+        if before and now and not named(now, before) and not named(before, now):
+            warnings.append(
+                f"The {role} is read from {quoted(now)}, where the dataset had {quoted(before)}."
+            )
+    return warnings
+
+
+def _completed(recipe: Recipe, tasks: Sequence[Dataset]) -> Recipe:
+    """With what the dataset itself shows: its traits, its abstentions and an order of labels."""
+    first = tasks[0]
+    abstain = [label for task in tasks for label in task.abstentions["label"].unique()]
+    recipe = replace(recipe, traits=first.traits, abstain=recipe.abstain or sorted(set(abstain)))
+    as_written = not any("original_label" in table for table in (first.annotations, first.items))
+    shared = first.scale.kind != "nominal" and all(task.scale == first.scale for task in tasks)
+    if recipe.layout is None and shared and as_written:
+        return replace(recipe, order=recipe.order or first.scale.labels)
+    return recipe
+
+
+def _fitted(usual: Recipe, given: Recipe, read: Read) -> tuple[Recipe, Imported]:
+    """Read, leaving out of the usual recipe each name that the files turn out to lack."""
+    while True:
+        # Small groups are merged later, when it is known how large they are in the whole dataset.
+        recipe = replace(overlaid(usual, given), merge_below=0)
+        try:
+            return recipe, read(recipe)
+        except DissensusError as error:
+            if not error.absent or (smaller := _without(usual, *error.absent)) == usual:
+                raise
+            usual = smaller
+
+
+def _without(recipe: Recipe, absent: str, present: list[str]) -> Recipe:
+    changes: dict[str, Any] = {}
+    for role in ROLES:
+        if absent in (columns := recipe.columns_for([role])):
+            others = [name for name in columns if name != absent] if role == "label" else []
+            changes[role] = others or None
+            if role in KEY_ROLES and not others:
+                changes["layout"] = None
+    for name in ("sheet", "columns", "positive"):
+        if absent in (values := getattr(recipe, name) or ()):
+            changes[name] = [value for value in values if value != absent] or None
+    gone = {absent}
+    if absent in (traits := recipe.traits or ()):  # all at once, as when their file isn't given
+        gone |= {name for name in traits if not named(present, [name])}
+        changes["traits"] = [name for name in traits if name not in gone]
+    changes["categorical"] = [name for name in recipe.categorical if name not in gone]
+    for name in ("missing", "keep", "bins"):
+        changes[name] = {key: v for key, v in getattr(recipe, name).items() if key not in gone}
+    return replace(recipe, **changes)

@@ -1,0 +1,98 @@
+"""A file of new posts: how it is read, and which of its columns the model gets."""
+
+from contextlib import suppress
+
+import pandas as pd
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from dissensus.data import DissensusError
+from dissensus.data.wording import count
+from dissensus.importing.posts import Headings, NoTextColumn, read_post_tables, stacked
+from dissensus.importing.readers.streams import is_unicode
+from dissensus.importing.recipe import NO_COLUMN, Question
+from dissensus.importing.source import Source
+from dissensus.review.scoring import NO_TEXT, column_warnings, posts_of
+from dissensus.workspace.run import Run
+from pages.data.importer.files import ENCODINGS
+from pages.widgets import text
+
+ROWS_SHOWN = 3
+
+
+def choose(file: UploadedFile, run: Run) -> tuple[pd.DataFrame, str, str] | None:
+    """The table, with its columns of text and of context; None until those are known."""
+    tables = _tables(file, run)
+    if not tables:
+        return None
+    columns, found = list(next(iter(tables.values()))), {}
+    with suppress(NoTextColumn):
+        found = Headings(run.spec.headings).find(columns)
+
+    def pick(label: str, role: str, placeholder: str) -> str:
+        key = f"posts:{role}:{file.file_id}:{run.id}:{hash(tuple(columns))}"
+        st.session_state.setdefault(key, found.get(role) or None)
+        return (
+            st.selectbox(label, columns, index=None, placeholder=placeholder, key=key) or NO_COLUMN
+        )
+
+    with st.container(horizontal=True):
+        post = pick("The post", "text", "Choose a column")
+        context = pick("What it replies to", "context", "None")
+    if not post:
+        text.inform("Which column holds the posts?")
+        return None
+    headings = Headings(
+        run.spec.headings, {"text": post, "context": context, "annotator": NO_COLUMN}
+    )
+    table = stacked(tables, headings)
+    posts = posts_of(table, headings)
+    if posts.empty:
+        text.warn(NO_TEXT)
+        return None
+    shown = posts[["text", "context"] if context else ["text"]].head(ROWS_SHOWN)
+    st.dataframe(shown.rename(columns=str.capitalize), hide_index=True, placeholder="–")
+    text.note(f"The first of {count(len(posts), 'post')}, as the model will read them.")
+    for warning in column_warnings(run.card(), table, headings, posts["context"].notna().any()):
+        text.warn(warning)
+    return table, post, context
+
+
+def _tables(file: UploadedFile, run: Run) -> dict[str, pd.DataFrame]:
+    """The file's tables. Its sheet and its encoding are asked for where they are in doubt."""
+    keys = {name: f"posts:{name}:{file.file_id}" for name in ("encoding", "sheet")}
+    encoding, sheet = (st.session_state.get(key) for key in keys.values())
+    tables, warnings, sheets, error = _read(file, run.spec.headings, encoding, sheet)
+    if sheets:
+        st.selectbox("Sheet", sheets, index=None, key=keys["sheet"])
+    if encoding or warnings or (error and not is_unicode(Source(file.name, file.getvalue()))):
+        label = "Letters look wrong? Choose the encoding"
+        st.selectbox(label, ENCODINGS, index=None, key=keys["encoding"])
+    for warning in warnings:
+        text.warn(warning)
+    if error:
+        raise error
+    return tables
+
+
+@st.cache_resource(
+    scope="session",
+    max_entries=1,
+    show_spinner="Reading the file…",
+    hash_funcs={UploadedFile: lambda file: file.file_id},
+)
+def _read(
+    file: UploadedFile, imported: dict[str, str], encoding: str | None, sheet: str | None
+) -> tuple[dict[str, pd.DataFrame], list[str], list[str], DissensusError | None]:
+    """The tables, any warnings, the sheets if there is a choice of them, and any error."""
+    source = Source(file.name, file.getvalue())
+    headings = Headings(imported, {"encoding": encoding})
+    warnings: list[str] = []
+    try:
+        try:
+            return read_post_tables(source, None, headings, warnings.append), warnings, [], None
+        except Question as which:
+            tables = read_post_tables(source, sheet, headings) if sheet else {}
+            return tables, [], which.options, None
+    except DissensusError as error:
+        return {}, [], [], error
