@@ -97,7 +97,7 @@ def show_decisions(queue: Queue, standing: pd.DataFrame, reviewer: Reviewer) -> 
             download(lambda: queue.history().reset_index(), "history", "Every step, undos too")
     if not queue.log.is_empty():
         if st.button("Add to the dataset", f"add:{queue.id}", icon=":material/library_add:"):
-            info = state.workspace().queues.add_to_dataset(queue.name)
+            info = state.workspace().queues.add_to_dataset(queue.name, warn=text.warn)
             st.success(text.literal(f'Saved version {info.version} of "{info.name}".'))
         text.note(ADDING)
     with st.popover("Delete queue", icon=":material/delete:", key=f"deleting:{queue.id}"):

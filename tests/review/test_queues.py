@@ -34,6 +34,7 @@ def test_new_posts_are_scored_decided_exported_and_added(train, workspace, cli, 
 
     queue.log.undo("bo")
     assert cli.json("decisions", "new", "--add")["version"] == 3
+    assert "lacks 1 of the 402 items" in workspace.datasets.info(run.spec.dataset).warnings[0]
     assert "reviewer bo" not in workspace.datasets.load(run.spec.dataset).annotators.index
     workspace.runs.delete(run.name)
     assert workspace.queues.get("new").history()["action"].tolist()[-1] == "undone"

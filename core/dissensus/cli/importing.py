@@ -76,6 +76,8 @@ def import_(
 ) -> None:
     """Store annotation files as a dataset. Whatever you leave unsaid is guessed, or asked."""
     check_out(save_mapping, *files, annotators, items, ratings, mapping)
+    if append and new_version:
+        raise DissensusError("--append adds to a dataset and --new-version replaces it. Give one.")
     datasets = Workspace().datasets
     datasets.check_free(name, new_version=new_version or dry_run or append)
     saved = Recipe.from_json(load(mapping).data) if mapping else Recipe()
@@ -134,7 +136,7 @@ def import_(
     else:
         _describe(imported, "Would import" if dry_run else "Imported", name)
         if append or plan.version > 1:
-            say(plan.describe())
+            say(plan.describe(saved=not dry_run))
 
 
 def corpora() -> None:

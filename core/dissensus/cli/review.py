@@ -152,7 +152,7 @@ def decisions(
         raise DissensusError("--history needs --out, the file to write it to.")
     added = {}
     if add:
-        info = queues.add_to_dataset(name)
+        info = queues.add_to_dataset(name, warn=warn)
         added = {"dataset": info.name, "version": info.version}
         lines.append(f'Saved version {info.version} of "{info.name}".')
     reply(json, document | added, *lines)

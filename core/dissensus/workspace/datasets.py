@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
+from warnings import warn
 
 import pandas as pd
 
@@ -15,6 +16,7 @@ from dissensus.data.traits import natural_order
 from dissensus.importing.demo.simulation import demo_dataset
 from dissensus.importing.recipe import Recipe
 from dissensus.workspace import recipes
+from dissensus.workspace.appending.ids import Losses, find_losses
 from dissensus.workspace.home import Home, check_name, folder_name, free_name
 from dissensus.workspace.permissions import authorise
 from dissensus.workspace.status import Job
@@ -112,6 +114,14 @@ class Datasets:
         """Every task of a version."""
         return [self.load(info.name, task, info.version) for task in info.task_names]
 
+    def losses(self, name: str, tasks: Sequence[Dataset]) -> Losses:
+        """What these tasks lack of the newest version, if they were saved in its place."""
+        if tasks and self.versions(name):
+            with suppress(DissensusError):  # a damaged version is mended by replacing it
+                info = self.info(name)
+                return find_losses(self.load_all(info), tasks, info.version + 1)
+        return Losses()
+
     def check_free(self, name: str, *, new_version: bool = False) -> None:
         """Refuse a name that `save` would refuse."""
         check_name(name, "dataset")
@@ -135,11 +145,15 @@ class Datasets:
         """Store one task, or several over the same items and annotators, under a name.
 
         Args:
-            new_version: whether the name may be taken already.
+            new_version: whether the name may be taken already. A version that lacks items or
+                annotators of the one before gives a warning, which is also kept with it.
             warnings: those of the import, to be shown with the dataset.
             recipe: that of the import. Runs then know its headings when they read new posts, and
                 later files are appended with it. A key to pseudonyms is never stored.
         """
+        if new_version and (lost := self.losses(name, tasks).sentence):
+            warn(lost, stacklevel=2)
+            warnings = [lost, *warnings]
         about = {"warnings": warnings, "recipe": recipe and recipes.to_stored(recipe)}
         return self.store(name, tasks, about, new_version=new_version)
 

@@ -17,6 +17,7 @@ from dissensus.importing.posts import Headings, Warn
 from dissensus.models.prediction import PoolPrediction
 from dissensus.review.annotating import with_decisions
 from dissensus.review.scoring import NO_TEXT, column_warnings, posts_of
+from dissensus.workspace.appending.ids import find_losses
 from dissensus.workspace.datasets import DatasetInfo, Datasets
 from dissensus.workspace.home import Home, check_name, free_name
 from dissensus.workspace.permissions import authorise
@@ -125,10 +126,13 @@ class Queues:
                 return run
         raise DissensusError(f'The run "{queue.spec.run}" has been deleted.')
 
-    def add_to_dataset(self, name: str) -> DatasetInfo:
+    def add_to_dataset(self, name: str, *, warn: Warn = warnings.warn) -> DatasetInfo:
         """Store a queue's dataset again with the decisions as annotations, as a new version.
 
         The demo never changes, so its new versions are those of "demo reviewed".
+
+        Args:
+            warn: is told if undone decisions take items or reviewers out of the dataset.
         """
         authorise(self._home, "save dataset")
         queue = self.get(name)
@@ -154,9 +158,18 @@ class Queues:
             tasks[number] = with_decisions(before, queue.tag, decided, earlier)
             if tasks[number].fingerprint == before.fingerprint:
                 raise DissensusError(f'There is no decision that "{source}" doesn\'t hold already.')
-            about = {"warnings": info.warnings, "recipe": info.recipe, "imports": info.imports}
+            lost = find_losses([before], [tasks[number]], info.version + 1).sentence
+            notes = [f"{lost} Their decisions were undone."] if lost else []
+            about = {
+                "warnings": [*info.warnings, *notes],
+                "recipe": info.recipe,
+                "imports": info.imports,
+            }
             after = info.version if source == target else None
-            return self._datasets.store(target, tasks, about, after=after)
+            saved = self._datasets.store(target, tasks, about, after=after)
+        for note in notes:
+            warn(note)
+        return saved
 
     def delete(self, name: str) -> None:
         """Delete a queue with its decisions."""

@@ -1,21 +1,21 @@
 """What saving an import would store: a dataset, a version in its place, or one with more in it."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import pandas as pd
-
 from dissensus.data import DEMO, Dataset, DissensusError
-from dissensus.data.wording import count, listing, quoted
+from dissensus.data.wording import count, listing
 from dissensus.importing.build.datasets import Imported
 from dissensus.importing.readers.streams import is_unicode
 from dissensus.importing.recipe import Recipe
 from dissensus.importing.source import File, load
 from dissensus.workspace import recipes
-from dissensus.workspace.appending.tasks import annotators_of, append_tasks, items_of
+from dissensus.workspace.appending.ids import Losses, annotators_of, items_of
+from dissensus.workspace.appending.tasks import append_tasks
 from dissensus.workspace.datasets import DatasetInfo, Datasets
+
+APPEND_INSTEAD = "A new version replaces the data; to keep both, add the file to the dataset."
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Plan:
         imported: the import, with the tasks that the version holds and all of the warnings.
         version: the number that it gets; or the present one, if it would change nothing.
         notes: those of the warnings that are about the dataset rather than the files.
-        lost: how many `items` and `annotators` of the version before it lacks.
+        lost: what it lacks of the version before.
         added: if it appends, how many `items`, `annotators` and `annotations` it gains.
         about: what is stored with it; None if there is nothing to store.
     """
@@ -36,7 +36,7 @@ class Plan:
     version: int
     notes: list[str]
     about: dict[str, Any] | None
-    lost: dict[str, int] = field(default_factory=lambda: {"items": 0, "annotators": 0})
+    lost: Losses = field(default_factory=Losses)
     added: dict[str, int] | None = None
 
     def save(self, datasets: Datasets, *, new_version: bool = False) -> None:
@@ -49,17 +49,19 @@ class Plan:
 
     def summary(self) -> dict[str, Any]:
         """Its keys in the command's JSON."""
-        return {"version": self.version, "added": self.added, "lost": self.lost}
+        lost = {"items": self.lost.items, "annotators": self.lost.annotators}
+        return {"version": self.version, "added": self.added, "lost": lost}
 
-    def describe(self) -> str:
+    def describe(self, *, saved: bool = True) -> str:
         """Which version it is, and what it adds."""
         if self.about is None:
             return f'"{self.name}" stays at version {self.version}.'
         if not self.added:
-            return f'That is version {self.version} of "{self.name}".'
+            return f'That {"is" if saved else "would be"} version {self.version} of "{self.name}".'
         nouns = {"annotations": "label", "items": "new item", "annotators": "new annotator"}
         gains = [count(self.added[key], noun) for key, noun in nouns.items() if self.added[key] > 0]
-        return f'Version {self.version} of "{self.name}" adds {listing(gains) or "no new label"}.'
+        verb, what = "adds" if saved else "would add", listing(gains) or "no new label"
+        return f'Version {self.version} of "{self.name}" {verb} {what}.'
 
 
 def plan_import(
@@ -101,17 +103,15 @@ def appendable(datasets: Datasets, name: str) -> DatasetInfo:
 def plan_version(datasets: Datasets, name: str, imported: Imported, given: Recipe) -> Plan:
     """The import alone, with a warning if it lacks something of the version before."""
     version = max(datasets.versions(name), default=0) + 1
-    plan = Plan(name, imported, version, [], None)
-    if version > 1:
-        with suppress(DissensusError):  # a damaged version is mended by replacing it
-            plan = _with_losses(plan, datasets.load_all(datasets.info(name)))
-    warnings = [*plan.notes, *imported.warnings]
+    lost = datasets.losses(name, imported.tasks)
+    notes = [f"{lost.sentence} {APPEND_INSTEAD}"] if lost.sentence else []
+    warnings = [*notes, *imported.warnings]
     about = {
         "warnings": warnings,
         "recipe": recipes.to_stored(_to_keep(imported.recipe, given)),
         "imports": [_fingerprint(imported)],
     }
-    return replace(plan, imported=replace(imported, warnings=warnings), about=about)
+    return Plan(name, replace(imported, warnings=warnings), version, notes, about, lost)
 
 
 def plan_append(
@@ -170,31 +170,3 @@ def _sizes(tasks: Sequence[Dataset]) -> dict[str, int]:
         "annotators": len(annotators_of(tasks)),
         "annotations": sum(len(task.annotations) for task in tasks),
     }
-
-
-def _with_losses(plan: Plan, old: Sequence[Dataset]) -> Plan:
-    """An item is lost if its id is gone or has another text, unless its text is still there."""
-    new = plan.imported.tasks
-    was, now = (items_of(tasks).reindex(columns=["text"])["text"] for tasks in (old, new))
-    under_same_id = now.reindex(was.index)
-    same = was.index.isin(now.index) & (was.isna() | under_same_id.isna())
-    kept: pd.Series = same | was.isin(now.dropna())
-    people = annotators_of(old).index
-    lost = {
-        "items": int((~kept).sum()),
-        "annotators": len(people.difference(annotators_of(new).index)),
-    }
-    parts = [
-        f"{lost[noun + 's']:,} of the {count(total, noun)}"
-        for noun, total in (("item", len(was)), ("annotator", len(people)))
-        if lost[noun + "s"]
-    ]
-    if tasks := [task.task for task in old if task.task not in {each.task for each in new}]:
-        parts.append(f"the labels for {quoted(tasks)}")
-    if not parts:
-        return plan
-    note = (
-        f"Version {plan.version} lacks {listing(parts)} that version {plan.version - 1} has. "
-        "A new version replaces the data; to keep both, append the file instead."
-    )
-    return replace(plan, lost=lost, notes=[note])

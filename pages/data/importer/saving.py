@@ -91,7 +91,8 @@ def _append(imported: Imported, files: Files, info: DatasetInfo) -> None:
         except SameItemsUnclear as unclear:
             text.inform(unclear.question)
             return
-        text.finding(f"{plan.describe()} It holds {plan.imported.dataset.describe()}.")
+        size = plan.imported.dataset.describe()
+        text.finding(f"{plan.describe(saved=False)} In all, that is {size}.")
         for note in plan.notes:
             text.warn(note)
     with st.container(horizontal=True):

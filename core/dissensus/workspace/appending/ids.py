@@ -1,12 +1,14 @@
-"""Which items and annotators of a later import are already in the dataset."""
+"""Which items and annotators of a later import are already in the dataset, and which are gone."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import count as counting
 
 import pandas as pd
 
-from dissensus.data import DissensusError
-from dissensus.data.wording import count, quoted
+from dissensus.data import Dataset, DissensusError
+from dissensus.data.dataset import AGGREGATES
+from dissensus.data.wording import count, listing, quoted
 
 PAIR = ["item", "annotator"]
 
@@ -21,6 +23,50 @@ class SameItemsUnclear(DissensusError):
 
     def __init__(self) -> None:
         super().__init__(f"{self.question} Answer with --same-items or --new-items.")
+
+
+@dataclass(frozen=True)
+class Losses:
+    """What a version lacks of the one before: how many items and annotators, and a sentence."""
+
+    items: int = 0
+    annotators: int = 0
+    sentence: str | None = None
+
+
+def items_of(tasks: Sequence[Dataset]) -> pd.DataFrame:
+    """The items of every task, without any aggregated labels."""
+    table = pd.concat([task.items.drop(columns=AGGREGATES, errors="ignore") for task in tasks])
+    return table[~table.index.duplicated()]
+
+
+def annotators_of(tasks: Sequence[Dataset]) -> pd.DataFrame:
+    """The annotators of every task. Anonymous votes have none."""
+    table = pd.concat([task.annotators for task in tasks])
+    return table.head(0) if tasks[0].anonymous else table[~table.index.duplicated()]
+
+
+def find_losses(old: Sequence[Dataset], new: Sequence[Dataset], version: int) -> Losses:
+    """What the new tasks lack, if they are saved as this version.
+
+    An item is lost if its id is gone or has another text, unless its text is still there.
+    """
+    was, now = (items_of(tasks).reindex(columns=["text"])["text"] for tasks in (old, new))
+    same_id = was.index.isin(now.index) & (was.isna() | now.reindex(was.index).isna())
+    items = int((~(same_id | was.isin(now.dropna()))).sum())
+    people = annotators_of(old).index
+    annotators = len(people.difference(annotators_of(new).index))
+    parts = []
+    if items:
+        parts.append(f"{items:,} of the {count(len(was), 'item')}")
+    if annotators:
+        parts.append(f"{annotators:,} of the {count(len(people), 'annotator')}")
+    if tasks := [task.task for task in old if task.task not in {each.task for each in new}]:
+        parts.append(f"the labels for {quoted(tasks)}")
+    if not parts:
+        return Losses()
+    sentence = f"Version {version} lacks {listing(parts)} that version {version - 1} has."
+    return Losses(items, annotators, sentence)
 
 
 def match_items(

@@ -10,7 +10,14 @@ from dissensus.data.dataset import AGGREGATES
 from dissensus.data.wording import count, quoted
 from dissensus.importing.names import ROW, SOURCE, bare, named, named_as
 from dissensus.importing.recipe import Recipe
-from dissensus.workspace.appending.ids import PAIR, fresh_ids, match_items, repeats_labels
+from dissensus.workspace.appending.ids import (
+    PAIR,
+    annotators_of,
+    fresh_ids,
+    items_of,
+    match_items,
+    repeats_labels,
+)
 from dissensus.workspace.appending.values import merged_traits, on_scale
 
 PSEUDONYM = re.compile(r"p-[0-9a-f]{10}")
@@ -46,16 +53,12 @@ def append_tasks(
     new = [on_scale(before[t.task], t, recipe, notes) if t.task in before else t for t in new]
     new = _with_ids_of(old, new, recipe, notes, same_items)
     items = _merged_items(items_of(old), items_of(new), notes)
-    people = annotators_of(old), annotators_of(new)
-    traits = None if old[0].anonymous else merged_traits(*people, recipe, notes)
-    if (
-        traits is not None
-        and len(people[1])
-        and people[1].index.intersection(people[0].index).empty
-    ):
+    known, theirs = annotators_of(old), annotators_of(new)
+    traits = None if old[0].anonymous else merged_traits(known, theirs, recipe, notes)
+    if len(theirs) and not theirs.index.isin(known.index).any():
         notes.append(
-            f"None of the file's annotators ({quoted(people[1].index, most=3)}) is in the dataset "
-            f"({quoted(people[0].index, most=3)}), so all are added as other people."
+            f"None of the file's annotators ({quoted(theirs.index, most=3)}) is in the dataset "
+            f"({quoted(known.index, most=3)}), so all are added as other people."
         )
     if columns := sorted(_extra_columns(new) - _extra_columns(old) - {SOURCE, *AGGREGATES}):
         notes.append(f"New columns are kept, but not as labels or traits: {quoted(columns)}.")
@@ -64,18 +67,6 @@ def append_tasks(
         _merged(before.get(name), after.get(name), items, traits, notes, same_items)
         for name in before | after
     ]
-
-
-def items_of(tasks: Sequence[Dataset]) -> pd.DataFrame:
-    """The items of every task, without any aggregated labels."""
-    table = pd.concat([task.items.drop(columns=AGGREGATES, errors="ignore") for task in tasks])
-    return table[~table.index.duplicated()]
-
-
-def annotators_of(tasks: Sequence[Dataset]) -> pd.DataFrame:
-    """The annotators of every task. Anonymous votes have none."""
-    table = pd.concat([task.annotators for task in tasks])
-    return table.head(0) if tasks[0].anonymous else table[~table.index.duplicated()]
 
 
 def _check_annotators(old: Dataset, new: Dataset) -> None:
@@ -169,8 +160,10 @@ def _with_ids_of(
     renamed = items[items != items.index].to_dict()
 
     def with_ids(table: pd.DataFrame) -> pd.DataFrame:
-        names = {"item": renamed, "annotator": people}
-        return table.assign(**{key: table[key].map(names[key]).fillna(table[key]) for key in PAIR})
+        return table.assign(
+            item=table["item"].map(renamed).astype("str").fillna(table["item"]),
+            annotator=table["annotator"].map(people).astype("str").fillna(table["annotator"]),
+        )
 
     return [
         task.replace(

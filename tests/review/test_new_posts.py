@@ -1,0 +1,130 @@
+"""New posts are read with the headings that the run's dataset was imported with."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from dissensus import Workspace
+from dissensus.importing import posts
+from dissensus.importing.posts import Headings, NoTextColumn
+from tests.helpers import long_table
+
+OWN = {"text": "said", "context": "before", "annotator": "who"}
+NO_CONTEXT = "these posts come without it"
+POSTS = pd.DataFrame(
+    {
+        "text": ["insult insult, you are", "friendly words żółć"],
+        "context": ["friendly friendly", "insult insult"],
+        "annotator": ["sim-01", "sim-02"],
+    }
+)
+
+
+@pytest.fixture
+def run(cli, workspace, small, tiny_encoder, inline_jobs, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table = long_table(small)[["item", "label", *OWN]].head(1000)
+    table.rename(columns=OWN).to_csv("labels.csv", index=False)
+    roles = [part for role, name in OWN.items() for part in (f"--{role}", name)]
+    cli.text("import", "labels.csv", "--name", "d", *roles)
+    cli.text("train", "d", "--name", "r", "--encoder", tiny_encoder, "--epochs", 2)
+    return workspace.runs.get("r")
+
+
+def predicted(cli, table, *options, encoding="utf-8"):
+    """The probabilities, and the warnings."""
+    table.to_csv("new.csv", index=False, encoding=encoding)
+    code, _, warnings = cli.run("predict", "r", "new.csv", "--out", "out.csv", *options)
+    assert code == 0, warnings
+    return pytest.approx(pd.read_csv("out.csv")["probability"].tolist(), abs=1e-6), warnings
+
+
+def test_predict_reads_the_imported_headings_or_those_named(run, cli, workspace, tmp_path):
+    expected = run.predict(POSTS)["probability"].tolist()
+    own, odd = POSTS.rename(columns=OWN), POSTS.set_axis(["a", "b", "c"], axis=1)
+    scores, warnings = predicted(cli, own)
+    assert scores == expected
+    assert NO_CONTEXT not in warnings
+    assert list(pd.read_csv("out.csv"))[:3] == list(own)
+    assert predicted(cli, odd, "--text", "a", "--context", "b", "--annotator", "c")[0] == expected
+    assert predicted(cli, own, "--annotator", "")[0] != expected
+    assert "--text" in cli.error("predict", "r", "new.csv", "--out", "x.csv", "--text", "")
+    typo = cli.error("predict", "r", "new.csv", "--out", "x.csv", "--context", "befor")
+    assert 'Did you mean "before"' in typo
+
+    predicted(cli, own, "--encoding", "cp1250", encoding="cp1250")
+    assert pd.read_csv("out.csv")["said"].equals(own["said"])
+
+    workspace.runs.export("r", "run.zip")
+    elsewhere = Workspace(tmp_path / "elsewhere")
+    loaded = elsewhere.runs.load("run.zip")
+    assert elsewhere.datasets.info("d").recipe == workspace.datasets.info("d").recipe
+    elsewhere.datasets.delete("d")
+    assert loaded.predict(own)["probability"].tolist() == pytest.approx(expected)
+
+
+def test_a_model_that_reads_context_warns_when_it_gets_none(run, cli, train, small):
+    for table, remedy in [
+        (POSTS[["text"]], 'Add a column "before"'),
+        (POSTS.assign(context=""), 'The column "context" is empty'),
+        (POSTS.rename(columns={"context": "parent_text"}), 'If "parent_text" holds it'),
+    ]:
+        warnings = " ".join(predicted(cli, table)[1].split())
+        assert warnings.count(NO_CONTEXT) == 1
+        assert remedy in warnings
+    assert NO_CONTEXT in " ".join(cli.run("queue", "r", "new.csv", "--name", "q")[2].split())
+    with pytest.warns(UserWarning, match=NO_CONTEXT):
+        run.predict(POSTS[["text"]])
+    without = train(dataset=small.replace(items=small.items.drop(columns="context")), epochs=1)
+    cli.capsys.readouterr()
+    warnings = cli.run("predict", without.name, "new.csv", "--out", "out.csv")[2]
+    assert NO_CONTEXT not in " ".join(warnings.split())
+
+
+def test_a_queue_reads_them_too_and_passes_the_recipe_on(run, cli, workspace):
+    expected = run.predict(POSTS.drop(columns="annotator"))["uncertainty"].tolist()
+    POSTS.rename(columns=OWN).to_csv("own.csv", index=False)
+    POSTS.set_axis(["a", "b", "c"], axis=1).to_csv("odd.csv", index=False)
+    cli.text("queue", "r", "own.csv", "--name", "own")
+    cli.text("queue", "r", "odd.csv", "--name", "odd", "--text", "a", "--context", "b")
+    for name in ("own", "odd"):
+        queue = workspace.queues.get(name)
+        assert queue.posts["context"].tolist() == POSTS["context"].tolist()
+        assert queue.posts["uncertainty"].tolist() == pytest.approx(expected, abs=1e-6)
+    queue.decide(queue.posts.index[0], "me", "fine")
+    info = workspace.queues.add_to_dataset("odd")
+    assert info.recipe == workspace.datasets.info("d", 1).recipe
+    assert POSTS["text"][0] in workspace.datasets.load("d").items["text"].tolist()
+    assert "none is given" in cli.error("queue", "r", "--name", "q", "--text", "a")
+
+
+@pytest.mark.parametrize(
+    ("imported", "columns", "found"),
+    [
+        ({}, "id,Text,Context", "Text,Context,"),
+        ({}, "id,tweet,user,parent", "tweet,,"),
+        (OWN, "SAID,Before,who", "SAID,Before,who"),
+        (OWN, "text,context,annotator", "text,context,annotator"),
+        ({"text": "Input.body"}, "id,body", "body,,"),
+        ({"text": "reply", "context": "text"}, "text,reply", "reply,text,"),
+    ],
+)
+def test_which_columns_are_read(imported, columns, found):
+    assert ",".join(Headings(imported).find(columns.split(",")).values()) == found
+
+
+@pytest.mark.parametrize("columns", [["post"], ["tweet", "comment"], ["id", "score"]])
+def test_a_doubtful_text_column_is_not_guessed(columns):
+    with pytest.raises(NoTextColumn, match='heading "reply"'):
+        Headings({"text": "reply", "context": "post"}).find(columns)
+
+
+@pytest.mark.parametrize("whole_bytes", [0, 10**6])
+def test_a_list_of_posts_keeps_its_commas_and_its_letters(whole_bytes, tmp_path, monkeypatch):
+    monkeypatch.setattr(posts, "READ_WHOLE_BYTES", whole_bytes)
+    path, texts = Path(tmp_path, "posts.csv"), ["tak, żółć", "nie, nie, nie"]
+    for encoding in ("cp1250", "utf-8"):
+        path.write_text("\n".join(["said", *texts]), encoding=encoding)
+        [piece] = posts.stream_posts(path, headings=Headings(OWN | {"encoding": "cp1250"}))
+        assert piece["said"].tolist() == texts
