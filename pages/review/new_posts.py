@@ -20,7 +20,7 @@ from pages.widgets import text
 ROWS_SHOWN = 3
 
 
-def choose(file: UploadedFile, run: Run) -> tuple[pd.DataFrame, str, str] | None:
+def choose(file: UploadedFile, run: Run, *, preview: bool) -> tuple[pd.DataFrame, str, str] | None:
     """The table, with its columns of text and of context; None until those are known."""
     tables = _tables(file, run)
     if not tables:
@@ -50,9 +50,10 @@ def choose(file: UploadedFile, run: Run) -> tuple[pd.DataFrame, str, str] | None
     if posts.empty:
         text.warn(NO_TEXT)
         return None
-    shown = posts[["text", "context"] if context else ["text"]].head(ROWS_SHOWN)
-    st.dataframe(shown.rename(columns=str.capitalize), hide_index=True, placeholder="–")
-    text.note(f"The first of {count(len(posts), 'post')}, as the model will read them.")
+    if preview:
+        shown = posts[["text", "context"] if context else ["text"]].head(ROWS_SHOWN)
+        st.dataframe(shown.rename(columns=str.capitalize), hide_index=True, placeholder="–")
+        text.note(f"The first of {count(len(posts), 'post')}, as the model will read them.")
     for warning in column_warnings(run.card(), table, headings, posts["context"].notna().any()):
         text.warn(warning)
     return table, post, context

@@ -54,6 +54,6 @@ elif runs:
         text.finding(ranking_finding(cached.opened(main_run(runs, view.current().run)).held_out()))
 
 if runs:
-    sections["New queue"] = lambda: show_new(runs)
+    sections["New queue"] = lambda: show_new(runs, who)
     sections["Routing"] = lambda: routing.show(runs, who)
 tabs(sections, "review")

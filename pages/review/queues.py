@@ -26,7 +26,7 @@ ADDING = (
 )
 
 
-def show_new(runs: list[Run]) -> None:
+def show_new(runs: list[Run], who: Reviewer) -> None:
     """The run to score with, and a button for each kind of posts."""
     queues = state.workspace().queues
     with st.container(horizontal=True):
@@ -50,7 +50,7 @@ def show_new(runs: list[Run]) -> None:
         st.subheader("New posts", anchor=False)
         file = st.file_uploader("A table with a column of posts, and optionally what they reply to")
         text.note("Rows without a text are left out. Other columns come back with the decisions.")
-        ready = new_posts.choose(file, run) if file else None
+        ready = new_posts.choose(file, run, preview=not who.blurs_text) if file else None
         clicked = st.button(
             "Score these posts", f"new:{run.id}", type="primary", disabled=not ready
         )

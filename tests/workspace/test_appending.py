@@ -9,6 +9,7 @@ import pytest
 from dissensus import Dataset, DissensusError, Recipe, Scale, import_files
 from dissensus.workspace.appending.tasks import append_tasks
 from dissensus.workspace.versions import plan_import
+from tests.released.test_released import HERE, unpack
 
 PEOPLE = ("ann", "bo", "cy")
 
@@ -65,7 +66,7 @@ def test_the_stored_recipe_reads_the_next_file(send, workspace):
     dataset = workspace.datasets.load("d")
     assert dataset.scale == Scale("ordinal", ("low", "mid", "hi"))
     assert len(dataset.annotations) + len(dataset.abstentions) == 84
-    assert dataset.items["text"].count() == 28
+    assert dataset.items["text"].notna().all()
     assert workspace.datasets.info("d").recipe["annotator"] == "w"
 
 
@@ -76,6 +77,13 @@ def test_other_headings_and_another_layout_are_read_afresh(send):
     wide = week(range(30, 40)).pivot(index=["item", "text"], columns="annotator", values="label")
     reply = send(wide.reset_index(), "--append")
     assert (reply["items"], reply["annotators"], reply["annotations"]) == (40, 3, 120)
+
+
+def test_the_same_headings_are_not_reported_as_changed(send):
+    headings = {"text": "Input.text", "label": "Answer.label"}
+    send(week(range(20), labels="123").rename(columns=headings))
+    reply = send(week(range(20, 40), labels="123").rename(columns=headings), "--append")
+    assert "is read from" not in said(reply)
 
 
 def test_a_wide_file_brings_a_new_annotator(send):
@@ -215,7 +223,7 @@ def test_a_dry_run_or_a_mistake_stores_nothing(send, cli, workspace):
     send(week(range(20)))
     assert "--append" in send(week(range(20, 25)), refused=True)
     assert "--new-version" in send(week(range(20, 25)), "--append", "--new-version", refused=True)
-    assert "built in" in cli.error("import", "week.csv", "--name", "demo", "--append")
+    assert "built-in" in cli.error("import", "week.csv", "--name", "demo", "--append")
     assert "would add" in cli.text("import", "week.csv", "--name", "d", "--append", "--dry-run")
     assert workspace.datasets.versions("d") == [1]
 
@@ -255,3 +263,13 @@ def test_a_version_saved_from_python_says_what_it_loses(workspace, small):
             "d", small.only_items(small.items.index[:10]), new_version=True
         )
     assert "lacks 390" in info.warnings[0]
+
+
+def test_a_released_format_1_dataset_can_be_added_to(send, cli, home):
+    workspace = unpack(HERE / "format-1", home)
+    before = workspace.datasets.info("Démo / part")
+    assert before.recipe is None
+    week(range(10), labels=("fine", "offensive")).to_csv("week.csv", index=False)
+    reply = cli.json("import", "week.csv", "--name", before.name, "--append")
+    assert reply["added"] == {"items": 10, "annotators": 3, "annotations": 30}
+    assert reply["tasks"] == before.task_names

@@ -8,7 +8,7 @@ from typing import Any
 from dissensus.data import Dataset, DissensusError
 from dissensus.data.wording import quoted
 from dissensus.importing.build.datasets import Imported
-from dissensus.importing.names import named
+from dissensus.importing.names import bare, named
 from dissensus.importing.posts import POST_ROLES
 from dissensus.importing.recipe import ROLES, Question, Recipe
 
@@ -81,8 +81,9 @@ def fit_recipe(
             raise error from None
     if given.traits is None and (stored is None or stored.traits is None):
         guessed = read(replace(recipe, traits=None, bins={}, categorical=())).recipe.traits
-        if new := [name for name in guessed or () if not named(recipe.traits or (), [name])]:
-            recipe = replace(recipe, traits=[*(recipe.traits or ()), *new])
+        traits = recipe.traits or ()
+        if new := [name for name in guessed or () if not named(traits, [bare(name)])]:
+            recipe = replace(recipe, traits=[*traits, *new])
             imported = read(recipe)
     return recipe, imported
 
@@ -94,7 +95,7 @@ def changed_columns(stored: Recipe | None, used: Recipe) -> list[str]:
     warnings = []
     for role in ROLES:
         before, now = stored.columns_for([role]), used.columns_for([role])
-        if before and now and not named(now, before) and not named(before, now):
+        if before and now and not named(now, map(bare, before)):
             warnings.append(
                 f"The {role} is read from {quoted(now)}, where the dataset had {quoted(before)}."
             )
@@ -139,7 +140,7 @@ def _without(recipe: Recipe, absent: str, present: list[str]) -> Recipe:
             changes[name] = [value for value in values if value != absent] or None
     gone = {absent}
     if absent in (traits := recipe.traits or ()):  # all at once, as when their file isn't given
-        gone |= {name for name in traits if not named(present, [name])}
+        gone |= {name for name in traits if not named(present, [bare(name)])}
         changes["traits"] = [name for name in traits if name not in gone]
     changes["categorical"] = [name for name in recipe.categorical if name not in gone]
     for name in ("missing", "keep", "bins"):

@@ -8,7 +8,7 @@ from dissensus.data import DEMO, Dataset, DissensusError
 from dissensus.data.wording import count, listing
 from dissensus.importing.build.datasets import Imported
 from dissensus.importing.readers.streams import is_unicode
-from dissensus.importing.recipe import Recipe
+from dissensus.importing.recipe import Question, Recipe
 from dissensus.importing.source import File, load
 from dissensus.workspace import recipes
 from dissensus.workspace.appending.ids import Losses, annotators_of, items_of
@@ -89,7 +89,16 @@ def plan_import(
     stored = recipes.from_stored(info.recipe)
     if stored and stored.encoding and all(is_unicode(load(file)) for file in files):
         stored = replace(stored, encoding=None)
-    _, imported = recipes.fit_recipe(stored, datasets.load_all(info), given, read)
+    tasks = datasets.load_all(info)
+    try:
+        _, imported = recipes.fit_recipe(stored, tasks, given, read)
+    except Question:
+        raise
+    except DissensusError as error:
+        raise DissensusError(
+            f'{error} The files are read with the columns and scale of "{name}", unless you '
+            "choose others."
+        ) from error
     return plan_append(datasets, info, imported, given, same_items)
 
 

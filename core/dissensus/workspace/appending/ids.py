@@ -49,11 +49,12 @@ def annotators_of(tasks: Sequence[Dataset]) -> pd.DataFrame:
 def find_losses(old: Sequence[Dataset], new: Sequence[Dataset], version: int) -> Losses:
     """What the new tasks lack, if they are saved as this version.
 
-    An item is lost if its id is gone or has another text, unless its text is still there.
+    An item is lost if its id is gone or has another text, unless its text is under a new id.
     """
-    was, now = (items_of(tasks).reindex(columns=["text"])["text"] for tasks in (old, new))
-    same_id = was.index.isin(now.index) & (was.isna() | now.reindex(was.index).isna())
-    items = int((~(same_id | was.isin(now.dropna()))).sum())
+    was, now = _contents(items_of(old)), _contents(items_of(new))
+    texts = pd.concat([was["text"], now["text"]], axis=1, join="inner", keys=["was", "now"])
+    same = texts.index[texts.isna().any(axis=1) | (texts["was"] == texts["now"])]
+    items = len(was) - len(same) - len(_with_same_text(was.drop(same), now.drop(same)))
     people = annotators_of(old).index
     annotators = len(people.difference(annotators_of(new).index))
     parts = []

@@ -26,7 +26,8 @@ def on_scale(old: Dataset, new: Dataset, recipe: Recipe, notes: list[str]) -> Da
     used = {names[label] for label in _labelled(new)["label"]}
     scale = old.scale
     if extra := sorted(used - set(scale.labels), key=natural_order):
-        if len(used) > 1 and len(extra) == len(used) and scale.kind != "ordinal":
+        is_other_wording = len(extra) == len(used) > 1 and not all_numbers([*scale.labels, *used])
+        if is_other_wording and scale.kind != "ordinal":
             raise _off_scale(old, extra, "Rename them to the dataset's labels.")
         scale = _wider(old, Scale(new.scale.kind, tuple(names.values())), extra, recipe)
         notes.append(f'"{old.task}" gains {quoted(extra)}. Its scale is now {scale.describe()}.')
