@@ -269,7 +269,10 @@ def test_a_released_format_1_dataset_can_be_added_to(send, cli, home):
     workspace = unpack(HERE / "format-1", home)
     before = workspace.datasets.info("Démo / part")
     assert before.recipe is None
-    week(range(10), labels=("fine", "offensive")).to_csv("week.csv", index=False)
+    table = week(range(10), labels=("fine", "offensive"))
+    table.to_csv("week.csv", index=False)
+    assert "same heading" in cli.error("import", "week.csv", "--name", before.name, "--append")
+    table.rename(columns={"label": "offensive"}).to_csv("week.csv", index=False)
     reply = cli.json("import", "week.csv", "--name", before.name, "--append")
     assert reply["added"] == {"items": 10, "annotators": 3, "annotations": 30}
     assert reply["tasks"] == before.task_names

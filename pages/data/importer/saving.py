@@ -17,7 +17,7 @@ from pages.widgets import state, text
 from pages.widgets.show import file_button
 
 ADD_HELP = "The files are read as that dataset's were, and saved with it as its next version."
-SAME_ITEMS = {None: "Work it out", True: "The same item", False: "Another item"}
+SAME_ITEMS = {None: "Let the texts decide", True: "It is the same item", False: "It is another"}
 OF_THE_FILE = ("encoding", "sheet", "separator", "header")  # settled before a dataset is chosen
 
 # Kept while the files, the choices and the dataset's version stay. Other arguments start with _.
@@ -79,7 +79,7 @@ def _append(imported: Imported, files: Files, info: DatasetInfo) -> None:
     st.subheader(text.literal(f'Adding to "{info.name}"'), anchor=False)
     outcome = st.container()
     same_items = st.radio(
-        "An item with an id that the dataset has is",
+        "When the dataset already has an item's id",
         list(SAME_ITEMS),
         format_func=SAME_ITEMS.__getitem__,
         horizontal=True,

@@ -1,0 +1,49 @@
+"""Files that come after the import: more labels, and posts to review."""
+
+from playwright.sync_api import expect
+
+from dissensus import Recipe, import_files
+from tests.workspace.test_appending import week
+
+
+def test_next_weeks_file_is_added_with_the_datasets_choices(workspace, tab, tmp_path):
+    headings = {"annotator": "w", "label": "s"}
+    first, second = tmp_path / "first.csv", tmp_path / "posts.csv"
+    labels = ("lo", "mid", "hi")
+    week(range(30), labels=labels).rename(columns=headings).to_csv(first, index=False)
+    week(range(30, 40), ("bo", "di"), labels).rename(columns=headings).to_csv(second, index=False)
+    imported = import_files(first, recipe=Recipe(annotator="w", label="s", order=labels))
+    workspace.datasets.save("posts", imported.dataset, recipe=imported.recipe)
+
+    tab.open()
+    tab.tab("Import")
+    tab.upload(second)
+    tab.choose("Add to a dataset", "posts")
+    tab.shows("would add 20 labels, 10 new items and 1 new annotator", "ordinal, low to high")
+    tab.press("Add to the dataset")
+    tab.shows('Version 2 of "posts" adds', "110 labels from 4 annotators on 40 items")
+
+    week(range(40, 50)).to_csv(second, index=False)
+    tab.tab("Import")
+    tab.upload(second)
+    tab.click("Save as a new version")
+    tab.shows("lacks 40 of the 40 items")
+    tab.press("Add to it instead")
+    tab.shows('The order leaves out "fine" and "rude"')
+    assert workspace.datasets.versions("posts") == [1, 2]
+
+
+def test_the_columns_of_new_posts_are_picked(train, workspace, tab, tmp_path):
+    run = train()
+    (tmp_path / "inbox.csv").write_text("id,said,before\n1,you fool,nice day\n2,thanks,well done\n")
+    tab.open(f"review?dataset={run.name}")
+    tab.upload(tmp_path / "inbox.csv")
+    tab.shows("Which column holds the posts?")
+    expect(tab.main.get_by_role("button", name="Score these posts")).to_be_disabled()
+    tab.choose("The post", "said")
+    tab.shows("these posts come without it")
+    tab.choose("What it replies to", "before")
+    expect(tab.main).not_to_contain_text("these posts come without it")
+    tab.press("Score these posts")
+    posts = workspace.queues.get("inbox").wait().posts
+    assert posts["context"].tolist() == ["nice day", "well done"]
