@@ -11,7 +11,10 @@ from dissensus.workspace.home import Home
 
 ACTIONS = get_args(permissions.Action)
 ONLY_READ = {
-    "datasets": "check_free find fingerprints info load names table unique_fingerprints versions",
+    "datasets": (
+        "check_free find fingerprints info load load_all losses names table unique_fingerprints "
+        "versions"
+    ),
     "clusterings": "all as_traits get is_shared job",
     "runs": "all dataset_of export free_name get is_shared on unreadable",
     "policies": "all get",
@@ -37,6 +40,7 @@ def test_nothing_changes_for_someone_who_may_do_nothing(
     changes = {
         "datasets": {
             "save": ["other", small],
+            "store": ["other", [small], {}],
             "adopt": ["other", small.only_items(small.items.index[:9])],
             "delete": [run.name],
         },

@@ -27,6 +27,7 @@ cached = st.cache_resource(
     show_spinner="Comparing with the dataset…",
     hash_funcs={
         Recipe: Recipe.to_json,
+        Imported: lambda imported: imported.recipe.to_json(),
         Files: lambda files: [t.serial for t in files.annotations + files.annotators + files.items],
         DatasetInfo: lambda info: (info.name, info.version, info.created),
     },
@@ -132,11 +133,11 @@ def _fitted(info: DatasetInfo, files: Files, given: Recipe, _read: recipes.Read)
 
 @cached
 def _plan(
-    info: DatasetInfo, files: Files, given: Recipe, same_items: bool | None, _imported: Imported
+    info: DatasetInfo, files: Files, given: Recipe, same_items: bool | None, imported: Imported
 ) -> versions.Plan:
-    return versions.plan_append(state.workspace().datasets, info, _imported, given, same_items)
+    return versions.plan_append(state.workspace().datasets, info, imported, given, same_items)
 
 
 @cached
-def _losses(info: DatasetInfo, files: Files, given: Recipe, _imported: Imported) -> list[str]:
-    return versions.plan_version(state.workspace().datasets, info.name, _imported, given).notes
+def _losses(info: DatasetInfo, files: Files, given: Recipe, imported: Imported) -> list[str]:
+    return versions.plan_version(state.workspace().datasets, info.name, imported, given).notes
