@@ -3,29 +3,43 @@
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import pandas as pd
 import pytest
 from huggingface_hub import constants, hf_hub_url
 
-from dissensus import DissensusError, import_files
+from dissensus import DissensusError, Recipe, import_files
 from dissensus.importing import limits
 from dissensus.importing.source import CORPORA
 
 CONTENT = b"user,label,id_original,text,parent_text\nu1,iro,7,Great.,Rain\nu2,not,7,Great.,Rain\n"
 ADDRESS = CORPORA["EPIC"].address
+REPLIES = pd.DataFrame(
+    [(1, "Rain again", reply, who, "iro") for reply in ("Great.", "Oh no") for who in ("u1", "u2")],
+    columns=["post_id", "post", "reply", "annotator_id", "label"],
+).assign(label=["iro", "iro", "not", "iro"])
+QUESTIONS = CORPORA["Measuring Hate Speech"].recipe.label
+RATINGS = pd.DataFrame(
+    {"comment_id": [1, 1, 2, 2], "annotator_id": [7, 8, 7, 8], "text": ["a", "a", "b", "b"]}
+).assign(**dict.fromkeys(QUESTIONS, (0.0, 1.0, 2.0, 2.0)), hate_speech_score=[0.3, 0.3, -2, -2])
+FILES = {
+    "EPICorpus.csv": CONTENT,
+    "multipico_anonimized.csv": REPLIES.to_csv(index=False).encode(),
+    "measuring-hate-speech.parquet": RATINGS.to_parquet(),
+}
 
 
 class StandIn(BaseHTTPRequestHandler):
     def do_HEAD(self):
-        found = "/datasets/" in self.path and self.path.endswith("/EPICorpus.csv")
-        self.send_response(200 if found else 404)
+        self.content = FILES.get(self.path.rpartition("/")[2], b"")
+        self.send_response(200 if "/datasets/" in self.path and self.content else 404)
         self.send_header("X-Repo-Commit", "a" * 40)
         self.send_header("ETag", '"abc"')
-        self.send_header("Content-Length", str(len(CONTENT)))
+        self.send_header("Content-Length", str(len(self.content)))
         self.end_headers()
 
     def do_GET(self):
         self.do_HEAD()
-        self.wfile.write(CONTENT)
+        self.wfile.write(self.content)
 
 
 @pytest.fixture
@@ -53,6 +67,19 @@ def test_a_corpus_is_fetched_and_then_works_offline(hub, cli):
     assert (fetched["annotations"], fetched["columns"]["context"]) == (2, ["parent_text"])
     hub()
     assert len(import_files(ADDRESS).dataset.annotations) == 2
+
+
+def test_multipicos_item_is_the_reply(hub):
+    items = import_files(CORPORA["MultiPICo"].address).dataset.items
+    assert sorted(items["text"]) == ["Great.", "Oh no"]
+    assert set(items["context"]) == {"Rain again"}
+
+
+def test_measuring_hate_speech_has_ten_ordinal_tasks_unless_one_is_chosen(hub):
+    address = CORPORA["Measuring Hate Speech"].address
+    assert [task.scale.kind for task in import_files(address).tasks] == ["ordinal"] * 10
+    chosen = import_files(address, recipe=Recipe(label="insult"))
+    assert [task.task for task in chosen.tasks] == ["insult"]
 
 
 def test_offline_is_said(hub):

@@ -23,7 +23,25 @@ PEOPLE = [
     lambda n: f"A{n * 7919:06X}",
     lambda n: ["Ada", "Ben", "Cleo", "Dev", "Eli", "Fay", "Gus", "Hal", "Ida", "Jon"][n],
 ]
-WORDS = "the bus was late again and nobody told us why this town never fixes any of it".split()
+WORDS = [
+    "the",
+    "bus",
+    "was",
+    "late",
+    "again",
+    "and",
+    "nobody",
+    "told",
+    "us",
+    "why",
+    "this",
+    "town",
+    "never",
+    "fixes",
+    "any",
+    "of",
+    "it",
+]
 
 
 def strange_word(rng):

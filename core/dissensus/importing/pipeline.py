@@ -3,8 +3,8 @@
 from dissensus.importing.build.datasets import Imported, build_import
 from dissensus.importing.checks.readings import choose_reading
 from dissensus.importing.readers import read_side_file, read_tables
-from dissensus.importing.recipe import Recipe
-from dissensus.importing.source import File
+from dissensus.importing.recipe import Recipe, overlaid
+from dissensus.importing.source import File, preset_for
 
 
 def import_files(
@@ -33,6 +33,6 @@ def import_files(
         >>> imported.recipe.layout, imported.dataset.scale.labels
         ('long', ('fine', 'offensive'))
     """
-    recipe = recipe or Recipe()
+    recipe = overlaid(preset_for(*files), recipe or Recipe())
     sides = (read_side_file(file, recipe.encoding) if file else [] for file in (annotators, items))
     return build_import(choose_reading(read_tables(files, recipe), recipe, *sides))

@@ -2,8 +2,8 @@
 
 import json
 import secrets
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import pandas as pd
@@ -183,6 +183,20 @@ class Question(DissensusError):
         self.field = field
         self.options = list(options)
         self.candidates = list(candidates)
+
+
+def overlaid(base: Recipe, given: Recipe, only: Collection[str] | None = None) -> Recipe:
+    """A recipe with what is set in the given one. Renamings and the like add up."""
+    changes: dict[str, Any] = {}
+    for name in only or asdict(base):
+        old, new = getattr(base, name), getattr(given, name)
+        if name in ("missing", "keep", "rename", "bins"):
+            changes[name] = {**old, **new}
+        elif name in ("abstain", "categorical"):
+            changes[name] = tuple(dict.fromkeys([*old, *new]))
+        elif new != getattr(Recipe(), name):
+            changes[name] = new
+    return replace(base, **changes)
 
 
 def new_key() -> str:

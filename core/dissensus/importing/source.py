@@ -7,6 +7,7 @@ from pathlib import Path
 
 from dissensus.data import DissensusError
 from dissensus.importing.limits import check_bytes
+from dissensus.importing.recipe import Recipe
 
 ADDRESS = re.compile(
     r"hf://?datasets/(?P<repo>[^/@]+/[^/@]+)(?:@(?P<revision>[^/]+))?/(?P<file>.+)"
@@ -40,10 +41,11 @@ def load(file: File) -> Source:
 
 @dataclass(frozen=True)
 class Corpus:
-    """A public corpus with every annotator's labels."""
+    """A public corpus with every annotator's labels, and the choices that read it."""
 
     about: str
     address: str
+    recipe: Recipe = field(default_factory=Recipe)
 
 
 CORPORA = {
@@ -54,12 +56,30 @@ CORPORA = {
     "MultiPICo": Corpus(
         "Irony in nine languages, by Casola et al. 2024",
         "hf://datasets/Multilingual-Perspectivist-NLU/MultiPICo/multipico_anonimized.csv",
+        # A post has several replies, and a short reply may stand under several posts.
+        Recipe(item=["post", "reply"], text="reply", context="post"),
     ),
     "Measuring Hate Speech": Corpus(
         "Ten ordinal hate speech labels, by UC Berkeley's D-Lab",
         "hf://datasets/ucberkeley-dlab/measuring-hate-speech/measuring-hate-speech.parquet",
+        Recipe(
+            item="comment_id",
+            annotator="annotator_id",
+            label=[
+                "hatespeech", "sentiment", "respect", "insult", "humiliate", "status",
+                "dehumanize", "violence", "genocide", "attack_defend",
+            ],
+            text="text",
+            ordinal=True,
+        ),
     ),
-}
+}  # fmt: skip
+
+
+def preset_for(*files: File) -> Recipe:
+    """The recipe of the corpus at this address; for any other files, an empty one."""
+    presets = (corpus.recipe for corpus in CORPORA.values() if files == (corpus.address,))
+    return next(presets, Recipe())
 
 
 def _download(address: str) -> Path:

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from dissensus.agreement.items import texts_of
-from dissensus.data import DEMO, KEYS, DissensusError
+from dissensus.data import KEYS, DissensusError
 from dissensus.data.wording import listing
 from dissensus.figures.bars import label_bars
 from dissensus.importing.build.datasets import Imported, build_import
@@ -11,10 +11,9 @@ from dissensus.importing.checks.readings import choose_reading
 from dissensus.importing.guesses.draft import Draft
 from dissensus.importing.readers.table import Table
 from dissensus.importing.recipe import Question, Recipe
-from pages.data.datasets import open_dataset
-from pages.data.importer import choices, files, form, questions
-from pages.widgets import state, text
-from pages.widgets.show import chart, file_button, table
+from pages.data.importer import choices, files, form, questions, saving
+from pages.widgets import text
+from pages.widgets.show import chart, table
 
 # A recipe holds dictionaries, and tables are large: both are hashed by a short key.
 cached = st.cache_resource(
@@ -32,6 +31,10 @@ def show() -> None:
         if not chosen:
             return
         files.describe(chosen.annotations)
+        sides = chosen.annotators, chosen.items
+        saving.choose_dataset(
+            chosen, lambda recipe: build_import(choose_reading(chosen.annotations, recipe, *sides))
+        )
         draft, imported = _read(chosen, choices.recipe())
         form.choose_columns(draft)
         form.choose_labels(draft, imported if isinstance(imported, Imported) else None)
@@ -42,7 +45,7 @@ def show() -> None:
         questions.ask(question)
         return
     _preview(imported)
-    _save(imported, chosen.name)
+    saving.save(imported, chosen)
 
 
 def _read(chosen: files.Files, recipe: Recipe) -> tuple[Draft, Imported | DissensusError]:
@@ -96,20 +99,3 @@ def _preview(imported: Imported) -> None:
     if len(sample):
         shown = sample.drop(columns="annotator") if dataset.anonymous else sample
         st.dataframe(shown, hide_index=True)
-
-
-def _save(imported: Imported, suggested_name: str) -> None:
-    """Store the dataset under a name, and switch to it."""
-    datasets = state.workspace().datasets
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.text_input("Name", suggested_name[:80], width=320).strip()
-        taken = name != DEMO and name in datasets.names()
-        new_version = taken and st.checkbox("Save as a new version")
-        clicked = st.button("Save dataset", type="primary", icon=":material/save:")
-        help = "Replay these choices next time, here or with `dissensus import --mapping`."
-        mapping = imported.recipe.to_json()
-        file_button("Save the mapping", mapping, "mapping.json", "mapping", help=help)
-    if clicked:
-        datasets.save(name, *imported.tasks, new_version=new_version, warnings=imported.warnings)
-        choices.finish()
-        open_dataset(name, f'Saved "{name}".')

@@ -58,6 +58,12 @@ def with_traits(chosen: Recipe, draft: Draft) -> Recipe:
     )
 
 
+def as_applied(used: Recipe) -> Recipe:
+    """The user's choices, with those on traits as they stood in the recipe that was used."""
+    chosen = replace(recipe(), bins=used.bins, categorical=used.categorical)
+    return replace(chosen, traits=used.traits) if _trait_choices() else chosen
+
+
 def bound_traits(traits: Sequence[str]) -> dict[str, Any]:
     """Arguments for the widget of traits. It notes which were added and which removed."""
 

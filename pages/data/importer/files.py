@@ -14,7 +14,7 @@ from dissensus.importing.readers import read_side_file, read_tables
 from dissensus.importing.readers.table import Table
 from dissensus.importing.readers.text import UnknownEncoding
 from dissensus.importing.recipe import Question, Recipe
-from dissensus.importing.source import CORPORA, Source
+from dissensus.importing.source import CORPORA, Source, preset_for
 from pages.data.importer import choices
 from pages.widgets import state, text
 
@@ -66,7 +66,8 @@ def choose() -> Files | None:
             for place, (label, forget) in zip(st.columns(3), SIDE_FILES.items(), strict=True)
         )
     address = _public_corpus() if not uploads and state.workspace().may("download corpus") else None
-    choices.start_from(Recipe.from_json(mapping.getvalue()) if mapping else Recipe())
+    preset = preset_for(address or "")
+    choices.start_from(Recipe.from_json(mapping.getvalue()) if mapping else preset)
     sources: list[UploadedFile | str] = [address] if address else [*uploads]
     if not sources:
         return None

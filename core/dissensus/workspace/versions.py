@@ -1,0 +1,181 @@
+"""What saving an import would store: a dataset, a version in its place, or one with more in it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from dissensus.data import DEMO, Dataset, DissensusError
+from dissensus.data.wording import count, listing
+from dissensus.importing.build.datasets import Imported
+from dissensus.importing.readers.streams import is_unicode
+from dissensus.importing.recipe import Question, Recipe, overlaid
+from dissensus.importing.source import File, load
+from dissensus.workspace import recipes
+from dissensus.workspace.appending.ids import Losses, annotators_of, items_of
+from dissensus.workspace.appending.tasks import append_tasks
+from dissensus.workspace.datasets import DatasetInfo, Datasets
+
+APPEND_INSTEAD = "A new version replaces the data; to keep both, add the file to the dataset."
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The next version of a dataset, not yet stored.
+
+    Attributes:
+        imported: the import, with the tasks that the version holds and all of the warnings.
+        version: the number that it gets; or the present one, if it would change nothing.
+        notes: those of the warnings that are about the dataset rather than the files.
+        lost: what it lacks of the version before.
+        added: if it appends, how many `items`, `annotators` and `annotations` it gains.
+        about: what is stored with it; None if there is nothing to store.
+    """
+
+    name: str
+    imported: Imported
+    version: int
+    notes: list[str]
+    about: dict[str, Any] | None
+    lost: Losses = field(default_factory=Losses)
+    added: dict[str, int] | None = None
+
+    def save(self, datasets: Datasets, *, new_version: bool = False) -> None:
+        """Store it. Unless it appends, a name that is taken needs `new_version`."""
+        if self.about is None:
+            return
+        after = self.version - 1 if self.added else None
+        again = new_version or bool(after)
+        datasets.store(self.name, self.imported.tasks, self.about, new_version=again, after=after)
+
+    def summary(self) -> dict[str, Any]:
+        """Its keys in the command's JSON."""
+        lost = {"items": self.lost.items, "annotators": self.lost.annotators}
+        return {"version": self.version, "added": self.added, "lost": lost}
+
+    def describe(self, *, saved: bool = True) -> str:
+        """Which version it is, and what it adds."""
+        if self.about is None:
+            return f'"{self.name}" stays at version {self.version}.'
+        if not self.added:
+            return f'That {"is" if saved else "would be"} version {self.version} of "{self.name}".'
+        nouns = {"annotations": "label", "items": "new item", "annotators": "new annotator"}
+        gains = [count(self.added[key], noun) for key, noun in nouns.items() if self.added[key] > 0]
+        verb, what = "adds" if saved else "would add", listing(gains) or "no new label"
+        return f'Version {self.version} of "{self.name}" {verb} {what}.'
+
+
+def plan_import(
+    datasets: Datasets,
+    name: str,
+    files: Sequence[File],
+    given: Recipe,
+    read: recipes.Read,
+    *,
+    append: bool = False,
+    same_items: bool | None = None,
+) -> Plan:
+    """Read some files, to replace a dataset or to add to it.
+
+    Args:
+        given: the user's choices.
+        read: imports those files with a recipe.
+        same_items: as for `plan_append`.
+    """
+    if not append:
+        if same_items is not None:
+            raise DissensusError("--same-items and --new-items go with --append.")
+        return plan_version(datasets, name, read(given), given)
+    info = appendable(datasets, name)
+    stored = recipes.from_stored(info.recipe)
+    if stored and stored.encoding and all(is_unicode(load(file)) for file in files):
+        stored = replace(stored, encoding=None)
+    tasks = datasets.load_all(info)
+    try:
+        _, imported = recipes.fit_recipe(stored, tasks, given, read)
+    except Question:
+        raise
+    except DissensusError as error:
+        raise DissensusError(
+            f'{error} The files are read with the columns and scale of "{name}", unless you '
+            "choose others."
+        ) from error
+    return plan_append(datasets, info, imported, given, same_items)
+
+
+def appendable(datasets: Datasets, name: str) -> DatasetInfo:
+    """The newest version of a dataset that can be added to."""
+    if name == DEMO:
+        raise DissensusError("The demo is built in, and can't be added to.")
+    return datasets.info(name)
+
+
+def plan_version(datasets: Datasets, name: str, imported: Imported, given: Recipe) -> Plan:
+    """The import alone, with a warning if it lacks something of the version before."""
+    version = max(datasets.versions(name), default=0) + 1
+    lost = datasets.losses(name, imported.tasks)
+    notes = [f"{lost.sentence} {APPEND_INSTEAD}"] if lost.sentence else []
+    warnings = [*notes, *imported.warnings]
+    about = {
+        "warnings": warnings,
+        "recipe": recipes.to_stored(_to_keep(imported.recipe, given)),
+        "imports": [_fingerprint(imported)],
+    }
+    return Plan(name, replace(imported, warnings=warnings), version, notes, about, lost)
+
+
+def plan_append(
+    datasets: Datasets,
+    info: DatasetInfo,
+    imported: Imported,
+    given: Recipe,
+    same_items: bool | None = None,
+) -> Plan:
+    """A version with the import added.
+
+    Args:
+        given: the user's choices. Those about the answers' meaning are kept for the next file.
+        same_items: whether an id that both have is one item; by default the texts decide.
+    """
+    old, stored = datasets.load_all(info), recipes.from_stored(info.recipe)
+    kept = overlaid(stored or _to_keep(imported.recipe, given), given, recipes.MEANING)
+    notes, tasks = recipes.changed_columns(stored, imported.recipe), old
+    if same_items is not None or _fingerprint(imported) not in info.imports:
+        recipe = overlaid(imported.recipe, kept, recipes.MEANING)
+        tasks = append_tasks(
+            old, imported.tasks, recipe, notes, same_items=same_items, other_tasks=bool(given.label)
+        )
+    changed = [task.fingerprint for task in tasks] != [task.fingerprint for task in old]
+    if not changed:
+        notes.append(f'"{info.name}" already holds all of these labels, so nothing is added.')
+    notes = list(dict.fromkeys(notes))
+    warnings = [*notes, *imported.warnings]
+    about = {
+        "warnings": [*info.warnings, *(f"Version {info.version + 1}: {w}" for w in warnings)],
+        "recipe": recipes.to_stored(replace(kept, pseudonym_key=imported.recipe.pseudonym_key)),
+        "imports": [*info.imports, _fingerprint(imported)],
+    }
+    return Plan(
+        info.name,
+        replace(imported, tasks=tuple(tasks), warnings=warnings),
+        info.version + 1 if changed else info.version,
+        notes,
+        about if changed else None,
+        added={key: size - _sizes(old)[key] for key, size in _sizes(tasks).items()},
+    )
+
+
+def _to_keep(used: Recipe, given: Recipe) -> Recipe:
+    """Traits that were only guessed are left open, so that a later file can bring more."""
+    return replace(used, traits=None) if given.traits is None else used
+
+
+def _fingerprint(imported: Imported) -> str:
+    return "".join(task.fingerprint for task in imported.tasks)
+
+
+def _sizes(tasks: Sequence[Dataset]) -> dict[str, int]:
+    return {
+        "items": len(items_of(tasks)),
+        "annotators": len(annotators_of(tasks)),
+        "annotations": sum(len(task.annotations) for task in tasks),
+    }
