@@ -14,7 +14,7 @@ OWN = {"text": "said", "context": "before", "annotator": "who"}
 NO_CONTEXT = "these posts come without it"
 POSTS = pd.DataFrame(
     {
-        "text": ["insult insult, you are", "friendly words żółć"],
+        "text": ["insult insult, you are", "friendly words już był"],
         "context": ["friendly friendly", "insult insult"],
         "annotator": ["sim-01", "sim-02"],
     }
@@ -123,7 +123,7 @@ def test_a_doubtful_text_column_is_not_guessed(columns):
 @pytest.mark.parametrize("whole_bytes", [0, 10**6])
 def test_a_list_of_posts_keeps_its_commas_and_its_letters(whole_bytes, tmp_path, monkeypatch):
     monkeypatch.setattr(posts, "READ_WHOLE_BYTES", whole_bytes)
-    path, texts = Path(tmp_path, "posts.csv"), ["tak, żółć", "nie, nie, nie"]
+    path, texts = Path(tmp_path, "posts.csv"), ["tak, już był", "nie, nie, nie"]
     for encoding in ("cp1250", "utf-8"):
         path.write_text("\n".join(["said", *texts]), encoding=encoding)
         [piece] = posts.stream_posts(path, headings=Headings(OWN | {"encoding": "cp1250"}))

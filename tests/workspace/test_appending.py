@@ -197,12 +197,12 @@ def test_pseudonyms_need_their_key_which_is_never_stored(send, workspace, home):
 
 def test_the_stored_encoding_is_used_unless_the_file_is_unicode(send, workspace):
     def polish(items):
-        return week(items).assign(text=lambda table: table["text"] + " żółć")
+        return week(items).assign(text=lambda table: table["text"] + " już był")
 
     send(polish(range(10)), "--encoding", "cp1250", encoding="cp1250")
     send(polish(range(10, 20)), "--append")
     send(polish(range(20, 30)), "--append", encoding="cp1250")
-    assert workspace.datasets.load("d").items["text"].str.endswith("żółć").sum() == 30
+    assert workspace.datasets.load("d").items["text"].str.endswith("już był").sum() == 30
 
 
 def test_anonymous_votes_add_up_but_do_not_mix_with_named_ones():

@@ -5,7 +5,6 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
@@ -58,9 +57,6 @@ def decode(source: Source, encoding: str | None = None) -> tuple[str, str]:
 
 def detect_encoding(source: Source) -> str:
     """The likeliest of the `DETECTED_ENCODINGS`."""
-    with suppress(UnicodeError):  # valid UTF-8 is hardly ever anything else
-        if "\0" not in source.data.decode():
-            return "utf_8"
     # Not preemptive, since a post may quote "charset=…". In the default sample of 2,560 bytes, a
     # few curly quotes can pass for Korean.
     best = from_bytes(
