@@ -106,3 +106,10 @@ def test_the_interval_equals_scipys_bootstrap():
         rng=1,
     )
     assert (alpha.low, alpha.high) == pytest.approx(expected.confidence_interval, abs=0.012)
+
+
+@pytest.mark.parametrize("rows", ["a / a / b / c", "a,b / a,- / b,-"])
+def test_alpha_is_undefined_on_one_item(rows):
+    alpha = overall_alpha(from_rows(rows))
+    assert np.isnan([alpha.value, alpha.low, alpha.high]).all()
+    assert "only one item" in alpha.undefined

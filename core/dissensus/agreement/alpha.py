@@ -57,13 +57,17 @@ def overall_alpha(dataset: Dataset, level: Level | None = None, seed: int = 0) -
     pairs = coincidences(votes)
     shares = pairs.sum(axis=0) / pairs.sum()
     rarest = int(np.where(shares > 0, shares, np.inf).argmin())
-    varies = np.count_nonzero(shares) > 1
-    low, high = _interval(votes, scale, level, seed)
+    undefined = None
+    if np.count_nonzero(shares) == 1:
+        undefined = "every label is the same, so there is nothing to agree on"
+    elif len(votes) == 1:  # the formula gives 0, however its votes are split
+        undefined = "only one item has two labels or more, and it takes several"
+    low, high = (nan, nan) if undefined else _interval(votes, scale, level, seed)
     return Alpha(
-        value=_alpha(votes, scale, level) if varies else nan,
+        value=nan if undefined else _alpha(votes, scale, level),
         low=low,
         high=high,
-        undefined=None if varies else "every label is the same, so there is nothing to agree on",
+        undefined=undefined,
         level=level,
         raw_agreement=float(pairs.trace() / pairs.sum()),
         items=len(votes),

@@ -77,6 +77,8 @@ def _support(supported: str, wording: str, **figures: float) -> Finding:
 def _overall(per_item: pd.Series) -> Finding:
     if not (twice := int((per_item > 1).sum())):
         return _support(NO, "Agreement needs overlap, and no item has more than one label.")
+    if twice == 1:
+        return _support(NO, "Alpha needs several items with two labels or more, and there is one.")
     if twice < 30:
         wording = "Alpha is rough with only {twice:count item} labelled twice or more."
         return _support(PARTLY, wording, twice=twice)
