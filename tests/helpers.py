@@ -42,6 +42,22 @@ def random_dataset(seed, kind="binary", labels=None, items=40, annotators=8, den
     return Dataset(table, Scale(kind, [str(label) for label in range(labels)]))
 
 
+def slider(noise, items=60, annotators=5):
+    """Scores from 0 to 100, each within `noise` of its item's own."""
+    rng = np.random.default_rng(0)
+    truth = rng.integers(noise, 101 - noise, size=(items, 1))
+    grid = truth + rng.integers(-noise, noise + 1, size=(items, annotators))
+    rows = " / ".join(",".join(map(str, scores)) for scores in grid.T)
+    return from_rows(rows, ",".join(map(str, range(101))))
+
+
+def anonymised(dataset):
+    """The same votes without who cast them, numbered in the order of their labels."""
+    rows = dataset.annotations.sort_values(["item", "label"])
+    rows = rows.assign(annotator=rows.groupby("item").cumcount() + 1)
+    return dataset.replace(annotations=rows, annotators=None, ratings=None, anonymous=True)
+
+
 class Table:
     """A predictor that looks each post's probabilities up by its id."""
 

@@ -55,7 +55,9 @@ class Analysis:
 
 
 def choose_analysis(dataset: Dataset) -> Analysis:
-    """The row of controls."""
+    """The row of controls, which are all about annotators."""
+    if dataset.anonymous:
+        return Analysis(dataset, Rules(dataset.ties), None, None, MIN_GROUP)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         trait = state.choose_trait("Split by", dataset, none="Nobody: show everyone")
         others = [name for name in dataset.traits if trait and name != trait]

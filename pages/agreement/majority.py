@@ -8,7 +8,12 @@ from dissensus.agreement.groups import GroupComparison, tukey
 from dissensus.agreement.kappa import Rules, compare_tasks
 from dissensus.data.wording import count, number
 from dissensus.figures import agreement as figures
-from dissensus.findings.agreement import alpha_finding, majority_finding
+from dissensus.findings.agreement import (
+    alpha_finding,
+    firmness_note,
+    majority_finding,
+    median_finding,
+)
 from dissensus.findings.groups import anova_finding, gap_finding
 from dissensus.findings.record import paragraph
 from dissensus.findings.release import QUESTION
@@ -16,16 +21,16 @@ from pages.agreement.analysis import Analysis
 from pages.widgets import cached, text, view
 from pages.widgets.show import chart, download, percent, table
 
-FIRMNESS = "A majority is firm if it holds in 90% of resamples of the item's votes, else fragile."
-
 
 def show_release(analysis: Analysis) -> None:
     """The advice, the firmness of the labels, who is left out, and what can't be told."""
-    release = analysis.release
+    release, scale = analysis.release, analysis.dataset.scale
     text.finding(paragraph(QUESTION, release.advice))
+    if median := median_finding(scale):
+        text.note(median)
     bar, left_out, unknown = st.columns(3, gap="medium", border=True)
     with bar:
-        st.markdown("**How firm the majorities are**", help=FIRMNESS)
+        st.markdown("**How firm the majorities are**", help=firmness_note(scale))
         chart(figures.firmness_bar(release.counts), "firmness")
         download(release.items.reset_index, "firmness", "Download by item")
     for column, heading, sentences in (
@@ -68,6 +73,12 @@ def show_representation(analysis: Analysis) -> None:
         )
 
 
+def show_overall(analysis: Analysis) -> None:
+    """The figures that need no annotators."""
+    text.finding(majority_finding(analysis.agreement))
+    _figures(analysis)
+
+
 def _figures(analysis: Analysis) -> None:
     result = analysis.agreement
     alpha, tied, kappa = st.columns(3)
@@ -80,7 +91,8 @@ def _figures(analysis: Analysis) -> None:
     tied.metric(
         "Tied items", f"{result.tied_items:,} of {len(analysis.dataset.items):,}", border=True
     )
-    kappa.metric("Mean kappa", number(result.kappa.mean(), 3), border=True)
+    if not analysis.dataset.anonymous:
+        kappa.metric("Mean kappa", number(result.kappa.mean(), 3), border=True)
     text.note(alpha_finding(result.alpha))
 
 

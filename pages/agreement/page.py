@@ -23,6 +23,8 @@ sections = {
     "What is erased": partial(groups.show_erased, analysis),
     "Annotators": partial(annotators.show, analysis),
 }
+if dataset.anonymous:
+    sections = {"Overall": partial(majority.show_overall, analysis)}
 if len(view.task_names()) > 1:
     sections["Tasks side by side"] = partial(majority.show_tasks, analysis.rules)
 show.tabs(sections, "agreement")

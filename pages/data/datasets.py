@@ -4,10 +4,19 @@ import pandas as pd
 import streamlit as st
 
 from dissensus.agreement.items import describe_votes
+from dissensus.agreement.majority import averages
 from dissensus.data import DEMO, Dataset, View
 from dissensus.data.wording import count
 from dissensus.figures.bars import label_bars, labels_each
-from dissensus.findings.health import NO, PARTLY, YES, Health, abstentions_finding, size_finding
+from dissensus.findings.health import (
+    NO,
+    PARTLY,
+    YES,
+    Health,
+    abstentions_finding,
+    datasets_in_words,
+    size_finding,
+)
 from pages.widgets import cached, state, text, view
 from pages.widgets.show import chart, percent, table
 
@@ -42,7 +51,7 @@ def show_chosen() -> None:
     text.link("agreement", "See whom the majority leaves out")
     _labels(dataset, health)
     _items(dataset)
-    if len(dataset.annotators):
+    if len(health.per_annotator):
         _annotators(dataset, health)
 
 
@@ -55,13 +64,15 @@ def _labels(dataset: Dataset, health: Health) -> None:
         left, right = st.columns(2, gap="large")
         with left:
             chart(labels_each(health.per_item, "item"), "labels-per-item")
-        with right:
-            chart(labels_each(health.per_annotator, "annotator"), "labels-per-annotator")
+        if len(health.per_annotator):
+            with right:
+                chart(labels_each(health.per_annotator, "annotator"), "labels-per-annotator")
 
 
 def _items(dataset: Dataset) -> None:
     def with_votes(most: int | None = None) -> pd.DataFrame:
-        votes = describe_votes(dataset.votes().iloc[:most]).to_frame("votes")
+        counts = dataset.votes().iloc[:most]
+        votes = averages(counts, dataset.scale).assign(votes=describe_votes(counts))
         return votes.join(dataset.items, suffixes=("", " (file)"))
 
     st.subheader("Items", anchor=False)
@@ -83,7 +94,7 @@ def _annotators(dataset: Dataset, health: Health) -> None:
 def show_all() -> None:
     """The list, and the actions on one of its datasets."""
     datasets = state.workspace().datasets
-    table(datasets.table(), "datasets")
+    table(datasets_in_words(datasets.table()), "datasets")
     names = datasets.names()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         current = names.index(view.current().dataset) if view.current().dataset in names else 0

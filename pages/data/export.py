@@ -5,7 +5,9 @@ import streamlit as st
 
 from dissensus.agreement.significance import MIN_GROUP
 from dissensus.data import Dataset
+from dissensus.data.dataset import ANONYMOUS
 from dissensus.data.wording import count
+from dissensus.findings.record import paragraph
 from dissensus.models.progress import Step
 from dissensus.publish import label_tables
 from dissensus.publish.release import annotator_release
@@ -22,6 +24,10 @@ FORMS = {
     "Worth another label": "First the items whose leading label more votes could best correct.",
     "Every annotator": "Fresh pseudonyms, numbers in thirds, and small groups merged.",
 }
+AVERAGES = (
+    "On a scale this long, go by the median or the mean. The spread is how far a vote is from the "
+    "median on average."
+)
 _PLAIN = {
     "Majority": cached.cached("Counting the votes")(label_tables.majority_table),
     "Soft": label_tables.soft_table,
@@ -38,7 +44,8 @@ def show() -> None:
         text.inform("This dataset has only aggregated labels, so there is no other form to make.")
         return
     form = choose_one("Labels as", FORMS)
-    text.note(FORMS[form])
+    has_averages = dataset.scale.is_long and form != "Every annotator"
+    text.note(paragraph(FORMS[form], AVERAGES if has_averages else None))
     if (table := _table(form, dataset)) is None:
         return
     with st.container(horizontal=True):
@@ -55,6 +62,9 @@ def _table(form: str, dataset: Dataset) -> pd.DataFrame | None:
         dataset = view.dataset()
         trait = state.choose_trait("Groups by", dataset)
         return label_tables.group_table(dataset, trait).reset_index() if trait else None
+    if dataset.anonymous:
+        text.inform(ANONYMOUS)
+        return None
     release = annotator_release(dataset, st.multiselect("Traits", dataset.traits, dataset.traits))
     (text.warn if release.rare else text.say)(release.risk)
     return release.labels

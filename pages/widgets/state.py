@@ -8,6 +8,7 @@ import streamlit as st
 
 from dissensus.agreement import kappa
 from dissensus.data import Dataset, DissensusError
+from dissensus.data.dataset import ANONYMOUS
 from dissensus.server.workshop import Workshop
 from dissensus.workspace.workspace import Workspace
 from pages.widgets import entry, text
@@ -78,7 +79,8 @@ def remembered_switch(label: str, name: str) -> bool:
 def choose_trait(label: str, data: Dataset, none: str | None = None) -> str | None:
     """A select box of traits that keeps its value from page to page. `none` offers no trait."""
     if not data.traits:
-        text.note("This dataset has no annotator traits, so there are no groups to compare.")
+        no_traits = "This dataset has no annotator traits, so there are no groups to compare."
+        text.note(ANONYMOUS if data.anonymous else no_traits)
         return None
     with st.container(width=200):
         options = [*data.traits, ""] if none else data.traits
@@ -92,6 +94,12 @@ def require_text(data: Dataset, use: str = "Models learn from") -> None:
     if not data.has_text:
         message = f"{use} the items' texts, and this dataset has none."
         text.needs(message, "data", "Import it again with a text column")
+
+
+def require_annotators(data: Dataset) -> None:
+    """End a page that is about annotators, if the votes are anonymous."""
+    if data.anonymous:
+        text.needs(ANONYMOUS, "data", "See what this data can carry")
 
 
 def require_overlap(data: Dataset) -> None:

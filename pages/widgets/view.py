@@ -10,7 +10,7 @@ import streamlit as st
 from dissensus.agreement.majority import majority_changes
 from dissensus.clustering.clusters import with_clusterings
 from dissensus.clustering.representations import MOST_TO_PAIR
-from dissensus.data import DEMO, Dataset, Ties, View
+from dissensus.data import DEMO, Dataset, Selection, Ties, View
 from dissensus.data.view import filter_options
 from dissensus.data.wording import listing
 from dissensus.findings.agreement import changes_finding
@@ -170,8 +170,9 @@ def _drop_what_is_absent(whole: Dataset) -> None:
         if (kept := [value for value in values if value in options.get(column, ())])
     }
     excluded = [name for name in view.selection.exclude if name in whole.annotators.index]
+    selection = replace(view.selection, where=where, exclude=excluded)
     change(
-        selection=replace(view.selection, where=where, exclude=excluded),
+        selection=Selection(where=where) if whole.anonymous else selection,
         ties=view.ties if whole.scale.kind == "binary" else "drop",
     )
     if current() != view:
@@ -198,6 +199,19 @@ def _choose_filters(whole: Dataset) -> None:
         values = list(selection.where.get(column, []))
         bound = state.bound(f"where:{column}", values, partial(keep, column))
         st.multiselect(text.literal(column), options[column], placeholder="Any", **bound)
+    if not whole.anonymous:
+        _choose_annotators(whole, selection)
+    st.radio(
+        "Tied items",
+        list(TIES),
+        format_func=TIES.__getitem__,
+        disabled=whole.scale.kind != "binary",
+        help="A tie has no majority. On a binary scale it can count as positive: half or more.",
+        **state.bound("ties", current().ties, lambda ties: change(ties=ties)),
+    )
+
+
+def _choose_annotators(whole: Dataset, selection: Selection) -> None:
     bound = state.bound("exclude", list(selection.exclude), lambda names: _filter(exclude=names))
     st.multiselect("Exclude annotators", whole.annotators.index, placeholder="Nobody", **bound)
     if len(whole.annotators) > MOST_TO_PAIR or selection.most_active:
@@ -208,14 +222,6 @@ def _choose_filters(whole: Dataset) -> None:
             lambda on: _filter(most_active=most if on else None),
         )
         st.toggle(f"Only the {most:,} most active", **bound)
-    st.radio(
-        "Tied items",
-        list(TIES),
-        format_func=TIES.__getitem__,
-        disabled=whole.scale.kind != "binary",
-        help="A tie has no majority. On a binary scale it can count as positive: half or more.",
-        **state.bound("ties", current().ties, lambda ties: change(ties=ties)),
-    )
 
 
 def _filter(**fields: Any) -> None:

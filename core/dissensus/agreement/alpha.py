@@ -9,13 +9,12 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from dissensus.agreement.majority import alike
 from dissensus.agreement.matrix import LabelMatrix, product
 from dissensus.data import Dataset, Scale
 from dissensus.data.dataset import tally
 
 Level = Literal["nominal", "ordinal", "interval"]
-# A longer scale is a score. Pairwise ordinal alpha would also need a product for each two points.
-MOST_ORDINAL_POINTS = 12
 # The `krippendorff` package holds several arrays of items × labels × labels.
 MOST_PACKAGE_CELLS = 5_000_000
 CELLS_AT_ONCE = 50_000  # few enough for the arrays to stay in the processor's cache
@@ -30,7 +29,7 @@ class Alpha:
         low, high: a 95% interval, from resampling the items.
         undefined: why it is NaN, else None.
         level: the level of measurement: "nominal", "ordinal" or "interval".
-        raw_agreement: the chance that two labels of one item are the same.
+        raw_agreement: the chance that two labels of one item are the same; on a long scale, near.
         items: how many items have two labels or more; the others don't count.
         rarest_label, rarest_share: a rare label makes alpha low even when raw agreement is high.
     """
@@ -69,7 +68,7 @@ def overall_alpha(dataset: Dataset, level: Level | None = None, seed: int = 0) -
         high=high,
         undefined=undefined,
         level=level,
-        raw_agreement=float(pairs.trace() / pairs.sum()),
+        raw_agreement=float(pairs[alike(scale)].sum() / pairs.sum()),
         items=len(votes),
         rarest_label=scale.labels[rarest],
         rarest_share=float(shares[rarest]),
@@ -80,7 +79,7 @@ def level_of(scale: Scale) -> Level:
     """The level of measurement that suits a scale."""
     if scale.kind != "ordinal":
         return "nominal"
-    return "ordinal" if len(scale) <= MOST_ORDINAL_POINTS else "interval"
+    return "interval" if scale.is_long else "ordinal"
 
 
 def coincidences(votes: np.ndarray, weights: np.ndarray | float = 1.0) -> np.ndarray:
@@ -206,8 +205,8 @@ def _meetings(labels: LabelMatrix) -> Iterator[tuple[int, int, _Meetings]]:
 
 
 def _nominal_sums(met: _Meetings, size: np.ndarray, scale: Scale) -> tuple[np.ndarray, np.ndarray]:
-    alike = (met.uses(len(scale)) ** 2).sum(axis=0)
-    return met.total(met.first != met.second), (size**2 - alike) / 2
+    same = (met.uses(len(scale)) ** 2).sum(axis=0)
+    return met.total(met.first != met.second), (size**2 - same) / 2
 
 
 def _ordinal_sums(met: _Meetings, size: np.ndarray, scale: Scale) -> tuple[np.ndarray, np.ndarray]:

@@ -12,6 +12,7 @@ from dissensus.data import Dataset
 
 MOST_ANNOTATORS_COMPARED = 500
 ENOUGH_LABELS_AN_ITEM = 8  # to count on finding camps that differ by topic
+COVERAGE = ["coverage", "groups", "testable_groups"]
 
 
 @dataclass(frozen=True)
@@ -28,16 +29,19 @@ class DataCounts:
 
 def count_data(dataset: Dataset) -> DataCounts:
     """Count labels, overlap and trait coverage."""
+    per_item = dataset.votes().sum(axis=1).rename("labels")
+    if dataset.anonymous:
+        nobody = pd.Series(name="labels", dtype=int)
+        return DataCounts(per_item, nobody, np.nan, np.nan, pd.DataFrame(columns=COVERAGE), 0)
     has_kappa = annotator_kappas(dataset, Rules(dataset.ties))["kappa"].notna()
     shared = _shared_by_pairs(dataset)
     rows = [_coverage(dataset.groups(trait), has_kappa) for trait in dataset.traits]
-    columns = ["coverage", "groups", "testable_groups"]
     return DataCounts(
-        per_item=dataset.votes().sum(axis=1).rename("labels"),
+        per_item=per_item,
         per_annotator=dataset.annotations.groupby("annotator").size().rename("labels"),
         overlap=float((shared > 0).mean()) if shared.any() else 0.0,
         typical_shared=float(np.median(shared[shared > 0])) if shared.any() else 0.0,
-        traits=pd.DataFrame(rows, pd.Index(dataset.traits, name="trait"), columns),
+        traits=pd.DataFrame(rows, pd.Index(dataset.traits, name="trait"), COVERAGE),
         with_kappa=int(has_kappa.sum()),
     )
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dissensus.agreement.kappa import Rules, majority_faced
-from dissensus.agreement.majority import NO_MAJORITY, winners
+from dissensus.agreement.majority import NO_MAJORITY, alike, differ, winners
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.data import Dataset, unknown
 
@@ -53,9 +53,9 @@ def overruled_labels(dataset: Dataset, annotator: str, rules: Rules) -> pd.DataF
     item, who, label = dataset.codes
     majority = majority_faced(LabelMatrix.of(dataset), rules)
     theirs = who == dataset.annotators.index.get_loc(annotator)
-    rows = np.flatnonzero(theirs & (majority != NO_MAJORITY) & (majority != label))
+    rows = np.flatnonzero(theirs & differ(label, majority, dataset.scale))
     votes = dataset.votes().iloc[item[rows]]
-    support = votes.to_numpy()[np.arange(len(rows)), label[rows]] / votes.sum(axis=1).to_numpy()
+    support = (votes * alike(dataset.scale)[label[rows]]).sum(axis=1) / votes.sum(axis=1)
     names = np.array(dataset.scale.labels)
     table = (
         texts_of(dataset)
@@ -66,7 +66,7 @@ def overruled_labels(dataset: Dataset, annotator: str, rules: Rules) -> pd.DataF
             votes=describe_votes(votes),
         )
     )
-    return table.iloc[np.argsort(support, kind="stable")]
+    return table.iloc[np.argsort(support.to_numpy(), kind="stable")]
 
 
 @dataclass(frozen=True)
@@ -116,15 +116,15 @@ def _divide(
 
     def compare(labels: LabelMatrix) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         votes = np.stack([labels.only(side).votes() for side in sides])
-        own, other = winners(votes, dataset.ties)
+        own, other = winners(votes, dataset.scale, dataset.ties)
         compared = (
             (votes.sum(axis=2) >= 2).all(axis=0) & (own != NO_MAJORITY) & (other != NO_MAJORITY)
         )
-        return votes, compared, compared & (own != other)
+        return votes, compared, compared & differ(own, other, dataset.scale)
 
-    votes, compared, differ = compare(labels)
+    votes, compared, divided = compare(labels)
     dealt = [compare(labels.shuffled(rng))[2].sum() for _ in range(SHUFFLES if chance else 0)]
-    rows = np.flatnonzero(differ)
+    rows = np.flatnonzero(divided)
     rows = rows[np.argsort(-_starkness(votes[:, rows], dataset.scale.distances()), kind="stable")]
     in_words = [
         describe_votes(

@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 
 from dissensus.agreement.alpha import Alpha, overall_alpha
-from dissensus.agreement.majority import NO_MAJORITY, winners
+from dissensus.agreement.majority import NO_MAJORITY, differ, winners
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.data import Dataset, DissensusError, Ties
 from dissensus.data.dataset import tally
+
+KAPPA_COLUMNS = ["kappa", "raw_agreement", "items", "undefined"]
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,8 @@ def annotator_kappas(dataset: Dataset, rules: Rules) -> pd.DataFrame:
     labels = LabelMatrix.of(dataset)
     majority = majority_faced(labels, rules)
     kappa, items = kappas(labels, majority)
-    matches = np.bincount(labels.annotator, labels.label == majority, len(items))
+    overruled = differ(labels.label, majority, labels.scale)
+    matches = items - np.bincount(labels.annotator, overruled, len(items))
     reason = pd.Series(index=dataset.annotators.index, dtype="str")
     reason[np.isnan(kappa)] = "no variation in the labels"
     reason[items < rules.min_items] = f"fewer than {rules.min_items} items with a majority"
@@ -51,14 +54,14 @@ def annotator_kappas(dataset: Dataset, rules: Rules) -> pd.DataFrame:
 
 def majority_faced(labels: LabelMatrix, rules: Rules) -> np.ndarray:
     """For each annotation, the majority that it is compared with."""
-    votes = labels.votes()
+    votes, scale = labels.votes(), labels.scale
     if rules.own_vote:
-        majority = winners(votes, rules.ties)[labels.item]
+        majority = winners(votes, scale, rules.ties)[labels.item]
     else:
         majority = np.empty_like(labels.label)
-        for own, ballot in enumerate(np.eye(len(labels.scale), dtype=int)):
+        for own, ballot in enumerate(np.eye(len(scale), dtype=int)):
             chose = labels.label == own
-            majority[chose] = winners(votes[labels.item[chose]] - ballot, rules.ties)
+            majority[chose] = winners(votes[labels.item[chose]] - ballot, scale, rules.ties)
     return np.where(labels.company() > 0, majority, NO_MAJORITY)
 
 
@@ -87,7 +90,7 @@ def chance_kappa(labels: LabelMatrix, rules: Rules, seed: int = 0) -> float:
     guess, ballots = rng.choice(labels.label, draws), np.eye(len(labels.scale), dtype=int)
     votes = labels.votes()[labels.item[replaced]] - ballots[labels.label[replaced]] + ballots[guess]
     guesser = replace(labels, annotator=np.zeros_like(guess), label=guess, annotators=1)
-    return float(kappas(guesser, winners(votes, rules.ties))[0][0])
+    return float(kappas(guesser, winners(votes, labels.scale, rules.ties))[0][0])
 
 
 def kappa_interval(
@@ -126,8 +129,9 @@ class Agreement:
 
     Attributes:
         alpha: Krippendorff's alpha over everyone, with its interval.
-        annotators: `kappa`, `raw_agreement`, `items` and why kappa is `undefined`.
-        tied_items: items without a single most frequent label, whatever the tie rule.
+        annotators: `kappa`, `raw_agreement`, `items` and why kappa is `undefined`. It has no rows
+            if the votes are anonymous.
+        tied_items: items without a strict winner, whatever the tie rule.
         overruled: the share of compared labels that differ from the majority.
         chance_kappa: what labelling at random would score under these rules.
         rules: the `ties`, `own_vote` and `min_items` that it was measured under.
@@ -175,14 +179,16 @@ def measure_agreement(
     require_overlap(dataset)
     rules = Rules(dataset.with_ties(ties).ties, own_vote, min_items)
     votes = dataset.votes().to_numpy()
-    labels = LabelMatrix.of(dataset)
+    labels = LabelMatrix.of_votes(dataset)
     majority = majority_faced(labels, rules)
+    nobody = pd.DataFrame(columns=KAPPA_COLUMNS, index=dataset.annotators.index[:0], dtype=float)
+    overruled = pd.Series(differ(labels.label, majority, dataset.scale))
     return Agreement(
         alpha=overall_alpha(dataset),
-        annotators=annotator_kappas(dataset, rules),
-        tied_items=int((winners(votes[votes.any(axis=1)]) == NO_MAJORITY).sum()),
-        overruled=float(pd.Series(labels.label != majority)[majority != NO_MAJORITY].mean()),
-        chance_kappa=chance_kappa(labels, rules),
+        annotators=nobody if dataset.anonymous else annotator_kappas(dataset, rules),
+        tied_items=int((winners(votes[votes.any(axis=1)], dataset.scale) == NO_MAJORITY).sum()),
+        overruled=float(overruled[majority != NO_MAJORITY].mean()),
+        chance_kappa=np.nan if dataset.anonymous else chance_kappa(labels, rules),
         rules=rules,
     )
 
@@ -199,13 +205,15 @@ def compare_tasks(results: dict[str, Agreement]) -> pd.DataFrame:
         }
         for task, result in results.items()
     }
-    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("task")
+    table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("task")
+    anonymous = all(result.annotators.empty for result in results.values())
+    return table.drop(columns=["mean_kappa", "annotators_with_a_kappa"]) if anonymous else table
 
 
 def require_overlap(dataset: Dataset) -> None:
     """Refuse a dataset in which no item has two labels."""
     if not dataset.annotations["item"].duplicated().any():
-        one = len(dataset.annotators) == 1
+        one = len(dataset.annotators) == 1 and not dataset.anonymous
         cause = "there is only one annotator" if one else "no item has more than one label"
         raise DissensusError(
             f"Agreement needs overlap, and {cause}. "

@@ -31,7 +31,13 @@ class LabelMatrix:
 
     @classmethod
     def of(cls, dataset: Dataset) -> "LabelMatrix":
-        """All of a dataset's labels."""
+        """All of a dataset's labels, which must not be anonymous."""
+        dataset.require_annotators()
+        return cls.of_votes(dataset)
+
+    @classmethod
+    def of_votes(cls, dataset: Dataset) -> "LabelMatrix":
+        """The same for a caller that never reads `annotator`, so the votes may be anonymous."""
         item, annotator, label = dataset.codes
         condition = np.zeros_like(item)
         if dataset.condition:

@@ -54,8 +54,10 @@ def release_evidence(
 ) -> ReleaseEvidence:
     """Test every trait that wasn't derived from these labels, and choose a form of release."""
     dataset = dataset.with_ties(agreement.rules.ties)
-    items, labels = firmness(dataset), LabelMatrix.of(dataset)
-    excess = excess_kappa(dataset, replace(agreement.rules, min_items=1), seed=seed)
+    items, excess = firmness(dataset), pd.Series(dtype=float)
+    if not dataset.anonymous:
+        labels = LabelMatrix.of(dataset)
+        excess = excess_kappa(dataset, replace(agreement.rules, min_items=1), seed=seed)
     gaps, rows = {}, {}
     for trait in dataset.traits:
         if trait not in dataset.derived:

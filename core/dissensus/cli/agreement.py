@@ -47,7 +47,9 @@ def agreement(
     dataset, selection = workspace.open(view), view.selection
     result = measure_agreement(dataset, own_vote=not leave_own_vote_out, min_items=min_items)
     release = judge_release(dataset, result, min_group=min_group)
-    annotators = read_annotators(dataset, **vars(result.rules))
+    annotators = result.annotators
+    if not dataset.anonymous:
+        annotators = read_annotators(dataset, **vars(result.rules))
     changes = majority_changes(workspace.open(view.with_everyone()), dataset)
     split = split_by(dataset, result, release, by, and_by, min_group) if by else None
     if json:
@@ -70,6 +72,7 @@ def agreement(
             "traits": records(release.traits),
             "flipped_by_exclusion": int((changes["change"] == "flipped").sum()),
             "simulated": dataset.simulated,
+            "anonymous": dataset.anonymous,
         }
         if split and by:
             cohesion = measure_cohesion(dataset, by, and_by, min_group=min_group)
@@ -81,6 +84,8 @@ def agreement(
     if selection.exclude:
         say(findings.changes_finding(changes))
     say(f"\n{QUESTION} {release.answer}")
+    if median := findings.median_finding(dataset.scale):
+        say(median)
     for heading, sentences in (
         ("Left out", release.left_out),
         ("This data can't tell", release.cannot_tell),

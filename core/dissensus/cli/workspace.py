@@ -11,6 +11,7 @@ from dissensus.cli.options import Json, RunName
 from dissensus.cli.output import print_json, print_table, records, reply, say
 from dissensus.data import DissensusError
 from dissensus.data.wording import count
+from dissensus.findings.health import anonymous_rows, datasets_in_words
 from dissensus.workspace.workspace import Workspace
 
 
@@ -32,10 +33,12 @@ def list_(json: Json = False) -> None:
         for queue in workspace.queues.all()
     ]
     if json:
+        counts = datasets["annotators"].astype(object).mask(anonymous_rows(datasets), None)
+        datasets = datasets.assign(annotators=counts)
         print_json({"datasets": records(datasets), "runs": runs, "queues": queues})
         return
     say(f"Workspace: {workspace.path}")
-    print_table(datasets)
+    print_table(datasets_in_words(datasets))
     for key, rows in {"run": runs, "queue": queues}.items():
         if rows:
             print_table(pd.DataFrame(rows).set_index(key))

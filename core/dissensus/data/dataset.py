@@ -26,6 +26,10 @@ CONDITION_NAMES = (
     "round", "condition", "wave", "phase", "pass", "session", "treatment", "arm", "stage",
     "attempt", "trial", "iteration", "guideline", "guidelines", "instructions", "time point",
 )  # fmt: skip
+ANONYMOUS = (
+    "These votes are anonymous, and anything about annotators or their groups needs a file that "
+    "says who gave each label."
+)
 
 
 class Codes(NamedTuple):
@@ -123,6 +127,11 @@ class Dataset:
         """Whether any item has a text, which the models need."""
         return "text" in self.items and bool(self.items["text"].notna().any())
 
+    def require_annotators(self) -> None:
+        """Refuse anonymous votes. Whatever follows a person from item to item asks this first."""
+        if self.anonymous:
+            raise DissensusError(ANONYMOUS)
+
     @cached_property
     def codes(self) -> Codes:
         """The annotations as integer arrays, for computing."""
@@ -179,6 +188,7 @@ class Dataset:
         Args:
             trait, crossed_with: names from `traits`.
         """
+        self.require_annotators()
         if trait not in self.annotators:
             raise unknown("trait", trait, self.traits)
         groups = as_groups(self.whole_pool[trait]).reindex(self.annotators.index)

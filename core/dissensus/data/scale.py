@@ -10,6 +10,7 @@ from dissensus.data.errors import DissensusError
 from dissensus.data.wording import listing, quoted
 
 Kind = Literal["binary", "nominal", "ordinal"]
+MOST_ORDINAL_POINTS = 12
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,11 @@ class Scale:
     def positive(self) -> str | None:
         """The label being looked for, on a binary scale."""
         return self.labels[1] if self.kind == "binary" else None
+
+    @property
+    def is_long(self) -> bool:
+        """Whether it is a score, such as a slider's, on which people seldom pick the same point."""
+        return self.kind == "ordinal" and len(self) > MOST_ORDINAL_POINTS
 
     @property
     def upper_half(self) -> tuple[str, ...]:

@@ -49,6 +49,8 @@ class Selection:
         """
         if not self:
             return dataset
+        if self.exclude or self.most_active or "annotator" in self.where:
+            dataset.require_annotators()
         for annotator in self.exclude:
             if annotator not in dataset.annotators.index:
                 raise unknown("annotator", annotator, dataset.annotators.index)

@@ -8,6 +8,8 @@ import pandas as pd
 from dissensus.agreement.alpha import Alpha
 from dissensus.agreement.annotators import CARELESS, IN_STEP, ONE_LABEL, PERSPECTIVE, UNCLEAR
 from dissensus.agreement.kappa import Agreement
+from dissensus.agreement.majority import FIRM, NEAR
+from dissensus.data import Scale
 from dissensus.findings.record import Finding
 
 RARE = 0.15
@@ -24,6 +26,22 @@ DIAGNOSES = {
 }
 
 
+def firmness_note(scale: Scale) -> str:
+    """What makes a majority firm on this scale."""
+    holds = "stays near where it is" if scale.is_long else "holds"
+    return f"A majority is firm if it {holds} in {FIRM:.0%} of resamples of the item's votes."
+
+
+def median_finding(scale: Scale) -> Finding | None:
+    """What the majority means on a long scale; None on a short one."""
+    wording = (
+        "On a scale this long, an item's majority is the median of its votes. Labels up to "
+        "{near:.3g} apart, a tenth of the scale, are near enough to count as agreeing."
+    )
+    figures = {"near": NEAR * abs(scale.numbers[-1] - scale.numbers[0])}
+    return Finding("median", wording, figures=figures) if scale.is_long else None
+
+
 def overruled_finding(agreement: Agreement) -> Finding:
     """The share of the labels that the majority overrules."""
     whose = "The majority" if agreement.rules.own_vote else "The other annotators' majority"
@@ -38,6 +56,8 @@ def majority_finding(agreement: Agreement) -> Finding:
         wording = "Every item with several labels is tied, so there is no majority to compare with."
         return finding(wording, verdict="untested")
     opening = overruled_finding(agreement)
+    if agreement.annotators.empty:  # anonymous votes
+        return opening
     wording, figures = opening.wording, dict(opening.figures)
     if kappa.empty:
         wording += " No annotator has a kappa with it (usually: {reason})."
@@ -62,7 +82,8 @@ def alpha_finding(alpha: Alpha) -> Finding:
     """Alpha beside the raw agreement that it corrects."""
     figures = dict(vars(alpha))
     interval = figures.pop("low"), figures.pop("high")
-    raw = "two labels of one item are the same {raw_agreement:.0%} of the time."
+    same = "a tenth of the scale apart at most" if alpha.level == "interval" else "the same"
+    raw = "two labels of one item are " + same + " {raw_agreement:.0%} of the time."
     if alpha.undefined:
         return Finding("alpha", "Alpha is undefined: {undefined}; " + raw, figures=figures)
     wording = (

@@ -8,6 +8,7 @@ from dissensus.agreement.health import ENOUGH_LABELS_AN_ITEM, DataCounts, count_
 from dissensus.agreement.kappa import Rules
 from dissensus.agreement.significance import MIN_GROUP
 from dissensus.data import Dataset
+from dissensus.data.dataset import ANONYMOUS
 from dissensus.findings.record import Finding
 
 YES, PARTLY, NO = "yes", "partly", "no"
@@ -21,7 +22,7 @@ class Health(DataCounts):
     """The make-up of a dataset, and what it can support.
 
     Attributes:
-        per_item, per_annotator: how many labels each has.
+        per_item, per_annotator: how many labels each has. Anonymous votes have no annotators.
         overlap: the share of pairs of annotators who have an item in common.
         typical_shared: how many items such a pair typically has in common.
         traits: each trait's `coverage`, `groups`, and `testable_groups`.
@@ -45,11 +46,16 @@ def check_health(dataset: Dataset) -> Health:
         'yes'
     """
     counts = count_data(dataset)
-    findings = {
-        "Overall agreement": _overall(counts.per_item),
+    of_annotators = {
         "Each annotator's agreement": _individual(counts.with_kappa, len(counts.per_annotator)),
         "Differences between groups": _groups(counts.traits),
         "Clusters": _clusters(counts),
+    }
+    if dataset.anonymous:
+        of_annotators = dict.fromkeys(of_annotators, _support(NO, ANONYMOUS))
+    findings = {
+        "Overall agreement": _overall(counts.per_item),
+        **of_annotators,
         "Models": _models(dataset, counts.per_annotator),
     }
     rows = [(finding.figures["supported"], str(finding)) for finding in findings.values()]
@@ -61,6 +67,17 @@ def size_finding(name: str, dataset: Dataset) -> Finding:
     """A stored dataset's size and scale."""
     figures = {"name": name, "size": dataset.describe(), "scale": dataset.scale.describe()}
     return Finding("size", '"{name}" holds {size}. Its scale is {scale}.', figures=figures)
+
+
+def anonymous_rows(datasets: pd.DataFrame) -> pd.Series:
+    """Which rows of `Datasets.table` hold anonymous votes, and so have no count of annotators."""
+    return (datasets["annotations"] > 0) & ~(datasets["annotators"] > 0)
+
+
+def datasets_in_words(datasets: pd.DataFrame) -> pd.DataFrame:
+    """`Datasets.table`, with "anonymous" in place of a count of annotators where there is none."""
+    counts = datasets["annotators"].map("{:.0f}".format)
+    return datasets.assign(annotators=counts.mask(anonymous_rows(datasets), "anonymous"))
 
 
 def abstentions_finding(dataset: Dataset) -> Finding | None:
@@ -130,6 +147,9 @@ def _models(dataset: Dataset, per_annotator: pd.Series) -> Finding:
         has = "{texts}" if texts else "none"
         wording = f"Models need at least {FEWEST_TEXTS} texts, and this has {has}."
         return _support(NO, wording, texts=texts)
+    if dataset.anonymous:
+        wording = "{texts:count different text} from which to learn how the votes on a post split."
+        return _support(YES if texts >= ENOUGH_TEXTS else PARTLY, wording, texts=texts)
     if per_annotator.empty:
         wording = "With only aggregated labels it can test a model, or train the baseline."
         return _support(PARTLY, wording)

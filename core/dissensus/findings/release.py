@@ -11,6 +11,7 @@ from dissensus.agreement.kappa import Agreement
 from dissensus.agreement.release import TESTS, Form, ReleaseEvidence, release_evidence
 from dissensus.agreement.significance import LEVEL, MIN_GROUP
 from dissensus.data import Dataset
+from dissensus.data.dataset import ANONYMOUS
 from dissensus.data.wording import quoted
 from dissensus.findings.record import Finding
 
@@ -98,6 +99,9 @@ def _advice(evidence: ReleaseEvidence) -> Finding:
 def _left_out(
     dataset: Dataset, agreement: Agreement, evidence: ReleaseEvidence
 ) -> Iterator[Finding]:
+    if dataset.anonymous:
+        yield Finding("left out", ANONYMOUS, verdict="untested")
+        return
     traits, kappa, rows = evidence.traits, agreement.kappa, dataset.annotations
     on_kappas = partial(Finding, rests_on=list(kappa.index))
     unequal = list(traits.index[traits["kappa_p"] <= LEVEL])
@@ -143,7 +147,7 @@ def _cannot_tell(dataset: Dataset, agreement: Agreement, traits: pd.DataFrame) -
     def limit(wording: str, trait: str | None = None, **figures: object) -> Finding:
         return Finding("limit", wording, verdict="untested", trait=trait, figures=figures)
 
-    if without := len(dataset.annotators) - len(agreement.kappa):
+    if without := len(agreement.annotators) - len(agreement.kappa):
         yield limit(
             "How well {without:,} of {of:count annotator} are represented: kappa needs {needed} "
             "varied items, and the median annotator has {labels:g}.",
@@ -161,7 +165,9 @@ def _cannot_tell(dataset: Dataset, agreement: Agreement, traits: pd.DataFrame) -
     if unseen := list(traits.index[apart & traits[TESTS].isna().any(axis=1)]):
         wording = "Whether groups by {traits} differ: they mostly saw different items."
         yield limit(wording, traits=quoted(unseen, most=3, last="or"))
-    if traits.empty:
+    if dataset.anonymous:
+        yield limit("Whether the same people are outvoted again and again.")
+    elif traits.empty:
         yield limit("Whether any group is left out: there are no annotator traits.")
     elif untested := list(traits.index[traits["kappa_p"].isna() & ~apart]):
         which = "any trait" if len(untested) == len(traits) else "{traits}"

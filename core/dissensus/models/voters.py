@@ -96,6 +96,7 @@ class Voters:
         if not self.learn_majority:
             return Targets(item, voter, label)
         pairs, pair = np.unique(item * len(self) + voter, return_inverse=True)
-        label = winners(tally(pair, label, (len(pairs), len(dataset.scale))), dataset.ties)
+        votes = tally(pair, label, (len(pairs), len(dataset.scale)))
+        label = winners(votes, dataset.scale, dataset.ties)
         item, voter = np.divmod(pairs[label != NO_MAJORITY], len(self))
         return Targets(item, voter, label[label != NO_MAJORITY])

@@ -1,12 +1,16 @@
-"""Labels in the forms that people release or train on, a table each."""
+"""Labels in the forms that people release or train on, a table each.
+
+On a long scale, they also have the `median`, `mean` and `spread` of the votes.
+"""
 
 import numpy as np
 import pandas as pd
+from scipy.special import betainc
 
 from dissensus.agreement.items import describe_votes, texts_of
-from dissensus.agreement.majority import NO_MAJORITY, firmness, majority_labels, winners
+from dissensus.agreement.majority import NO_MAJORITY, averages, firmness, majority_labels, winners
 from dissensus.agreement.significance import MIN_GROUP
-from dissensus.data import Dataset, DissensusError
+from dissensus.data import Dataset, DissensusError, Scale
 
 DRAWS = 4000
 
@@ -14,14 +18,16 @@ DRAWS = 4000
 def majority_table(dataset: Dataset) -> pd.DataFrame:
     """Each item's `majority` under the tie rule, its `firmness`, and its votes for each label."""
     firm = firmness(dataset).rename(columns={"state": "firmness"})[["firmness", "holds"]]
-    parts = [majority_labels(dataset), firm, dataset.votes().add_prefix("votes_")]
-    return texts_of(dataset).join(parts)
+    votes = dataset.votes()
+    parts = [majority_labels(dataset), averages(votes, dataset.scale), firm]
+    return texts_of(dataset).join([*parts, votes.add_prefix("votes_")])
 
 
 def soft_table(dataset: Dataset) -> pd.DataFrame:
     """Each item's number of `votes`, and each label's share of them."""
-    size = dataset.votes().sum(axis=1).rename("votes")
-    return texts_of(dataset).join([size, dataset.vote_shares().add_prefix("share_")])
+    votes = dataset.votes()
+    parts = [votes.sum(axis=1).rename("votes"), averages(votes, dataset.scale)]
+    return texts_of(dataset).join([*parts, dataset.vote_shares().add_prefix("share_")])
 
 
 def group_table(dataset: Dataset, trait: str) -> pd.DataFrame:
@@ -40,10 +46,10 @@ def group_table(dataset: Dataset, trait: str) -> pd.DataFrame:
     votes = rows.groupby(["item", "group", "label"], observed=True).size().unstack(fill_value=0)
     votes = votes.reindex(columns=list(dataset.scale.labels), fill_value=0)
     size = votes.sum(axis=1)
-    winner = np.where(size > 1, winners(votes.to_numpy(), dataset.ties), NO_MAJORITY)
+    winner = np.where(size > 1, winners(votes.to_numpy(), dataset.scale, dataset.ties), NO_MAJORITY)
     table = pd.DataFrame(
         {"majority": pd.Categorical.from_codes(winner, votes.columns), "votes": size}
-    )
+    ).join(averages(votes, dataset.scale))
     return table.join(votes.div(size, axis=0).add_prefix("share_")).join(texts_of(dataset))
 
 
@@ -52,13 +58,28 @@ def worth_another_label(dataset: Dataset) -> pd.DataFrame:
 
     `worth` is the share of all annotators by which the true favourite is expected to beat the
     label now in the lead, given the votes and a flat prior. A 1–1 tie ranks above a 6–6 one,
-    which more labels would only confirm as a split.
+    which more labels would only confirm as a split. On a long scale it is how far the true median
+    is expected to be from the present one, as a share of the scale's length.
     """
     votes = dataset.votes()
     votes = votes[votes.any(axis=1)]
-    patterns, which = np.unique(-np.sort(-votes.to_numpy(), axis=1), axis=0, return_inverse=True)
-    prior = 2 / len(dataset.scale)  # two votes' worth, however many labels there are
-    shares = (np.random.default_rng(0).dirichlet(each + prior, DRAWS) for each in patterns)
-    worth = np.array([(draws.max(axis=1) - draws[:, 0]).mean() for draws in shares])[which]
+    scale = dataset.scale
+    prior = 2 / len(scale)  # two votes' worth, however many labels there are
+    worth = _median_error(votes, scale, prior) if scale.is_long else _leader_error(votes, prior)
     table = texts_of(dataset).loc[votes.index].assign(votes=describe_votes(votes), worth=worth)
-    return table.sort_values("worth", ascending=False, kind="stable")
+    return table.join(averages(votes, scale)).sort_values("worth", ascending=False, kind="stable")
+
+
+def _leader_error(votes: pd.DataFrame, prior: float) -> np.ndarray:
+    patterns, which = np.unique(-np.sort(-votes.to_numpy(), axis=1), axis=0, return_inverse=True)
+    shares = (np.random.default_rng(0).dirichlet(each + prior, DRAWS) for each in patterns)
+    return np.array([(draws.max(axis=1) - draws[:, 0]).mean() for draws in shares])[which]
+
+
+def _median_error(votes: pd.DataFrame, scale: Scale, prior: float) -> np.ndarray:
+    """The share of all annotators up to a label is a beta, and the median is above if under ½."""
+    so_far = (votes.to_numpy() + prior).cumsum(axis=1)
+    above = betainc(so_far[:, :-1], so_far[:, -1:] - so_far[:, :-1], 0.5)
+    chances = -np.diff(above, axis=1, prepend=1, append=0)
+    gaps = abs(scale.numbers - averages(votes, scale)[["median"]].to_numpy())
+    return (chances * gaps).sum(axis=1) / np.ptp(scale.numbers)

@@ -26,7 +26,8 @@ def report_html(
     """
     info = workspace.datasets.info(view.dataset, view.version)
     stored = workspace.datasets.load(view.dataset, view.task, info.version)
-    if 0 < len(view.apply(stored).annotators) < MIN_GROUP <= len(stored.annotators):
+    few = 0 < len(view.apply(stored).annotators) < MIN_GROUP <= len(stored.annotators)
+    if few and not stored.anonymous:
         raise DissensusError(
             f"The filters leave fewer than {MIN_GROUP} annotators, whose labels a report would "
             "give away. Widen the filters."
