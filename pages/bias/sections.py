@@ -20,6 +20,7 @@ from dissensus.bias.terms import (
     term_table,
 )
 from dissensus.data import Dataset, DissensusError
+from dissensus.data.dataset import ANONYMOUS
 from dissensus.data.wording import quoted
 from dissensus.figures.bars import interval_dots
 from dissensus.figures.bias import MOST_DOTS, stereotype_map, term_rate_dots
@@ -29,7 +30,7 @@ from dissensus.importing.side_tables import read_ratings
 from dissensus.importing.source import Source
 from dissensus.workspace.run import Run
 from pages.widgets import cached, state, text, view
-from pages.widgets.show import chart, percent, pick_row, table
+from pages.widgets.show import chart, choose_labels, percent, pick_row, table
 
 Content = TypeVar("Content")
 SHARES = {"label_rate": "Label rate", "disagreement": "Disagreement"}
@@ -39,11 +40,10 @@ _annotator_study = cached.cached("Fitting the models")(studies.annotator_study)
 
 def choose(dataset: Dataset) -> "Sections":
     """The uploads, folded away; and on a wider scale, the positive labels."""
-    positive, labels = None, dataset.scale.labels
+    positive = None
     if not dataset.scale.positive:
-        upper = dataset.scale.upper_half
         help = "Label rates and a model's errors need a yes or a no."
-        positive = tuple(st.multiselect("Count as positive", labels, upper, help=help, width=480))
+        positive = choose_labels("Count as positive", dataset.scale, help=help, width=480)
     with st.expander("Use your own terms or dictionaries"):
         left, right = st.columns(2)
         with left:
@@ -147,6 +147,9 @@ class Sections:
     def ratings(self) -> None:
         """Study 1."""
         dataset = self.rates.dataset
+        if dataset.anonymous:
+            text.inform(ANONYMOUS)
+            return
         help = "A row for each annotator and group: annotator, group, warmth, competence."
         results = st.container()
         uploaded = upload("Annotators' ratings of groups", help, read_ratings)

@@ -12,6 +12,7 @@ from pages.widgets import cached, show, state, text, view
 from pages.widgets.show import choose_one
 
 dataset = view.dataset()
+state.require_annotators(dataset)
 state.require_overlap(dataset)
 if len(dataset.annotators) < 3:
     text.needs(

@@ -12,6 +12,7 @@ from pages.widgets.show import chart, percent, table
 MOST_GROUPS, POSTS_LISTED, SEATS = 12, 500, 12
 
 dataset = view.dataset()
+state.require_annotators(dataset)
 state.require_text(dataset)
 runs = [run for run in view.finished_runs() if len(run.card().voters) > 1]
 if not runs:

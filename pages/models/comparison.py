@@ -10,7 +10,6 @@ from dissensus.evaluation.other_data import suggested_labels
 from dissensus.figures.models import baseline_gaps, score_bars
 from dissensus.findings import models as findings
 from dissensus.findings.record import paragraph
-from dissensus.models.baselines import BASELINES_NOTE
 from dissensus.workspace.run import Run
 from pages.widgets import cached, state, text, view
 from pages.widgets.show import chart, choose_one, table
@@ -45,15 +44,17 @@ def show(comparison: Comparison, held_out: str, name: str = "scores") -> None:
             baseline = best_of(comparison, metric, baseline=True)
             text.note(f"95% intervals against {quoted([baseline])}. A grey one may be noise.")
 
-    titles = {key: about.title for key, about in HEADLINE.items()}
-    titles |= MACRO if comparison.scale.positive else {}
+    titles = {key: HEADLINE[key].title for key in comparison.headline}
+    if comparison.scale.positive:
+        titles |= {k: title for k, title in MACRO.items() if k.replace("_macro", "") in titles}
     columns = {k: st.column_config.NumberColumn(t, format="%.3f") for k, t in titles.items()}
     if comparison.fits > 1:
         scores = scores.join(comparison.sd[list(titles)], suffixes=("", "_sd"))
     wide = {"run": st.column_config.TextColumn("Run", width=260)}
     table(scores, name, columns | wide, column_order=["run", *columns])
     floor = findings.flag_everything_finding(comparison)
-    text.note(paragraph(BASELINES_NOTE, findings.f1_note(comparison.scale), floor))
+    baselines = findings.baselines_note(comparison)
+    text.note(paragraph(baselines, findings.f1_note(comparison.scale), floor))
     with st.expander("Every difference, with its interval"):
         table(comparison.differences, f"{name}-differences")
 

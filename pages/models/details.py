@@ -7,6 +7,7 @@ from pathlib import Path
 import streamlit as st
 
 from dissensus.data import Dataset
+from dissensus.data.dataset import ANONYMOUS
 from dissensus.evaluation import groups
 from dissensus.evaluation.calibration import calibration
 from dissensus.evaluation.comparison import differing_items
@@ -30,9 +31,13 @@ def served(run: Run) -> None:
     """Scores for each group and each annotator."""
     results, dataset = cached.results(run), view.dataset(run.spec.view)
     held_out = results.held_out
+    if held_out.dataset.anonymous:
+        text.inform(ANONYMOUS)
+        return
     if held_out.dataset.annotations.empty:
         text.inform("These items have only aggregated labels, so no annotator can be scored.")
         return
+    no_f1 = ["f1", "recall"] if dataset.scale.is_long else []
     if trait := state.choose_trait("Groups by", dataset):
         performance = _performance(run, dataset)[trait]
         text.say(findings.worst_served_finding(performance))
@@ -40,12 +45,12 @@ def served(run: Run) -> None:
         colours = list(map(group_colours(shown.index).__getitem__, shown.index))
         title = "An annotator's error, with a 95% interval"
         chart(interval_dots(shown, "error", title, colours=colours), "groups")
-        table(performance.groups, "group-scores")
+        table(performance.groups.drop(columns=no_f1), "group-scores")
     people = groups.annotator_scores(held_out, results.baseline)
     text.say(f"{findings.annotator_finding(people)} Pick a row to read what it got wrong.")
     left, right = st.columns(2, gap="medium")
     with left:
-        annotator = pick_row(people, "annotator-scores", height=320)
+        annotator = pick_row(people.drop(columns=no_f1), "annotator-scores", height=320)
     with right:
         table(groups.mistakes(held_out, annotator), "mistakes", height=320)
 
@@ -98,7 +103,7 @@ def differences(run: Run, alike: list[Run]) -> None:
     results = cached.results(run)
     theirs = cached.results(others[name]).held_out if name in others else results.baseline
     items = differing_items(results.held_out, theirs)
-    text.say(findings.difference_finding(items, len(theirs.dataset.items), run.name, name))
+    text.say(findings.difference_finding(items, theirs.dataset, run.name, name))
     if len(items):
         sides = {"first": "This run", "second": "The other", "majority": "Actual majority"}
         table(items, "differing-items", {k: st.column_config.Column(t) for k, t in sides.items()})

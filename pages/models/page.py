@@ -39,10 +39,13 @@ if finished:
     }
     tabs(sections, "models")
 elif not runs and dataset.has_text:
+    aim = "some that keep the annotators apart, and see whether they predict them"
+    if dataset.anonymous:
+        aim = "one on every vote, and see whether it predicts how people split"
     with headline:
         text.finding(
-            "No model has been trained on this dataset yet. Train some that keep the annotators "
-            "apart, and see whether they predict them better than the majority baseline does."
+            f"No model has been trained on this dataset yet. Train {aim} better than the majority "
+            "baseline does."
         )
 
 if dataset.has_text:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from dissensus.data.dataset import ANONYMOUS
 from dissensus.findings.rationales import CAUTION, rationale_finding
 from pages.rationales import details
 from pages.widgets import jobs, state, text, view
@@ -44,6 +45,8 @@ elif dataset.traits:
             "predict their labels."
         )
     details.show_training(first=True)
+elif dataset.anonymous:
+    text.inform(ANONYMOUS)
 else:
     text.inform("Rationales are over the annotators' traits, and this dataset has none.")
     text.link("data", "Import it with an annotator file")

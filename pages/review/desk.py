@@ -80,7 +80,8 @@ def _choose_filter(queue: Queue) -> QueueFilter:
     shown: dict[str, dict[str, str]] = {"All posts": {}}
     if spec.flagged:
         shown |= {title: {"signal": signal} for signal, title in SIGNALS.items()}
-    shown |= {f"Predicted: {label}": {"prediction": label} for label in spec.scale.labels}
+    if not spec.scale.is_long:
+        shown |= {f"Predicted: {label}": {"prediction": label} for label in spec.scale.labels}
     orders = list(ORDERS) if spec.flagged else ["uncertainty"]
     left, middle, right = st.columns(3)
     order = left.selectbox(
@@ -121,7 +122,7 @@ def _why_none(matches: int, filtered: bool, state: str) -> str:
 def _list(queue: Queue, matches: np.ndarray, reviewer: Reviewer) -> None:
     hidden = ["text", "context"] if reviewer.blurs_text else []
     if reviewer.hides_prediction:
-        hidden += ["prediction", "uncertainty", "harm"]
+        hidden += queue.posts.filter(["prediction", "spread", "uncertainty", "harm"])
     first = queue.posts.loc[matches[:ROWS_LISTED]].drop(columns=[*SIGNALS, *hidden])
     key = f"table:queue:{hash(tuple(first.index))}"
 

@@ -5,7 +5,6 @@ import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from dissensus.agreement.items import describe_votes
 from dissensus.data import Dataset, DissensusError
 from dissensus.figures.bars import label_bars
 from dissensus.findings import review as findings
@@ -94,7 +93,9 @@ def _split(
     sentences: list[Sentence] = []
     everyone = f"Vote of the {card.voters.noun}s" if card.voters.by_vote else "Expected of all"
     shares = pd.DataFrame([pool], [everyone], card.scale.labels)
-    if len(card.voters) == 1:
+    if dataset.anonymous:
+        sentences.append("The votes are anonymous, so it can't say who would be on each side.")
+    elif len(card.voters) == 1:
         sentences.append("This run has a single voter, so it can't tell sides apart.")
     elif card.voters.noun == "annotator" and not trait:
         sentences.append("Save a clustering to see who would be on each side.")
@@ -105,8 +106,8 @@ def _split(
         if len(sides) > MOST_SIDES:
             sentences.append(f"The chart has the first {MOST_SIDES} of {len(sides):,}.")
         shares = pd.concat([shares, sides.head(MOST_SIDES)])
-    if item and (actual := describe_votes(_votes(dataset).loc[[item]])[item]):
-        sentences.append(findings.votes_finding(item, actual))
+    if item and (actual := findings.votes_finding(_votes(dataset).loc[[item]], card.scale)):
+        sentences.append(actual)
     return label_bars(shares, card.scale), paragraph(*sentences)
 
 

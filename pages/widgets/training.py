@@ -6,6 +6,7 @@ from itertools import product
 import streamlit as st
 
 from dissensus.clustering.representations import METHODS as CLUSTERINGS
+from dissensus.data.dataset import ANONYMOUS
 from dissensus.evaluation.splits import FOLDS, SPLITTINGS, Splitting
 from dissensus.models.catalog import DEFAULT_MODEL, MODELS
 from dissensus.models.settings import DEVICES, Settings
@@ -28,10 +29,17 @@ def show_form(*, first: bool) -> None:
     """The models to train, their settings, and the button that queues them."""
     st.subheader("Train" if first else "Train another", anchor=False)
     with st.container(border=True), text.errors_as_messages():
-        models = [name for name in MAIN_MODELS if tick(name, first)]
-        with st.expander("More models from the papers"):
-            models += [name for name in MODELS if name not in MAIN_MODELS and tick(name, False)]
-            trait = st.selectbox("Groups for group-ensemble", view.stored().traits, width=320)
+        if view.stored().anonymous:
+            offered = [name for name, entry in MODELS.items() if entry.on_anonymous_votes]
+            offered.sort(key=lambda name: name != DEFAULT_MODEL)
+            models = [name for name in offered if tick(name, first and name == DEFAULT_MODEL)]
+            trait = None
+            text.note(f"The other models tell annotators apart. {ANONYMOUS}")
+        else:
+            models = [name for name in MAIN_MODELS if tick(name, first)]
+            with st.expander("More models from the papers"):
+                models += [name for name in MODELS if name not in MAIN_MODELS and tick(name, False)]
+                trait = st.selectbox("Groups for group-ensemble", view.stored().traits, width=320)
         with st.expander("Settings"):
             common, splitting = choose_settings(), choose_splitting()
         chosen = [
@@ -81,7 +89,8 @@ def launch(chosen: list[Settings], splitting: Splitting, tasks: list[str] | None
 def tick(model: str, ticked: bool) -> bool:
     """A model's check box."""
     entry = MODELS[model]
-    return st.checkbox(f"**{model}** ({entry.source}). {entry.summary}", value=ticked)
+    summary = entry.on_anonymous_votes if view.stored().anonymous else entry.summary
+    return st.checkbox(f"**{model}** ({entry.source}). {summary}", value=ticked)
 
 
 def choose_settings() -> Settings:
@@ -91,24 +100,21 @@ def choose_settings() -> Settings:
         weights = st.checkbox("Class weights", help="Rare labels count for more in training.")
         focal = st.checkbox("Focal loss", help="Hard labels count for more in training.")
         pair = st.checkbox("Read context and text as a pair", usual.pair)
+    usual = replace(usual, class_weights=weights, focal_loss=focal, pair=pair)
+    if view.stored().anonymous:
+        return usual
     saved = {each.name: each for each in state.workspace().clusterings.all(view.stored())}
     wide, left, _ = st.columns([2, 1, 1])
     method = wide.selectbox("Clusters by", [*CLUSTERINGS, *saved], help=SAVED_HELP)
     k = left.number_input("Number of clusters", 1, value=None, placeholder="Automatic")
-    return replace(
-        usual,
-        class_weights=weights,
-        focal_loss=focal,
-        pair=pair,
-        clustering=saved.get(method, method),
-        clusters=k,
-    )
+    return replace(usual, clustering=saved.get(method, method), clusters=k)
 
 
 def choose_splitting() -> Splitting:
     """How to test."""
     wide, left, right = st.columns([2, 1, 1])
-    method = wide.selectbox("Test by", list(SPLITTINGS), format_func=SPLITTINGS.__getitem__)
+    methods = [name for name in SPLITTINGS if name != "annotators" or not view.stored().anonymous]
+    method = wide.selectbox("Test by", methods, format_func=SPLITTINGS.__getitem__)
     repeats = left.number_input("Repeats", 1, 20, help="Each with the next seed.")
     folds = right.number_input("Folds", 2, 20, FOLDS, disabled=method != "k-fold")
     return Splitting(method, folds=folds if method == "k-fold" else None, repeats=repeats)

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from dissensus.agreement.kappa import Rules, majority_faced
-from dissensus.agreement.majority import NO_MAJORITY, alike, differ, winners
+from dissensus.agreement.majority import NO_MAJORITY, alike, averages, differ, winners
 from dissensus.agreement.matrix import LabelMatrix
-from dissensus.data import Dataset, unknown
+from dissensus.data import Dataset, Scale, unknown
 
 SHUFFLES = 30
 MOST_GROUPS = 8
@@ -34,8 +34,11 @@ def item_disagreement(dataset: Dataset) -> pd.Series:
     return (apart / (size * (size - 1))).rename("disagreement")
 
 
-def describe_votes(votes: pd.DataFrame) -> pd.Series:
-    """Each row of votes in words, such as `3 chose "ok", 1 chose "hate"`."""
+def describe_votes(votes: pd.DataFrame, scale: Scale) -> pd.Series:
+    """Each row of votes in words, such as `3 chose "ok", 1 chose "hate"`.
+
+    On a long scale, such as `5 chose from "38" to "50", with a median of 42`.
+    """
     labels = [f'"{label}"' for label in votes.columns]
     words = [
         ", ".join(
@@ -43,6 +46,14 @@ def describe_votes(votes: pd.DataFrame) -> pd.Series:
         )
         for row in votes.to_numpy().tolist()
     ]
+    if scale.is_long:
+        counts, medians = votes.to_numpy(), averages(votes, scale)["median"].to_numpy()
+        numeric = np.array_equal(scale.numbers, pd.to_numeric(votes.columns, errors="coerce"))
+        for row in np.flatnonzero(np.count_nonzero(counts, axis=1) > 1):
+            low, *_, high = np.flatnonzero(counts[row])
+            words[row] = f"{counts[row].sum():,} chose from {labels[low]} to {labels[high]}"
+            if numeric:
+                words[row] += f", with a median of {medians[row]:g}"
     return pd.Series(words, index=votes.index, dtype="str")
 
 

@@ -104,6 +104,7 @@ def rated_behaviour(dataset: Dataset) -> pd.DataFrame:
     Columns: `annotator`, `group`, `warmth`, `competence`, `posts`, the count of `positive labels`,
     the Rasch `tendency`, and their `disagreement` on the `shared` posts that others labelled too.
     """
+    dataset.require_annotators()
     if dataset.ratings is None:
         raise DissensusError("No annotator of this dataset has rated any social group.")
     if not dataset.scale.positive:

@@ -10,6 +10,7 @@ from typer import Argument, Option
 from dissensus.cli.options import Json, RunName, Task, Version, split_pairs
 from dissensus.cli.output import print_json, print_table, progress_bar, records, say, warn
 from dissensus.data import DissensusError, unknown
+from dissensus.data.dataset import ANONYMOUS
 from dissensus.data.wording import number
 from dissensus.evaluation.calibration import calibration
 from dissensus.evaluation.comparison import Comparison, Results, compare_results, differing_items
@@ -74,7 +75,7 @@ def compare(
     gaps = comparison.differences
     print_table(gaps[gaps["run"] == runs[0].name].set_index("run"))
     if len(runs) == 2:
-        tested = len(runs[0].held_out().dataset.items)
+        tested = runs[0].held_out().dataset
         say(findings.difference_finding(items, tested, runs[0].name, runs[1].name))
 
 
@@ -97,15 +98,17 @@ def show_results(
         "annotators": [],
         "groups": [],
     }
-    with suppress(DissensusError):  # aggregated labels allow neither
+    if len(held_out.answers.actual):
         annotators = annotator_scores(held_out, results.baseline)
         document["annotators"] = records(annotators)
         sentences.append(findings.annotator_finding(annotators))
-        if not other:
+    if not other:
+        with suppress(DissensusError):  # it takes items with several labels
             document["uncertainty"] = records((doubts := run.uncertainties()).measures)
             sentences.append(findings.uncertainty_finding(doubts, results.settings, results.folds))
     if by:
         pool = held_out.dataset if other else Workspace().runs.dataset_of(run)
+        pool.require_annotators()
         if by not in pool.traits:
             raise unknown("trait", by, pool.traits)
         groups = performance_by_trait(held_out, results.baseline, pool)[by]
@@ -123,6 +126,8 @@ def show_results(
     _print_comparison(comparison, how, simulated)
     for finding in sentences:
         say(finding)
+    if held_out.dataset.anonymous:
+        say(ANONYMOUS)
     if by:
         print_table(groups.groups)
 
@@ -139,9 +144,9 @@ def _print_comparison(comparison: Comparison, how: str, simulated: bool) -> None
     say(findings.comparison_finding(comparison))
     note = "The labels are simulated." if simulated else None
     say(paragraph(findings.held_out_finding(comparison, how), note))
-    cells: pd.DataFrame = comparison.scores[list(HEADLINE)].map(number, digits=3)
+    cells: pd.DataFrame = comparison.scores[comparison.headline].map(number, digits=3)
     if comparison.fits > 1:
-        spread = comparison.sd[list(HEADLINE)]
+        spread = comparison.sd[comparison.headline]
         cells += spread.map(" ± {:.3f}".format).where(spread.notna(), "")
     print_table(cells)
     say(findings.f1_note(comparison.scale))

@@ -54,6 +54,8 @@ class Scale:
     @property
     def upper_half(self) -> tuple[str, ...]:
         """The labels that count as positive unless the user says otherwise; none when nominal."""
+        if self.is_long:  # its labels may be only the points that somebody chose
+            return tuple(np.array(self.labels)[self.positions.round(9) > 0.5].tolist())
         return () if self.kind == "nominal" else self.labels[(len(self) + 1) // 2 :]
 
     @property

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from dissensus.agreement.majority import alike
 from dissensus.evaluation.held_out import HeldOut
+from dissensus.models.prediction import likeliest
 
 BINS = 10
 FEWEST_IN_BIN = 30
@@ -21,25 +23,30 @@ class Calibration:
         error: the mean gap between the two (the expected calibration error).
         by_chance: the gap that a perfect model would show on so few labels.
         label: the positive label; None on a wider scale, where each likeliest label is judged.
+        near: whether it is rather the chance of a label near the median, as on a long scale.
     """
 
     bins: pd.DataFrame
     error: float
     by_chance: float
     label: str | None
+    near: bool = False
 
 
 def calibration(held_out: HeldOut) -> Calibration:
     """Calibration on the annotators' labels, or on the aggregated ones where there are none."""
     answers, scale = held_out.answers, held_out.dataset.scale
     item, actual, chances = answers.item, answers.actual, answers.probabilities
+    if held_out.dataset.anonymous:
+        item, _, actual = held_out.dataset.codes
+        chances = held_out.prediction.pool.shares[item]
     if not len(item):
         item = np.flatnonzero(held_out.majority >= 0)
         actual, chances = held_out.majority[item], held_out.prediction.pool.shares[item]
-    claim = np.ones_like(actual) if scale.positive else chances.argmax(axis=1)
-    predicted = chances[np.arange(len(claim)), claim].astype(float)
+    claim, predicted = (1, chances[:, 1]) if scale.positive else likeliest(chances, scale)
+    predicted, observed = predicted.astype(float), alike(scale)[actual, claim]
     edges = np.quantile(predicted, np.linspace(0, 1, min(BINS, len(item) // FEWEST_IN_BIN) + 1))
-    labels = pd.DataFrame({"item": item, "predicted": predicted, "observed": actual == claim})
+    labels = pd.DataFrame({"item": item, "predicted": predicted, "observed": observed})
     labels["bin"] = np.searchsorted(edges[1:-1], predicted)
     by_bin = labels.groupby("bin")
     bins = by_bin[["predicted", "observed"]].mean()
@@ -54,4 +61,5 @@ def calibration(held_out: HeldOut) -> Calibration:
     bins["high"] = (bins["observed"] + 1.96 * error).clip(upper=1)
     gap = np.average((bins["predicted"] - bins["observed"]).abs(), weights=bins["labels"])
     by_chance = np.average(error * np.sqrt(2 / np.pi), weights=bins["labels"])
-    return Calibration(bins.reset_index(drop=True), float(gap), float(by_chance), scale.positive)
+    bins = bins.reset_index(drop=True)
+    return Calibration(bins, float(gap), float(by_chance), scale.positive, scale.is_long)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from dissensus.agreement.items import describe_votes, texts_of
+from dissensus.agreement.majority import differ
 from dissensus.data import DissensusError, Scale
 from dissensus.evaluation import metrics
 from dissensus.evaluation.held_out import HeldOut, merged
@@ -70,6 +71,7 @@ class Comparison:
         baselines: the rows that are baselines, runs of the majority model among them.
         items, fits: how many items were held out, and how many times each run was trained.
         scale: the labels.
+        anonymous: whether the held-out votes are, which leaves no individual scores.
     """
 
     scores: pd.DataFrame
@@ -79,13 +81,26 @@ class Comparison:
     items: int
     fits: int
     scale: Scale
+    anonymous: bool = False
 
     @property
     def main_metric(self) -> str:
         """The score that a finding opens with."""
+        if self.anonymous:
+            return "soft_distance"
         if not self.scores["annotations"].any():
-            return "majority_f1"
+            return "soft_distance" if self.scale.is_long else "majority_f1"
         return ERROR if self.scale.kind == "ordinal" else "individual_f1"
+
+    @property
+    def headline(self) -> list[str]:
+        """The `HEADLINE` scores that apply to this kind of data."""
+        return [
+            name
+            for name in metrics.HEADLINE
+            if not (self.anonymous and name.startswith("individual"))
+            and not (self.scale.is_long and name.endswith("f1"))
+        ]
 
 
 def compare(scored: Mapping[str, ScoredFits], baselines: Sequence[str], scale: Scale) -> Comparison:
@@ -105,8 +120,8 @@ def compare(scored: Mapping[str, ScoredFits], baselines: Sequence[str], scale: S
                 rows.append((name, other, metric, difference, low, high, verdict))
     columns = ["run", "against", "metric", "difference", "low", "high", "verdict"]
     differences, first = pd.DataFrame(rows, columns=columns), next(iter(scored.values()))
-    items, fits = len(first.items), len(first.fits)
-    return Comparison(scores, sd, differences, list(baselines), items, fits, scale)
+    items, fits, anonymous = len(first.items), len(first.fits), first.fits[0].dataset.anonymous
+    return Comparison(scores, sd, differences, list(baselines), items, fits, scale, anonymous)
 
 
 def best_of(comparison: Comparison, metric: str, *, baseline: bool) -> str | None:
@@ -186,4 +201,5 @@ def differing_items(first: HeldOut, second: HeldOut) -> pd.DataFrame:
         votes=describe_votes(dataset.votes()),
         gap=metrics.soft_distances(ours.shares, theirs.shares, dataset.scale),
     )
-    return table[ours.label != theirs.label].sort_values("gap", ascending=False, kind="stable")
+    differing = differ(ours.label, theirs.label, dataset.scale)
+    return table[differing].sort_values("gap", ascending=False, kind="stable")

@@ -7,6 +7,7 @@ import pandas as pd
 import scipy
 
 from dissensus.agreement.items import texts_of
+from dissensus.agreement.majority import differ
 from dissensus.agreement.significance import MIN_GROUP, corrected
 from dissensus.data import Dataset, DissensusError
 from dissensus.data.traits import MISSING, with_missing
@@ -42,6 +43,7 @@ class GroupPerformance:
 def annotator_scores(held_out: HeldOut, baseline: HeldOut) -> pd.DataFrame:
     """Each annotator's `labels`, `error`, `baseline_error`, `f1` and `recall`; the worst first."""
     dataset, who = held_out.dataset, held_out.answers.annotator
+    dataset.require_annotators()
     if not len(who):
         raise DissensusError("These items have no annotators' labels to score.")
     errors = pd.DataFrame({"error": _errors(held_out), "baseline_error": _errors(baseline)})
@@ -92,7 +94,8 @@ def mistakes(held_out: HeldOut, annotator: str) -> pd.DataFrame:
     """The posts on which an annotator was predicted wrongly."""
     dataset, answers = held_out.dataset, held_out.answers
     own = answers.annotator == dataset.annotators.index.get_loc(annotator)
-    wrong, labels = own & (answers.actual != answers.predicted), np.array(dataset.scale.labels)
+    wrong = own & differ(answers.actual, answers.predicted, dataset.scale)
+    labels = np.array(dataset.scale.labels)
     posts = texts_of(dataset).iloc[answers.item[wrong]]
     said = {"said": labels[answers.actual[wrong]], "predicted": labels[answers.predicted[wrong]]}
     return pd.concat([pd.DataFrame(said, posts.index), posts], axis=1).reset_index(drop=True)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from dissensus.agreement.majority import majority_codes
+from dissensus.agreement.majority import differ, majority_codes
 from dissensus.data import Dataset
 from dissensus.data.dataset import together
 from dissensus.models.prediction import Prediction, Thresholds, joined, predict, rows_of
@@ -54,8 +54,8 @@ class HeldOut:
 
     @property
     def wrong(self) -> np.ndarray:
-        """Whether each item has an actual majority that isn't the predicted one."""
-        return (self.majority >= 0) & (self.prediction.pool.label != self.majority)
+        """Whether each item has an actual majority that isn't the predicted one, or near it."""
+        return differ(self.prediction.pool.label, self.majority, self.dataset.scale)
 
     @property
     def uncertainty(self) -> np.ndarray:
@@ -69,9 +69,11 @@ class HeldOut:
 
     @cached_property
     def answers(self) -> Answers:
-        """The individual labels that are scored."""
+        """The individual labels that are scored. Anonymous votes are nobody's, so none is."""
         own = self.prediction.individual
         every = Answers(*self.dataset.codes, own.label, own.label_for_f1, own.probabilities)
+        if self.dataset.anonymous:
+            return Answers(*(column[:0] for column in every))
         if not self.unseen:
             return every
         scored = self.dataset.annotations["annotator"].isin(self.unseen).to_numpy()
@@ -85,12 +87,13 @@ def predict_held_out(
     unseen: Sequence[str] = (),
     progress: Progress = silently,
 ) -> HeldOut:
-    """Predict every item and every annotation of a dataset."""
+    """Predict every item and every annotation of a dataset. An anonymous vote gets the pool's."""
+    annotators = dataset.annotations["annotator"]
     predicted = predict(
         model,
         dataset.items,
         dataset.codes.item,
-        dataset.annotations["annotator"],
+        pd.Series(index=annotators.index, dtype="str") if dataset.anonymous else annotators,
         traits=dataset.annotators,
         thresholds=thresholds,
         progress=progress,

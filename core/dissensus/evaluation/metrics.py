@@ -21,7 +21,8 @@ class Scores:
     """A model's scores on held-out items. Each is NaN where those items can't define it.
 
     F1, precision and recall are of the positive label on a binary scale, else macro-averaged,
-    and are taken at thresholds chosen for F1 on the validation items.
+    and are taken at thresholds chosen for F1 on the validation items. A long scale has none of
+    them, and anonymous votes have no individual scores.
 
     Attributes:
         majority_f1: the predicted majority against the actual one, where the tie rule gives one.
@@ -81,13 +82,14 @@ def score(held_out: HeldOut) -> Scores:
     of_majority = f1_scores(held_out.majority[untied], predicted[untied], scale)
     of_individuals = f1_scores(answers.actual, answers.predicted_for_f1, scale)
     flag_everything = f1_scores(answers.actual, np.ones_like(answers.actual), scale)
+    labels = held_out.dataset.annotations if held_out.dataset.anonymous else answers.actual
     return Scores(
         **{f"majority_{name}": value for name, value in of_majority._asdict().items()}
         | {f"individual_{name}": value for name, value in of_individuals._asdict().items()}
         | weighted_scorer(held_out)(np.ones((1, items))).iloc[0].to_dict(),
         flag_everything_f1=flag_everything.f1 if scale.positive else math.nan,
         items=items,
-        annotations=len(answers.actual),
+        annotations=len(labels),
     )
 
 
@@ -106,7 +108,10 @@ def weighted_scorer(held_out: HeldOut) -> Callable[[np.ndarray], pd.DataFrame]:
     of_individuals = counts(answers.item, answers.actual, answers.predicted_for_f1)
     errors = pd.Series(label_errors(answers.actual, answers.predicted, scale))
     error = errors.groupby(answers.item).mean().reindex(range(items)).to_numpy()
-    distance = soft_distances(dataset.vote_shares().to_numpy(), pool.shares, scale)
+    shares = dataset.vote_shares().to_numpy()
+    if scale.is_long and dataset.annotations.empty:  # without F1, nothing else could score these
+        shares = np.eye(len(scale))[held_out.majority]
+    distance = soft_distances(shares, pool.shares, scale)
     expected, real = held_out.uncertainty, actual_variance(dataset)
 
     def scores(weights: np.ndarray) -> pd.DataFrame:
@@ -133,7 +138,12 @@ def actual_variance(dataset: Dataset) -> np.ndarray:
 
 
 def label_errors(actual: np.ndarray, predicted: np.ndarray, scale: Scale) -> np.ndarray:
-    """0 or 1, or on an ordinal scale the distance over the number of points (as in LeWiDi)."""
+    """0 or 1, or on an ordinal scale the distance over the number of points (as in LeWiDi).
+
+    A long scale's labels may be unevenly spaced, so there it is a share of the scale's length.
+    """
+    if scale.is_long:
+        return np.abs(scale.positions[actual] - scale.positions[predicted])
     if scale.kind == "ordinal":
         return np.abs(actual - predicted) / len(scale)
     return (actual != predicted).astype(float)
@@ -142,6 +152,8 @@ def label_errors(actual: np.ndarray, predicted: np.ndarray, scale: Scale) -> np.
 def soft_distances(actual: np.ndarray, predicted: np.ndarray, scale: Scale) -> np.ndarray:
     """The distance between two splits of the votes, for each item."""
     gap = actual - predicted
+    if scale.is_long:  # in the labels' own numbers
+        return np.abs(gap.cumsum(axis=1)[:, :-1]) @ np.diff(scale.values)
     return np.abs(gap.cumsum(axis=1) if scale.kind == "ordinal" else gap).sum(axis=1)
 
 

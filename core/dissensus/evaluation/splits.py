@@ -108,6 +108,7 @@ def splits_of(dataset: Dataset, splitting: Splitting) -> Iterator[Split]:
         if splitting.method == "k-fold":
             yield from _folds(dataset, splitting.fits_a_repeat, seed)
         elif splitting.method == "annotators":
+            dataset.require_annotators()
             yield _without_some_annotators(split_items(dataset, seed), seed)
         else:
             yield split_items(dataset, seed, own=splitting.method == "own")

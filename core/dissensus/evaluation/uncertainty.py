@@ -8,7 +8,7 @@ import pandas as pd
 from dissensus.data import Dataset, DissensusError
 from dissensus.evaluation.held_out import HeldOut
 from dissensus.evaluation.metrics import actual_variance, item_weights, weighted_correlation
-from dissensus.models.prediction import predict_pool
+from dissensus.models.prediction import likeliest, predict_pool
 from dissensus.models.predictor import EncodesText, HasDropout, Predictor
 from dissensus.models.progress import Progress, silently
 
@@ -48,7 +48,8 @@ def uncertainty_baselines(
     progress: Progress = silently,
 ) -> pd.DataFrame:
     """Each post's `BASELINE_MEASURES`, as far as the majority model's abilities allow."""
-    measures = {"softmax": 1 - predict_pool(majority, posts).shares.max(axis=1)}
+    _, confidence = likeliest(predict_pool(majority, posts).shares, majority.scale)
+    measures = {"softmax": 1 - confidence}
     if isinstance(majority, HasDropout):
         measures["dropout"] = majority.dropout_variance(
             posts, through_encoder=through_encoder, progress=progress

@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 import scipy
 
+from dissensus.agreement.majority import alike
 from dissensus.agreement.significance import LEVEL, MIN_GROUP
 from dissensus.data import Dataset, Scale, View
 from dissensus.data.wording import count
@@ -15,10 +16,11 @@ from dissensus.evaluation.groups import FEWEST_LABELS, GroupPerformance
 from dissensus.evaluation.metrics import HEADLINE
 from dissensus.evaluation.uncertainty import BASELINE_MEASURES, EXPECTED, Uncertainties
 from dissensus.findings.record import Finding
+from dissensus.models.baselines import MAJORITY, PRIOR
 from dissensus.models.card import Card
 from dissensus.models.progress import best_epoch
 from dissensus.models.settings import Settings
-from dissensus.models.voters import Voters
+from dissensus.models.voters import EVERYONE, Voters
 
 
 def comparison_finding(comparison: Comparison, metric: str | None = None) -> Finding:
@@ -70,15 +72,22 @@ def flag_everything_finding(comparison: Comparison) -> Finding | None:
     return Finding("flag everything", wording, figures={"f1": floor.iloc[0]})
 
 
-def difference_finding(items: pd.DataFrame, of: int, first: str, second: str) -> Finding:
+def difference_finding(
+    items: pd.DataFrame, tested: Dataset, first: str, second: str
+) -> Finding:
     """How often two runs differ, and which then has the majority on its side (a sign test)."""
-    wins = [int((items[side] == items["majority"]).sum()) for side in ("first", "second")]
+    scale, of = tested.scale, len(tested.items)
+    codes = items[["first", "second", "majority"]].dropna()
+    *sides, actual = (pd.Index(scale.labels).get_indexer(codes[name]) for name in codes)
+    right = alike(scale)[sides, actual]
+    wins = (right & ~right[::-1]).sum(axis=1).tolist()  # both can be near it
     figures = {"runs": [first, second], "wins": wins, "differing": len(items), "tested": of}
     finding = partial(Finding, "runs differ", figures=figures, items=list(items.index))
     if items.empty:
         return finding(
-            "By the least-error rule, both predict the same majority on all "
-            "{tested:count held-out item}."
+            "By the least-error rule, both predict "
+            + ("much the same" if scale.is_long else "the same")
+            + " majority on all {tested:count held-out item}."
         )
     wording = (
         "By the least-error rule, they predict a different majority on {differing:,} of "
@@ -90,8 +99,26 @@ def difference_finding(items: pd.DataFrame, of: int, first: str, second: str) ->
     return finding(wording + "may be noise.", verdict="not found")
 
 
+def baselines_note(dataset: Dataset | Comparison) -> str:
+    """What the two baselines are, on this kind of data."""
+    prior = "Each annotator's own most frequent training label"
+    if dataset.anonymous:
+        prior = "The split of all the training votes"
+    elif dataset.scale.is_long:
+        prior = "On a scale this long, each annotator's own median training label"
+    return (
+        f"{MAJORITY.capitalize()}: One classifier on the majority labels, reading what the run "
+        f"reads, frozen. {PRIOR.capitalize()}: {prior}, whatever the text."
+    )
+
+
 def f1_note(scale: Scale) -> str:
-    """Why F1 and the error can tell different stories."""
+    """Why F1 and the error can tell different stories, or why there is no F1."""
+    if scale.is_long:
+        return (
+            "There is no F1 on a scale this long, since it would count a near miss as wrong. The "
+            "soft distance is in the scale's own numbers, and an error is a share of its length."
+        )
     of, favours = "the mean over the labels", "rare labels"
     if scale.positive:
         of, favours = f'that of "{scale.positive}"', "flagging"
@@ -155,7 +182,8 @@ def calibration_finding(result: Calibration) -> Finding:
     figures |= {"points": 100 * result.error, "by_chance": 100 * result.by_chance}
     figures |= result.bins.iloc[-1][["predicted", "observed"]].to_dict()
     wording = "Over {labels:count label}, the model's chance of "
-    wording += "{label:quoted}" if result.label else "its likeliest label"
+    claim = "a label near the one it predicts" if result.near else "its likeliest label"
+    wording += "{label:quoted}" if result.label else claim
     wording += (
         " is off by {points:.1f} points on average; a perfect model would show about "
         "{by_chance:.1f} on so many. At its highest it says {predicted:.0%}, and {observed:.0%} "
@@ -205,6 +233,8 @@ def training_finding(card: Card) -> Finding:
     if len(voters) > 1:
         few = ", and leaves {few:,} with few labels out of the majority."
         wording += " It predicts {voters:count {noun}}" + (few if voters.left_out else ".")
+    elif voters.noun == EVERYONE and not voters.learn_majority:
+        wording += " It predicts how the votes on a post split."
     if network and len(network.tuned) == 1 and network.tuned[0].curve:
         curves = network.curve, network.tuned[0].curve
         before, after = (curve[best_epoch(curve)].validation_loss for curve in curves)
@@ -231,7 +261,7 @@ def shared_ids_note(dataset: Dataset, card: Card) -> str:
     """What is assumed of annotators whose ids a model knows; empty if there are none."""
     shared = int(dataset.annotators.index.isin(card.voters.voter_of).sum())
     note = f"The run has the ids of {count(shared, 'annotator')} here, and takes them for the same"
-    return f"{note} people." if shared else ""
+    return f"{note} people." if shared and not dataset.anonymous else ""
 
 
 def own_view_note(run: str, view: View) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from dissensus.agreement.items import item_disagreement
+from dissensus.agreement.items import describe_votes, item_disagreement
 from dissensus.agreement.violations import harm, most_flagged
 from dissensus.data import Dataset, Scale
 from dissensus.evaluation.held_out import HeldOut
@@ -58,15 +58,21 @@ def post_findings(post: pd.Series) -> tuple[Finding, Finding]:
     """A queued post's predicted majority; and its uncertainty, after its harm if it has one."""
     figures = post[["prediction", "harm", "uncertainty"]].to_dict()
     opening = "Harm {harm:.0%}. " if pd.notna(post["harm"]) else ""
+    wording = "Predicted majority: {prediction:quoted}."
+    if "spread" in post:
+        figures["spread"] = float(f"{post['spread']:.2g}")
+        wording = "Predicted median: {prediction:quoted}, with votes about {spread:g} either side."
     return (
-        Finding("prediction", "Predicted majority: {prediction:quoted}.", figures=figures),
+        Finding("prediction", wording, figures=figures),
         Finding("harm", opening + "Uncertainty {uncertainty:.3f}.", figures=figures),
     )
 
 
-def votes_finding(item: str, votes: str) -> Finding:
-    """How an item was really labelled, given its `describe_votes`."""
-    return Finding("votes", "In the dataset, {votes}.", figures={"votes": votes}, items=[item])
+def votes_finding(votes: pd.DataFrame, scale: Scale) -> Finding | None:
+    """How an item was really labelled, given its row of `Dataset.votes`; None if it has none."""
+    [words] = describe_votes(votes, scale)
+    finding = partial(Finding, "votes", figures={"votes": words}, items=list(votes.index))
+    return finding("In the dataset, {votes}.") if words else None
 
 
 def similar_finding(post: pd.Series) -> Finding:
@@ -211,6 +217,8 @@ def sides_findings(shares: pd.DataFrame, scale: Scale, flagged: Collection[str])
 
 def majority_note(voters: Voters, scale: Scale) -> str:
     """How this model's predicted majority is decided."""
+    if voters.by_vote and scale.is_long:
+        return f"This run takes the median of one predicted label from each {voters.noun}."
     if voters.by_vote:
         return (
             f"This run takes a vote: each {voters.noun} casts one predicted label. So its votes "
@@ -224,7 +232,10 @@ def majority_note(voters: Voters, scale: Scale) -> str:
 def error_note(dataset: Dataset) -> str:
     """What routing counts as an error, under the dataset's tie rule."""
     tie = "is never one" if dataset.ties == "drop" else f'counts as "{dataset.scale.positive}"'
-    return f"An error is a predicted majority that isn't the actual one. A tied post {tie}."
+    wrong = "isn't the actual one"
+    if dataset.scale.is_long:
+        wrong = "is more than a tenth of the scale from the actual one"
+    return f"An error is a predicted majority that {wrong}. A tied post {tie}."
 
 
 def violation_note(dataset: Dataset, flagged: Collection[str]) -> str:

@@ -7,15 +7,12 @@ import pandas as pd
 
 from dissensus.data import Dataset
 from dissensus.data.dataset import tally
+from dissensus.models.prediction import decide
 from dissensus.models.settings import Settings
 from dissensus.models.voters import EVERYONE, Voters
 
 MAJORITY, PRIOR = "majority baseline", "most frequent label"
-BASELINES = {
-    MAJORITY: "One classifier on the majority labels, reading what the run reads, frozen.",
-    PRIOR: "Each annotator's own most frequent training label, whatever the text.",
-}
-BASELINES_NOTE = " ".join(f"{name.capitalize()}: {about}" for name, about in BASELINES.items())
+BASELINES = (MAJORITY, PRIOR)
 
 
 def majority_settings(settings: Settings) -> Settings:
@@ -45,6 +42,8 @@ class LabelShares:
     @classmethod
     def of(cls, learnt: Dataset) -> "LabelShares":
         """From the items that a model learnt from."""
+        if learnt.anonymous:
+            return cls(learnt.label_shares().tolist(), {})
         shape = len(learnt.annotators), len(learnt.scale)
         counts = tally(learnt.codes.annotator, learnt.codes.label, shape)
         shares = (counts / counts.sum(axis=1, keepdims=True)).tolist()
@@ -56,13 +55,15 @@ class AnnotatorPrior:
     """A `Predictor` that gives each annotator of a dataset their most frequent training label.
 
     Someone unseen, or with no favourite, gets everyone's. Annotators with the same favourite are
-    one voter, and the pool is a last voter with everyone's shares.
+    one voter, and the pool is a last voter with everyone's shares. On a long scale, a favourite is
+    a median.
     """
 
     def __init__(self, shares: LabelShares, dataset: Dataset) -> None:
         overall, annotators = np.array(shares.overall), dataset.annotators.index
         own = np.reshape([shares.own.get(name, overall) for name in annotators], (-1, len(overall)))
-        favourites = (own + 1e-9 * overall).argmax(axis=1).astype(str)
+        likeliest = (own + 1e-9 * overall).argmax(axis=1)
+        favourites = (decide(own, dataset.scale) if dataset.scale.is_long else likeliest).astype(str)
         groups = [str(label) for label in range(len(overall))]
         voter_of = dict(zip(annotators, favourites, strict=True))
         self.scale = dataset.scale

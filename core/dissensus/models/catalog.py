@@ -12,6 +12,7 @@ class Entry:
         code: its `Kind` in `kinds/`, as `module:name`. It is imported only to train or predict.
         neural: whether it is a head on a pretrained encoder, which can be fine-tuned.
         independent: its voters share nothing, so each fine-tunes an encoder of its own.
+        on_anonymous_votes: its summary where nobody knows who voted; None if it needs annotators.
     """
 
     code: str
@@ -24,6 +25,7 @@ class Entry:
     reads_traits: bool = False
     reads_ngrams: bool = False
     gives_rationales: bool = False
+    on_anonymous_votes: str | None = None
 
 
 _neural = partial(Entry, source="Davani 2022", neural=True)
@@ -35,6 +37,7 @@ MODELS = {
         "ensembles:MAJORITY",
         "One classifier on the majority labels: the usual practice.",
         source="baseline",
+        on_anonymous_votes="One classifier on the majority labels: the usual practice.",
     ),
     "pooled": _neural(
         "pooled:POOLED",
@@ -42,6 +45,7 @@ MODELS = {
         source="the default",
         reads_traits=True,
         reads_ngrams=True,
+        on_anonymous_votes="One classifier on every vote, which predicts how people will split.",
     ),
     "multi-task": _neural("multi_task:MULTI_TASK", "Shared layers, and a head for each annotator."),
     "cluster-ensemble": _neural(

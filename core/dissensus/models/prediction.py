@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from dissensus.agreement.majority import alike
 from dissensus.data import Scale
 from dissensus.models.predictor import Predictor, ReadsTraits
 from dissensus.models.progress import Progress, Step, silently
@@ -69,12 +70,21 @@ class Prediction(NamedTuple):
 def decide(
     probabilities: np.ndarray, scale: Scale, weights: Sequence[float] | None = None
 ) -> np.ndarray:
-    """The label with the most weighted probability, or by default the least expected error."""
-    if weights is not None:
+    """The label with the most weighted probability, or by default the least expected error.
+
+    A long scale has no F1 to weight the labels for, so its label is always the median.
+    """
+    if weights is not None and not scale.is_long:
         return (probabilities * np.asarray(weights, np.float32)).argmax(axis=-1)
     if scale.kind == "ordinal":  # the median
         return (probabilities.cumsum(axis=-1)[..., :-1] < 0.5).sum(axis=-1)
     return probabilities.argmax(axis=-1)
+
+
+def likeliest(probabilities: np.ndarray, scale: Scale) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's likeliest label and its chance; on a long scale, the median and that of one near."""
+    label = decide(probabilities, scale) if scale.is_long else probabilities.argmax(axis=-1)
+    return label, (probabilities * alike(scale)[label]).sum(axis=-1)
 
 
 def expected_shares(probabilities: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -104,7 +114,8 @@ def predicted_majority(
     """The predicted majority, wherever one is shown or scored.
 
     It is decided on the voters' probabilities added up. If the voters go `by_vote`, it is the label
-    with the most votes instead, and an even vote goes to the one with the higher probability.
+    with the most votes instead, and an even vote goes to the one with the higher probability. On a
+    long scale it is the median vote.
 
     Args:
         probabilities: posts × voters × labels.
@@ -116,9 +127,12 @@ def predicted_majority(
         return Majority(decide(shares, scale, weights), shares)
     seats = np.sign(voters.sizes) if seats is None else seats
     votes = count_votes(probabilities, seats, scale, weights)
+    split = votes / seats.sum()
+    if scale.is_long:
+        return Majority(decide(split, scale), split)
     leading = np.isclose(votes, votes.max(axis=1, keepdims=True))
     support = shares if weights is None else shares * weights
-    return Majority(np.where(leading, support, -1).argmax(axis=1), votes / seats.sum())
+    return Majority(np.where(leading, support, -1).argmax(axis=1), split)
 
 
 def individual_probabilities(

@@ -6,6 +6,7 @@ from typing import Any
 from dissensus.clustering.clusters import SavedClustering
 from dissensus.clustering.representations import METHODS
 from dissensus.data import Dataset, DissensusError, unknown
+from dissensus.data.dataset import ANONYMOUS
 from dissensus.data.files import as_record
 from dissensus.data.wording import listing
 from dissensus.models.catalog import DEFAULT_MODEL, MODELS
@@ -114,6 +115,8 @@ class Settings:
     def check_against(self, dataset: Dataset) -> None:
         """Refuse a dataset that this model can't learn from."""
         entry = MODELS[self.model]
+        if dataset.anonymous and not entry.on_anonymous_votes:
+            raise DissensusError(f"{ANONYMOUS} Train {DEFAULT_MODEL} instead of {self.model}.")
         if self.fine_tune and not entry.neural:
             raise DissensusError(f"{self.model} has no encoder to fine-tune.")
         if entry.binary_only and dataset.scale.kind != "binary":

@@ -72,8 +72,11 @@ def f1_from_counts(
 ) -> np.ndarray:
     """The fields of `F1` along a new first axis, from counts that are … × labels.
 
-    A label that is neither actual nor predicted is left out of means.
+    A label that is neither actual nor predicted is left out of means. On a long scale all are NaN,
+    since F1 would count a near miss as wrong.
     """
+    if scale.is_long:
+        return np.full((len(F1._fields), *hits.shape[:-1]), np.nan)
     with np.errstate(invalid="ignore"):
         each = np.stack([hits / calls, hits / truths, 2 * hits / (truths + calls)])
         macro = np.nan_to_num(each).sum(axis=-1) / (truths + calls > 0).sum(axis=-1)

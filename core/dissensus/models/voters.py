@@ -47,7 +47,13 @@ class Voters:
     @classmethod
     def of_everyone(cls, train: Dataset) -> "Voters":
         """A single voter, the majority."""
-        return cls(EVERYONE, [EVERYONE], dict.fromkeys(train.annotators.index, EVERYONE))
+        known = [] if train.anonymous else train.annotators.index
+        return cls(EVERYONE, [EVERYONE], dict.fromkeys(known, EVERYONE))
+
+    @classmethod
+    def of_votes(cls) -> "Voters":
+        """A single voter that learns from every vote, and so learns how the votes split."""
+        return cls(EVERYONE, [EVERYONE], {}, learn_majority=False)
 
     @classmethod
     def of_annotators(cls, train: Dataset, min_labels: int = 0) -> "Voters":
@@ -85,12 +91,14 @@ class Voters:
         return pd.Index(self.names).get_indexer(annotators.map(self.voter_of))
 
     def targets(self, dataset: Dataset) -> Targets:
-        """Each voter's own majority on each item, under the dataset's tie rule."""
+        """Each voter's own majority on each item under the tie rule, or each of its labels."""
+        item, annotator, label = dataset.codes
+        if self.noun == EVERYONE and not self.learn_majority:
+            return Targets(item, np.zeros_like(item), label)
         if self.noun == EVERYONE:
             label = majority_codes(dataset)
             item = np.flatnonzero(label != NO_MAJORITY)
             return Targets(item, np.zeros_like(item), label[item])
-        item, annotator, label = dataset.codes
         voter = self.index(dataset.annotators.index)[annotator]
         item, voter, label = (column[voter != UNSEEN] for column in (item, voter, label))
         if not self.learn_majority:

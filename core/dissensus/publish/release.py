@@ -37,6 +37,7 @@ def annotator_release(dataset: Dataset, traits: list[str] | None = None) -> Anno
 
     The pseudonyms take no seed, on purpose: one could be used to undo them.
     """
+    dataset.require_annotators()
     traits = dataset.traits if traits is None else list(dict.fromkeys(traits))
     for trait in set(traits) - set(dataset.traits):
         raise unknown("trait", trait, dataset.traits)

@@ -1,5 +1,6 @@
 """Reviewers' decisions as annotations of a dataset."""
 
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
 
 import pandas as pd
@@ -18,12 +19,18 @@ def with_decisions(
 
     Whatever this queue added before is replaced, so that an undone decision goes too. If that
     decision had replaced another label by the same reviewer, that label comes back.
+    Among anonymous votes, a decision is one more vote, which doesn't carry the reviewer's name.
 
     Args:
         queue: the tag of the queue to add.
         decisions: by tag, every queue's `item`, `text`, `context`, `reviewer` and `label`.
         history: the dataset's versions, the newest first. It is read only as far as needed.
     """
+    annotator = _vote_number if dataset.anonymous else "reviewer {}".format
+    decisions = {
+        tag: table.assign(annotator=table["reviewer"].map(annotator).astype("str"))
+        for tag, table in decisions.items()
+    }
     decided = decisions[queue]
     present = decided[decided["item"].isin(dataset.items.index)]
     texts = dataset.items.reindex(columns=["text"]).loc[present["item"], "text"].to_numpy()
@@ -44,9 +51,13 @@ def with_decisions(
     return dataset.replace(annotations=annotations, items=items)
 
 
+def _vote_number(reviewer: str) -> str:
+    """Above any imported vote's number, and always the same, so that nobody votes twice."""
+    return str(2**32 + zlib.crc32(reviewer.encode()))
+
+
 def _as_annotations(decided: pd.DataFrame, queue: str) -> pd.DataFrame:
-    rows = decided[["item", "label"]].assign(annotator="reviewer " + decided["reviewer"])
-    return rows.assign(**{SOURCE: queue}).set_index(PAIR)
+    return decided[[*PAIR, "label"]].assign(**{SOURCE: queue}).set_index(PAIR)
 
 
 def _replaced(

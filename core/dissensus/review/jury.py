@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from dissensus.agreement.majority import differ
 from dissensus.data import DissensusError, unknown
 from dissensus.models.prediction import POSTS_A_BATCH, Majority, decide, predicted_majority
 from dissensus.models.predictor import Predictor
@@ -70,7 +71,7 @@ class Jury:
         (own, pool), labels = self._majorities(probabilities), list(model.scale.labels)
         low, high = np.quantile(votes, [0.05, 0.95], axis=0, method="nearest")
         lowest, highest = np.quantile(decide(votes, model.scale), [0.05, 0.95], method="nearest")
-        by_median = model.scale.kind == "ordinal" and not model.voters.by_vote
+        by_median = model.scale.kind == "ordinal" and (model.scale.is_long or not model.voters.by_vote)
         return Verdict(
             labels[own.label[0]],
             labels[pool.label[0]],
@@ -82,14 +83,15 @@ class Jury:
 
     def flips(self, posts: pd.DataFrame) -> pd.DataFrame:
         """The posts on which its verdict isn't the pool's, those with the widest `gap` first."""
-        labels, tables = np.array(self._model.scale.labels), []
+        scale = self._model.scale
+        labels, tables = np.array(scale.labels), []
         for start in range(0, len(posts), POSTS_A_BATCH):
             batch = posts.iloc[start : start + POSTS_A_BATCH].filter(["text", "context"])
             own, pool = self._majorities(self._model.probabilities(batch))
             gap = np.abs(own.split - pool.split).sum(axis=1) / 2
-            tables.append(batch.assign(panel=labels[own.label], pool=labels[pool.label], gap=gap))
-        table = pd.concat(tables)
-        return table[table["panel"] != table["pool"]].sort_values("gap", ascending=False)
+            table = batch.assign(panel=labels[own.label], pool=labels[pool.label], gap=gap)
+            tables.append(table[differ(own.label, pool.label, scale)])
+        return pd.concat(tables).sort_values("gap", ascending=False)
 
     def _majorities(self, probabilities: np.ndarray) -> tuple[Majority, Majority]:
         """The panel's predicted majority, and the pool's."""

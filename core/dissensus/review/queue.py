@@ -24,14 +24,20 @@ def assess(pool: PoolPrediction, scale: Scale, flagged: Collection[str]) -> pd.D
 
     Both signals are for posts that the predicted majority lets pass. One is uncertain when `DOUBT`
     of its votes are expected to flag it; a minority flags it when from `MINORITY` to under half
-    of the voters are each predicted to.
+    of the voters are each predicted to. A long scale adds the `spread`: how far a vote is expected
+    to be from the prediction.
     """
     prediction = np.array(scale.labels)[pool.label]
     expected, voting = (harm(split, scale, flagged) for split in (pool.shares, pool.votes))
     passes = ~np.isin(prediction, list(flagged))
+    spread = {}
+    if scale.is_long:
+        gaps = abs(scale.numbers - scale.numbers[pool.label, None])
+        spread["spread"] = (pool.shares * gaps).sum(axis=1)
     return pd.DataFrame(
         {
             "prediction": prediction,
+            **spread,
             "uncertainty": scale.variance(pool.shares),
             "harm": expected,
             "fine_but_uncertain": passes & (expected >= DOUBT),

@@ -9,6 +9,7 @@ import pandas as pd
 from dissensus.data import DissensusError
 from dissensus.evaluation.held_out import HeldOut, highest_first
 from dissensus.evaluation.metrics import item_weights
+from dissensus.models.prediction import likeliest
 
 WAYS = ("Predicted disagreement", "Softmax confidence", "Random picks")
 FEWEST_ERRORS = 5
@@ -57,8 +58,8 @@ class Routing:
                 f"The model gets {wrong.sum()} of {len(wrong):,} held-out posts wrong, and it "
                 f"takes {FEWEST_ERRORS} errors to compare ways of catching them. Test it by k-fold."
             )
-        doubt = 1 - baseline.prediction.pool.shares.max(axis=1)
-        return cls(wrong, baseline.wrong, model.by_uncertainty, highest_first(doubt))
+        _, confidence = likeliest(baseline.prediction.pool.shares, baseline.dataset.scale)
+        return cls(wrong, baseline.wrong, model.by_uncertainty, highest_first(1 - confidence))
 
     def curves(self) -> pd.DataFrame:
         """The share of the errors that each way catches, at each budget from 0 to 1."""

@@ -103,7 +103,7 @@ class Queue:
         """A row for each post, indexed by its number.
 
         Columns: `item`, `text`, `context`, the `prediction`, `uncertainty` and `harm`, and the
-        signals `fine_but_uncertain` and `minority_flags`.
+        signals `fine_but_uncertain` and `minority_flags`. A long scale adds the `spread`.
         """
         given, spec = self.input, self.spec
         posts = given.reindex(columns=["item", "text", "context"]).astype("str")

@@ -239,6 +239,7 @@ class Run:
     def rationales(self) -> Rationales:
         """The traits that an `aware` model leans on, and which pass the permutation test."""
         if not MODELS[model := self.spec.settings.model].gives_rationales:
+            self.fits()[0].dataset.require_annotators()
             raise DissensusError(
                 f'Run "{self.name}" is {model}, which gives no rationales. Train aware, aware-hard '
                 "or aware-soft."

@@ -24,7 +24,7 @@ def each_annotator(train: Dataset, settings: Settings) -> Voters:
 
 def every_annotator(train: Dataset, settings: Settings) -> Voters:
     """Nobody is left out, for a head that is shared or that shrinks those with few labels."""
-    return Voters.of_annotators(train)
+    return Voters.of_votes() if train.anonymous else Voters.of_annotators(train)
 
 
 def each_cluster(train: Dataset, settings: Settings) -> Voters:

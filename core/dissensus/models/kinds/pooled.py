@@ -2,7 +2,7 @@
 
 An annotator has an offset, which is their strictness, and weights on a few learnt aspects of the
 text, which are their concerns. Both are shrunk toward what their traits predict, so someone with
-few labels is taken to be like people like them.
+few labels is taken to be like people like them. Anonymous votes all train one voter.
 """
 
 import numpy as np

@@ -7,14 +7,13 @@ import numpy as np
 import plotly.graph_objects as go
 
 from dissensus.agreement.kappa import Agreement
-from dissensus.agreement.majority import FIRM
 from dissensus.agreement.release import TESTS, split_by
 from dissensus.agreement.significance import LEVEL, MIN_GROUP
 from dissensus.data import Scale
 from dissensus.data.wording import count, quoted
 from dissensus.figures.agreement import BINS, firmness_bar, kappa_histogram, rate_dots
 from dissensus.findings import groups as findings
-from dissensus.findings.agreement import alpha_finding, majority_finding, overruled_finding
+from dissensus.findings.agreement import alpha_finding, firmness_note, majority_finding, median_finding, overruled_finding
 from dissensus.findings.release import QUESTION
 from dissensus.publish.report.blocks import Block, Bullets, Chart, Column, Facts, Table, Text
 from dissensus.publish.report.inputs import ReportInputs
@@ -24,10 +23,9 @@ def agreement_section(inputs: ReportInputs) -> Iterator[Block]:
     """The advice on release, then alpha and the kappas."""
     result, release = inputs.agreement, inputs.release
     yield Text([QUESTION, release.advice], "finding")
-    yield Chart(
-        firmness_bar(release.counts),
-        f"A majority is firm if it holds in {FIRM:.0%} of resamples of the item's votes.",
-    )
+    if median := median_finding(inputs.dataset.scale):
+        yield Text(median, "note")
+    yield Chart(firmness_bar(release.counts), firmness_note(inputs.dataset.scale))
     yield Bullets("Who is left out", release.left_out_findings)
     yield Bullets("What this data can't tell", release.cannot_tell_findings)
     yield Text("Agreement with each other and with the majority", "heading")
@@ -39,15 +37,15 @@ def agreement_section(inputs: ReportInputs) -> Iterator[Block]:
         yield Text(f"Kappa is withheld: fewer than {MIN_GROUP} annotators have one.", "withheld")
     if len(result.kappa) >= MIN_GROUP:
         yield Chart(_histogram(result), "How well the majority label represents the annotators.")
-    tied = "counted as positive" if result.rules.ties == "positive" else "left out of the kappas"
-    yield Facts(
-        {
-            "Tied items": f"{result.tied_items:,}, {tied}",
-            "Own vote": "counts towards the majority",
-            "Fewest items for a kappa": result.rules.min_items,
-            "Seed": 0,
-        }
-    )
+    left_out = "left without a majority" if inputs.dataset.anonymous else "left out of the kappas"
+    tied = "counted as positive" if result.rules.ties == "positive" else left_out
+    facts: dict[str, object] = {
+        "Tied items": f"{result.tied_items:,}, {tied}",
+        "Own vote": "counts towards the majority",
+    }
+    if not inputs.dataset.anonymous:
+        facts["Fewest items for a kappa"] = result.rules.min_items
+    yield Facts(facts | {"Seed": 0})
 
 
 def _histogram(result: Agreement) -> go.Figure:

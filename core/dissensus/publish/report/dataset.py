@@ -111,6 +111,8 @@ def statement_section(inputs: ReportInputs) -> Iterator[Block]:
 def _annotators(dataset: Dataset) -> list[str]:
     if dataset.annotations.empty:
         return ["The labels are aggregated, so the data says nothing of who gave them."]
+    if dataset.anonymous:
+        return [f"There are {dataset.describe()}, so the data says nothing of who gave them."]
     noun = "simulated annotator" if dataset.simulated else "annotator"
     who = count(len(dataset.annotators), noun)
     labels = f"{who} gave {count(len(dataset.annotations), 'label')}."

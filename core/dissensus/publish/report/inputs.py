@@ -86,7 +86,7 @@ class ReportInputs:
     @cached_property
     def agreement(self) -> Agreement:
         """Under the view's tie rule, and otherwise the default rules."""
-        self.require_annotators()
+        self.require_votes()
         return measure_agreement(self.dataset)
 
     @cached_property
@@ -100,7 +100,12 @@ class ReportInputs:
         return next(run for run in self.runs if run.name == self.view.run)
 
     def require_annotators(self) -> None:
-        """End a section that is about annotators, if there are none."""
+        """End a section that is about annotators, if there are none or nobody knows them."""
+        self.require_votes()
+        self.dataset.require_annotators()
+
+    def require_votes(self) -> None:
+        """End a section that is about the votes, if there are only aggregated labels."""
         if self.dataset.annotations.empty:
             raise DissensusError(
                 "This dataset has only aggregated labels. Import every annotator's own labels to "

@@ -19,7 +19,6 @@ from dissensus.figures.rationales import PASSES_NOTE, importance_bars
 from dissensus.findings import models as findings
 from dissensus.findings.rationales import CAUTION, IMPORTANCE, push_finding, rationale_finding
 from dissensus.findings.record import Finding
-from dissensus.models.baselines import BASELINES_NOTE
 from dissensus.models.catalog import MODELS
 from dissensus.publish.privacy import public_view
 from dissensus.publish.report.blocks import Block, Chart, Column, Facts, Table, Text
@@ -46,7 +45,7 @@ def models_section(inputs: ReportInputs) -> Iterator[Block]:
             alike = [run for run, its in zip(runs, tests, strict=True) if its == test]
             yield from _comparison(alike)
             yield from _own_views(inputs, alike)
-    yield Text([BASELINES_NOTE, findings.f1_note(inputs.dataset.scale)], "note")
+    yield Text([findings.baselines_note(inputs.dataset), findings.f1_note(inputs.dataset.scale)], "note")
     yield Text(f"A closer look at {quoted([main.name])}", "heading")
     yield Text(findings.calibration_finding(calibration(main.results.held_out)))
     if inputs.traits and len(main.results.held_out.answers.annotator):
@@ -67,7 +66,7 @@ def _comparison(runs: list[FinishedRun]) -> Iterator[Block]:
         yield Chart(score_bars(result, metric), [HEADLINE[metric].meaning, held_out])
     if gaps := baseline_gaps(result, metric):
         yield Chart(gaps, "95% intervals. A grey one may be noise.")
-    columns = {key: Column.decimals(about.title) for key, about in HEADLINE.items()}
+    columns = {key: Column.decimals(HEADLINE[key].title) for key in result.headline}
     yield Table.of(result.scores, "Run", **columns)
 
 
