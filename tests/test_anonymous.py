@@ -116,8 +116,9 @@ def test_every_command(cli, workspace, votes, tiny_encoder, inline_jobs, tmp_pat
     monkeypatch.setattr("dissensus.workspace.workspace.default_encoder", lambda _: tiny_encoder)
     workspace.datasets.save("v", votes)
     votes.items[["text"]].head(5).to_csv("posts.csv")
-    pd.DataFrame([["1", "nurse", 1, 2]], columns=["annotator", "group", "warmth", "competence"])\
-        .to_csv("ratings.csv", index=False)
+    pd.DataFrame(
+        [["1", "nurse", 1, 2]], columns=["annotator", "group", "warmth", "competence"]
+    ).to_csv("ratings.csv", index=False)
     used = set()
 
     def words(line):
@@ -146,7 +147,12 @@ def test_every_command(cli, workspace, votes, tiny_encoder, inline_jobs, tmp_pat
     run("queue r --name q")
     queue = workspace.queues.get("q")
     queue.decide(1, "ann", votes.scale.positive)
-    for line in ("agreement v", "evaluate r", "compare r m", "bias v --run r --ratings ratings.csv"):
+    for line in (
+        "agreement v",
+        "evaluate r",
+        "compare r m",
+        "bias v --run r --ratings ratings.csv",
+    ):
         said = cli.text(*words(line))
         assert ANONYMOUS in said or line.startswith("compare")
         assert not {"kappa", "individual_f1", "undefined", "nan"} & set(said.split()), line
@@ -167,7 +173,9 @@ def test_every_command(cli, workspace, votes, tiny_encoder, inline_jobs, tmp_pat
     report = (tmp_path / "report.html").read_text().split("<script")[0]
     assert "Alpha is 0." in report
     assert report.count(ANONYMOUS) >= 4
-    assert not [said for said in ("kappa", "10 simulated annotators", "Individual F1") if said in report]
+    assert not [
+        said for said in ("kappa", "10 simulated annotators", "Individual F1") if said in report
+    ]
 
     assert run("decisions q --add")["version"] == 2
     assert workspace.datasets.load("v").describe() == "4,001 simulated anonymous votes on 400 items"

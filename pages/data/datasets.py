@@ -72,7 +72,7 @@ def _labels(dataset: Dataset, health: Health) -> None:
 def _items(dataset: Dataset) -> None:
     def with_votes(most: int | None = None) -> pd.DataFrame:
         counts = dataset.votes().iloc[:most]
-        votes = averages(counts, dataset.scale).assign(votes=describe_votes(counts))
+        votes = averages(counts, dataset.scale).assign(votes=describe_votes(counts, dataset.scale))
         return votes.join(dataset.items, suffixes=("", " (file)"))
 
     st.subheader("Items", anchor=False)

@@ -8,6 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from dissensus.data import Scale
 from dissensus.publish.table_files import csv_download, table_download
 from pages.widgets import text
 
@@ -34,6 +35,16 @@ def choose_one(label: str, options: Iterable[Option], **more: Any) -> Option:
     """A row of buttons of which one is always pressed; at first, the first."""
     options = list(options)
     return st.segmented_control(label, options, default=options[0], required=True, **more)
+
+
+def choose_labels(title: str, scale: Scale, **more: Any) -> tuple[str, ...]:
+    """Some of a scale's labels, at first its upper half. On a long scale, a stretch of it."""
+    labels, usual = scale.labels, scale.upper_half
+    if not scale.is_long:
+        return tuple(st.multiselect(title, labels, usual, **more))
+    ends = usual[0], usual[-1]
+    low, high = st.select_slider(title, labels, ends, format_func=text.literal, **more)
+    return labels[labels.index(low) : labels.index(high) + 1]
 
 
 def chart(figure: go.Figure, name: str, **options: Any) -> None:

@@ -74,7 +74,7 @@ def overruled_labels(dataset: Dataset, annotator: str, rules: Rules) -> pd.DataF
         .assign(
             their_label=names[label[rows]],
             majority=names[majority[rows]],
-            votes=describe_votes(votes),
+            votes=describe_votes(votes, dataset.scale),
         )
     )
     return table.iloc[np.argsort(support.to_numpy(), kind="stable")]
@@ -139,7 +139,8 @@ def _divide(
     rows = rows[np.argsort(-_starkness(votes[:, rows], dataset.scale.distances()), kind="stable")]
     in_words = [
         describe_votes(
-            pd.DataFrame(side[rows], dataset.items.index[rows], list(dataset.scale.labels))
+            pd.DataFrame(side[rows], dataset.items.index[rows], list(dataset.scale.labels)),
+            dataset.scale,
         )
         for side in votes
     ]

@@ -48,7 +48,7 @@ class TermRates:
     def posts(self, term: str) -> pd.DataFrame:
         """The posts that mention a term, those with the most disagreement first."""
         items = self.mentions["item"][self.mentions["term"] == term]
-        votes = describe_votes(self.dataset.votes().loc[items])
+        votes = describe_votes(self.dataset.votes().loc[items], self.dataset.scale)
         posts = texts_of(self.dataset).loc[items].assign(votes=votes)
         return posts.join(self.items["disagreement"]).sort_values("disagreement", ascending=False)
 

@@ -198,7 +198,7 @@ def differing_items(first: HeldOut, second: HeldOut) -> pd.DataFrame:
         first=labels[ours.label],
         second=labels[theirs.label],
         majority=labels[first.majority],
-        votes=describe_votes(dataset.votes()),
+        votes=describe_votes(dataset.votes(), dataset.scale),
         gap=metrics.soft_distances(ours.shares, theirs.shares, dataset.scale),
     )
     differing = differ(ours.label, theirs.label, dataset.scale)

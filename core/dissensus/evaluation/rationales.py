@@ -109,7 +109,9 @@ class Rationales:
         said = pd.concat([d.annotations[d.annotations["item"].isin(push.index)] for d in datasets])
         said = said.drop_duplicates(["item", "annotator"])
         group = with_missing(groups)[said["annotator"]].astype("str").array
-        votes = describe_votes(pd.crosstab([said["item"].array, group], said["label"].array))
+        counts = pd.crosstab([said["item"].array, group], said["label"].array)
+        scale = datasets[0].scale
+        votes = describe_votes(counts.reindex(columns=list(scale.labels), fill_value=0), scale)
         votes = (votes.index.get_level_values(1) + ": " + votes).groupby(level=0).agg("; ".join)
         return push.to_frame("push").join(texts).assign(votes=votes).rename_axis("item")
 

@@ -72,9 +72,7 @@ def flag_everything_finding(comparison: Comparison) -> Finding | None:
     return Finding("flag everything", wording, figures={"f1": floor.iloc[0]})
 
 
-def difference_finding(
-    items: pd.DataFrame, tested: Dataset, first: str, second: str
-) -> Finding:
+def difference_finding(items: pd.DataFrame, tested: Dataset, first: str, second: str) -> Finding:
     """How often two runs differ, and which then has the majority on its side (a sign test)."""
     scale, of = tested.scale, len(tested.items)
     codes = items[["first", "second", "majority"]].dropna()

@@ -63,7 +63,9 @@ class AnnotatorPrior:
         overall, annotators = np.array(shares.overall), dataset.annotators.index
         own = np.reshape([shares.own.get(name, overall) for name in annotators], (-1, len(overall)))
         likeliest = (own + 1e-9 * overall).argmax(axis=1)
-        favourites = (decide(own, dataset.scale) if dataset.scale.is_long else likeliest).astype(str)
+        favourites = (decide(own, dataset.scale) if dataset.scale.is_long else likeliest).astype(
+            str
+        )
         groups = [str(label) for label in range(len(overall))]
         voter_of = dict(zip(annotators, favourites, strict=True))
         self.scale = dataset.scale

@@ -82,7 +82,7 @@ def decide(
 
 
 def likeliest(probabilities: np.ndarray, scale: Scale) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's likeliest label and its chance; on a long scale, the median and that of one near."""
+    """Each row's likeliest label and its chance; on a long scale, the median or one near."""
     label = decide(probabilities, scale) if scale.is_long else probabilities.argmax(axis=-1)
     return label, (probabilities * alike(scale)[label]).sum(axis=-1)
 

@@ -63,7 +63,9 @@ def worth_another_label(dataset: Dataset) -> pd.DataFrame:
     scale = dataset.scale
     prior = 2 / len(scale)  # two votes' worth, however many labels there are
     worth = _median_error(votes, scale, prior) if scale.is_long else _leader_error(votes, prior)
-    table = texts_of(dataset).loc[votes.index].assign(votes=describe_votes(votes), worth=worth)
+    table = (
+        texts_of(dataset).loc[votes.index].assign(votes=describe_votes(votes, scale), worth=worth)
+    )
     return table.join(averages(votes, scale)).sort_values("worth", ascending=False, kind="stable")
 
 

@@ -74,7 +74,7 @@ class SimilarPosts:
     def __init__(self, dataset: Dataset, embed: Embed) -> None:
         posts = dataset.items.dropna(subset="text")
         posts = posts.sample(min(len(posts), MOST_SEARCHED), random_state=0)
-        votes = describe_votes(dataset.votes().loc[posts.index])
+        votes = describe_votes(dataset.votes().loc[posts.index], dataset.scale)
         self._posts = posts.filter(["text", "label"]).assign(votes=votes)
         self._embed = embed
         self._vectors = unit(embed(posts["text"].tolist()))

@@ -71,7 +71,9 @@ class Jury:
         (own, pool), labels = self._majorities(probabilities), list(model.scale.labels)
         low, high = np.quantile(votes, [0.05, 0.95], axis=0, method="nearest")
         lowest, highest = np.quantile(decide(votes, model.scale), [0.05, 0.95], method="nearest")
-        by_median = model.scale.kind == "ordinal" and (model.scale.is_long or not model.voters.by_vote)
+        by_median = model.scale.kind == "ordinal" and (
+            model.scale.is_long or not model.voters.by_vote
+        )
         return Verdict(
             labels[own.label[0]],
             labels[pool.label[0]],

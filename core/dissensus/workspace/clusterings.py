@@ -114,6 +114,7 @@ class Clusterings:
 
 def labels_only(dataset: Dataset) -> Dataset:
     """All that a job reads of a dataset, so that saving a clustering doesn't outdate it."""
+    dataset.require_annotators()
     return Dataset(dataset.annotations, dataset.scale, items=dataset.items.filter(["label"]))
 
 

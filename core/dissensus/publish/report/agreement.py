@@ -13,7 +13,13 @@ from dissensus.data import Scale
 from dissensus.data.wording import count, quoted
 from dissensus.figures.agreement import BINS, firmness_bar, kappa_histogram, rate_dots
 from dissensus.findings import groups as findings
-from dissensus.findings.agreement import alpha_finding, firmness_note, majority_finding, median_finding, overruled_finding
+from dissensus.findings.agreement import (
+    alpha_finding,
+    firmness_note,
+    majority_finding,
+    median_finding,
+    overruled_finding,
+)
 from dissensus.findings.release import QUESTION
 from dissensus.publish.report.blocks import Block, Bullets, Chart, Column, Facts, Table, Text
 from dissensus.publish.report.inputs import ReportInputs

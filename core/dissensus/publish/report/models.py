@@ -45,7 +45,9 @@ def models_section(inputs: ReportInputs) -> Iterator[Block]:
             alike = [run for run, its in zip(runs, tests, strict=True) if its == test]
             yield from _comparison(alike)
             yield from _own_views(inputs, alike)
-    yield Text([findings.baselines_note(inputs.dataset), findings.f1_note(inputs.dataset.scale)], "note")
+    yield Text(
+        [findings.baselines_note(inputs.dataset), findings.f1_note(inputs.dataset.scale)], "note"
+    )
     yield Text(f"A closer look at {quoted([main.name])}", "heading")
     yield Text(findings.calibration_finding(calibration(main.results.held_out)))
     if inputs.traits and len(main.results.held_out.answers.annotator):
