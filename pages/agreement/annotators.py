@@ -51,6 +51,8 @@ def _one(analysis: Analysis, row: pd.Series) -> None:
     if analysis.dataset.scale.kind == "nominal":
         tendency.caption("It needs ordered labels. Order or binarise them when importing.")
     competence.metric("Competence", number(row["competence"]), help=COMPETENCE)
+    if analysis.dataset.scale.is_long:
+        competence.caption("On a scale this long, it would take a near miss for a guess.")
 
     if len(details.peers):
         st.markdown("**Nearest peers**")

@@ -5,11 +5,13 @@ from dataclasses import replace
 import streamlit as st
 
 from dissensus.agreement.groups import GroupComparison, tukey
+from dissensus.agreement.items import disputed_items
 from dissensus.agreement.kappa import Rules, compare_tasks
 from dissensus.data.wording import count, number
 from dissensus.figures import agreement as figures
 from dissensus.findings.agreement import (
     alpha_finding,
+    disagreement_note,
     firmness_note,
     majority_finding,
     median_finding,
@@ -21,12 +23,14 @@ from pages.agreement.analysis import Analysis
 from pages.widgets import cached, text, view
 from pages.widgets.show import chart, download, percent, table
 
+ITEMS_SHOWN = 200
+
 
 def show_release(analysis: Analysis) -> None:
     """The advice, the firmness of the labels, who is left out, and what can't be told."""
     release, scale = analysis.release, analysis.dataset.scale
     text.finding(paragraph(QUESTION, release.advice))
-    if median := median_finding(scale):
+    if median := median_finding(analysis.dataset):
         text.note(median)
     bar, left_out, unknown = st.columns(3, gap="medium", border=True)
     with bar:
@@ -74,9 +78,13 @@ def show_representation(analysis: Analysis) -> None:
 
 
 def show_overall(analysis: Analysis) -> None:
-    """The figures that need no annotators."""
+    """The figures that need no annotators, and the items behind them."""
     text.finding(majority_finding(analysis.agreement))
     _figures(analysis)
+    st.markdown("**The items that people disagree on most**")
+    dataset = analysis.dataset
+    table(disputed_items(dataset, ITEMS_SHOWN), "disputed", whole=lambda: disputed_items(dataset))
+    text.note(disagreement_note(dataset.scale))
 
 
 def _figures(analysis: Analysis) -> None:

@@ -48,7 +48,8 @@ def show_chosen() -> None:
     st.subheader("What this data can carry", anchor=False)
     for analysis, (supported, why) in health.analyses.iterrows():
         st.markdown(f"{BADGES[supported]} **{analysis}.** {text.literal(why)}")
-    text.link("agreement", "See whom the majority leaves out")
+    aim = "how far the votes agree" if dataset.anonymous else "whom the majority leaves out"
+    text.link("agreement", f"See {aim}")
     _labels(dataset, health)
     _items(dataset)
     if len(health.per_annotator):

@@ -1,12 +1,14 @@
 """Finished runs beside the baselines, on their own held-out items or on another dataset."""
 
+from collections.abc import Mapping
+
 import streamlit as st
 
 from dissensus.data import Dataset
 from dissensus.data.wording import quoted
 from dissensus.evaluation.comparison import Comparison, best_of, compare_results
 from dissensus.evaluation.metrics import HEADLINE
-from dissensus.evaluation.other_data import suggested_labels
+from dissensus.evaluation.other_data import nearest_points, suggested_labels
 from dissensus.figures.models import baseline_gaps, score_bars
 from dissensus.findings import models as findings
 from dissensus.findings.record import paragraph
@@ -70,18 +72,8 @@ def show_on_other_data(run: Run) -> None:
         return
     tasks = datasets.info(name).task_names
     task = row.selectbox("Its task", tasks, width=240) if len(tasks) > 1 else None
-    dataset, ours = datasets.load(name, task), card.scale.labels
-    with st.container(horizontal=True):
-        labels = {
-            theirs: st.selectbox(
-                text.literal(f'Its "{theirs}" means'),
-                ours,
-                index=None if guess is None else ours.index(guess),
-                key=f"map:{run.folder.name}:{dataset.fingerprint}:{theirs}",
-                width=200,
-            )
-            for theirs, guess in suggested_labels(dataset.scale, card.scale).items()
-        }
+    dataset = datasets.load(name, task)
+    labels = _match_labels(run, dataset)
     note = findings.shared_ids_note(dataset, card)
     new = bool(note) and st.checkbox("Its annotators are other people", help=note)
     asked = run.name, dataset.fingerprint, labels, new
@@ -91,6 +83,25 @@ def show_on_other_data(run: Run) -> None:
         result = _tested(run, dataset, {k: str(label) for k, label in labels.items()}, new)
         text.say(findings.comparison_finding(result))
         show(result, f'the posts of "{name}" that it was not trained on', "other")
+
+
+def _match_labels(run: Run, dataset: Dataset) -> Mapping[str, str | None]:
+    """Which of the run's labels each of the dataset's means."""
+    scale = run.card().scale
+    if nearest := nearest_points(dataset.scale, scale):
+        text.note("Each of its scores counts as the nearest one that the run knows.")
+        return nearest
+    with st.container(horizontal=True):
+        return {
+            theirs: st.selectbox(
+                text.literal(f'Its "{theirs}" means'),
+                scale.labels,
+                index=None if guess is None else scale.labels.index(guess),
+                key=f"map:{run.folder.name}:{dataset.fingerprint}:{theirs}",
+                width=200,
+            )
+            for theirs, guess in suggested_labels(dataset.scale, scale).items()
+        }
 
 
 @cached.cached("Predicting its posts")

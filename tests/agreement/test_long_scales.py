@@ -60,8 +60,8 @@ def test_near_misses_overrule_nobody_and_flip_nothing():
     assert overruled_labels(dataset, first, result.rules).empty
     assert dividing_items(dataset, others[:2]).items.empty
     assert majority_changes(dataset, Selection(exclude=first).apply(dataset)).empty
-    assert "a tenth of the scale apart at most 100%" in str(alpha_finding(result.alpha))
-    assert "up to 10 apart" in str(median_finding(dataset.scale))
+    assert "within a tenth of the scale of each other 100%" in str(alpha_finding(result.alpha))
+    assert "up to 10 apart" in str(median_finding(dataset))
 
 
 def test_a_far_vote_is_overruled():

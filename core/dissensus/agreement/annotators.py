@@ -58,7 +58,8 @@ def read_annotators(
     Returns:
         A row for each annotator, with the columns of `Agreement.annotators` and:
         tendency: how readily they give the higher label, in log-odds from the typical (Rasch).
-        competence: how often they give the consensus label rather than guess (MACE).
+        competence: how often they give the consensus label rather than guess (MACE). NaN on a
+            long scale, where it would take a near miss for a guess.
         follows_items: the correlation of their labels with their co-annotators' mean, which a
             different threshold doesn't lower much.
         reading: the diagnosis: "in step", "consistent perspective", "possibly careless",
@@ -106,9 +107,10 @@ def read_annotators(
         [UNCLEAR, ONE_LABEL, PERSPECTIVE, CARELESS, UNCLEAR],
         IN_STEP,
     )
+    competence = np.nan if dataset.scale.is_long else fit_mace(labels).competence
     return table.assign(
         tendency=tendencies(everything),
-        competence=np.where(size >= FEWEST_SHARED, fit_mace(labels).competence, np.nan),
+        competence=np.where(size >= FEWEST_SHARED, competence, np.nan),
         follows_items=np.where(size >= FEWEST_SHARED, follows, np.nan),
         reading=diagnosis,
     )

@@ -48,13 +48,21 @@ def describe_votes(votes: pd.DataFrame, scale: Scale) -> pd.Series:
     ]
     if scale.is_long:
         counts, medians = votes.to_numpy(), averages(votes, scale)["median"].to_numpy()
-        numeric = np.array_equal(scale.numbers, pd.to_numeric(votes.columns, errors="coerce"))
+        numeric = scale.is_numeric
         for row in np.flatnonzero(np.count_nonzero(counts, axis=1) > 1):
             low, *_, high = np.flatnonzero(counts[row])
             words[row] = f"{counts[row].sum():,} chose from {labels[low]} to {labels[high]}"
             if numeric:
                 words[row] += f", with a median of {medians[row]:g}"
     return pd.Series(words, index=votes.index, dtype="str")
+
+
+def disputed_items(dataset: Dataset, most: int | None = None) -> pd.DataFrame:
+    """The `most` items with the highest `disagreement`, with their `votes` in words and texts."""
+    apart = item_disagreement(dataset).dropna().sort_values(ascending=False, kind="stable")
+    apart = apart.iloc[:most]
+    votes = describe_votes(dataset.votes().loc[apart.index], dataset.scale)
+    return apart.to_frame().assign(votes=votes).join(texts_of(dataset))
 
 
 def overruled_labels(dataset: Dataset, annotator: str, rules: Rules) -> pd.DataFrame:

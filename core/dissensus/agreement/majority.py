@@ -56,6 +56,14 @@ def averages(votes: pd.DataFrame, scale: Scale) -> pd.DataFrame:
     return table.where(size > 0).round(6)
 
 
+def mean_spread(dataset: Dataset) -> float:
+    """The mean `spread` of the items that have two votes or more. NaN on a short scale."""
+    if not dataset.scale.is_long:
+        return np.nan
+    votes = dataset.votes()
+    return float(averages(votes[votes.sum(axis=1) > 1], dataset.scale)["spread"].mean())
+
+
 def _median(votes: np.ndarray, values: np.ndarray) -> np.ndarray:
     """The value of the middle vote, or halfway between the two middle ones."""
     so_far = votes.cumsum(axis=-1)

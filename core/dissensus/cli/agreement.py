@@ -10,7 +10,7 @@ from dissensus.agreement.annotators import read_annotators
 from dissensus.agreement.cohesion import measure_cohesion
 from dissensus.agreement.groups import coverage, tukey
 from dissensus.agreement.kappa import Rules, measure_agreement
-from dissensus.agreement.majority import majority_changes
+from dissensus.agreement.majority import majority_changes, mean_spread
 from dissensus.agreement.release import TraitSplit, split_by
 from dissensus.agreement.significance import MIN_GROUP
 from dissensus.cli.options import DatasetName, Exclude, Json, Task, TieRule, Version, Where, view_of
@@ -60,6 +60,7 @@ def agreement(
             "raw_agreement": result.alpha.raw_agreement,
             "chance_kappa": result.chance_kappa,
             "tied_items": result.tied_items,
+            "spread": mean_spread(dataset),
             "annotators": records(annotators),
             "groups": [],
             "anova": {"f": None, "p": None},
@@ -84,7 +85,7 @@ def agreement(
     if selection.exclude:
         say(findings.changes_finding(changes))
     say(f"\n{QUESTION} {release.answer}")
-    if median := findings.median_finding(dataset.scale):
+    if median := findings.median_finding(dataset):
         say(median)
     for heading, sentences in (
         ("Left out", release.left_out),

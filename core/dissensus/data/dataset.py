@@ -58,7 +58,7 @@ class Dataset:
             each with its groups in order. No test of them on these labels would mean anything.
         simulated: whether the labels come from a simulation rather than from people.
         anonymous: whether nobody knows who cast the votes. `annotator` then only numbers each
-            item's votes, and the same number on two items is not one person.
+            item's votes, and the same number on two items is not one person. There are no traits.
         ties: whether a tied item has no majority ("drop"), or the "positive" label. A `View` sets
             this, and every analysis of the dataset follows it.
         whole_pool: the `annotators` before any filter, whose groups every part keeps.
@@ -97,6 +97,8 @@ class Dataset:
         self.derived = dict(derived or {})
         self.simulated = simulated
         self.anonymous = anonymous
+        if self.traits:
+            self.require_annotators()
         self.ties = _checked_ties(ties, scale)
         self.whole_pool = self.annotators
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
+import pandas as pd
 
 from dissensus.data.errors import DissensusError
 from dissensus.data.wording import listing, quoted
@@ -50,6 +51,11 @@ class Scale:
     def is_long(self) -> bool:
         """Whether it is a score, such as a slider's, on which people seldom pick the same point."""
         return self.kind == "ordinal" and len(self) > MOST_ORDINAL_POINTS
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether the labels are their own `numbers`, rather than words that count by rank."""
+        return np.allclose(self.numbers, pd.to_numeric(self.labels, errors="coerce"))
 
     @property
     def upper_half(self) -> tuple[str, ...]:
@@ -108,6 +114,8 @@ class Scale:
         """The scale in a few words."""
         if self.kind == "binary":
             return f'binary: "{self.labels[1]}" (positive) or "{self.labels[0]}"'
+        if self.is_long:
+            return f"ordinal, {len(self)} labels from {self.labels[0]} to {self.labels[-1]}"
         if self.kind == "ordinal":
             return f"ordinal, low to high: {listing(self.labels, most=12)}"
         return f"nominal: {listing(self.labels, most=12)}"

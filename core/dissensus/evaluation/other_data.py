@@ -2,16 +2,22 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 
+from dissensus.agreement.majority import NEAR
 from dissensus.data import Dataset, DissensusError, Scale, unknown
 from dissensus.data.wording import quoted
 from dissensus.evaluation.splits import modelled_items, post_keys
 
 
 def on_scale(dataset: Dataset, scale: Scale, mapping: Mapping[str, str] | None = None) -> Dataset:
-    """A dataset with a model's labels. `mapping` leads from its labels to those, many to one."""
-    for theirs, ours in (mapping or {}).items():
+    """A dataset with a model's labels. `mapping` leads from its labels to those, many to one.
+
+    Without one, the points of the same slider each become the nearest that the model knows.
+    """
+    mapping = mapping or nearest_points(dataset.scale, scale)
+    for theirs, ours in mapping.items():
         if theirs not in dataset.scale.labels:
             raise unknown("label", theirs, dataset.scale.labels, where="the dataset")
         if ours not in scale.labels:
@@ -21,7 +27,7 @@ def on_scale(dataset: Dataset, scale: Scale, mapping: Mapping[str, str] | None =
             f"The dataset's scale ({dataset.scale.describe()}) is not the run's "
             f"({scale.describe()}). Say which label is which (--map THEIRS=OURS)."
         )
-    renamed = {label: label for label in dataset.scale.labels} | dict(mapping or {})
+    renamed = {label: label for label in dataset.scale.labels} | dict(mapping)
     if strays := [label for label in renamed if renamed[label] not in scale.labels]:
         raise DissensusError(
             f"The run knows the labels {quoted(scale.labels)}, but not {quoted(strays)}. Say "
@@ -37,6 +43,19 @@ def on_scale(dataset: Dataset, scale: Scale, mapping: Mapping[str, str] | None =
     return dataset.replace(
         annotations=recoded(dataset.annotations), items=recoded(dataset.items), scale=scale
     )
+
+
+def nearest_points(theirs: Scale, ours: Scale) -> dict[str, str]:
+    """Our label nearest each of theirs, if both are long scales of numbers with near ends.
+
+    Two datasets from one slider seldom have the same labels: each has only the points chosen in it.
+    """
+    if not all(scale.is_long and scale.is_numeric for scale in (theirs, ours)):
+        return {}
+    if abs(theirs.numbers[[0, -1]] - ours.numbers[[0, -1]]).max() > NEAR * np.ptp(ours.numbers):
+        return {}
+    nearest = abs(np.subtract.outer(theirs.numbers, ours.numbers)).argmin(axis=1)
+    return {label: ours.labels[place] for label, place in zip(theirs.labels, nearest, strict=True)}
 
 
 def suggested_labels(theirs: Scale, ours: Scale) -> dict[str, str | None]:

@@ -8,8 +8,8 @@ import pandas as pd
 from dissensus.agreement.alpha import Alpha
 from dissensus.agreement.annotators import CARELESS, IN_STEP, ONE_LABEL, PERSPECTIVE, UNCLEAR
 from dissensus.agreement.kappa import Agreement
-from dissensus.agreement.majority import FIRM, NEAR
-from dissensus.data import Scale
+from dissensus.agreement.majority import FIRM, NEAR, mean_spread
+from dissensus.data import Dataset, Scale
 from dissensus.findings.record import Finding
 
 RARE = 0.15
@@ -32,14 +32,25 @@ def firmness_note(scale: Scale) -> str:
     return f"A majority is firm if it {holds} in {FIRM:.0%} of resamples of the item's votes."
 
 
-def median_finding(scale: Scale) -> Finding | None:
-    """What the majority means on a long scale; None on a short one."""
+def disagreement_note(scale: Scale) -> str:
+    """What an item's disagreement measures on this scale."""
+    if scale.kind == "ordinal":
+        return "Disagreement is how many points apart two of an item's votes are, on average."
+    return "Disagreement is the chance that two of an item's votes differ."
+
+
+def median_finding(dataset: Dataset) -> Finding | None:
+    """What the majority means on a long scale, and the spread around it; None on a short one."""
+    if not (scale := dataset.scale).is_long:
+        return None
     wording = (
-        "On a scale this long, an item's majority is the median of its votes. Labels up to "
-        "{near:.3g} apart, a tenth of the scale, are near enough to count as agreeing."
+        "On a scale this long, an item's majority is its median: the middle vote. Votes are "
+        "{spread:g} from it on average. Labels up to {near:g} apart, a tenth of the scale, are "
+        "near enough to count as agreeing."
     )
-    figures = {"near": NEAR * abs(scale.numbers[-1] - scale.numbers[0])}
-    return Finding("median", wording, figures=figures) if scale.is_long else None
+    near = NEAR * abs(scale.numbers[-1] - scale.numbers[0])
+    figures = {"near": float(f"{near:.3g}"), "spread": float(f"{mean_spread(dataset):.2g}")}
+    return Finding("median", wording, figures=figures)
 
 
 def overruled_finding(agreement: Agreement) -> Finding:
@@ -82,7 +93,7 @@ def alpha_finding(alpha: Alpha) -> Finding:
     """Alpha beside the raw agreement that it corrects."""
     figures = dict(vars(alpha))
     interval = figures.pop("low"), figures.pop("high")
-    same = "a tenth of the scale apart at most" if alpha.level == "interval" else "the same"
+    same = "within a tenth of the scale of each other" if alpha.level == "interval" else "the same"
     raw = "two labels of one item are " + same + " {raw_agreement:.0%} of the time."
     if alpha.undefined:
         return Finding("alpha", "Alpha is undefined: {undefined}; " + raw, figures=figures)

@@ -52,8 +52,12 @@ class Policy:
         doubt = ""
         if self.review_from is not None:
             doubt = f", and any with an uncertainty of {self.review_from:g} or more"
+        labels = quoted(self.flagged, last="or")
+        if len(self.flagged) > 6 and pd.to_numeric(pd.Series(self.flagged), "coerce").notna().all():
+            low, *_, high = sorted(self.flagged, key=float)
+            labels = f'one of {len(self.flagged)} labels from "{low}" to "{high}"'
         return (
-            f"Allow a post if its chance of {quoted(self.flagged, last='or')} is under "
+            f"Allow a post if its chance of {labels} is under "
             f"{self.allow_below:g}, and remove it from {self.remove_from:g}. Review the rest"
             f"{doubt}."
         )

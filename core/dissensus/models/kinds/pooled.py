@@ -9,12 +9,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from dissensus.data.scale import MOST_ORDINAL_POINTS
 from dissensus.models.kinds.ensembles import every_annotator
 from dissensus.models.neural.architecture import Architecture
 from dissensus.models.neural.model import TraitPredictor
 from dissensus.models.neural.network import LayerHead, Shape
 
 ASPECTS = 4
+LONG_SCALE_DEGREE = 4  # enough for two camps
 OFFSET_PRECISION, CONCERN_PRECISION, TRAIT_PRECISION = 1.5, 10.0, 20.0
 # The text weights are stored this much larger than they act, so that all parameters are of a size.
 TEXT_SCALE = 0.05
@@ -74,6 +76,8 @@ def _smooth_basis(labels: int) -> Tensor:
     legendre = np.polynomial.legendre.legvander(np.linspace(-1, 1, labels), labels - 1)
     polynomials = np.linalg.qr(legendre).Q.T
     sizes = np.array([0, 2, 1, *[0.7] * labels])[:labels]
+    if labels > MOST_ORDINAL_POINTS:  # finer wiggles would learn which very point someone chose
+        sizes[LONG_SCALE_DEGREE + 1 :] = 0
     return torch.tensor(polynomials * sizes[:, None], dtype=torch.float32).contiguous()
 
 

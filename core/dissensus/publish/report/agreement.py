@@ -29,7 +29,7 @@ def agreement_section(inputs: ReportInputs) -> Iterator[Block]:
     """The advice on release, then alpha and the kappas."""
     result, release = inputs.agreement, inputs.release
     yield Text([QUESTION, release.advice], "finding")
-    if median := median_finding(inputs.dataset.scale):
+    if median := median_finding(inputs.dataset):
         yield Text(median, "note")
     yield Chart(firmness_bar(release.counts), firmness_note(inputs.dataset.scale))
     yield Bullets("Who is left out", release.left_out_findings)
