@@ -54,7 +54,7 @@ def slider(noise, items=60, annotators=5):
 def anonymised(dataset):
     """The same votes without who cast them, numbered in the order of their labels."""
     rows = dataset.annotations.sort_values(["item", "label"])
-    rows = rows.assign(annotator=rows.groupby("item").cumcount() + 1)
+    rows = rows.assign(annotator=(rows.groupby("item").cumcount() + 1).map("vote {}".format))
     return dataset.replace(annotations=rows, annotators=None, ratings=None, anonymous=True)
 
 

@@ -1,5 +1,7 @@
 """Anonymous votes: what needs only the votes works, and the rest says that it needs annotators."""
 
+import re
+
 import krippendorff
 import numpy as np
 import pandas as pd
@@ -12,8 +14,9 @@ from dissensus.data.dataset import ANONYMOUS
 from dissensus.models.catalog import MODELS
 from dissensus.publish import label_tables
 from dissensus.review.annotating import with_decisions
+from dissensus.review.queue import SIGNALS
 from tests.helpers import anonymised, as_matrix, from_rows, random_dataset
-from tests.test_pages import everything_said
+from tests.test_pages import everything_said, open_page
 
 INDIVIDUAL = ["individual_f1", "individual_error", "individual_macro_f1", "flag_everything_f1"]
 
@@ -73,7 +76,7 @@ def test_decisions_become_anonymous_votes_once_each():
     queues = {"q": decided(("i000", "ann", "1"), ("i001", "ann", "0"), ("new", "bo", "1"))}
     after = with_decisions(before, "q", queues, [before])
     assert after.anonymous
-    assert after.annotations["annotator"].str.isdecimal().all()
+    assert not after.annotations["annotator"].str.contains("ann|bo").any()
     assert after.votes().to_numpy().tolist() == [[11, 1], [1, 11], [0, 1]]
     assert with_decisions(after, "q", queues, [after]).fingerprint == after.fingerprint
     assert with_decisions(after, "q", {"q": decided()}, [after]).votes().equals(before.votes())
@@ -85,8 +88,8 @@ def test_decisions_become_anonymous_votes_once_each():
 
 def test_the_default_model_learns_the_split_and_nothing_from_the_numbering(train, small):
     votes = anonymised(small)
-    rows = votes.annotations
-    backwards = votes.replace(annotations=rows.assign(annotator=11 - rows["annotator"].astype(int)))
+    rows, turned = votes.annotations, {f"vote {n}": f"vote {11 - n}" for n in range(1, 11)}
+    backwards = votes.replace(annotations=rows.assign(annotator=rows["annotator"].map(turned)))
     run, other, named = (train(dataset=each) for each in (votes, backwards, small))
     shares = [each.held_out().prediction.pool.shares for each in (run, other)]
     assert shares[0] == pytest.approx(shares[1], abs=0.02)
@@ -96,7 +99,7 @@ def test_the_default_model_learns_the_split_and_nothing_from_the_numbering(train
     assert comparison.main_metric == "soft_distance"
     assert comparison.scores["soft_distance"].idxmin() == run.name
     assert comparison.scores[INDIVIDUAL].isna().all(axis=None)
-    posts = pd.DataFrame({"text": small.items["text"].iloc[0], "annotator": ["1", "10", None]})
+    posts = pd.DataFrame({"text": small.items["text"].iloc[0], "annotator": ["vote 1", "x", None]})
     assert run.predict(posts)["probability"].nunique() == 1
 
 
@@ -152,7 +155,7 @@ def test_every_command(cli, workspace, votes, tiny_encoder, inline_jobs, tmp_pat
     ):
         said = cli.text(*words(line))
         assert ANONYMOUS in said or line.startswith("compare")
-        assert not {"kappa", "individual_f1", "undefined", "nan"} & set(said.split()), line
+        assert not {"kappa", "individual_f1", "nan"} & set(said.split()), line
     for line in (
         "agreement v --by age",
         "agreement v --exclude 1",
@@ -167,7 +170,7 @@ def test_every_command(cli, workspace, votes, tiny_encoder, inline_jobs, tmp_pat
         assert ANONYMOUS in cli.error(*words(line)), line
 
     run("report v --out report.html")
-    report = (tmp_path / "report.html").read_text().split("<script")[0]
+    report = re.sub(r"(?s)<script.*?</script>", "", (tmp_path / "report.html").read_text())
     assert "Alpha is 0." in report
     assert report.count(ANONYMOUS) >= 4
     assert not [
@@ -191,6 +194,9 @@ def test_every_page(workspace, votes, tiny_encoder, inline_jobs, monkeypatch):
     workspace.queues.create("q", run)
     for page in ("data", "agreement", "clusters", "models", "review", "jury", "rationales", "bias"):
         said = everything_said(page)
-        assert ANONYMOUS in said, page
-        for wrong in (" nan", "kappa", "10 annotators", "Save a clustering", "annotator file"):
+        assert "These votes are anonymous" in said, page
+        for wrong in (" nan", "kappa", "10 annotators", "vote 1", "Save a clu", "annotator file"):
             assert wrong not in said, page
+    [shown] = [box.options for box in open_page("review").selectbox if box.label == "Show"]
+    assert SIGNALS["fine_but_uncertain"] in shown
+    assert SIGNALS["minority_flags"] not in shown

@@ -58,7 +58,7 @@ def show_representation(analysis: Analysis) -> None:
         text.say(majority_finding(result))
     elif len(result.kappa):
         chart(figures.kappa_histogram(result.kappa, result.chance_kappa), "kappa")
-    else:
+    elif not result.alpha.undefined:
         text.inform("Alpha, Labels by group and Who was asked don't need kappas, and still work.")
     _figures(analysis)
     if by_group:

@@ -17,7 +17,7 @@ from dissensus.workspace.decisions import ESCALATED, WAITING
 from dissensus.workspace.queue import Queue
 from pages.review import evidence
 from pages.review.reviewer import Reviewer, ask_name
-from pages.widgets import cached, entry, text
+from pages.widgets import cached, entry, text, view
 from pages.widgets.show import percent, table
 
 ROWS_LISTED = 200
@@ -80,6 +80,8 @@ def _choose_filter(queue: Queue) -> QueueFilter:
     shown: dict[str, dict[str, str]] = {"All posts": {}}
     if spec.flagged:
         shown |= {title: {"signal": signal} for signal, title in SIGNALS.items()}
+        if view.stored().anonymous:  # it takes knowing who would object
+            del shown[SIGNALS["minority_flags"]]
     if not spec.scale.is_long:
         shown |= {f"Predicted: {label}": {"prediction": label} for label in spec.scale.labels}
     orders = list(ORDERS) if spec.flagged else ["uncertainty"]

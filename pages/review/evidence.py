@@ -94,7 +94,7 @@ def _split(
     everyone = f"Vote of the {card.voters.noun}s" if card.voters.by_vote else "Expected of all"
     shares = pd.DataFrame([pool], [everyone], card.scale.labels)
     if dataset.anonymous:
-        sentences.append("The votes are anonymous, so it can't say who would be on each side.")
+        sentences.append("These votes are anonymous, so the model can't say who is on each side.")
     elif len(card.voters) == 1:
         sentences.append("This run has a single voter, so it can't tell sides apart.")
     elif card.voters.noun == "annotator" and not trait:

@@ -7,7 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from dissensus import check_health
 from dissensus.agreement.alpha import alpha_of, coincidences, overall_alpha, pairwise_alpha
+from dissensus.agreement.cohesion import measure_cohesion
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.findings.agreement import alpha_finding
 from tests.helpers import as_matrix, from_rows, random_dataset
@@ -112,4 +114,10 @@ def test_the_interval_equals_scipys_bootstrap():
 def test_alpha_is_undefined_on_one_item(rows):
     alpha = overall_alpha(from_rows(rows))
     assert np.isnan([alpha.value, alpha.low, alpha.high]).all()
-    assert "only one item" in alpha.undefined
+    assert "there is only one" in alpha.undefined
+
+
+def test_nothing_else_claims_to_know_the_agreement_on_one_item():
+    dataset = from_rows("a / a / b / a / b / b", traits={"side": list("xxxyyy")})
+    assert measure_cohesion(dataset, "side", min_group=3).isna().all(axis=None)
+    assert set(check_health(dataset).analyses["supported"]) == {"no"}

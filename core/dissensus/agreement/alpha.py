@@ -60,7 +60,7 @@ def overall_alpha(dataset: Dataset, level: Level | None = None, seed: int = 0) -
     if np.count_nonzero(shares) == 1:
         undefined = "every label is the same, so there is nothing to agree on"
     elif len(votes) == 1:  # the formula gives 0, however its votes are split
-        undefined = "only one item has two labels or more, and it takes several"
+        undefined = "it takes several items with two labels or more, and there is only one"
     low, high = (nan, nan) if undefined else _interval(votes, scale, level, seed)
     return Alpha(
         value=nan if undefined else _alpha(votes, scale, level),

@@ -65,7 +65,7 @@ def cross_reliability(first: np.ndarray, second: np.ndarray, scale: Scale) -> fl
     totals = both @ first, both @ second
     distances = distances_at(level_of(scale), scale, totals[0] + totals[1])
     expected = totals[0] @ distances @ totals[1]
-    if expected <= 0:
+    if expected <= 0 or both.sum() < 2:  # like alpha, it is 0 on one item whatever the votes
         return math.nan
     weight = both * (sizes[0] + sizes[1])
     each = ((first @ distances) * second) @ ones / np.maximum(sizes[0] * sizes[1], 1)
@@ -75,6 +75,7 @@ def cross_reliability(first: np.ndarray, second: np.ndarray, scale: Scale) -> fl
 
 def _indices(own: np.ndarray, others: np.ndarray, scale: Scale) -> tuple[float, float, float]:
     own, others = own.astype(float), others.astype(float)
-    irr = alpha_of(coincidences(own), scale, level_of(scale))
+    items = np.count_nonzero(own @ np.ones(len(scale)) > 1)
+    irr = alpha_of(coincidences(own), scale, level_of(scale)) if items > 1 else math.nan
     xrr = cross_reliability(own, others, scale)
     return irr, xrr, irr - xrr

@@ -127,6 +127,8 @@ def _clusters(counts: DataCounts) -> Finding:
     overlap, shared, labels = counts.overlap, counts.typical_shared, counts.per_item.median()
     if len(counts.per_annotator) < 3 or not overlap:
         return _support(NO, "Clustering needs three annotators or more, with items in common.")
+    if (counts.per_item > 1).sum() == 1:
+        return _support(NO, "Clustering needs several items in common, and there is one.")
     figures = {"overlap": overlap, "shared": shared, "labels": labels}
     wording = "Under 1%" if overlap < 0.01 else "{overlap:.0%}"
     wording += " of pairs of annotators have items in common, typically {shared:g}"

@@ -7,7 +7,7 @@ import pandas as pd
 
 from dissensus.data import Dataset
 from dissensus.data.dataset import tally
-from dissensus.models.prediction import decide
+from dissensus.models.prediction import likeliest
 from dissensus.models.settings import Settings
 from dissensus.models.voters import EVERYONE, Voters
 
@@ -62,10 +62,7 @@ class AnnotatorPrior:
     def __init__(self, shares: LabelShares, dataset: Dataset) -> None:
         overall, annotators = np.array(shares.overall), dataset.annotators.index
         own = np.reshape([shares.own.get(name, overall) for name in annotators], (-1, len(overall)))
-        likeliest = (own + 1e-9 * overall).argmax(axis=1)
-        favourites = (decide(own, dataset.scale) if dataset.scale.is_long else likeliest).astype(
-            str
-        )
+        favourites = likeliest(own + 1e-9 * overall, dataset.scale)[0].astype(str)
         groups = [str(label) for label in range(len(overall))]
         voter_of = dict(zip(annotators, favourites, strict=True))
         self.scale = dataset.scale

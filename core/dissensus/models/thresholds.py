@@ -28,6 +28,8 @@ def fit_thresholds(
 ) -> prediction.Thresholds:
     """The label weights with the best F1 against the majority, and against individual labels."""
     scale, (item, annotator, label) = validation.scale, validation.codes
+    if scale.is_long:  # there is no F1 to choose them for
+        return prediction.Thresholds([1.0] * len(scale), [1.0] * len(scale))
     voter = voters.index(validation.annotators.index)[annotator]
     own = prediction.individual_probabilities(probabilities, voters, item, voter)
     majority = Voters.of_everyone(validation).targets(validation)

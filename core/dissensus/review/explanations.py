@@ -54,7 +54,9 @@ def highlight(model: Predictor, text: str, context: str | None = None) -> Highli
     posts = pd.DataFrame({"text": variants, "context": context}, dtype="str")
     scale, shares = model.scale, predict_pool(model, posts).shares
     if scale.kind == "ordinal":
-        about = f'expected label ("{scale.labels[0]}" is {scale.numbers[0]:g})'
+        about = "expected label"
+        if not scale.is_numeric:
+            about += f' ("{scale.labels[0]}" is {scale.numbers[0]:g})'
         prediction = shares @ scale.numbers
     else:
         label = 1 if scale.positive else int(np.argmax(shares[0]))
