@@ -16,13 +16,13 @@ from dissensus.workspace.run import Run
 from pages.review import new_posts
 from pages.review.reviewer import Reviewer
 from pages.widgets import cached, state, text, view
-from pages.widgets.show import download, downloads
+from pages.widgets.show import choose_labels, download, downloads
 
 FLAG_HELP = "A post's harm is the share of the annotators who are expected to choose one of these."
 ROWS_SHOWN = 500
 ADDING = (
-    "Each reviewer becomes an annotator in a new version of the dataset; the present version and "
-    "its runs stay. These posts were picked by a model, so they aren't a random sample."
+    "The decisions become labels in a new version of the dataset; the present version and its "
+    "runs stay. These posts were picked by a model, so they aren't a random sample."
 )
 
 
@@ -74,10 +74,9 @@ def turn_to_new_queue(ready: Container[str]) -> None:
 
 def choose_flagged(scale: Scale) -> tuple[str, ...]:
     """Which labels are violations."""
-    chosen = st.multiselect(
+    chosen = choose_labels(
         "Counts as a violation",
-        scale.labels,
-        flagged_labels(scale),
+        scale,
         help=FLAG_HELP,
         key=f"flagged:{scale.labels}",
         persist_state="session",

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from dissensus import DissensusError, import_files
 from dissensus.importing.guesses.layouts import LAYOUTS
 from tests.helpers import source
+from tests.importing.unfamiliar import Case
 from tests.importing.writers import FORMATS, WRITERS, lewidi
 
 SCALES = [("0", "1"), ("hate", "ok", "None"), ("1", "2", "3", "4", "5"), ("sí", "no")]
@@ -51,7 +52,7 @@ def read_back(imported):
 
 
 def test_every_layout_with_annotators_has_a_writer():
-    assert set(WRITERS) == set(LAYOUTS) - {"aggregated"}
+    assert set(WRITERS) == set(LAYOUTS) - {"aggregated", "counts", "votes"}
 
 
 @pytest.mark.parametrize("layout", WRITERS)
@@ -68,6 +69,13 @@ def test_a_layout_is_detected_and_loses_nothing(layout, seed):
         WRITERS[layout](rows), recipe=imported.recipe.from_json(imported.recipe.to_json())
     )
     assert replayed.dataset.fingerprint == imported.dataset.fingerprint
+
+
+@pytest.mark.parametrize("first", [0, 20, 40])
+def test_unfamiliar_headings_and_decoys_are_read_exactly_or_asked_about(first):
+    outcomes = {seed: Case.drawn(seed).outcome() for seed in range(first, first + 20)}
+    assert [seed for seed in outcomes if outcomes[seed] == "misread"] == []
+    assert list(outcomes.values()).count("exact") >= 18
 
 
 def test_lewidi_2023_loses_nothing():

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from dissensus.agreement.kappa import Rules, majority_faced
-from dissensus.agreement.majority import NO_MAJORITY, winners
+from dissensus.agreement.majority import NO_MAJORITY, alike, averages, differ, winners
 from dissensus.agreement.matrix import LabelMatrix
-from dissensus.data import Dataset, unknown
+from dissensus.data import Dataset, Scale, unknown
 
 SHUFFLES = 30
 MOST_GROUPS = 8
@@ -34,8 +34,11 @@ def item_disagreement(dataset: Dataset) -> pd.Series:
     return (apart / (size * (size - 1))).rename("disagreement")
 
 
-def describe_votes(votes: pd.DataFrame) -> pd.Series:
-    """Each row of votes in words, such as `3 chose "ok", 1 chose "hate"`."""
+def describe_votes(votes: pd.DataFrame, scale: Scale) -> pd.Series:
+    """Each row of votes in words, such as `3 chose "ok", 1 chose "hate"`.
+
+    On a long scale, such as `5 chose from "38" to "50", with a median of 42`.
+    """
     labels = [f'"{label}"' for label in votes.columns]
     words = [
         ", ".join(
@@ -43,7 +46,23 @@ def describe_votes(votes: pd.DataFrame) -> pd.Series:
         )
         for row in votes.to_numpy().tolist()
     ]
+    if scale.is_long:
+        counts, medians = votes.to_numpy(), averages(votes, scale)["median"].to_numpy()
+        numeric = scale.is_numeric
+        for row in np.flatnonzero(np.count_nonzero(counts, axis=1) > 1):
+            low, *_, high = np.flatnonzero(counts[row])
+            words[row] = f"{counts[row].sum():,} chose from {labels[low]} to {labels[high]}"
+            if numeric:
+                words[row] += f", with a median of {medians[row]:g}"
     return pd.Series(words, index=votes.index, dtype="str")
+
+
+def disputed_items(dataset: Dataset, most: int | None = None) -> pd.DataFrame:
+    """The `most` items with the highest `disagreement`, with their `votes` in words and texts."""
+    apart = item_disagreement(dataset).dropna().sort_values(ascending=False, kind="stable")
+    apart = apart.iloc[:most]
+    votes = describe_votes(dataset.votes().loc[apart.index], dataset.scale)
+    return apart.to_frame().assign(votes=votes).join(texts_of(dataset))
 
 
 def overruled_labels(dataset: Dataset, annotator: str, rules: Rules) -> pd.DataFrame:
@@ -53,9 +72,9 @@ def overruled_labels(dataset: Dataset, annotator: str, rules: Rules) -> pd.DataF
     item, who, label = dataset.codes
     majority = majority_faced(LabelMatrix.of(dataset), rules)
     theirs = who == dataset.annotators.index.get_loc(annotator)
-    rows = np.flatnonzero(theirs & (majority != NO_MAJORITY) & (majority != label))
+    rows = np.flatnonzero(theirs & differ(label, majority, dataset.scale))
     votes = dataset.votes().iloc[item[rows]]
-    support = votes.to_numpy()[np.arange(len(rows)), label[rows]] / votes.sum(axis=1).to_numpy()
+    support = (votes * alike(dataset.scale)[label[rows]]).sum(axis=1) / votes.sum(axis=1)
     names = np.array(dataset.scale.labels)
     table = (
         texts_of(dataset)
@@ -63,10 +82,10 @@ def overruled_labels(dataset: Dataset, annotator: str, rules: Rules) -> pd.DataF
         .assign(
             their_label=names[label[rows]],
             majority=names[majority[rows]],
-            votes=describe_votes(votes),
+            votes=describe_votes(votes, dataset.scale),
         )
     )
-    return table.iloc[np.argsort(support, kind="stable")]
+    return table.iloc[np.argsort(support.to_numpy(), kind="stable")]
 
 
 @dataclass(frozen=True)
@@ -116,19 +135,20 @@ def _divide(
 
     def compare(labels: LabelMatrix) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         votes = np.stack([labels.only(side).votes() for side in sides])
-        own, other = winners(votes, dataset.ties)
+        own, other = winners(votes, dataset.scale, dataset.ties)
         compared = (
             (votes.sum(axis=2) >= 2).all(axis=0) & (own != NO_MAJORITY) & (other != NO_MAJORITY)
         )
-        return votes, compared, compared & (own != other)
+        return votes, compared, compared & differ(own, other, dataset.scale)
 
-    votes, compared, differ = compare(labels)
+    votes, compared, divided = compare(labels)
     dealt = [compare(labels.shuffled(rng))[2].sum() for _ in range(SHUFFLES if chance else 0)]
-    rows = np.flatnonzero(differ)
+    rows = np.flatnonzero(divided)
     rows = rows[np.argsort(-_starkness(votes[:, rows], dataset.scale.distances()), kind="stable")]
     in_words = [
         describe_votes(
-            pd.DataFrame(side[rows], dataset.items.index[rows], list(dataset.scale.labels))
+            pd.DataFrame(side[rows], dataset.items.index[rows], list(dataset.scale.labels)),
+            dataset.scale,
         )
         for side in votes
     ]

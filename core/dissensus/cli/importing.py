@@ -191,7 +191,7 @@ def _document(imported: Imported) -> dict[str, Any]:
     dataset = imported.dataset
     return {
         "items": len(dataset.items),
-        "annotators": len(dataset.annotators),
+        "annotators": None if dataset.anonymous else len(dataset.annotators),
         "annotations": len(dataset.annotations),
         "abstentions": len(dataset.abstentions),
         "labels": dataset.scale.labels,

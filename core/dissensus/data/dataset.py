@@ -26,6 +26,10 @@ CONDITION_NAMES = (
     "round", "condition", "wave", "phase", "pass", "session", "treatment", "arm", "stage",
     "attempt", "trial", "iteration", "guideline", "guidelines", "instructions", "time point",
 )  # fmt: skip
+ANONYMOUS = (
+    "These votes are anonymous, and anything about annotators or their groups needs a file that "
+    "says who gave each label."
+)
 
 
 class Codes(NamedTuple):
@@ -54,7 +58,7 @@ class Dataset:
             each with its groups in order. No test of them on these labels would mean anything.
         simulated: whether the labels come from a simulation rather than from people.
         anonymous: whether nobody knows who cast the votes. `annotator` then only numbers each
-            item's votes, and the same number on two items is not one person.
+            item's votes, and the same number on two items is not one person. There are no traits.
         ties: whether a tied item has no majority ("drop"), or the "positive" label. A `View` sets
             this, and every analysis of the dataset follows it.
         whole_pool: the `annotators` before any filter, whose groups every part keeps.
@@ -93,6 +97,8 @@ class Dataset:
         self.derived = dict(derived or {})
         self.simulated = simulated
         self.anonymous = anonymous
+        if self.traits:
+            self.require_annotators()
         self.ties = _checked_ties(ties, scale)
         self.whole_pool = self.annotators
 
@@ -122,6 +128,11 @@ class Dataset:
     def has_text(self) -> bool:
         """Whether any item has a text, which the models need."""
         return "text" in self.items and bool(self.items["text"].notna().any())
+
+    def require_annotators(self) -> None:
+        """Refuse anonymous votes. Whatever follows a person from item to item asks this first."""
+        if self.anonymous:
+            raise DissensusError(ANONYMOUS)
 
     @cached_property
     def codes(self) -> Codes:
@@ -179,6 +190,7 @@ class Dataset:
         Args:
             trait, crossed_with: names from `traits`.
         """
+        self.require_annotators()
         if trait not in self.annotators:
             raise unknown("trait", trait, self.traits)
         groups = as_groups(self.whole_pool[trait]).reindex(self.annotators.index)

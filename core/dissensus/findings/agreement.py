@@ -8,6 +8,8 @@ import pandas as pd
 from dissensus.agreement.alpha import Alpha
 from dissensus.agreement.annotators import CARELESS, IN_STEP, ONE_LABEL, PERSPECTIVE, UNCLEAR
 from dissensus.agreement.kappa import Agreement
+from dissensus.agreement.majority import FIRM, NEAR, mean_spread
+from dissensus.data import Dataset, Scale
 from dissensus.data.wording import listing
 from dissensus.findings.record import Finding
 
@@ -25,6 +27,33 @@ DIAGNOSES = {
 }
 
 
+def firmness_note(scale: Scale) -> str:
+    """What makes a majority firm on this scale."""
+    holds = "stays near where it is" if scale.is_long else "holds"
+    return f"A majority is firm if it {holds} in {FIRM:.0%} of resamples of the item's votes."
+
+
+def disagreement_note(scale: Scale) -> str:
+    """What an item's disagreement measures on this scale."""
+    if scale.kind == "ordinal":
+        return "Disagreement is how many points apart two of an item's votes are, on average."
+    return "Disagreement is the chance that two of an item's votes differ."
+
+
+def median_finding(dataset: Dataset) -> Finding | None:
+    """What the majority means on a long scale, and the spread around it; None on a short one."""
+    if not (scale := dataset.scale).is_long:
+        return None
+    wording = (
+        "On a scale this long, an item's majority is its median: the middle vote. Votes are "
+        "{spread:g} from it on average. Labels up to {near:g} apart, a tenth of the scale, are "
+        "near enough to count as agreeing."
+    )
+    near = NEAR * abs(scale.numbers[-1] - scale.numbers[0])
+    figures = {"near": float(f"{near:.3g}"), "spread": float(f"{mean_spread(dataset):.2g}")}
+    return Finding("median", wording, figures=figures)
+
+
 def overruled_finding(agreement: Agreement) -> Finding:
     """The share of the labels that the majority overrules."""
     whose = "The majority" if agreement.rules.own_vote else "The other annotators' majority"
@@ -39,6 +68,8 @@ def majority_finding(agreement: Agreement) -> Finding:
         wording = "Every item with several labels is tied, so there is no majority to compare with."
         return finding(wording, verdict="untested")
     opening = overruled_finding(agreement)
+    if agreement.annotators.empty:  # anonymous votes
+        return opening
     wording, figures = opening.wording, dict(opening.figures)
     if kappa.empty:
         wording += " No annotator has a kappa with it (usually: {reason})."
@@ -63,7 +94,8 @@ def alpha_finding(alpha: Alpha) -> Finding:
     """Alpha beside the raw agreement that it corrects."""
     figures = dict(vars(alpha))
     interval = figures.pop("low"), figures.pop("high")
-    raw = "two labels of one item are the same {raw_agreement:.0%} of the time."
+    same = "within a tenth of the scale of each other" if alpha.level == "interval" else "the same"
+    raw = "two labels of one item are " + same + " {raw_agreement:.0%} of the time."
     if alpha.undefined:
         return Finding("alpha", "Alpha is undefined: {undefined}; " + raw, figures=figures)
     wording = (

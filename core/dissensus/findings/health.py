@@ -8,6 +8,7 @@ from dissensus.agreement.health import ENOUGH_LABELS_AN_ITEM, DataCounts, count_
 from dissensus.agreement.kappa import Rules
 from dissensus.agreement.significance import MIN_GROUP
 from dissensus.data import Dataset
+from dissensus.data.dataset import ANONYMOUS
 from dissensus.findings.record import Finding
 
 YES, PARTLY, NO = "yes", "partly", "no"
@@ -21,7 +22,7 @@ class Health(DataCounts):
     """The make-up of a dataset, and what it can support.
 
     Attributes:
-        per_item, per_annotator: how many labels each has.
+        per_item, per_annotator: how many labels each has. Anonymous votes have no annotators.
         overlap: the share of pairs of annotators who have an item in common.
         typical_shared: how many items such a pair typically has in common.
         traits: each trait's `coverage`, `groups`, and `testable_groups`.
@@ -45,11 +46,16 @@ def check_health(dataset: Dataset) -> Health:
         'yes'
     """
     counts = count_data(dataset)
-    findings = {
-        "Overall agreement": _overall(counts.per_item),
+    of_annotators = {
         "Each annotator's agreement": _individual(counts.with_kappa, len(counts.per_annotator)),
         "Differences between groups": _groups(counts.traits),
         "Clusters": _clusters(counts),
+    }
+    if dataset.anonymous:
+        of_annotators = dict.fromkeys(of_annotators, _support(NO, ANONYMOUS))
+    findings = {
+        "Overall agreement": _overall(counts.per_item),
+        **of_annotators,
         "Models": _models(dataset, counts.per_annotator),
     }
     rows = [(finding.figures["supported"], str(finding)) for finding in findings.values()]
@@ -61,6 +67,17 @@ def size_finding(name: str, dataset: Dataset) -> Finding:
     """A stored dataset's size and scale."""
     figures = {"name": name, "size": dataset.describe(), "scale": dataset.scale.describe()}
     return Finding("size", '"{name}" holds {size}. Its scale is {scale}.', figures=figures)
+
+
+def anonymous_rows(datasets: pd.DataFrame) -> pd.Series:
+    """Which rows of `Datasets.table` hold anonymous votes, and so have no count of annotators."""
+    return (datasets["annotations"] > 0) & ~(datasets["annotators"] > 0)
+
+
+def datasets_in_words(datasets: pd.DataFrame) -> pd.DataFrame:
+    """`Datasets.table`, with "anonymous" in place of a count of annotators where there is none."""
+    counts = datasets["annotators"].map("{:.0f}".format)
+    return datasets.assign(annotators=counts.mask(anonymous_rows(datasets), "anonymous"))
 
 
 def abstentions_finding(dataset: Dataset) -> Finding | None:
@@ -77,6 +94,8 @@ def _support(supported: str, wording: str, **figures: float) -> Finding:
 def _overall(per_item: pd.Series) -> Finding:
     if not (twice := int((per_item > 1).sum())):
         return _support(NO, "Agreement needs overlap, and no item has more than one label.")
+    if twice == 1:
+        return _support(NO, "Alpha needs several items with two labels or more, and there is one.")
     if twice < 30:
         wording = "Alpha is rough with only {twice:count item} labelled twice or more."
         return _support(PARTLY, wording, twice=twice)
@@ -108,6 +127,8 @@ def _clusters(counts: DataCounts) -> Finding:
     overlap, shared, labels = counts.overlap, counts.typical_shared, counts.per_item.median()
     if len(counts.per_annotator) < 3 or not overlap:
         return _support(NO, "Clustering needs three annotators or more, with items in common.")
+    if (counts.per_item > 1).sum() == 1:
+        return _support(NO, "Clustering needs several items in common, and there is one.")
     figures = {"overlap": overlap, "shared": shared, "labels": labels}
     wording = "Under 1%" if overlap < 0.01 else "{overlap:.0%}"
     wording += " of pairs of annotators have items in common, typically {shared:g}"
@@ -128,6 +149,9 @@ def _models(dataset: Dataset, per_annotator: pd.Series) -> Finding:
         has = "{texts}" if texts else "none"
         wording = f"Models need at least {FEWEST_TEXTS} texts, and this has {has}."
         return _support(NO, wording, texts=texts)
+    if dataset.anonymous:
+        wording = "{texts:count different text} from which to learn how the votes on a post split."
+        return _support(YES if texts >= ENOUGH_TEXTS else PARTLY, wording, texts=texts)
     if per_annotator.empty:
         wording = "With only aggregated labels it can test a model, or train the baseline."
         return _support(PARTLY, wording)

@@ -24,20 +24,28 @@ def assess(pool: PoolPrediction, scale: Scale, flagged: Collection[str]) -> pd.D
 
     Both signals are for posts that the predicted majority lets pass. One is uncertain when `DOUBT`
     of its votes are expected to flag it; a minority flags it when from `MINORITY` to under half
-    of the voters are each predicted to.
+    of the voters are each predicted to. A long scale adds the `spread`: how far a vote is expected
+    to be from the prediction.
     """
     prediction = np.array(scale.labels)[pool.label]
     expected, voting = (harm(split, scale, flagged) for split in (pool.shares, pool.votes))
     passes = ~np.isin(prediction, list(flagged))
+    spread = {"spread": expected_spread(pool.shares, pool.label, scale)} if scale.is_long else {}
     return pd.DataFrame(
         {
             "prediction": prediction,
+            **spread,
             "uncertainty": scale.variance(pool.shares),
             "harm": expected,
             "fine_but_uncertain": passes & (expected >= DOUBT),
             "minority_flags": passes & (voting >= MINORITY) & (voting < 0.5),
         }
     )
+
+
+def expected_spread(shares: np.ndarray, label: np.ndarray, scale: Scale) -> np.ndarray:
+    """For each post, how far a vote is expected to be from a label, in the scale's numbers."""
+    return (shares * abs(scale.numbers - scale.numbers[label, None])).sum(axis=1)
 
 
 @dataclass(frozen=True)

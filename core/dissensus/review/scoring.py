@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from dissensus.agreement.majority import alike
 from dissensus.data.wording import quoted
 from dissensus.importing.names import bare, named, named_as
 from dissensus.importing.posts import PLAIN, POST_ROLES, Headings
@@ -16,6 +17,7 @@ from dissensus.models.predictor import Predictor
 from dissensus.models.progress import Progress, silently
 from dissensus.models.voters import UNSEEN, Voters
 from dissensus.review.policy import Policy
+from dissensus.review.queue import expected_spread
 
 Aim = Literal["error", "f1"]
 NO_TEXT = "Every row's text is empty."
@@ -58,7 +60,12 @@ def scores_for(
     else:
         label = np.where(known, own.label, pool.label)
     added = pd.DataFrame({"prediction": np.array(scale.labels)[label]})
-    added["probability"] = own.probabilities[rows, 1 if scale.kind == "binary" else label]
+    if scale.kind == "binary":
+        added["probability"] = own.probabilities[:, 1]
+    else:
+        added["probability"] = (own.probabilities * alike(scale)[label]).sum(axis=1)
+    if scale.is_long:
+        added["spread"] = expected_spread(pool.shares, label, scale)
     added["uncertainty"] = scale.variance(pool.shares)
     if policy:
         added = added.join(policy.apply(pool.shares, scale))
