@@ -80,7 +80,9 @@ def predict(
         write_pieces(scored(progress), out, safe=safe)
     for warning in column_warnings(card, header, headings, has_context):
         warn(warning)
-    if unseen:
+    if unseen and not card.voters.voter_of:
+        warn("The run learnt from anonymous votes, so every row gets the predicted majority.")
+    elif unseen:
         names = quoted(sorted(unseen)[:NAMED]) + (" among others" if len(unseen) > NAMED else "")
         warn(f"The run doesn't know {names}; their rows get the predicted majority.")
     if run.spec.simulated:

@@ -92,9 +92,16 @@ def find_annotator(
     elif not found or not _best_agreement(frame, item, set(answers) - set(found)).is_clear:
         return None
     # Each item may also have had one man and one woman, so the finest column is the person.
-    finest = max(found, key=lambda name: frame[name].nunique())
+    finest = max(found, key=lambda name: (frame[name].nunique(), _like_ids(frame[name])))
     follow = all(contents.constancy(frame[name], frame[finest]) == 1 for name in found)
     return finest if follow else None
+
+
+def _like_ids(cells: pd.Series) -> tuple[bool, float]:
+    """A rank among columns that name the same people: words, then numbers in a row, then ages."""
+    numbers = pd.to_numeric(cells.drop_duplicates(), errors="coerce")
+    spread = 0 if numbers.isna().any() else numbers.max() - numbers.min()
+    return not named_as("trait", [str(cells.name)]), -spread
 
 
 def _find_item(
