@@ -131,7 +131,7 @@ def test_full_names_are_annotators():
 
 def test_questions_in_a_long_table_are_not_annotators():
     first, second = planted(("0", "1")), planted(("0", "1"))
-    second["label"] = second["label"].map({"0": "1", "1": "0"})
+    second["label"] = planted(("0", "1"), seed=1)["label"]
     table = first.rename(columns={"label": "isLate", "annotator": "graderKey"})
     imported = import_files(csv(table.assign(isAngry=second["label"])))
     assert {task.task: labels_of(task) for task in imported.tasks} == {
@@ -202,10 +202,10 @@ def test_a_bare_grid_is_shown_both_ways_round_and_keeps_its_first_row(cli, tmp_p
 
 
 def test_the_header_and_the_separator_can_be_named(cli, tmp_path):
-    (tmp_path / "bare.txt").write_text("calm~rude\nrude~rude\ncurt~calm\n")
+    (tmp_path / "bare.txt").write_text("calm~rude\nrude~rude\ncurt~calm\ncalm~curt\n")
     options = "--separator", "~", "--no-header", "--layout", "wide"
     result = cli.json("import", tmp_path / "bare.txt", "--name", "d", *options)
-    assert (result["items"], result["annotators"], result["annotations"]) == (3, 2, 6)
+    assert (result["items"], result["annotators"], result["annotations"]) == (4, 2, 8)
 
 
 @pytest.mark.parametrize("code", ["999", "-9", "88"])

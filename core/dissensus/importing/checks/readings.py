@@ -71,6 +71,8 @@ class Reading:
             return True
         if not (self.draft and self.agreement.is_clear):
             return False
+        if self.fit < Fit.SHAPED and likelier.fit >= Fit.NAMED and not likelier.is_ruled_out:
+            return False
         # People have habits, so a table also shows agreement when it is read sideways.
         if {self.layout, likelier.layout} == {"wide", "survey"}:
             return False

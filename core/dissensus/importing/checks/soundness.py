@@ -49,6 +49,7 @@ def objections(draft: Draft, labels: pd.DataFrame, agreement: chance.Agreement) 
     found = [_no_agreement(draft, agreement)]
     if draft.recipe.annotator:
         found += [_labels_not_shared(draft, labels), _many_repeats(draft, labels)]
+        found.append(_no_overlap(labels))
     if draft.recipe.layout == "wide" and not _headings_name_people(draft):
         found.append(_like_counts(labels["label"]))
     return [objection for objection in found if objection]
@@ -94,6 +95,12 @@ def _many_repeats(draft: Draft, labels: pd.DataFrame) -> Objection | None:
         "often with another answer.",
         decisive=False,
     )
+
+
+def _no_overlap(labels: pd.DataFrame) -> Objection | None:
+    if labels["item"].duplicated().any():
+        return None
+    return Objection("No item has more than one label.", decisive=False)
 
 
 def _like_counts(labels: pd.Series) -> Objection | None:

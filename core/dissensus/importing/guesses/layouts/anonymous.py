@@ -158,7 +158,16 @@ def fit_votes(table: Table, recipe: Recipe) -> Fit:
     if not (lists := _vote_lists(frame)):
         return Fit.OFFERED
     sizes = next(iter(lists.values())).map(len).to_numpy()[:, None]
-    return Fit.OFFERED if _also_by_annotator(frame, list(lists), sizes, recipe) else Fit.SHAPED
+    rest = frame.drop(columns=[*lists, *named_as("text", frame)])
+    named = any(_lists_people(cells, sizes[:, 0]) for _, cells in rest.items())
+    if named or _also_by_annotator(frame, list(lists), sizes, recipe):
+        return Fit.OFFERED
+    return Fit.SHAPED
+
+
+def _lists_people(cells: pd.Series, votes: np.ndarray) -> bool:
+    """Whether a column lists as many different things as each row has votes."""
+    return (base.split_cells(cells).map(set).map(len) == votes).mean() >= contents.NEARLY_ALL
 
 
 def reshape_votes(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
