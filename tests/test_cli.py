@@ -21,6 +21,7 @@ def csv(small, tmp_path):
     return tmp_path / "labels.csv"
 
 
+@pytest.mark.slow
 def test_from_a_csv_to_predictions(cli, inline_jobs, csv, small, tiny_encoder, tmp_path):
     imported = cli.json("import", csv, "--name", "mine", "--traits", "age,gender")
     assert {
@@ -68,6 +69,7 @@ def test_from_a_csv_to_predictions(cli, inline_jobs, csv, small, tiny_encoder, t
     assert cli.json("list")["runs"] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", [("agreement", "demo", "--by", "age"), ("cluster", "demo")])
 def test_the_demo_is_marked_as_simulated(cli, command):
     assert "simulated" in cli.text(*command)
@@ -81,6 +83,7 @@ def test_undefined_is_null(cli, tmp_path):
     assert (result["alpha"], result["annotators"][0]["kappa"], result["anova"]["p"]) == (None,) * 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -114,6 +117,7 @@ def test_a_port_in_use_is_reported(cli):
         assert "already in use" in cli.error("serve", "--port", taken.getsockname()[1])
 
 
+@pytest.mark.slow
 def test_filters_and_a_saved_clustering(cli):
     filters = "--where", "kind=sarcasm,banter", "--exclude", "sim-35,sim-36"
     filtered = cli.json("agreement", "demo", "--ties", "positive", *filters)
@@ -130,6 +134,7 @@ def test_filters_and_a_saved_clustering(cli):
     assert "already names" in cli.error("cluster", "demo", "--save", "age")
 
 
+@pytest.mark.slow
 def test_folds_comparisons_and_another_machine(
     cli, workspace, inline_jobs, small, tiny_encoder, tmp_path, monkeypatch
 ):

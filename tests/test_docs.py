@@ -29,6 +29,7 @@ def commands():
     return [shlex.split(line, comments=True) for line in lines]
 
 
+@pytest.mark.slow
 def test_the_commands_run_in_the_order_of_the_manual(
     cli, small, tiny_encoder, inline_jobs, tmp_path, monkeypatch
 ):
@@ -56,6 +57,7 @@ def test_every_command_in_an_example_takes_its_options(tmp_path, monkeypatch):
         typer.main.get_command(app).commands[name].make_context(name, arguments)
 
 
+@pytest.mark.slow
 def test_the_python_example_runs(tiny_encoder, inline_jobs, capsys):
     [example] = examples("python")
     exec(example.replace("Settings(", f"Settings(encoder={tiny_encoder!r}, "), {})
@@ -80,6 +82,7 @@ def test_links_lead_somewhere(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
+@pytest.mark.slow
 def test_the_examples_in_docstrings_run(train, workspace, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     public = {name: getattr(dissensus, name) for name in dissensus.__all__}

@@ -55,6 +55,7 @@ def everything_said(page):
     return " ".join(said).replace("\\", "")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ODD)
 def test_odd_data_gets_words_and_never_a_traceback(workspace, name):
     workspace.datasets.save("odd", ODD[name])
@@ -64,12 +65,14 @@ def test_odd_data_gets_words_and_never_a_traceback(workspace, name):
         assert " nan" not in said
 
 
+@pytest.mark.slow
 def test_age_sentiment_is_told_what_it_can_and_cannot_show(workspace, corpora):
     workspace.datasets.save("odd", import_files(*(corpora / "age-sentiment").iterdir()).dataset)
     assert "don't need kappas, and still work" in everything_said("agreement")
     assert "camps could be there and not show" in everything_said("clusters")
 
 
+@pytest.mark.slow
 def test_a_deleted_datasets_posts_are_no_longer_shown_as_similar(train, workspace, small):
     def posts_shown(dataset):
         app = open_page("review", dataset)

@@ -129,6 +129,7 @@ def camps(sizes, **traits):
     )
 
 
+@pytest.mark.slow
 def test_its_figures_are_the_librarys(workspace, small, train, tiny_encoder):
     people = small.annotators[["targeted online", "age"]]
     dataset = small.only_items(small.items.index[:150]).replace(annotators=people, ratings=None)
@@ -203,6 +204,7 @@ def test_findings_on_a_pool_too_small_to_test_name_no_group(report_on, no_cluste
     assert 'By "school", the majority leaves a group out. The details are withheld.' in report.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["x" * 80, 'the "best"\nschool', "{groups[0]} {0}", 'By "school"'])
 def test_odd_names_do_not_let_an_overruled_group_through(report_on, no_clusters, name):
     dataset = camps([4, 3], **{name: [f"Stoic {name}"] * 4 + [f"Cynic {name}"] * 3})
@@ -274,6 +276,7 @@ def test_the_rule_reaches_a_finding_in_any_block(report_on, monkeypatch):
     assert 'Public "many".' in report.text
 
 
+@pytest.mark.slow
 @given(
     st.dictionaries(st.text(min_size=1, max_size=70), st.integers(1, 9), min_size=1, max_size=4),
     st.text(min_size=1),
@@ -330,6 +333,7 @@ def test_the_report_follows_and_states_its_view(cli, workspace, tmp_path):
     assert [report.rows_of(name)[0][0] for name in bins] == ["6", "5", "5", "6"]
 
 
+@pytest.mark.slow
 def test_whom_a_run_serves_is_the_commands_verdict_whatever_the_view(
     cli, workspace, small, tiny_encoder, inline_jobs, no_clusters, monkeypatch
 ):
@@ -438,6 +442,7 @@ ODD = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reason", ODD)
 def test_an_odd_dataset_gets_a_whole_report_that_says_why(report_on, reason):
     report = report_on(ODD[reason]())

@@ -111,6 +111,7 @@ def test_what_a_killed_workshop_left_is_removed_by_the_next(workspace):
     assert not left.parent.exists()
 
 
+@pytest.mark.slow
 def test_prepare_trains_each_model_once_and_then_no_hub_is_asked(
     cli, workspace, small, inline_jobs, monkeypatch
 ):

@@ -111,6 +111,7 @@ def test_a_view_survives_the_address(name, version, where, exclude, most_active,
     assert View.from_query(view.to_query() | {"blur": ["on"]}) == view
 
 
+@pytest.mark.slow
 def test_training_follows_the_view(train, workspace, small, tiny_encoder, cli, tmp_path):
     plain, gone = train("majority"), list(small.annotators.index[:2])
     view = View(plain.name, selection=Selection(exclude=gone), ties="positive")

@@ -48,6 +48,7 @@ def test_a_rare_label_is_pointed_out():
     assert '"1" is only 12.5%' in finding
 
 
+@pytest.mark.slow
 @given(st.integers(0, 999), st.sampled_from(["nominal", "ordinal", "interval"]))
 def test_the_formula_for_wide_scales_equals_the_package(seed, level):
     dataset = random_dataset(seed, "ordinal")
@@ -90,6 +91,7 @@ def test_pairwise_alpha_is_the_same_in_any_blocks_and_any_order(monkeypatch, kin
     assert not pairwise_alpha(matrix.only(matrix.item < 0)).any()
 
 
+@pytest.mark.slow
 def test_popquorn(popquorn):
     levels = {"ordinal": 0.286489, "interval": 0.287175, "nominal": 0.133900}
     assert {level: round(overall_alpha(popquorn, level).value, 6) for level in levels} == levels

@@ -48,6 +48,7 @@ def test_the_chance_level_of_coin_flippers_in_threes(own_vote, kappa):
     )
 
 
+@pytest.mark.slow
 @given(st.integers(0, 999))
 def test_a_shuffle_stays_within_its_item_and_round(seed):
     dataset = random_dataset(seed, "nominal")
@@ -123,6 +124,7 @@ def test_an_exclusion_counts_what_it_flips():
     assert changes["change"].tolist() == ["flipped", "now tied", "no labels left", "tie broken"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("ties", "flipped"), [("drop", 0), ("positive", 2)])
 def test_the_count_of_flipped_majorities_follows_the_tie_rule(cli, workspace, ties, flipped):
     workspace.datasets.save("d", from_rows("1,1,1 / 0,0,1 / 0,0,0"))
@@ -162,6 +164,7 @@ def test_unanimous_labels_can_be_released():
     assert judge_release(dataset, measure_agreement(dataset)).form == "majority"
 
 
+@pytest.mark.slow
 def test_age_sentiment_says_what_it_cannot_tell(corpora):
     dataset = import_files(*(corpora / "age-sentiment").iterdir()).dataset
     said = " ".join(judge_release(dataset, measure_agreement(dataset)).cannot_tell)
@@ -170,6 +173,7 @@ def test_age_sentiment_says_what_it_cannot_tell(corpora):
     assert "Whether kappa differs by any trait" in said
 
 
+@pytest.mark.slow
 def test_harder_items_fool_anova_but_no_verdict_and_a_planted_effect_is_found():
     harder, planted = (
         pd.concat([rates(family, *run) for family in FAMILIES])

@@ -15,6 +15,7 @@ from dissensus.data.traits import as_groups
 from tests.helpers import as_matrix, from_rows, random_dataset
 
 
+@pytest.mark.slow
 @given(st.integers(0, 999), st.sampled_from(["binary", "nominal", "ordinal"]), st.booleans())
 def test_kappa_equals_scikit_learn(seed, kind, own_vote):
     dataset = random_dataset(seed, kind, annotators=4)

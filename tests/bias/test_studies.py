@@ -72,6 +72,7 @@ def test_too_little_data_and_a_runaway_fit_are_said():
     assert effect_rows([effect])[0]["problem"] == "the fit didn't converge"
 
 
+@pytest.mark.slow
 def test_scores_follow_peoples_ratings_outside_the_dictionaries(corpora):
     people = pd.read_csv(corpora / "words" / "warmth_competence_ratings.csv", index_col="word")
     ours = [word for poles in DICTIONARIES.values() for word in (*poles.high, *poles.low)]
@@ -80,6 +81,7 @@ def test_scores_follow_peoples_ratings_outside_the_dictionaries(corpora):
     assert scores.corrwith(people, method="spearman").min() >= 0.5
 
 
+@pytest.mark.slow
 def test_the_command_finds_a_models_term_bias(cli, train, workspace):
     dataset = simulate(1, items=900, annotators=20, per_item=6, term_bias=6).dataset
     run = train("majority", dataset, spelling=True)

@@ -1,7 +1,10 @@
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from dissensus.importing.demo.simulation import simulate
+
+pytestmark = pytest.mark.slow
 
 
 def test_excluding_an_annotator_changes_every_page(tab):

@@ -1,7 +1,10 @@
 import re
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
+
+pytestmark = pytest.mark.slow
 
 
 def in_hand(tab):

@@ -1,9 +1,13 @@
 import json
 
+import pytest
+
 from tests.corpora import COUNTS
 from tests.importing.test_labels_and_traits import two_rounds
 from tests.importing.test_properties import random_rows
 from tests.importing.writers import workbook
+
+pytestmark = pytest.mark.slow
 
 
 def test_every_public_corpus_imports_in_the_browser(tab, corpora):

@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 
 from tests.helpers import long_table
 
+pytestmark = pytest.mark.slow
+
 MARKUP = "![x](http://127.0.0.1:9/x.png) <b>x</b> :smile:"
 
 

@@ -4,8 +4,12 @@ import csv
 import re
 import shutil
 
+import pytest
+
 from dissensus import Policy, SavedClustering, Scale, cluster_annotators
 from dissensus.models.settings import Settings
+
+pytestmark = pytest.mark.slow
 
 PAGES = ["Data", "Agreement", "Clusters", "Models", "Review", "Jury", "Rationales", "Bias"]
 MARKUP = "<b>x</b>*x*![](//127.0.0.1:9)"

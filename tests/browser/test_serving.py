@@ -1,7 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.provider import mock_provider
 from tests.helpers import long_table, sign_in_file
+
+pytestmark = pytest.mark.slow
 
 PAGES = ["review", "data", "agreement", "clusters", "models", "jury", "rationales", "bias"]
 

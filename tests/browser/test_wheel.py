@@ -3,9 +3,12 @@ import subprocess
 import sys
 
 import pandas as pd
+import pytest
 
 from tests.conftest import ROOT
 from tests.helpers import long_table
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_wheel_does_the_main_job_away_from_the_checkout(

@@ -32,12 +32,14 @@ def recovery(simulation, dataset):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_lean_recovers_the_planted_camps(seed):
     simulation = demo_simulation(seed)
     assert recovery(simulation, simulation.dataset) >= 0.8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["nominal", "ordinal"])
 def test_lean_finds_them_on_wider_scales_too(kind):
     simulation, rng = simulate(), np.random.default_rng(0)
@@ -49,6 +51,7 @@ def test_lean_finds_them_on_wider_scales_too(kind):
     assert recovery(simulation, wider) >= 0.8
 
 
+@pytest.mark.slow
 def test_the_demos_camps_are_real_and_follow_the_planted_traits():
     simulation = demo_simulation()
     verdict = judge_clusters(simulation.dataset, cluster_annotators(simulation.dataset))
@@ -66,6 +69,7 @@ def test_interchangeable_annotators_have_no_clusters():
     assert judge_clusters(dataset, cluster_annotators(dataset, "alpha", 3)).kind == "none"
 
 
+@pytest.mark.slow
 def test_strictness_alone_is_not_called_camps(monkeypatch):
     monkeypatch.setattr(calibration, "ITEMS", 1500)
     dataset = calibration.simulate("no effect", 0)
@@ -106,6 +110,7 @@ def test_the_grid_tells_no_shared_items_from_no_agreement():
     assert np.isnan(alpha.at["a000", "a002"])
 
 
+@pytest.mark.slow
 def test_a_saved_clustering_is_a_derived_trait_and_goes_with_its_dataset(workspace, small):
     workspace.datasets.save("d", small)
     clustering = cluster_annotators(small, k=2)
@@ -126,6 +131,7 @@ def test_a_saved_clustering_is_a_derived_trait_and_goes_with_its_dataset(workspa
     assert workspace.clusterings.all(small) == []
 
 
+@pytest.mark.slow
 def test_hs_brexits_two_camps_come_out(corpora):
     dataset = import_files(*corpora.glob("lewidi-2023/*")).dataset
     clustering = cluster_annotators(dataset)

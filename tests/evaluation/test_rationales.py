@@ -26,6 +26,7 @@ def kinds(dataset):
     return pd.get_dummies(dataset.items["kind"]).to_numpy(float)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["aware-hard", "aware-soft"])
 def test_rationales_rank_the_planted_traits_first_and_say_which_way(model, train, pool, cli):
     run = train(model, pool, Splitting(repeats=2), spelling=False)
@@ -105,6 +106,7 @@ def test_the_word_that_decides_is_highlighted(train, small):
     )
 
 
+@pytest.mark.slow
 def test_rationales_run_on_attitude_scales(train, corpora):
     attitudes = import_files(corpora / "attitudes" / "large_scale.csv", recipe=Recipe(ordinal=True))
     result = train("aware-soft", attitudes.dataset, spelling=False, epochs=2).rationales()

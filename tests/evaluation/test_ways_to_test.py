@@ -26,6 +26,7 @@ def test_a_k_fold_run_reports_the_mean_and_predicts_every_item(train, small):
     assert [fit.card().settings.seed for fit in run.fits()] == [0, 0, 1, 1]
 
 
+@pytest.mark.slow
 def test_unseen_annotators_are_never_trained_on_and_alone_are_scored(train):
     run = train(splitting=Splitting("annotators"))
     held_out = run.held_out()
@@ -35,6 +36,7 @@ def test_unseen_annotators_are_never_trained_on_and_alone_are_scored(train):
     assert run.evaluate().annotations == theirs.sum() < len(theirs)
 
 
+@pytest.mark.slow
 def test_another_dataset_needs_its_labels_mapped_and_may_be_aggregated(train):
     run = train()
     own = run.held_out().dataset

@@ -3,6 +3,7 @@ import pytest
 from tests.corpora import COUNTS
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pattern", COUNTS)
 def test_public_corpora_import_with_no_options(cli, corpora, pattern):
     result = cli.json("import", *corpora.glob(pattern), "--name", "d")
@@ -17,6 +18,7 @@ def test_a_file_of_aggregated_labels_is_asked_about_and_then_imports(cli, corpor
     assert "needs overlap" in cli.error("agreement", "d")
 
 
+@pytest.mark.slow
 def test_tasks_are_chosen_by_name(cli, corpora):
     cli.text("import", corpora / "goemotions" / "raters.csv", "--name", "d", "--label", "joy,grief")
     assert (

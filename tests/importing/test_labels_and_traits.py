@@ -88,6 +88,7 @@ def test_one_order_serves_the_tasks_that_it_fits():
     assert (harm.scale.kind, spam.scale) == ("ordinal", Scale("binary", ("no", "yes")))
 
 
+@pytest.mark.slow
 def test_many_decimal_scores_are_offered_bins_or_interval_alpha_in_small_memory():
     rng = np.random.default_rng(0)
     scores = rng.integers(200, size=6000) / 200

@@ -54,6 +54,7 @@ def test_every_layout_with_annotators_has_a_writer():
     assert set(WRITERS) == set(LAYOUTS) - {"aggregated"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", WRITERS)
 @settings(max_examples=8)
 @given(st.integers(0, 10**6))
@@ -74,6 +75,7 @@ def test_lewidi_2023_loses_nothing():
     assert read_back(import_files(lewidi(random_rows(0), 2023))) == triples(random_rows(0))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", FORMATS)
 @settings(max_examples=5)
 @given(st.integers(0, 10**6))
@@ -92,6 +94,7 @@ def mangled(data, rng):
     return bytes(data)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("write", [*WRITERS.values(), *FORMATS.values()], ids=[*WRITERS, *FORMATS])
 def test_mangled_bytes_give_a_message_or_a_dataset_whose_rows_add_up(write):
     file, rng, refused = write(random_rows(0)), random.Random(0), 0

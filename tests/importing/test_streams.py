@@ -58,6 +58,7 @@ def test_damage_late_in_a_file_is_an_error(content, cause, tmp_path):
         list(posts.stream_posts(tmp_path / "posts"))
 
 
+@pytest.mark.slow
 def test_predict_writes_the_same_in_pieces_and_nothing_after_an_error(train, cli, tmp_path):
     run, file = train("majority"), tmp_path / "posts.csv"
     table = TABLE.assign(text=TABLE["text"].mask(TABLE.index < 50, ""))

@@ -30,6 +30,7 @@ def word_counts(monkeypatch):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "settings"), CASES)
 def test_a_model_learns_the_camps_repeats_travels_and_never_sees_held_out_labels(
     name, settings, train, small, workspace, tmp_path
@@ -92,6 +93,7 @@ def check_the_one_majority(run, workspace, dataset):
         ].tolist()
 
 
+@pytest.mark.slow
 def test_a_predictor_in_scikit_learn_is_routed_explained_and_reported(
     train, small, workspace, cli, tmp_path
 ):
@@ -109,6 +111,7 @@ def test_a_predictor_in_scikit_learn_is_routed_explained_and_reported(
         train("word-counts", fine_tune=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "by_vote"), [("pooled", False), ("cluster-ensemble", True)])
 def test_on_an_ordinal_scale_a_model_adds_up_probabilities_unless_its_paper_votes(
     name, by_vote, train, small

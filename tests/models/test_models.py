@@ -103,6 +103,7 @@ def test_a_missing_device_or_encoder_is_explained(fit, small, tmp_path):
         fit(small, "majority", encoder=str(tmp_path))
 
 
+@pytest.mark.slow
 def test_training_imports_nothing_that_a_bare_gpu_image_lacks():
     code = (
         "import sys, dissensus.models.kinds.ensembles, dissensus.models.kinds.aware,"
@@ -112,6 +113,7 @@ def test_training_imports_nothing_that_a_bare_gpu_image_lacks():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
+@pytest.mark.slow
 def test_on_epic_with_minilm_perspectives_beat_the_majority_baseline(fit, epic):
     names = ("majority", "multi-task", "cluster-ensemble", "pooled")
     fits = {name: fit(epic, name, encoder=None, clusters=None) for name in names}
@@ -136,6 +138,7 @@ def test_a_saved_clustering_is_refitted_without_the_held_out_labels(fit, small):
     assert as_record(Card, asdict(model.card)) == model.card
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["nominal", "ordinal"])
 @pytest.mark.parametrize("name", MODELS)
 def test_every_model_learns_wider_scales_or_says_why_not(name, kind, fit, small):
@@ -157,6 +160,7 @@ def test_an_annotators_layer_learns_only_from_their_own_labels():
     assert head.weight.grad.abs().sum((1, 2)).bool().tolist() == [True, False, True]
 
 
+@pytest.mark.slow
 def test_pooled_predicts_unseen_annotators_from_their_traits(fit, small):
     model, held_out = fit(small, "pooled")
     known = held_out.dataset

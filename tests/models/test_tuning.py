@@ -36,6 +36,7 @@ def parts(small):
     return split.train, split.validation
 
 
+@pytest.mark.slow
 def test_fine_tuning_changes_the_encoder_and_lowers_the_loss(
     parts, settings, tiny_encoder, tmp_path
 ):
@@ -72,6 +73,7 @@ def test_batches_hold_every_item_once_and_need_little_padding(parts, settings):
     assert sum(len(batch) * length[batch].max() for batch in batches) < 1.05 * length.sum()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["multi-task", "group-ensemble"])
 def test_a_resumed_run_ends_as_an_unbroken_one(model, parts, settings, tmp_path):
     chosen, steps = settings(model=model, trait="targeted online", epochs=2, batch_size=64), []
@@ -129,6 +131,7 @@ def test_the_time_left_counts_the_fits_to_come():
     assert clock.seconds_left(Step("Tuning", 60, 100, fits=3)) == 80 + 2 * 110
 
 
+@pytest.mark.slow
 def test_two_launched_processes_train_one_run(workspace, small, tiny_encoder):
     workspace.datasets.save("small", small)
     with socket.create_server(("127.0.0.1", 0)) as free:

@@ -44,6 +44,7 @@ def unpack(release, home):
     return Workspace(home)
 
 
+@pytest.mark.slow
 def test_a_workspace_opens_whole(release, home):
     workspace = unpack(release, home)
     assert_holds(read_workspace(workspace), recorded(release, "stored"))
@@ -70,6 +71,7 @@ def test_every_argument_and_option_stays_and_no_new_one_is_required(release):
     assert [(name, key) for name, key in added if now[name][key].endswith("required")] == []
 
 
+@pytest.mark.slow
 def test_every_json_key_stays(release, home, tmp_path, monkeypatch):
     unpack(release, home)
     monkeypatch.chdir(tmp_path)

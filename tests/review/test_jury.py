@@ -11,6 +11,7 @@ from dissensus.findings.review import sides_findings, verdict_finding
 from dissensus.review.jury import PANEL, POOL, Jury, Verdict
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by_vote", [False, True])
 def test_a_panel_speaks_for_its_seats(train, small, by_vote, monkeypatch):
     run, groups = train("multi-task"), small.groups("targeted online")

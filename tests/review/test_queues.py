@@ -9,6 +9,7 @@ from dissensus.review.explanations import SimilarPosts
 from dissensus.review.jury import group_shares
 
 
+@pytest.mark.slow
 def test_new_posts_are_scored_decided_exported_and_added(train, workspace, cli, small, tmp_path):
     run, texts = train(), small.items["text"]
     given = pd.DataFrame({"Text": [texts.iloc[0], None, "=1+1"], "note": "mine", "post": "007"})
@@ -44,6 +45,7 @@ def test_new_posts_are_scored_decided_exported_and_added(train, workspace, cli, 
         queue.skip(2, "ann")
 
 
+@pytest.mark.slow
 def test_own_items_are_explained_by_the_model_that_did_not_see_them(train, workspace, small):
     run = train(splitting=Splitting("k-fold", folds=2))
     queue = workspace.queues.create("own", run)
@@ -73,6 +75,7 @@ def test_similar_posts_never_include_the_post_itself(small):
     assert item not in precedents.like(text, but=item, most=400).index
 
 
+@pytest.mark.slow
 def test_predict_applies_a_saved_policy_as_it_was_previewed(train, cli, tmp_path):
     run = train()
     shown = cli.json("routing", run.name, "--allow-below=0.2", "--remove-from=0.6", "--save=strict")
@@ -122,12 +125,14 @@ def two_queues(train, workspace, small):
     return *queues, labels_after_undoing
 
 
+@pytest.mark.slow
 def test_undoing_a_decision_brings_back_the_label_that_it_replaced(two_queues):
     first, second, labels_after_undoing = two_queues
     assert labels_after_undoing(second) == ["offensive"]
     assert labels_after_undoing(first) == []
 
 
+@pytest.mark.slow
 def test_it_comes_back_even_if_its_queue_is_gone(two_queues, workspace):
     first, second, labels_after_undoing = two_queues
     workspace.queues.delete(first.name)
@@ -163,6 +168,7 @@ def test_adding_a_queue_again_keeps_a_later_label_from_another(two_queues, works
     assert labels[first.posts.loc[[1, 2], "item"]].tolist() == ["fine", "offensive"]
 
 
+@pytest.mark.slow
 def test_deleting_a_dataset_says_what_copies_remain_and_can_delete_them(train, workspace, cli):
     run, other = train("majority"), train("majority")
     workspace.queues.create("inbox", run)

@@ -13,6 +13,7 @@ from dissensus.workspace.clusterings import labels_only
 from tests.helpers import random_dataset
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", METHODS)
 def test_a_cluster_job_finds_what_the_library_does(workspace, small, inline_jobs, method):
     part = Selection(exclude=list(small.annotators.index[:2])).apply(small)

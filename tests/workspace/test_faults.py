@@ -48,6 +48,7 @@ def full_disk(room):
         resource.setrlimit(resource.RLIMIT_FSIZE, usual)
 
 
+@pytest.mark.slow
 def test_a_killed_import_or_export_leaves_what_was_there(train, workspace, small, cli, tmp_path):
     run, out = train("majority"), tmp_path / "run.dissensus"
     long_table(random_dataset(0)).to_csv(tmp_path / "labels.csv", index=False)
@@ -61,6 +62,7 @@ def test_a_killed_import_or_export_leaves_what_was_there(train, workspace, small
     assert workspace.datasets.versions(run.spec.dataset) == [1, 2]
 
 
+@pytest.mark.slow
 def test_a_run_killed_in_training_resumes_and_outlives_its_dataset(
     workspace, small, tiny_encoder, request
 ):
@@ -105,6 +107,7 @@ def test_a_full_disk_is_named_and_changes_nothing(train, workspace, small, tmp_p
     assert contents(tmp_path) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("room", [5_000, 30_000])
 def test_a_run_that_fills_the_disk_says_so_and_resumes(
     workspace, small, tiny_encoder, inline_jobs, room
@@ -123,6 +126,7 @@ def test_a_job_with_no_room_even_to_report_blames_the_disk(tmp_path, monkeypatch
     assert "The disk is full" in job.status().message
 
 
+@pytest.mark.slow
 def test_any_damaged_file_gives_a_message_and_hides_nothing_else(train, workspace, small):
     name = train("majority").name
     workspace.queues.create("q", workspace.runs.get(name)).decide(1, "ann", "fine")
@@ -157,6 +161,7 @@ def test_any_damaged_file_gives_a_message_and_hides_nothing_else(train, workspac
     assert refused >= 15
 
 
+@pytest.mark.slow
 def test_the_command_and_another_writer_at_once_each_get_a_version(workspace, tmp_path):
     long_table(random_dataset(0)).to_csv(tmp_path / "labels.csv", index=False)
     arguments = "import", tmp_path / "labels.csv", "--name", "both", "--new-version"

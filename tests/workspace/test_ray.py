@@ -19,6 +19,8 @@ from dissensus.review.policy import Policy
 from dissensus.workspace.status import Job
 from tests import ray_node
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 
 

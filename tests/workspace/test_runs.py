@@ -30,6 +30,7 @@ def busy(workspace, start):
         yield lock
 
 
+@pytest.mark.slow
 def test_a_run_reopens_and_predicts_without_its_dataset(workspace, start):
     scores = start("first").wait().evaluate()
     with pytest.raises(DissensusError, match="already a run"):
@@ -52,6 +53,7 @@ def test_a_cancelled_run_stops_and_frees_its_name(start, busy):
     assert start("r", seed=1).spec.settings.seed == 1
 
 
+@pytest.mark.slow
 def test_a_killed_run_has_failed_and_the_next_goes_ahead(start, busy):
     killed, following = start("killed"), start("following", model="majority")
     psutil.Process(json.loads((killed.folder / "process.json").read_text())["pid"]).kill()

@@ -8,6 +8,7 @@ import zipfile
 import pytest
 
 from dissensus import DissensusError, Workspace
+from dissensus.workspace.formats import FORMAT
 from dissensus.workspace.transfer import MANIFEST
 
 
@@ -52,7 +53,7 @@ def test_a_damaged_or_foreign_file_is_refused_and_leaves_nothing(exported, tmp_p
         (pickle.dumps({"weights": [1]}), "of another kind"),
         (exported[:middle], "cut short"),
         (exported[:middle] + bytes([exported[middle] ^ 1]) + exported[middle + 1 :], "damaged"),
-        (repacked(exported, {}, format=2), "needs a newer Dissensus"),
+        (repacked(exported, {}, format=FORMAT + 1), "needs a newer Dissensus"),
         (repacked(exported, {}, sha256={}), "added to it or taken out"),
         (repacked(exported, {"../escape.json": b"{}"}), "a file that no run has"),
         (repacked(exported, {"encoder/model.py": b"print(1)"}), "a file that no run has"),
