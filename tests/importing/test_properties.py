@@ -72,6 +72,12 @@ def test_a_layout_is_detected_and_loses_nothing(layout, seed):
     assert replayed.dataset.fingerprint == imported.dataset.fingerprint
 
 
+@pytest.mark.parametrize("seed", [49, 246, 296, 451, 452, 524, 530, 592, 600])
+def test_coincidences_among_the_decoys_are_not_misread(seed):
+    assert Case.drawn(seed).outcome() != "misread"
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("first", [0, 20, 40])
 def test_unfamiliar_headings_and_decoys_are_read_exactly_or_asked_about(first):
     outcomes = {seed: Case.drawn(seed).outcome() for seed in range(first, first + 20)}

@@ -7,7 +7,7 @@ import pandas as pd
 
 from dissensus.data.wording import count, quoted
 from dissensus.importing.checks.conditions import PAIR, explaining_column
-from dissensus.importing.guesses import contents, keys
+from dissensus.importing.guesses import chance, contents, keys
 from dissensus.importing.guesses.answers import NOTHING_CHOSEN, OFF
 from dissensus.importing.guesses.draft import Draft
 from dissensus.importing.guesses.layouts import platforms, tools
@@ -22,6 +22,8 @@ NOT_DONE = re.compile(
     r"|to[ _-]?do|pending|skipped|incomplete|in[ _-]progress|queued|assigned|new|open|draft"
 )
 LONG_RUN = 5
+# In fewer labels a real task often looks like luck, and in more, luck never looks like a task.
+FEWEST_TO_COMPARE, MOST_TO_DOUBT = 100, 5_000
 
 
 def check_doubts(draft: Draft, labels: pd.DataFrame, others: pd.DataFrame, log: ImportLog) -> None:
@@ -53,6 +55,8 @@ def _doubts(
     for name in others:
         if name.casefold() not in settled:
             yield from _unfinished_rows(draft, others[name])
+    if draft.given.label is None and draft.long.answers is None:
+        yield from _weak_tasks(draft, labels)
     if draft.given.item is None and draft.recipe.annotator:
         yield from _conflicting_repeats(draft, labels, others)
         yield from _repeated_texts(draft, labels, others)
@@ -150,6 +154,27 @@ def _unfinished_rows(draft: Draft, cells: pd.Series) -> Iterator[tuple[str, Ques
         ]
         options = [f"{name}={kept}" for kept in answers]
         yield doubt, Question(f"{doubt} Should they be left out?", "keep", options, candidates)
+
+
+def _weak_tasks(draft: Draft, labels: pd.DataFrame) -> Iterator[tuple[str, Question]]:
+    """Columns with labels of their own, on which annotators agree so little that it may be luck."""
+    names = list(draft.recipe.label or ())
+    if len(names) < 2 or not FEWEST_TO_COMPARE <= len(labels) <= MOST_TO_DOUBT:
+        return
+    rows = draft.frame.loc[labels.index, names]
+    found = {name: chance.agreement(rows[name], labels["item"]) for name in names}
+    best = max(found.values(), key=lambda each: each.z)
+    sure = [c for c in names if found[c].z > chance.CLEAR + 1 or found[c].size > best.size / 2]
+    known = set(rows[sure].stack().dropna())
+    weak = [name for name in names if name not in sure and not set(rows[name].dropna()) <= known]
+    if not weak or not best.is_clear:
+        return
+    doubt = f"Annotators agree on {quoted(sure)}, but hardly on {quoted(weak)}."
+    candidates = [
+        Candidate({"label": [c for c in names if c not in weak]}, f"Without {quoted(weak)}."),
+        Candidate({"label": names}, "Each of them is a task."),
+    ]
+    yield doubt, Question(f"{doubt} Which columns hold labels?", "label", names, candidates)
 
 
 def _conflicting_repeats(

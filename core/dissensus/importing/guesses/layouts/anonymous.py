@@ -101,6 +101,8 @@ def _count_columns(frame: pd.DataFrame) -> tuple[list[str], bool]:
 def _sums(numbers: pd.DataFrame) -> Iterator[tuple[list[str], np.ndarray]]:
     """Neighbouring columns that add up to another or to a constant, with that sum."""
     names, values = list(numbers), numbers.to_numpy()
+    if len(values) < min(max(5, len(names)), 20):  # among many columns, some add up by chance
+        return
     running = np.pad(values.cumsum(axis=1), ((0, 0), (1, 0)))
     for width in range(len(names), 1, -1):
         for start in range(len(names) - width + 1):
@@ -111,7 +113,7 @@ def _sums(numbers: pd.DataFrame) -> Iterator[tuple[list[str], np.ndarray]]:
             stated = (values == total[:, None]).mean(axis=0)
             stated[start : start + width] = 0
             usual = (total == np.median(total)).mean()
-            if len(values) >= 5 and max(stated.max(), usual) >= contents.NEARLY_ALL:
+            if max(stated.max(), usual) >= contents.NEARLY_ALL:
                 yield names[start : start + width], total
 
 

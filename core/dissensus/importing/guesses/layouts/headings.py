@@ -28,8 +28,9 @@ ABOUT_RESPONDENT = re.compile(
 )
 GRID_STEM = re.compile(r".+ \[(?=.+\]$)|\w+_(?=[0-9]+$)")
 PERSON = re.compile(
-    r"(?<![a-z])(?:annotator|ann|rater|coder|worker|judge|labell?er|reviewer|expert|^[arw])"
-    r"(?:[ _.-]?[0-9]+|[ _.-][a-z](?![a-z]))",
+    r"(?<![a-z])(?:annotator|ann|rater|coder|worker|judge|labell?er|reviewer|expert)"
+    r"(?:[ _.-]?[0-9]+|[ _.-][a-z](?![a-z]))"
+    r"|^[arw](?:[ _.-]?[0-9]+(?![a-z0-9])|[ _.-][a-z](?![a-z]))",
     re.IGNORECASE,
 )
 # Columns with such names are questions, each with one agreed answer, rather than people.
