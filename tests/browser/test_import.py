@@ -5,6 +5,7 @@ import pytest
 from tests.corpora import COUNTS
 from tests.importing.test_labels_and_traits import two_rounds
 from tests.importing.test_properties import random_rows
+from tests.importing.test_readings import CREW, planted
 from tests.importing.writers import workbook
 
 pytestmark = pytest.mark.slow
@@ -37,7 +38,7 @@ def test_questions_are_asked_and_answered(tab, tmp_path):
         ("book.xlsx", "Which sheet", "two", f"{len(random_rows(1))} labels from 4 annotators"),
         ("each.xlsx", "Which sheet", "All sheets", f"{len(random_rows(0))} labels from 4"),
         ("rounds.csv", "agreed with themselves", "round: 2", "360 labels from 12 annotators"),
-        ("square.csv", "Is each row", "Survey", "12 labels from 4 annotators on 3 items"),
+        ("square.csv", "Is each row", "Use reading 2", "12 labels from 4 annotators on 3 items"),
     ]:
         tab.open()
         tab.tab("Import")
@@ -56,6 +57,23 @@ def test_label_columns_can_be_picked_when_they_are_in_doubt(tab, tmp_path):
     tab.page.keyboard.press("Escape")
     tab.press("Use these columns")
     tab.shows("6 labels from 3 annotators on 2 items")
+
+
+def test_choices_about_traits_outlast_a_corrected_column(tab, tmp_path):
+    rows = planted().assign(topic=lambda table: "About " + table["item"])
+    person = rows["annotator"].map(CREW.index)
+    rows.assign(age=20 + 10 * person, shift=person % 2).to_csv(tmp_path / "own.csv", index=False)
+    tab.open()
+    tab.tab("Import")
+    tab.upload(tmp_path / "own.csv")
+    tab.main.get_by_role("button", name="Remove shift").click()
+    tab.settle()
+    tab.click("Bin numbers, or merge small groups")
+    tab.fill("Bins of age start at", "35")
+    tab.choose("Context", "topic")
+    mapping = json.loads(tab.download("mapping").read_text())
+    assert (mapping["context"], mapping["traits"]) == ("topic", ["age"])
+    assert mapping["bins"] == {"age": [35]}
 
 
 def test_ordering_binarising_and_switching_tasks(tab, corpora):

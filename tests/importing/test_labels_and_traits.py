@@ -185,5 +185,7 @@ def test_addresses_are_left_out_and_ids_can_become_pseudonyms():
 def test_the_health_check_says_what_the_data_can_carry(small):
     assert check_health(small).analyses["supported"].tolist() == ["yes"] * 4 + ["partly"]
     health = check_health(from_rows("0,1,- / 0,-,- / -,-,1"))
-    assert health.analyses["supported"].tolist() == ["partly", "no", "no", "partly", "no"]
+    assert health.analyses["supported"].tolist() == ["no"] * 5  # one shared item gives no alpha
     assert (health.overlap, health.typical_shared) == (1 / 3, 1)
+    health = check_health(from_rows("0,1,-,1 / 0,-,-,1 / -,-,1,-"))
+    assert health.analyses["supported"].tolist() == ["partly", "no", "no", "partly", "no"]

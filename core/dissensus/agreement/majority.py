@@ -27,9 +27,11 @@ def winners(votes: np.ndarray, scale: Scale, ties: Ties = "drop") -> np.ndarray:
     """
     if not scale.is_long:
         return _most_frequent(votes, ties)
-    gaps = _gaps_from_median(votes, scale)
-    supported = ((votes > 0) & (abs(gaps) <= NEAR)).any(axis=-1)
-    return np.where(supported, abs(gaps).argmin(axis=-1), NO_MAJORITY)
+    low, high = (scale.positions[middle] for middle in _middle_votes(votes))
+    medians, which = np.unique((low + high) / 2, return_inverse=True)
+    nearest = abs(scale.positions - medians[:, None]).round(9).argmin(axis=1)[which]
+    supported = votes.any(axis=-1) & (((high - low) / 2).round(9) <= NEAR)
+    return np.where(supported, nearest, NO_MAJORITY)
 
 
 def alike(scale: Scale) -> np.ndarray:
@@ -64,11 +66,16 @@ def mean_spread(dataset: Dataset) -> float:
     return float(averages(votes[votes.sum(axis=1) > 1], dataset.scale)["spread"].mean())
 
 
-def _median(votes: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """The value of the middle vote, or halfway between the two middle ones."""
-    so_far = votes.cumsum(axis=-1)
+def _middle_votes(votes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The labels of each row's two middle votes. Of an odd number, both are the one."""
+    so_far = votes.cumsum(axis=-1, dtype=np.int32)
     half = so_far[..., -1:] / 2
-    return (values[(so_far >= half).argmax(axis=-1)] + values[(so_far > half).argmax(axis=-1)]) / 2
+    return (so_far >= half).argmax(axis=-1), (so_far > half).argmax(axis=-1)
+
+
+def _median(votes: np.ndarray, values: np.ndarray) -> np.ndarray:
+    low, high = _middle_votes(votes)
+    return (values[low] + values[high]) / 2
 
 
 def _gaps_from_median(votes: np.ndarray, scale: Scale) -> np.ndarray:

@@ -14,15 +14,16 @@ def ask(question: Question) -> None:
     text.inform(str(question))
     if question.candidates:
         places = st.columns(len(question.candidates), border=True)
-        for number, (place, candidate) in enumerate(zip(places, question.candidates, strict=True)):
-            with place:
-                _show(candidate, key=f"import:candidate:{number}")
+        for number, candidate in enumerate(question.candidates):
+            with places[number]:
+                _show(candidate, f"Use reading {number + 1}")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         for title, answer in _other_answers(question).items():
             st.button(text.literal(title), on_click=choices.correct, args=(question.field, answer))
 
 
-def _show(candidate: Candidate, key: str) -> None:
+def _show(candidate: Candidate, button: str) -> None:
+    st.button(button, type="primary", on_click=choices.answer, args=(candidate.choices,))
     text.say(candidate.summary)
     for sentence in candidate.evidence:
         text.note(f"For: {sentence}")
@@ -30,7 +31,6 @@ def _show(candidate: Candidate, key: str) -> None:
         text.note(f"Against: {sentence}")
     if len(candidate.rows):
         st.dataframe(candidate.rows, hide_index=True)
-    st.button("Read it this way", key=key, on_click=choices.answer, args=(candidate.choices,))
 
 
 def _other_answers(question: Question) -> dict[str, Any]:
