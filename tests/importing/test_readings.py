@@ -7,7 +7,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from dissensus import Question, Recipe, import_files
+from dissensus import DissensusError, Question, Recipe, import_files
 from dissensus.importing.limits import MOST_TASKS
 from tests.helpers import source
 from tests.importing.writers import as_json, csv, studio_annotation
@@ -293,3 +293,38 @@ def test_one_word_among_ages_is_reported_and_the_trait_stays():
     imported = import_files(csv(rows.assign(age=rows["annotator"].map(ages))))
     assert imported.dataset.annotators["age"].count() == 9
     assert any('"70+"' in warning for warning in imported.warnings)
+
+
+@pytest.mark.parametrize("columns", [["rank", "deck"], ["deck", "id"]])
+def test_a_long_list_of_numbers_is_joined_only_if_it_is_given_as_the_annotator_file(columns):
+    rows = planted()
+    rows["annotator"] = rows["annotator"].map(lambda name: str(CREW.index(name) + 1))
+    table = pd.DataFrame({"rank": range(1, 201), "id": range(1, 201), "deck": ["a", "b"] * 100})
+    other = replace(csv(table[columns]), name="other.csv")
+    with pytest.raises(DissensusError, match="--annotators"):
+        import_files(csv(rows), other)
+    assert import_files(csv(rows), annotators=other).dataset.traits == ["deck"]
+
+
+@pytest.mark.parametrize("name", ["Ines", "1"])
+def test_one_persons_batches_that_share_an_item_are_one_annotator(name):
+    rows = planted(each=1).assign(annotator=name)
+    batches = (replace(csv(rows[n : n + 13]), name=f"week{n}.csv") for n in (0, 12))
+    assert list(import_files(*batches).dataset.annotators.index) == [name]
+
+
+def test_counts_with_no_total_are_among_the_candidates():
+    rows = planted(("hate", "offensive", "neither"), each=5).sample(frac=0.8, random_state=0)
+    file = csv(pd.crosstab(rows["text"], rows["label"]).reset_index())
+    [counts] = [each for each in asked(file).candidates if each.choices == {"layout": "counts"}]
+    dataset = import_files(file, recipe=Recipe(**counts.choices)).dataset
+    assert labels_of(dataset) == listed(rows, anonymous=True)
+
+
+def test_a_mapping_keeps_an_answer_and_does_not_silence_a_new_question():
+    rows = planted(tuple("12345"))
+    coded = csv(rows.assign(label=rows["label"].mask(rows.index % 9 == 0, "999")))
+    with pytest.raises(Question, match="999"):
+        import_files(coded, recipe=import_files(csv(rows)).recipe)
+    mapping = answered(asked(coded), coded).recipe.to_json()
+    assert len(import_files(coded, recipe=Recipe.from_json(mapping)).dataset.annotations) == 64

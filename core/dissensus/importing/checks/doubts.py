@@ -27,7 +27,7 @@ FEWEST_TO_COMPARE, MOST_TO_DOUBT = 100, 5_000
 
 
 def check_doubts(draft: Draft, labels: pd.DataFrame, others: pd.DataFrame, log: ImportLog) -> None:
-    """Raise the first open question. A saved mapping is replayed, and gets warnings instead.
+    """Raise the first open question. Its answer goes into the recipe, so it is asked once.
 
     Args:
         labels: the `item`, `annotator` and first `label` of the rows in use.
@@ -35,9 +35,8 @@ def check_doubts(draft: Draft, labels: pd.DataFrame, others: pd.DataFrame, log: 
     """
     if len(labels) < keys.FEWEST_ROWS:
         return
-    given = draft.given
     for doubt, question in _doubts(draft, labels, others):
-        if question is None or (given.layout and given.item and given.label):
+        if question is None:
             log.warn(doubt)
         else:
             raise question
@@ -81,7 +80,11 @@ def _ask_if_missing(
 
 
 def _no_answer_codes(draft: Draft, cells: pd.Series) -> Iterator[tuple[str, Question]]:
-    """Numbers far outside a scale, such as 999 among ratings from 1 to 5."""
+    """Numbers far outside a scale, such as 999 among ratings from 1 to 5.
+
+    A number that looks like a code is part of the scale if it lies within a step below the other
+    labels or two steps above them, or mirrors them around zero.
+    """
     values, recipe = list(cells.dropna().unique()), draft.recipe
     handled = set(map(plain, [*recipe.abstain, *recipe.rename, *(recipe.order or ())]))
     if not all_numbers(values) or len(values) > 2 * keys.MOST_SCORES:

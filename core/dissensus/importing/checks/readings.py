@@ -42,7 +42,7 @@ class Reading:
     draft: Draft | None = None
     error: DissensusError | None = None
     labels: pd.DataFrame | None = None
-    agreement: chance.Agreement = field(default_factory=chance.Agreement)
+    agreement: chance.AgreementTest = field(default_factory=chance.AgreementTest)
     objections: Sequence[Objection] = ()
 
     @property
@@ -149,13 +149,14 @@ def _either_way_round(readings: Sequence[Reading]) -> bool:
 def _use(reading: Reading, read: Callable[..., Reading]) -> Draft:
     """A reading's draft, warning of what speaks against it. Its own question is passed on."""
     if isinstance(question := reading.error, Question):
-        if question.field == "layout":
-            question.candidates = [_candidate(read(n, layout=n)) for n in question.options]
-        else:
-            question.candidates = [
-                _candidate(read(reading.layout, **each.choices), each.choices, each.summary)
-                for each in question.candidates
-            ]
+        question.candidates = [
+            _candidate(
+                read(each.choices.get("layout", reading.layout), **each.choices),
+                each.choices,
+                each.summary,
+            )
+            for each in question.candidates
+        ]
     if reading.draft is None:
         raise reading.error or DissensusError("The files can't be read.")
     for objection in reading.objections:
@@ -171,6 +172,10 @@ def _settle(
     best, *others = tried
     rivals = [each for each in others if each.is_sound]
     contested = any(each.fit == best.fit or each.agreement.is_clear for each in rivals)
+    if isinstance(question := best.error, Question) and "counts" in offered:
+        # Whatever is unclear about columns of small numbers, they may be numbers of votes.
+        question.candidates.append(Candidate({"layout": "counts"}, ""))
+        question.options += ["counts"] if question.field == "layout" else []
     if best.labels is None:
         draft = _use(best, read)
         if draft.recipe.annotator is None:
@@ -190,13 +195,14 @@ def _settle(
 
 
 def _complete(readings: list[Reading]) -> list[Reading]:
-    """Those that are worth offering. Anonymous votes need items that have several."""
-    return [
-        each
-        for each in readings
-        if each.labels is not None
-        and each.labels["item"].duplicated().any() != (each.layout == "aggregated")
-    ]
+    """Those that are worth offering: an item has one aggregated label, or else several."""
+    worth_offering = []
+    for each in readings:
+        if each.labels is not None:
+            one_each = each.labels["item"].is_unique
+            if one_each if each.layout == "aggregated" else not one_each:
+                worth_offering.append(each)
+    return worth_offering
 
 
 def _layout_question(table: Table, readings: list[Reading]) -> str:

@@ -44,7 +44,9 @@ def sample_labels(draft: Draft) -> pd.DataFrame:
     ).dropna()
 
 
-def objections(draft: Draft, labels: pd.DataFrame, agreement: chance.Agreement) -> list[Objection]:
+def objections(
+    draft: Draft, labels: pd.DataFrame, agreement: chance.AgreementTest
+) -> list[Objection]:
     """Everything that speaks against a draft, given its `sample_labels` and their agreement."""
     found = [_no_agreement(draft, agreement)]
     if draft.recipe.annotator:
@@ -55,7 +57,7 @@ def objections(draft: Draft, labels: pd.DataFrame, agreement: chance.Agreement) 
     return [objection for objection in found if objection]
 
 
-def _no_agreement(draft: Draft, agreement: chance.Agreement) -> Objection | None:
+def _no_agreement(draft: Draft, agreement: chance.AgreementTest) -> Objection | None:
     if agreement.is_below_chance:
         return Objection("The labels of an item agree less often than random labels would.")
     guessed = draft.recipe.layout == "wide" and not _headings_name_people(draft)

@@ -11,6 +11,8 @@ from dissensus.importing.log import ImportLog
 from dissensus.importing.names import FILE_SPLIT, ROW, SOURCE, bare
 from dissensus.importing.recipe import NO_COLUMN, Recipe
 
+FIRST_IDS = ("0", "1", "admin")
+
 
 def correct_across_files(
     frame: pd.DataFrame, guessed: Recipe, given: Recipe, log: ImportLog
@@ -76,9 +78,10 @@ def _one_file_each(frame: pd.DataFrame, recipe: Recipe) -> bool:
     """Whether the files label the same items, and nothing else tells their annotators apart."""
     if not recipe.item or recipe.annotator == NO_COLUMN:
         return False
-    if recipe.annotator:  # a tool installed by each person gives all of them its first id
-        people = frame[recipe.annotator]
-        usual = people.isin(people.mode().head(1)) | people.isna()
-        if usual.groupby(frame[SOURCE]).mean().min() < 0.8:
-            return False
-    return bool((frame[SOURCE].groupby(contents.key_of(frame, recipe.item)).nunique() > 1).any())
+    shared = frame[SOURCE].groupby(contents.key_of(frame, recipe.item)).nunique() > 1
+    if not recipe.annotator:
+        return bool(shared.any())
+    # A tool that each person installed for themselves gives all of them its first id.
+    people = frame[recipe.annotator]
+    first = people.isin(FIRST_IDS) | people.isna()
+    return first.groupby(frame[SOURCE]).mean().min() >= 0.8 and shared.mean() >= 1 / 3

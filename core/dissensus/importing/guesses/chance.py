@@ -12,7 +12,7 @@ CLEAR = 3  # standard errors
 
 
 @dataclass(frozen=True)
-class Agreement:
+class AgreementTest:
     """How much the labels of one item agree: 0 by chance, and 1 when they always do.
 
     It is close to Krippendorff's alpha, and quick enough to try on every column.
@@ -39,26 +39,28 @@ class Agreement:
         """Whether it is surely below chance."""
         return self.z < -CLEAR
 
-    def is_far_below(self, other: "Agreement") -> bool:
+    def is_far_below(self, other: "AgreementTest") -> bool:
         """Whether this could be chance, while the other is clear and several times as large."""
         return other.is_clear and not self.is_clear and self.size < other.size / 3
 
 
-def agreement(labels: pd.Series, item: pd.Series) -> Agreement:
+def agreement(labels: pd.Series, item: pd.Series) -> AgreementTest:
     """The agreement among labels that share an item. Numbers are compared by rank."""
     scores = _scores(labels, item)
     if scores.empty:
-        return Agreement()
+        return AgreementTest()
     # Each pair of labels is in two scores, which doubles the variance.
-    return Agreement(scores["score"].mean(), np.sqrt(2 * scores["variance"].sum()) / len(scores))
+    return AgreementTest(
+        scores["score"].mean(), np.sqrt(2 * scores["variance"].sum()) / len(scores)
+    )
 
 
 def agreement_of_each(
     labels: pd.Series, item: pd.Series, annotator: pd.Series
-) -> dict[str, Agreement]:
+) -> dict[str, AgreementTest]:
     """Each annotator's agreement with the others who labelled the same items."""
     return {
-        str(name): Agreement(own["score"].mean(), np.sqrt(own["variance"].sum()) / len(own))
+        str(name): AgreementTest(own["score"].mean(), np.sqrt(own["variance"].sum()) / len(own))
         for name, own in _scores(labels, item).groupby(annotator)
     }
 

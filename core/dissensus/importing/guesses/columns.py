@@ -218,7 +218,7 @@ class _Guess:
         own = set(self.frame[name].dropna().unique())
         return any(own <= set(self.frame[other].dropna().unique()) for other in others)
 
-    def _agreement(self, name: str) -> chance.Agreement:
+    def _agreement(self, name: str) -> chance.AgreementTest:
         return chance.agreement(self.frame[name], self._item_key())
 
     def _item_key(self) -> pd.Series:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from dissensus.data.wording import quoted
 from dissensus.importing.guesses import chance, contents
-from dissensus.importing.guesses.chance import Agreement
+from dissensus.importing.guesses.chance import AgreementTest
 from dissensus.importing.log import ImportLog
 from dissensus.importing.names import SOURCE, mentions_annotators, named_as
 from dissensus.importing.recipe import Recipe
@@ -208,11 +208,11 @@ def _divides(cells: pd.Series, item: pd.Series) -> bool:
     )
 
 
-def _best_agreement(frame: pd.DataFrame, item: pd.Series, columns: set[str]) -> Agreement:
+def _best_agreement(frame: pd.DataFrame, item: pd.Series, columns: set[str]) -> AgreementTest:
     """The clearest agreement in any column that could hold labels, rather than describe items."""
     found = [
         chance.agreement(frame[name], item)
         for name in sorted(columns)
         if frame[name].nunique() <= MOST_SCORES and contents.constancy(frame[name], item) < 1
     ]
-    return max(found, key=lambda each: each.z, default=Agreement())
+    return max(found, key=lambda each: each.z, default=AgreementTest())

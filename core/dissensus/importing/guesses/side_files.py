@@ -9,11 +9,12 @@ import pandas as pd
 from dissensus.data import DissensusError
 from dissensus.data.wording import count, quoted
 from dissensus.importing.log import ImportLog
-from dissensus.importing.names import named, named_as
+from dissensus.importing.names import mentions_annotators, named, named_as
 from dissensus.importing.readers.table import Table
 from dissensus.importing.recipe import Recipe
 from dissensus.importing.values import each_distinct, tidy
 
+GENERIC_NAMES = ("id", "key")
 PROLIFIC_COLUMNS = (
     "submission id", "status", "custom study tncs accepted at", "started at", "completed at",
     "reviewed at", "archived at", "time taken", "completion code", "total approvals",
@@ -41,7 +42,7 @@ def attach_side_files(
         )
     found: dict[str, list[pd.DataFrame]] = {"annotator": [], "item": []}
     for role, tables in (("annotator", annotators), ("item", items)):
-        found[role] += [_matched(table, {role: ids[role]}, log)[1] for table in tables]
+        found[role] += [_matched(table, {role: ids[role]}, log, told=True)[1] for table in tables]
     for table in either:
         role, rows = _matched(table, {r: ids[r] for r in _likely_roles(table) if r in ids}, log)
         found[role].append(rows)
@@ -65,20 +66,25 @@ def _likely_roles(table: Table) -> list[str]:
     return ["item", "annotator"] if about_items else ["annotator", "item"]
 
 
-def _matched(table: Table, ids: dict[str, pd.Series], log: ImportLog) -> tuple[str, pd.DataFrame]:
-    """The role whose ids the table most surely holds, and the table indexed by them."""
+def _matched(
+    table: Table, ids: dict[str, pd.Series], log: ImportLog, *, told: bool = False
+) -> tuple[str, pd.DataFrame]:
+    """The role whose ids the table most surely holds, and the table indexed by them.
+
+    `told` says that the user named the table's role, so less evidence will do.
+    """
     log.warnings += table.damage
     frame = table.frame.apply(tidy)
     joins = {
         (role, name): evidence
         for role, known in ids.items()
-        for name, evidence in _joins(frame, role, known).items()
+        for name, evidence in _joins(frame, role, known, told).items()
     }
     if joins:
         role, key = max(joins, key=joins.__getitem__)
         return role, frame.dropna(subset=key).set_index(key)
     for role, known in ids.items():
-        if (rows := _by_short_ids(frame, role, known)) is not None:
+        if (rows := _by_short_ids(frame, role, known, told)) is not None:
             log.warn(
                 f"{table.name} writes its ids another way, so they are matched without their case "
                 'or prefix, as "7" with "Ann7".'
@@ -86,9 +92,11 @@ def _matched(table: Table, ids: dict[str, pd.Series], log: ImportLog) -> tuple[s
             return role, rows
     what = " or ".join(f"{role}s' ids" for role in ids)
     examples = next(iter(ids.values())).dropna().unique()[:3]
-    raise DissensusError(
-        f"No column of {table.name} holds the {what}, such as {quoted(examples, last='or')}."
-    )
+    message = f"No column of {table.name} clearly holds the {what}, such as "
+    message += f"{quoted(examples, last='or')}."
+    if not told:
+        message += " If one does, give it as the annotator or item file (--annotators, --items)."
+    raise DissensusError(message)
 
 
 def _id_columns(frame: pd.DataFrame, role: str, ids: pd.Series) -> tuple[list[str], list[str]]:
@@ -98,29 +106,51 @@ def _id_columns(frame: pd.DataFrame, role: str, ids: pd.Series) -> tuple[list[st
     return likely, [name for name in unique if name not in (*likely, *named_as("trait", frame))]
 
 
-def _joins(frame: pd.DataFrame, role: str, ids: pd.Series) -> dict[str, tuple[int, float]]:
+def _joins(
+    frame: pd.DataFrame, role: str, ids: pd.Series, told: bool
+) -> dict[str, tuple[int, float]]:
     """The columns that hold these ids, each with how well its name and its values match.
 
-    A column that isn't named like an id must hold half of them. If they are small numbers, which
-    any count or rank has too, it must hold little else, or be the first.
+    A column that isn't named like an id must hold half of them.
     """
     known = pd.Index(ids.dropna().unique())
     likely, others = _id_columns(frame, role, ids)
     found = {name: known.isin(frame[name]).sum() for name in [*likely, *others]}
-    small = known.str.fullmatch("[0-9]{1,3}").all()
     joins = {}
     for name, shared in found.items():
         overlap = shared / len(known.union(frame[name].dropna().unique()))
-        by_chance = small and overlap < 0.8 and name != frame.columns[0]
+        if _may_coincide(frame, name, ids, overlap, told):
+            continue
         if name in likely and shared > max(found.values()) / 2:
-            generic = named([name], ["id", "key"])
+            generic = named([name], GENERIC_NAMES)
             joins[name] = (1 if generic else 3 if named([name], [str(ids.name)]) else 2, overlap)
-        elif name in others and shared >= len(known) / 2 and not by_chance:
+        elif name in others and shared >= len(known) / 2:
             joins[name] = (0, overlap)
     return joins
 
 
-def _by_short_ids(frame: pd.DataFrame, role: str, ids: pd.Series) -> pd.DataFrame | None:
+def _may_coincide(
+    frame: pd.DataFrame, name: str, ids: pd.Series, overlap: float, told: bool
+) -> bool:
+    """Whether a column shares only small numbers with the ids, as any count or rank would.
+
+    Its heading speaks for it if it is the ids' own or names their role. Otherwise it must hold
+    little else; half will do for the first column or a plain `id`.
+    """
+    plain_id = bool(named([name], GENERIC_NAMES))
+    names_role = named_as("item", [name]) or named_as("annotator", [name])
+    if not plain_id and (names_role or mentions_annotators(name) or named([name], [str(ids.name)])):
+        return False
+    if not frame[name].dropna().str.fullmatch("[0-9]{1,4}").all():
+        return False
+    if plain_id or name == frame.columns[0]:
+        return overlap < 0.5 and not told and name != ids.name
+    return overlap < 0.8 and ids.dropna().drop_duplicates().str.len().max() <= 3
+
+
+def _by_short_ids(
+    frame: pd.DataFrame, role: str, ids: pd.Series, told: bool
+) -> pd.DataFrame | None:
     """The table indexed by these ids, where it has `7` for `Ann7`, or another case."""
     known = pd.Index(ids.dropna().unique())
     by_short_id = dict(zip(known.map(_without_prefix), known, strict=True))
@@ -129,6 +159,8 @@ def _by_short_ids(frame: pd.DataFrame, role: str, ids: pd.Series) -> pd.DataFram
         return None
     matched = each_distinct(frame[key], lambda own: by_short_id.get(_without_prefix(own)))
     if matched.nunique() < len(known) / 2 or not matched.dropna().is_unique:
+        return None
+    if _may_coincide(frame, key, ids, matched.notna().mean(), told):
         return None
     return frame.drop(columns=key).set_index(matched.astype("str"))[matched.notna().array]
 

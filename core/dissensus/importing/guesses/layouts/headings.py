@@ -196,7 +196,7 @@ def _is_full(parts: Parts) -> bool:
     return len(people) * len(tasks) == len(set(parts.values())) == len(parts) > 0
 
 
-def _agreement(frame: pd.DataFrame, parts: Parts) -> chance.Agreement:
+def _agreement(frame: pd.DataFrame, parts: Parts) -> chance.AgreementTest:
     """How much the supposed people agree on each item and supposed task."""
     answers = _stacked(frame[list(parts)].head(2_000))
     answers["task"] = answers["column"].map(lambda name: parts[name][1])

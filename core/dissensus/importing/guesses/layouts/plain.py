@@ -107,6 +107,7 @@ def _guess_annotators(table: Table, recipe: Recipe) -> list[str]:
             "different questions with one agreed answer each (aggregated)?",
             "layout",
             ["wide", "aggregated"],
+            [Candidate({"layout": "wide"}, ""), Candidate({"layout": "aggregated"}, "")],
         )
     if odd := headings.unlike_the_rest(frame[block]):
         people = [name for name in block if name not in odd]
