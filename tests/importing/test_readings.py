@@ -94,7 +94,24 @@ def under_briefs(rows):
     return csv(rows.rename(columns={"item": "draft_no"}).assign(task=number // 6))
 
 
+def two_coders(rows, names):
+    first, second = (rows.groupby("item").nth(n).set_index(["item", "text"]) for n in (0, 1))
+    return csv(pd.concat([first, second], axis=1).set_axis(names, axis=1).reset_index())
+
+
+def in_collections(rows):
+    posts = [
+        {"id": item, "text": text, "labels": own[["annotator", "label"]].to_dict("records")}
+        for (item, text), own in rows.groupby(["item", "text"])
+    ]
+    return as_json([{"set": "a", "posts": posts[:9]}, {"set": "b", "posts": posts[9:]}])
+
+
 UNAIDED = {
+    "items listed under their collections": in_collections,
+    "slots under a row of units": lambda rows: source(
+        slots(rows).data.replace(b"\n", b"\n,-,-,-,,,\n", 1)
+    ),
     "slots of answer and coder": slots,
     "objects in cells": objects_in_cells,
     "an object of lists": struct_of_lists,
@@ -328,3 +345,69 @@ def test_a_mapping_keeps_an_answer_and_does_not_silence_a_new_question():
         import_files(coded, recipe=import_files(csv(rows)).recipe)
     mapping = answered(asked(coded), coded).recipe.to_json()
     assert len(import_files(coded, recipe=Recipe.from_json(mapping)).dataset.annotations) == 64
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["First coder", "First code", "Second coder", "Second code"],
+        ["annotator", "label", "reviewer", "reviewer_label"],
+    ],
+)
+def test_slots_that_have_no_numbers(names):
+    rows = planted(each=2)
+    assert labels_of(import_files(two_coders(rows, names)).dataset) == listed(rows)
+
+
+@pytest.mark.parametrize("total", ["3", "n/a"])
+def test_the_total_is_not_a_label_even_if_it_is_nearly_constant_or_once_missing(total):
+    rows = planted(items=40)
+    counts = pd.crosstab(rows["text"], rows["label"])
+    counts.insert(0, "count", ["3"] * 39 + [total])
+    assert labels_of(import_files(csv(counts.reset_index())).dataset) == listed(rows, True)
+
+
+def test_votes_as_objects_have_a_task_for_each_field():
+    rows = planted()
+    votes = rows.groupby("text")["label"].agg(lambda own: [{"tone": label} for label in own])
+    file = as_json(votes.reset_index(name="experts").to_dict("records"))
+    dataset = answered(asked(file), file).dataset
+    assert (dataset.task, labels_of(dataset)) == ("tone", listed(rows, anonymous=True))
+
+
+def crowd_grid(items, people):
+    rng = random.Random(0)
+    truths = [rng.randint(1, 5) for _ in range(items)]
+    return pd.DataFrame(
+        {
+            f"P{n:02}": [truth if rng.random() < 0.7 else rng.randint(1, 5) for truth in truths]
+            for n in range(people)
+        }
+    )
+
+
+def test_an_odd_column_is_asked_about_in_a_large_crowd_too():
+    table = crowd_grid(60, 20).assign(Week=[1, 2, 3, 4] * 15).rename_axis("item")
+    assert '"Week"' in str(asked(csv(table.reset_index())))
+
+
+def test_a_column_that_always_follows_the_majority_is_asked_about():
+    table = crowd_grid(150, 3).set_axis(CREW[:3], axis=1)
+    table = table.assign(Chief=table.mode(axis=1)[0].astype(int)).rename_axis("item")
+    assert '"Chief", which always follows' in str(asked(csv(table.reset_index())))
+
+
+def test_a_respondents_own_numbers_are_not_among_a_surveys_numbered_items():
+    table = crowd_grid(15, 12).T.add_prefix("v").assign(educ=[1, 2, 3] * 4)
+    dataset = import_files(csv(table.rename_axis("respondent").reset_index())).dataset
+    assert (len(dataset.items), dataset.traits) == (15, ["educ"])
+
+
+@pytest.mark.parametrize("same_people", [True, False])
+def test_an_aspect_is_offered_as_part_of_the_item(same_people):
+    price, staff = (planted(items=80, seed=n).assign(aspect=f"a{n}") for n in (0, 1))
+    if not same_people:
+        staff["annotator"] += pd.Series("2", staff.index).where(staff.index % 6 > 0, "")
+    file = csv(pd.concat([price, staff]))
+    dataset = answered(asked(file), file).dataset
+    assert (len(dataset.items), len(dataset.annotations)) == (160, 480)

@@ -36,10 +36,10 @@ COMMON_NAMES = {
     "text": (
         "text", "reply", "response", "comment text", "tweet text", "post text", "comment", "tweet",
         "post", "sentence", "message", "content", "body", "utterance", "unit text", "item text",
-        "document",
+        "document", "hypothesis",
     ),
     "context": (
-        "context", "parent text", "parent", "parent comment", "post", "prompt", "thread",
+        "context", "parent text", "parent", "parent comment", "post", "prompt", "thread", "premise",
     ),
     "split": (
         "split", "partition", "subset", "set",

@@ -55,7 +55,7 @@ def _read(chosen: files.Files, recipe: Recipe) -> tuple[Draft, Imported | Dissen
     except DissensusError as error:
         if not isinstance(error, Question) or error.field == "columns":
             form.choose_layout(recipe.layout)
-            st.button("Undo my choices", on_click=choices.forget)
+            st.button("Undo my choices", on_click=choices.forget, disabled=recipe == Recipe())
         raise
 
 

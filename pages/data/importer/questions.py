@@ -41,7 +41,7 @@ def _other_answers(question: Question) -> dict[str, Any]:
         return {"Use these columns": picked} if picked else {}
     if question.field == "sheet":
         return {**{name: name for name in options}, "All sheets together": options}
-    if question.field == "keep" and not question.candidates:
+    if question.field == "keep" and not any("keep" in each.choices for each in question.candidates):
         keep = choices.recipe().keep
         return {
             form.describe_kept(name, value): {**keep, name: value}

@@ -8,6 +8,8 @@ from dissensus.importing.guesses.draft import Draft
 from dissensus.importing.names import FILE_SPLIT, ROW, SOURCE
 from dissensus.importing.recipe import ROLES
 
+MADE_BY_LAYOUTS = ("item", "annotator", "label", ROW)
+
 
 def column_outcomes(
     draft: Draft, of_item: Sequence[str], of_annotation: Sequence[str]
@@ -16,11 +18,13 @@ def column_outcomes(
     recipe, frame = draft.recipe, draft.frame
     outcomes = {}
     for name in dict.fromkeys([*draft.headings, *frame, *draft.profiles]):
+        if name in MADE_BY_LAYOUTS and name not in draft.headings and draft.long.columns:
+            continue
         roles = [role for role in ROLES if name in recipe.columns_for([role])]
         not_a_trait = draft.not_traits.get(name)
         reason = f"not a trait: {not_a_trait}" if not_a_trait else ""
         if name in draft.long.columns or name in draft.log.unpacked:
-            outcomes[name] = ("answers", "its cells became a row for each label")
+            outcomes[name] = ("answers", "it holds the labels of several people or items")
         elif roles:
             outcomes[name] = (" and ".join(roles), "")
         elif name in (recipe.traits or ()):

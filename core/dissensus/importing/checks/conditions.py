@@ -9,7 +9,7 @@ from dissensus.data.wording import count, p_value, quoted
 from dissensus.importing.guesses.contents import MOST_GUESSED_LABELS
 from dissensus.importing.log import ImportLog
 from dissensus.importing.names import find_column, named_as
-from dissensus.importing.recipe import ALL_BUT, EVERY_VALUE, Question, Recipe
+from dissensus.importing.recipe import ALL_BUT, EVERY_VALUE, Candidate, Question, Recipe
 from dissensus.importing.values import known_spelling, spelled_as
 
 LEVEL = 0.01
@@ -33,7 +33,7 @@ def apply_conditions(
     labelled = keys.notna().all(axis=1)
     few = [name for name in others if 1 < others[name][labelled].nunique() <= MOST_GUESSED_LABELS]
     if EVERY_VALUE not in keep.values():
-        _ask_which(keys[labelled & used], others.loc[labelled & used, few])
+        _ask_which(keys[labelled & used], others.loc[labelled & used, few], recipe)
     keys, columns = keys[labelled], others.loc[labelled, few]
     explaining = explaining_column(keys, columns) if keep else None
     if explaining:
@@ -62,14 +62,17 @@ def _kept(columns: pd.DataFrame, keep: dict[str, str], log: ImportLog) -> pd.Ser
     return used
 
 
-def _ask_which(keys: pd.DataFrame, columns: pd.DataFrame) -> None:
+def _ask_which(keys: pd.DataFrame, columns: pd.DataFrame, recipe: Recipe) -> None:
     if explaining := explaining_column(keys, columns):
         values = sorted(columns[explaining].dropna().unique())
+        both = {"item": [*(recipe.item or ()), explaining]}
+        as_item = Candidate(both, f'If each "{explaining}" is a different thing to label, use all.')
         raise Question(
             f'Annotators labelled items more than once, under different values of "{explaining}". '
             f"{_self_agreement(keys)} Which should be used: {quoted(values, last='or')}?",
             "keep",
             [f"{explaining}={value}" for value in [*values, EVERY_VALUE]],
+            [] if named_as("condition", [explaining]) else [as_item],
         )
 
 

@@ -58,6 +58,7 @@ def _doubts(
         yield from _weak_tasks(draft, labels)
     if draft.given.item is None and draft.recipe.annotator:
         yield from _conflicting_repeats(draft, labels, others)
+        yield from _parts_of_items(draft, labels, others)
         yield from _repeated_texts(draft, labels, others)
 
 
@@ -201,6 +202,34 @@ def _conflicting_repeats(
         candidates.insert(0, Candidate({"item": [*item, apart]}, f'"{apart}" is part of the item.'))
         question += f' If "{apart}" names different questions, keep one of its values instead.'
     yield doubt, Question(f"{doubt} {question}", "item", [*item, *others], candidates)
+
+
+def _parts_of_items(
+    draft: Draft, labels: pd.DataFrame, others: pd.DataFrame
+) -> Iterator[tuple[str, Question]]:
+    """A column, such as an aspect, that explains the repeats and within which labels agree more."""
+    again = labels.duplicated(PAIR, keep=False)
+    if again.sum() < keys.FEWEST_ROWS or draft.recipe.keep:
+        return
+    item, before = list(draft.recipe.item or ()), chance.agreement(labels["label"], labels["item"])
+    for name in others.columns.difference([SOURCE, *named_as("condition", others)]):
+        rows = labels.assign(part=others[name])
+        if (
+            others[name].nunique() > contents.MOST_GUESSED_LABELS
+            or rows[again].duplicated([*PAIR, "part"]).any()
+        ):
+            continue
+        after = chance.agreement(labels["label"], contents.key_of(rows, ["item", "part"]))
+        if after.size - before.size > chance.CLEAR * after.error:
+            doubt = f'The labels of an item agree far better within each "{name}".'
+            candidates = [
+                Candidate({"item": [*item, name]}, f'"{name}" is part of the item.'),
+                Candidate({"item": item}, f'Pool the labels, whatever the "{name}".'),
+            ]
+            yield (
+                doubt,
+                Question(f"{doubt} Is it part of the item?", "item", [*item, name], candidates),
+            )
 
 
 def _repeated_texts(

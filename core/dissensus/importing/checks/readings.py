@@ -18,14 +18,16 @@ from dissensus.importing.names import mentions_annotators
 from dissensus.importing.readers.table import Table
 from dissensus.importing.recipe import Candidate, Question, Recipe
 
-SHOWN_ROWS = 6
+SHOWN_ROWS, SHOWN_NAMES = 6, 8
 MOST_CANDIDATES = 3
 EVIDENCE = {
-    Fit.LIKELY: "The headings and the values fit this layout.",
-    Fit.SHAPED: "The values follow a pattern that this layout explains.",
-    Fit.NAMED: "The headings name its columns.",
-    Fit.PACKED: "The rows hold several answers each.",
+    "long": "The headings name a label or an annotator.",
+    "wide": "Several columns hold the same few labels.",
+    "survey": "Several columns hold the same few labels.",
+    "counts": "Several columns hold whole numbers that behave like numbers of votes.",
+    "votes": "A column lists labels, which repeat within a cell as one person's choices don't.",
 }
+PACKED = "A row holds several answers, each beside something that recurs as a person's id does."
 
 
 @dataclass(frozen=True)
@@ -105,7 +107,7 @@ def choose_reading(
             draft = draft_import(name, tables, replace(recipe, **choices), annotators, items)
         except DissensusError as error:
             return Reading(name, fit.get(name, Fit.NO), error=error)
-        return _tested(draft, fit.get(name, Fit.NO))
+        return _tested(draft, fit)
 
     tried: list[Reading] = []
     plausible = [name for name in fit if fit[name] > Fit.OFFERED]
@@ -127,14 +129,14 @@ def choose_reading(
     return _settle(lead, tried, offered, read)
 
 
-def _tested(draft: Draft, fit: Fit) -> Reading:
-    recipe = draft.recipe
-    reading = Reading(recipe.layout or "", fit, draft)
+def _tested(draft: Draft, fits: Mapping[str, Fit]) -> Reading:
+    recipe, layout = draft.recipe, draft.recipe.layout or ""
+    reading = Reading(layout, fits.get(layout, Fit.NO), draft)
     if recipe.annotator is None or not recipe.item or not recipe.label:
         return reading
     labels = sample_labels(draft)
     agreement = chance.agreement(labels["label"], labels["item"])
-    found = objections(draft, labels, agreement)
+    found = objections(draft, labels, agreement, could_be_counts=bool(fits.get("counts")))
     return replace(reading, labels=labels, agreement=agreement, objections=found)
 
 
@@ -189,8 +191,9 @@ def _settle(
     if best.is_ruled_out:
         rivals = _complete([*(read(name, layout=name) for name in offered[::-1]), *rivals])
     readings = [best, *sorted(rivals, key=lambda each: not each.is_sound)][:MOST_CANDIDATES]
-    layouts = [each.layout for each in readings]
     message = _layout_question(table, readings)
+    readings.sort(key=lambda each: each.is_ruled_out)
+    layouts = [each.layout for each in readings]
     raise Question(message, "layout", layouts, [_candidate(each) for each in readings])
 
 
@@ -198,11 +201,15 @@ def _complete(readings: list[Reading]) -> list[Reading]:
     """Those that are worth offering: an item has one aggregated label, or else several."""
     worth_offering = []
     for each in readings:
-        if each.labels is not None:
+        if each.labels is not None and not (each.draft and _leaves_answers_packed(each.draft)):
             one_each = each.labels["item"].is_unique
             if one_each if each.layout == "aggregated" else not one_each:
                 worth_offering.append(each)
     return worth_offering
+
+
+def _leaves_answers_packed(draft: Draft) -> bool:
+    return any(cells.head(1).str.startswith("[{").any() for _, cells in draft.frame.items())
 
 
 def _layout_question(table: Table, readings: list[Reading]) -> str:
@@ -217,7 +224,9 @@ def _layout_question(table: Table, readings: list[Reading]) -> str:
         )
     else:
         if best.objections:
-            sentences.append(f"{table.name} doesn't read well in the {best.layout} layout.")
+            sentences.append(
+                f"{table.name} looks like the {best.layout} layout, but then something is wrong."
+            )
         sentences += [objection.sentence for objection in best.objections]
         sentences.append(f"How is {table.name} arranged?")
     return " ".join(sentences)
@@ -233,21 +242,24 @@ def _candidate(
         return Candidate(choices, f"{title}.")
     recipe, frame = reading.draft.recipe, reading.draft.frame
     shown = {
-        "item": recipe.text or recipe.columns_for(["item"])[0],
         "annotator": "" if recipe.pseudonym_key else recipe.annotator,
         "label": recipe.columns_for(["label"])[0],
+        "item": recipe.text or recipe.columns_for(["item"])[0],
     }
     top = frame.loc[reading.labels.sort_values("item", kind="stable").index[:SHOWN_ROWS]]
     rows = pd.DataFrame({role: top[name] for role, name in shown.items() if name})
     items = count(frame.groupby(list(recipe.item or ()), dropna=False).ngroups, "item")
     people = count(frame[recipe.annotator].nunique(), "annotator") if recipe.annotator else ""
-    labels = quoted(reading.labels["label"].value_counts().index, most=4)
-    evidence = [EVIDENCE[reading.fit]] if reading.fit in EVIDENCE else []
+    if people and not recipe.pseudonym_key:
+        people += f" ({listing(frame[recipe.annotator].dropna().unique(), most=SHOWN_NAMES)})"
+    labels = quoted(reading.labels["label"].value_counts().index)
+    own = EVIDENCE.get(reading.layout, PACKED)
+    evidence = [own] if Fit.POSSIBLE <= reading.fit < Fit.SIGNATURE else []
     if reading.agreement.is_clear:
         evidence.append("The labels of an item agree more often than random labels would.")
     return Candidate(
         choices,
-        f"{title}. That gives {items}{people and f' and {people}'}, labelled {labels}.",
+        f"{title}. That gives {items}{people and f' and {people}'}. The labels are {labels}.",
         evidence,
         [objection.sentence for objection in reading.objections],
         rows.reset_index(drop=True),

@@ -45,15 +45,19 @@ def sample_labels(draft: Draft) -> pd.DataFrame:
 
 
 def objections(
-    draft: Draft, labels: pd.DataFrame, agreement: chance.AgreementTest
+    draft: Draft, labels: pd.DataFrame, agreement: chance.AgreementTest, *, could_be_counts: bool
 ) -> list[Objection]:
     """Everything that speaks against a draft, given its `sample_labels` and their agreement."""
     found = [_no_agreement(draft, agreement)]
     if draft.recipe.annotator:
         found += [_labels_not_shared(draft, labels), _many_repeats(draft, labels)]
         found.append(_no_overlap(labels))
+    if draft.recipe.layout == "wide":
+        found.append(_like_names(labels))
     if draft.recipe.layout == "wide" and not _headings_name_people(draft):
         found.append(_like_counts(labels["label"]))
+        if could_be_counts and agreement.size < 0 and not found[0]:
+            found.append(Objection("The columns tend to disagree, as numbers of votes would."))
     return [objection for objection in found if objection]
 
 
@@ -103,6 +107,12 @@ def _no_overlap(labels: pd.DataFrame) -> Objection | None:
     if labels["item"].duplicated().any():
         return None
     return Objection("No item has more than one label.", decisive=False)
+
+
+def _like_names(labels: pd.DataFrame) -> Objection | None:
+    if chance.chance_of_so_few_repeats(labels["label"], labels["item"]) >= 0.01:
+        return None
+    return Objection("An item hardly ever gets a label twice, as if the labels were names.")
 
 
 def _like_counts(labels: pd.Series) -> Objection | None:

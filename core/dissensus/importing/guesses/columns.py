@@ -126,11 +126,12 @@ class _Guess:
         if whole := [c for c in prose if self.frame[c].notna().mean() >= contents.NEARLY_ALL]:
             by_name = [c for c in by_name if not self._is_partly_filled(c)]
             prose = whole + [c for c in prose if c not in whole and not self._is_partly_filled(c)]
+        prose.sort(key=lambda name: bool(named_as("context", [name])))
         self.chosen["text"] = next(iter(by_name or prose), NO_COLUMN)
         if not by_name and len(prose) > 1:
             self.log.warn(
-                f'Several columns read like posts: {quoted(prose)}. "{prose[0]}" varies most and '
-                "is taken as the text; name another if that is wrong."
+                f'Several columns read like posts: {quoted(prose)}. "{prose[0]}" is taken '
+                "as the text; name another if that is wrong."
             )
 
     def texts_under_one_id(self) -> None:
@@ -234,7 +235,7 @@ class _Guess:
     def mention_other_labels(self, answers: Sequence[str] | None) -> None:
         if "label" in self.chosen and (others := self._disputed(answers)):
             self.log.warn(
-                f"{quoted(self.chosen['label'])} is taken as the label, though annotators also "
+                f"The label is read from {quoted(self.chosen['label'])}, though annotators also "
                 f"differ on {quoted(others)}. Name the label columns to choose among them."
             )
 

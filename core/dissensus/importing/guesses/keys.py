@@ -188,7 +188,8 @@ def _possible_keys(frame: pd.DataFrame, columns: Sequence[str]) -> list[str]:
 def _is_crossed(annotator: pd.Series, item: pd.Series) -> bool:
     """Whether nobody has an item twice, beyond chance. A telling heading lowers the bar."""
     level = 0.1 if mentions_annotators(str(annotator.name)) else 0.01
-    return chance.chance_of_so_few_repeats(annotator, item) < level
+    filled = annotator.notna()
+    return chance.chance_of_so_few_repeats(annotator[filled], item[filled]) < level
 
 
 def _numbers_the_rows(cells: pd.Series, item: pd.Series) -> bool:

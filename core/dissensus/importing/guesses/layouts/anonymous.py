@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, zip_longest
 
 import numpy as np
@@ -15,7 +16,7 @@ from dissensus.importing.guesses.layouts import base, headings
 from dissensus.importing.guesses.layouts.base import Fit, LongTable
 from dissensus.importing.limits import MOST_LABELS, check_rows
 from dissensus.importing.log import ImportLog
-from dissensus.importing.names import find_columns, named_as, words
+from dissensus.importing.names import ROW, find_columns, named_as, words
 from dissensus.importing.readers.table import Table
 from dissensus.importing.recipe import NO_COLUMN, Question, Recipe
 from dissensus.importing.values import all_numbers, as_cell, plain, structured, to_number
@@ -74,7 +75,8 @@ def _with_objects_spread(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _counts(cells: pd.DataFrame) -> np.ndarray:
-    return cells.apply(pd.to_numeric, errors="coerce").fillna(0).to_numpy(dtype=int)
+    numbers = cells.apply(pd.to_numeric, errors="coerce")
+    return numbers.where(numbers.abs() < 1e9, 0).to_numpy(dtype=int)
 
 
 def _count_columns(frame: pd.DataFrame) -> tuple[list[str], bool]:
@@ -82,14 +84,16 @@ def _count_columns(frame: pd.DataFrame) -> tuple[list[str], bool]:
     whole = [
         name
         for name, cells in frame.items()
-        if cells.str.fullmatch(WHOLE_NUMBER).all() and not headings.PERSON.search(name)
+        if cells.str.fullmatch(WHOLE_NUMBER).mean() >= contents.NEARLY_ALL
+        and not headings.PERSON.search(name)
     ]
     if not 2 <= len(whole) <= MOST_COUNT_COLUMNS:
         return [], False
     numbers = pd.DataFrame(_counts(frame[whole]), columns=whole)
     for run, total in _sums(numbers):
         if _could_count_votes(frame[run]):
-            return run, not (total == 100).all()  # these may be percentages
+            percentages = (total == 100).all() and not re.search("(?i)count|vote", run[0])
+            return run, not percentages
     with_zeros = [name for name in whole if (numbers[name] == 0).mean() > 0.05]
     worded = [name for name in with_zeros if COUNT_WORD.search(name)]
     for run in (worded, with_zeros):
@@ -110,6 +114,8 @@ def _sums(numbers: pd.DataFrame) -> Iterator[tuple[list[str], np.ndarray]]:
             inside = values[:, start : start + width]
             if (inside == inside[0]).all(axis=0)[inside[0] > 0].any():  # a constant, not a count
                 continue
+            if ((2 * inside == total[:, None]).mean(axis=0) >= contents.NEARLY_ALL).any():
+                continue  # one of them is the total of the others
             stated = (values == total[:, None]).mean(axis=0)
             stated[start : start + width] = 0
             usual = (total == np.median(total)).mean()
@@ -181,6 +187,8 @@ def reshape_votes(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
         frame, item = base.with_item(frame, named)
         votes = base.melt(replace(table, frame=frame), base.one_task(named), "column", log)
         return LongTable(votes.drop(columns="column"), roles | item, ["label"], "", named, True)
+    if objects := next(filter(partial(_lists_objects, frame), named or frame), None):
+        return _votes_as_objects(table, objects, log)
     listed = named or _vote_lists(frame.head(SAMPLE_ROWS))
     if not (lists := lists or {name: base.split_cells(frame[name]) for name in listed}):
         return LongTable(frame, roles, anonymous=True)
@@ -192,6 +200,24 @@ def reshape_votes(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
     log.warn(f"Each cell of {quoted(lists)} is read as a list of votes, with no annotators.")
     votes = base.unpack(table.name, rest, answers, log, lists)
     return LongTable(votes, roles | item | {"label": list(lists)}, None, "", list(lists), True)
+
+
+def _lists_objects(frame: pd.DataFrame, name: str) -> bool:
+    values = [structured(cell) for cell in frame[name].head(20)]
+    return all(isinstance(v, list) and len(v) > 1 and isinstance(v[0], dict) for v in values)
+
+
+def _votes_as_objects(table: Table, column: str, log: ImportLog) -> LongTable:
+    """A row for each item, whose cell lists objects with a field for each question."""
+    listed = (
+        value if isinstance(value, list) else [] for value in map(structured, table.frame[column])
+    )
+    answers = [[vote for vote in votes if isinstance(vote, dict)] for votes in listed]
+    questions = list(dict.fromkeys(field for votes in answers for vote in votes for field in vote))
+    rest = table.frame.drop(columns=column).assign(**{ROW: base.row_numbers(table.frame)})
+    log.warn(f'Each cell of "{column}" is read as a list of votes, with no annotators.')
+    votes = base.unpack(table.name, rest, answers, log, [column])
+    return LongTable(votes, {"annotator": NO_COLUMN, "item": ROW}, questions, "", [column], True)
 
 
 def _vote_lists(frame: pd.DataFrame) -> dict[str, pd.Series]:

@@ -156,7 +156,12 @@ def with_item(
         return frame, {}
     if len(rest) and frame[rest[0]].is_unique:
         return frame, {"item": rest[0]}
-    return frame.assign(**{ROW: [str(row + 1) for row in range(len(frame))]}), {"item": ROW}
+    return frame.assign(**{ROW: row_numbers(frame)}), {"item": ROW}
+
+
+def row_numbers(frame: pd.DataFrame) -> list[str]:
+    """Ids for rows that have none."""
+    return [str(row + 1) for row in range(len(frame))]
 
 
 def one_task(columns: Sequence[str]) -> ColumnMap:

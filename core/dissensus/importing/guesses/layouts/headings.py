@@ -18,7 +18,7 @@ NOT_ANSWERS = {
     "gold", "majority", "consensus", "final", "truth", "adjudicated", "aggregated", "mean", "avg",
     "average", "median", "total", "agreement", "age", "gender", "sex", "education", "race",
     "agree", "agreed", "disagree", "disagreement", "match", "sum", "count", "likes", "retweets",
-    "replies", "upvotes", "consent", "seconds", "secs", "duration",
+    "replies", "upvotes", "consent", "seconds", "secs", "duration", "resolved", "reconciled",
 }  # fmt: skip
 LONGEST_NAME = 3
 SMALL_TEAM = 12
@@ -92,20 +92,20 @@ def labels_in(cells: pd.Series) -> set[str]:
 def unlike_the_rest(block: pd.DataFrame) -> list[str]:
     """The columns that may not be annotators, such as a week or a difficulty among ratings.
 
-    In a large crowd, or among headings of one pattern, a careless annotator is likelier.
+    Under a heading like the others', or in a large crowd, a careless annotator is likelier.
     """
-    if len(block) < 10 or not 2 < len(block.columns) <= SMALL_TEAM:
-        return []
-    if len({re.sub("[0-9]+", "0", name) for name in block}) == 1:
+    numbered = _numbered_alike(list(block))
+    suspects = [name for name in block if name not in numbered]
+    if len(block) < 10 or len(block.columns) < 3 or not 0 < len(suspects) <= SMALL_TEAM:
         return []
     cells = block.head(5_000).map(spelling_key)
-    odd = [name for name in cells if _is_sorted(cells[name])]
+    odd = [name for name in suspects if _is_sorted(cells[name])]
     odd = odd if len(odd) < len(cells.columns) - 1 else []
     sure = bool(odd)
     while len(cells.columns) - len(odd) > 2:
         answers = _stacked(cells.drop(columns=odd))
         each = chance.agreement_of_each(answers["label"], answers["row"], answers["column"])
-        if not each:
+        if not (each := {name: each[name] for name in suspects if name in each}):
             break
         worst = min(each, key=lambda name: each[name].size)
         odd.append(worst)
@@ -116,6 +116,29 @@ def unlike_the_rest(block: pd.DataFrame) -> list[str]:
             break
         sure = sure or others.size - each[worst].size > 2 * each[worst].error
     return [name for name in block if name in odd] if sure else []
+
+
+def _numbered_alike(names: Sequence[str]) -> list[str]:
+    """The headings that differ only in a number, such as `v1` to `v50`, if they are most."""
+    patterns = {name: re.sub("[0-9]+", "0", name) for name in names}
+    [(usual, times)] = Counter(patterns.values()).most_common(1) or [("", 0)]
+    return [name for name in names if patterns[name] == usual] if 2 * times > len(names) > 1 else []
+
+
+def settled_labels(block: pd.DataFrame) -> list[str]:
+    """The one column, if any, that always follows the others' majority, as a final label does."""
+    if not 3 < len(block.columns) <= SMALL_TEAM:
+        return []
+    cells, found = block.head(2_000).map(spelling_key), []
+    for name in cells.columns.difference(_numbered_alike(list(block))):
+        others = cells.drop(columns=name)
+        votes, support = (others != "").sum(axis=1), others.eq(cells[name], axis=0).sum(axis=1)
+        most = _stacked(others).value_counts(["row", "label"]).groupby("row").max()
+        most = most.reindex(cells.index, fill_value=0)
+        split = (cells[name] != "") & (votes < 2 * most) & (most < votes)
+        if split.sum() >= 20 and (support == most)[split].all():
+            found.append(name)
+    return found if len(found) == 1 else []
 
 
 def _stacked(cells: pd.DataFrame) -> pd.DataFrame:
@@ -136,7 +159,14 @@ def without_lone_questions(block: Sequence[str]) -> list[str]:
     stems = {name: found[0] for name in block if (found := GRID_STEM.match(name))}
     times = Counter(stems.values())
     grids = [name for name, stem in stems.items() if times[stem] > 1]
-    return grids if 2 * len(grids) > len(block) else list(block)
+    return grids if 2 * len(grids) > len(block) else _numbered_items(block)
+
+
+def _numbered_items(block: Sequence[str]) -> list[str]:
+    """Among `v1` to `v50`, a heading with no number is a question about the respondent."""
+    if not _numbered_alike(block):
+        return list(block)
+    return [name for name in block if re.search("[0-9]", name) or len(name.split()) > LONGEST_NAME]
 
 
 def _holds_no_answers(heading: str) -> bool:

@@ -15,14 +15,15 @@ from dissensus.importing.guesses.keys import find_annotator
 from dissensus.importing.guesses.layouts import base
 from dissensus.importing.guesses.layouts.base import Fit, LongTable
 from dissensus.importing.log import ImportLog
-from dissensus.importing.names import named, named_as
+from dissensus.importing.names import COMMON_NAMES, named, named_as
 from dissensus.importing.readers.table import Table
 from dissensus.importing.recipe import Recipe
 from dissensus.importing.values import as_cell, structured
 
 SAMPLE_ROWS = 300
 SLOT = re.compile(r"(\D*?)[ _.-]?([0-9]+)(\D*)|(.+)[ _.-]([A-Za-z])()")
-LABEL = re.compile("(?i)label|rating|answer|vote|annotation")
+ORDINAL = re.compile(r"(?i)(first|second|third|fourth|primary|secondary)[ _.-](.+)")
+LABEL = re.compile(r"(?i)label|rating|answer|vote|annotation|code\b")
 LEWIDI_DERIVED = ("soft_label", "hard_label", "number of annotat", "annotation task")
 # The answers in one row, each with its fields.
 Answers = list[dict[str, Any]]
@@ -40,11 +41,12 @@ def _unnamed_annotator(rows: Iterable[Answers]) -> str | None:
 
 
 def fit_nested(table: Table, recipe: Recipe) -> Fit:
-    return max(_nested_columns(table.frame).values(), default=Fit.NO)
+    return max(_nested_columns(_ungrouped(table.frame)).values(), default=Fit.NO)
 
 
 def reshape_nested(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
     """A row for each item, whose cell maps annotators to labels or lists annotation objects."""
+    table = replace(table, frame=_ungrouped(table.frame))
     if not (found := _nested_columns(table.frame)):
         raise DissensusError(f"No column of {table.name} holds each annotator's label.")
     column = max(found, key=found.__getitem__)
@@ -53,6 +55,19 @@ def reshape_nested(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
     fields = list(dict.fromkeys(field for each in answers for answer in each for field in answer))
     roles = {"annotator": _unnamed_annotator(answers)} if found[column] == Fit.SHAPED else {}
     return _unpacked(table.name, rest, answers, log, [column], roles, fields)
+
+
+def _ungrouped(frame: pd.DataFrame) -> pd.DataFrame:
+    """A row for each item, where each row was a group that lists its items and their labels."""
+    for name in frame:
+        first = _answers(structured(frame[name].iloc[0]))[:1] if len(frame) else []
+        inner = [
+            a for item in first for v in item.values() if isinstance(v, list) for a in _answers(v)
+        ]
+        if any(named_as("annotator", answer) for answer in inner):
+            items = (_answers(structured(cell)) for cell in frame[name])
+            return base.unpack(name, frame.drop(columns=name), items, ImportLog())
+    return frame
 
 
 def _unpacked(
@@ -201,12 +216,14 @@ def _slots(frame: pd.DataFrame, recipe: Recipe) -> tuple[list[dict[str, str]], s
     """For each number, its columns by their names without it; and the annotator's among those."""
     numbered: dict[str, dict[str, str]] = {}
     for name in frame:
-        if parts := SLOT.fullmatch(name):
+        if parts := ORDINAL.fullmatch(name):
+            numbered.setdefault(parts[1].casefold(), {})[parts[2]] = name
+        elif parts := SLOT.fullmatch(name):
             before, number, after = (part for part in parts.groups() if part is not None)
             numbered.setdefault(number, {})[f"{before}{after}".strip(" _.-")] = name
     slots = [slot for slot in numbered.values() if len(slot) > 1]
     if len(slots) < 2:
-        return [], ""
+        return _slots_by_role(frame), "annotator"
     fields = dict.fromkeys(field for slot in slots for field in slot)
     # `rater_1` beside `time_1` holds a label. Beside `label_1`, it holds a name.
     by_name = named_as("annotator", fields) if any(map(LABEL.search, fields)) else []
@@ -214,6 +231,20 @@ def _slots(frame: pd.DataFrame, recipe: Recipe) -> tuple[list[dict[str, str]], s
     annotator = next(iter(chosen or by_name), None) or _unnamed_annotator(_in_slots(frame, slots))
     slots = [slot for slot in slots if annotator in slot]
     return (slots, annotator) if annotator and len(slots) > 1 else ([], "")
+
+
+def _slots_by_role(frame: pd.DataFrame) -> list[dict[str, str]]:
+    """Slots such as `annotator` and `label`, `reviewer` and `reviewer_label`, in an item's row."""
+    people, labels = named_as("annotator", frame), named_as("label", frame)
+    keys = [*named_as("item", frame), *named_as("text", frame)]
+    if len(people) < 2 or not any(frame[name].is_unique for name in keys):
+        return []
+    slots = []
+    for person in people:
+        own = named(frame, [f"{person} {word}" for word in COMMON_NAMES["label"]])
+        if label := own or (labels if person == people[0] else []):
+            slots.append({"annotator": person, "label": label[0]})
+    return slots if len(slots) > 1 else []
 
 
 def fit_lewidi(table: Table, recipe: Recipe) -> Fit:

@@ -112,6 +112,9 @@ def _guess_annotators(table: Table, recipe: Recipe) -> list[str]:
     if odd := headings.unlike_the_rest(frame[block]):
         people = [name for name in block if name not in odd]
         raise _which_annotators(table, people, odd, "whose values have little to do with theirs")
+    if settled := headings.settled_labels(frame[block]):
+        people = [name for name in block if name not in settled]
+        raise _which_annotators(table, people, settled, "which always follows their majority")
     return block
 
 
