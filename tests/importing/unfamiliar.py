@@ -2,6 +2,8 @@
 
 import json
 import random
+import sys
+from collections import Counter
 from dataclasses import dataclass
 
 import pandas as pd
@@ -162,3 +164,9 @@ class Case:
         got, wanted = (sorted(each[fields].itertuples(index=False)) for each in (read, self.rows))
         same_items = len(dataset.items) == self.rows["item"].nunique()
         return "exact" if got == wanted and same_items else "misread"
+
+
+if __name__ == "__main__":
+    outcomes = {seed: Case.drawn(seed).outcome() for seed in range(*map(int, sys.argv[1:]))}
+    print(Counter(outcomes.values()))
+    print("Misread:", [seed for seed in outcomes if outcomes[seed] == "misread"])
