@@ -8,7 +8,7 @@ import pytest
 
 from dissensus import Dataset, DissensusError, Recipe, Scale, import_files
 from dissensus.workspace.appending.tasks import append_tasks
-from dissensus.workspace.versions import plan_import
+from dissensus.workspace.versions import prepare_import
 from tests.released.test_released import HERE, unpack
 
 PEOPLE = ("ann", "bo", "cy")
@@ -235,10 +235,10 @@ def test_an_append_does_not_undo_a_version_saved_meanwhile(send, workspace):
     def read(recipe):
         return import_files("late.csv", recipe=recipe)
 
-    plan = plan_import(workspace.datasets, "d", ["late.csv"], Recipe(), read, append=True)
+    upcoming = prepare_import(workspace.datasets, "d", ["late.csv"], Recipe(), read, append=True)
     send(week(range(30, 35)), "--append")
     with pytest.raises(DissensusError, match="just changed"):
-        plan.save(workspace.datasets)
+        upcoming.save(workspace.datasets)
 
 
 def test_a_new_version_says_what_it_loses(send, workspace):
@@ -276,3 +276,57 @@ def test_a_released_format_1_dataset_can_be_added_to(send, cli, home):
     reply = cli.json("import", "week.csv", "--name", before.name, "--append")
     assert reply["added"] == {"items": 10, "annotators": 3, "annotations": 30}
     assert reply["tasks"] == before.task_names
+
+
+TOPICS = ("spam;abuse", "spam", "abuse;threat", "threat", "abuse")
+NO_THREAT = ("spam;abuse", "spam", "abuse")
+
+
+def survey(items, topics=TOPICS):
+    """A yes-or-no question, `toxic`, and a multi-select, `topics`."""
+    table = week(items, labels=("no", "yes")).rename(columns={"label": "toxic"})
+    return table.assign(topics=week(items, labels=topics)["label"])
+
+
+def task_sizes(workspace):
+    tasks = workspace.datasets.info("d").tasks
+    return {task["task"]: task["annotations"] for task in tasks}
+
+
+def test_a_multi_select_adds_no_label_to_another_yes_or_no_task(send, workspace):
+    send(survey(range(20)).drop(columns="topics"))
+    second = survey(range(20, 40), ("toxic;spam", "spam", "toxic")).drop(columns="toxic")
+    assert "name the label column" in send(second, "--append", refused=True)
+    assert 'no labels for "toxic"' in said(send(second, "--append", "--label", "topics"))
+    assert task_sizes(workspace) == {"toxic": 60, "topics: spam": 60, "topics: toxic": 60}
+
+
+def test_options_keep_their_names_when_their_column_comes_alone(send, workspace):
+    send(survey(range(20)), "--label", "toxic,topics")
+    reply = send(survey(range(20, 30), NO_THREAT).drop(columns="toxic"), "--append")
+    options = {f"topics: {option}": 90 for option in ("spam", "abuse", "threat")}
+    assert task_sizes(workspace) == {"toxic": 60} | options
+    assert 'Nobody chose "topics: threat" under "topics"' in said(reply)
+    threat = workspace.datasets.load("d", "topics: threat").annotations
+    assert set(threat["label"][threat["item"].isin(week(range(20, 30))["item"])]) == {"no"}
+
+
+def test_a_task_that_joined_a_multi_select_is_not_one_of_its_options(send, workspace):
+    send(survey(range(20)).drop(columns="toxic"), "--label", "topics")
+    send(survey(range(20, 30)), "--append", "--label", "toxic,topics")
+    send(survey(range(30, 40), NO_THREAT).drop(columns="toxic"), "--append")
+    assert task_sizes(workspace) == {"spam": 120, "abuse": 120, "threat": 120, "toxic": 30}
+
+
+def test_an_option_that_may_have_been_renamed_gets_no_labels(send, workspace):
+    send(survey(range(20)).drop(columns="toxic"), "--label", "topics")
+    renamed = [cell.replace("threat", "menace") for cell in TOPICS]
+    reply = send(survey(range(20, 30), renamed).drop(columns="toxic"), "--append")
+    assert task_sizes(workspace) == {"spam": 90, "abuse": 90, "threat": 60, "menace": 30}
+    assert 'no labels for "threat"' in said(reply)
+
+
+def test_a_column_and_an_option_of_the_same_name_are_not_merged(send):
+    send(survey(range(20)).drop(columns="toxic"), "--label", "topics")
+    second = survey(range(20, 30)).rename(columns={"toxic": "spam"})
+    assert "another heading" in send(second, "--append", "--label", "spam,topics", refused=True)

@@ -22,7 +22,7 @@ from dissensus.importing.recipe import ROLES, Question, Recipe, new_key
 from dissensus.importing.side_tables import read_ratings
 from dissensus.importing.source import CORPORA, load
 from dissensus.importing.values import read_cuts
-from dissensus.workspace.versions import plan_import
+from dissensus.workspace.versions import prepare_import
 from dissensus.workspace.workspace import Workspace
 
 MOST_COLUMNS_SHOWN = 60
@@ -129,23 +129,23 @@ def import_(
         return replace(found, tasks=tuple(tasks))
 
     try:
-        plan = plan_import(
+        upcoming = prepare_import(
             datasets, name, files, recipe, read, append=append, same_items=same_items
         )
     except Question as question:
         raise DissensusError(_asked(question)) from question
-    imported = plan.imported
+    imported = upcoming.imported
     if save_mapping:
         with writing(save_mapping) as temporary:
             temporary.write_text(imported.recipe.to_json(), encoding="utf-8")
     if not dry_run:
-        plan.save(datasets, new_version=new_version)
+        upcoming.save(datasets, new_version=new_version)
     if json:
-        print_json(_document(imported) | plan.summary())
+        print_json(_document(imported) | upcoming.summary())
     else:
         _describe(imported, "Would import" if dry_run else "Imported", name)
-        if append or plan.version > 1:
-            say(plan.describe(saved=not dry_run))
+        if append or upcoming.version > 1:
+            say(upcoming.describe(saved=not dry_run))
 
 
 def corpora() -> None:

@@ -101,7 +101,8 @@ def queue(
     text: Text = None,
     context: Context = None,
     annotator: Annotated[
-        str | None, Option(metavar="COLUMN", help="Only kept: a queue predicts the majority.")
+        str | None,
+        Option(metavar="COLUMN", help="Affects no prediction: a queue predicts the majority."),
     ] = None,
     sheet: Sheet = None,
     encoding: Encoding = None,

@@ -1,6 +1,6 @@
 """The data contract that every other package shares: datasets, scales, traits and the view."""
 
-from dissensus.data.dataset import KEYS, Dataset, Ties
+from dissensus.data.dataset import KEYS, PAIR, Dataset, Ties
 from dissensus.data.errors import DissensusError, unknown
 from dissensus.data.scale import Scale
 from dissensus.data.view import DEMO, Selection, View
@@ -8,6 +8,7 @@ from dissensus.data.view import DEMO, Selection, View
 __all__ = [
     "DEMO",
     "KEYS",
+    "PAIR",
     "Dataset",
     "DissensusError",
     "Scale",

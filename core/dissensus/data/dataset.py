@@ -18,7 +18,8 @@ from dissensus.data.wording import count, quoted
 
 Ties = Literal["drop", "positive"]
 
-KEYS = ["item", "annotator", "label"]
+PAIR = ["item", "annotator"]  # no two annotations of a task share both
+KEYS = [*PAIR, "label"]
 AGGREGATES = ["label", "original_label"]  # the only columns of the items that differ between tasks
 DIMENSIONS = ("warmth", "competence")  # of a stereotype
 RATING_COLUMNS = {"annotator": "str", "group": "str"} | dict.fromkeys(DIMENSIONS, "float64")

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import pandas as pd
 
-from dissensus.data import Dataset, DissensusError
+from dissensus.data import PAIR, Dataset, DissensusError
 from dissensus.data.wording import quoted
 
 SOURCE = "review_queue"
-PAIR = ["item", "annotator"]
 
 Pair = tuple[str, str]
 Labels = dict[tuple[str, str], pd.DataFrame]  # by source and label, a version's rows that hold it

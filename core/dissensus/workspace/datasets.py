@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -17,33 +17,46 @@ from dissensus.importing.demo.simulation import demo_dataset
 from dissensus.importing.recipe import Recipe
 from dissensus.workspace import recipes
 from dissensus.workspace.appending.ids import Losses, find_losses
+from dissensus.workspace.appending.names import columns_of
 from dissensus.workspace.home import Home, check_name, folder_name, free_name
 from dissensus.workspace.permissions import authorise
 from dissensus.workspace.status import Job
 
 SIZES = ("items", "annotators", "annotations", "simulated")
 MANIFEST = "dataset.json"
+APPEND_INSTEAD = "A new version replaces the data; to keep both, add the file to the dataset."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Provenance:
+    """What is stored with a version about where it came from.
+
+    Attributes:
+        warnings: those of its import.
+        recipe: the mapping that it was imported with, without any key to pseudonyms; or None.
+        imports: a fingerprint of each import that it is made of.
+        label_columns: for each task, the column that it was read from, where that is known.
+    """
+
+    warnings: list[str] = field(default_factory=list)
+    recipe: dict[str, Any] | None = None
+    imports: list[str] = field(default_factory=list)
+    label_columns: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
-class DatasetInfo:
+class DatasetInfo(Provenance):
     """What is known of a stored dataset without reading its tables.
 
     Attributes:
         tasks: each one's `task` name, `scale`, `simulated`, `fingerprint`, and its counts of
             `items`, `annotators` and `annotations`.
-        warnings: those of its import.
-        recipe: the mapping that it was imported with, without any key to pseudonyms; or None.
-        imports: a fingerprint of each import that it is made of.
     """
 
     name: str
     version: int
     created: str | None
     tasks: list[dict[str, Any]]
-    warnings: list[str]
-    recipe: dict[str, Any] | None = None
-    imports: list[str] = field(default_factory=list)
 
     @property
     def task_names(self) -> list[str]:
@@ -90,7 +103,7 @@ class Datasets:
     def info(self, name: str, version: int | None = None) -> DatasetInfo:
         """The facts about a dataset's newest version, or an earlier one."""
         if name == DEMO:
-            return DatasetInfo(DEMO, 1, None, [summary_of(demo_dataset())], [])
+            return DatasetInfo(DEMO, 1, None, [summary_of(demo_dataset())])
         return files.read_record(self._version_folder(name, version) / MANIFEST, DatasetInfo)
 
     def load(self, name: str, task: str | None = None, version: int | None = None) -> Dataset:
@@ -114,13 +127,24 @@ class Datasets:
         """Every task of a version."""
         return [self.load(info.name, task, info.version) for task in info.task_names]
 
-    def losses(self, name: str, tasks: Sequence[Dataset]) -> Losses:
-        """What these tasks lack of the newest version, if they were saved in its place."""
+    def describe_import(
+        self, name: str, tasks: Sequence[Dataset], recipe: Recipe | None, warnings: Sequence[str]
+    ) -> tuple[Provenance, Losses]:
+        """What to store with these tasks in a dataset's place, and what they lack of it."""
+        lost = Losses()
         if tasks and self.versions(name):
             with suppress(DissensusError):  # a damaged version is mended by replacing it
                 info = self.info(name)
-                return find_losses(self.load_all(info), tasks, info.version + 1)
-        return Losses()
+                lost = find_losses(self.load_all(info), tasks, info.version + 1)
+        if lost.sentence:
+            lost = replace(lost, sentence=f"{lost.sentence} {APPEND_INSTEAD}")
+        provenance = Provenance(
+            warnings=[lost.sentence, *warnings] if lost.sentence else list(warnings),
+            recipe=recipe and recipes.to_stored(recipe),
+            imports=[fingerprint_of(tasks)],
+            label_columns=columns_of(tasks, recipe or Recipe()),
+        )
+        return provenance, lost
 
     def check_free(self, name: str, *, new_version: bool = False) -> None:
         """Refuse a name that `save` would refuse."""
@@ -151,17 +175,16 @@ class Datasets:
             recipe: that of the import. Runs then know its headings when they read new posts, and
                 later files are appended with it. A key to pseudonyms is never stored.
         """
-        if new_version and (lost := self.losses(name, tasks).sentence):
-            warn(lost, stacklevel=2)
-            warnings = [lost, *warnings]
-        about = {"warnings": warnings, "recipe": recipe and recipes.to_stored(recipe)}
-        return self.store(name, tasks, about, new_version=new_version)
+        provenance, lost = self.describe_import(name, tasks, recipe, warnings)
+        if new_version and lost.sentence:
+            warn(lost.sentence, stacklevel=2)
+        return self.store(name, tasks, provenance, new_version=new_version)
 
     def store(
         self,
         name: str,
         tasks: Sequence[Dataset],
-        about: dict[str, Any],
+        provenance: Provenance,
         *,
         new_version: bool = True,
         after: int | None = None,
@@ -169,7 +192,6 @@ class Datasets:
         """Write a version.
 
         Args:
-            about: its `warnings`, and any `recipe` and `imports`, as in `DatasetInfo`.
             after: the version that it was made from, which must still be the newest.
         """
         if not tasks or len({task.task for task in tasks}) < len(tasks):
@@ -177,6 +199,7 @@ class Datasets:
         authorise(self._home, "save dataset")
         # A tie rule belongs to a view, and is not stored.
         tasks = tuple(task if task.ties == "drop" else task.replace(ties="drop") for task in tasks)
+        about = {each.name: getattr(provenance, each.name) for each in fields(Provenance)}
         while True:
             version = max(self.versions(name), default=0) + 1
             self.check_free(name, new_version=new_version)
@@ -262,6 +285,11 @@ def write_tasks(folder: Path, tasks: Sequence[Dataset], **about: Any) -> None:
         if task.ratings is not None:
             files.write_parquet(folder / f"ratings-{number}.parquet", task.ratings)
     files.write_json(folder / MANIFEST, about | {"tasks": [summary_of(task) for task in tasks]})
+
+
+def fingerprint_of(tasks: Sequence[Dataset]) -> str:
+    """The same for any tasks with the same content."""
+    return "".join(task.fingerprint for task in tasks)
 
 
 def summary_of(task: Dataset) -> dict[str, Any]:

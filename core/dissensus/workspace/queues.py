@@ -160,13 +160,9 @@ class Queues:
                 raise DissensusError(f'There is no decision that "{source}" doesn\'t hold already.')
             lost = find_losses([before], [tasks[number]], info.version + 1).sentence
             notes = [f"{lost} Their decisions were undone."] if lost else []
-            about = {
-                "warnings": [*info.warnings, *notes],
-                "recipe": info.recipe,
-                "imports": info.imports,
-            }
+            provenance = replace(info, warnings=[*info.warnings, *notes])
             after = info.version if source == target else None
-            saved = self._datasets.store(target, tasks, about, after=after)
+            saved = self._datasets.store(target, tasks, provenance, after=after)
         for note in notes:
             warn(note)
         return saved

@@ -12,14 +12,13 @@ from dissensus.importing.recipe import Question, Recipe, overlaid
 from dissensus.importing.source import File, load
 from dissensus.workspace import recipes
 from dissensus.workspace.appending.ids import Losses, annotators_of, items_of
+from dissensus.workspace.appending.names import match_tasks
 from dissensus.workspace.appending.tasks import append_tasks
-from dissensus.workspace.datasets import DatasetInfo, Datasets
-
-APPEND_INSTEAD = "A new version replaces the data; to keep both, add the file to the dataset."
+from dissensus.workspace.datasets import DatasetInfo, Datasets, Provenance, fingerprint_of
 
 
 @dataclass(frozen=True)
-class Plan:
+class NextVersion:
     """The next version of a dataset, not yet stored.
 
     Attributes:
@@ -28,24 +27,26 @@ class Plan:
         notes: those of the warnings that are about the dataset rather than the files.
         lost: what it lacks of the version before.
         added: if it appends, how many `items`, `annotators` and `annotations` it gains.
-        about: what is stored with it; None if there is nothing to store.
+        provenance: what is stored with it; None if there is nothing to store.
     """
 
     name: str
     imported: Imported
     version: int
     notes: list[str]
-    about: dict[str, Any] | None
+    provenance: Provenance | None
     lost: Losses = field(default_factory=Losses)
     added: dict[str, int] | None = None
 
     def save(self, datasets: Datasets, *, new_version: bool = False) -> None:
         """Store it. Unless it appends, a name that is taken needs `new_version`."""
-        if self.about is None:
+        if self.provenance is None:
             return
         after = self.version - 1 if self.added else None
         again = new_version or bool(after)
-        datasets.store(self.name, self.imported.tasks, self.about, new_version=again, after=after)
+        datasets.store(
+            self.name, self.imported.tasks, self.provenance, new_version=again, after=after
+        )
 
     def summary(self) -> dict[str, Any]:
         """Its keys in the command's JSON."""
@@ -54,7 +55,7 @@ class Plan:
 
     def describe(self, *, saved: bool = True) -> str:
         """Which version it is, and what it adds."""
-        if self.about is None:
+        if self.provenance is None:
             return f'"{self.name}" stays at version {self.version}.'
         if not self.added:
             return f'That {"is" if saved else "would be"} version {self.version} of "{self.name}".'
@@ -64,7 +65,7 @@ class Plan:
         return f'Version {self.version} of "{self.name}" {verb} {what}.'
 
 
-def plan_import(
+def prepare_import(
     datasets: Datasets,
     name: str,
     files: Sequence[File],
@@ -73,18 +74,18 @@ def plan_import(
     *,
     append: bool = False,
     same_items: bool | None = None,
-) -> Plan:
+) -> NextVersion:
     """Read some files, to replace a dataset or to add to it.
 
     Args:
         given: the user's choices.
         read: imports those files with a recipe.
-        same_items: as for `plan_append`.
+        same_items: as for `prepare_append`.
     """
     if not append:
         if same_items is not None:
             raise DissensusError("--same-items and --new-items go with --append.")
-        return plan_version(datasets, name, read(given), given)
+        return prepare_replacement(datasets, name, read(given), given)
     info = appendable(datasets, name)
     stored = recipes.from_stored(info.recipe)
     if stored and stored.encoding and all(is_unicode(load(file)) for file in files):
@@ -99,7 +100,7 @@ def plan_import(
             f'{error} The files are read with the columns and scale of "{name}", unless you '
             "choose others."
         ) from error
-    return plan_append(datasets, info, imported, given, same_items)
+    return prepare_append(datasets, info, imported, given, same_items)
 
 
 def appendable(datasets: Datasets, name: str) -> DatasetInfo:
@@ -109,27 +110,25 @@ def appendable(datasets: Datasets, name: str) -> DatasetInfo:
     return datasets.info(name)
 
 
-def plan_version(datasets: Datasets, name: str, imported: Imported, given: Recipe) -> Plan:
+def prepare_replacement(
+    datasets: Datasets, name: str, imported: Imported, given: Recipe
+) -> NextVersion:
     """The import alone, with a warning if it lacks something of the version before."""
     version = max(datasets.versions(name), default=0) + 1
-    lost = datasets.losses(name, imported.tasks)
-    notes = [f"{lost.sentence} {APPEND_INSTEAD}"] if lost.sentence else []
-    warnings = [*notes, *imported.warnings]
-    about = {
-        "warnings": warnings,
-        "recipe": recipes.to_stored(_to_keep(imported.recipe, given)),
-        "imports": [_fingerprint(imported)],
-    }
-    return Plan(name, replace(imported, warnings=warnings), version, notes, about, lost)
+    recipe = _to_keep(imported.recipe, given)
+    provenance, lost = datasets.describe_import(name, imported.tasks, recipe, imported.warnings)
+    notes = [lost.sentence] if lost.sentence else []
+    imported = replace(imported, warnings=provenance.warnings)
+    return NextVersion(name, imported, version, notes, provenance, lost)
 
 
-def plan_append(
+def prepare_append(
     datasets: Datasets,
     info: DatasetInfo,
     imported: Imported,
     given: Recipe,
     same_items: bool | None = None,
-) -> Plan:
+) -> NextVersion:
     """A version with the import added.
 
     Args:
@@ -138,28 +137,35 @@ def plan_append(
     """
     old, stored = datasets.load_all(info), recipes.from_stored(info.recipe)
     kept = overlaid(stored or _to_keep(imported.recipe, given), given, recipes.MEANING)
-    notes, tasks = recipes.changed_columns(stored, imported.recipe), old
-    if same_items is not None or _fingerprint(imported) not in info.imports:
+    notes, tasks, columns = (
+        recipes.changed_columns(stored, imported.recipe),
+        old,
+        info.label_columns,
+    )
+    fingerprint = fingerprint_of(imported.tasks)
+    if same_items is not None or fingerprint not in info.imports:
         recipe = overlaid(imported.recipe, kept, recipes.MEANING)
-        tasks = append_tasks(
-            old, imported.tasks, recipe, notes, same_items=same_items, other_tasks=bool(given.label)
+        new, columns = match_tasks(
+            old, imported.tasks, columns, recipe, notes, other_tasks=bool(given.label)
         )
-    changed = [task.fingerprint for task in tasks] != [task.fingerprint for task in old]
+        tasks = append_tasks(old, new, recipe, notes, same_items=same_items)
+    changed = fingerprint_of(tasks) != fingerprint_of(old)
     if not changed:
         notes.append(f'"{info.name}" already holds all of these labels, so nothing is added.')
     notes = list(dict.fromkeys(notes))
     warnings = [*notes, *imported.warnings]
-    about = {
-        "warnings": [*info.warnings, *(f"Version {info.version + 1}: {w}" for w in warnings)],
-        "recipe": recipes.to_stored(replace(kept, pseudonym_key=imported.recipe.pseudonym_key)),
-        "imports": [*info.imports, _fingerprint(imported)],
-    }
-    return Plan(
+    provenance = Provenance(
+        warnings=[*info.warnings, *(f"Version {info.version + 1}: {w}" for w in warnings)],
+        recipe=recipes.to_stored(replace(kept, pseudonym_key=imported.recipe.pseudonym_key)),
+        imports=[*info.imports, fingerprint],
+        label_columns=columns,
+    )
+    return NextVersion(
         info.name,
         replace(imported, tasks=tuple(tasks), warnings=warnings),
         info.version + 1 if changed else info.version,
         notes,
-        about if changed else None,
+        provenance if changed else None,
         added={key: size - _sizes(old)[key] for key, size in _sizes(tasks).items()},
     )
 
@@ -167,10 +173,6 @@ def plan_append(
 def _to_keep(used: Recipe, given: Recipe) -> Recipe:
     """Traits that were only guessed are left open, so that a later file can bring more."""
     return replace(used, traits=None) if given.traits is None else used
-
-
-def _fingerprint(imported: Imported) -> str:
-    return "".join(task.fingerprint for task in imported.tasks)
 
 
 def _sizes(tasks: Sequence[Dataset]) -> dict[str, int]:

@@ -71,8 +71,8 @@ def save(imported: Imported, files: Files) -> None:
     for note in notes:
         text.warn(note)
     if clicked:
-        plan = versions.plan_version(datasets, name, imported, given)
-        plan.save(datasets, new_version=new_version)
+        upcoming = versions.prepare_replacement(datasets, name, imported, given)
+        upcoming.save(datasets, new_version=new_version)
         choices.finish()
         open_dataset(name, " ".join([f'Saved "{name}".', *notes]))
 
@@ -89,23 +89,23 @@ def _append(imported: Imported, files: Files, given: Recipe, info: DatasetInfo) 
     )
     with outcome:
         try:
-            plan = _plan(info, files, given, same_items, imported)
+            upcoming = _appended(info, files, given, same_items, imported)
         except SameItemsUnclear as unclear:
             text.inform(unclear.question)
             return
-        size = plan.imported.dataset.describe()
-        text.finding(f"{plan.describe(saved=False)} In all, that is {size}.")
-        for note in plan.notes:
+        size = upcoming.imported.dataset.describe()
+        text.finding(f"{upcoming.describe(saved=False)} In all, that is {size}.")
+        for note in upcoming.notes:
             text.warn(note)
     with st.container(horizontal=True):
         label, icon = "Add to the dataset", ":material/library_add:"
-        clicked = st.button(label, type="primary", icon=icon, disabled=plan.about is None)
+        clicked = st.button(label, type="primary", icon=icon, disabled=upcoming.provenance is None)
         _mapping_button(imported)
     text.note("The present version stays, with its runs and clusterings.")
     if clicked:
-        plan.save(state.workspace().datasets)
+        upcoming.save(state.workspace().datasets)
         choices.finish()
-        open_dataset(info.name, plan.describe())
+        open_dataset(info.name, upcoming.describe())
 
 
 def _destination() -> DatasetInfo | None:
@@ -133,12 +133,14 @@ def _fitted(info: DatasetInfo, files: Files, given: Recipe, _read: recipes.Read)
 
 
 @cached
-def _plan(
+def _appended(
     info: DatasetInfo, files: Files, given: Recipe, same_items: bool | None, imported: Imported
-) -> versions.Plan:
-    return versions.plan_append(state.workspace().datasets, info, imported, given, same_items)
+) -> versions.NextVersion:
+    return versions.prepare_append(state.workspace().datasets, info, imported, given, same_items)
 
 
 @cached
 def _losses(info: DatasetInfo, files: Files, given: Recipe, imported: Imported) -> list[str]:
-    return versions.plan_version(state.workspace().datasets, info.name, imported, given).notes
+    return versions.prepare_replacement(
+        state.workspace().datasets, info.name, imported, given
+    ).notes

@@ -6,11 +6,9 @@ from itertools import count as counting
 
 import pandas as pd
 
-from dissensus.data import Dataset, DissensusError
+from dissensus.data import PAIR, Dataset, DissensusError
 from dissensus.data.dataset import AGGREGATES
 from dissensus.data.wording import count, listing, quoted
-
-PAIR = ["item", "annotator"]
 
 
 class SameItemsUnclear(DissensusError):

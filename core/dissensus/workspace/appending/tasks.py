@@ -5,13 +5,12 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from dissensus.data import KEYS, Dataset, DissensusError
+from dissensus.data import KEYS, PAIR, Dataset, DissensusError
 from dissensus.data.dataset import AGGREGATES
 from dissensus.data.wording import count, quoted
-from dissensus.importing.names import ROW, SOURCE, bare, named, named_as
+from dissensus.importing.names import ROW, SOURCE
 from dissensus.importing.recipe import Recipe
 from dissensus.workspace.appending.ids import (
-    PAIR,
     annotators_of,
     fresh_ids,
     items_of,
@@ -37,19 +36,17 @@ def append_tasks(
     notes: list[str],
     *,
     same_items: bool | None = None,
-    other_tasks: bool = False,
 ) -> list[Dataset]:
     """The old tasks with the new labels, and then any new tasks.
 
     Args:
+        new: under the names that `match_tasks` gives them.
         recipe: how the new ones were read, with the dataset's own choices.
         notes: gets a sentence for whatever the user may not expect.
         same_items: whether an id that both have is one item; by default the texts decide.
-        other_tasks: whether the user means it, if the two have no task in common.
     """
     _check_annotators(old[0], new[0])
     before = {task.task: task for task in old}
-    new = _named_alike(old, new, recipe, notes, other_tasks)
     new = [on_scale(before[t.task], t, recipe, notes) if t.task in before else t for t in new]
     new = _with_ids_of(old, new, recipe, notes, same_items)
     items = _merged_items(items_of(old), items_of(new), notes)
@@ -88,49 +85,6 @@ def _check_annotators(old: Dataset, new: Dataset) -> None:
             "The dataset's annotators have pseudonyms. Give the mapping that was saved when it was "
             "imported: only that holds their key. With new pseudonyms, everyone is a new person."
         )
-
-
-def _named_alike(
-    old: Sequence[Dataset], new: Sequence[Dataset], recipe: Recipe, notes: list[str], meant: bool
-) -> list[Dataset]:
-    """The new tasks, under the names that the dataset has for them."""
-    ours, theirs = [task.task for task in old], [task.task for task in new]
-    names = {
-        same[0]: name for name in ours if name not in theirs and (same := named(theirs, [name]))
-    }
-    if len(ours) == len(theirs) == 1 and named_as("label", ours + theirs):
-        names = {theirs[0]: ours[0]}  # "label" or "rating" doesn't say which question it is
-    new = [task.replace(task=names[task.task]) if task.task in names else task for task in new]
-    new += _unticked(old, new, recipe)
-    theirs = [task.task for task in new]
-    if not meant and set(ours).isdisjoint(theirs):
-        raise DissensusError(
-            f"The file has labels for {quoted(theirs)}, and the dataset for {quoted(ours)}. If "
-            "they are the same, use the same heading. If not, name the label column to add a task."
-        )
-    if lacking := [name for name in ours if name not in theirs]:
-        notes.append(f"The file has no labels for {quoted(lacking, last='or')}.")
-    if gained := [name for name in theirs if name not in ours]:
-        notes.append(f"New among the tasks: {quoted(gained)}, with only this file's labels.")
-    return list(new)
-
-
-def _unticked(old: Sequence[Dataset], new: Sequence[Dataset], recipe: Recipe) -> list[Dataset]:
-    """An option of a multi-select that nobody chose this time is a "no" from everyone."""
-    columns = [*(recipe.label or ()), *map(bare, recipe.label or ())]
-
-    def question(task: Dataset) -> str | None:
-        if task.task in columns or task.scale.labels != ("no", "yes") or "label" in task.items:
-            return None
-        return task.task.partition(": ")[0] if len(recipe.label or ()) > 1 else ""
-
-    siblings = {question(task): task for task in new if len(new) > 1 and question(task) is not None}
-    return [
-        sibling.replace(task=task.task, annotations=sibling.annotations.assign(label="no"))
-        for task in old
-        if task.task not in {each.task for each in new}
-        and (sibling := siblings.get(question(task)))
-    ]
 
 
 def _with_ids_of(
