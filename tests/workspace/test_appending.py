@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from dissensus import Dataset, DissensusError, Recipe, Scale, import_files
+from dissensus.review.annotating import with_decisions
 from dissensus.workspace.appending.tasks import append_tasks
 from dissensus.workspace.versions import prepare_import
 from tests.released.test_released import HERE, unpack
@@ -330,3 +331,55 @@ def test_a_column_and_an_option_of_the_same_name_are_not_merged(send):
     send(survey(range(20)).drop(columns="toxic"), "--label", "topics")
     second = survey(range(20, 30)).rename(columns={"toxic": "spam"})
     assert "another heading" in send(second, "--append", "--label", "spam,topics", refused=True)
+
+
+def tallies(items, more=(0, 0, 0)):
+    """Three anonymous votes on each item as counts, and some more of each label."""
+    splits = [(3, 0, 0), (0, 2, 1), (0, 0, 3), (2, 1, 0), (0, 3, 0)]
+    table = pd.DataFrame([splits[item % 5] for item in items], columns=["hate", "rude", "fine"])
+    return week(items, ["anyone"])[["item", "text"]].join(table + list(more))
+
+
+COUNTS = ("--layout", "counts", "--columns", "hate,rude,fine")
+
+
+@pytest.mark.parametrize(("answer", "votes"), [("--all-votes", 5), ("--new-votes", 8)])
+def test_anonymous_votes_that_may_include_the_old_are_asked_about(send, workspace, answer, votes):
+    send(tallies(range(30)), *COUNTS)
+    grown = tallies(range(30), more=(1, 0, 1))
+    for options in ([], ["--same-items"]):
+        assert "--all-votes or --new-votes" in send(grown, "--append", *options, refused=True)
+    assert send(grown, "--append", answer)["annotations"] == 30 * votes
+    numbers = {f"vote {number + 1}" for number in range(votes)}
+    assert set(workspace.datasets.load("d").annotations["annotator"]) == numbers
+
+
+def test_anonymous_votes_are_settled_by_their_counts_where_they_can_be(send):
+    send(tallies(range(30)), *COUNTS)
+    assert send(tallies(range(40)), "--append")["annotations"] == 120
+    others = tallies(range(40)).rename(columns={"hate": "fine", "fine": "hate"})
+    assert send(others, "--append")["annotations"] == 240
+
+
+def test_numbered_rows_of_votes_that_grew_are_not_taken_for_new_items(send):
+    send(tallies(range(30)).drop(columns=["item", "text"]), *COUNTS)
+    grown = tallies(range(30), more=(1, 0, 1)).drop(columns=["item", "text"])
+    assert "--same-items" in send(grown, "--append", refused=True)
+    reply = send(grown, "--append", "--all-votes")
+    assert (reply["items"], reply["annotations"]) == (30, 150)
+
+
+def test_all_votes_so_far_correct_the_old_ones_and_leave_a_reviewers(send, workspace):
+    send(tallies(range(30)), *COUNTS)
+    dataset = workspace.datasets.load("d")
+    decided = tallies([0]).assign(context=None, reviewer="ann", label="fine")
+    workspace.datasets.save(
+        "d", with_decisions(dataset, "q", {"q": decided}, [dataset]), new_version=True
+    )
+    corrected = tallies(range(30))
+    corrected.loc[0, ["hate", "rude"]] = 2, 1
+    assert "--all-votes" in send(corrected, "--append", *COUNTS, refused=True)
+    assert "loses 1 vote" in said(send(corrected, "--append", *COUNTS, "--all-votes"))
+    votes = workspace.datasets.load("d").votes()
+    assert votes.loc["p0"].to_dict() == {"hate": 2, "rude": 1, "fine": 1}
+    assert votes.to_numpy().sum() == 91

@@ -81,6 +81,9 @@ def import_(
     same_items: Annotated[
         bool | None, _flag("--same-items/--new-items", "What an id that it has already means.")
     ] = None,
+    all_votes: Annotated[
+        bool | None, _flag("--all-votes/--new-votes", "Whether anonymous votes include its own.")
+    ] = None,
     json: Json = False,
 ) -> None:
     """Store annotation files as a dataset. Whatever you leave unsaid is guessed, or asked."""
@@ -130,7 +133,14 @@ def import_(
 
     try:
         upcoming = prepare_import(
-            datasets, name, files, recipe, read, append=append, same_items=same_items
+            datasets,
+            name,
+            files,
+            recipe,
+            read,
+            append=append,
+            same_items=same_items,
+            all_votes=all_votes,
         )
     except Question as question:
         raise DissensusError(_asked(question)) from question

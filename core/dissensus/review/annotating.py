@@ -1,11 +1,11 @@
 """Reviewers' decisions as annotations of a dataset."""
 
-import zlib
 from collections.abc import Iterable, Iterator, Mapping
 
 import pandas as pd
 
 from dissensus.data import PAIR, Dataset, DissensusError
+from dissensus.data.votes import reviewer_vote
 from dissensus.data.wording import quoted
 
 SOURCE = "review_queue"
@@ -29,7 +29,7 @@ def with_decisions(
         decisions: by tag, every queue's `item`, `text`, `context`, `reviewer` and `label`.
         history: the dataset's versions, the newest first. It is read only if needed.
     """
-    annotator = _vote_number if dataset.anonymous else "reviewer {}".format
+    annotator = reviewer_vote if dataset.anonymous else "reviewer {}".format
     decisions = {
         tag: table.assign(annotator=table["reviewer"].map(annotator).astype("str"))
         for tag, table in decisions.items()
@@ -58,11 +58,6 @@ def with_decisions(
     new = decided.drop(present.index).set_index("item")[["text", "context"]]
     items = pd.concat([dataset.items, new.dropna(axis=1, how="all")])
     return dataset.replace(annotations=annotations, items=items)
-
-
-def _vote_number(reviewer: str) -> str:
-    """Above any imported vote's number, and always the same, so that nobody votes twice."""
-    return str(2**32 + zlib.crc32(reviewer.encode()))
 
 
 def _as_annotations(decided: pd.DataFrame, queue: str) -> pd.DataFrame:

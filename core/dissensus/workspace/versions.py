@@ -74,17 +74,20 @@ def prepare_import(
     *,
     append: bool = False,
     same_items: bool | None = None,
+    all_votes: bool | None = None,
 ) -> NextVersion:
     """Read some files, to replace a dataset or to add to it.
 
     Args:
         given: the user's choices.
         read: imports those files with a recipe.
-        same_items: as for `prepare_append`.
+        same_items, all_votes: as for `prepare_append`.
     """
     if not append:
         if same_items is not None:
             raise DissensusError("--same-items and --new-items go with --append.")
+        if all_votes is not None:
+            raise DissensusError("--all-votes and --new-votes go with --append.")
         return prepare_replacement(datasets, name, read(given), given)
     info = appendable(datasets, name)
     stored = recipes.from_stored(info.recipe)
@@ -100,7 +103,7 @@ def prepare_import(
             f'{error} The files are read with the columns and scale of "{name}", unless you '
             "choose others."
         ) from error
-    return prepare_append(datasets, info, imported, given, same_items)
+    return prepare_append(datasets, info, imported, given, same_items, all_votes)
 
 
 def appendable(datasets: Datasets, name: str) -> DatasetInfo:
@@ -128,12 +131,14 @@ def prepare_append(
     imported: Imported,
     given: Recipe,
     same_items: bool | None = None,
+    all_votes: bool | None = None,
 ) -> NextVersion:
     """A version with the import added.
 
     Args:
         given: the user's choices. Those about the answers' meaning are kept for the next file.
         same_items: whether an id that both have is one item; by default the texts decide.
+        all_votes: whether anonymous votes include the dataset's; by default their counts decide.
     """
     old, stored = datasets.load_all(info), recipes.from_stored(info.recipe)
     kept = overlaid(stored or _to_keep(imported.recipe, given), given, recipes.MEANING)
@@ -143,12 +148,14 @@ def prepare_append(
         info.label_columns,
     )
     fingerprint = fingerprint_of(imported.tasks)
-    if same_items is not None or fingerprint not in info.imports:
+    if all_votes is not None and not old[0].anonymous:
+        raise DissensusError("--all-votes and --new-votes are for anonymous votes.")
+    if fingerprint not in info.imports or same_items is not None or all_votes is not None:
         recipe = overlaid(imported.recipe, kept, recipes.MEANING)
         new, columns = match_tasks(
             old, imported.tasks, columns, recipe, notes, other_tasks=bool(given.label)
         )
-        tasks = append_tasks(old, new, recipe, notes, same_items=same_items)
+        tasks = append_tasks(old, new, recipe, notes, same_items=same_items, all_votes=all_votes)
     changed = fingerprint_of(tasks) != fingerprint_of(old)
     if not changed:
         notes.append(f'"{info.name}" already holds all of these labels, so nothing is added.')

@@ -8,7 +8,7 @@ from dissensus.data import DEMO, DissensusError
 from dissensus.importing.build.datasets import Imported
 from dissensus.importing.recipe import Recipe, overlaid
 from dissensus.workspace import recipes, versions
-from dissensus.workspace.appending.ids import SameItemsUnclear
+from dissensus.workspace.appending.ids import Unclear
 from dissensus.workspace.datasets import DatasetInfo
 from pages.data.datasets import open_dataset
 from pages.data.importer import choices
@@ -18,6 +18,7 @@ from pages.widgets.show import file_button
 
 ADD_HELP = "The files are read as that dataset's were, and saved with it as its next version."
 SAME_ITEMS = {None: "Let the texts decide", True: "It is the same item", False: "It is another"}
+ALL_VOTES = {None: "Let the counts decide", True: "All votes so far", False: "Only new votes"}
 OF_THE_FILE = ("encoding", "sheet", "separator", "header")  # settled before a dataset is chosen
 
 # Kept while the files, the choices and the dataset's version stay. Other arguments start with _.
@@ -87,10 +88,19 @@ def _append(imported: Imported, files: Files, given: Recipe, info: DatasetInfo) 
         horizontal=True,
         key=choices.uploader_key(f"same items:{info.name}"),
     )
+    all_votes = None
+    if imported.dataset.anonymous:
+        all_votes = st.radio(
+            "On the dataset's items, the file holds",
+            list(ALL_VOTES),
+            format_func=ALL_VOTES.__getitem__,
+            horizontal=True,
+            key=choices.uploader_key(f"all votes:{info.name}"),
+        )
     with outcome:
         try:
-            upcoming = _appended(info, files, given, same_items, imported)
-        except SameItemsUnclear as unclear:
+            upcoming = _appended(info, files, given, same_items, all_votes, imported)
+        except Unclear as unclear:
             text.inform(unclear.question)
             return
         size = upcoming.imported.dataset.describe()
@@ -134,9 +144,16 @@ def _fitted(info: DatasetInfo, files: Files, given: Recipe, _read: recipes.Read)
 
 @cached
 def _appended(
-    info: DatasetInfo, files: Files, given: Recipe, same_items: bool | None, imported: Imported
+    info: DatasetInfo,
+    files: Files,
+    given: Recipe,
+    same_items: bool | None,
+    all_votes: bool | None,
+    imported: Imported,
 ) -> versions.NextVersion:
-    return versions.prepare_append(state.workspace().datasets, info, imported, given, same_items)
+    return versions.prepare_append(
+        state.workspace().datasets, info, imported, given, same_items, all_votes
+    )
 
 
 @cached

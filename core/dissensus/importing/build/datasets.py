@@ -8,6 +8,7 @@ from functools import partial
 import pandas as pd
 
 from dissensus.data import Dataset, DissensusError
+from dissensus.data.votes import number_votes
 from dissensus.data.wording import count, quoted
 from dissensus.importing.build import tables
 from dissensus.importing.build.columns import column_outcomes
@@ -105,8 +106,7 @@ def _keys(draft: Draft, log: ImportLog) -> tuple[pd.DataFrame, pd.DataFrame]:
     keys = tables.item_ids(draft.frame, recipe.item or ()).to_frame()
     warn_of_similar_ids(keys["item"], "item", recipe, log)
     if not recipe.annotator and draft.long.anonymous:
-        numbers = keys.groupby("item", dropna=False).cumcount() + 1
-        return keys.assign(annotator="vote " + numbers.astype("str")), profiles
+        return keys.assign(annotator=number_votes(keys["item"])), profiles
     if not recipe.annotator:
         return keys, profiles
     annotator = draft.frame[recipe.annotator]

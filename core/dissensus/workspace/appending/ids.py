@@ -11,16 +11,24 @@ from dissensus.data.dataset import AGGREGATES
 from dissensus.data.wording import count, listing, quoted
 
 
-class SameItemsUnclear(DissensusError):
+class Unclear(DissensusError):
+    """The data can't settle how a file joins a dataset. `flags` answer the `question`."""
+
+    question: str
+    flags: str
+
+    def __init__(self) -> None:
+        super().__init__(f"{self.question} Answer with {self.flags}.")
+
+
+class SameItemsUnclear(Unclear):
     """Nothing shows whether the items with the same numbers are the same items."""
 
     question = (
         "The dataset and the file both number their items from the start, and there are no texts "
         "to compare. Does the same number mean the same item?"
     )
-
-    def __init__(self) -> None:
-        super().__init__(f"{self.question} Answer with --same-items or --new-items.")
+    flags = "--same-items or --new-items"
 
 
 @dataclass(frozen=True)
@@ -130,14 +138,14 @@ def fresh_ids(ids: pd.Index, taken: pd.Index) -> pd.Index:
     return next(each for each in candidates if not each.isin(taken).any())
 
 
-def repeats_labels(old: pd.DataFrame, new: pd.DataFrame, *, exactly: bool) -> bool:
+def repeats_labels(old: pd.DataFrame, new: pd.DataFrame) -> bool:
     """Whether the pairs that both tables have agree far beyond chance, as in a growing export."""
     both = old[[*PAIR, "label"]].merge(new[[*PAIR, "label"]], on=PAIR)
     if both.empty:
         return False
     shares = [both[side].value_counts(normalize=True) for side in ("label_x", "label_y")]
     chance, agree = (shares[0] * shares[1]).sum(), (both["label_x"] == both["label_y"]).mean()
-    return bool(chance < 1 and agree >= (1 if exactly else 0.8 + 0.2 * chance))
+    return bool(chance < 1 and agree >= 0.8 + 0.2 * chance)
 
 
 def _contents(items: pd.DataFrame) -> pd.DataFrame:

@@ -18,9 +18,14 @@ from dissensus.workspace.appending.ids import (
     repeats_labels,
 )
 from dissensus.workspace.appending.values import merged_traits, on_scale
+from dissensus.workspace.appending.votes import (
+    Pairs,
+    SameVotesUnclear,
+    includes_old_votes,
+    join_votes,
+)
 
 PSEUDONYM = re.compile(r"p-[0-9a-f]{10}")
-FIRST_REVIEWER = 2**32  # among anonymous votes, reviewers' decisions are numbered from here
 ANSWER = "\0kind"  # a name that no column of a file has
 WITHOUT = {
     "text": "so no model can learn from them",
@@ -36,6 +41,7 @@ def append_tasks(
     notes: list[str],
     *,
     same_items: bool | None = None,
+    all_votes: bool | None = None,
 ) -> list[Dataset]:
     """The old tasks with the new labels, and then any new tasks.
 
@@ -44,11 +50,16 @@ def append_tasks(
         recipe: how the new ones were read, with the dataset's own choices.
         notes: gets a sentence for whatever the user may not expect.
         same_items: whether an id that both have is one item; by default the texts decide.
+        all_votes: whether anonymous votes include the dataset's; by default their counts decide.
     """
     _check_annotators(old[0], new[0])
     before = {task.task: task for task in old}
     new = [on_scale(before[t.task], t, recipe, notes) if t.task in before else t for t in new]
-    new = _with_ids_of(old, new, recipe, notes, same_items)
+    new = _with_ids_of(old, new, recipe, notes, same_items, all_votes)
+    if old[0].anonymous and all_votes is None:
+        all_votes = includes_old_votes(_pairs(old, new))
+        if all_votes is None:
+            raise SameVotesUnclear
     items = _merged_items(items_of(old), items_of(new), notes)
     known, theirs = annotators_of(old), annotators_of(new)
     traits = None if old[0].anonymous else merged_traits(known, theirs, recipe, notes)
@@ -61,7 +72,7 @@ def append_tasks(
         notes.append(f"New columns are kept, but not as labels or traits: {quoted(columns)}.")
     after = {task.task: task for task in new}
     return [
-        _merged(before.get(name), after.get(name), items, traits, notes, same_items)
+        _merged(before.get(name), after.get(name), items, traits, notes, bool(all_votes))
         for name in before | after
     ]
 
@@ -87,17 +98,26 @@ def _check_annotators(old: Dataset, new: Dataset) -> None:
         )
 
 
+def _pairs(old: Sequence[Dataset], new: Sequence[Dataset]) -> Pairs:
+    return [(was, now) for was in old for now in new if was.task == now.task]
+
+
 def _with_ids_of(
     old: Sequence[Dataset],
     new: Sequence[Dataset],
     recipe: Recipe,
     notes: list[str],
     same_items: bool | None,
+    all_votes: bool | None,
 ) -> list[Dataset]:
     """The new tasks, with ids that mean in the dataset what they meant in the file."""
-    pairs = [(was, now) for was in old for now in new if was.task == now.task]
-    repeats = bool(pairs) and repeats_labels(*map(_answers, pairs[0]), exactly=old[0].anonymous)
-    rows = ROW in (recipe.item or ())
+    pairs, rows = _pairs(old, new), ROW in (recipe.item or ())
+    if old[0].anonymous:
+        included = includes_old_votes(pairs)
+        repeats = bool(included or (included is None and all_votes))
+        rows = rows and included is False and not all_votes  # else they may be the same rows
+    else:
+        repeats = bool(pairs) and repeats_labels(*map(_answers, pairs[0]))
     items = match_items(
         items_of(old),
         items_of(new),
@@ -153,7 +173,7 @@ def _merged(
     items: pd.DataFrame,
     traits: pd.DataFrame | None,
     notes: list[str],
-    same_items: bool | None,
+    all_votes: bool,
 ) -> Dataset:
     """One task, from both sides or from the one that has it."""
     if not (old and new):
@@ -161,7 +181,7 @@ def _merged(
         return only.replace(items=items.join(only.items.filter(AGGREGATES)), annotators=traits)
     was, now = _answers(old), _answers(new)
     if old.anonymous:
-        now = _further_votes(was, now, old.task, notes, always=bool(same_items))
+        was, now = join_votes(was, now, old.task, notes, all_votes=all_votes)
     else:
         _note_repeats(was, now, old.task, notes)
     answers = _stacked(was, now)
@@ -209,34 +229,3 @@ def _note_repeats(old: pd.DataFrame, new: pd.DataFrame, task: str, notes: list[s
             f'Under "{task}", the file replaces {count(len(changed), "label")}, such as "{was}" '
             f'with "{now}"{who} on item "{item}".'
         )
-
-
-def _further_votes(
-    old: pd.DataFrame, new: pd.DataFrame, task: str, notes: list[str], *, always: bool
-) -> pd.DataFrame:
-    """The anonymous votes to add, numbered on from those that each item has.
-
-    A file that has all of the shared items' votes, and for most no more, is an export that grew.
-    """
-    numbers = pd.to_numeric(old["annotator"], errors="coerce")
-    old = old[~(numbers >= FIRST_REVIEWER)]
-    keys = ["item", "label"]
-    if shared := new["item"][new["item"].isin(old["item"])].nunique():
-        had = old[old["item"].isin(new["item"])].value_counts(keys)
-        more = new[new["item"].isin(old["item"])].value_counts(keys).sub(had, fill_value=0)
-        if not always and more.min() >= 0 and (more.groupby("item").sum() == 0).mean() > 0.5:
-            known = had.reindex(pd.MultiIndex.from_frame(new[keys]), fill_value=0).to_numpy()
-            new = new[new.groupby(keys).cumcount() >= known]
-            notes.append(
-                f'Under "{task}", the file repeats the votes on {count(shared, "item")}; each '
-                "counts once. If they are other people's votes, say that these are the same items."
-            )
-        else:
-            notes.append(
-                f'Under "{task}", the votes on {count(shared, "item")} are added to those that the '
-                "dataset has. If the file includes the earlier ones, save it as a new version."
-            )
-    last = numbers[old.index].groupby(old["item"]).max()
-    onward = new["item"].map(last).fillna(0) + new.groupby("item").cumcount() + 1
-    again = new["item"].isin(old["item"])
-    return new.assign(annotator=new["annotator"].mask(again, onward.astype(int).astype("str")))
