@@ -9,7 +9,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from dissensus.data import DissensusError
 from dissensus.data.wording import count
 from dissensus.importing.posts import Headings, NoTextColumn, read_post_tables, stacked
-from dissensus.importing.readers.streams import is_unicode
+from dissensus.importing.readers.text import UnknownEncoding
 from dissensus.importing.recipe import NO_COLUMN, Question
 from dissensus.importing.source import Source
 from dissensus.review.scoring import NO_TEXT, column_warnings, posts_of
@@ -66,7 +66,7 @@ def _tables(file: UploadedFile, run: Run) -> dict[str, pd.DataFrame]:
     tables, warnings, sheets, error = _read(file, run.spec.headings, encoding, sheet)
     if sheets:
         st.selectbox("Sheet", sheets, index=None, key=keys["sheet"])
-    if encoding or warnings or (error and not is_unicode(Source(file.name, file.getvalue()))):
+    if encoding or warnings or isinstance(error, UnknownEncoding):
         label = "Letters look wrong? Choose the encoding"
         st.selectbox(label, ENCODINGS, index=None, key=keys["encoding"])
     for warning in warnings:
@@ -96,4 +96,4 @@ def _read(
             tables = read_post_tables(source, sheet, headings) if sheet else {}
             return tables, [], which.options, None
     except DissensusError as error:
-        return {}, [], [], error
+        return {}, warnings, [], error

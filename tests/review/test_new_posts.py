@@ -1,5 +1,6 @@
 """New posts are read with the headings that the run's dataset was imported with."""
 
+import zipfile
 from pathlib import Path
 
 import pandas as pd
@@ -126,5 +127,25 @@ def test_a_list_of_posts_keeps_its_commas_and_its_letters(whole_bytes, tmp_path,
     path, texts = Path(tmp_path, "posts.csv"), ["tak, już był", "nie, nie, nie"]
     for encoding in ("cp1250", "utf-8"):
         path.write_text("\n".join(["said", *texts]), encoding=encoding)
-        [piece] = posts.stream_posts(path, headings=Headings(OWN | {"encoding": "cp1250"}))
+        [piece] = posts.stream_posts(path, headings=Headings(OWN, {"encoding": encoding}))
         assert piece["said"].tolist() == texts
+
+
+@pytest.mark.parametrize("whole_bytes", [0, 10**6])
+def test_a_guessed_code_page_is_always_reported(whole_bytes, tmp_path, monkeypatch):
+    monkeypatch.setattr(posts, "READ_WHOLE_BYTES", whole_bytes)
+    path, texts, warnings = tmp_path / "posts.csv", ["Un café très réussi, à Noël"] * 20, []
+    path.write_text("\n".join(["said", *texts]), encoding="cp1252")
+    headings = Headings(OWN | {"encoding": "cp1251"})
+    [piece] = posts.stream_posts(path, headings=headings, warn=warnings.append)
+    assert piece["said"].tolist() == texts
+    assert "read as CP1252" in warnings[0]
+
+
+def test_an_archive_may_hold_lists_of_posts_beside_tables(tmp_path):
+    files = {"a/p.csv": "said\nno, no\n", "b/p.csv": "id,said\n1,yes\n", "q.csv": "text\nso, so\n"}
+    with zipfile.ZipFile(tmp_path / "posts.zip", "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    table = posts.read_posts(tmp_path / "posts.zip", headings=Headings(OWN))
+    assert table["said"].tolist() == ["no, no", "yes", "so, so"]

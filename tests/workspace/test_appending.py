@@ -196,13 +196,16 @@ def test_pseudonyms_need_their_key_which_is_never_stored(send, workspace, home):
     assert not [path for path in home.rglob("*.json") if key in path.read_text()]
 
 
-def test_the_stored_encoding_is_used_unless_the_file_is_unicode(send, workspace):
+def test_each_file_has_its_own_encoding(send, workspace):
     def polish(items):
         return week(items).assign(text=lambda table: table["text"] + " już był")
 
     send(polish(range(10)), "--encoding", "cp1250", encoding="cp1250")
     send(polish(range(10, 20)), "--append")
-    send(polish(range(20, 30)), "--append", encoding="cp1250")
+    third = polish(range(20, 30))
+    guessed = send(third, "--append", "--dry-run", encoding="cp1250")
+    assert "Name its encoding" in said(guessed)
+    send(third, "--append", "--encoding", "cp1250", encoding="cp1250")
     assert workspace.datasets.load("d").items["text"].str.endswith("już był").sum() == 30
 
 
@@ -236,7 +239,7 @@ def test_an_append_does_not_undo_a_version_saved_meanwhile(send, workspace):
     def read(recipe):
         return import_files("late.csv", recipe=recipe)
 
-    upcoming = prepare_import(workspace.datasets, "d", ["late.csv"], Recipe(), read, append=True)
+    upcoming = prepare_import(workspace.datasets, "d", Recipe(), read, append=True)
     send(week(range(30, 35)), "--append")
     with pytest.raises(DissensusError, match="just changed"):
         upcoming.save(workspace.datasets)

@@ -135,7 +135,6 @@ def import_(
         upcoming = prepare_import(
             datasets,
             name,
-            files,
             recipe,
             read,
             append=append,

@@ -10,11 +10,14 @@ import pandas as pd
 from dissensus.data import DissensusError
 from dissensus.importing.names import bare, find_column, is_vague, named, named_as
 from dissensus.importing.readers import read_tables, streams
+from dissensus.importing.readers.binary import unpack
 from dissensus.importing.readers.streams import ROWS_A_PIECE
+from dissensus.importing.readers.table import distinct_names
 from dissensus.importing.recipe import NO_COLUMN, Recipe
 from dissensus.importing.source import File, load
 
 READ_WHOLE_BYTES = 5_000_000
+LONGEST_HEADING = 1000  # bytes
 POST_ROLES = ("text", "context", "annotator")
 
 Warn = Callable[[str], None]
@@ -33,8 +36,9 @@ class Headings:
     """Where to look for a table's `text`, `context` and `annotator`, and how it is encoded.
 
     Attributes:
-        imported: the columns and `encoding` that the model's dataset was imported with.
-        chosen: those that the user names, which must be there. "" says that there is none.
+        imported: the columns that the model's dataset was imported with.
+        chosen: those that the user names, which must be there, and any `encoding`. "" says that
+            there is no such column.
     """
 
     imported: Mapping[str, str] = field(default_factory=dict)
@@ -58,7 +62,7 @@ class Headings:
 
     def text_names(self) -> list[str]:
         """The headings that a file with nothing but posts may have."""
-        return [name for each in (self.chosen, self.imported) if (name := each.get("text"))]
+        return list(filter(None, [self.chosen.get("text"), self.imported.get("text"), "text"]))
 
     def _usual(self, role: str, columns: list[str]) -> str:
         for name in filter(None, [self.imported.get(role), role]):
@@ -90,15 +94,17 @@ def read_post_tables(
     file: File, sheet: str | None = None, headings: Headings = PLAIN, warn: Warn = no_warning
 ) -> dict[str, pd.DataFrame]:
     """A file's tables by name. A row that can't be read is an error, never left out."""
-    source, encoding = load(file), headings.chosen.get("encoding")
-    if not encoding and "encoding" in headings.imported and not streams.is_unicode(source):
-        encoding = headings.imported["encoding"]
-    tables = streams.one_column(source, encoding, headings.text_names())
-    tables = tables or read_tables([source], Recipe(sheet=sheet, encoding=encoding))
+    encoding, tables = headings.chosen.get("encoding"), []
+    for part in unpack(load(file), used=0):
+        start = part.data[:LONGEST_HEADING].decode(errors="ignore")  # only to compare the heading
+        separator = streams.list_separator(start, headings.text_names())
+        tables += read_tables([part], Recipe(sheet=sheet, encoding=encoding, separator=separator))
+    tables.sort(key=lambda table: table.name)
     for table in tables:
-        if table.code_page and not headings.chosen.get("encoding"):
+        if table.code_page and not encoding:
             warn(streams.read_as(table.name, table.code_page))
-    return {table.name: table.intact() for table in tables}
+    names = distinct_names(table.name for table in tables)
+    return {name: table.intact() for name, table in zip(names, tables, strict=True)}
 
 
 def read_posts(
@@ -126,8 +132,9 @@ def stream_posts(
     """The same in pieces. A large CSV, TSV, JSON Lines or Parquet file is never held whole."""
     pieces = None
     if path.is_file() and path.stat().st_size > READ_WHOLE_BYTES:
-        encodings = headings.chosen.get("encoding"), headings.imported.get("encoding")
-        pieces = streams.pieces_of(path, *encodings, headings.text_names(), warn)
+        pieces = streams.pieces_of(
+            path, headings.chosen.get("encoding"), headings.text_names(), warn
+        )
     if pieces is None:
         whole = read_posts(path, sheet, headings, warn)
         pieces = (whole.iloc[n : n + ROWS_A_PIECE] for n in range(0, len(whole), ROWS_A_PIECE))

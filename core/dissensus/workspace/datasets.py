@@ -140,7 +140,7 @@ class Datasets:
             lost = replace(lost, sentence=f"{lost.sentence} {APPEND_INSTEAD}")
         provenance = Provenance(
             warnings=[lost.sentence, *warnings] if lost.sentence else list(warnings),
-            recipe=recipe and recipes.to_stored(recipe),
+            recipe=recipes.to_stored(recipe) if recipe else None,
             imports=[fingerprint_of(tasks)],
             label_columns=columns_of(tasks, recipe or Recipe()),
         )

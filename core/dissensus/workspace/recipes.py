@@ -23,10 +23,10 @@ Read = Callable[[Recipe], Imported]
 
 
 def to_stored(recipe: Recipe) -> dict[str, Any]:
-    """A recipe for `dataset.json`, without whatever would undo pseudonyms."""
+    """A recipe for `dataset.json`, without the files' encoding or whatever undoes pseudonyms."""
     if recipe.pseudonym_key:  # columns and sheets are often named after annotators
         recipe = replace(recipe, pseudonym_key=None, columns=None, sheet=None)
-    return json.loads(recipe.to_json())
+    return json.loads(replace(recipe, encoding=None).to_json())
 
 
 def from_stored(stored: dict[str, Any] | None) -> Recipe | None:
@@ -38,7 +38,7 @@ def headings_of(stored: dict[str, Any] | None) -> dict[str, str]:
     """What a run needs of a stored recipe to read new posts."""
     stored = stored or {}
     roles = () if stored.get("layout") == "survey" else POST_ROLES  # no column holds its texts
-    return {name: stored[name] for name in (*roles, "encoding") if stored.get(name)}
+    return {name: stored[name] for name in roles if stored.get(name)}
 
 
 def fit_recipe(
@@ -61,7 +61,7 @@ def fit_recipe(
         if isinstance(error, Question) and error.field not in (*KEY_ROLES, "layout", "columns"):
             raise
         try:
-            afresh = overlaid(Recipe(), usual, [*MEANING, "traits", "encoding"])
+            afresh = overlaid(Recipe(), usual, [*MEANING, "traits"])
             recipe, imported = _fitted(afresh, given, read)
         except DissensusError:
             raise error from None

@@ -57,7 +57,7 @@ class Spec:
         selection, ties: the part of that which it learns from, and the tie rule.
         held_out: which items it is tested on, in words.
         versions: of the libraries that it was started with.
-        headings: its data's `text`, `context` and `annotator` columns and `encoding`, as imported.
+        headings: its data's `text`, `context` and `annotator` columns, as imported.
     """
 
     name: str

@@ -7,9 +7,7 @@ from typing import Any
 from dissensus.data import DEMO, Dataset, DissensusError
 from dissensus.data.wording import count, listing
 from dissensus.importing.build.datasets import Imported
-from dissensus.importing.readers.streams import is_unicode
 from dissensus.importing.recipe import Question, Recipe, overlaid
-from dissensus.importing.source import File, load
 from dissensus.workspace import recipes
 from dissensus.workspace.appending.ids import Losses, annotators_of, items_of
 from dissensus.workspace.appending.names import match_tasks
@@ -68,7 +66,6 @@ class NextVersion:
 def prepare_import(
     datasets: Datasets,
     name: str,
-    files: Sequence[File],
     given: Recipe,
     read: recipes.Read,
     *,
@@ -80,7 +77,7 @@ def prepare_import(
 
     Args:
         given: the user's choices.
-        read: imports those files with a recipe.
+        read: imports the files with a recipe.
         same_items, all_votes: as for `prepare_append`.
     """
     if not append:
@@ -91,8 +88,6 @@ def prepare_import(
         return prepare_replacement(datasets, name, read(given), given)
     info = appendable(datasets, name)
     stored = recipes.from_stored(info.recipe)
-    if stored and stored.encoding and all(is_unicode(load(file)) for file in files):
-        stored = replace(stored, encoding=None)
     tasks = datasets.load_all(info)
     try:
         _, imported = recipes.fit_recipe(stored, tasks, given, read)

@@ -17,29 +17,27 @@ import pyarrow.parquet as pq
 
 from dissensus.data import DissensusError
 from dissensus.importing.names import bare, named
-from dissensus.importing.readers.binary import GZIP, OLD_EXCEL, PARQUET, ZIP, read_parquet, unpack
+from dissensus.importing.readers.binary import GZIP, OLD_EXCEL, PARQUET, ZIP, read_parquet
 from dissensus.importing.readers.json_records import LOOKS_LIKE_JSON, read_json
-from dissensus.importing.readers.table import Grid, Table
-from dissensus.importing.readers.text import Dialect, decode, detect_encoding
+from dissensus.importing.readers.table import Grid
+from dissensus.importing.readers.text import Dialect, detect_encoding
 from dissensus.importing.source import Source
 
 ROWS_A_PIECE, SAMPLE_BYTES = 10_000, 1_000_000
-LONGEST_HEADING = 1000  # bytes
-ONE_COLUMN = Dialect("\x1f", quoted=True, skip_lines=0)
+ONE_COLUMN = "\x1f"  # a separator that no post holds, so that its commas are its own
 JSON_LINES = re.compile(r"\s*\{.*\}\s*\n\s*\{")
 
 
 def pieces_of(
     path: Path,
     chosen: str | None,
-    usual: str | None,
     lone_headings: Sequence[str],
     warn: Callable[[str], None],
 ) -> Iterator[pd.DataFrame] | None:
     """Tables with the same columns; None for a format that can only be read whole.
 
     Args:
-        chosen, usual: the encoding that the user names, and the one to use unless it is Unicode.
+        chosen: the encoding, if the user names one.
         lone_headings: under one of these alone, each line is one cell.
     """
     with path.open("rb") as file:
@@ -52,8 +50,7 @@ def pieces_of(
     try:
         with opener(path, "rb") as file:
             block = Source(path.name, _non_ascii_block(file))
-        given = chosen or (usual if usual and not is_unicode(block) else None)
-        encoding = codecs.lookup(given or detect_encoding(block)).name
+        encoding = codecs.lookup(chosen or detect_encoding(block)).name
         codec = "utf-8-sig" if encoding == "utf-8" else encoding  # skips a byte order mark
         open_text = partial(opener, path, "rt", encoding=codec)
         with open_text() as file:
@@ -66,42 +63,21 @@ def pieces_of(
         warn(read_as(path.name, encoding.upper()))
     if JSON_LINES.match(sample):
         return _guarded(path, _json_lines(path.name, open_text))
-    dialect = ONE_COLUMN if _starts_with(sample, lone_headings) else None
-    return _guarded(path, _delimited(path.name, open_text, sample, dialect))
+    return _guarded(
+        path, _delimited(path.name, open_text, sample, list_separator(sample, lone_headings))
+    )
 
 
-def one_column(source: Source, encoding: str | None, headings: Sequence[str]) -> list[Table]:
-    """A list of posts under one of these headings, whose commas are their own; else nothing."""
-    if not _starts_with(source.data[:LONGEST_HEADING].decode(errors="ignore"), headings):
-        return []
-    text, encoding = decode(source, encoding)
-    frames = list(_delimited(source.name, partial(io.StringIO, text, None), text, ONE_COLUMN))
-    if not frames:
-        return []
-    code_page = None if encoding.startswith("UTF") else encoding
-    return [Table(source.name, pd.concat(frames, ignore_index=True), "", code_page=code_page)]
-
-
-def is_unicode(source: Source) -> bool:
-    """Whether a file, or all that is packed in it, is UTF-8 or has a byte order mark."""
-    try:
-        for part in unpack(source, used=0):
-            if not part.data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-                part.data.decode()
-    except UnicodeError:
-        return False
-    return True
+def list_separator(start: str, headings: Sequence[str]) -> str | None:
+    """`ONE_COLUMN` if the first line is one of these headings alone, as above a list of posts."""
+    line = re.split(r"[\r\n]", start.replace("\0", ""), maxsplit=1)[0]
+    is_list = named([line], map(bare, headings)) and not re.search(r"[,;|\t]", line)
+    return ONE_COLUMN if is_list else None
 
 
 def read_as(name: str, code_page: str) -> str:
     """The warning for a file that isn't Unicode, and whose encoding nobody named."""
     return f"{name} is read as {code_page} text. Name its encoding if letters look wrong."
-
-
-def _starts_with(text: str, headings: Sequence[str]) -> bool:
-    """Whether the first line is one of these headings and nothing else."""
-    line = re.split(r"[\r\n]", text.replace("\0", ""), maxsplit=1)[0]
-    return bool(named([line], map(bare, headings))) and not re.search(r"[,;|\t]", line)
 
 
 def _non_ascii_block(file: IO[bytes]) -> bytes:
@@ -114,10 +90,10 @@ def _non_ascii_block(file: IO[bytes]) -> bytes:
 
 
 def _delimited(
-    name: str, open_text: Callable[[], IO[str]], start: str, dialect: Dialect | None
+    name: str, open_text: Callable[[], IO[str]], start: str, separator: str | None
 ) -> Iterator[pd.DataFrame]:
     with open_text() as file:
-        dialect = dialect or Dialect.of(start, file)
+        dialect = Dialect.of(start, file, separator)
     with open_text() as file:
         grid = Grid(name, dialect.rows(name, file))
         for frame in grid.frames(ROWS_A_PIECE):

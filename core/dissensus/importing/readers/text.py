@@ -24,7 +24,6 @@ DETECTED_ENCODINGS = [
 SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 EXCEL_HINT = re.compile(r'"?sep=(.)"?\r?\n')
-LONE_TEXT_HEADER = re.compile(r'"?text"?[\r\n]', re.IGNORECASE)
 STRAY_QUOTE = re.compile(r'(?:^|\t)"(?!(?:[^"\t\n]|"")*+"(?:\t|$))')
 SAMPLE_CHARACTERS = 500_000
 
@@ -84,8 +83,6 @@ class Dialect:
         """The separator given, else the best fit to a text's start; and its lines' quoting."""
         if hint := EXCEL_HINT.match(start):
             separator, lines = separator or hint[1], islice(lines, 1, None)
-        if not separator and LONE_TEXT_HEADER.match(start):
-            separator = "\x1f"  # a list of posts, whose commas are their own
         if not separator:
             separator = max(SEPARATORS, key=lambda candidate: _fit(start, candidate))
         return cls(separator, separator != "\t" or not _never_quotes(lines), 1 if hint else 0)
