@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from dissensus import Recipe, import_files
-from tests.workspace.test_appending import week
+from tests.workspace.test_appending import tallies, week, with_a_code
 
 
 def test_next_weeks_file_is_added_with_the_datasets_choices(workspace, tab, tmp_path):
@@ -31,6 +31,31 @@ def test_next_weeks_file_is_added_with_the_datasets_choices(workspace, tab, tmp_
     tab.press("Add to it instead")
     tab.shows('The order leaves out "fine" and "rude"')
     assert workspace.datasets.versions("posts") == [1, 2]
+
+
+def test_questions_about_a_later_file_are_asked_on_the_page(workspace, tab, tmp_path):
+    path = tmp_path / "later.csv"
+
+    def add(name, first, second, recipe):
+        first.to_csv(path, index=False)
+        imported = import_files(path, recipe=recipe)
+        workspace.datasets.save(name, imported.dataset, recipe=imported.recipe)
+        second.to_csv(path, index=False)
+        tab.open()
+        tab.tab("Import")
+        tab.upload(path)
+        tab.choose("Add to a dataset", name)
+
+    add("stars", week(range(20), labels="12345"), with_a_code(range(20, 40)), Recipe())
+    tab.shows("Does that mean no answer?")
+    tab.press("Use reading 1")
+    tab.shows("would add 57 labels")
+
+    counts = Recipe(layout="counts", columns=["hate", "rude", "fine"])
+    add("votes", tallies(range(30)), tallies(range(30), more=(1, 0, 1)), counts)
+    tab.shows("all votes so far, or only new ones?")
+    tab.click("All votes so far")
+    tab.shows("would add 60 labels")
 
 
 def test_the_columns_of_new_posts_are_picked(train, workspace, tab, tmp_path):

@@ -6,9 +6,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from dissensus import Dataset, DissensusError, Recipe, Scale, import_files
+from dissensus import Dataset, DissensusError, Question, Recipe, Scale, import_files
 from dissensus.review.annotating import with_decisions
 from dissensus.workspace.appending.tasks import append_tasks
+from dissensus.workspace.recipes import fit_recipe
 from dissensus.workspace.versions import prepare_import
 from tests.released.test_released import HERE, unpack
 
@@ -386,3 +387,33 @@ def test_all_votes_so_far_correct_the_old_ones_and_leave_a_reviewers(send, works
     votes = workspace.datasets.load("d").votes()
     assert votes.loc["p0"].to_dict() == {"hate": 2, "rude": 1, "fine": 1}
     assert votes.to_numpy().sum() == 91
+
+
+@pytest.mark.parametrize("field", ["missing", "keep"])
+@pytest.mark.parametrize("layout", ["long", None])
+def test_a_question_about_rows_reaches_the_user(send, workspace, field, layout):
+    """Also if the file needs another layout than the stored one."""
+    send(week(range(20)))
+    datasets, question = workspace.datasets, Question("Are those labels?", field)
+
+    def read(recipe):
+        raise question if recipe.layout == layout else DissensusError("That isn't its layout.")
+
+    with pytest.raises(Question, match="Are those labels"):
+        prepare_import(datasets, "d", Recipe(), read, append=True)
+    info = datasets.info("d")
+    attempt = fit_recipe(info.recipe, datasets.load_all(info), Recipe(), read, already_read=True)
+    assert (attempt.recipe.layout, attempt.outcome) == (layout, question)
+
+
+def with_a_code(items):
+    """Ratings from 1 to 5, and three of 999, under another heading for the annotator."""
+    table = week(items, labels="12345").rename(columns={"annotator": "rater"})
+    return table.assign(label=table["label"].mask(table.index % 20 == 7, "999"))
+
+
+def test_a_code_in_a_later_file_is_asked_about(send):
+    send(week(range(20), labels="12345"))
+    assert "--missing" in send(with_a_code(range(20, 40)), "--append", refused=True)
+    reply = send(with_a_code(range(20, 40)), "--append", "--missing", "label=999")
+    assert (reply["annotations"], reply["labels"]) == (117, list("12345"))

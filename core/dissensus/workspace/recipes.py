@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from dissensus.data import Dataset, DissensusError
 from dissensus.data.wording import quoted
@@ -41,37 +41,48 @@ def headings_of(stored: dict[str, Any] | None) -> dict[str, str]:
     return {name: stored[name] for name in roles if stored.get(name)}
 
 
+class Attempt(NamedTuple):
+    """A recipe, and what it read or the error that stopped it."""
+
+    recipe: Recipe
+    outcome: Imported | DissensusError
+
+    @property
+    def fits(self) -> bool:
+        """Whether it finds the files' labels, though it may ask about some, such as a code 999."""
+        if isinstance(self.outcome, Question):
+            return self.outcome.field not in (*KEY_ROLES, "layout", "columns")
+        return isinstance(self.outcome, Imported)
+
+
 def fit_recipe(
-    stored: Recipe | None, tasks: Sequence[Dataset], given: Recipe, read: Read
-) -> tuple[Recipe, Imported]:
+    stored: dict[str, Any] | None,
+    tasks: Sequence[Dataset],
+    given: Recipe,
+    read: Read,
+    *,
+    already_read: bool = False,
+) -> Attempt:
     """Read files that are to join a dataset, with as much of its recipe as fits them.
 
     Args:
-        stored: the dataset's recipe. If its `traits` are None, any new ones are guessed too.
+        stored: the dataset's recipe. If it names no `traits`, any new ones are guessed too.
         tasks: the dataset.
         given: the user's choices, which come first and must all fit.
-
-    Returns:
-        The recipe that worked, and what it read.
+        already_read: whether the files are tables by now, so that the dataset's sheet, separator
+            and header can't apply.
     """
-    usual = _completed(stored or Recipe(), tasks)
-    try:
-        recipe, imported = _fitted(usual, given, read)
-    except DissensusError as error:
-        if isinstance(error, Question) and error.field not in (*KEY_ROLES, "layout", "columns"):
-            raise
-        try:
-            afresh = overlaid(Recipe(), usual, [*MEANING, "traits"])
-            recipe, imported = _fitted(afresh, given, read)
-        except DissensusError:
-            raise error from None
-    if given.traits is None and (stored is None or stored.traits is None):
-        guessed = read(replace(recipe, traits=None, bins={}, categorical=())).recipe.traits
-        traits = recipe.traits or ()
-        if new := [name for name in guessed or () if not named(traits, [bare(name)])]:
-            recipe = replace(recipe, traits=[*traits, *new])
-            imported = read(recipe)
-    return recipe, imported
+    kept = from_stored(stored) or Recipe()
+    usual = _completed(kept, tasks)
+    if already_read:
+        usual = replace(usual, sheet=None, separator=None, header=None)
+    attempt = _fitted(usual, given, read)
+    if not attempt.fits:
+        afresh = _fitted(overlaid(Recipe(), usual, [*MEANING, "traits"]), given, read)
+        attempt = afresh if afresh.fits else attempt
+    if isinstance(attempt.outcome, Imported) and given.traits is None and kept.traits is None:
+        return _with_new_traits(attempt, read)
+    return attempt
 
 
 def changed_columns(stored: Recipe | None, used: Recipe) -> list[str]:
@@ -100,17 +111,32 @@ def _completed(recipe: Recipe, tasks: Sequence[Dataset]) -> Recipe:
     return recipe
 
 
-def _fitted(usual: Recipe, given: Recipe, read: Read) -> tuple[Recipe, Imported]:
+def _attempt(recipe: Recipe, read: Read) -> Attempt:
+    try:
+        return Attempt(recipe, read(recipe))
+    except DissensusError as error:
+        return Attempt(recipe, error)
+
+
+def _fitted(usual: Recipe, given: Recipe, read: Read) -> Attempt:
     """Read, leaving out of the usual recipe each name that the files turn out to lack."""
     while True:
         # Small groups are merged later, when it is known how large they are in the whole dataset.
-        recipe = replace(overlaid(usual, given), merge_below=0)
-        try:
-            return recipe, read(recipe)
-        except DissensusError as error:
-            if not error.absent or (smaller := _without(usual, *error.absent)) == usual:
-                raise
-            usual = smaller
+        attempt = _attempt(replace(overlaid(usual, given), merge_below=0), read)
+        absent = attempt.outcome.absent if isinstance(attempt.outcome, DissensusError) else None
+        if not absent or (smaller := _without(usual, *absent)) == usual:
+            return attempt
+        usual = smaller
+
+
+def _with_new_traits(attempt: Attempt, read: Read) -> Attempt:
+    """With any traits that are guessed in the files, beside the dataset's."""
+    recipe, traits = attempt.recipe, attempt.recipe.traits or ()
+    guess = _attempt(replace(recipe, traits=None, bins={}, categorical=()), read)
+    if not isinstance(guess.outcome, Imported):
+        return guess
+    new = [name for name in guess.outcome.recipe.traits or () if not named(traits, [bare(name)])]
+    return _attempt(replace(recipe, traits=[*traits, *new]), read) if new else attempt
 
 
 def _without(recipe: Recipe, absent: str, present: list[str]) -> Recipe:

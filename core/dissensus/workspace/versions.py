@@ -87,18 +87,15 @@ def prepare_import(
             raise DissensusError("--all-votes and --new-votes go with --append.")
         return prepare_replacement(datasets, name, read(given), given)
     info = appendable(datasets, name)
-    stored = recipes.from_stored(info.recipe)
-    tasks = datasets.load_all(info)
-    try:
-        _, imported = recipes.fit_recipe(stored, tasks, given, read)
-    except Question:
-        raise
-    except DissensusError as error:
+    outcome = recipes.fit_recipe(info.recipe, datasets.load_all(info), given, read).outcome
+    if isinstance(outcome, Question):
+        raise outcome
+    if isinstance(outcome, DissensusError):
         raise DissensusError(
-            f'{error} The files are read with the columns and scale of "{name}", unless you '
+            f'{outcome} The files are read with the columns and scale of "{name}", unless you '
             "choose others."
-        ) from error
-    return prepare_append(datasets, info, imported, given, same_items, all_votes)
+        ) from outcome
+    return prepare_append(datasets, info, outcome, given, same_items, all_votes)
 
 
 def appendable(datasets: Datasets, name: str) -> DatasetInfo:

@@ -1,12 +1,11 @@
 """Where an import goes: to a dataset of its own, or into one that is here already."""
 
-from dataclasses import replace
 
 import streamlit as st
 
-from dissensus.data import DEMO, DissensusError
+from dissensus.data import DEMO
 from dissensus.importing.build.datasets import Imported
-from dissensus.importing.recipe import Recipe, overlaid
+from dissensus.importing.recipe import Recipe
 from dissensus.workspace import recipes, versions
 from dissensus.workspace.appending.ids import Unclear
 from dissensus.workspace.datasets import DatasetInfo
@@ -19,7 +18,6 @@ from pages.widgets.show import file_button
 ADD_HELP = "The files are read as that dataset's were, and saved with it as its next version."
 SAME_ITEMS = {None: "Let the texts decide", True: "It is the same item", False: "It is another"}
 ALL_VOTES = {None: "Let the counts decide", True: "All votes so far", False: "Only new votes"}
-OF_THE_FILE = ("encoding", "sheet", "separator", "header")  # settled before a dataset is chosen
 
 # Kept while the files, the choices and the dataset's version stay. Other arguments start with _.
 cached = st.cache_resource(
@@ -131,15 +129,9 @@ def _mapping_button(imported: Imported) -> None:
 
 @cached
 def _fitted(info: DatasetInfo, files: Files, given: Recipe, _read: recipes.Read) -> Recipe:
-    """As much of the dataset's recipe as fits. If none does, the form shows what is wrong."""
-    fields = info.recipe and {name: v for name, v in info.recipe.items() if name not in OF_THE_FILE}
-    stored = recipes.from_stored(fields)
+    """As much of the dataset's recipe as fits. The form then shows any question or error."""
     tasks = state.workspace().datasets.load_all(info)
-    try:
-        return recipes.fit_recipe(stored, tasks, given, _read)[0]
-    except DissensusError:
-        meaning = overlaid(Recipe(), stored or Recipe(), recipes.MEANING)
-        return replace(overlaid(meaning, given), merge_below=0)
+    return recipes.fit_recipe(info.recipe, tasks, given, _read, already_read=True).recipe
 
 
 @cached
