@@ -27,7 +27,7 @@ FEWEST_TO_COMPARE, MOST_TO_DOUBT = 100, 5_000
 
 
 def check_doubts(draft: Draft, labels: pd.DataFrame, others: pd.DataFrame, log: ImportLog) -> None:
-    """Raise the first open question. A saved mapping is replayed, and gets warnings instead.
+    """Raise the first open question. Its answer goes into the recipe, so it is asked once.
 
     Args:
         labels: the `item`, `annotator` and first `label` of the rows in use.
@@ -35,9 +35,8 @@ def check_doubts(draft: Draft, labels: pd.DataFrame, others: pd.DataFrame, log: 
     """
     if len(labels) < keys.FEWEST_ROWS:
         return
-    given = draft.given
     for doubt, question in _doubts(draft, labels, others):
-        if question is None or (given.layout and given.item and given.label):
+        if question is None:
             log.warn(doubt)
         else:
             raise question
@@ -59,6 +58,7 @@ def _doubts(
         yield from _weak_tasks(draft, labels)
     if draft.given.item is None and draft.recipe.annotator:
         yield from _conflicting_repeats(draft, labels, others)
+        yield from _parts_of_items(draft, labels, others)
         yield from _repeated_texts(draft, labels, others)
 
 
@@ -81,7 +81,11 @@ def _ask_if_missing(
 
 
 def _no_answer_codes(draft: Draft, cells: pd.Series) -> Iterator[tuple[str, Question]]:
-    """Numbers far outside a scale, such as 999 among ratings from 1 to 5."""
+    """Numbers far outside a scale, such as 999 among ratings from 1 to 5.
+
+    A number that looks like a code is part of the scale if it lies within a step below the other
+    labels or two steps above them, or mirrors them around zero.
+    """
     values, recipe = list(cells.dropna().unique()), draft.recipe
     handled = set(map(plain, [*recipe.abstain, *recipe.rename, *(recipe.order or ())]))
     if not all_numbers(values) or len(values) > 2 * keys.MOST_SCORES:
@@ -198,6 +202,34 @@ def _conflicting_repeats(
         candidates.insert(0, Candidate({"item": [*item, apart]}, f'"{apart}" is part of the item.'))
         question += f' If "{apart}" names different questions, keep one of its values instead.'
     yield doubt, Question(f"{doubt} {question}", "item", [*item, *others], candidates)
+
+
+def _parts_of_items(
+    draft: Draft, labels: pd.DataFrame, others: pd.DataFrame
+) -> Iterator[tuple[str, Question]]:
+    """A column, such as an aspect, that explains the repeats and within which labels agree more."""
+    again = labels.duplicated(PAIR, keep=False)
+    if again.sum() < keys.FEWEST_ROWS or draft.recipe.keep:
+        return
+    item, before = list(draft.recipe.item or ()), chance.agreement(labels["label"], labels["item"])
+    for name in others.columns.difference([SOURCE, *named_as("condition", others)]):
+        rows = labels.assign(part=others[name])
+        if (
+            others[name].nunique() > contents.MOST_GUESSED_LABELS
+            or rows[again].duplicated([*PAIR, "part"]).any()
+        ):
+            continue
+        after = chance.agreement(labels["label"], contents.key_of(rows, ["item", "part"]))
+        if after.size - before.size > chance.CLEAR * after.error:
+            doubt = f'The labels of an item agree far better within each "{name}".'
+            candidates = [
+                Candidate({"item": [*item, name]}, f'"{name}" is part of the item.'),
+                Candidate({"item": item}, f'Pool the labels, whatever the "{name}".'),
+            ]
+            yield (
+                doubt,
+                Question(f"{doubt} Is it part of the item?", "item", [*item, name], candidates),
+            )
 
 
 def _repeated_texts(

@@ -12,7 +12,7 @@ import pandas as pd
 
 from dissensus.data.wording import quoted
 from dissensus.importing.guesses import chance, contents
-from dissensus.importing.guesses.chance import Agreement
+from dissensus.importing.guesses.chance import AgreementTest
 from dissensus.importing.log import ImportLog
 from dissensus.importing.names import SOURCE, mentions_annotators, named_as
 from dissensus.importing.recipe import Recipe
@@ -188,7 +188,8 @@ def _possible_keys(frame: pd.DataFrame, columns: Sequence[str]) -> list[str]:
 def _is_crossed(annotator: pd.Series, item: pd.Series) -> bool:
     """Whether nobody has an item twice, beyond chance. A telling heading lowers the bar."""
     level = 0.1 if mentions_annotators(str(annotator.name)) else 0.01
-    return chance.chance_of_so_few_repeats(annotator, item) < level
+    filled = annotator.notna()
+    return chance.chance_of_so_few_repeats(annotator[filled], item[filled]) < level
 
 
 def _numbers_the_rows(cells: pd.Series, item: pd.Series) -> bool:
@@ -208,11 +209,11 @@ def _divides(cells: pd.Series, item: pd.Series) -> bool:
     )
 
 
-def _best_agreement(frame: pd.DataFrame, item: pd.Series, columns: set[str]) -> Agreement:
+def _best_agreement(frame: pd.DataFrame, item: pd.Series, columns: set[str]) -> AgreementTest:
     """The clearest agreement in any column that could hold labels, rather than describe items."""
     found = [
         chance.agreement(frame[name], item)
         for name in sorted(columns)
         if frame[name].nunique() <= MOST_SCORES and contents.constancy(frame[name], item) < 1
     ]
-    return max(found, key=lambda each: each.z, default=Agreement())
+    return max(found, key=lambda each: each.z, default=AgreementTest())
