@@ -12,8 +12,8 @@ from dissensus.workspace.home import Home
 ACTIONS = get_args(permissions.Action)
 ONLY_READ = {
     "datasets": (
-        "check_free find fingerprints info load load_all losses names table unique_fingerprints "
-        "versions"
+        "check_free describe_import find fingerprints info load load_all names table "
+        "unique_fingerprints versions"
     ),
     "clusterings": "all as_traits get is_shared job",
     "runs": "all dataset_of export free_name get is_shared on unreadable",

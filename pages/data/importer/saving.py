@@ -1,6 +1,5 @@
 """Where an import goes: to a dataset of its own, or into one that is here already."""
 
-
 import streamlit as st
 
 from dissensus.data import DEMO
