@@ -6,9 +6,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from dissensus import Dataset, DissensusError, Recipe, Scale, import_files
+from dissensus import Dataset, DissensusError, Question, Recipe, Scale, import_files
+from dissensus.review.annotating import with_decisions
 from dissensus.workspace.appending.tasks import append_tasks
-from dissensus.workspace.versions import plan_import
+from dissensus.workspace.recipes import fit_recipe
+from dissensus.workspace.versions import prepare_import
 from tests.released.test_released import HERE, unpack
 
 PEOPLE = ("ann", "bo", "cy")
@@ -195,13 +197,16 @@ def test_pseudonyms_need_their_key_which_is_never_stored(send, workspace, home):
     assert not [path for path in home.rglob("*.json") if key in path.read_text()]
 
 
-def test_the_stored_encoding_is_used_unless_the_file_is_unicode(send, workspace):
+def test_each_file_has_its_own_encoding(send, workspace):
     def polish(items):
         return week(items).assign(text=lambda table: table["text"] + " już był")
 
     send(polish(range(10)), "--encoding", "cp1250", encoding="cp1250")
     send(polish(range(10, 20)), "--append")
-    send(polish(range(20, 30)), "--append", encoding="cp1250")
+    third = polish(range(20, 30))
+    guessed = send(third, "--append", "--dry-run", encoding="cp1250")
+    assert "Name its encoding" in said(guessed)
+    send(third, "--append", "--encoding", "cp1250", encoding="cp1250")
     assert workspace.datasets.load("d").items["text"].str.endswith("już był").sum() == 30
 
 
@@ -235,10 +240,10 @@ def test_an_append_does_not_undo_a_version_saved_meanwhile(send, workspace):
     def read(recipe):
         return import_files("late.csv", recipe=recipe)
 
-    plan = plan_import(workspace.datasets, "d", ["late.csv"], Recipe(), read, append=True)
+    upcoming = prepare_import(workspace.datasets, "d", Recipe(), read, append=True)
     send(week(range(30, 35)), "--append")
     with pytest.raises(DissensusError, match="just changed"):
-        plan.save(workspace.datasets)
+        upcoming.save(workspace.datasets)
 
 
 def test_a_new_version_says_what_it_loses(send, workspace):
@@ -276,3 +281,139 @@ def test_a_released_format_1_dataset_can_be_added_to(send, cli, home):
     reply = cli.json("import", "week.csv", "--name", before.name, "--append")
     assert reply["added"] == {"items": 10, "annotators": 3, "annotations": 30}
     assert reply["tasks"] == before.task_names
+
+
+TOPICS = ("spam;abuse", "spam", "abuse;threat", "threat", "abuse")
+NO_THREAT = ("spam;abuse", "spam", "abuse")
+
+
+def survey(items, topics=TOPICS):
+    """A yes-or-no question, `toxic`, and a multi-select, `topics`."""
+    table = week(items, labels=("no", "yes")).rename(columns={"label": "toxic"})
+    return table.assign(topics=week(items, labels=topics)["label"])
+
+
+def task_sizes(workspace):
+    tasks = workspace.datasets.info("d").tasks
+    return {task["task"]: task["annotations"] for task in tasks}
+
+
+def test_a_multi_select_adds_no_label_to_another_yes_or_no_task(send, workspace):
+    send(survey(range(20)).drop(columns="topics"))
+    second = survey(range(20, 40), ("toxic;spam", "spam", "toxic")).drop(columns="toxic")
+    assert "name the label column" in send(second, "--append", refused=True)
+    assert 'no labels for "toxic"' in said(send(second, "--append", "--label", "topics"))
+    assert task_sizes(workspace) == {"toxic": 60, "topics: spam": 60, "topics: toxic": 60}
+
+
+def test_options_keep_their_names_when_their_column_comes_alone(send, workspace):
+    send(survey(range(20)), "--label", "toxic,topics")
+    reply = send(survey(range(20, 30), NO_THREAT).drop(columns="toxic"), "--append")
+    options = {f"topics: {option}": 90 for option in ("spam", "abuse", "threat")}
+    assert task_sizes(workspace) == {"toxic": 60} | options
+    assert 'Nobody chose "topics: threat" under "topics"' in said(reply)
+    threat = workspace.datasets.load("d", "topics: threat").annotations
+    assert set(threat["label"][threat["item"].isin(week(range(20, 30))["item"])]) == {"no"}
+
+
+def test_a_task_that_joined_a_multi_select_is_not_one_of_its_options(send, workspace):
+    send(survey(range(20)).drop(columns="toxic"), "--label", "topics")
+    send(survey(range(20, 30)), "--append", "--label", "toxic,topics")
+    send(survey(range(30, 40), NO_THREAT).drop(columns="toxic"), "--append")
+    assert task_sizes(workspace) == {"spam": 120, "abuse": 120, "threat": 120, "toxic": 30}
+
+
+def test_an_option_that_may_have_been_renamed_gets_no_labels(send, workspace):
+    send(survey(range(20)).drop(columns="toxic"), "--label", "topics")
+    renamed = [cell.replace("threat", "menace") for cell in TOPICS]
+    reply = send(survey(range(20, 30), renamed).drop(columns="toxic"), "--append")
+    assert task_sizes(workspace) == {"spam": 90, "abuse": 90, "threat": 60, "menace": 30}
+    assert 'no labels for "threat"' in said(reply)
+
+
+def test_a_column_and_an_option_of_the_same_name_are_not_merged(send):
+    send(survey(range(20)).drop(columns="toxic"), "--label", "topics")
+    second = survey(range(20, 30)).rename(columns={"toxic": "spam"})
+    assert "another heading" in send(second, "--append", "--label", "spam,topics", refused=True)
+
+
+def tallies(items, more=(0, 0, 0)):
+    """Three anonymous votes on each item as counts, and some more of each label."""
+    splits = [(3, 0, 0), (0, 2, 1), (0, 0, 3), (2, 1, 0), (0, 3, 0)]
+    table = pd.DataFrame([splits[item % 5] for item in items], columns=["hate", "rude", "fine"])
+    return week(items, ["anyone"])[["item", "text"]].join(table + list(more))
+
+
+COUNTS = ("--layout", "counts", "--columns", "hate,rude,fine")
+
+
+@pytest.mark.parametrize(("answer", "votes"), [("--all-votes", 5), ("--new-votes", 8)])
+def test_anonymous_votes_that_may_include_the_old_are_asked_about(send, workspace, answer, votes):
+    send(tallies(range(30)), *COUNTS)
+    grown = tallies(range(30), more=(1, 0, 1))
+    for options in ([], ["--same-items"]):
+        assert "--all-votes or --new-votes" in send(grown, "--append", *options, refused=True)
+    assert send(grown, "--append", answer)["annotations"] == 30 * votes
+    numbers = {f"vote {number + 1}" for number in range(votes)}
+    assert set(workspace.datasets.load("d").annotations["annotator"]) == numbers
+
+
+def test_anonymous_votes_are_settled_by_their_counts_where_they_can_be(send):
+    send(tallies(range(30)), *COUNTS)
+    assert send(tallies(range(40)), "--append")["annotations"] == 120
+    others = tallies(range(40)).rename(columns={"hate": "fine", "fine": "hate"})
+    assert send(others, "--append")["annotations"] == 240
+
+
+def test_numbered_rows_of_votes_that_grew_are_not_taken_for_new_items(send):
+    send(tallies(range(30)).drop(columns=["item", "text"]), *COUNTS)
+    grown = tallies(range(30), more=(1, 0, 1)).drop(columns=["item", "text"])
+    assert "--same-items" in send(grown, "--append", refused=True)
+    reply = send(grown, "--append", "--all-votes")
+    assert (reply["items"], reply["annotations"]) == (30, 150)
+
+
+def test_all_votes_so_far_correct_the_old_ones_and_leave_a_reviewers(send, workspace):
+    send(tallies(range(30)), *COUNTS)
+    dataset = workspace.datasets.load("d")
+    decided = tallies([0]).assign(context=None, reviewer="ann", label="fine")
+    workspace.datasets.save(
+        "d", with_decisions(dataset, "q", {"q": decided}, [dataset]), new_version=True
+    )
+    corrected = tallies(range(30))
+    corrected.loc[0, ["hate", "rude"]] = 2, 1
+    assert "--all-votes" in send(corrected, "--append", *COUNTS, refused=True)
+    assert "loses 1 vote" in said(send(corrected, "--append", *COUNTS, "--all-votes"))
+    votes = workspace.datasets.load("d").votes()
+    assert votes.loc["p0"].to_dict() == {"hate": 2, "rude": 1, "fine": 1}
+    assert votes.to_numpy().sum() == 91
+
+
+@pytest.mark.parametrize("field", ["missing", "keep"])
+@pytest.mark.parametrize("layout", ["long", None])
+def test_a_question_about_rows_reaches_the_user(send, workspace, field, layout):
+    """Also if the file needs another layout than the stored one."""
+    send(week(range(20)))
+    datasets, question = workspace.datasets, Question("Are those labels?", field)
+
+    def read(recipe):
+        raise question if recipe.layout == layout else DissensusError("That isn't its layout.")
+
+    with pytest.raises(Question, match="Are those labels"):
+        prepare_import(datasets, "d", Recipe(), read, append=True)
+    info = datasets.info("d")
+    attempt = fit_recipe(info.recipe, datasets.load_all(info), Recipe(), read, already_read=True)
+    assert (attempt.recipe.layout, attempt.outcome) == (layout, question)
+
+
+def with_a_code(items):
+    """Ratings from 1 to 5, and three of 999, under another heading for the annotator."""
+    table = week(items, labels="12345").rename(columns={"annotator": "rater"})
+    return table.assign(label=table["label"].mask(table.index % 20 == 7, "999"))
+
+
+def test_a_code_in_a_later_file_is_asked_about(send):
+    send(week(range(20), labels="12345"))
+    assert "--missing" in send(with_a_code(range(20, 40)), "--append", refused=True)
+    reply = send(with_a_code(range(20, 40)), "--append", "--missing", "label=999")
+    assert (reply["annotations"], reply["labels"]) == (117, list("12345"))

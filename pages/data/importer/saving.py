@@ -1,14 +1,12 @@
 """Where an import goes: to a dataset of its own, or into one that is here already."""
 
-from dataclasses import replace
-
 import streamlit as st
 
-from dissensus.data import DEMO, DissensusError
+from dissensus.data import DEMO
 from dissensus.importing.build.datasets import Imported
-from dissensus.importing.recipe import Recipe, overlaid
+from dissensus.importing.recipe import Recipe
 from dissensus.workspace import recipes, versions
-from dissensus.workspace.appending.ids import SameItemsUnclear
+from dissensus.workspace.appending.ids import Unclear
 from dissensus.workspace.datasets import DatasetInfo
 from pages.data.datasets import open_dataset
 from pages.data.importer import choices
@@ -18,7 +16,7 @@ from pages.widgets.show import file_button
 
 ADD_HELP = "The files are read as that dataset's were, and saved with it as its next version."
 SAME_ITEMS = {None: "Let the texts decide", True: "It is the same item", False: "It is another"}
-OF_THE_FILE = ("encoding", "sheet", "separator", "header")  # settled before a dataset is chosen
+ALL_VOTES = {None: "Let the counts decide", True: "All votes so far", False: "Only new votes"}
 
 # Kept while the files, the choices and the dataset's version stay. Other arguments start with _.
 cached = st.cache_resource(
@@ -71,8 +69,8 @@ def save(imported: Imported, files: Files) -> None:
     for note in notes:
         text.warn(note)
     if clicked:
-        plan = versions.plan_version(datasets, name, imported, given)
-        plan.save(datasets, new_version=new_version)
+        upcoming = versions.prepare_replacement(datasets, name, imported, given)
+        upcoming.save(datasets, new_version=new_version)
         choices.finish()
         open_dataset(name, " ".join([f'Saved "{name}".', *notes]))
 
@@ -87,25 +85,34 @@ def _append(imported: Imported, files: Files, given: Recipe, info: DatasetInfo) 
         horizontal=True,
         key=choices.uploader_key(f"same items:{info.name}"),
     )
+    all_votes = None
+    if imported.dataset.anonymous:
+        all_votes = st.radio(
+            "On the dataset's items, the file holds",
+            list(ALL_VOTES),
+            format_func=ALL_VOTES.__getitem__,
+            horizontal=True,
+            key=choices.uploader_key(f"all votes:{info.name}"),
+        )
     with outcome:
         try:
-            plan = _plan(info, files, given, same_items, imported)
-        except SameItemsUnclear as unclear:
+            upcoming = _appended(info, files, given, same_items, all_votes, imported)
+        except Unclear as unclear:
             text.inform(unclear.question)
             return
-        size = plan.imported.dataset.describe()
-        text.finding(f"{plan.describe(saved=False)} In all, that is {size}.")
-        for note in plan.notes:
+        size = upcoming.imported.dataset.describe()
+        text.finding(f"{upcoming.describe(saved=False)} In all, that is {size}.")
+        for note in upcoming.notes:
             text.warn(note)
     with st.container(horizontal=True):
         label, icon = "Add to the dataset", ":material/library_add:"
-        clicked = st.button(label, type="primary", icon=icon, disabled=plan.about is None)
+        clicked = st.button(label, type="primary", icon=icon, disabled=upcoming.provenance is None)
         _mapping_button(imported)
     text.note("The present version stays, with its runs and clusterings.")
     if clicked:
-        plan.save(state.workspace().datasets)
+        upcoming.save(state.workspace().datasets)
         choices.finish()
-        open_dataset(info.name, plan.describe())
+        open_dataset(info.name, upcoming.describe())
 
 
 def _destination() -> DatasetInfo | None:
@@ -121,24 +128,27 @@ def _mapping_button(imported: Imported) -> None:
 
 @cached
 def _fitted(info: DatasetInfo, files: Files, given: Recipe, _read: recipes.Read) -> Recipe:
-    """As much of the dataset's recipe as fits. If none does, the form shows what is wrong."""
-    fields = info.recipe and {name: v for name, v in info.recipe.items() if name not in OF_THE_FILE}
-    stored = recipes.from_stored(fields)
+    """As much of the dataset's recipe as fits. The form then shows any question or error."""
     tasks = state.workspace().datasets.load_all(info)
-    try:
-        return recipes.fit_recipe(stored, tasks, given, _read)[0]
-    except DissensusError:
-        meaning = overlaid(Recipe(), stored or Recipe(), recipes.MEANING)
-        return replace(overlaid(meaning, given), merge_below=0)
+    return recipes.fit_recipe(info.recipe, tasks, given, _read, already_read=True).recipe
 
 
 @cached
-def _plan(
-    info: DatasetInfo, files: Files, given: Recipe, same_items: bool | None, imported: Imported
-) -> versions.Plan:
-    return versions.plan_append(state.workspace().datasets, info, imported, given, same_items)
+def _appended(
+    info: DatasetInfo,
+    files: Files,
+    given: Recipe,
+    same_items: bool | None,
+    all_votes: bool | None,
+    imported: Imported,
+) -> versions.NextVersion:
+    return versions.prepare_append(
+        state.workspace().datasets, info, imported, given, same_items, all_votes
+    )
 
 
 @cached
 def _losses(info: DatasetInfo, files: Files, given: Recipe, imported: Imported) -> list[str]:
-    return versions.plan_version(state.workspace().datasets, info.name, imported, given).notes
+    return versions.prepare_replacement(
+        state.workspace().datasets, info.name, imported, given
+    ).notes
