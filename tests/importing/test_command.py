@@ -67,3 +67,13 @@ def test_a_mapping_replays_on_next_weeks_export(cli, workspace, tmp_path):
 def test_a_bad_mapping_is_explained(cli, tmp_path, content, message):
     (tmp_path / "m.json").write_text(content)
     assert message in cli.error("import", "x.csv", "--name", "d", "--mapping", tmp_path / "m.json")
+
+
+def test_a_mapping_replaces_only_a_mapping(cli, tmp_path):
+    own, other, mapping = (tmp_path / name for name in ("own.csv", "other.csv", "mapping.json"))
+    for path in (own, other):
+        path.write_text(labels := "item,annotator,label\na,x,1\na,y,0\n")
+    command = "import", own, "--name", "d", "--dry-run", "--save-mapping"
+    assert "isn't a mapping" in cli.error(*command, other)
+    assert other.read_text() == labels
+    assert cli.text(*command, mapping) == cli.text(*command, mapping)

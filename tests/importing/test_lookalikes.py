@@ -264,3 +264,9 @@ def test_curly_quotes_in_a_windows_file_do_not_pass_for_korean():
     posts = demo_dataset().items["text"].str.replace("'", "’").head(600).reset_index()
     content = posts.assign(annotator="a", label=[0, 1] * 300).to_csv(index=False).encode("cp1252")
     assert set(read(content).dataset.items["text"]) == set(posts["text"])
+
+
+@pytest.mark.parametrize("post", ["Bino 👩‍🔧 ✅", "Baë Götü-Teçlürü", "tak, żółć"])
+def test_one_odd_post_does_not_hide_that_a_file_is_utf_8(post):
+    rows = pd.DataFrame({"text": [post, *POSTS] * 2, "rater": [*"a" * 21, *"b" * 21], "label": 1})
+    assert post in set(import_files(csv(rows)).dataset.items["text"])

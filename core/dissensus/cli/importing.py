@@ -88,6 +88,7 @@ def import_(
 ) -> None:
     """Store annotation files as a dataset. Whatever you leave unsaid is guessed, or asked."""
     check_out(save_mapping, *files, annotators, items, ratings, mapping)
+    _check_is_mapping(save_mapping)
     if append and new_version:
         raise DissensusError("--append adds to a dataset and --new-version replaces it. Give one.")
     datasets = Workspace().datasets
@@ -161,6 +162,17 @@ def corpora() -> None:
     """List public corpora that `import` can fetch from the Hugging Face Hub."""
     for name, corpus in CORPORA.items():
         say(f"{name}: {corpus.about}\n  {corpus.address}")
+
+
+def _check_is_mapping(path: Path | None) -> None:
+    """A mapping may replace an earlier one, but no other file."""
+    if path and path.is_file() and path.stat().st_size:
+        try:
+            Recipe.from_json(load(path).data)
+        except DissensusError as error:
+            raise DissensusError(
+                f"{path} exists and isn't a mapping. Choose another name."
+            ) from error
 
 
 def _asked(question: Question) -> str:

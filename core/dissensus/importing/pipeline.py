@@ -1,7 +1,7 @@
 """A whole import in one call."""
 
 from dissensus.importing.build.datasets import Imported, build_import
-from dissensus.importing.checks.readings import choose_reading
+from dissensus.importing.checks.attempts import choose_draft
 from dissensus.importing.readers import read_side_file, read_tables
 from dissensus.importing.recipe import Recipe, overlaid
 from dissensus.importing.source import File, preset_for
@@ -35,4 +35,4 @@ def import_files(
     """
     recipe = overlaid(preset_for(*files), recipe or Recipe())
     sides = (read_side_file(file, recipe.encoding) if file else [] for file in (annotators, items))
-    return build_import(choose_reading(read_tables(files, recipe), recipe, *sides))
+    return build_import(choose_draft(read_tables(files, recipe), recipe, *sides))

@@ -41,7 +41,7 @@ def headings_of(stored: dict[str, Any] | None) -> dict[str, str]:
     return {name: stored[name] for name in roles if stored.get(name)}
 
 
-class Attempt(NamedTuple):
+class Trial(NamedTuple):
     """A recipe, and what it read or the error that stopped it."""
 
     recipe: Recipe
@@ -62,7 +62,7 @@ def fit_recipe(
     read: Read,
     *,
     already_read: bool = False,
-) -> Attempt:
+) -> Trial:
     """Read files that are to join a dataset, with as much of its recipe as fits them.
 
     Args:
@@ -111,14 +111,14 @@ def _completed(recipe: Recipe, tasks: Sequence[Dataset]) -> Recipe:
     return recipe
 
 
-def _attempt(recipe: Recipe, read: Read) -> Attempt:
+def _attempt(recipe: Recipe, read: Read) -> Trial:
     try:
-        return Attempt(recipe, read(recipe))
+        return Trial(recipe, read(recipe))
     except DissensusError as error:
-        return Attempt(recipe, error)
+        return Trial(recipe, error)
 
 
-def _fitted(usual: Recipe, given: Recipe, read: Read) -> Attempt:
+def _fitted(usual: Recipe, given: Recipe, read: Read) -> Trial:
     """Read, leaving out of the usual recipe each name that the files turn out to lack."""
     while True:
         # Small groups are merged later, when it is known how large they are in the whole dataset.
@@ -129,7 +129,7 @@ def _fitted(usual: Recipe, given: Recipe, read: Read) -> Attempt:
         usual = smaller
 
 
-def _with_new_traits(attempt: Attempt, read: Read) -> Attempt:
+def _with_new_traits(attempt: Trial, read: Read) -> Trial:
     """With any traits that are guessed in the files, beside the dataset's."""
     recipe, traits = attempt.recipe, attempt.recipe.traits or ()
     guess = _attempt(replace(recipe, traits=None, bins={}, categorical=()), read)

@@ -7,7 +7,7 @@ from dissensus.data import KEYS, DissensusError
 from dissensus.data.wording import listing
 from dissensus.figures.bars import label_bars
 from dissensus.importing.build.datasets import Imported, build_import
-from dissensus.importing.checks.readings import choose_reading
+from dissensus.importing.checks.attempts import choose_draft
 from dissensus.importing.guesses.draft import Draft
 from dissensus.importing.readers.table import Table
 from dissensus.importing.recipe import Question, Recipe
@@ -33,7 +33,7 @@ def show() -> None:
         files.describe(chosen.annotations)
         sides = chosen.annotators, chosen.items
         saving.choose_dataset(
-            chosen, lambda recipe: build_import(choose_reading(chosen.annotations, recipe, *sides))
+            chosen, lambda recipe: build_import(choose_draft(chosen.annotations, recipe, *sides))
         )
         draft, imported = _read(chosen, choices.recipe())
         form.choose_columns(draft)
@@ -63,7 +63,7 @@ def _read(chosen: files.Files, recipe: Recipe) -> tuple[Draft, Imported | Dissen
 def _draft(
     tables: list[Table], annotators: list[Table], items: list[Table], recipe: Recipe
 ) -> Draft:
-    return choose_reading(tables, recipe, annotators, items)
+    return choose_draft(tables, recipe, annotators, items)
 
 
 @cached

@@ -7,13 +7,13 @@ from functools import partial
 
 import pandas as pd
 
-from dissensus.data import Dataset, DissensusError
+from dissensus.data import PAIR, Dataset, DissensusError
 from dissensus.data.votes import number_votes
 from dissensus.data.wording import count, quoted
 from dissensus.importing.build import tables
 from dissensus.importing.build.columns import column_outcomes
 from dissensus.importing.build.tasks import Task, find_tasks
-from dissensus.importing.checks.conditions import PAIR, apply_conditions
+from dissensus.importing.checks.conditions import apply_conditions
 from dissensus.importing.checks.doubts import check_doubts
 from dissensus.importing.checks.roles import check_roles, warn_of_similar_ids, warn_of_wrong_columns
 from dissensus.importing.guesses.contents import MOST_GUESSED_LABELS

@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from dissensus.data import PAIR
 from dissensus.data.wording import count, p_value, quoted
 from dissensus.importing.guesses.contents import MOST_GUESSED_LABELS
 from dissensus.importing.log import ImportLog
@@ -14,7 +15,6 @@ from dissensus.importing.values import known_spelling, spelled_as
 
 LEVEL = 0.01
 FEWEST_UNITS = 3
-PAIR = ["item", "annotator"]
 
 
 def apply_conditions(

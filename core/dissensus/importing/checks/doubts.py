@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from dissensus.data import PAIR
 from dissensus.data.wording import count, quoted
-from dissensus.importing.checks.conditions import PAIR, explaining_column
+from dissensus.importing.checks.conditions import explaining_column
 from dissensus.importing.guesses import chance, contents, keys
 from dissensus.importing.guesses.answers import NOTHING_CHOSEN, OFF
 from dissensus.importing.guesses.draft import Draft
@@ -163,17 +164,22 @@ def _unfinished_rows(draft: Draft, cells: pd.Series) -> Iterator[tuple[str, Ques
 def _weak_tasks(draft: Draft, labels: pd.DataFrame) -> Iterator[tuple[str, Question]]:
     """Columns with labels of their own, on which annotators agree so little that it may be luck."""
     names = list(draft.recipe.label or ())
-    if len(names) < 2 or not FEWEST_TO_COMPARE <= len(labels) <= MOST_TO_DOUBT:
+    familiar = draft.given.annotator or named_as("annotator", [draft.recipe.annotator or ""])
+    if len(names) < 2 or len(labels) > MOST_TO_DOUBT:
+        return
+    if familiar and len(labels) < FEWEST_TO_COMPARE:
         return
     rows = draft.frame.loc[labels.index, names]
     found = {name: chance.agreement(rows[name], labels["item"]) for name in names}
     best = max(found.values(), key=lambda each: each.z)
     sure = [c for c in names if found[c].z > chance.CLEAR + 1 or found[c].size > best.size / 2]
+    if not best.is_clear:
+        sure = [max(names, key=lambda name: found[name].z)]
     known = set(rows[sure].stack().dropna())
     weak = [name for name in names if name not in sure and not set(rows[name].dropna()) <= known]
-    if not weak or not best.is_clear:
+    if not weak:
         return
-    doubt = f"Annotators agree on {quoted(sure)}, but hardly on {quoted(weak)}."
+    doubt = f"Annotators hardly agree on {quoted(weak)}, whose values differ from {quoted(sure)}."
     candidates = [
         Candidate({"label": [c for c in names if c not in weak]}, f"Without {quoted(weak)}."),
         Candidate({"label": names}, "Each of them is a task."),

@@ -53,7 +53,7 @@ def objections(
         found += [_labels_not_shared(draft, labels), _many_repeats(draft, labels)]
         found.append(_no_overlap(labels))
     if draft.recipe.layout == "wide":
-        found.append(_like_names(labels))
+        found.append(_like_names(draft, labels))
     if draft.recipe.layout == "wide" and not _headings_name_people(draft):
         found.append(_like_counts(labels["label"]))
         if could_be_counts and agreement.size < 0 and not found[0]:
@@ -109,10 +109,12 @@ def _no_overlap(labels: pd.DataFrame) -> Objection | None:
     return Objection("No item has more than one label.", decisive=False)
 
 
-def _like_names(labels: pd.DataFrame) -> Objection | None:
-    if chance.chance_of_so_few_repeats(labels["label"], labels["item"]) >= 0.01:
-        return None
-    return Objection("An item hardly ever gets a label twice, as if the labels were names.")
+def _like_names(draft: Draft, labels: pd.DataFrame) -> Objection | None:
+    for name in draft.recipe.label or ():
+        cells = draft.frame.loc[labels.index, name].dropna()
+        if chance.chance_of_so_few_repeats(cells, labels["item"][cells.index]) < 0.01:
+            return Objection("An item hardly ever gets a label twice, as if the labels were names.")
+    return None
 
 
 def _like_counts(labels: pd.Series) -> Objection | None:

@@ -58,13 +58,16 @@ def detect_encoding(source: Source) -> str:
     """The likeliest of the `DETECTED_ENCODINGS`."""
     # Not preemptive, since a post may quote "charset=…". In the default sample of 2,560 bytes, a
     # few curly quotes can pass for Korean.
-    best = from_bytes(
+    matches = from_bytes(
         source.data,
         steps=20,
         chunk_size=2048,
         cp_isolation=DETECTED_ENCODINGS,
+        threshold=1,
         preemptive_behaviour=False,
-    ).best()
+    )
+    # An emoji can make UTF-8 rank low, but text in another encoding is seldom valid as UTF-8.
+    best = max(matches, key=lambda match: match.encoding == "utf_8", default=None)
     if best is None:
         raise UnknownEncoding(source.name)
     return best.encoding

@@ -69,7 +69,10 @@ def append_tasks(
             f"({quoted(known.index, most=3)}), so all are added as other people."
         )
     if columns := sorted(_extra_columns(new) - _extra_columns(old) - {SOURCE, *AGGREGATES}):
-        notes.append(f"New columns are kept, but not as labels or traits: {quoted(columns)}.")
+        notes.append(
+            f"New columns are kept, but not as labels or traits: {quoted(columns)}. If one is a "
+            "new annotator's, name it among the columns that hold labels (--columns)."
+        )
     after = {task.task: task for task in new}
     return [
         _merged(before.get(name), after.get(name), items, traits, notes, bool(all_votes))

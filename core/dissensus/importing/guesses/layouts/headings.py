@@ -72,6 +72,10 @@ def label_block(frame: pd.DataFrame, recipe: Recipe) -> list[str]:
     seeds = Counter(value for values in used.values() if commonest in values for value in values)
     scale = {value for value in seeds if times[value] > 1}
     block = [name for name, values in used.items() if 2 * len(values & scale) >= len(values) > 0]
+    # A label that never meets the commonest may be all that a unanimous column holds.
+    in_block = Counter(value for name in block for value in used[name])
+    recurring = {value for value in in_block if in_block[value] > 1}
+    block = [name for name, values in used.items() if name in block or set() < values <= recurring]
     return block if len(block) > 1 else []
 
 
@@ -100,6 +104,10 @@ def unlike_the_rest(block: pd.DataFrame) -> list[str]:
         return []
     cells = block.head(5_000).map(spelling_key)
     odd = [name for name in suspects if _is_sorted(cells[name])]
+    if len(numbered) > 2:  # beside a numbered series, any other heading has to prove itself
+        answers = _stacked(cells)
+        each = chance.agreement_of_each(answers["label"], answers["row"], answers["column"])
+        return [c for c in suspects if c in odd or (c in each and not each[c].is_clear)]
     odd = odd if len(odd) < len(cells.columns) - 1 else []
     sure = bool(odd)
     while len(cells.columns) - len(odd) > 2:

@@ -101,10 +101,8 @@ def _questions(rows: pd.DataFrame) -> pd.Series | None:
 
 def finish_prodigy(long: base.LongTable, recipe: Recipe, log: ImportLog) -> base.LongTable:
     """Take every file's questions, and one person's sessions in several datasets as one."""
-    frame, roles = (
-        long.frame,
-        long.roles | {"label": [c for c in long.answers or () if c in long.frame]},
-    )
+    frame = long.frame
+    roles: dict[str, Any] = long.roles | {"label": [c for c in long.answers or () if c in frame]}
     long, column = replace(long, roles=roles), roles["annotator"]
     if column is None:
         return long

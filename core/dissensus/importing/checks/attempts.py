@@ -31,7 +31,7 @@ PACKED = "A row holds several answers, each beside something that recurs as a pe
 
 
 @dataclass(frozen=True)
-class Reading:
+class Attempt:
     """The files as one layout reads them, and how sound the result looks.
 
     Attributes:
@@ -67,7 +67,7 @@ class Reading:
         """How many labels, items and annotators it finds."""
         return () if self.labels is None else (len(self.labels), *self.labels.nunique())
 
-    def overrules(self, likelier: "Reading") -> bool:
+    def overrules(self, likelier: "Attempt") -> bool:
         """Whether its evidence is enough to set aside a layout that fits better."""
         if self.fit >= Fit.NAMED:
             return True
@@ -82,7 +82,7 @@ class Reading:
         return named or likelier.is_ruled_out or not likelier.agreement.is_clear
 
 
-def choose_reading(
+def choose_draft(
     tables: Sequence[Table],
     recipe: Recipe,
     annotators: Sequence[Table] = (),
@@ -102,78 +102,82 @@ def choose_reading(
     lead = files.lead_table(tables, recipe)
     fit = {recipe.layout: Fit.SIGNATURE} if recipe.layout else fits(lead, recipe)
 
-    def read(name: str, **choices: Any) -> Reading:
+    def read(name: str, **choices: Any) -> Attempt:
         try:
             draft = draft_import(name, tables, replace(recipe, **choices), annotators, items)
         except DissensusError as error:
-            return Reading(name, fit.get(name, Fit.NO), error=error)
+            return Attempt(name, fit.get(name, Fit.NO), error=error)
         return _tested(draft, fit)
 
-    tried: list[Reading] = []
+    tried: list[Attempt] = []
     plausible = [name for name in fit if fit[name] > Fit.OFFERED]
     for _, names in groupby(sorted(plausible, key=lambda name: -fit[name]), fit.get):
         tier = list(map(read, names))
         if not tried and (tier[0].fit == Fit.SIGNATURE or _is_broken(tier[0])):
             return _use(tier[0], read)
-        standing = [each for each in tier if each.is_sound]
-        standing = [each for each in standing if not each.is_anonymous] or standing
-        if not _either_way_round(standing):
-            standing = [each for each in standing if each.agreement.is_clear] or standing
-        if not (tier[0].is_sound or tier[0].objections):  # it only lacks an answer, and goes first
-            standing.insert(0, tier[0])
-        same = len({each.size for each in standing}) == 1 and not _either_way_round(standing)
-        if same and standing[0].is_sound and all(map(standing[0].overrules, tried)):
-            return _use(standing[0], read)
+        if (survivor := _survivor(tier)) and all(map(survivor.overrules, tried)):
+            return _use(survivor, read)
         tried += tier
     offered = [name for name in fit if fit[name] == Fit.OFFERED]
     return _settle(lead, tried, offered, read)
 
 
-def _tested(draft: Draft, fits: Mapping[str, Fit]) -> Reading:
+def _survivor(tier: list[Attempt]) -> Attempt | None:
+    """The one sound reading among layouts that fit equally. Those that read the same are one."""
+    if not (tier[0].is_sound or tier[0].objections):
+        return None  # the first only lacks an answer from the user, so it isn't beaten
+    sound = [each for each in tier if each.is_sound]
+    sound = [each for each in sound if not each.is_anonymous] or sound
+    if _either_way_round(sound):
+        return None
+    sound = [each for each in sound if each.agreement.is_clear] or sound
+    return sound[0] if len({each.size for each in sound}) == 1 else None
+
+
+def _tested(draft: Draft, fits: Mapping[str, Fit]) -> Attempt:
     recipe, layout = draft.recipe, draft.recipe.layout or ""
-    reading = Reading(layout, fits.get(layout, Fit.NO), draft)
+    attempt = Attempt(layout, fits.get(layout, Fit.NO), draft)
     if recipe.annotator is None or not recipe.item or not recipe.label:
-        return reading
+        return attempt
     labels = sample_labels(draft)
     agreement = chance.agreement(labels["label"], labels["item"])
     found = objections(draft, labels, agreement, could_be_counts=bool(fits.get("counts")))
-    return replace(reading, labels=labels, agreement=agreement, objections=found)
+    return replace(attempt, labels=labels, agreement=agreement, objections=found)
 
 
-def _is_broken(reading: Reading) -> bool:
-    return reading.error is not None and not isinstance(reading.error, Question)
+def _is_broken(attempt: Attempt) -> bool:
+    return attempt.error is not None and not isinstance(attempt.error, Question)
 
 
-def _either_way_round(readings: Sequence[Reading]) -> bool:
-    return {"wide", "survey"} <= {reading.layout for reading in readings}
+def _either_way_round(attempts: Sequence[Attempt]) -> bool:
+    return {"wide", "survey"} <= {attempt.layout for attempt in attempts}
 
 
-def _use(reading: Reading, read: Callable[..., Reading]) -> Draft:
+def _use(attempt: Attempt, read: Callable[..., Attempt]) -> Draft:
     """A reading's draft, warning of what speaks against it. Its own question is passed on."""
-    if isinstance(question := reading.error, Question):
+    if isinstance(question := attempt.error, Question):
         question.candidates = [
             _candidate(
-                read(each.choices.get("layout", reading.layout), **each.choices),
+                read(each.choices.get("layout", attempt.layout), **each.choices),
                 each.choices,
                 each.summary,
             )
             for each in question.candidates
         ]
-    if reading.draft is None:
-        raise reading.error or DissensusError("The files can't be read.")
-    for objection in reading.objections:
+    if attempt.draft is None:
+        raise attempt.error or DissensusError("The files can't be read.")
+    for objection in attempt.objections:
         if objection.decisive:
-            reading.draft.log.warn(f"{objection.sentence} Check the layout and the columns.")
-    return reading.draft
+            attempt.draft.log.warn(f"{objection.sentence} Check the layout and the columns.")
+    return attempt.draft
 
 
 def _settle(
-    table: Table, tried: list[Reading], offered: list[str], read: Callable[..., Reading]
+    table: Table, tried: list[Attempt], offered: list[str], read: Callable[..., Attempt]
 ) -> Draft:
     """With no survivor, go on with the best fit if only its columns are in doubt; else ask."""
     best, *others = tried
     rivals = [each for each in others if each.is_sound]
-    contested = any(each.fit == best.fit or each.agreement.is_clear for each in rivals)
     if isinstance(question := best.error, Question) and "counts" in offered:
         # Whatever is unclear about columns of small numbers, they may be numbers of votes.
         question.candidates.append(Candidate({"layout": "counts"}, ""))
@@ -185,22 +189,24 @@ def _settle(
             draft = replace(draft, alternatives=[_candidate(each) for each in candidates])
         return draft
     if best.fit >= Fit.NAMED and best.layout == "long":
-        return _use(best, read)
-    if not (best.is_ruled_out or best.is_sound or (contested and not _either_way_round(tried))):
+        return _use(best, read)  # the headings leave no doubt, so an objection is only a warning
+    contested = any(each.fit == best.fit or each.agreement.is_clear for each in rivals)
+    slight_doubt = best.objections and not best.is_ruled_out
+    if slight_doubt and (not contested or _either_way_round(tried)):
         return _use(best, read)
     if best.is_ruled_out:
         rivals = _complete([*(read(name, layout=name) for name in offered[::-1]), *rivals])
-    readings = [best, *sorted(rivals, key=lambda each: not each.is_sound)][:MOST_CANDIDATES]
-    message = _layout_question(table, readings)
-    readings.sort(key=lambda each: each.is_ruled_out)
-    layouts = [each.layout for each in readings]
-    raise Question(message, "layout", layouts, [_candidate(each) for each in readings])
+    attempts = [best, *sorted(rivals, key=lambda each: not each.is_sound)][:MOST_CANDIDATES]
+    message = _layout_question(table, attempts)
+    attempts.sort(key=lambda each: each.is_ruled_out)
+    layouts = [each.layout for each in attempts]
+    raise Question(message, "layout", layouts, [_candidate(each) for each in attempts])
 
 
-def _complete(readings: list[Reading]) -> list[Reading]:
+def _complete(attempts: list[Attempt]) -> list[Attempt]:
     """Those that are worth offering: an item has one aggregated label, or else several."""
     worth_offering = []
-    for each in readings:
+    for each in attempts:
         if each.labels is not None and not (each.draft and _leaves_answers_packed(each.draft)):
             one_each = each.labels["item"].is_unique
             if one_each if each.layout == "aggregated" else not one_each:
@@ -212,12 +218,12 @@ def _leaves_answers_packed(draft: Draft) -> bool:
     return any(cells.head(1).str.startswith("[{").any() for _, cells in draft.frame.items())
 
 
-def _layout_question(table: Table, readings: list[Reading]) -> str:
-    best, sentences = readings[0], []
+def _layout_question(table: Table, attempts: list[Attempt]) -> str:
+    best, sentences = attempts[0], []
     if table.headerless:
         first_row = listing([cell for cell in table.frame.iloc[0] if cell])
         sentences.append(f"The first row ({first_row}) looks like labels, not headings.")
-    if _either_way_round(readings) and best.is_sound:
+    if _either_way_round(attempts) and best.is_sound:
         sentences.append(
             f"Is each row of {table.name} an item, with a column for each annotator (wide), or an "
             "annotator, with a column for each item (survey)?"
@@ -233,34 +239,34 @@ def _layout_question(table: Table, readings: list[Reading]) -> str:
 
 
 def _candidate(
-    reading: Reading, choices: Mapping[str, Any] | None = None, title: str = ""
+    attempt: Attempt, choices: Mapping[str, Any] | None = None, title: str = ""
 ) -> Candidate:
     """A reading as the user is shown it."""
-    choices = choices or {"layout": reading.layout}
-    title = title or LAYOUTS[reading.layout].title
-    if reading.draft is None or reading.labels is None:
+    choices = choices or {"layout": attempt.layout}
+    title = title or LAYOUTS[attempt.layout].title
+    if attempt.draft is None or attempt.labels is None:
         return Candidate(choices, f"{title}.")
-    recipe, frame = reading.draft.recipe, reading.draft.frame
+    recipe, frame = attempt.draft.recipe, attempt.draft.frame
     shown = {
         "annotator": "" if recipe.pseudonym_key else recipe.annotator,
         "label": recipe.columns_for(["label"])[0],
         "item": recipe.text or recipe.columns_for(["item"])[0],
     }
-    top = frame.loc[reading.labels.sort_values("item", kind="stable").index[:SHOWN_ROWS]]
+    top = frame.loc[attempt.labels.sort_values("item", kind="stable").index[:SHOWN_ROWS]]
     rows = pd.DataFrame({role: top[name] for role, name in shown.items() if name})
     items = count(frame.groupby(list(recipe.item or ()), dropna=False).ngroups, "item")
     people = count(frame[recipe.annotator].nunique(), "annotator") if recipe.annotator else ""
     if people and not recipe.pseudonym_key:
         people += f" ({listing(frame[recipe.annotator].dropna().unique(), most=SHOWN_NAMES)})"
-    labels = quoted(reading.labels["label"].value_counts().index)
-    own = EVIDENCE.get(reading.layout, PACKED)
-    evidence = [own] if Fit.POSSIBLE <= reading.fit < Fit.SIGNATURE else []
-    if reading.agreement.is_clear:
+    labels = quoted(attempt.labels["label"].value_counts().index)
+    own = EVIDENCE.get(attempt.layout, PACKED)
+    evidence = [own] if Fit.POSSIBLE <= attempt.fit < Fit.SIGNATURE else []
+    if attempt.agreement.is_clear:
         evidence.append("The labels of an item agree more often than random labels would.")
     return Candidate(
         choices,
         f"{title}. That gives {items}{people and f' and {people}'}. The labels are {labels}.",
         evidence,
-        [objection.sentence for objection in reading.objections],
+        [objection.sentence for objection in attempt.objections],
         rows.reset_index(drop=True),
     )
