@@ -71,11 +71,11 @@ def label_block(frame: pd.DataFrame, recipe: Recipe) -> list[str]:
     commonest = max(sorted(times), key=times.__getitem__)
     seeds = Counter(value for values in used.values() if commonest in values for value in values)
     scale = {value for value in seeds if times[value] > 1}
-    block = [name for name, values in used.items() if 2 * len(values & scale) >= len(values) > 0]
-    # A label that never meets the commonest may be all that a unanimous column holds.
-    in_block = Counter(value for name in block for value in used[name])
-    recurring = {value for value in in_block if in_block[value] > 1}
-    block = [name for name, values in used.items() if name in block or set() < values <= recurring]
+    block: list[str] = []
+    for _ in range(2):  # a second time for labels that never meet the commonest
+        block = [c for c, values in used.items() if 2 * len(values & scale) >= len(values) > 0]
+        in_block = Counter(value for name in block for value in used[name])
+        scale |= {value for value in in_block if in_block[value] > 1}
     return block if len(block) > 1 else []
 
 
