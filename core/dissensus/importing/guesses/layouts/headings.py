@@ -12,7 +12,7 @@ from dissensus.importing.guesses.layouts.base import ColumnMap, one_task
 from dissensus.importing.log import ImportLog
 from dissensus.importing.names import named, named_as, words
 from dissensus.importing.recipe import ROLES, Recipe
-from dissensus.importing.values import spelling_key
+from dissensus.importing.values import all_numbers, is_number, spelling_key
 
 NOT_ANSWERS = {
     "gold", "majority", "consensus", "final", "truth", "adjudicated", "aggregated", "mean", "avg",
@@ -71,6 +71,11 @@ def label_block(frame: pd.DataFrame, recipe: Recipe) -> list[str]:
     commonest = max(sorted(times), key=times.__getitem__)
     seeds = Counter(value for values in used.values() if commonest in values for value in values)
     scale = {value for value in seeds if times[value] > 1}
+    if all_numbers(scale):  # where people agree well, low and high ratings share no column
+        posts = [name for name in used if len(name.split()) > LONGEST_NAME]
+        series = _numbered_alike(list(used)) or (posts if 2 * len(posts) > len(used) else [])
+        in_series = Counter(value for name in series for value in used[name])
+        scale |= {value for value in in_series if in_series[value] > 1 and is_number(value)}
     block: list[str] = []
     for _ in range(2):  # a second time for labels that never meet the commonest
         block = [c for c, values in used.items() if 2 * len(values & scale) >= len(values) > 0]
