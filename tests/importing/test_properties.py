@@ -73,7 +73,7 @@ def test_a_layout_is_detected_and_loses_nothing(layout, seed):
 
 
 @pytest.mark.parametrize(
-    "seed", [49, 246, 296, 451, 452, 524, 530, 592, 600, 2047, 2245, 2408, 2722, 2818, 3964]
+    "seed", [49, 246, 296, 451, 452, 524, 530, 592, 600, 2047, 2245, 2408, 2722, 2818, 3964, 5223]
 )
 def test_coincidences_among_the_decoys_are_not_misread(seed):
     assert Case.drawn(seed).outcome() != "misread"

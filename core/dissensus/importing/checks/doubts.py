@@ -171,10 +171,10 @@ def _weak_tasks(draft: Draft, labels: pd.DataFrame) -> Iterator[tuple[str, Quest
         return
     rows = draft.frame.loc[labels.index, names]
     found = {name: chance.agreement(rows[name], labels["item"]) for name in names}
-    best = max(found.values(), key=lambda each: each.z)
-    sure = [c for c in names if found[c].z > chance.CLEAR + 1 or found[c].size > best.size / 2]
-    if not best.is_clear:
-        sure = [max(names, key=lambda name: found[name].z)]
+    best = max(names, key=lambda name: found[name].z)
+    sure = [name for name in names if name == best or found[name].z > chance.CLEAR + 1]
+    if familiar and found[best].is_clear:
+        sure = [name for name in names if name in sure or found[name].size > found[best].size / 2]
     known = set(rows[sure].stack().dropna())
     weak = [name for name in names if name not in sure and not set(rows[name].dropna()) <= known]
     if not weak:
