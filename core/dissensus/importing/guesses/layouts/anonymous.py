@@ -76,7 +76,7 @@ def _with_objects_spread(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _counts(cells: pd.DataFrame) -> np.ndarray:
     numbers = cells.apply(pd.to_numeric, errors="coerce")
-    return numbers.where(numbers.abs() < 1e9, 0).to_numpy(dtype=int)
+    return numbers.where((numbers >= 0) & (numbers < 1e9), 0).to_numpy(dtype=int)
 
 
 def _count_columns(frame: pd.DataFrame) -> tuple[list[str], bool]:
