@@ -69,7 +69,7 @@ def test_a_bad_mapping_is_explained(cli, tmp_path, content, message):
     assert message in cli.error("import", "x.csv", "--name", "d", "--mapping", tmp_path / "m.json")
 
 
-def test_a_mapping_replaces_only_a_mapping(cli, tmp_path):
+def test_a_mapping_does_not_replace_another_table(cli, tmp_path):
     own, other, mapping = (tmp_path / name for name in ("own.csv", "other.csv", "mapping.json"))
     for path in (own, other):
         path.write_text(labels := "item,annotator,label\na,x,1\na,y,0\n")

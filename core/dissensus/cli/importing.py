@@ -165,8 +165,8 @@ def corpora() -> None:
 
 
 def _check_is_mapping(path: Path | None) -> None:
-    """A mapping may replace an earlier one, but no other file."""
-    if path and path.is_file() and path.stat().st_size:
+    """A mapping may replace an earlier one or a `.json` file, but not a table."""
+    if path and path.suffix != ".json" and path.is_file() and path.stat().st_size:
         try:
             Recipe.from_json(load(path).data)
         except DissensusError as error:

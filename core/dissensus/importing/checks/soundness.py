@@ -56,7 +56,7 @@ def objections(
         found.append(_like_names(draft, labels))
     if draft.recipe.layout == "wide" and not _headings_name_people(draft):
         found.append(_like_counts(labels["label"]))
-        if could_be_counts and agreement.size < 0 and not found[0]:
+        if could_be_counts and agreement.size < 0 and (labels["label"] == "0").any():
             found.append(Objection("The columns tend to disagree, as numbers of votes would."))
     return [objection for objection in found if objection]
 
