@@ -86,6 +86,7 @@ def test_decisions_become_anonymous_votes_once_each():
     assert again.votes().to_numpy().tolist() == [[12, 0], [2, 11], [0, 1]]
 
 
+@pytest.mark.slow
 def test_the_default_model_learns_the_split_and_nothing_from_the_numbering(train, small):
     votes = anonymised(small)
     rows, turned = votes.annotations, {f"vote {n}": f"vote {11 - n}" for n in range(1, 11)}
@@ -103,6 +104,7 @@ def test_the_default_model_learns_the_split_and_nothing_from_the_numbering(train
     assert run.predict(posts)["probability"].nunique() == 1
 
 
+@pytest.mark.slow
 def test_a_votes_number_is_not_taken_for_an_annotator_with_that_id(train, votes):
     run = train(dataset=votes.replace(anonymous=False))
     fresh = votes.replace(items=votes.items.assign(text=votes.items["text"] + " again"))
@@ -111,6 +113,7 @@ def test_a_votes_number_is_not_taken_for_an_annotator_with_that_id(train, votes)
     assert individual.probabilities == pytest.approx(pool.shares[fresh.codes.item])
 
 
+@pytest.mark.slow
 def test_every_command(cli, workspace, votes, tiny_encoder, inline_jobs, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("dissensus.workspace.workspace.default_encoder", lambda _: tiny_encoder)
@@ -187,6 +190,7 @@ def test_every_command(cli, workspace, votes, tiny_encoder, inline_jobs, tmp_pat
     assert used | no_dataset == {command.name for command in app.registered_commands}
 
 
+@pytest.mark.slow
 def test_every_page(workspace, votes, tiny_encoder, inline_jobs, monkeypatch):
     monkeypatch.setattr("dissensus.workspace.workspace.default_encoder", lambda _: tiny_encoder)
     workspace.datasets.save("odd", votes)

@@ -21,6 +21,7 @@ def test_an_open_server_is_refused_before_it_listens(cli, host):
     assert "--sign-in FILE" in cli.error("serve", "--host", host)
 
 
+@pytest.mark.slow
 def test_it_is_refused_too_when_streamlit_is_started_directly():
     script = (
         "import asyncio, streamlit.config as config; config.set_option('server.address', '::');"
@@ -60,6 +61,7 @@ def test_a_sign_in_file_is_checked_at_the_start(cli, tmp_path):
     assert "No such file" in cli.error("serve", "--sign-in", tmp_path / "none.toml")
 
 
+@pytest.mark.slow
 def test_visitors_share_the_demo_and_nothing_else(train, workspace, small, tiny_encoder):
     demo = workspace.datasets.load("demo")
     private, shared = train("majority"), train("majority", demo)

@@ -90,6 +90,7 @@ def test_a_chart_shows_fifths_of_the_scale():
     assert bands == pytest.approx({"0 to 9": 5, "20 to 21": 2, "40 to 55": 4, "80 to 100": 3})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("anonymous", [False, True])
 def test_the_default_model_finds_the_planted_scores_and_spreads(train, scores, anonymous):
     run = train(dataset=anonymised(scores) if anonymous else scores)
@@ -101,6 +102,7 @@ def test_the_default_model_finds_the_planted_scores_and_spreads(train, scores, a
     assert spread["True"] > 1.5 * spread["False"]
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("inline_jobs")
 def test_every_page_and_the_report(cli, workspace, scores, tiny_encoder, monkeypatch, home):
     monkeypatch.setattr("dissensus.workspace.workspace.default_encoder", lambda _: tiny_encoder)

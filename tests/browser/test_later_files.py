@@ -1,9 +1,12 @@
 """Files that come after the import: more labels, and posts to review."""
 
+import pytest
 from playwright.sync_api import expect
 
 from dissensus import Recipe, import_files
 from tests.workspace.test_appending import tallies, week, with_a_code
+
+pytestmark = pytest.mark.slow
 
 
 def test_next_weeks_file_is_added_with_the_datasets_choices(workspace, tab, tmp_path):

@@ -70,6 +70,7 @@ def test_the_paired_interval_matches_scipys_bootstrap():
     assert better.interval[0] < better.figures["difference"] < better.interval[1]
 
 
+@pytest.mark.slow
 def test_equally_good_models_are_rarely_told_apart():
     pairs = ((predicted(1), predicted(1)) for predicted in map(planted, range(30)))
     verdicts = pd.concat([compared(*pair).differences for pair in pairs])["verdict"]

@@ -33,6 +33,7 @@ def resaved(separator=",", encoding="utf-8", newline="\n", before=""):
     return (before + text).encode(encoding)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "content",
     [

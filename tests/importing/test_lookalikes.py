@@ -42,6 +42,7 @@ def with_text(text, encoding):
     return f"id;rater;label;text\n{rows}".encode(encoding)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"]
 )

@@ -72,6 +72,7 @@ def test_a_layout_is_detected_and_loses_nothing(layout, seed):
     assert replayed.dataset.fingerprint == imported.dataset.fingerprint
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "seed", [49, 246, 296, 451, 452, 524, 530, 592, 600, 2047, 2245, 2408, 2722, 2818, 3964, 5223]
 )

@@ -131,6 +131,7 @@ UNAIDED = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", UNAIDED)
 def test_it_is_read_unaided_and_the_mapping_replays(kind):
     file = UNAIDED[kind](rows := planted())
@@ -283,6 +284,7 @@ def test_an_install_for_each_person_makes_each_file_an_annotator():
     assert labels_of(import_files(*files).dataset) == listed(rows)
 
 
+@pytest.mark.slow
 def test_a_study_with_hundreds_of_questions_asks_which():
     rows = planted(("0", "1"), items=8)
     questions = {f"q{n}": planted(("0", "1"), 8)["label"] for n in range(MOST_TASKS + 1)}

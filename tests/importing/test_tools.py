@@ -80,6 +80,7 @@ def sessions(*work):
     return [example(post, who, ["rude" if post else "kind"]) for who, own in work for post in own]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("first", "second", "names"),
     [
@@ -374,6 +375,7 @@ def numpy_csv(records):
     return csv(pd.DataFrame(records).map(lambda v: np.array(v) if isinstance(v, list) else v))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", [flat, feedback, early_feedback, feedback_record])
 @pytest.mark.parametrize(
     "write", [json_lines, csv, numpy_csv, lambda rows: source(pd.DataFrame(rows).to_parquet())]

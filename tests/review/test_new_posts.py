@@ -41,6 +41,7 @@ def predicted(cli, table, *options, encoding="utf-8"):
     return pytest.approx(pd.read_csv("out.csv")["probability"].tolist(), abs=1e-6), warnings
 
 
+@pytest.mark.slow
 def test_predict_reads_the_imported_headings_or_those_named(run, cli, workspace, tmp_path):
     expected = run.predict(POSTS)["probability"].tolist()
     own, odd = POSTS.rename(columns=OWN), POSTS.set_axis(["a", "b", "c"], axis=1)
@@ -65,6 +66,7 @@ def test_predict_reads_the_imported_headings_or_those_named(run, cli, workspace,
     assert loaded.predict(own)["probability"].tolist() == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_a_model_that_reads_context_warns_when_it_gets_none(run, cli, train, small):
     for table, remedy in [
         (POSTS[["text"]], 'Add a column "before"'),
@@ -83,6 +85,7 @@ def test_a_model_that_reads_context_warns_when_it_gets_none(run, cli, train, sma
     assert NO_CONTEXT not in " ".join(warnings.split())
 
 
+@pytest.mark.slow
 def test_a_queue_reads_them_too_and_passes_the_recipe_on(run, cli, workspace):
     expected = run.predict(POSTS.drop(columns="annotator"))["uncertainty"].tolist()
     POSTS.rename(columns=OWN).to_csv("own.csv", index=False)

@@ -146,6 +146,7 @@ def test_a_label_that_was_undone_meanwhile_does_not_come_back(two_queues):
     assert labels_after_undoing(second) == []
 
 
+@pytest.mark.slow
 def test_an_undone_label_does_not_come_back_once_its_queue_is_gone(two_queues, workspace):
     first, second, labels_after_undoing = two_queues
     assert labels_after_undoing(second) == ["offensive"]
@@ -186,6 +187,7 @@ def test_deleting_a_dataset_says_what_copies_remain_and_can_delete_them(train, w
     assert "No dataset" in cli.error("delete", "dataset", other.spec.dataset, "--with-copies")
 
 
+@pytest.mark.slow
 def test_the_last_dataset_with_some_posts_owns_every_copy_of_them(train, workspace, cli):
     first, second = train("majority"), train("majority")
     workspace.datasets.delete(first.spec.dataset)

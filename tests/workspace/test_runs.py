@@ -128,6 +128,7 @@ def test_a_frozen_majority_run_is_its_own_baseline(train, monkeypatch):
     assert (own.folder / weights).read_bytes() == (other.folder / weights).read_bytes()
 
 
+@pytest.mark.slow
 def test_the_traits_are_tested_once_a_run(train):
     run = train("aware", splitting=Splitting("k-fold", folds=2), epochs=2)
     assert [(fit.folder / "trait-tests.parquet").exists() for fit in run.fits()] == [True, False]
