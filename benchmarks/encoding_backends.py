@@ -16,7 +16,7 @@ from sklearn.metrics.pairwise import paired_cosine_distances
 from timing import median_seconds
 
 from dissensus.models.encoders import ENGLISH, identify
-from dissensus.models.neural.features import Encoder, Passage
+from dissensus.models.neural.encoder import Encoder, Passage
 
 ALONE = 100
 

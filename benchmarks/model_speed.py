@@ -19,7 +19,7 @@ from dissensus import Dataset, Scale, Settings
 from dissensus.models.encoders import ENGLISH, identify
 from dissensus.models.neural.architecture import architecture_of
 from dissensus.models.neural.devices import choose_device
-from dissensus.models.neural.features import MAX_TOKENS, Encoder, Passage
+from dissensus.models.neural.encoder import MAX_TOKENS, Encoder, Passage
 from dissensus.models.progress import FINE_TUNING
 from dissensus.models.training import Training
 

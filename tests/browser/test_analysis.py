@@ -75,7 +75,9 @@ def test_a_crowd_is_checked_in_the_background_and_deleted_under_an_open_tab(tab,
     tab.click("KPCA")
     tab.press("Run in the background")
     tab.shows("Alpha gives", "Shuffle p")
-    expect(tab.main).not_to_contain_text("Run in the background")
+    for unfinished in ("Run in the background", "The work carries on", "hasn't been checked"):
+        expect(tab.main).not_to_contain_text(unfinished)
+    tab.settle()  # each job that ends has the page drawn again
 
     cli.text("delete", "dataset", "crowd")
     tab.tab("Traits")

@@ -17,7 +17,8 @@ from dissensus.models import encoders
 from dissensus.models.card import Card
 from dissensus.models.catalog import MODELS
 from dissensus.models.kinds.multi_task import SharedLayerHead
-from dissensus.models.neural.features import FrozenFeatures, Passage
+from dissensus.models.neural.encoder import Passage
+from dissensus.models.neural.features import FrozenFeatures
 from dissensus.models.neural.network import Shape
 from dissensus.models.prediction import decide, predicted_majority
 from dissensus.models.training import Training

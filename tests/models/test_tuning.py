@@ -14,7 +14,7 @@ from dissensus.evaluation.splits import split_items
 from dissensus.findings.models import training_finding
 from dissensus.models.encoders import identify
 from dissensus.models.kinds.multi_task import MULTI_TASK
-from dissensus.models.neural.features import Encoder
+from dissensus.models.neural.encoder import Encoder
 from dissensus.models.neural.fine_tuning import FineTunedModule, batches_by_length, new_optimiser
 from dissensus.models.neural.network import Loss
 from dissensus.models.progress import FINE_TUNING, Clock, Step

@@ -23,12 +23,19 @@ from tests.helpers import Table, from_rows, held_out_from, random_held_out, read
 BINARY = Scale("binary", ("ok", "hate"))
 
 
+def pool_of(shares, votes, label):
+    """A binary prediction by a model without an item effect."""
+    split, familiar = votes / votes.sum(axis=1, keepdims=True), np.zeros(len(label), bool)
+    unsure = shares.prod(axis=1), shares.min(axis=1)
+    return PoolPrediction(shares, votes, label, label, split, *unsure, familiar)
+
+
 def posts_with(harms, flags):
     """Ten voters, of whom so many are predicted to flag each post."""
     harms, flags = np.array(harms), np.array(flags)
     label = (flags > 5).astype(int)
     votes = np.c_[10 - flags, flags]
-    pool = PoolPrediction(np.c_[1 - harms, harms], votes, label, label, votes / 10)
+    pool = pool_of(np.c_[1 - harms, harms], votes, label)
     texts = [f"Post {number}%" for number in range(len(harms))]
     posts = assess(pool, BINARY, ["hate"]).assign(text=texts, context=None)
     return posts.astype({"context": "str"}).rename_axis("post")
@@ -179,7 +186,7 @@ def test_a_perfect_vote_has_no_errors_when_its_plurality_is_on_the_smaller_side(
 def test_an_aggregated_label_is_the_truth_where_there_are_no_votes():
     dataset = read("text,label\nhello,no\ngo away,yes\n", layout="aggregated").dataset
     shares, label = np.array([[0.1, 0.9]] * 2), np.ones(2, int)
-    pool = PoolPrediction(shares, shares, label, label, shares)
+    pool = pool_of(shares, shares, label)
     held_out = HeldOut(dataset, Prediction(pool, None))
     assert Policy(["yes"]).tried_on(held_out).wrongful_removals["text"].tolist() == ["hello"]
 

@@ -60,7 +60,7 @@ class HeldOut:
     @property
     def uncertainty(self) -> np.ndarray:
         """The expected variance of each item's votes."""
-        return self.dataset.scale.variance(self.prediction.pool.shares)
+        return self.prediction.pool.uncertainty
 
     @property
     def by_uncertainty(self) -> np.ndarray:

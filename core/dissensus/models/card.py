@@ -12,6 +12,8 @@ from dissensus.models.trait_coding import TraitCoding
 from dissensus.models.voters import Voters
 
 LONGEST_NGRAM_TEXT = 1000  # characters
+LONGEST_TEXT = 20_000  # characters; a model reads no further
+LAYERS = 4  # of an encoder, from its middle to its top
 MEMBERS = "members"
 # In a member's folder. Fine-tuning writes `RESUME` after each epoch, and `FINISHED` last of all.
 WEIGHTS, RESUME, FINISHED = "weights.safetensors", "resume.safetensors", "tuned.json"
@@ -19,11 +21,15 @@ WEIGHTS, RESUME, FINISHED = "weights.safetensors", "resume.safetensors", "tuned.
 
 @dataclass(frozen=True)
 class InputFormat:
-    """What a model reads besides the text: the context, apart or as a pair, and n-grams."""
+    """What a model reads besides the text: the context, apart or as a pair, and n-grams.
+
+    A `legacy` model was stored in format 1. It reads its encoder's last layer, and a post's start.
+    """
 
     context: bool
     pair: bool
     ngrams: bool
+    legacy: bool = False
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from dissensus.models.card import LAYERS
 from dissensus.models.encoders import EncoderId
 
 if TYPE_CHECKING:
@@ -88,9 +89,10 @@ class TextVectors:
         self._cache = cache
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
-        from dissensus.models.neural.features import Passage  # needs torch
+        from dissensus.models.neural.encoder import Passage  # needs torch
 
-        return self._frozen.of_passages([Passage(text) for text in texts]).cpu().numpy()
+        layers = self._frozen.of_passages([Passage(text) for text in texts]).chunk(LAYERS, dim=1)
+        return layers[-1].cpu().contiguous().numpy()
 
     @cached_property
     def _frozen(self) -> "FrozenFeatures":

@@ -9,7 +9,7 @@ import pandas as pd
 
 from dissensus.agreement.majority import alike
 from dissensus.data import Scale
-from dissensus.models.predictor import Predictor, ReadsTraits
+from dissensus.models.predictor import KnowsItsLimits, Predictor, ReadsTraits
 from dissensus.models.progress import Progress, Step, silently
 from dissensus.models.voters import UNSEEN, Voters
 
@@ -43,6 +43,9 @@ class PoolPrediction(NamedTuple):
         votes: posts × labels, how many voters are predicted to choose each label.
         label, label_for_f1: the predicted majority, decided for least error and for best F1.
         split: what decides `label`: the shares or, if the voters go by vote, those of the votes.
+        uncertainty: the expected variance of people's votes.
+        doubt: the chance that `label` is not the people's majority.
+        unfamiliar: whether the post is unlike those that the model learnt from.
     """
 
     shares: np.ndarray
@@ -50,6 +53,9 @@ class PoolPrediction(NamedTuple):
     label: np.ndarray
     label_for_f1: np.ndarray
     split: np.ndarray
+    uncertainty: np.ndarray
+    doubt: np.ndarray
+    unfamiliar: np.ndarray
 
 
 class IndividualPrediction(NamedTuple):
@@ -85,6 +91,11 @@ def likeliest(probabilities: np.ndarray, scale: Scale) -> tuple[np.ndarray, np.n
     """Each row's likeliest label and its chance; on a long scale, the median or one near."""
     label = decide(probabilities, scale) if scale.is_long else probabilities.argmax(axis=-1)
     return label, (probabilities * alike(scale)[label]).sum(axis=-1)
+
+
+def softmax_doubt(shares: np.ndarray, label: np.ndarray, scale: Scale) -> np.ndarray:
+    """The chance of a vote against each label: the `doubt` of a model without an item effect."""
+    return (shares * ~alike(scale)[label]).sum(axis=-1)
 
 
 def expected_shares(probabilities: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -184,6 +195,8 @@ def predict(
             own[known] = from_traits[place[known], row[known]]
         labels = decide(own, scale), decide(own, scale, thresholds.individual)
         pool = _pool(probabilities, voters, scale, thresholds)
+        if len(batch) and isinstance(predictor, KnowsItsLimits):
+            pool = pool._replace(unfamiliar=predictor.unfamiliar(batch))
         parts.append(Prediction(pool, IndividualPrediction(own, *labels)))
     return joined(parts)
 
@@ -220,4 +233,6 @@ def _pool(
     label, split = predicted_majority(probabilities, voters, scale)
     for_f1 = predicted_majority(probabilities, voters, scale, weights=thresholds.majority).label
     votes = count_votes(probabilities, (voters.sizes > 0).astype(int), scale)
-    return PoolPrediction(expected_shares(probabilities, voters.sizes), votes, label, for_f1, split)
+    shares = expected_shares(probabilities, voters.sizes)
+    unsure = scale.variance(shares), softmax_doubt(shares, label, scale)
+    return PoolPrediction(shares, votes, label, for_f1, split, *unsure, np.zeros(len(label), bool))

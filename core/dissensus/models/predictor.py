@@ -58,6 +58,14 @@ class HasDropout(Protocol):
         """For each post, the variance of its first voter's probabilities, summed over labels."""
 
 
+@runtime_checkable
+class KnowsItsLimits(Protocol):
+    """It can tell which posts are unlike all that it learnt from."""
+
+    def unfamiliar(self, posts: pd.DataFrame) -> np.ndarray:
+        """For each post, whether it is."""
+
+
 class Rationale(NamedTuple):
     """A row for each annotation, and a column for each of the predictor's `trait_names`.
 

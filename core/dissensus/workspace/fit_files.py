@@ -75,7 +75,7 @@ class FitFiles:
     def held_out(self, role: str = MODEL) -> HeldOut:
         """The held-out items with their predictions."""
         with files.reading(self.folder / role):
-            pool = read_pool(self.folder / role / "pool.parquet")
+            pool = read_pool(self.folder / role / "pool.parquet", self.dataset.scale)
             individual = IndividualPrediction(
                 **files.read_arrays(self.folder / role / "individual.parquet")
             )

@@ -8,9 +8,12 @@ vote, and so its predictions and scores.
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from dissensus.data import Scale
 from dissensus.data.files import as_record, read_arrays, read_json, reading
 from dissensus.models.card import Card
-from dissensus.models.prediction import PoolPrediction
+from dissensus.models.prediction import PoolPrediction, softmax_doubt
 
 FORMAT = 2
 NETWORK_FIELDS = ("encoder", "features", "traits", "processes", "curve", "tuned")
@@ -23,13 +26,16 @@ def read_card(path: Path) -> Card:
         return as_record(Card, card if "voters" in card else _migrated(card))
 
 
-def read_pool(path: Path) -> PoolPrediction:
+def read_pool(path: Path, scale: Scale) -> PoolPrediction:
     """A `pool.parquet` of either format."""
     with reading(path):
         pool = read_arrays(path)
         if "split" not in pool:
             voters = pool["votes"][0].sum()
             pool["split"] = pool["votes"] / voters if voters > 1 else pool["shares"]
+            pool["uncertainty"] = scale.variance(pool["shares"])
+            pool["doubt"] = softmax_doubt(pool["shares"], pool["label"], scale)
+            pool["unfamiliar"] = np.zeros(len(pool["label"]), bool)
         return PoolPrediction(**pool)
 
 
@@ -44,5 +50,5 @@ def _migrated(card: dict[str, Any]) -> dict[str, Any]:
         "by_vote": len(old["voters"]) - len(old["thin"]) > 1,
     }
     network = {key: card[key] for key in NETWORK_FIELDS}
-    network["input_format"] = reads | {"ngrams": reads["spelling"]}
+    network["input_format"] = reads | {"ngrams": reads["spelling"], "legacy": True}
     return card | {"voters": voters, "network": network}

@@ -13,7 +13,8 @@ from dissensus.models import process_group
 from dissensus.models.neural import solver
 from dissensus.models.neural.architecture import architecture_of
 from dissensus.models.neural.devices import choose_device, out_of_memory_as_advice
-from dissensus.models.neural.features import FrozenFeatures, Passage, passages_of
+from dissensus.models.neural.encoder import Passage
+from dissensus.models.neural.features import FrozenFeatures, passages_of
 from dissensus.models.neural.fine_tuning import FineTunedModule, batches_by_length, new_optimiser
 from dissensus.models.neural.model import PASSES_THROUGH_ENCODER
 from dissensus.models.neural.plan import TrainingPlan

@@ -20,7 +20,8 @@ from dissensus.data.files import BLANK, flush, seal, verified
 from dissensus.models import process_group
 from dissensus.models.card import FINISHED, RESUME, InputFormat, Tuned, member_folder
 from dissensus.models.encoders import identify
-from dissensus.models.neural.features import Encoder, post_features
+from dissensus.models.neural.encoder import Encoder
+from dissensus.models.neural.features import post_features
 from dissensus.models.neural.network import Network
 from dissensus.models.neural.plan import Examples, TrainingPlan
 from dissensus.models.neural.solver import has_stalled

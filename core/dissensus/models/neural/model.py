@@ -11,7 +11,8 @@ from torch import Tensor
 from dissensus.models.card import member_folder
 from dissensus.models.encoders import EncoderId
 from dissensus.models.neural.devices import choose_device, out_of_memory_as_advice
-from dissensus.models.neural.features import FrozenFeatures, Passage, post_features
+from dissensus.models.neural.encoder import Passage
+from dissensus.models.neural.features import FrozenFeatures, post_features
 from dissensus.models.neural.network import Head, Network, Shape
 from dissensus.models.progress import Progress, Step
 from dissensus.models.training import StoredModel
@@ -98,7 +99,9 @@ class NeuralPredictor:
         encoder = about.encoder
         if about.tuned:
             encoder = EncoderId(str((folder / "encoder").resolve()), about.tuned[number].revision)
-        features = FrozenFeatures(encoder, self._device, self._stored.cache)
+        features = FrozenFeatures(
+            encoder, self._device, self._stored.cache, legacy=about.input_format.legacy
+        )
         return Member(network.to(self._device).eval(), features)
 
 

@@ -12,7 +12,8 @@ from dissensus.models.card import InputFormat
 from dissensus.models.catalog import MODELS
 from dissensus.models.encoders import EncoderId, default_encoder, identify
 from dissensus.models.neural.devices import choose_device
-from dissensus.models.neural.features import FrozenFeatures, Passage, passages_of
+from dissensus.models.neural.encoder import Passage
+from dissensus.models.neural.features import FrozenFeatures, passages_of
 from dissensus.models.neural.network import Head, Network, Shape
 from dissensus.models.prediction import POSTS_A_BATCH
 from dissensus.models.progress import Progress
