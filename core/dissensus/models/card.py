@@ -11,7 +11,6 @@ from dissensus.models.settings import Settings
 from dissensus.models.trait_coding import TraitCoding
 from dissensus.models.voters import Voters
 
-LONGEST_NGRAM_TEXT = 1000  # characters
 LONGEST_TEXT = 20_000  # characters; a model reads no further
 LAYERS = 4  # of an encoder, from its middle to its top
 MEMBERS = "members"
@@ -23,12 +22,15 @@ WEIGHTS, RESUME, FINISHED = "weights.safetensors", "resume.safetensors", "tuned.
 class InputFormat:
     """What a model reads besides the text: the context, apart or as a pair, and n-grams.
 
-    A `legacy` model was stored in format 1. It reads its encoder's last layer, and a post's start.
+    Attributes:
+        vocabulary: the hashes of the n-grams that it reads.
+        legacy: it was stored in format 1, and reads the encoder's last layer on a post's start.
     """
 
     context: bool
     pair: bool
     ngrams: bool
+    vocabulary: list[int] = field(default_factory=list)
     legacy: bool = False
 
 
@@ -46,6 +48,7 @@ class NetworkCard:
 
     Attributes:
         features: how many numbers describe a post.
+        posts: how many distinct ones it learnt from; 0 in format 1.
         traits: empty for a model that reads none.
         processes: how many trained it.
         curve: the epochs of the head on the frozen encoder.
@@ -59,6 +62,7 @@ class NetworkCard:
     processes: int
     curve: list[Epoch]
     tuned: list[Tuned] = field(default_factory=list)
+    posts: int = 0
 
 
 @dataclass(frozen=True)

@@ -23,13 +23,12 @@ class Entry:
     independent: bool = False
     needs_trait: bool = False
     reads_traits: bool = False
-    reads_ngrams: bool = False
     gives_rationales: bool = False
     on_anonymous_votes: str | None = None
 
 
 _neural = partial(Entry, source="Davani 2022", neural=True)
-_aware = partial(_neural, reads_traits=True, reads_ngrams=True, gives_rationales=True)
+_aware = partial(_neural, reads_traits=True, gives_rationales=True)
 
 DEFAULT_MODEL = "pooled"
 MODELS = {
@@ -44,7 +43,6 @@ MODELS = {
         "One shared classifier, from which each annotator departs as far as their labels show.",
         source="the default",
         reads_traits=True,
-        reads_ngrams=True,
         on_anonymous_votes="One classifier on every vote, which predicts how people will split.",
     ),
     "multi-task": _neural("multi_task:MULTI_TASK", "Shared layers, and a head for each annotator."),

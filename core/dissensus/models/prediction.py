@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +10,20 @@ import pandas as pd
 
 from dissensus.agreement.majority import alike
 from dissensus.data import Scale
-from dissensus.models.predictor import KnowsItsLimits, Predictor, ReadsTraits
+from dissensus.models.item_effect import pool_cases
+from dissensus.models.predictor import (
+    Crowd,
+    HasItemEffect,
+    KnowsItsLimits,
+    Predictor,
+    ReadsTraits,
+    SummarisesCrowd,
+)
 from dissensus.models.progress import Progress, Step, silently
 from dissensus.models.voters import UNSEEN, Voters
 
 POSTS_A_BATCH, CELLS_A_BATCH = 2_000, 4_000_000
+LARGEST_CROWD = 600  # voters, once a larger pool has been summarised
 
 
 @dataclass(frozen=True)
@@ -98,9 +108,9 @@ def softmax_doubt(shares: np.ndarray, label: np.ndarray, scale: Scale) -> np.nda
     return (shares * ~alike(scale)[label]).sum(axis=-1)
 
 
-def expected_shares(probabilities: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """The voters' mean probabilities, each counting for the annotators that it speaks for."""
-    return np.einsum("ivl,v->il", probabilities, sizes / sizes.sum())
+def expected_shares(probabilities: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The voters' mean probabilities, each counting by its weight."""
+    return (weights / weights.sum()) @ probabilities
 
 
 def count_votes(
@@ -133,7 +143,7 @@ def predicted_majority(
         seats: how much each voter counts on a jury; by default, as in the whole pool.
         weights: on the labels, as for `decide`.
     """
-    shares = expected_shares(probabilities, voters.sizes if seats is None else seats)
+    shares = expected_shares(probabilities, voters.weights if seats is None else seats)
     if not voters.by_vote:
         return Majority(decide(shares, scale, weights), shares)
     seats = np.sign(voters.sizes) if seats is None else seats
@@ -150,7 +160,7 @@ def individual_probabilities(
     probabilities: np.ndarray, voters: Voters, post: np.ndarray, voter: np.ndarray
 ) -> np.ndarray:
     """Pairs × labels. An annotator whom the model hasn't seen gets the pool's mean."""
-    shares = expected_shares(probabilities, voters.sizes)
+    shares = expected_shares(probabilities, voters.weights)
     return np.where((voter == UNSEEN)[:, None], shares[post], probabilities[post, voter])
 
 
@@ -179,24 +189,22 @@ def predict(
     if traits is not None and isinstance(predictor, ReadsTraits) and predictor.trait_names:
         unseen = traits.drop(voters.names, errors="ignore").dropna(how="all")
     row_of_unseen = unseen.index.get_indexer(annotators)
-    size = min(POSTS_A_BATCH, CELLS_A_BATCH // ((len(voters) + len(unseen)) * len(scale)) + 1)
+    held = (
+        min(len(voters), LARGEST_CROWD) if isinstance(predictor, SummarisesCrowd) else len(voters)
+    )
+    size = min(POSTS_A_BATCH, CELLS_A_BATCH // ((held + len(unseen)) * len(scale)) + 1)
     parts = []
     for start in range(0, max(len(posts), 1), size):
         progress(Step("Predicting", start, len(posts)))
         batch = posts.iloc[start : start + size]
         asked = slice(*np.searchsorted(post, [start, start + size]))
-        probabilities = np.zeros((0, len(voters), len(scale)), np.float32)
-        if len(batch):
-            probabilities = predictor.probabilities(batch)
         place, row = post[asked] - start, row_of_unseen[asked]
-        own = individual_probabilities(probabilities, voters, place, voter[asked])
+        crowd, own = _crowd_and_pairs(predictor, batch, place, voter[asked])
         if isinstance(predictor, ReadsTraits) and (known := row >= 0).any():
             from_traits = predictor.probabilities_from_traits(batch, unseen)
             own[known] = from_traits[place[known], row[known]]
         labels = decide(own, scale), decide(own, scale, thresholds.individual)
-        pool = _pool(probabilities, voters, scale, thresholds)
-        if len(batch) and isinstance(predictor, KnowsItsLimits):
-            pool = pool._replace(unfamiliar=predictor.unfamiliar(batch))
+        pool = _pool(predictor, batch, crowd, thresholds)
         parts.append(Prediction(pool, IndividualPrediction(own, *labels)))
     return joined(parts)
 
@@ -227,12 +235,40 @@ def rows_of(prediction: Prediction, posts: np.ndarray, pairs: np.ndarray) -> Pre
     )
 
 
+def _crowd_and_pairs(
+    predictor: Predictor, posts: pd.DataFrame, post: np.ndarray, voter: np.ndarray
+) -> tuple[Crowd, np.ndarray]:
+    """What the whole pool says of a batch, and `individual_probabilities`."""
+    voters = predictor.voters
+    if len(posts) and isinstance(predictor, SummarisesCrowd):
+        crowd, known = predictor.crowd(posts), voter != UNSEEN
+        own = expected_shares(crowd.probabilities, crowd.weights)[post]
+        own[known] = predictor.probabilities_of(posts, post[known], voter[known])
+        return crowd, own
+    probabilities = np.zeros((0, len(voters), len(predictor.scale)), np.float32)
+    if len(posts):
+        probabilities = predictor.probabilities(posts)
+    crowd = Crowd(probabilities, voters.weights, (voters.sizes > 0).astype(int))
+    return crowd, individual_probabilities(probabilities, voters, post, voter)
+
+
 def _pool(
-    probabilities: np.ndarray, voters: Voters, scale: Scale, thresholds: Thresholds
+    predictor: Predictor, posts: pd.DataFrame, crowd: Crowd, thresholds: Thresholds
 ) -> PoolPrediction:
-    label, split = predicted_majority(probabilities, voters, scale)
-    for_f1 = predicted_majority(probabilities, voters, scale, weights=thresholds.majority).label
-    votes = count_votes(probabilities, (voters.sizes > 0).astype(int), scale)
-    shares = expected_shares(probabilities, voters.sizes)
-    unsure = scale.variance(shares), softmax_doubt(shares, label, scale)
-    return PoolPrediction(shares, votes, label, for_f1, split, *unsure, np.zeros(len(label), bool))
+    (probabilities, weights, seats), voters, scale = crowd, predictor.voters, predictor.scale
+    majority = partial(
+        predicted_majority, probabilities, voters, scale, seats=None if voters.by_vote else weights
+    )
+    (label, split), for_f1 = majority(), majority(weights=thresholds.majority).label
+    shares, votes = (
+        expected_shares(probabilities, weights),
+        count_votes(probabilities, seats, scale),
+    )
+    uncertainty, doubt = scale.variance(shares), softmax_doubt(shares, label, scale)
+    unfamiliar = np.zeros(len(posts), bool)
+    if len(posts) and isinstance(predictor, HasItemEffect):
+        cases = pool_cases(probabilities, weights, predictor.correlation(posts), scale)
+        uncertainty, doubt = cases.uncertainty(scale), cases.doubt(label, scale)
+    if len(posts) and isinstance(predictor, KnowsItsLimits):
+        unfamiliar = predictor.unfamiliar(posts)
+    return PoolPrediction(shares, votes, label, for_f1, split, uncertainty, doubt, unfamiliar)

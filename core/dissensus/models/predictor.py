@@ -66,6 +66,40 @@ class KnowsItsLimits(Protocol):
         """For each post, whether it is."""
 
 
+@runtime_checkable
+class HasItemEffect(Protocol):
+    """It can tell posts that split people from posts that it merely can't read."""
+
+    def correlation(self, posts: pd.DataFrame) -> np.ndarray:
+        """For each post, how far its votes go together, from 0 to 1. See `item_effect.py`."""
+
+
+@runtime_checkable
+class SummarisesCrowd(Protocol):
+    """It can predict the whole pool without predicting each of thousands of voters."""
+
+    def crowd(self, posts: pd.DataFrame) -> "Crowd":
+        """The pool on these posts, with voters who are nearly alike as one."""
+
+    def probabilities_of(
+        self, posts: pd.DataFrame, post: np.ndarray, voter: np.ndarray
+    ) -> np.ndarray:
+        """Pairs × labels, for only these positions among the posts and the voters."""
+
+
+class Crowd(NamedTuple):
+    """What a pool's voters say of some posts.
+
+    Attributes:
+        probabilities: posts × voters × labels.
+        weights, seats: how much each counts in the expected shares, and in a count of votes.
+    """
+
+    probabilities: np.ndarray
+    weights: np.ndarray
+    seats: np.ndarray
+
+
 class Rationale(NamedTuple):
     """A row for each annotation, and a column for each of the predictor's `trait_names`.
 

@@ -36,7 +36,7 @@ class Settings:
         fine_tune: train the encoder too, with Adam at this `learning_rate` on batches of
             `batch_size` posts.
         pair: encode a text together with its context, not apart.
-        spelling: read character n-grams too; by default, as the model does.
+        spelling: read character n-grams too; by default, unless there are over 50,000 items.
         class_weights, focal_loss: make rare labels, or hard ones, count for more in training.
         seed: for the initial weights, the order of the posts and dropout.
         clustering, clusters: for a model whose voters are clusters, the method and k; or a saved
@@ -110,7 +110,7 @@ class Settings:
     @property
     def reads_spelling(self) -> bool:
         """`spelling`, or its default."""
-        return MODELS[self.model].reads_ngrams if self.spelling is None else self.spelling
+        return self.spelling is not False
 
     def check_against(self, dataset: Dataset) -> None:
         """Refuse a dataset that this model can't learn from."""

@@ -25,6 +25,38 @@ class Targets(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Examples:
+    """Posts, and the voters' labels on them, sorted by post."""
+
+    posts: pd.DataFrame
+    targets: Targets
+
+    def of_voter(self, voter: int | None) -> "Examples":
+        """Only the labels of one voter; None keeps everyone's."""
+        if voter is None:
+            return self
+        own = self.targets.voter == voter
+        return Examples(self.posts, Targets(*(column[own] for column in self.targets)))
+
+    def followed_by(self, other: "Examples") -> "Examples":
+        """These posts, and then others."""
+        moved = other.targets._replace(item=other.targets.item + len(self.posts))
+        targets = Targets(*map(np.concatenate, zip(self.targets, moved, strict=True)))
+        return Examples(pd.concat([self.posts, other.posts]), targets)
+
+    @cached_property
+    def copies(self) -> np.ndarray:
+        """For each post, a number that it shares with those of the same text and context."""
+        read = self.posts.filter(["text", "context"]).fillna("")
+        return read.groupby(list(read), sort=False).ngroup().to_numpy()
+
+    @property
+    def distinct_posts(self) -> int:
+        """How many of those with labels differ."""
+        return len(np.unique(self.copies[self.targets.item]))
+
+
+@dataclass(frozen=True)
 class Voters:
     """Whom a model predicts, and how their predictions make a majority.
 
@@ -35,6 +67,7 @@ class Voters:
         left_out: voters with too few training labels to take part in the predicted majority.
         learn_majority: whether a voter learns its members' majority, or each of their labels.
         by_vote: whether each voter casts one vote, as in the papers, or probabilities are added up.
+        workloads: how many items' worth of the training labels each gave; empty if not known.
     """
 
     noun: str
@@ -43,6 +76,7 @@ class Voters:
     left_out: list[str] = field(default_factory=list)
     learn_majority: bool = True
     by_vote: bool = False
+    workloads: list[float] = field(default_factory=list)
 
     @classmethod
     def of_everyone(cls, train: Dataset) -> "Voters":
@@ -75,7 +109,12 @@ class Voters:
         voters = cls(noun, names, voter_of, learn_majority=learn_majority)
         labels = np.bincount(voters.targets(train).voter, minlength=len(names))
         enough = min_labels if labels.max() >= min_labels else np.median(labels)
-        return replace(voters, left_out=np.array(names)[labels < enough].tolist())
+        item, annotator, _ = train.codes
+        voter = voters.index(train.annotators.index)[annotator]
+        part_of_item = (1 / np.bincount(item).clip(min=1)[item])[voter != UNSEEN]
+        workloads = np.bincount(voter[voter != UNSEEN], part_of_item, len(names)).round(4)
+        left_out = np.array(names)[labels < enough].tolist()
+        return replace(voters, left_out=left_out, workloads=workloads.tolist())
 
     def __len__(self) -> int:
         return len(self.names)
@@ -85,6 +124,15 @@ class Voters:
         """How many annotators each voter speaks for; 0 if it is left out."""
         sizes = pd.Series(list(self.voter_of.values())).value_counts().reindex(self.names)
         return sizes.fillna(1).mask(sizes.index.isin(self.left_out), 0).to_numpy(float)
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """How much each voter counts in the pool's expected shares.
+
+        That is by workload, so that the shares are those of the labels that a post would really
+        get. A strict annotator who labelled ten posts would otherwise move every post.
+        """
+        return np.array(self.workloads) * (self.sizes > 0) if self.workloads else self.sizes
 
     def index(self, annotators: pd.Series | pd.Index) -> np.ndarray:
         """The position of each annotator's voter, or `UNSEEN`."""

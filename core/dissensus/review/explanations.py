@@ -10,11 +10,10 @@ from dissensus.agreement.items import describe_votes
 from dissensus.bias.studies import Embed, unit
 from dissensus.data import Dataset, DissensusError
 from dissensus.data.words import WORD
-from dissensus.models.card import LONGEST_NGRAM_TEXT
 from dissensus.models.prediction import predict_pool
 from dissensus.models.predictor import Predictor
 
-MOST_PIECES, LONGEST_WEIGHED = 60, LONGEST_NGRAM_TEXT
+MOST_PIECES, LONGEST_WEIGHED = 60, 1000
 MOST_SEARCHED = 20_000
 
 

@@ -91,7 +91,7 @@ class AwareHead(Head):
         self.register_buffer("centre", torch.zeros(columns))
         self.register_buffer("spread", torch.ones(columns))
 
-    def set_traits(self, profiles: Tensor) -> None:
+    def prepare(self, profiles: Tensor, labels: int) -> None:
         """Every trait gets the same variance, however many values it has."""
         self.profiles.copy_(profiles)
         owners = self.classifier.owners
@@ -180,7 +180,7 @@ class GatedHead(AwareHead):
     def cost(self, features: Tensor, item: Tensor) -> Tensor | float:
         if not self.gated:
             return 0.0
-        spent = torch.sigmoid(self.log_odds(features)).sum(1)[item].mean()
+        spent = torch.sigmoid(self.log_odds(features.float())).sum(1)[item].mean()
         return len(item) * (
             GATE_PENALTY * spent + OVER_BUDGET_PENALTY * (spent - BUDGET).relu().square()
         )

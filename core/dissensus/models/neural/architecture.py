@@ -10,7 +10,7 @@ from dissensus.models.neural import solver
 from dissensus.models.neural.devices import choose_device, out_of_memory_as_advice
 from dissensus.models.neural.features import FrozenFeatures
 from dissensus.models.neural.model import NeuralPredictor
-from dissensus.models.neural.network import Head
+from dissensus.models.neural.network import Head, Network
 from dissensus.models.neural.plan import TrainingPlan
 from dissensus.models.progress import Step
 from dissensus.models.settings import Settings
@@ -41,17 +41,28 @@ class Architecture:
             return card
         training.progress(Step("Choosing thresholds"))
         tuned = self.load(StoredModel(card, training.folder, training.cache, card.settings.device))
+        validation = training.validation
+        if len(tuned.about.tuned) == 1:
+            targets = card.voters.targets(validation)
+            batches = solver.batches_of(tuned.inputs(validation.items), targets)
+            self.finish(tuned.member(0).network, batches, card.voters, training)
         return replace(card, thresholds=training.card_for(tuned).thresholds)
 
     def load(self, stored: StoredModel) -> NeuralPredictor:
         """The model, ready to predict."""
         return self.predictor(stored, self.head)
 
+    def head_for(self, settings: Settings) -> type[Head]:
+        """The head to train."""
+        return self.head
+
     def plan(self, training: Training) -> TrainingPlan:
         """All that is settled before any weight is learnt."""
         voters = self.voters(training.train, training.settings)
         by_vote = self.by_vote and len(voters) - len(voters.left_out) > 1
-        return TrainingPlan.of(training, replace(voters, by_vote=by_vote), self.head)
+        return TrainingPlan.of(
+            training, replace(voters, by_vote=by_vote), self.head_for(training.settings)
+        )
 
     @out_of_memory_as_advice()
     def fit_weights(self, training: Training, members: Sequence[int] | None = None) -> Card:
@@ -62,23 +73,22 @@ class Architecture:
         settings, validation, progress = training.settings, training.validation, training.progress
         progress(Step("Preparing"))
         plan, device = self.plan(training), choose_device(settings.device)
-        frozen = FrozenFeatures(plan.encoder, device, training.cache)
-        train_features, validation_features = (
-            frozen.of_posts(part.items, plan.input_format, progress)
-            for part in (training.train, validation)
+        features = FrozenFeatures(plan.encoder, device, training.cache).of_posts(
+            plan.learnt.posts, plan.input_format, progress
         )
-        del frozen
-        network = plan.new_network(train_features)
-        learn = solver.batches_of(network.standardised(train_features), plan.training.targets)
-        check = solver.batches_of(
-            network.standardised(validation_features), plan.validation.targets
-        )
+        sizes = [len(plan.training.posts), len(plan.validation.posts)]
+        network = plan.new_network(features[: sizes[0]])
+        progress(Step("Preparing"))
+        inputs = network.learn_inputs(
+            features.clone() if settings.fine_tune else features, plan.learnt
+        ).split(sizes)
+        learn = solver.batches_of(inputs[0], plan.training.targets)
+        check = solver.batches_of(inputs[1], plan.validation.targets)
         curve, strength = solver.train(network, learn, check, settings, progress)
 
         sample = sample_for_thresholds(validation, plan.voters)
         rows = validation.items.index.get_indexer(sample.items.index)
-        probabilities = network.probabilities(validation_features[rows])
-        thresholds = fit_thresholds(probabilities, plan.voters, sample)
+        thresholds = fit_thresholds(network.probabilities(inputs[1][rows]), plan.voters, sample)
 
         tuned, processes = [], 1
         if settings.fine_tune:
@@ -89,11 +99,17 @@ class Architecture:
         else:
             solver.solve(network, learn + check, strength)
             network.save(member_folder(training.folder, 0))
-        width = train_features.shape[1]
+            self.finish(network, learn + check, plan.voters, training)
+        width, posts = features.shape[1], plan.learnt.distinct_posts
         about = NetworkCard(
-            plan.encoder, width, plan.input_format, plan.traits, processes, curve, tuned
+            plan.encoder, width, plan.input_format, plan.traits, processes, curve, tuned, posts
         )
         return Card(settings, training.train.scale, plan.voters, thresholds, device.type, about)
+
+    def finish(
+        self, network: Network, batches: list[solver.Batch], voters: Voters, training: Training
+    ) -> None:
+        """Store whatever else the model learns from its trained network's predictions."""
 
 
 def architecture_of(settings: Settings) -> Architecture:

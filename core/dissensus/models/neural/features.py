@@ -6,22 +6,22 @@ With a cache, each distinct text is encoded once, ever.
 import hashlib
 import threading
 from collections.abc import Callable, Sequence
-from functools import cache, cached_property, lru_cache, partial
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
 
-from dissensus.models.card import LONGEST_NGRAM_TEXT, InputFormat
+from dissensus.models import ngrams
+from dissensus.models.card import InputFormat
 from dissensus.models.embeddings import EmbeddingCache
 from dissensus.models.encoders import EncoderId
 from dissensus.models.neural.encoder import MAX_TOKENS, Encoder, Passage
 from dissensus.models.progress import Progress, Step, silently
 
-NGRAM_DIMENSIONS = 2048
+POSTS_AT_ONCE, MOST_IN_FULL_PRECISION = 10_000, 30_000
 
 
 def passages_of(posts: pd.DataFrame, input_format: InputFormat) -> list[Passage]:
@@ -43,7 +43,12 @@ def post_features(
         with_context = np.flatnonzero(list(map(bool, _contexts(posts, input_format))))
         parts[1][with_context] = vectors[len(posts) :]
     if input_format.ngrams:
-        parts.append(torch.from_numpy(ngram_features(posts["text"].tolist())).to(vectors.device))
+        texts = posts["text"].tolist()
+        if input_format.legacy:
+            present = ngrams.legacy_presence(texts)
+        else:
+            present = ngrams.presence(texts, input_format.vocabulary)
+        parts.append(torch.from_numpy(present).to(vectors.device))
     return torch.cat(parts, dim=1)
 
 
@@ -84,39 +89,27 @@ class FrozenFeatures:
     def of_posts(
         self, posts: pd.DataFrame, input_format: InputFormat, progress: Progress = silently
     ) -> Tensor:
-        """Posts × features."""
-        return post_features(posts, input_format, partial(self.of_passages, progress=progress))
+        """Posts × features. Very many are held in half precision."""
+        if len(posts) <= POSTS_AT_ONCE:
+            return post_features(posts, input_format, partial(self.of_passages, progress=progress))
+        precision = torch.bfloat16 if len(posts) > MOST_IN_FULL_PRECISION else torch.float32
+        features = torch.empty(0)
+        for start in range(0, len(posts), POSTS_AT_ONCE):
+            piece = posts.iloc[start : start + POSTS_AT_ONCE]
+            report = partial(_as_part, progress, start, len(piece), len(posts))
+            part = self.of_posts(piece, input_format, report)
+            if not start:
+                features = part.new_empty(len(posts), part.shape[1], dtype=precision)
+            features[start : start + len(part)] = part
+        return features
+
+
+def _as_part(progress: Progress, before: int, size: int, total: int, step: Step) -> None:
+    done = before + size * step.done // (step.total or 1)
+    progress(step._replace(done=done, total=total))
 
 
 def _contexts(posts: pd.DataFrame, input_format: InputFormat) -> list[str]:
     if not (input_format.context and "context" in posts):
         return [""] * len(posts)
     return posts["context"].fillna("").tolist()
-
-
-def ngram_features(texts: Sequence[str]) -> np.ndarray:
-    """Texts × dimensions: which runs of one to four characters occur within words, hashed."""
-    features = np.zeros((len(texts), NGRAM_DIMENSIONS), np.float32)
-    for row, text in zip(features, texts, strict=True):
-        if words := text[:LONGEST_NGRAM_TEXT].split():
-            row[np.concatenate([_columns(word) for word in words])] = 1
-            row /= np.sqrt(row.sum())
-    return features
-
-
-@lru_cache(maxsize=100_000)
-def _columns(word: str) -> np.ndarray:
-    return _hasher().transform([word]).indices
-
-
-@cache
-def _hasher() -> Any:
-    from sklearn.feature_extraction.text import HashingVectorizer  # slow to import
-
-    return HashingVectorizer(
-        analyzer="char_wb",
-        ngram_range=(1, 4),
-        lowercase=False,
-        norm=None,
-        n_features=NGRAM_DIMENSIONS,
-    )

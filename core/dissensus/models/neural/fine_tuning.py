@@ -23,10 +23,11 @@ from dissensus.models.encoders import identify
 from dissensus.models.neural.encoder import Encoder
 from dissensus.models.neural.features import post_features
 from dissensus.models.neural.network import Network
-from dissensus.models.neural.plan import Examples, TrainingPlan
+from dissensus.models.neural.plan import TrainingPlan
 from dissensus.models.neural.solver import has_stalled
 from dissensus.models.progress import FINE_TUNING, Epoch, Progress, Step, best_epoch
 from dissensus.models.settings import Settings
+from dissensus.models.voters import Examples
 
 BATCHES_A_POOL = 20
 WARM_UP = 0.1

@@ -46,7 +46,9 @@ class NeuralPredictor:
 
         def of_member(number: int) -> np.ndarray:
             network, features = self.member(number)
-            return network.probabilities(features.of_posts(posts, self.about.input_format))
+            return network.probabilities(
+                network.standardised(features.of_posts(posts, self.about.input_format))
+            )
 
         if len(self.about.tuned) <= 1:
             return of_member(0)
@@ -54,8 +56,11 @@ class NeuralPredictor:
 
     def features(self, posts: pd.DataFrame) -> np.ndarray:
         """Posts × features, as the first member's head reads them."""
+        return self.inputs(posts).cpu().numpy()
+
+    def inputs(self, posts: pd.DataFrame) -> Tensor:
         network, features = self.member(0)
-        return network.standardised(features.of_posts(posts, self.about.input_format)).cpu().numpy()
+        return network.standardised(features.of_posts(posts, self.about.input_format))
 
     @torch.inference_mode()
     def dropout_variance(
@@ -80,7 +85,7 @@ class NeuralPredictor:
                 progress(Step("Measuring uncertainty", done, passes))
                 features = post_features(posts, input_format, noisily)
             noisy = network.mean + torch.dropout(features - network.mean, DROPOUT_RATE, train=True)
-            draws.append(network.probabilities(noisy)[:, 0])
+            draws.append(network.probabilities(network.standardised(noisy))[:, 0])
         return np.var(draws, axis=0).sum(axis=1)
 
     def member(self, number: int) -> Member:
@@ -93,7 +98,9 @@ class NeuralPredictor:
 
     def _load(self, number: int) -> Member:
         about, folder = self.about, member_folder(self._stored.folder, number)
-        shape = Shape.of(about.features, self.voters, self.scale, about.traits)
+        shape = Shape.of(
+            about.features, about.posts, about.input_format, self.voters, self.scale, about.traits
+        )
         network = Network(self._head, shape, self._stored.card.settings.focal_loss)
         network.load(folder)
         encoder = about.encoder
@@ -115,6 +122,6 @@ class TraitPredictor(NeuralPredictor):
     @out_of_memory_as_advice()
     def probabilities_from_traits(self, posts: pd.DataFrame, traits: pd.DataFrame) -> np.ndarray:
         """Posts × annotators × labels."""
-        network, frozen = self.member(0)
-        features = frozen.of_posts(posts, self.about.input_format)
-        return network.probabilities(features, self.about.traits.encode(traits))
+        return self.member(0).network.probabilities(
+            self.inputs(posts), self.about.traits.encode(traits)
+        )

@@ -13,34 +13,75 @@ from torch.nn.functional import cross_entropy
 
 from dissensus.data import DissensusError, Scale
 from dissensus.data.files import BLANK, seal, verified
-from dissensus.models.card import WEIGHTS
-from dissensus.models.neural.features import NGRAM_DIMENSIONS
+from dissensus.models.card import WEIGHTS, InputFormat
+from dissensus.models.neural.scaling import Block, blocks_of, in_unit_blocks, moments
 from dissensus.models.trait_coding import TraitCoding
-from dissensus.models.voters import Voters
+from dissensus.models.voters import Examples, Voters
 
+POSTS_AT_ONCE = 5000
 FOCUS = 2.0  # gamma, as in Lin et al. 2017
 
 
 class Shape(NamedTuple):
-    """The sizes that a head is built for."""
+    """The sizes that a network is built for.
+
+    Attributes:
+        blocks: the parts that the features are in; none in format 1.
+        posts: how many distinct ones it learns from; 0 in format 1.
+    """
 
     features: int
     voters: int
     labels: int
     ordinal: bool = False
     trait_of_column: tuple[int, ...] = ()
+    blocks: tuple[Block, ...] = ()
+    posts: int = 0
 
     @classmethod
-    def of(cls, features: int, voters: Voters, scale: Scale, traits: TraitCoding) -> "Shape":
-        ordinal = scale.kind == "ordinal"
-        return cls(features, len(voters), len(scale), ordinal, traits.trait_of_column)
+    def of(
+        cls,
+        features: int,
+        posts: int,
+        input_format: InputFormat,
+        voters: Voters,
+        scale: Scale,
+        traits: TraitCoding,
+    ) -> "Shape":
+        ordinal, blocks = scale.kind == "ordinal", blocks_of(features, input_format)
+        return cls(
+            features, len(voters), len(scale), ordinal, traits.trait_of_column, blocks, posts
+        )
+
+
+class Reduction(nn.Module, ABC):
+    """Turns a post's scaled features into `width` numbers. It is learnt before the head."""
+
+    width: int
+
+    @abstractmethod
+    def fit(self, features: Tensor, examples: Examples) -> Tensor:
+        """Learn from these posts, and return what the head should be trained on for each."""
 
 
 class Head(nn.Module, ABC):
-    """What training and prediction ask of every neural model."""
+    """What training and prediction ask of every neural model.
+
+    Attributes:
+        shrinkage: how much harder than usual its voters are held together. Training chooses among
+            the `shrinkages`, which run from the hardest.
+    """
+
+    shrinkages: tuple[float, ...] = ()
+    shrinkage = 1.0
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()
+
+    @classmethod
+    def reduction(cls, shape: Shape) -> Reduction | None:
+        """What comes before it, if it doesn't read the features themselves."""
+        return None
 
     @abstractmethod
     def forward(self, features: Tensor, unseen: Tensor | None = None) -> Tensor:
@@ -58,8 +99,8 @@ class Head(nn.Module, ABC):
         """Anything to add to the summed loss of the labels on these items."""
         return 0.0
 
-    def set_traits(self, profiles: Tensor) -> None:
-        """Take note of the voters' traits (voters × columns), if this head reads them."""
+    def prepare(self, profiles: Tensor, labels: int) -> None:
+        """Take note of the voters' traits (voters × columns), and of how many labels there are."""
 
     def next_stage(self) -> bool:
         """Get ready to be trained once more, if this head is trained in stages."""
@@ -94,7 +135,11 @@ class LayerHead(Head):
         return outputs
 
     def forward(self, features: Tensor, unseen: Tensor | None = None) -> Tensor:
-        (shared, hidden), (weight, bias) = self.trunk(features), self.layers(unseen)
+        return self.with_layers(features, *self.layers(unseen))
+
+    def with_layers(self, features: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        """Items × voters × labels, for voters with these weights and biases."""
+        shared, hidden = self.trunk(features)
         return self.to_logits(shared[:, None] + torch.einsum("ih,vhl->ivl", hidden, weight) + bias)
 
     def observed(self, features: Tensor, item: Tensor, voter: Tensor) -> Tensor:
@@ -155,31 +200,46 @@ class Network(nn.Module):
 
     def __init__(self, head: type[Head], shape: Shape, focal_loss: bool) -> None:
         super().__init__()
-        self.head = head(shape)
+        self.blocks = shape.blocks
+        self.reduction = head.reduction(shape)
+        self.head = head(shape._replace(features=self.reduction.width) if self.reduction else shape)
         self.loss = Loss(shape.labels, focal_loss)
         self.register_buffer("mean", torch.zeros(shape.features))
         self.register_buffer("spread", torch.ones(shape.features))
 
-    def standardise_like(self, features: Tensor, with_ngrams: bool) -> None:
-        """Take the scaling from training features. Some dimensions of MiniLM never vary.
+    def standardise_like(self, features: Tensor) -> None:
+        """Take the scaling from training features."""
+        mean, spread = moments(features, self.blocks)
+        self.mean.copy_(mean)
+        self.spread.copy_(spread)
 
-        The n-grams come last. They share one spread, or rare n-grams would weigh most.
-        """
-        spread = features.std(0, correction=0)
-        if with_ngrams:
-            spread[-NGRAM_DIMENSIONS:] = spread[-NGRAM_DIMENSIONS:].square().mean().sqrt()
-        self.mean.copy_(features.mean(0))
-        self.spread.copy_(torch.where(spread > 1e-3 * spread.max(), spread, torch.inf))
+    @torch.no_grad()
+    def learn_inputs(self, features: Tensor, examples: Examples) -> Tensor:
+        """What the head is trained on for each post. The features are overwritten, to save room."""
+        for piece in features.split(POSTS_AT_ONCE):
+            piece.copy_(self._scaled(piece))
+        return self.reduction.fit(features, examples) if self.reduction else features
 
     def standardised(self, features: Tensor) -> Tensor:
         """Features as the head reads them."""
-        return (features - self.mean) / self.spread
+        scaled = self._scaled(features)
+        return self.reduction(scaled) if self.reduction else scaled
+
+    def _scaled(self, features: Tensor) -> Tensor:
+        return in_unit_blocks((features - self.mean) / self.spread, self.blocks)
 
     @torch.inference_mode()
-    def probabilities(self, features: Tensor, unseen: np.ndarray | None = None) -> np.ndarray:
-        """Items × voters × labels; or the same for `unseen` annotators, given their traits."""
-        traits = None if unseen is None else torch.as_tensor(unseen, device=features.device)
-        logits = self.head(self.standardised(features), traits)
+    def probabilities(self, inputs: Tensor, unseen: np.ndarray | None = None) -> np.ndarray:
+        """Items × voters × labels; or the same for `unseen` annotators, given their traits.
+
+        Args:
+            inputs: the items' `standardised` features.
+        """
+        traits = None if unseen is None else torch.as_tensor(unseen, device=inputs.device)
+        return self.chances(self.head(inputs.float(), traits))
+
+    def chances(self, logits: Tensor) -> np.ndarray:
+        """The probabilities that the head's logits stand for."""
         return self.loss.log_probabilities(logits).exp().cpu().numpy()
 
     def save(self, folder: Path) -> None:

@@ -2,40 +2,27 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 import torch
 
 from dissensus.data import Dataset, DissensusError
+from dissensus.models import ngrams
 from dissensus.models.card import InputFormat
 from dissensus.models.catalog import MODELS
 from dissensus.models.encoders import EncoderId, default_encoder, identify
 from dissensus.models.neural.devices import choose_device
 from dissensus.models.neural.encoder import Passage
-from dissensus.models.neural.features import FrozenFeatures, passages_of
+from dissensus.models.neural.features import POSTS_AT_ONCE, FrozenFeatures, passages_of
 from dissensus.models.neural.network import Head, Network, Shape
 from dissensus.models.prediction import POSTS_A_BATCH
 from dissensus.models.progress import Progress
 from dissensus.models.settings import Settings
 from dissensus.models.training import Training
 from dissensus.models.trait_coding import TraitCoding
-from dissensus.models.voters import Targets, Voters
-
-
-@dataclass(frozen=True)
-class Examples:
-    """Posts, and the voters' labels on them, sorted by post."""
-
-    posts: pd.DataFrame
-    targets: Targets
-
-    def of_voter(self, voter: int | None) -> "Examples":
-        """Only the labels of one voter; None keeps everyone's."""
-        if voter is None:
-            return self
-        own = self.targets.voter == voter
-        return Examples(self.posts, Targets(*(column[own] for column in self.targets)))
+from dissensus.models.voters import Examples, Voters
 
 
 @dataclass(frozen=True)
@@ -68,7 +55,8 @@ class TrainingPlan:
             settings.encoder or default_encoder(train.items["text"])
         )
         context = "context" in train.items and bool(train.items["context"].notna().any())
-        input_format = InputFormat(context, context and settings.pair, settings.reads_spelling)
+        known = ngrams.vocabulary(train.items["text"].tolist()) if settings.reads_spelling else []
+        input_format = InputFormat(context, context and settings.pair, bool(known), known)
         entry, traits = MODELS[settings.model], TraitCoding()
         if entry.reads_traits:
             traits = TraitCoding.of(train.annotators, mark_gaps=entry.gives_rationales)
@@ -80,14 +68,20 @@ class TrainingPlan:
         independent = MODELS[self.settings.model].independent
         return list(range(len(self.voters))) if independent else [None]
 
+    @cached_property
+    def learnt(self) -> Examples:
+        """The training examples, and then those for validation."""
+        return self.training.followed_by(self.validation)
+
     def new_network(self, features: torch.Tensor) -> Network:
         """An untrained network for these training features."""
         torch.manual_seed(self.settings.seed)
-        shape = Shape.of(features.shape[1], self.voters, self.dataset.scale, self.traits)
+        sizes = features.shape[1], self.learnt.distinct_posts
+        shape = Shape.of(*sizes, self.input_format, self.voters, self.dataset.scale, self.traits)
         network = Network(self.head, shape, self.settings.focal_loss).to(features.device)
-        network.standardise_like(features, self.input_format.ngrams)
+        network.standardise_like(features)
         profiles = self.traits.encode(self.dataset.annotators.reindex(self.voters.names))
-        network.head.set_traits(torch.as_tensor(profiles))
+        network.head.prepare(torch.as_tensor(profiles), len(self.training.targets.label))
         if self.settings.class_weights:
             network.loss.balance(torch.as_tensor(self.training.targets.label))
         return network
@@ -111,10 +105,13 @@ class PrecomputedEmbeddings:
         frozen, copy = (
             FrozenFeatures(plan.encoder, device, cache) for cache in (self._cache, self.folder)
         )
-        held, starts = self._held[plan.encoder], range(0, len(to_test), POSTS_A_BATCH)
-        tested = (to_test.iloc[start : start + POSTS_A_BATCH] for start in starts)
-        for posts in (plan.training.posts, plan.validation.posts, *tested):
+        held = self._held[plan.encoder]
+        for posts in (*_pieces(plan.learnt.posts, POSTS_AT_ONCE), *_pieces(to_test, POSTS_A_BATCH)):
             if new := list(set(passages_of(posts, plan.input_format)) - held):
                 vectors = frozen.of_passages(new, progress).cpu().numpy()
                 copy.cache.put([passage.key for passage in new], vectors)
                 held.update(new)
+
+
+def _pieces(posts: pd.DataFrame, size: int) -> list[pd.DataFrame]:
+    return [posts.iloc[start : start + size] for start in range(0, len(posts), size)]

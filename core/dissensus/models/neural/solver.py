@@ -18,6 +18,7 @@ FIRST_STRENGTH = 30_000.0
 EASING = 0.5
 ITERATIONS = 40
 SOLVES_A_STAGE = 2
+CLEARLY_WORSE = 1e-3
 
 
 class Batch(NamedTuple):
@@ -59,6 +60,7 @@ def train(
         epochs, patience = FROZEN_EPOCHS, Settings.patience
     curve: list[Epoch] = []
     start, best = deepcopy(network.state_dict()), deepcopy(network.state_dict())
+    _choose_shrinkage(network, training, validation)
     for epoch in range(epochs):
         step = Step("Training", epoch, epochs, tuple(curve))
         progress(Step("Preparing") if settings.fine_tune else step)
@@ -75,6 +77,18 @@ def train(
         for _ in range(SOLVES_A_STAGE):
             solve(network, training, strength)
     return curve, strength
+
+
+def _choose_shrinkage(network: Network, training: list[Batch], validation: list[Batch]) -> None:
+    """Let the voters differ more and more, for as long as that lowers the validation loss."""
+    losses: dict[float, float] = {}
+    for network.head.shrinkage in network.head.shrinkages:
+        solve(network, training, strength_at(0))
+        loss = losses[network.head.shrinkage] = mean_loss(network, validation)
+        if loss > min(losses.values()) + CLEARLY_WORSE:
+            break
+    if losses:
+        network.head.shrinkage = min(losses, key=lambda shrinkage: losses[shrinkage])
 
 
 def strength_at(epoch: int) -> float:
@@ -125,7 +139,7 @@ def loss_of(network: Network, batch: Batch) -> Tensor:
 
 
 def _logits(network: Network, batch: Batch) -> Tensor:
-    return network.head.observed(batch.features, batch.item, batch.voter)
+    return network.head.observed(batch.features.float(), batch.item, batch.voter)
 
 
 @torch.no_grad()
