@@ -21,6 +21,20 @@ from dissensus.models.neural.encoder import Encoder, Passage
 ALONE = 100
 
 
+class EveryLayer(torch.nn.Module):
+    """A BERT whose outputs are its hidden states."""
+
+    def __init__(self, transformer):
+        super().__init__()
+        self.transformer = transformer
+
+    def forward(self, input_ids, token_type_ids, attention_mask):
+        output = self.transformer(
+            input_ids, attention_mask, token_type_ids=token_type_ids, output_hidden_states=True
+        )
+        return output.hidden_states
+
+
 def on_onnx(folder, *, int8):
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it calls home as soon as it is imported
     import onnxruntime
@@ -32,7 +46,12 @@ def on_onnx(folder, *, int8):
     )
     shapes = {name: {0: "texts", 1: "tokens"} for name in example}
     torch.onnx.export(
-        encoder.transformer, (), path, kwargs=example, dynamic_shapes=shapes, verbose=False
+        EveryLayer(encoder.transformer).eval(),
+        (),
+        path,
+        kwargs=example,
+        dynamic_shapes=shapes,
+        verbose=False,
     )
     if int8:
         quantize_dynamic(
@@ -40,9 +59,11 @@ def on_onnx(folder, *, int8):
         )
     session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
 
-    def forward(**batch):
-        states, *_ = session.run(None, {name: each.numpy() for name, each in batch.items()})
-        return SimpleNamespace(last_hidden_state=torch.from_numpy(states))
+    def forward(attention_mask, output_hidden_states, **batch):
+        batch["attention_mask"] = attention_mask[:, 0, 0].long()  # ours has a row for each token
+        outputs = session.run(None, {name: each.numpy() for name, each in batch.items()})
+        states = list(map(torch.from_numpy, outputs))
+        return SimpleNamespace(hidden_states=states, last_hidden_state=states[-1])
 
     encoder.transformer.forward = forward
     return encoder

@@ -48,18 +48,18 @@ def crowd(texts):
     return Dataset(table, Scale("binary", ("0", "1")), items=pd.DataFrame({"text": texts}))
 
 
-def median_epoch(starts, epochs):
-    """From the times at which steps began. The first epoch warms up, and isn't counted."""
-    each = np.reshape(starts, (epochs, -1))[1:]
-    return np.median(each[:, -1] - each[:, 0]) * each.shape[1] / (each.shape[1] - 1)
+def median_epoch(times, epochs):
+    """From as many times in each epoch, from its start to its end. The first epoch warms up."""
+    each = np.reshape(times, (epochs, -1))[1:]
+    return np.median(each[:, -1] - each[:, 0])
 
 
 def our_epoch(dataset, model, name, epochs):
-    starts = []
+    times = []
 
     def note(step):
-        if step.stage == FINE_TUNING:
-            starts.append(time.perf_counter())
+        if step.stage == FINE_TUNING:  # before an epoch's batches are made, and after each step
+            times.append(time.perf_counter())
 
     settings = Settings(
         model=model, encoder=name, fine_tune=True, batch_size=BATCH, epochs=epochs, patience=epochs
@@ -68,15 +68,17 @@ def our_epoch(dataset, model, name, epochs):
     with tempfile.TemporaryDirectory() as folder:
         training = Training(dataset, validation, settings, Path(folder), progress=note)
         architecture_of(settings).fit_weights(training)
-    return median_epoch(starts, epochs)
+    return median_epoch(times, epochs)
 
 
 def trainer_epoch(dataset, name, epochs):
-    starts = []
+    times = []
 
     class Stopwatch(transformers.TrainerCallback):
-        def on_step_begin(self, *arguments, **others):
-            starts.append(time.perf_counter())
+        def on_epoch_begin(self, *arguments, **others):
+            times.append(time.perf_counter())
+
+        on_epoch_end = on_epoch_begin
 
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
     rows = [
@@ -105,7 +107,7 @@ def trainer_epoch(dataset, name, epochs):
         )
         trainer.remove_callback(transformers.PrinterCallback)
         trainer.train()
-    return median_epoch(starts, epochs)
+    return median_epoch(times, epochs)
 
 
 def main() -> None:
@@ -116,6 +118,9 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
     replies = pd.read_csv(arguments.epic)["reply"].dropna().drop_duplicates()
+    # The peers read no further than one window, so longer posts would be unlike work.
+    tokenizer = transformers.AutoTokenizer.from_pretrained(arguments.encoder)
+    replies = replies[[len(ids) <= MAX_TOKENS for ids in tokenizer(list(replies))["input_ids"]]]
     texts = replies.sample(frac=1, random_state=0).head(arguments.posts).tolist()
     name, dataset, epochs = arguments.encoder, crowd(texts), arguments.repeats + 1
     print(f"{len(texts):,} posts on {choose_device()}\n")

@@ -13,8 +13,12 @@ from dissensus.evaluation.metrics import score
 from dissensus.evaluation.splits import split_items
 from dissensus.models import process_group
 from dissensus.models.catalog import MODELS
+from dissensus.models.neural.architecture import architecture_of
 from dissensus.models.neural.devices import out_of_memory_as_advice
 from dissensus.models.neural.estimate import estimate
+from dissensus.models.neural.features import FrozenFeatures
+from dissensus.models.neural.fine_tuning import FineTunedModule, new_optimiser, update_weights
+from dissensus.models.neural.tuning_batches import TokenizedExamples
 from dissensus.models.training import Training
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
@@ -52,6 +56,25 @@ def test_precision_is_mixed_and_a_run_can_be_estimated(small, tiny_encoder):
         estimate(Training(split.train, split.validation, settings, None), split.held_out).device
         == "cuda"
     )
+
+
+def test_a_step_never_waits_for_the_gpu(small, tiny_encoder):
+    split, settings = split_items(small), Settings(encoder=tiny_encoder, fine_tune=True)
+    plan = architecture_of(settings).plan(Training(split.train, split.validation, settings, None))
+    frozen = FrozenFeatures(plan.encoder, torch.device("cuda"), None)
+    features = frozen.of_posts(plan.training.posts, plan.input_format)
+    module = FineTunedModule(frozen.encoder, plan.new_network(features)).train()
+    data = TokenizedExamples(plan.training, features, module.encoder, plan.input_format)
+    batch, accelerator = data.batch(np.arange(16)), process_group.join(None)
+    (call,) = batch.tokens.calls
+    assert all(tensor.is_pinned() for tensor in (*call, batch.rows, batch.targets))
+    prepared, optimiser = accelerator.prepare(module, new_optimiser(module, 1e-3))
+    update_weights(prepared(data, batch)[0], optimiser, accelerator)  # Adam makes its state
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        update_weights(prepared(data, batch)[0], optimiser, accelerator)
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
 
 
 def test_a_full_gpu_gives_advice():

@@ -12,11 +12,14 @@ from safetensors.torch import load_file
 from dissensus import DissensusError, Settings
 from dissensus.evaluation.splits import split_items
 from dissensus.findings.models import training_finding
-from dissensus.models.encoders import identify
+from dissensus.models.card import LAYERS
 from dissensus.models.kinds.multi_task import MULTI_TASK
+from dissensus.models.kinds.pooled import POOLED
 from dissensus.models.neural.encoder import Encoder
-from dissensus.models.neural.fine_tuning import FineTunedModule, batches_by_length, new_optimiser
+from dissensus.models.neural.features import FrozenFeatures
+from dissensus.models.neural.fine_tuning import FineTunedModule, new_optimiser
 from dissensus.models.neural.network import Loss
+from dissensus.models.neural.tuning_batches import TokenizedExamples, batches_by_length
 from dissensus.models.progress import FINE_TUNING, Clock, Step
 from dissensus.models.training import Training
 
@@ -34,6 +37,13 @@ def settings(tiny_encoder):
 def parts(small):
     split = split_items(small)
     return split.train, split.validation
+
+
+def untrained(plan, device="cpu"):
+    """A module and its training examples. The frozen features are noise, with five more columns."""
+    frozen = torch.randn(len(plan.training.posts), 2 * LAYERS * 32 + 5)
+    module = FineTunedModule(Encoder(plan.encoder), plan.new_network(frozen)).to(device)
+    return module, TokenizedExamples(plan.training, frozen, module.encoder, plan.input_format)
 
 
 @pytest.mark.slow
@@ -55,14 +65,67 @@ def test_fine_tuning_changes_the_encoder_and_lowers_the_loss(
     )
 
 
-def test_in_a_step_a_head_moves_only_on_its_annotators_labels(parts, settings, tiny_encoder):
+def test_in_a_step_a_head_moves_only_on_its_annotators_labels(parts, settings):
     plan = MULTI_TASK.plan(Training(*parts, settings(), None))
-    network = plan.new_network(torch.randn(9, 64))
-    module = FineTunedModule(Encoder(identify(tiny_encoder)), network, plan.input_format)
-    module(plan.training, np.array([0]))[0].backward()
+    module, data = untrained(plan)
+    network = module.network
+    module(data, data.batch(np.array([0])))[0].backward()
     new_optimiser(module, 0.1).step()
     moved = np.flatnonzero(network.head.weight.detach().abs().sum((1, 2)))
     assert moved.tolist() == plan.training.targets.voter[:10].tolist()
+
+
+@pytest.mark.parametrize("pair", [False, True])
+def test_a_step_joins_fresh_vectors_to_the_other_frozen_columns(pair, parts, settings, monkeypatch):
+    train, validation = parts
+    items = train.items.copy()
+    items.loc[items.index[1::2], "context"] = None
+    items.loc[items.index[2], "text"] = "thanks " * 300 + "you muppet"
+    chosen = settings(pair=pair, spelling=False)
+    plan = MULTI_TASK.plan(Training(train.replace(items=items), validation, chosen, None))
+    module, data = untrained(plan)
+    monkeypatch.setattr(module, "_losses", lambda *arguments: arguments)
+    rows = np.array([3, 2, 0, 1])
+    features, targets, _, labels_in_all = module.eval()(data, data.batch(rows))
+
+    frozen = FrozenFeatures(plan.encoder, torch.device("cpu"), None)
+    vectors = frozen.of_posts(items.iloc[rows], plan.input_format)
+    width = (1 if pair else 2) * LAYERS * 32
+    assert torch.allclose(features[:, :width], vectors[:, :width], atol=1e-5)
+    assert features[:, width:].equal(data.frozen[rows, width:])
+    everyone = np.array(plan.training.targets)
+    assert targets[1:, targets[0] == 0].tolist() == everyone[1:, everyone[0] == 3].tolist()
+    assert labels_in_all == len(train.annotations)
+
+
+def test_off_the_cpu_a_step_is_one_call_and_reads_nothing_back(parts, settings, monkeypatch):
+    """A tensor on the meta device has no values, so whatever would wait for a GPU fails there."""
+    module, data = untrained(MULTI_TASK.plan(Training(*parts, settings(), None)), "meta")
+    batch, masks = data.batch(np.arange(16)), []
+    autocast = torch.autocast
+    monkeypatch.setattr(torch, "autocast", lambda _, **options: autocast("cpu", **options))
+    module.encoder.transformer.register_forward_pre_hook(
+        lambda _, __, inputs: masks.append(inputs["attention_mask"]), with_kwargs=True
+    )
+    module.train()(data, batch, 1.0)[0].backward()
+    assert [(len(mask), mask.ndim) for mask in masks] == [(32, 4)]
+    assert module.encoder.transformer.embeddings.word_embeddings.weight.grad.is_meta
+
+
+@pytest.mark.slow
+def test_posts_are_tokenised_once_for_all_epochs(parts, settings, tmp_path, monkeypatch):
+    train, validation = (part.only_items(part.items.index[:20]) for part in parts)
+    counts, tokenize = [], Encoder.tokenize
+
+    def counting(self, passages):
+        counts.append(len(passages))
+        return tokenize(self, passages)
+
+    monkeypatch.setattr(Encoder, "tokenize", counting)
+    chosen = settings(model="pooled", pair=True, batch_size=8)
+    card = POOLED.fit_weights(Training(train, validation, chosen, tmp_path))
+    assert len(card.network.tuned[0].curve) == 3
+    assert counts[2:] == [20, 20]  # after the frozen encoder's two
 
 
 def test_batches_hold_every_item_once_and_need_little_padding(parts, settings):

@@ -5,12 +5,13 @@ import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from dissensus.data import DissensusError
+from dissensus.models.sentence_config import CASING, MODULES, PROMPTS, pooling_file
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -20,6 +21,11 @@ ENGLISH_WORDS = re.compile(
     r"|from|there|at|if|can|like|about|how|who|all|out|up|get|she|his|don't|i'm|to|of)\b"
 )
 FILE_KINDS = (".json", ".safetensors", ".txt", ".model", ".codes", ".spm")  # none can hold code
+# Files that an encoder loads without, and then reads otherwise than it should.
+SETTINGS_FILES = (
+    *(MODULES, PROMPTS, CASING, "*/config.json"),
+    *("tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"),
+)
 # Kernels and quantisers are fetched and imported even when remote code is switched off.
 CODE_SETTINGS = re.compile(
     r'_implementation\w*": (?!"eager"|"sdpa"|null)|"quantization_config": \{'
@@ -46,7 +52,7 @@ def default_encoder(texts: pd.Series) -> str:
 def identify(name: str) -> EncoderId:
     """Pin an encoder to the version on this machine, asking the hub only if there is none."""
     if Path(name).is_dir():
-        return EncoderId(str(Path(name).resolve()), _hash_of_folder(Path(name)))
+        return EncoderId(str(Path(name).resolve()), _hashes_of_folder(Path(name))[0])
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     try:
@@ -66,37 +72,70 @@ def unavailable(name: str) -> DissensusError:
     )
 
 
-def check_files(encoder: EncoderId, *, offline: bool) -> None:
-    """Refuse an encoder that isn't the one that was pinned, or that would run code."""
-    if Path(encoder.name).is_dir():
-        if _hash_of_folder(Path(encoder.name)) != encoder.revision:
-            raise DissensusError(f"The encoder in {encoder.name} has changed or been damaged.")
-        refuse_code(Path(encoder.name))
-        return
-    from huggingface_hub import hf_hub_download
+def check_files(encoder: EncoderId, *, offline: bool) -> Path:
+    """Refuse an encoder that isn't the one that was pinned, or that would run code.
 
-    fetch = partial(
-        hf_hub_download, encoder.name, revision=encoder.revision, local_files_only=offline
-    )
+    Returns:
+        Its folder. For one from the hub, that holds its settings, but perhaps no weights yet.
+    """
+    folder = Path(encoder.name)
+    if not folder.is_dir():
+        folder = _fetch_settings(encoder, offline=offline)
+    elif encoder.revision not in _hashes_of_folder(folder):
+        raise DissensusError(f"The encoder in {encoder.name} has changed or been damaged.")
+    refuse_code(folder)
+    return folder
+
+
+def _fetch_settings(encoder: EncoderId, *, offline: bool) -> Path:
+    from huggingface_hub import hf_hub_download, snapshot_download
+    from huggingface_hub.utils import disable_progress_bars
+
+    options: dict[str, Any] = {"revision": encoder.revision, "local_files_only": offline}
     for optional in ("model.safetensors.index.json", "adapter_config.json"):
         with suppress(Exception):  # the hub's errors share no base class
-            fetch(optional)
-    refuse_code(Path(fetch("config.json")).parent)
+            hf_hub_download(encoder.name, optional, **options)
+    hf_hub_download(encoder.name, "config.json", **options)
+    # This keeps the hub's list of files. Offline, it fails if one that is listed hasn't arrived.
+    with disable_progress_bars():
+        return Path(snapshot_download(encoder.name, allow_patterns=[*SETTINGS_FILES], **options))
 
 
-def _hash_of_folder(folder: Path) -> str:
+def has_all_settings(encoder: EncoderId) -> bool:
+    """After `check_files`: whether a file that isn't here is known not to exist at all."""
+    from huggingface_hub import get_cached_repo_tree
+    from huggingface_hub.errors import CachedRepoTreeNotFoundError
+
+    # Our two declare only the defaults, so a copy from before the list was kept works offline.
+    if Path(encoder.name).is_dir() or encoder.name in (ENGLISH, MULTILINGUAL):
+        return True
+    try:
+        return bool(get_cached_repo_tree(encoder.name, revision=encoder.revision))
+    except CachedRepoTreeNotFoundError:
+        return False
+
+
+def _hashes_of_folder(folder: Path) -> tuple[str, str]:
+    """The hash of all its files, and that without its subfolder, which format 1 recorded."""
     if not (folder / "config.json").is_file():
         raise unavailable(str(folder))
-    digest = hashlib.sha256()
+    whole, top_level = hashlib.sha256(), hashlib.sha256()
     for path in encoder_files(folder):
         with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()[:40]
+            digest = hashlib.file_digest(file, "sha256").digest()
+        whole.update(digest)
+        if path.parent == folder:
+            top_level.update(digest)
+    return whole.hexdigest()[:40], top_level.hexdigest()[:40]
 
 
 def encoder_files(folder: Path) -> list[Path]:
-    """The files in a folder that make up an encoder."""
-    return sorted(p for p in folder.iterdir() if p.suffix in FILE_KINDS and p.name[0] != ".")
+    """The files that make up the encoder in a folder. Only its pooling is in a subfolder."""
+    files = sorted(p for p in folder.iterdir() if p.suffix in FILE_KINDS and p.name[0] != ".")
+    with suppress(DissensusError):  # loading reports it, unless the run never read these files
+        if (pooling := pooling_file(folder)) and pooling.is_file():
+            files.append(pooling)
+    return files
 
 
 def refuse_code(folder: Path) -> None:

@@ -39,8 +39,9 @@ def write_run(
     paths = [run.folder / SPEC, *(run.folder / FITS).rglob("*")]
     files = {path.relative_to(run.folder).as_posix(): path for path in paths if path.is_file()}
     if Path(encoder.name).is_dir():
-        check_files(encoder, offline=True)
-        files |= {f"{ENCODER}/{path.name}": path for path in encoder_files(Path(encoder.name))}
+        folder = check_files(encoder, offline=True)
+        for path in encoder_files(folder):
+            files[f"{ENCODER}/{path.relative_to(folder).as_posix()}"] = path
     elif Path(encoder.name).is_absolute():
         raise DissensusError(f"The run needs the encoder in {encoder.name}, which is gone.")
     if dataset:

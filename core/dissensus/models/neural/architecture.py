@@ -84,7 +84,10 @@ class Architecture:
         if settings.fine_tune:
             from dissensus.models.neural.fine_tuning import tune_members  # Accelerate is slow
 
-            tuned = tune_members(plan, network, strength, training.folder, progress, members)
+            features = train_features, validation_features
+            tuned = tune_members(
+                plan, network, strength, *features, training.folder, progress, members
+            )
             processes = process_group.size()
         else:
             solver.solve(network, learn + check, strength)

@@ -13,13 +13,16 @@ from dissensus.models import process_group
 from dissensus.models.neural import solver
 from dissensus.models.neural.architecture import architecture_of
 from dissensus.models.neural.devices import choose_device, out_of_memory_as_advice
-from dissensus.models.neural.encoder import Passage
+from dissensus.models.neural.encoder import MOST_TOKENS_WITH_ACTIVATIONS, Passage
 from dissensus.models.neural.features import FrozenFeatures, passages_of
-from dissensus.models.neural.fine_tuning import FineTunedModule, batches_by_length, new_optimiser
+from dissensus.models.neural.fine_tuning import FineTunedModule, new_optimiser, update_weights
 from dissensus.models.neural.model import PASSES_THROUGH_ENCODER
-from dissensus.models.neural.plan import TrainingPlan
+from dissensus.models.neural.plan import Examples, TrainingPlan
+from dissensus.models.neural.tuning_batches import TokenizedExamples, batches_by_length
+from dissensus.models.neural.windows import Window
 from dissensus.models.progress import Estimate
 from dissensus.models.training import Training
+from dissensus.models.voters import Targets
 
 STARTING_SECONDS = 8  # a new process, which imports torch and scores at the end
 USUAL_SOLVES = 14  # the run's own and its baseline's
@@ -52,10 +55,11 @@ def estimate(training: Training, held_out: Dataset, fits: int = 1) -> Estimate:
 
     megabytes = 0.0
     if settings.fine_tune:
-        module = FineTunedModule(frozen.encoder, network, plan.input_format)
+        module = FineTunedModule(frozen.encoder, network)
         posts = sum(len(np.unique(plan.training.of_voter(v).targets.item)) for v in plan.members)
         validating = a_passage * len(passages[1]) / len(train.items)
-        a_fit += settings.most_epochs * posts * (_seconds_to_learn(module, plan) + validating)
+        learning = _seconds_to_learn(module, plan, features[0])
+        a_fit += settings.most_epochs * posts * (learning + validating)
         a_fit += a_passage * len(plan.members) * (len(passages[1]) + len(passages[2]))
         a_fit += a_passage * PASSES_THROUGH_ENCODER * len(passages[2])
         size = sum(parameter.nbytes for parameter in module.parameters()) / 1e6
@@ -66,36 +70,40 @@ def estimate(training: Training, held_out: Dataset, fits: int = 1) -> Estimate:
 
 def _seconds_to_encode(frozen: FrozenFeatures, passages: list[Passage]) -> float:
     sample = pd.Series(passages).sample(min(SAMPLE, len(passages)), random_state=0).tolist()
-    list(frozen.encoder.embed(sample[:2]))  # the first call is slow
-    tokens = [len(each["input_ids"]) for each in frozen.encoder.tokenize(sample)]
+    list(frozen.encoder.embed([Passage("The first call is slow.")]))
+    tokens = [_tokens(windows) for windows in frozen.encoder.tokenize(sample)]
     began, read = time.perf_counter(), 0
     for places, _ in frozen.encoder.embed(sample):
-        read += len(places) * tokens[places[0]]
+        read += sum(tokens[place] for place in places)
         if time.perf_counter() - began > PROBE_SECONDS / 2:
             break
     return (time.perf_counter() - began) / read * float(np.mean(tokens))
 
 
-def _seconds_to_learn(module: FineTunedModule, plan: TrainingPlan) -> float:
-    """For one post. Batches differ in length, so time is counted by the token."""
-    examples, settings = plan.training, plan.settings
-    batches = batches_by_length(examples, settings.batch_size, np.random.default_rng(0))[:40]
-    tokens = [
-        sum(len(each["input_ids"]) for each in module.encoder.tokenize(passages))
-        for passages in (passages_of(examples.posts.iloc[b], plan.input_format) for b in batches)
-    ]
-    typical = int(np.argmin(np.abs(np.array(tokens) - np.mean(tokens))))
+def _seconds_to_learn(module: FineTunedModule, plan: TrainingPlan, features: torch.Tensor) -> float:
+    """For one post, given any post's features. Batches differ, so time is counted by the token."""
+    posts, targets, settings = plan.training.posts, plan.training.targets, plan.settings
+    batches = batches_by_length(plan.training, settings.batch_size, np.random.default_rng(0))[:40]
+    sampled = np.isin(targets.item, np.concatenate(batches))
+    sample = Examples(posts, Targets(*(column[sampled] for column in targets)))
     accelerator = process_group.join(settings.device)
     prepared, optimiser = accelerator.prepare(module.train(), new_optimiser(module, 0.0))
-
-    def step() -> None:
-        accelerator.backward(prepared(examples, batches[typical])[0])
-        optimiser.step()
-        optimiser.zero_grad()
-
-    seconds = _seconds(step) / tokens[typical] * sum(tokens) / sum(map(len, batches))
+    frozen = features.expand(len(posts), -1)
+    data = TokenizedExamples(sample, frozen, module.encoder, plan.input_format)
+    tokens = {item: sum(map(_tokens, passages)) for item, passages in data.windows.items()}
+    sizes = np.array([sum(tokens[item] for item in items) for items in batches])
+    typical = batches[np.argmin(np.abs(sizes - sizes.mean()))]
+    # A whole batch of very long posts would take minutes.
+    so_far = np.cumsum([tokens[item] for item in typical])
+    typical = typical[: np.searchsorted(so_far, MOST_TOKENS_WITH_ACTIVATIONS) + 1]
+    batch = data.batch(typical)
+    a_step = _seconds(lambda: update_weights(prepared(data, batch)[0], optimiser, accelerator))
     accelerator.free_memory()
-    return seconds
+    return float(a_step / so_far[len(typical) - 1] * sizes.sum() / len(tokens))
+
+
+def _tokens(windows: list[Window]) -> int:
+    return sum(window.shape[1] for window in windows)
 
 
 def _seconds(work: Callable[[], object]) -> float:

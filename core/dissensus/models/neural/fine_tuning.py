@@ -18,67 +18,69 @@ from torch import Tensor, nn
 from dissensus.data import DissensusError
 from dissensus.data.files import BLANK, flush, seal, verified
 from dissensus.models import process_group
-from dissensus.models.card import FINISHED, RESUME, InputFormat, Tuned, member_folder
+from dissensus.models.card import FINISHED, RESUME, Tuned, member_folder
 from dissensus.models.encoders import identify
-from dissensus.models.neural.encoder import Encoder
-from dissensus.models.neural.features import post_features
+from dissensus.models.neural.encoder import Encoder, copy_to
 from dissensus.models.neural.network import Network
-from dissensus.models.neural.plan import Examples, TrainingPlan
+from dissensus.models.neural.plan import TrainingPlan
 from dissensus.models.neural.solver import has_stalled
+from dissensus.models.neural.tuning_batches import Batch, TokenizedExamples, batches_by_length
 from dissensus.models.progress import FINE_TUNING, Epoch, Progress, Step, best_epoch
 from dissensus.models.settings import Settings
 
-BATCHES_A_POOL = 20
 WARM_UP = 0.1
+LARGEST_GRADIENT = 1.0
 
 
 class FineTunedModule(nn.Module):
-    """Reads a batch of posts once, whatever the number of voters."""
+    """Reads a batch of posts once, whatever the number of voters.
 
-    def __init__(self, encoder: Encoder, network: Network, input_format: InputFormat) -> None:
+    Nothing here reads a value back from the device, so the host can queue a GPU's next work.
+    """
+
+    def __init__(self, encoder: Encoder, network: Network) -> None:
         super().__init__()
         self.encoder = encoder
         self.network = network
-        self.input_format = input_format
 
     def forward(
-        self, examples: Examples, items: np.ndarray, strength: float = 0.0
+        self, data: TokenizedExamples, batch: Batch, strength: float = 0.0
     ) -> tuple[Tensor, Tensor]:
-        """The loss to minimise on these items, and their summed cross-entropy with its count."""
-        targets, network = examples.targets, self.network
-        starts, ends = (np.searchsorted(targets.item, items, side) for side in ("left", "right"))
-        rows = np.concatenate(list(map(np.arange, starts, ends)))
-        features = post_features(examples.posts.iloc[items], self.input_format, self.encoder)
-        place = np.repeat(np.arange(len(items)), ends - starts)
-        item, voter, label = (
-            torch.as_tensor(column, device=features.device)
-            for column in (place, targets.voter[rows], targets.label[rows])
-        )
-        with torch.autocast(features.device.type, enabled=False):  # the head is cheap in full
-            features = network.standardised(features)
-            logits = network.head.observed(features, item, voter)
-            loss = (network.loss(logits, label) + network.head.cost(features, item)) / len(label)
-            loss = loss + network.head.penalty(strength) / len(targets.item)
-            plain = network.loss.cross_entropy(logits, label)
-        return loss, torch.stack([plain, plain.new_tensor(len(label))])
+        """The loss to minimise on a batch of these examples, and its summed cross-entropy."""
+        device = data.frozen.device
+        rows, targets = copy_to(device, batch.rows), copy_to(device, batch.targets)
+        fresh = self.encoder(batch.tokens).view(len(rows), -1)
+        features = torch.cat([fresh, data.frozen.index_select(0, rows)[:, fresh.shape[1] :]], dim=1)
+        with torch.autocast(device.type, enabled=False):  # the head is cheap
+            return self._losses(features, targets, strength, len(data.examples.targets.item))
 
-
-def batches_by_length(examples: Examples, size: int, rng: np.random.Generator) -> list[np.ndarray]:
-    """The labelled items in a random order, with those of like length together to pad less."""
-    posts = examples.posts.filter(["text", "context"]).fillna("")
-    length = sum(column.str.len().to_numpy() for _, column in posts.items())
-    items, batches = rng.permutation(np.unique(examples.targets.item)), []
-    for start in range(0, len(items), size * BATCHES_A_POOL):
-        pool = items[start : start + size * BATCHES_A_POOL]
-        pool = pool[np.argsort(np.asarray(length)[pool], kind="stable")]
-        batches += np.split(pool, range(size, len(pool), size))
-    return [batches[place] for place in rng.permutation(len(batches))]
+    def _losses(
+        self, features: Tensor, targets: Tensor, strength: float, labels_in_all: int
+    ) -> tuple[Tensor, Tensor]:
+        network, (item, voter, label) = self.network, targets
+        features = network.standardised(features)
+        logits = network.head.observed(features, item, voter)
+        loss = (network.loss(logits, label) + network.head.cost(features, item)) / len(label)
+        loss = loss + network.head.penalty(strength) / labels_in_all
+        return loss, network.loss.cross_entropy(logits, label)
 
 
 def new_optimiser(module: FineTunedModule, learning_rate: float) -> torch.optim.Optimizer:
     """Adam, as one fused operation where the device has that."""
-    fused = module.network.mean.device.type != "mps"
+    fused = module.encoder.device.type != "mps"
     return torch.optim.Adam(module.parameters(), learning_rate, fused=fused)
+
+
+def update_weights(
+    loss: Tensor, optimiser: torch.optim.Optimizer, accelerator: Accelerator
+) -> None:
+    """One step down the clipped gradient."""
+    accelerator.backward(loss)
+    accelerator.unscale_gradients()
+    # The optimiser's list saves a walk through every module in every step.
+    nn.utils.clip_grad_norm_(optimiser.param_groups[0]["params"], LARGEST_GRADIENT)
+    optimiser.step()
+    optimiser.zero_grad()
 
 
 @dataclass
@@ -130,8 +132,8 @@ def _copy(state: dict[str, Tensor]) -> dict[str, Tensor]:
 
 def fine_tune(
     module: FineTunedModule,
-    training: Examples,
-    validation: Examples,
+    training: TokenizedExamples,
+    validation: TokenizedExamples,
     settings: Settings,
     *,
     strength: float,
@@ -144,37 +146,39 @@ def fine_tune(
     An epoch's randomness depends only on its number and the seed, so a resumed run ends as an
     unbroken one would. `report` is told the share of the epochs that is done.
     """
-    epochs = settings.most_epochs
+    epochs, size = settings.most_epochs, settings.batch_size
     rank, processes = accelerator.process_index, accelerator.num_processes
     saved = Checkpoint(resume_file, module, new_optimiser(module, settings.learning_rate))
     saved.restore()
     prepared, optimiser = accelerator.prepare(module, saved.optimiser)
+    to_validate = batches_by_length(validation.examples, size, np.random.default_rng(0))
+    validation_batches = [validation.batch(items) for items in to_validate[rank::processes]]
     while len(saved.curve) < epochs and not has_stalled(saved.curve, settings.patience):
         epoch = len(saved.curve)
         rng = np.random.default_rng([settings.seed, epoch])
-        batches = batches_by_length(training, settings.batch_size, rng)
+        order = batches_by_length(training.examples, size, rng)
         torch.manual_seed(int(rng.integers(2**31)) + rank)
-        steps = math.ceil(len(batches) / processes)
-        total = torch.zeros(2, device=accelerator.device)
+        steps = math.ceil(len(order) / processes)
+        report((epoch + 0.5 / steps) / epochs, saved.curve)
+        # Wraps round, since every process takes every step.
+        batches = [training.batch(order[(n * processes + rank) % len(order)]) for n in range(steps)]
+        total = torch.zeros((), device=accelerator.device)
         prepared.train()
-        for step in range(steps):
+        for step, batch in enumerate(batches):
             done = (epoch + (step + 0.5) / steps) / epochs
-            report(done, saved.curve)
             ramp = min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
-            for group in optimiser.param_groups:
-                group["lr"] = settings.learning_rate * ramp
-            # Wraps round, since every process takes every step.
-            items = batches[(step * processes + rank) % len(batches)]
-            loss, plain = prepared(training, items, strength)
-            accelerator.backward(loss)
-            accelerator.clip_grad_norm_(prepared.parameters(), 1.0)
-            optimiser.step()
-            optimiser.zero_grad()
+            optimiser.param_groups[0]["lr"] = settings.learning_rate * ramp
+            loss, plain = prepared(training, batch, strength)
+            update_weights(loss, optimiser, accelerator)
             total += plain
-        train_loss = _mean(total, accelerator)
+            report(done, saved.curve)
+        train_loss = _mean(total, batches, accelerator)
         if not math.isfinite(train_loss):
             raise DissensusError("The loss became infinite. Lower the learning rate.")
-        saved.curve.append(Epoch(train_loss, _validate(module, validation, settings, accelerator)))
+        validation_loss = None
+        if to_validate:
+            validation_loss = _validate(module, validation, validation_batches, accelerator)
+        saved.curve.append(Epoch(train_loss, validation_loss))
         if best_epoch(saved.curve) == epoch:
             saved.best = _copy(module.state_dict())
         if accelerator.is_main_process:
@@ -185,17 +189,19 @@ def fine_tune(
 
 @torch.no_grad()
 def _validate(
-    module: FineTunedModule, validation: Examples, settings: Settings, accelerator: Accelerator
-) -> float | None:
-    batches = batches_by_length(validation, settings.batch_size, np.random.default_rng(0))
-    total = torch.zeros(2, device=accelerator.device)
-    for items in batches[accelerator.process_index :: accelerator.num_processes]:
-        total += module.eval()(validation, items)[1]
-    return _mean(total, accelerator) if batches else None
+    module: FineTunedModule, data: TokenizedExamples, batches: list[Batch], accelerator: Accelerator
+) -> float:
+    module.eval()
+    total = torch.zeros((), device=accelerator.device)
+    for batch in batches:
+        total += module(data, batch)[1]
+    return _mean(total, batches, accelerator)
 
 
-def _mean(total: torch.Tensor, accelerator: Accelerator) -> float:
-    loss, labels = accelerator.reduce(total, "sum")
+def _mean(total: Tensor, batches: list[Batch], accelerator: Accelerator) -> float:
+    """The loss of a label over all processes, from this one's sum on its batches."""
+    own_labels = total.new_tensor(sum(batch.targets.shape[1] for batch in batches))
+    loss, labels = accelerator.reduce(torch.stack([total, own_labels]), "sum")
     return float(loss / labels)
 
 
@@ -203,6 +209,8 @@ def tune_members(
     plan: TrainingPlan,
     start: Network,
     strength: float,
+    train_features: Tensor,
+    validation_features: Tensor,
     folder: Path,
     progress: Progress,
     only: Sequence[int] | None = None,
@@ -211,6 +219,9 @@ def tune_members(
 
     Each starts from the head that was solved on the frozen encoder, under the same penalty: an
     untrained head would spoil the encoder before it had learnt anything (Kumar et al. 2022).
+
+    The features are the frozen ones, posts × features. Their first columns are the text's vector,
+    then the context's if it is read apart. A step encodes those anew, and keeps the rest.
     """
     settings = plan.settings
     accelerator = process_group.join(settings.device)
@@ -222,29 +233,32 @@ def tune_members(
         read = sum(posts[n] for n in posts if n < number) + round(done * posts[number])
         progress(Step(FINE_TUNING, read, sum(posts.values()), tuple(curve)))
 
+    def tune(number: int, own: Path) -> None:
+        torch.manual_seed(settings.seed)  # for any unused layer that the encoder's files lack
+        encoder, curve = Encoder(plan.encoder), []
+        module = FineTunedModule(encoder, deepcopy(start)).to(accelerator.device)
+        if posts[number]:
+            to_validate = plan.validation.of_voter(voters[number])
+            curve = fine_tune(
+                module,
+                TokenizedExamples(shares[number], train_features, encoder, plan.input_format),
+                TokenizedExamples(to_validate, validation_features, encoder, plan.input_format),
+                settings,
+                strength=strength,
+                accelerator=accelerator,
+                resume_file=own / RESUME,
+                report=partial(report, number),
+            )
+        if accelerator.is_main_process:
+            _store(module, curve, own)
+
     tuned = []
-    for number, voter in voters.items():
+    for number in voters:
         own = member_folder(folder, number)
         finished = (own / FINISHED).exists()
         accelerator.wait_for_everyone()
         if not finished:
-            torch.manual_seed(settings.seed)  # for any layer that the encoder's files lack
-            module = FineTunedModule(Encoder(plan.encoder), deepcopy(start), plan.input_format)
-            curve = []
-            if posts[number]:
-                curve = fine_tune(
-                    module.to(accelerator.device),
-                    shares[number],
-                    plan.validation.of_voter(voter),
-                    settings,
-                    strength=strength,
-                    accelerator=accelerator,
-                    resume_file=own / RESUME,
-                    report=partial(report, number),
-                )
-            if accelerator.is_main_process:
-                _store(module, curve, own)
-            del module
+            tune(number, own)
             accelerator.free_memory()
         accelerator.wait_for_everyone()
         stored = json.loads((own / FINISHED).read_text())
