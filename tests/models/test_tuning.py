@@ -50,7 +50,7 @@ def untrained(plan, device="cpu"):
 def test_fine_tuning_changes_the_encoder_and_lowers_the_loss(
     parts, settings, tiny_encoder, tmp_path
 ):
-    card = Training(*parts, settings(pair=True), tmp_path).run().card
+    card = Training(*parts, settings(pair=True, learning_rate=5e-4), tmp_path).run().card
     before = load_file(f"{tiny_encoder}/model.safetensors")
     after = load_file(tmp_path / "members" / "0" / "encoder" / "model.safetensors")
     assert all(
