@@ -224,7 +224,6 @@ def test_declarations_travel_with_an_exported_run(tiny_encoder, train, workspace
     workspace.runs.export(run.name, tmp_path / "run.dissensus")
     shutil.rmtree(folder)
     loaded = workspace.runs.load(tmp_path / "run.dissensus", "again")
-    shutil.rmtree(workspace.home.embeddings)
     model = loaded.model
     assert model.probabilities(posts) == pytest.approx(expected, abs=1e-6)
     declared = SentenceConfig(("max",), "thanks ")
