@@ -28,8 +28,9 @@ from dissensus.evaluation import groups as performance
 from dissensus.findings.agreement import alpha_finding, majority_finding
 from dissensus.findings.bias import terms_finding
 from dissensus.findings.clusters import verdict_finding
+from dissensus.findings.fitness import fitness_finding
 from dissensus.findings.groups import gap_finding, rates_finding
-from dissensus.findings.models import comparison_finding
+from dissensus.findings.models import F1_HEADING, comparison_finding
 from dissensus.findings.rationales import rationale_finding
 from dissensus.findings.record import Finding
 from dissensus.findings.release import judge_release
@@ -150,7 +151,8 @@ def test_its_figures_are_the_librarys(workspace, small, train, tiny_encoder):
         gap_finding(split),
         rates_finding(split, dataset.scale),
         verdict_finding(clustering, judge_clusters(dataset, clustering)),
-        comparison_finding(comparison),
+        fitness_finding(run.name, run.fitness(), run.held_out()),
+        comparison_finding(comparison, run=run.name, use=run.fitness().use),
         rationale_finding(run.rationales()),
         terms_finding(measure_terms(dataset)),
         "Simulated data",
@@ -160,7 +162,11 @@ def test_its_figures_are_the_librarys(workspace, small, train, tiny_encoder):
         assert str(sentence) in report.text
     assert report.rows_of("age")[1][:2] == [f"{p:.3f}" for p in release.traits.loc["age"].iloc[3:5]]
     assert report.rows_of("yes")[1][1] == f"{split.kappas.groups.at['yes', 'mean_kappa']:.3f}"
-    assert report.rows_of(run.name)[0][0] == f"{run.evaluate().individual_f1:.3f}"
+    counts, errors, f1 = (row[0] for row in report.rows_of(run.name))
+    assert counts.startswith(f"{run.fitness().found.count} of {run.fitness().found.of}")
+    assert errors == f"{run.evaluate().individual_error:.3f}"
+    assert f1 == f"{run.evaluate().individual_f1:.3f}"
+    assert report.text.index("F1") == report.text.index(F1_HEADING)
 
     [bars] = [c["data"][0] for c in report.charts if c["data"][0]["type"] == "histogram"]
     assert bars["x"] == pytest.approx(sorted(agreement.kappa), abs=0.025)

@@ -6,37 +6,55 @@ import streamlit as st
 
 from dissensus.data import Dataset
 from dissensus.data.wording import quoted
-from dissensus.evaluation.comparison import Comparison, best_of, compare_results
+from dissensus.evaluation.comparison import Comparison, Results, best_of, compare_results
+from dissensus.evaluation.fitness import Fitness, fitness_beside_baseline
 from dissensus.evaluation.metrics import HEADLINE
 from dissensus.evaluation.other_data import nearest_points, suggested_labels
 from dissensus.figures.models import baseline_gaps, score_bars
 from dissensus.findings import models as findings
+from dissensus.findings.fitness import fitness_table
 from dissensus.findings.record import paragraph
 from dissensus.workspace.run import Run
+from pages.models.fitness import Flagged, headline
 from pages.widgets import cached, state, text, view
 from pages.widgets.show import chart, choose_one, table
 
 MACRO = {"individual_macro_f1": "Individual macro-F1", "majority_macro_f1": "Majority macro-F1"}
 
 
-def show(comparison: Comparison, held_out: str, name: str = "scores") -> None:
-    """One score as bars and as differences, then every score as a table."""
-    scores = comparison.scores
-    defined = [key for key in HEADLINE if scores[key].notna().any()]
-    defined.sort(key=lambda key: key != comparison.main_metric)
-    if not defined:
-        text.inform("The held-out items vary too little to define any score.")
-        return
+def show(
+    comparison: Comparison, fitness: Mapping[str, Fitness], held_out: str, name: str = "scores"
+) -> None:
+    """The default predictions beside the baselines', then F1 apart. The chosen run comes first."""
+    table(fitness_table(fitness), f"{name}-fitness", verbatim=True)
+    baselines = findings.baselines_note(comparison)
+    text.note(paragraph(findings.held_out_finding(comparison, held_out), baselines))
+    if comparison.default_scores:
+        _scores(comparison, comparison.default_scores, fitness, name)
+    if comparison.scale.is_long:
+        text.note(findings.f1_note(comparison.scale))
+    elif comparison.f1_scores:
+        with st.container(border=True):
+            st.subheader(findings.F1_HEADING, anchor=False)
+            floor = findings.flag_everything_finding(comparison)
+            text.note(paragraph(findings.f1_note(comparison.scale), floor))
+            _scores(comparison, comparison.f1_scores, fitness, f"{name}-f1")
+
+
+def _scores(
+    comparison: Comparison, metrics: list[str], fitness: Mapping[str, Fitness], name: str
+) -> None:
+    """One of these scores as bars and as differences, then all of them as a table."""
     metric = choose_one(
         "Score",
-        defined,
+        metrics,
         format_func=lambda key: HEADLINE[key].title,
         label_visibility="collapsed",
         key=f"{name}:metric",
     )
-    text.note(paragraph(HEADLINE[metric].meaning, findings.held_out_finding(comparison, held_out)))
-    if metric != defined[0]:
-        text.say(findings.comparison_finding(comparison, metric))
+    run = next(iter(fitness))
+    text.say(findings.comparison_finding(comparison, metric, run=run, use=fitness[run].use))
+    text.note(HEADLINE[metric].meaning)
     bars, gaps = st.columns(2, gap="large")
     with bars:
         chart(score_bars(comparison, metric), name)
@@ -46,24 +64,26 @@ def show(comparison: Comparison, held_out: str, name: str = "scores") -> None:
             baseline = best_of(comparison, metric, baseline=True)
             text.note(f"95% intervals against {quoted([baseline])}. A grey one may be noise.")
 
-    titles = {key: HEADLINE[key].title for key in comparison.headline}
+    titles = {key: HEADLINE[key].title for key in metrics}
     if comparison.scale.positive:
         titles |= {k: title for k, title in MACRO.items() if k.replace("_macro", "") in titles}
     columns = {k: st.column_config.NumberColumn(t, format="%.3f") for k, t in titles.items()}
+    scores = comparison.scores[list(titles)]
+    if metrics == comparison.f1_scores:  # for the download
+        scores = comparison.scores.filter(regex="f1|precision|recall")
+    scores = scores.join(comparison.scores[["items", "annotations"]])
     if comparison.fits > 1:
-        scores = scores.join(comparison.sd[list(titles)], suffixes=("", "_sd"))
+        scores = scores.join(comparison.sd[list(titles)].add_suffix("_sd"))
     wide = {"run": st.column_config.TextColumn("Run", width=260)}
     table(scores, name, columns | wide, column_order=["run", *columns])
-    floor = findings.flag_everything_finding(comparison)
-    baselines = findings.baselines_note(comparison)
-    text.note(paragraph(baselines, findings.f1_note(comparison.scale), floor))
     with st.expander("Every difference, with its interval"):
-        table(comparison.differences, f"{name}-differences")
+        gaps = comparison.differences
+        table(gaps[gaps["metric"].isin(metrics)], f"{name}-differences")
 
 
-def show_on_other_data(run: Run) -> None:
+def show_on_other_data(run: Run, flagged: Flagged) -> None:
     """The choice of dataset and labels, then the comparison there."""
-    datasets, card = state.workspace().datasets, run.card()
+    datasets = state.workspace().datasets
     names = [name for name in datasets.names() if name != view.current().dataset]
     row = st.container(horizontal=True)
     name = row.selectbox("Test on", names, index=None, placeholder="Another dataset", width=320)
@@ -74,15 +94,17 @@ def show_on_other_data(run: Run) -> None:
     task = row.selectbox("Its task", tasks, width=240) if len(tasks) > 1 else None
     dataset = datasets.load(name, task)
     labels = _match_labels(run, dataset)
-    note = findings.shared_ids_note(dataset, card)
+    note = findings.shared_ids_note(dataset, run.cards())
     new = bool(note) and st.checkbox("Its annotators are other people", help=note)
     asked = run.name, dataset.fingerprint, labels, new
     if st.button("Test", type="primary", disabled=None in labels.values()):
         st.session_state["tested"] = asked
     if st.session_state.get("tested") == asked:
-        result = _tested(run, dataset, {k: str(label) for k, label in labels.items()}, new)
-        text.say(findings.comparison_finding(result))
-        show(result, f'the posts of "{name}" that it was not trained on', "other")
+        mapping = {theirs: str(ours) for theirs, ours in labels.items()}
+        results, compared = _tested(run, dataset, mapping, new)
+        fitness = fitness_beside_baseline({run.name: results}, flagged)
+        headline(run.name, fitness, results)
+        show(compared, fitness, f'the posts of "{name}" that it was not trained on', "other")
 
 
 def _match_labels(run: Run, dataset: Dataset) -> Mapping[str, str | None]:
@@ -105,5 +127,8 @@ def _match_labels(run: Run, dataset: Dataset) -> Mapping[str, str | None]:
 
 
 @cached.cached("Predicting its posts")
-def _tested(run: Run, dataset: Dataset, labels: dict[str, str], new: bool) -> Comparison:
-    return compare_results({run.name: run.results_on(dataset, labels, new)})
+def _tested(
+    run: Run, dataset: Dataset, labels: dict[str, str], new: bool
+) -> tuple[Results, Comparison]:
+    results = run.results_on(dataset, labels, new)
+    return results, compare_results({run.name: results})

@@ -15,6 +15,7 @@ from dissensus.figures import models as figures
 from dissensus.figures.bars import interval_dots
 from dissensus.figures.style import group_colours
 from dissensus.findings import models as findings
+from dissensus.findings.record import paragraph
 from dissensus.models.baselines import MAJORITY
 from dissensus.workspace.home import folder_name
 from dissensus.workspace.run import Run
@@ -37,7 +38,7 @@ def served(run: Run) -> None:
     if held_out.dataset.annotations.empty:
         text.inform("These items have only aggregated labels, so no annotator can be scored.")
         return
-    no_f1 = ["f1", "recall"] if dataset.scale.is_long else []
+    f1, f1_tables = groups.AT_F1_THRESHOLDS, {}
     if trait := state.choose_trait("Groups by", dataset):
         performance = _performance(run, dataset)[trait]
         text.say(findings.worst_served_finding(performance))
@@ -45,14 +46,20 @@ def served(run: Run) -> None:
         colours = list(map(group_colours(shown.index).__getitem__, shown.index))
         title = "An annotator's error, with a 95% interval"
         chart(interval_dots(shown, "error", title, colours=colours), "groups")
-        table(performance.groups.drop(columns=no_f1), "group-scores")
+        table(performance.groups.drop(columns=f1), "group-scores")
+        f1_tables["group-f1"] = performance.groups
     people = groups.annotator_scores(held_out, results.baseline)
     text.say(f"{findings.annotator_finding(people)} Pick a row to read what it got wrong.")
     left, right = st.columns(2, gap="medium")
     with left:
-        annotator = pick_row(people.drop(columns=no_f1), "annotator-scores", height=320)
+        annotator = pick_row(people.drop(columns=f1), "annotator-scores", height=320)
     with right:
         table(groups.mistakes(held_out, annotator), "mistakes", height=320)
+    if not dataset.scale.is_long:
+        with st.expander(findings.F1_HEADING):
+            text.note(findings.f1_note(dataset.scale))
+            for name, scores in (f1_tables | {"annotator-f1": people}).items():
+                table(scores[["labels", *f1]], name)
 
 
 @cached.cached("Scoring each group")
@@ -111,12 +118,14 @@ def differences(run: Run, alike: list[Run]) -> None:
 
 def about(run: Run) -> None:
     """Its card, its loss curves, and what can be done with it."""
-    card, workspace = run.card(), state.workspace()
-    text.say(f"{findings.training_finding(card)} Started on {run.spec.created[:10]}.")
-    if network := card.network:
-        curves = [member.curve for member in network.tuned] or [network.curve]
+    cards, workspace = run.cards(), state.workspace()
+    started = f"Started on {run.spec.created[:10]}."
+    which = findings.new_posts_note(run.spec.splitting)
+    text.say(paragraph(findings.training_finding(*cards), started, which))
+    if curves := figures.curves_of(cards):
         chart(figures.loss_curves(curves), "loss")
-        text.note("It keeps the epoch with the least validation loss.")
+        each = "Each model has a pair of lines, and" if len(curves) > 1 else "It"
+        text.note(f"{each} keeps the epoch with the least validation loss.")
     with st.container(horizontal=True, vertical_alignment="center"):
         file = f"{folder_name(run.name).split('_')[0] or 'run'}.dissensus"
         content = partial(_exported, workspace, run)

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from dissensus.data.wording import count
-from dissensus.findings.models import comparison_finding, few_voters_warning
-from pages.models import comparison, details
+from dissensus.findings.models import few_voters_warning
+from pages.models import comparison, details, fitness
 from pages.widgets import cached, jobs, state, text, training, view
 from pages.widgets.show import tabs
 
@@ -19,22 +19,27 @@ with text.errors_as_messages():
     jobs.show([run for run in runs if run not in finished], state.workspace().runs)
 
 if finished:
-    with st.container(width=360):
+    row = st.container(horizontal=True)
+    with row, st.container(width=360):
         run = view.choose_run(finished)
     alike = [run, *(each for each in finished if each != run and each.spec.test == run.spec.test)]
+    with row:
+        flagged = fitness.choose_flagged(run)
     with headline, text.errors_as_messages():
-        text.finding(comparison_finding(cached.comparison(alike)))
+        fitness.headline(run.name, fitness.of_runs(alike, flagged), cached.results(run))
         if few := few_voters_warning(run.card().voters):
             text.warn(f"{run.name}: {few}")
         if others := len(finished) - len(alike):
             text.note(f"Not compared here: {count(others, 'run')} tested on other items.")
     sections = {
-        "Compare": lambda: comparison.show(cached.comparison(alike), run.spec.held_out),
+        "Compare": lambda: comparison.show(
+            cached.comparison(alike), fitness.of_runs(alike, flagged), run.spec.held_out
+        ),
         "Whom it serves": lambda: details.served(run),
         "Calibration": lambda: details.calibrated(run),
         "Uncertainty": lambda: details.uncertain(run),
         "Differences": lambda: details.differences(run, alike),
-        "Other data": lambda: comparison.show_on_other_data(run),
+        "Other data": lambda: comparison.show_on_other_data(run, flagged),
         "Training and export": lambda: details.about(run),
     }
     tabs(sections, "models")

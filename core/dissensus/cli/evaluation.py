@@ -1,5 +1,6 @@
 """`dissensus evaluate` and `compare`."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import asdict
 from typing import Annotated, Any
@@ -7,16 +8,18 @@ from typing import Annotated, Any
 import pandas as pd
 from typer import Argument, Option
 
-from dissensus.cli.options import Json, RunName, Task, Version, split_pairs
+from dissensus.cli.options import Json, RunName, Task, Version, split_list, split_pairs
 from dissensus.cli.output import print_json, print_table, progress_bar, records, say, warn
 from dissensus.data import DissensusError, unknown
 from dissensus.data.dataset import ANONYMOUS
 from dissensus.data.wording import number
 from dissensus.evaluation.calibration import calibration
 from dissensus.evaluation.comparison import Comparison, Results, compare_results, differing_items
-from dissensus.evaluation.groups import annotator_scores, performance_by_trait
+from dissensus.evaluation.fitness import Use, fitness_beside_baseline
+from dissensus.evaluation.groups import AT_F1_THRESHOLDS, annotator_scores, performance_by_trait
 from dissensus.evaluation.metrics import HEADLINE
 from dissensus.findings import models as findings
+from dissensus.findings.fitness import fitness_finding, fitness_note, fitness_table
 from dissensus.findings.record import paragraph
 from dissensus.workspace.run import Run, compare_runs
 from dissensus.workspace.workspace import Workspace
@@ -35,26 +38,29 @@ def evaluate(
         bool, Option("--new-annotators", help="Equal ids there are other people.")
     ] = False,
     by: Annotated[str | None, Option(metavar="TRAIT", help="Score each group too.")] = None,
+    flag: Annotated[
+        str | None, Option(metavar="LABEL,…", help="The labels that count as violations.")
+    ] = None,
     task: Task = None,
     version: Version = None,
     json: Json = False,
 ) -> None:
     """Score a run on its held-out items, or on the texts of a dataset that it hasn't seen."""
     workspace = Workspace()
-    run = workspace.runs.get(name)
+    run, flagged = workspace.runs.get(name), split_list(flag)
     if on is None:
         if labels or new_annotators or task or version:
             raise DissensusError(
                 "--map, --new-annotators, --task and --version describe the dataset of --on."
             )
-        show_results(run, by=by, json=json)
+        show_results(run, by=by, flagged=flagged, json=json)
         return
     dataset = workspace.datasets.load(on, task, version)
     with progress_bar() as progress:
         results = run.results_on(dataset, split_pairs(labels), new_annotators, progress)
-    if not new_annotators and (note := findings.shared_ids_note(dataset, run.card())):
+    if not new_annotators and (note := findings.shared_ids_note(dataset, run.cards())):
         warn(f"{note} If they aren't, pass --new-annotators.")
-    show_results(run, (on, results), by=by, json=json)
+    show_results(run, (on, results), by=by, flagged=flagged, json=json)
 
 
 def compare(
@@ -64,32 +70,49 @@ def compare(
     """Set runs against each other and the baselines; for two, list where they differ."""
     runs = [Workspace().runs.get(name) for name in dict.fromkeys(names)]
     comparison = compare_runs(runs)
+    fitness = fitness_beside_baseline({run.name: run.results() for run in runs})
     document = _comparison_json(comparison) | {"simulated": runs[0].spec.simulated}
+    document["fitness"] = [{"run": name, **asdict(each)} for name, each in fitness.items()]
     if len(runs) == 2:
         items = differing_items(runs[0].held_out(), runs[1].held_out())
         document["items"] = records(items)
     if json:
         print_json(document)
         return
-    _print_comparison(comparison, runs[0].spec.held_out, runs[0].spec.simulated)
-    gaps = comparison.differences
-    print_table(gaps[gaps["run"] == runs[0].name].set_index("run"))
+    first, gaps = runs[0], comparison.differences
+    gaps = gaps[gaps["run"] == first.name].set_index("run")
+    say(fitness_finding(first.name, fitness[first.name], first.held_out()))
+    print_table(fitness_table(fitness))
+    _print_held_out(comparison, first.spec.held_out, first.spec.simulated)
+    if comparison.default_scores:
+        _print_scores(comparison, comparison.default_scores)
+        print_table(gaps[gaps["metric"].isin(comparison.default_scores)])
     if len(runs) == 2:
-        tested = runs[0].held_out().dataset
-        say(findings.difference_finding(items, tested, runs[0].name, runs[1].name))
+        say(findings.difference_finding(items, first.held_out().dataset, first.name, runs[1].name))
+    _print_f1(comparison)
+    if comparison.f1_scores:
+        print_table(gaps[gaps["metric"].isin(comparison.f1_scores)])
 
 
 def show_results(
-    run: Run, other: tuple[str, Results] | None = None, *, by: str | None = None, json: bool
+    run: Run,
+    other: tuple[str, Results] | None = None,
+    *,
+    by: str | None = None,
+    flagged: Collection[str] | None = None,
+    json: bool,
 ) -> None:
     """Print how a run did, on its own held-out items or on another dataset."""
     results = other[1] if other else run.results()
     held_out, comparison = results.held_out, compare_results({run.name: results})
     simulated = run.spec.simulated or held_out.dataset.simulated
-    calibrated = calibration(held_out)
+    beside = fitness_beside_baseline({run.name: results}, flagged)
+    fitness, calibrated = beside[run.name], calibration(held_out)
+    headline = fitness_finding(run.name, fitness, held_out)
     sentences = [findings.calibration_finding(calibrated)]
     document = asdict(results.scores) | _comparison_json(comparison)
     document |= {
+        "fitness": asdict(fitness) | {"finding": str(headline)},
         "simulated": simulated,
         "device": run.card().device,
         "sd": comparison.sd.loc[run.name, list(HEADLINE)].to_dict(),
@@ -118,18 +141,27 @@ def show_results(
         print_json(document)
         return
     how = f'the posts of "{other[0]}" that it was not trained on' if other else run.spec.held_out
-    say(findings.training_finding(run.card()))
+    say(headline)
+    say(fitness_note(fitness, held_out))
+    _print_held_out(comparison, how, simulated)
     if run.spec.view.describe():
         say(findings.own_view_note(run.name, run.spec.view))
     if few := findings.few_voters_warning(run.card().voters):
         warn(few)
-    _print_comparison(comparison, how, simulated)
+    print_table(fitness_table(beside))
+    if comparison.default_scores:
+        _print_scores(comparison, comparison.default_scores, run.name, fitness.use)
     for finding in sentences:
         say(finding)
     if held_out.dataset.anonymous:
         say(ANONYMOUS)
     if by:
-        print_table(groups.groups)
+        print_table(groups.groups.drop(columns=AT_F1_THRESHOLDS))
+    trained = findings.training_finding(*run.cards())
+    say(paragraph(trained, findings.new_posts_note(run.spec.splitting)))
+    _print_f1(comparison, run.name, fitness.use)
+    if by and comparison.f1_scores:
+        print_table(groups.groups[AT_F1_THRESHOLDS])
 
 
 def _comparison_json(comparison: Comparison) -> dict[str, Any]:
@@ -140,13 +172,28 @@ def _comparison_json(comparison: Comparison) -> dict[str, Any]:
     }
 
 
-def _print_comparison(comparison: Comparison, how: str, simulated: bool) -> None:
-    say(findings.comparison_finding(comparison))
+def _print_held_out(comparison: Comparison, how: str, simulated: bool) -> None:
     note = "The labels are simulated." if simulated else None
     say(paragraph(findings.held_out_finding(comparison, how), note))
-    cells: pd.DataFrame = comparison.scores[comparison.headline].map(number, digits=3)
+
+
+def _print_f1(comparison: Comparison, run: str | None = None, use: Use | None = None) -> None:
+    """F1 is of other predictions than everything else, so it comes last, under a heading."""
+    note = findings.f1_note(comparison.scale, findings.F1_COMMAND)
+    if comparison.scale.is_long:
+        say(note)
+    elif comparison.f1_scores:
+        say(f"\n{findings.F1_HEADING}:\n{note}")
+        _print_scores(comparison, comparison.f1_scores, run, use)
+
+
+def _print_scores(
+    comparison: Comparison, names: list[str], run: str | None = None, use: Use | None = None
+) -> None:
+    """A sentence on the first of these scores, and a table of them all."""
+    say(findings.comparison_finding(comparison, names[0], run=run, use=use))
+    cells: pd.DataFrame = comparison.scores[names].map(number, digits=3)
     if comparison.fits > 1:
-        spread = comparison.sd[comparison.headline]
+        spread = comparison.sd[names]
         cells += spread.map(" ± {:.3f}".format).where(spread.notna(), "")
     print_table(cells)
-    say(findings.f1_note(comparison.scale))

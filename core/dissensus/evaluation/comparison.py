@@ -15,6 +15,7 @@ from dissensus.data import DissensusError, Scale
 from dissensus.evaluation import metrics
 from dissensus.evaluation.held_out import HeldOut, merged
 from dissensus.models.baselines import MAJORITY, PRIOR, majority_settings
+from dissensus.models.prediction import rows_of
 from dissensus.models.settings import Settings
 
 ERROR = "individual_error"
@@ -85,12 +86,10 @@ class Comparison:
 
     @property
     def main_metric(self) -> str:
-        """The score that a finding opens with."""
-        if self.anonymous:
-            return "soft_distance"
-        if not self.scores["annotations"].any():
-            return "soft_distance" if self.scale.is_long else "majority_f1"
-        return ERROR if self.scale.kind == "ordinal" else "individual_f1"
+        """The score that a finding opens with: if possible, one of the default predictions."""
+        if self.scores["annotations"].any() and not self.anonymous:
+            return ERROR
+        return "soft_distance" if self.anonymous or self.scale.is_long else "majority_f1"
 
     @property
     def headline(self) -> list[str]:
@@ -101,6 +100,18 @@ class Comparison:
             if not (self.anonymous and name.startswith("individual"))
             and not (self.scale.is_long and name.endswith("f1"))
         ]
+
+    @property
+    def default_scores(self) -> list[str]:
+        """The `headline` scores that are defined, and are of the default predictions."""
+        defined = self.scores[self.headline].dropna(axis=1, how="all")
+        return [name for name in defined if not name.endswith("f1")]
+
+    @property
+    def f1_scores(self) -> list[str]:
+        """Those that are of other predictions, made at the thresholds chosen for F1."""
+        defined = self.scores[self.headline].dropna(axis=1, how="all")
+        return [name for name in defined if name.endswith("f1")]
 
 
 def compare(scored: Mapping[str, ScoredFits], baselines: Sequence[str], scale: Scale) -> Comparison:
@@ -139,7 +150,7 @@ class Results:
 
     Attributes:
         model, majority, prior: the held-out predictions of each fit.
-        folds: how many fits make one repeat. They share no item.
+        folds: how many fits make one repeat. On the run's own data they share no item.
     """
 
     model: list[HeldOut]
@@ -150,13 +161,19 @@ class Results:
 
     @cached_property
     def held_out(self) -> HeldOut:
-        """The model's predictions in the first repeat."""
-        return merged(self.model[: self.folds])
+        """The model's predictions in the first repeat, from every fold of it."""
+        return _each_item_once(self.model[: self.folds])
+
+    @cached_property
+    def repeats(self) -> list[HeldOut]:
+        """The same for every repeat."""
+        later = range(self.folds, len(self.model), self.folds)
+        return [self.held_out, *(_each_item_once(self.model[n : n + self.folds]) for n in later)]
 
     @cached_property
     def baseline(self) -> HeldOut:
         """The majority baseline's predictions for the same items."""
-        return merged(self.majority[: self.folds])
+        return _each_item_once(self.majority[: self.folds])
 
     @property
     def scores(self) -> metrics.Scores:
@@ -167,6 +184,22 @@ class Results:
     def scored(self) -> tuple[ScoredFits, ScoredFits, ScoredFits]:
         """The model, the majority baseline and the annotator prior."""
         return ScoredFits(self.model), ScoredFits(self.majority), ScoredFits(self.prior)
+
+
+def _each_item_once(folds: Sequence[HeldOut]) -> HeldOut:
+    """On another dataset, several folds may be tested on an item. The first of them counts."""
+    parts, taken = [folds[0]], folds[0].dataset.items.index
+    for fold in folds[1:]:
+        items = fold.dataset.items.index
+        new = ~items.isin(taken)
+        if new.all():
+            parts.append(fold)
+        elif new.any():
+            rows = np.flatnonzero(new), np.flatnonzero(new[fold.dataset.codes.item])
+            dataset = fold.dataset.only_items(items[new])
+            parts.append(HeldOut(dataset, rows_of(fold.prediction, *rows)))
+        taken = taken.union(items)
+    return merged(parts)
 
 
 def compare_results(runs: Mapping[str, Results]) -> Comparison:

@@ -16,6 +16,7 @@ from dissensus.evaluation.metrics import label_errors
 from dissensus.models.thresholds import f1_scores
 
 FEWEST_LABELS = 10
+AT_F1_THRESHOLDS = ["f1", "recall"]  # the other columns are of the default predictions
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class GroupPerformance:
     Attributes:
         groups: `annotators`, `labels`, the mean of its annotators' `error` with a 95% interval from
             `low` to `high`, that mean under the baseline, and `f1` and `recall` over its labels.
+            Those two alone are at the thresholds chosen for F1.
         worst: the group with the most error, among those large enough to test.
         others: the mean error of the annotators in the other such groups.
         p: that the worst would stand out so far by chance, allowing for its having been picked and
@@ -111,4 +113,4 @@ def _f1_by(held_out: HeldOut, keys: np.ndarray) -> pd.DataFrame:
         key: f1_scores(answers.actual[rows], answers.predicted_for_f1[rows], scale)
         for key, rows in pd.Series(keys).groupby(keys).indices.items()
     }
-    return pd.DataFrame(scores.values(), index=list(scores))[["f1", "recall"]].sort_index()
+    return pd.DataFrame(scores.values(), index=list(scores))[AT_F1_THRESHOLDS].sort_index()

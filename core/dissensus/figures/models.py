@@ -12,6 +12,7 @@ from dissensus.evaluation.uncertainty import Uncertainties
 from dissensus.figures import style
 from dissensus.figures.bars import interval_dots, row_bars
 from dissensus.models.baselines import BASELINES
+from dissensus.models.card import Card
 from dissensus.models.progress import Epoch
 
 LINES = ({"color": style.BLUE, "width": 3}, {"color": style.PALETTE[1]}, style.DOTTED)
@@ -106,8 +107,16 @@ def outcome_violins(result: Uncertainties, measure: str) -> go.Figure:
     return style.finish(figure.update_yaxes(title=measure), 340, showlegend=False)
 
 
+def curves_of(cards: Sequence[Card]) -> list[list[Epoch]]:
+    """The epochs of every fit: of each encoder that it fine-tuned, or else of its head."""
+    curves = []
+    for network in filter(None, (card.network for card in cards)):
+        curves += [member.curve for member in network.tuned] or [network.curve]
+    return curves
+
+
 def loss_curves(curves: Sequence[Sequence[Epoch]], height: int = 280) -> go.Figure:
-    """Training and validation loss; faint lines where an ensemble has a pair for each member."""
+    """Training and validation loss; faint lines where each fit or member has a pair."""
     figure = go.Figure()
     for member, curve in enumerate(curves):
         for side, (name, colour) in enumerate(LOSSES.items()):

@@ -1,8 +1,10 @@
 """How well a model does, and for whom."""
 
 import math
+from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
 import pandas as pd
 import scipy
 
@@ -12,8 +14,10 @@ from dissensus.data import Dataset, Scale, View
 from dissensus.data.wording import count
 from dissensus.evaluation.calibration import Calibration
 from dissensus.evaluation.comparison import ERROR, Comparison, best_of
+from dissensus.evaluation.fitness import Use
 from dissensus.evaluation.groups import FEWEST_LABELS, GroupPerformance
 from dissensus.evaluation.metrics import HEADLINE
+from dissensus.evaluation.splits import Splitting
 from dissensus.evaluation.uncertainty import BASELINE_MEASURES, EXPECTED, Uncertainties
 from dissensus.findings.record import Finding
 from dissensus.models.baselines import MAJORITY, PRIOR
@@ -22,12 +26,30 @@ from dissensus.models.progress import best_epoch
 from dissensus.models.settings import Settings
 from dissensus.models.voters import EVERYONE, Voters
 
+F1_HEADING = "F1, with thresholds tuned for it"
+# How to get the predictions behind F1, for a page or a report and for a terminal.
+F1_ELSEWHERE = "To get them, choose F1 as the aim when predicting from the command line or Python."
+F1_COMMAND = "To get them, use `dissensus predict --aim f1`."
 
-def comparison_finding(comparison: Comparison, metric: str | None = None) -> Finding:
-    """The best run beside the best baseline, and whether the difference is more than noise."""
+
+def comparison_finding(
+    comparison: Comparison,
+    metric: str | None = None,
+    *,
+    run: str | None = None,
+    use: Use | None = None,
+) -> Finding:
+    """A run beside the best baseline, and whether the difference is more than noise.
+
+    Args:
+        run: by default the best one.
+        use: what that run is good for. Beating a baseline must not sound like more than that.
+    """
     metric = metric or comparison.main_metric
     title, scores = HEADLINE[metric].title, comparison.scores[metric]
     best, baseline = (best_of(comparison, metric, baseline=side) for side in (False, True))
+    if run is not None and not math.isnan(scores[run]):
+        best = None if run == baseline else run
     figures = {"metric": title[0].lower() + title[1:], "tested": comparison.items}
     figures |= {"run": best or baseline, "score": scores.get(best or baseline)}
     figures |= {"baseline": baseline, "baseline_score": scores.get(baseline)}
@@ -35,6 +57,8 @@ def comparison_finding(comparison: Comparison, metric: str | None = None) -> Fin
     if not (best or baseline):
         return finding("The held-out items vary too little to define the {metric}.")
     wording = "On {tested:count held-out item}, the {metric} of {run:quoted} is {score:number 3}"
+    if metric in comparison.f1_scores:
+        wording = "With thresholds tuned for F1, " + wording.replace("On", "on", 1)
     if not best:
         return finding(wording + ", the best of the baselines.")
     gaps = comparison.differences.set_index(["run", "against", "metric"])
@@ -43,11 +67,15 @@ def comparison_finding(comparison: Comparison, metric: str | None = None) -> Fin
     gap = gaps.loc[best, baseline, metric]
     clear = gap["verdict"] != "noise"
     wording += ", against {baseline_score:number 3} for the best baseline, {baseline:quoted}. That "
-    wording += "is {direction} beyond noise" if clear else "may be noise"
+    if gap["verdict"] == "better" and use not in (None, "acting alone"):
+        wording += "is a real gain, but doesn't make it fit to "
+        wording += "use" if use in ("nothing shown", "too few") else "act alone"
+    else:
+        wording += "is {direction} beyond noise" if clear else "may be noise"
     wording += ": the difference is {low:number 3} to {high:number 3} (95% interval)."
     on_error = gaps["verdict"].get((best, best_of(comparison, ERROR, baseline=True), ERROR))
     if metric != ERROR and on_error == "worse" and gap["verdict"] != "worse":
-        wording += " Yet its error is clearly higher."
+        wording += " Yet the error of its default predictions is clearly higher."
     return finding(
         wording,
         verdict="found" if clear else "not found",
@@ -83,12 +111,12 @@ def difference_finding(items: pd.DataFrame, tested: Dataset, first: str, second:
     finding = partial(Finding, "runs differ", figures=figures, items=list(items.index))
     if items.empty:
         return finding(
-            "By the least-error rule, both predict "
+            "By default, both predict "
             + ("much the same" if scale.is_long else "the same")
             + " majority on all {tested:count held-out item}."
         )
     wording = (
-        "By the least-error rule, they predict a different majority on {differing:,} of "
+        "By default, they predict a different majority on {differing:,} of "
         "{tested:count held-out item}. There {runs[0]:quoted} matches the actual majority on "
         "{wins[0]:,} and {runs[1]:quoted} on {wins[1]:,}, which "
     )
@@ -110,19 +138,21 @@ def baselines_note(dataset: Dataset | Comparison) -> str:
     )
 
 
-def f1_note(scale: Scale) -> str:
-    """Why F1 and the error can tell different stories, or why there is no F1."""
+def f1_note(scale: Scale, how_to_get: str = F1_ELSEWHERE) -> str:
+    """Which predictions F1 is of, and how to get those; or why there is no F1."""
     if scale.is_long:
         return (
             "There is no F1 on a scale this long, since it would count a near miss as wrong. The "
             "soft distance is in the scale's own numbers, and an error is a share of its length."
         )
-    of, favours = "the mean over the labels", "rare labels"
+    of, favours = "averaged over the labels", "rare labels"
     if scale.positive:
-        of, favours = f'that of "{scale.positive}"', "flagging"
+        of, favours = f'for "{scale.positive}"', "flagging"
     return (
-        f"F1 is {of}, at thresholds chosen for it on the validation items. They favour {favours} "
-        "more than the least-error rule behind the error and the predictions."
+        "These figures are not about the run's default predictions, which aim at the fewest "
+        "mistakes. They are about predictions tuned for the best F1, which usually favour "
+        f"{favours}. {how_to_get} F1 ({of}) runs from 0 to 1, and rewards both finding posts and "
+        "being right about them."
     )
 
 
@@ -215,8 +245,8 @@ def uncertainty_finding(result: Uncertainties, settings: Settings, folds: int) -
     return finding(wording, verdict="found" if clear else "not found", figures=figures | beside)
 
 
-def training_finding(card: Card) -> Finding:
-    """How a model was trained and whom it predicts."""
+def training_finding(card: Card, *others: Card) -> Finding:
+    """How a model was trained and whom it predicts. `others` are the run's later fits."""
     voters, network, wording = card.voters, card.network, "{model}"
     figures = {"model": card.settings.model, "seed": card.settings.seed, "noun": voters.noun}
     figures |= {"device": card.device.upper(), "voters": len(voters), "few": len(voters.left_out)}
@@ -233,14 +263,33 @@ def training_finding(card: Card) -> Finding:
         wording += " It predicts {voters:count {noun}}" + (few if voters.left_out else ".")
     elif voters.noun == EVERYONE and not voters.learn_majority:
         wording += " It predicts how the votes on a post split."
-    if network and len(network.tuned) == 1 and network.tuned[0].curve:
-        curves = network.curve, network.tuned[0].curve
-        before, after = (curve[best_epoch(curve)].validation_loss for curve in curves)
-        if before and after:
-            figures |= {"before": before, "after": after}
-            wording += " Fine-tuning " + ("lowered" if after < before else "did not help: it took")
-            wording += " the validation loss from {before:.4f} to {after:.4f}."
+    if losses := [pair for each in (card, *others) if (pair := _tuning_losses(each))]:
+        before, after = np.mean(losses, axis=0).tolist()
+        figures |= {"before": before, "after": after, "fits": len(losses)}
+        wording += " Fine-tuning " + ("lowered" if after < before else "did not help: it took")
+        wording += " the validation loss from {before:.4f} to {after:.4f}"
+        wording += ", on average over {fits} fits." if len(losses) > 1 else "."
     return Finding("training", wording, figures=figures)
+
+
+def _tuning_losses(card: Card) -> tuple[float, float] | None:
+    """The validation loss before and after fine-tuning, if one encoder was tuned."""
+    network = card.network
+    if not (network and len(network.tuned) == 1 and network.tuned[0].curve):
+        return None
+    curves = network.curve, network.tuned[0].curve
+    before, after = (curve[best_epoch(curve)].validation_loss for curve in curves)
+    return (before, after) if before and after else None
+
+
+def new_posts_note(splitting: Splitting) -> str:
+    """Which of a run's models predicts new text; empty if it has only one."""
+    if splitting.fits == 1:
+        return ""
+    note = f"This run trained {splitting.fits} models, and the first of them predicts new text."
+    if splitting.folds:
+        note += " Each of the dataset's posts is judged by the model that didn't train on it."
+    return note
 
 
 def few_voters_warning(voters: Voters) -> Finding | None:
@@ -255,9 +304,10 @@ def few_voters_warning(voters: Voters) -> Finding | None:
     )
 
 
-def shared_ids_note(dataset: Dataset, card: Card) -> str:
-    """What is assumed of annotators whose ids a model knows; empty if there are none."""
-    shared = int(dataset.annotators.index.isin(card.voters.voter_of).sum())
+def shared_ids_note(dataset: Dataset, cards: Sequence[Card]) -> str:
+    """What is assumed of annotators whose ids any fit knows; empty if there are none."""
+    known = {name for card in cards for name in card.voters.voter_of}
+    shared = int(dataset.annotators.index.isin(known).sum())
     note = f"The run has the ids of {count(shared, 'annotator')} here, and takes them for the same"
     return f"{note} people." if shared and not dataset.anonymous else ""
 

@@ -59,16 +59,17 @@ def paragraph(*sentences: Sentence | None) -> str:
 
 
 class _Wording(Formatter):
-    """Python's formats, and `quoted`, `listed`, `count NOUN`, `number DIGITS` and `p`.
+    """Python's formats, and `quoted`, `either`, `listed`, `count NOUN`, `number DIGITS` and `p`.
 
-    The first two take one value or several, and then optionally the most to show.
+    The first three take one value or several, and then optionally the most to show.
     """
 
     def format_field(self, value: Any, format_spec: str) -> str:
         name, _, argument = format_spec.partition(" ")
-        if name in ("quoted", "listed"):
+        if name in ("quoted", "either", "listed"):
             values = [value] if isinstance(value, str) else value
-            return (quoted if name == "quoted" else listing)(values, most=int(argument or 6))
+            write = listing if name == "listed" else quoted
+            return write(values, most=int(argument or 6), last="or" if name == "either" else "and")
         if name == "count":
             return count(int(value), argument)
         if name == "number":

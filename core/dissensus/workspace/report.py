@@ -67,7 +67,7 @@ def _finished(run: Run) -> FinishedRun:
         name=run.name,
         created=spec.created,
         view=spec.view,
-        card=run.card(),
+        cards=run.cards(),
         splitting=spec.splitting,
         how_split=spec.held_out,
         versions=spec.versions,

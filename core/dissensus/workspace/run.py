@@ -1,7 +1,7 @@
 """A run: one model trained on one dataset, from its first second in the queue."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,6 +9,7 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from dissensus.data import Dataset, DissensusError, Selection, Ties, View
@@ -16,11 +17,12 @@ from dissensus.data.files import read_record
 from dissensus.data.wording import quoted
 from dissensus.evaluation.comparison import Comparison, Results, compare_results
 from dissensus.evaluation.fit import BASELINE, MODEL
+from dissensus.evaluation.fitness import Fitness, measure_fitness
 from dissensus.evaluation.held_out import HeldOut, predict_held_out
 from dissensus.evaluation.metrics import Scores
 from dissensus.evaluation.other_data import on_scale, unseen_part, with_new_annotators
 from dissensus.evaluation.rationales import Rationales
-from dissensus.evaluation.splits import Splitting
+from dissensus.evaluation.splits import Splitting, post_keys
 from dissensus.evaluation.uncertainty import Uncertainties, compare_uncertainties
 from dissensus.importing.posts import Headings
 from dissensus.importing.readers.streams import ROWS_A_PIECE
@@ -99,7 +101,10 @@ class Spec:
 
 
 class Run:
-    """A stored run. Get one from `Workspace.runs`. Of several fits, the first one predicts.
+    """A stored run. Get one from `Workspace.runs`.
+
+    Of several fits, the first predicts new posts. A held-out post is judged by the fold that held
+    it out.
 
     Methods that take `progress` call it with each `Step` of the work.
 
@@ -136,8 +141,12 @@ class Run:
         self._job.cancel()
 
     def card(self) -> Card:
-        """The trained model's scale, voters, thresholds and encoder."""
+        """The scale, voters, thresholds and encoder of the model that predicts new posts."""
         return self.fits()[0].card()
+
+    def cards(self) -> list[Card]:
+        """The same for every fit."""
+        return [fit.card() for fit in self.fits()]
 
     def held_out(self) -> HeldOut:
         """The items that it was tested on, with its predictions; under k-fold, every item."""
@@ -153,6 +162,8 @@ class Run:
     ) -> Scores:
         """Scores on its held-out items, or on the posts of another dataset that it hasn't seen.
 
+        F1, precision and recall are of `predict(aim="f1")`. `fitness` judges the default aim.
+
         Args:
             on: the other dataset, which may have only aggregated labels.
             labels: for labels of that dataset, the run's label that each stands for.
@@ -161,6 +172,43 @@ class Run:
         if on is None:
             return self.results().scores
         return self.results_on(on, labels, new_annotators, progress).scores
+
+    def fitness(
+        self,
+        on: Dataset | None = None,
+        *,
+        flagged: Collection[str] | None = None,
+        labels: Mapping[str, str] | None = None,
+        new_annotators: bool = False,
+        progress: Progress = silently,
+    ) -> Fitness:
+        """What its default predictions find and get wrong on held-out posts, and what follows.
+
+        Args:
+            on, labels, new_annotators: as for `evaluate`.
+            flagged: the labels that count as violations. By default the positive label, or the
+                upper half of an ordinal scale; on a nominal scale, none.
+
+        Returns:
+            A frozen record. Its `use` is "acting alone", "ordering a queue", "suggesting labels",
+            "nothing shown" or "too few". These fields each have a `count`, out `of` how many, its
+            `share`, and a 95% interval from `low` to `high`:
+
+            - `found`: the violations that it flags.
+            - `wrong_flags`: its flags that aren't violations.
+            - `others_flagged`: the other posts that it flags.
+            - `in_top_fifth`: the violations among the fifth of the posts with the most harm.
+            - `right`: the posts whose majority it predicts.
+            - `guessing`: those that always guessing the `commonest` majority gets right.
+            - `seldom_found`: without `flagged` labels, one for each label that it mostly misses.
+
+            `posts` were held out, of which `undecided` have no majority. All this is of the first
+            repeat; `by_repeat` has each repeat's share `found`, or without flagged labels `right`.
+        """
+        if on is None:
+            return measure_fitness(self.results().repeats, flagged)
+        results = self.results_on(on, labels, new_annotators, progress)
+        return measure_fitness(results.repeats, flagged)
 
     def predict(
         self,
@@ -244,7 +292,7 @@ class Run:
                 stored = self._stored(fit, role)
                 thresholds = stored.card.thresholds
                 tested.append(predict_held_out(stored.load(), unseen, thresholds, (), progress))
-        return self._with_prior(model, majority, folds=1)
+        return self._with_prior(model, majority)
 
     def uncertainties(self) -> Uncertainties:
         """Its uncertainty beside softmax, Monte Carlo dropout and a direct regressor."""
@@ -260,7 +308,7 @@ class Run:
                 f'Run "{self.name}" is {model}, which gives no rationales. Train aware, aware-hard '
                 "or aware-soft."
             )
-        fits = self.fits()
+        fits = self.fits()  # the first keeps the traits' test, which is on the whole dataset
         return Rationales.of([fit.explained() for fit in fits], fits[0].trait_p())
 
     def highlight(self, text: str, context: str | None = None) -> Highlights:
@@ -276,9 +324,17 @@ class Run:
         """The model whose prediction for an item is in `held_out`; for any other, the first."""
         folds = self.results().model[: self.results().folds] if item else []
         number = next((n for n, fold in enumerate(folds) if item in fold.dataset.items.index), 0)
-        if number not in self._models:
-            self._models[number] = self._stored(self.fits()[number]).load()
-        return self._models[number]
+        return self._model_of(number)
+
+    def models_for(self, posts: pd.DataFrame) -> list[tuple[Predictor, pd.DataFrame]]:
+        """Held-out posts, divided among the folds: each goes to the first that didn't learn it."""
+        folds = self.fits()[: self.spec.splitting.fits_a_repeat]
+        if len(folds) == 1:
+            return [(self.model, posts)]
+        texts = post_keys(posts[["text"]])
+        unseen = np.array([~texts.isin(fit.seen_texts()) for fit in folds])  # folds × posts
+        fold = unseen.argmax(axis=0)
+        return [(self._model_of(n), posts[fold == n]) for n in np.unique(fold).tolist()]
 
     @cached_property
     def text_vectors(self) -> TextVectors:
@@ -300,19 +356,26 @@ class Run:
     def _results(self) -> Results:
         fits = self.fits()
         model, majority = ([fit.held_out(role) for fit in fits] for role in (MODEL, BASELINE))
-        return self._with_prior(model, majority, self.spec.splitting.fits_a_repeat)
+        return self._with_prior(model, majority)
+
+    def _model_of(self, fit: int) -> Predictor:
+        if fit not in self._models:
+            self._models[fit] = self._stored(self.fits()[fit]).load()
+        return self._models[fit]
 
     def _stored(self, fit: FitFiles, role: str = MODEL) -> StoredModel:
         return fit.model(self._home.embeddings, self.encoder, role)
 
-    def _with_prior(self, model: list[HeldOut], majority: list[HeldOut], folds: int) -> Results:
+    def _with_prior(self, model: list[HeldOut], majority: list[HeldOut]) -> Results:
         prior = [
             predict_held_out(
                 AnnotatorPrior(fit.label_shares(), own.dataset), own.dataset, unseen=own.unseen
             )
             for fit, own in zip(self.fits(), model, strict=True)
         ]
-        return Results(model, majority, prior, folds, self.spec.settings)
+        return Results(
+            model, majority, prior, self.spec.splitting.fits_a_repeat, self.spec.settings
+        )
 
 
 def compare_runs(runs: Sequence[Run]) -> Comparison:

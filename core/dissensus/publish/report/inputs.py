@@ -26,12 +26,17 @@ class FinishedRun:
     name: str
     created: str
     view: View
-    card: Card
+    cards: Sequence[Card]
     splitting: Splitting
     how_split: str
     versions: Mapping[str, str]
     results: Results
     rationales: Rationales | None
+
+    @property
+    def card(self) -> Card:
+        """That of the first fit, which predicts new posts."""
+        return self.cards[0]
 
 
 @dataclass(frozen=True, kw_only=True)

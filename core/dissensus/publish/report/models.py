@@ -1,6 +1,6 @@
 """The report on finished runs: their scores, whom they serve, and their rationales."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,12 +11,14 @@ from dissensus.data import DissensusError
 from dissensus.data.traits import MISSING
 from dissensus.data.wording import count, listing, quoted
 from dissensus.evaluation.calibration import calibration
-from dissensus.evaluation.comparison import compare_results
+from dissensus.evaluation.comparison import Comparison, compare_results
+from dissensus.evaluation.fitness import Fitness, Use, fitness_beside_baseline
 from dissensus.evaluation.groups import GroupPerformance, performance_by_trait
 from dissensus.evaluation.metrics import HEADLINE
 from dissensus.figures.models import baseline_gaps, score_bars
 from dissensus.figures.rationales import PASSES_NOTE, importance_bars
 from dissensus.findings import models as findings
+from dissensus.findings.fitness import fitness_finding, fitness_note, fitness_table
 from dissensus.findings.rationales import CAUTION, IMPORTANCE, push_finding, rationale_finding
 from dissensus.findings.record import Finding
 from dissensus.models.catalog import MODELS
@@ -26,11 +28,14 @@ from dissensus.publish.report.inputs import FinishedRun, ReportInputs
 
 
 def models_section(inputs: ReportInputs) -> Iterator[Block]:
-    """A comparison for each set of held-out items, a look at the main run, and every run."""
+    """For each set of held-out items, what its runs are good for; the main run; F1; settings."""
     inputs.require_text()
-    for name in inputs.damaged_runs:
-        yield Text(f"The run {quoted([name])} is damaged and can't be read.", "missing")
-    if inputs.damaged_runs and not inputs.runs:
+    damaged = [
+        Text(f"The run {quoted([name])} is damaged and can't be read.", "missing")
+        for name in inputs.damaged_runs
+    ]
+    if damaged and not inputs.runs:
+        yield from damaged
         return
     if not inputs.runs:
         raise DissensusError(
@@ -40,35 +45,54 @@ def models_section(inputs: ReportInputs) -> Iterator[Block]:
     main = inputs.main_run
     runs = [main, *(run for run in inputs.runs if run is not main)]
     tests = [(run.view.selection, run.view.ties, run.splitting) for run in runs]
+    f1: list[Block] = []
     for number, test in enumerate(tests):
         if tests.index(test) == number:
             alike = [run for run, its in zip(runs, tests, strict=True) if its == test]
-            yield from _comparison(alike)
+            results = {run.name: run.results for run in alike}
+            fitness, comparison = fitness_beside_baseline(results), compare_results(results)
+            first, use = alike[0], fitness[alike[0].name].use
+            yield from _fitness(alike, fitness)
             yield from _own_views(inputs, alike)
-    yield Text(
-        [findings.baselines_note(inputs.dataset), findings.f1_note(inputs.dataset.scale)], "note"
-    )
+            yield from _scores(comparison, comparison.default_scores, first, use)
+            f1 += _scores(comparison, comparison.f1_scores, first, use)
+    yield Text(findings.baselines_note(inputs.dataset), "note")
+    yield from damaged
     yield Text(f"A closer look at {quoted([main.name])}", "heading")
     yield Text(findings.calibration_finding(calibration(main.results.held_out)))
     if inputs.traits and len(main.results.held_out.answers.annotator):
         yield from _whom_it_serves(inputs, main)
+    if f1:
+        yield Text(findings.F1_HEADING, "heading")
+    if f1 or inputs.dataset.scale.is_long:
+        yield Text(findings.f1_note(inputs.dataset.scale), "note")
+    yield from f1
     for run in runs:
         yield _settings(run)
 
 
-def _comparison(runs: list[FinishedRun]) -> Iterator[Block]:
-    result = compare_results({run.name: run.results for run in runs})
-    metric = result.main_metric
-    yield Text(findings.comparison_finding(result), "finding")
+def _fitness(runs: list[FinishedRun], fitness: Mapping[str, Fitness]) -> Iterator[Block]:
+    """The first run in words, then all of them beside its baseline."""
+    name, held_out = runs[0].name, runs[0].results.held_out
+    yield Text(fitness_finding(name, fitness[name], held_out), "finding")
+    yield Text(fitness_note(fitness[name], held_out), "note")
     for run in runs:
         if few := findings.few_voters_warning(run.card.voters):
             yield Text([f"{run.name}:", few])
-    if result.scores[metric].notna().any():
-        held_out = findings.held_out_finding(result, runs[0].how_split)
-        yield Chart(score_bars(result, metric), [HEADLINE[metric].meaning, held_out])
+    table = fitness_table(fitness)
+    yield Table.of(table, "Run", **{title: Column(title) for title in table})
+
+
+def _scores(result: Comparison, metrics: list[str], run: FinishedRun, use: Use) -> Iterator[Block]:
+    """The first of these scores in words and charts, then all of them as a table."""
+    if not metrics:
+        return
+    metric, held_out = metrics[0], findings.held_out_finding(result, run.how_split)
+    yield Text(findings.comparison_finding(result, metric, run=run.name, use=use))
+    yield Chart(score_bars(result, metric), [HEADLINE[metric].meaning, held_out])
     if gaps := baseline_gaps(result, metric):
         yield Chart(gaps, "95% intervals. A grey one may be noise.")
-    columns = {key: Column.decimals(HEADLINE[key].title) for key in result.headline}
+    columns = {key: Column.decimals(HEADLINE[key].title) for key in metrics}
     yield Table.of(result.scores, "Run", **columns)
 
 
@@ -114,7 +138,10 @@ def _settings(run: FinishedRun) -> Facts:
         "focal loss": settings.focal_loss,
     }
     facts: dict[str, object] = {
-        "Model": findings.training_finding(card),
+        "Model": [
+            findings.training_finding(card, *run.cards[1:]),
+            findings.new_posts_note(splitting),
+        ],
         "Encoder revision": network.encoder.revision if network else "none",
         "Held out": f"{run.how_split}; {count(splitting.fits, 'fit')}, seed {splitting.seed}",
         "Epochs": f"at most {settings.most_epochs}, with a patience of {settings.patience}",
