@@ -199,5 +199,5 @@ def _errors(run: Run, terms: tuple[str, ...], positive: tuple[str, ...] | None) 
 
 @cached.cached("Swapping the terms")
 def _swaps(run: Run, terms: list[str], positive: tuple[str, ...] | None) -> Swaps:
-    posts = cached.results(run).model[0].dataset.items
-    return swap_test(cached.opened(run).model, posts, terms, positive)
+    posts = cached.results(run).held_out.dataset.items
+    return swap_test(cached.opened(run).models_for(posts), terms, positive)

@@ -4,8 +4,9 @@ import streamlit as st
 
 from dissensus.data.wording import shorten
 from dissensus.figures.bars import label_bars
+from dissensus.findings.models import new_posts_note
 from dissensus.findings.review import flips_finding, majority_note, verdict_finding
-from dissensus.review.jury import Jury, eligible
+from dissensus.review.jury import Jury, eligible, held_out_flips
 from pages.widgets import cached, state, text, view
 from pages.widgets.show import chart, percent, table
 
@@ -29,6 +30,8 @@ with left:
     groups = dataset.groups(trait)
     voters = run.card().voters
     sizes = eligible(voters, groups).value_counts(sort=False)
+    for card in run.cards()[1 : run.spec.splitting.fits_a_repeat]:  # every fold must seat a group
+        sizes = sizes[sizes.index.isin(eligible(card.voters, groups))]
     sizes = sizes[sizes > 0].nlargest(MOST_GROUPS).sort_index()
     seats, even = {}, max(SEATS // max(len(sizes), 1), 1)
     for name, size in sizes.items():
@@ -36,7 +39,7 @@ with left:
         seats[name] = st.number_input(label, 0, 100, even, key=f"seats:{trait}:{name}")
 
 with right:
-    held_out = cached.results(run).model[0]  # the fit that answers here never saw these
+    held_out = cached.results(run).held_out
     posts = held_out.dataset.items
     item = st.selectbox(
         "Pick a held-out post",
@@ -46,12 +49,15 @@ with right:
     typed = st.text_input("Or type one").strip()
     context = None if typed else posts.loc[item].dropna().get("context")
     with st.spinner("Seating the panel…"):
-        jury = Jury(cached.opened(run).model, groups, seats)
-        verdict, flips = jury.verdict(typed or posts.at[item, "text"], context), jury.flips(posts)
+        jury = Jury(cached.opened(run).model_for(None if typed else item), groups, seats)
+        verdict = jury.verdict(typed or posts.at[item, "text"], context)
+        flips = held_out_flips(cached.opened(run).models_for(posts), groups, seats)
     with st.container(border=True):
         text.post(typed or posts.at[item, "text"], context)
         chart(label_bars(verdict.shares, dataset.scale), "verdict")
     text.note("These are a model's predictions for annotators in this pool, not people's votes.")
+    if which := new_posts_note(run.spec.splitting):
+        text.note(which)
     text.note(majority_note(voters, dataset.scale))
     if (noun := voters.noun) != "annotator":
         text.note(f"This run knows each annotator only by their {noun}.")

@@ -11,6 +11,7 @@ from dissensus.evaluation.rationales import Rationales, side_by_side
 from dissensus.evaluation.splits import Splitting
 from dissensus.figures.rationales import PASSES, PASSES_NOTE, importance_bars, push_bars, task_grid
 from dissensus.findings import rationales as findings
+from dissensus.findings.models import new_posts_note
 from dissensus.models.catalog import MODELS
 from dissensus.workspace.run import Run
 from pages.widgets import cached, highlights, text, training, view
@@ -56,15 +57,14 @@ def by_value(result: Rationales, dataset: Dataset) -> None:
 
 def one_label(result: Rationales) -> None:
     """The traits that were kept for one annotator on one post."""
-    dataset = result.fits[0].held_out.dataset
-    posts = dataset.items.loc[result.fits[0].most_moved()[:POSTS_LISTED]]
+    posts = result.most_moved().head(POSTS_LISTED)
     left, right = st.columns([3, 1])
     item = left.selectbox(
         "Post",
         posts.index,
         format_func=lambda item: f"{shorten(posts.at[item, 'text'], 110)} ({item})",
     )
-    said = dataset.annotations[dataset.annotations["item"] == item].set_index("annotator")["label"]
+    said = result.labels_on(item)
     annotator = right.selectbox("Annotator", said.index, format_func=lambda a: f"{a}: {said[a]}")
     text.post(posts.at[item, "text"], posts.loc[item].get("context"))
     traits = result.of_label(item, annotator)
@@ -116,9 +116,14 @@ def words(runs: list[Run]) -> None:
     held_out = cached.results(run).held_out
     posts = held_out.dataset.items.filter(["text", "context"])
     posts = posts.assign(uncertainty=held_out.uncertainty).nlargest(POSTS_LISTED, "uncertainty")
-    post = posts.loc[pick_row(posts, "posts", height=300)]
+    item = pick_row(posts, "posts", height=300)
     with card:
-        highlights.show(run, *((typed,) if typed.strip() else (post["text"], post.get("context"))))
+        if not typed.strip():
+            highlights.show(run, posts.at[item, "text"], posts.loc[item].get("context"), item)
+            return
+        highlights.show(run, typed)
+        if which := new_posts_note(run.spec.splitting):
+            text.note(which)
 
 
 def newest(task: str | None = None) -> dict[str, Run]:

@@ -71,13 +71,17 @@ def swapped(text: str, matcher: Matcher, term: str) -> str:
 
 
 def swap_test(
-    model: Predictor,
-    posts: pd.DataFrame,
+    folds: Sequence[tuple[Predictor, pd.DataFrame]],
     terms: Sequence[str],
     positive: Collection[str] | None = None,
 ) -> Swaps:
-    """Put each of the first terms into a sample of the short posts that name a group."""
-    flagged, matcher = positive_labels(model.scale, positive), Matcher(terms)
+    """Put each of the first terms into a sample of the short posts that name a group.
+
+    Args:
+        folds: each model with the posts that it didn't learn from, as `Run.models_for` gives them.
+    """
+    flagged, matcher = positive_labels(folds[0][0].scale, positive), Matcher(terms)
+    posts = pd.concat([own for _, own in folds])
     terms = list(terms[:TERMS_TRIED])
     posts = posts[posts["text"].str.len() <= LONGEST_POST].filter(["text", "context"])
     posts = posts.loc[[bool(slots(text, matcher)) for text in posts["text"]]]
@@ -87,12 +91,14 @@ def swap_test(
             f"in the plural. There are {len(terms)} and {len(posts)}."
         )
     posts = posts.sample(min(len(posts), POSTS_TRIED), random_state=0)
-    variants = posts.loc[posts.index.repeat(len(terms))].assign(
-        text=[swapped(text, matcher, term) for text in posts["text"] for term in terms]
-    )
-    shares = predict_pool(model, variants).shares.reshape(len(posts), len(terms), -1)
-    chance = harm(shares, model.scale, flagged)
-    chances = pd.DataFrame(chance, posts.index, pd.Index(terms, name="term"), dtype=float)
+    chances = pd.DataFrame(np.nan, posts.index, pd.Index(terms, name="term"))
+    for model, held_out in folds:
+        if len(own := posts[posts.index.isin(held_out.index)]):
+            variants = own.loc[own.index.repeat(len(terms))].assign(
+                text=[swapped(text, matcher, term) for text in own["text"] for term in terms]
+            )
+            shares = predict_pool(model, variants).shares.reshape(len(own), len(terms), -1)
+            chances.loc[own.index] = harm(shares, model.scale, flagged)
     shifts = chances.sub(chances.mean(axis=1), axis=0)
     shift, margin = shifts.mean(), shifts.sem() * scipy.stats.t.ppf(0.975, len(posts) - 1)
     table = pd.DataFrame({"shift": shift, "low": shift - margin, "high": shift + margin})

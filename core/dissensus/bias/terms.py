@@ -124,12 +124,14 @@ class TermErrors:
             `false negatives`; NaN for the one that it can't be.
         false_positives, false_negatives: by term, as `rates_by_term` gives them. The first is out
             of the actual negatives, and the second of the actual positives.
+        repeated: whether any post was tested by several fits.
     """
 
     items: pd.DataFrame
     mentions: pd.DataFrame
     false_positives: pd.DataFrame
     false_negatives: pd.DataFrame
+    repeated: bool
 
 
 def positive_labels(scale: Scale, positive: Collection[str] | None) -> tuple[str, ...]:
@@ -149,7 +151,8 @@ def term_errors(
     items = tests.drop(columns="text").groupby("item").mean()
     mentions = find_mentions(tests["text"].groupby("item").first(), terms)
     once = pd.Series(1, items.index)
-    return TermErrors(items, mentions, *(rates_by_term(items[c], once, mentions) for c in items))
+    false_positives, false_negatives = (rates_by_term(items[c], once, mentions) for c in items)
+    return TermErrors(items, mentions, false_positives, false_negatives, len(tests) > len(items))
 
 
 def _mistakes(fit: HeldOut, positive: Collection[str] | None) -> pd.DataFrame:

@@ -97,9 +97,8 @@ def bias(
             sentences += findings.error_findings(errors)
             if scores is not None:
                 add(3, studies.error_study(errors, scores), findings.AN_SD)
-            swaps = swap_test(
-                model.model, results.model[0].dataset.items, list(rates.counts.index), high
-            )
+            folds = model.models_for(results.held_out.dataset.items)
+            swaps = swap_test(folds, list(rates.counts.index), high)
             document["swaps"] = records(swaps.terms)
             sentences.append(findings.swap_finding(swaps))
     if rated.ratings is not None:

@@ -10,6 +10,8 @@ from dissensus.data import DissensusError
 from dissensus.evaluation import recruiting
 from dissensus.evaluation.rationales import side_by_side
 from dissensus.findings import rationales as findings
+from dissensus.findings.models import new_posts_note
+from dissensus.findings.record import paragraph
 from dissensus.workspace.workspace import Workspace
 
 
@@ -76,10 +78,11 @@ def highlight(
     json: Json = False,
 ) -> None:
     """Show which words of a post move a run's prediction, and which its disagreement."""
-    result = Workspace().runs.get(name).highlight(text, context)
+    run = Workspace().runs.get(name)
+    result = run.highlight(text, context)
     if json:
         totals = {"prediction": result.prediction, "disagreement": result.disagreement}
         print_json(totals | {"words": result.pieces.to_dict("records")})
         return
-    say(result.describe())
+    say(paragraph(result.describe(), new_posts_note(run.spec.splitting)))
     print_table(result.pieces.set_index("word")[["prediction", "disagreement"]])

@@ -28,11 +28,10 @@ class Explained:
     traits: list[str]
     rationale: Rationale
 
-    def most_moved(self) -> pd.Index:
-        """The items, first those on which the traits push hardest."""
+    def moved(self) -> pd.Series:
+        """How hard the traits push on each item's labels, on average."""
         moved = pd.Series(np.abs(self.rationale.push).sum(axis=(1, 2)))
-        by_item = moved.groupby(self.held_out.dataset.annotations["item"]).mean()
-        return by_item.sort_values(ascending=False).index
+        return moved.groupby(self.held_out.dataset.annotations["item"]).mean()
 
     def of_trait(self, trait: str) -> pd.DataFrame:
         """A row a label: `item`, `annotator`, `weight`, and the push on each label by position."""
@@ -114,6 +113,21 @@ class Rationales:
         votes = describe_votes(counts.reindex(columns=list(scale.labels), fill_value=0), scale)
         votes = (votes.index.get_level_values(1) + ": " + votes).groupby(level=0).agg("; ".join)
         return push.to_frame("push").join(texts).assign(votes=votes).rename_axis("item")
+
+    def most_moved(self) -> pd.DataFrame:
+        """The texts of every fit's held-out posts, first those on which the traits push hardest."""
+        parts = [
+            texts_of(fit.held_out.dataset).join(fit.moved().rename("moved"), how="inner")
+            for fit in self.fits
+        ]
+        posts = pd.concat(parts)
+        return posts[~posts.index.duplicated()].sort_values("moved", ascending=False)
+
+    def labels_on(self, item: str) -> pd.Series:
+        """Each annotator's label on a held-out post."""
+        held_out = (fit.held_out.dataset for fit in self.fits)
+        rows = next(each for each in held_out if item in each.items.index).annotations
+        return rows[rows["item"] == item].set_index("annotator")["label"]
 
     def of_label(self, item: str, annotator: str) -> pd.DataFrame:
         """For one held-out label, each trait's `value`, whether it was `kept`, and its `push`.

@@ -1,6 +1,6 @@
 """What a panel of one's own choosing would say (after Gordon et al. 2022)."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -103,6 +103,14 @@ class Jury:
             np.add.at(seats, self._members[name], size / len(self._members[name]))
         own = predicted_majority(probabilities, voters, scale, seats=seats)
         return own, predicted_majority(probabilities, voters, scale)
+
+
+def held_out_flips(
+    folds: Iterable[tuple[Predictor, pd.DataFrame]], groups: pd.Series, seats: Mapping[str, int]
+) -> pd.DataFrame:
+    """A panel's `flips` on held-out posts, each by the model that didn't learn from it."""
+    each = [Jury(model, groups, seats).flips(posts) for model, posts in folds]
+    return pd.concat(each).sort_values("gap", ascending=False)
 
 
 def _seated(members: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
