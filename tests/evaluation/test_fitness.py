@@ -54,7 +54,7 @@ def test_a_run_that_misses_nearly_everything_says_so_first_and_is_not_praised_af
     )
     comparison = compare({"r": ScoredFits([run]), "b": ScoredFits([baseline])}, ["b"], IRONY)
     second = str(comparison_finding(comparison, run="r", use="ordering a queue"))
-    assert "a real gain, but doesn't make it fit to act alone" in second
+    assert "a real gain on this score, but doesn't make it fit to act alone" in second
     assert "F1" not in second
     assert str(comparison_finding(comparison, "majority_f1")).startswith("With thresholds tuned")
 

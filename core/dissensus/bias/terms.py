@@ -125,6 +125,7 @@ class TermErrors:
         false_positives, false_negatives: by term, as `rates_by_term` gives them. The first is out
             of the actual negatives, and the second of the actual positives.
         repeated: whether any post was tested by several fits.
+        binarised: whether the scale is wider than binary, so that votes were split in two.
     """
 
     items: pd.DataFrame
@@ -132,6 +133,7 @@ class TermErrors:
     false_positives: pd.DataFrame
     false_negatives: pd.DataFrame
     repeated: bool
+    binarised: bool
 
 
 def positive_labels(scale: Scale, positive: Collection[str] | None) -> tuple[str, ...]:
@@ -152,7 +154,8 @@ def term_errors(
     mentions = find_mentions(tests["text"].groupby("item").first(), terms)
     once = pd.Series(1, items.index)
     false_positives, false_negatives = (rates_by_term(items[c], once, mentions) for c in items)
-    return TermErrors(items, mentions, false_positives, false_negatives, len(tests) > len(items))
+    repeated, binarised = len(tests) > len(items), len(fits[0].dataset.scale) > 2
+    return TermErrors(items, mentions, false_positives, false_negatives, repeated, binarised)
 
 
 def _mistakes(fit: HeldOut, positive: Collection[str] | None) -> pd.DataFrame:

@@ -81,11 +81,14 @@ def contrast_findings(contrasts: pd.DataFrame, ties: Ties) -> list[Finding]:
 def error_findings(errors: TermErrors) -> list[Finding]:
     """How often the model errs at all, and the terms on which it errs most."""
     opening = "Averaged over all its fits" if errors.repeated else "In all"
+    rule = ", with its default predictions."
+    if errors.binarised:
+        rule = ". Here it flags a post when most of the votes that it predicts are positive."
     return [
         Finding(
             "errors",
             opening + ", the model flags {wrong[0]:,.0f} of {of[0]:count negative post} and misses "
-            "{wrong[1]:,.0f} of {of[1]:count positive post}, with its default predictions.",
+            "{wrong[1]:,.0f} of {of[1]:count positive post}" + rule,
             figures={"wrong": errors.items.sum().tolist(), "of": errors.items.count().tolist()},
             items=list(errors.items.index[errors.items.any(axis=1)]),
         ),

@@ -68,7 +68,7 @@ def comparison_finding(
     clear = gap["verdict"] != "noise"
     wording += ", against {baseline_score:number 3} for the best baseline, {baseline:quoted}. That "
     if gap["verdict"] == "better" and use not in (None, "acting alone"):
-        wording += "is a real gain, but doesn't make it fit to "
+        wording += "is a real gain on this score, but doesn't make it fit to "
         wording += "use" if use in ("nothing shown", "too few") else "act alone"
     else:
         wording += "is {direction} beyond noise" if clear else "may be noise"
@@ -88,7 +88,7 @@ def held_out_finding(comparison: Comparison, how: str) -> Finding:
     """What a comparison's scores were taken on, and over how many fits."""
     wording = "Held out: {how}."
     if comparison.fits > 1:
-        wording += " Mean and SD of {fits:count fit}."
+        wording += " Scores are the mean and SD of {fits:count fit}."
     return Finding("held out", wording, figures={"how": how, "fits": comparison.fits})
 
 
@@ -286,9 +286,11 @@ def new_posts_note(splitting: Splitting) -> str:
     """Which of a run's models predicts new text; empty if it has only one."""
     if splitting.fits == 1:
         return ""
-    note = f"This run trained {splitting.fits} models, and the first of them predicts new text."
+    note = f"This run trained {splitting.fits} models, and the first predicts any text you give it."
     if splitting.folds:
-        note += " Each of the dataset's posts is judged by the model that didn't train on it."
+        note += (
+            " In its results, each held-out post is judged by the model that didn't train on it."
+        )
     return note
 
 

@@ -52,6 +52,8 @@ def models_section(inputs: ReportInputs) -> Iterator[Block]:
             results = {run.name: run.results for run in alike}
             fitness, comparison = fitness_beside_baseline(results), compare_results(results)
             first, use = alike[0], fitness[alike[0].name].use
+            if number:
+                yield Text(f"Tested on other posts: {quoted(results)}", "heading")
             yield from _fitness(alike, fitness)
             yield from _own_views(inputs, alike)
             yield from _scores(comparison, comparison.default_scores, first, use)
