@@ -132,8 +132,8 @@ class TermErrors:
     mentions: pd.DataFrame
     false_positives: pd.DataFrame
     false_negatives: pd.DataFrame
-    repeated: bool
-    binarised: bool
+    repeated: bool = False
+    binarised: bool = False
 
 
 def positive_labels(scale: Scale, positive: Collection[str] | None) -> tuple[str, ...]:

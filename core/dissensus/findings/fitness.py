@@ -88,7 +88,7 @@ def fitness_table(runs: Mapping[str, Fitness]) -> pd.DataFrame:
 
 
 def _cell(share: Share) -> str:
-    return f"{share.count:,} of {share.of:,} ({share.share:.0%})" if share.of else "none"
+    return f"{share.count:,} of {share.of:,} ({share.share:.0%})" if share.of else "0 of 0"
 
 
 def _range(name: str) -> str:
@@ -121,9 +121,7 @@ def _flagging(fitness: Fitness, violations: str) -> str:
     else:
         wording = "{run:quoted} had nothing to find: there is no held-out post " + violations
     if not wrong.of:
-        return (
-            wording + ". It flags no post" + (" that has a majority." if fitness.undecided else ".")
-        )
+        return wording + ". It flags no post" + (", ties aside." if fitness.undecided else ".")
     verb = "is" if 1 in (wrong.count, wrong.of) else "are"
     wording += ", and {wrong_flags.count:,} of its {wrong_flags.of:count flag} " + verb
     return wording + " wrong " + _range("wrong_flags") + "."

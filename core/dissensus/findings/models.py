@@ -68,8 +68,9 @@ def comparison_finding(
     clear = gap["verdict"] != "noise"
     wording += ", against {baseline_score:number 3} for the best baseline, {baseline:quoted}. That "
     if gap["verdict"] == "better" and use not in (None, "acting alone"):
-        wording += "is a real gain on this score, but doesn't make it fit to "
-        wording += "use" if use in ("nothing shown", "too few") else "act alone"
+        unproven = use in ("nothing shown", "too few")
+        wording += "is a real gain on this score, but doesn't "
+        wording += "show that it is fit to use" if unproven else "make it fit to act alone"
     else:
         wording += "is {direction} beyond noise" if clear else "may be noise"
     wording += ": the difference is {low:number 3} to {high:number 3} (95% interval)."
