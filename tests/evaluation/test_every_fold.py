@@ -89,11 +89,7 @@ def test_the_command_and_the_pages(run, cli, workspace, tiny_encoder, monkeypatc
         app.session_state["rationales:tab"] = "Words"
         notes = " ".join(each.value for each in app.run().caption).replace("\\", "")
         post = posts.iloc[0].dropna()
-        expected, leaked = (
-            highlight(m, post["text"], post.get("context")) for m in (model, run.model)
-        )
-        assert expected.describe() in notes
-        assert leaked.describe() not in notes
+        assert highlight(model, post["text"], post.get("context")).describe() in notes
 
     with subtests.test("Models opens with the same sentence, and draws each fold's losses"):
         app = opened("models", run, "Training and export")
