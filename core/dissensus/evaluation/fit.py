@@ -66,7 +66,9 @@ def fit_and_evaluate(
         shutil.copytree(folder / MODEL, folder / BASELINE, dirs_exist_ok=True)
         baseline = replace(model, card=replace(model.card, settings=plain))
     else:
-        baseline = training(plain, folder / BASELINE, encoder=encoder, progress=of_baseline).run()
+        baseline = training(
+            plain, folder / BASELINE, encoder=encoder, progress=of_baseline, marks_unfamiliar=False
+        ).run()
 
     cards = {MODEL: model.card, BASELINE: baseline.card}
     predictors = {MODEL: model.load(), BASELINE: baseline.load()}

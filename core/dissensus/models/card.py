@@ -5,6 +5,7 @@ from pathlib import Path
 
 from dissensus.data import Scale
 from dissensus.models.encoders import EncoderId
+from dissensus.models.long_posts import LongPosts
 from dissensus.models.prediction import Thresholds
 from dissensus.models.progress import Epoch
 from dissensus.models.settings import Settings
@@ -50,6 +51,8 @@ class NetworkCard:
         processes: how many trained it.
         curve: the epochs of the head on the frozen encoder.
         tuned: the encoders that were fine-tuned from there: none, one, or one a voter.
+        long_posts: how it splits them. A `legacy` model never does.
+        marks_unfamiliar: whether its folder holds a `Familiarity`.
     """
 
     encoder: EncoderId
@@ -59,6 +62,8 @@ class NetworkCard:
     processes: int
     curve: list[Epoch]
     tuned: list[Tuned] = field(default_factory=list)
+    long_posts: LongPosts | None = None
+    marks_unfamiliar: bool = False
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,14 @@ class EncodesText(Protocol):
 
 
 @runtime_checkable
+class ReadsPassages(Protocol):
+    """It judges a long post by its most severe passage."""
+
+    def as_read(self, posts: pd.DataFrame) -> pd.DataFrame:
+        """The posts, each with the part of its text that its prediction is made from."""
+
+
+@runtime_checkable
 class HasDropout(Protocol):
     """It can say how far a prediction moves under noise (Gal & Ghahramani 2016)."""
 

@@ -43,6 +43,7 @@ class Training:
         folder: where its files go, as JSON, Parquet or safetensors. Fine-tuning resumes from there.
         cache: the folder of encoded texts.
         encoder: one that has been identified already, in place of the one that the settings name.
+        marks_unfamiliar: whether to store what the posts are like, which a baseline has no use for.
     """
 
     train: Dataset
@@ -52,6 +53,7 @@ class Training:
     cache: Path | None = None
     encoder: EncoderId | None = None
     progress: Progress = silently
+    marks_unfamiliar: bool = True
 
     def run(self) -> StoredModel:
         """Train it."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from dissensus.data import Dataset
 from dissensus.models import process_group
 from dissensus.models.card import Card, NetworkCard, member_folder
+from dissensus.models.long_posts import LongPosts
 from dissensus.models.neural import solver
 from dissensus.models.neural.devices import choose_device, out_of_memory_as_advice
 from dissensus.models.neural.features import FrozenFeatures
@@ -36,12 +37,22 @@ class Architecture:
 
     def fit(self, training: Training) -> Card:
         """Train. Fine-tuning changes the probabilities, so its thresholds are chosen again."""
-        card = self.fit_weights(training)
+        card = self.with_limits(self.fit_weights(training), training)
         if not training.settings.fine_tune:
             return card
         training.progress(Step("Choosing thresholds"))
         tuned = self.load(StoredModel(card, training.folder, training.cache, card.settings.device))
         return replace(card, thresholds=training.card_for(tuned).thresholds)
+
+    def with_limits(self, card: Card, training: Training) -> Card:
+        """Learn which posts are long for a trained model, and which are unfamiliar."""
+        assert card.network
+        if marks := training.marks_unfamiliar:
+            model = self.load(StoredModel(card, training.folder, training.cache, card.device))
+            model.learn_familiarity(training).save(training.folder)
+        long_posts = LongPosts.of(training.train)
+        about = replace(card.network, long_posts=long_posts, marks_unfamiliar=marks)
+        return replace(card, network=about)
 
     def load(self, stored: StoredModel) -> NeuralPredictor:
         """The model, ready to predict."""

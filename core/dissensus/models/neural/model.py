@@ -8,14 +8,16 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from dissensus.models.card import member_folder
+from dissensus.models.card import LAYERS, LONGEST_TEXT, member_folder
 from dissensus.models.encoders import EncoderId
+from dissensus.models.familiarity import Familiarity, examples_of
 from dissensus.models.neural.devices import choose_device, out_of_memory_as_advice
 from dissensus.models.neural.encoder import Passage
-from dissensus.models.neural.features import FrozenFeatures, post_features
+from dissensus.models.neural.features import FrozenFeatures, passages_of, post_features
 from dissensus.models.neural.network import Head, Network, Shape
-from dissensus.models.progress import Progress, Step
-from dissensus.models.training import StoredModel
+from dissensus.models.prediction import CELLS_A_BATCH, expected_shares
+from dissensus.models.progress import Progress, Step, silently
+from dissensus.models.training import StoredModel, Training
 
 DROPOUT_RATE = 0.1
 PASSES, PASSES_THROUGH_ENCODER = 50, 10
@@ -29,7 +31,10 @@ class Member(NamedTuple):
 
 
 class NeuralPredictor:
-    """A `Predictor` that `EncodesText` and `HasDropout`. Its weights are read on first use."""
+    """A `Predictor` that `EncodesText`, `ReadsPassages`, `HasDropout` and `KnowsItsLimits`.
+
+    Its files are read on first use.
+    """
 
     def __init__(self, stored: StoredModel, head: type[Head]) -> None:
         assert stored.card.network
@@ -45,8 +50,8 @@ class NeuralPredictor:
         """Posts × voters × labels."""
 
         def of_member(number: int) -> np.ndarray:
-            network, features = self.member(number)
-            return network.probabilities(features.of_posts(posts, self.about.input_format))
+            member = self.member(number)
+            return member.network.probabilities(self._features(posts, member))
 
         if len(self.about.tuned) <= 1:
             return of_member(0)
@@ -54,8 +59,33 @@ class NeuralPredictor:
 
     def features(self, posts: pd.DataFrame) -> np.ndarray:
         """Posts × features, as the first member's head reads them."""
-        network, features = self.member(0)
-        return network.standardised(features.of_posts(posts, self.about.input_format)).cpu().numpy()
+        member = self.member(0)
+        return member.network.standardised(self._features(posts, member)).cpu().numpy()
+
+    @out_of_memory_as_advice()
+    def as_read(self, posts: pd.DataFrame) -> pd.DataFrame:
+        """The posts, with each long one's most severe passage, by the first member, as its text."""
+        long_posts, input_format = self.about.long_posts, self.about.input_format
+        if input_format.legacy or not long_posts:
+            return posts
+        frozen = self.member(0).features
+        return long_posts.most_severe(
+            posts.assign(text=posts["text"].str[:LONGEST_TEXT]),
+            lambda passages: self._shares(frozen.of_posts(passages, input_format)),
+        )
+
+    @out_of_memory_as_advice()
+    def unfamiliar(self, posts: pd.DataFrame) -> np.ndarray:
+        """For each post, whether it is unlike all the training and validation posts."""
+        if not self.about.marks_unfamiliar:
+            return np.zeros(len(posts), bool)
+        return self._familiarity.unfamiliar(posts["text"].tolist(), self._last_layer(posts))
+
+    @out_of_memory_as_advice()
+    def learn_familiarity(self, training: Training) -> Familiarity:
+        """What the posts that it was trained on are like, to its own encoder."""
+        posts = examples_of(pd.concat([training.train.items, training.validation.items]))
+        return Familiarity.of(posts["text"].tolist(), self._last_layer(posts, training.progress))
 
     @torch.inference_mode()
     def dropout_variance(
@@ -72,6 +102,7 @@ class NeuralPredictor:
             ordered = np.concatenate(vectors)[np.argsort(np.concatenate(places))]
             return torch.as_tensor(ordered, device=frozen.device)
 
+        posts = self.as_read(posts)
         features, draws = frozen.of_posts(posts, input_format), []
         passes = PASSES_THROUGH_ENCODER if through_encoder else PASSES
         torch.manual_seed(self._stored.card.settings.seed)
@@ -86,6 +117,26 @@ class NeuralPredictor:
     def member(self, number: int) -> Member:
         """One member. Those of an ensemble are read anew each time, to bound the memory."""
         return self._load(number) if len(self.about.tuned) > 1 else self._only_member
+
+    def _features(self, posts: pd.DataFrame, member: Member) -> Tensor:
+        """Posts × features, not yet standardised. Every prediction gets its features here."""
+        return member.features.of_posts(self.as_read(posts), self.about.input_format)
+
+    def _shares(self, features: Tensor) -> np.ndarray:
+        """Posts × labels: the pool's expected shares, given the first member's features."""
+        network, sizes = self.member(0).network, self.voters.sizes
+        batches = features.split(CELLS_A_BATCH // (len(self.voters) * len(self.scale)) + 1)
+        return np.vstack([expected_shares(network.probabilities(each), sizes) for each in batches])
+
+    def _last_layer(self, posts: pd.DataFrame, progress: Progress = silently) -> np.ndarray:
+        """Posts × dimensions: each whole post, in the first member's encoder's last layer."""
+        passages = passages_of(posts, self.about.input_format)[: len(posts)]
+        layers = self.member(0).features.of_passages(passages, progress).chunk(LAYERS, dim=1)
+        return layers[-1].cpu().numpy()
+
+    @cached_property
+    def _familiarity(self) -> Familiarity:
+        return Familiarity.load(self._stored.folder)
 
     @cached_property
     def _only_member(self) -> Member:
@@ -115,6 +166,6 @@ class TraitPredictor(NeuralPredictor):
     @out_of_memory_as_advice()
     def probabilities_from_traits(self, posts: pd.DataFrame, traits: pd.DataFrame) -> np.ndarray:
         """Posts × annotators × labels."""
-        network, frozen = self.member(0)
-        features = frozen.of_posts(posts, self.about.input_format)
-        return network.probabilities(features, self.about.traits.encode(traits))
+        member = self.member(0)
+        features = self._features(posts, member)
+        return member.network.probabilities(features, self.about.traits.encode(traits))
