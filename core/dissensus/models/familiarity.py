@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -55,9 +55,13 @@ class Familiarity:
         # Most posts are near one of the first few examples, and need not be compared with the rest.
         vectors, far = _unit(vectors), np.flatnonzero(~other_script)
         for start in range(0, len(self.vectors), EXAMPLES_A_STEP):
-            examples = _unit(self.vectors[start : start + EXAMPLES_A_STEP])
+            examples = self._examples[start : start + EXAMPLES_A_STEP]
             far = far[(vectors[far] @ examples.T).max(axis=1) < self.least_similarity - ROUNDING]
         return other_script | np.isin(np.arange(len(texts)), far)
+
+    @cached_property
+    def _examples(self) -> np.ndarray:
+        return _unit(self.vectors)
 
     def save(self, folder: Path) -> None:
         """Write it into a model's folder."""
@@ -69,7 +73,8 @@ class Familiarity:
     def load(cls, folder: Path) -> "Familiarity":
         """Read what `save` wrote."""
         with files.reading(folder / RULE):
-            return cls(**files.read_json(folder / RULE), **files.read_tensors(folder / VECTORS))
+            fields = files.read_json(folder / RULE) | files.read_tensors(folder / VECTORS)
+            return cls(**fields)
 
 
 def examples_of(posts: pd.DataFrame) -> pd.DataFrame:
