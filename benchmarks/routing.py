@@ -1,4 +1,4 @@
-"""The errors that a review budget catches, by predicted disagreement and by both baselines."""
+"""The errors that a review budget catches, by uncertainty, by doubt and by both baselines."""
 
 import argparse
 import tempfile
@@ -8,6 +8,10 @@ from corpora import load
 
 from dissensus import Settings, Splitting, Workspace
 from dissensus.review.routing import WAYS
+
+
+def with_interval(share: float, interval: tuple[float, float]) -> str:
+    return f"{share:.0%} ({interval[0]:.0%} to {interval[1]:.0%})"
 
 
 def main() -> None:
@@ -28,11 +32,12 @@ def main() -> None:
                 errors = f"{routing.wrong.sum()} of {len(routing.wrong):,}"
                 for budget in (0.1, 0.2):
                     at = routing.at(budget)
-                    own, softmax, random = at.caught
+                    uncertainty, softmax, random, doubt = at.caught
                     print(
-                        f"| {name} | `{model}` | {errors} | {budget:.0%} | {own:.0%} "
-                        f"({at.interval[0]:.0%} to {at.interval[1]:.0%}) | {softmax:.0%} | "
-                        f"{random:.0%} | {at.baseline_alone:.0%} |",
+                        f"| {name} | `{model}` | {errors} | {budget:.0%} | "
+                        f"{with_interval(uncertainty, at.interval)} | {softmax:.0%} | "
+                        f"{random:.0%} | {with_interval(doubt, at.doubt_interval)} | "
+                        f"{at.baseline_alone:.0%} |",
                         flush=True,
                     )
 

@@ -4,8 +4,9 @@ import streamlit as st
 
 from dissensus.data.wording import shorten
 from dissensus.figures.bars import label_bars
-from dissensus.findings.review import flips_finding, majority_note, verdict_finding
+from dissensus.findings.review import UNFAMILIAR, flips_finding, majority_note, verdict_finding
 from dissensus.review.jury import Jury, eligible
+from dissensus.review.scoring import is_unfamiliar
 from pages.widgets import cached, state, text, view
 from pages.widgets.show import chart, percent, table
 
@@ -45,11 +46,13 @@ with right:
     )
     typed = st.text_input("Or type one").strip()
     context = None if typed else posts.loc[item].dropna().get("context")
+    post, model = typed or posts.at[item, "text"], cached.opened(run).model
     with st.spinner("Seating the panel…"):
-        jury = Jury(cached.opened(run).model, groups, seats)
-        verdict, flips = jury.verdict(typed or posts.at[item, "text"], context), jury.flips(posts)
+        jury = Jury(model, groups, seats)
+        verdict, flips = jury.verdict(post, context), jury.flips(posts)
+        unfamiliar = is_unfamiliar(model, post, context)
     with st.container(border=True):
-        text.post(typed or posts.at[item, "text"], context)
+        text.post(post, context)
         chart(label_bars(verdict.shares, dataset.scale), "verdict")
     text.note("These are a model's predictions for annotators in this pool, not people's votes.")
     text.note(majority_note(voters, dataset.scale))
@@ -59,6 +62,8 @@ with right:
             text.note(f"A panel has a vote for each seat, but the whole pool one for each {noun}.")
 
 with headline:
+    if unfamiliar:
+        text.warn(UNFAMILIAR)
     text.finding(verdict_finding(verdict))
 text.say(flips_finding(flips, len(posts), jury.seats))
 if len(flips):

@@ -11,6 +11,7 @@ import streamlit as st
 
 from dissensus.data import DissensusError
 from dissensus.data.wording import count, quoted
+from dissensus.findings.review import order_note
 from dissensus.importing.values import is_number
 from dissensus.review.queue import ORDERS, SIGNALS, QueueFilter
 from dissensus.workspace.decisions import ESCALATED, WAITING
@@ -78,21 +79,24 @@ def _order(queue: Queue, wanted: QueueFilter) -> np.ndarray:
 def _choose_filter(queue: Queue) -> QueueFilter:
     spec = queue.spec
     shown: dict[str, dict[str, str]] = {"All posts": {}}
-    if spec.flagged:
-        shown |= {title: {"signal": signal} for signal, title in SIGNALS.items()}
-        if view.stored().anonymous:  # it takes knowing who would object
-            del shown[SIGNALS["minority_flags"]]
+    applies = {
+        "fine_but_uncertain": spec.flagged,
+        "minority_flags": spec.flagged and not view.stored().anonymous,  # it takes knowing who
+        "unfamiliar": queue.pool.unfamiliar.any(),
+    }
+    shown |= {title: {"signal": signal} for signal, title in SIGNALS.items() if applies[signal]}
     if not spec.scale.is_long:
         shown |= {f"Predicted: {label}": {"prediction": label} for label in spec.scale.labels}
-    orders = list(ORDERS) if spec.flagged else ["uncertainty"]
+    orders = [order for order in ORDERS if spec.flagged or order != "harm"]
     left, middle, right = st.columns(3)
     order = left.selectbox(
-        "Order", orders, format_func=ORDERS.__getitem__, **_control(queue, "order")
+        "Order", orders, orders.index(spec.order), ORDERS.__getitem__, **_control(queue, "order")
     )
     only = middle.selectbox("Show", list(shown), **_control(queue, "only"))
     words = right.text_input(
         "Search", placeholder="Search the posts", type="search", **_control(queue, "words")
     )
+    text.note(order_note(spec.item_effect))
     return QueueFilter(order, words, **shown[only])
 
 
@@ -124,7 +128,7 @@ def _why_none(matches: int, filtered: bool, state: str) -> str:
 def _list(queue: Queue, matches: np.ndarray, reviewer: Reviewer) -> None:
     hidden = ["text", "context"] if reviewer.blurs_text else []
     if reviewer.hides_prediction:
-        hidden += queue.posts.filter(["prediction", "spread", "uncertainty", "harm"])
+        hidden += queue.posts.filter(["prediction", "spread", "uncertainty", "harm", "doubt"])
     first = queue.posts.loc[matches[:ROWS_LISTED]].drop(columns=[*SIGNALS, *hidden])
     key = f"table:queue:{hash(tuple(first.index))}"
 
@@ -136,7 +140,7 @@ def _list(queue: Queue, matches: np.ndarray, reviewer: Reviewer) -> None:
     table(
         first.dropna(axis=1, how="all"),
         "queue",
-        {"harm": percent("Harm")},
+        {"harm": percent("Harm"), "doubt": percent("Doubt")},
         whole=lambda: queue.posts.loc[matches],
         key=key,
         on_select=turn_to,

@@ -21,7 +21,8 @@ from pages.widgets.show import chart
 MOST_SIDES = 8
 HARM = (
     "Harm is the chance that an annotator gives it a label that counts as a violation. Uncertainty "
-    "is how evenly their labels are expected to split."
+    "is how evenly their labels are expected to split. Doubt is the chance that the predicted "
+    "majority isn't theirs."
 )
 MEANINGS = {
     "fine_but_uncertain": "The model would pass it, yet expects many votes against it.",
@@ -58,11 +59,15 @@ def _prediction(queue: Queue, post: int) -> None:
     row = queue.posts.loc[post]
     majority, harm = findings.post_findings(row)
     text.say(majority)
-    st.markdown(str(harm), help=HARM)
+    if row["unfamiliar"]:
+        text.warn(findings.UNFAMILIAR)
+    else:
+        text.say(findings.split_finding(row, queue.spec.scale, queue.spec.item_effect))
+    st.caption(str(harm), help=HARM)
     badges = st.container(horizontal=True)
-    for signal, title in SIGNALS.items():
+    for signal, meaning in MEANINGS.items():
         if row[signal]:
-            badges.badge(title, color="orange", help=MEANINGS[signal])
+            badges.badge(SIGNALS[signal], color="orange", help=meaning)
 
 
 def _sides(queue: Queue, post: int, run: Run, dataset: Dataset, item: str | None) -> None:

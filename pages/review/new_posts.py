@@ -12,10 +12,11 @@ from dissensus.importing.posts import Headings, NoTextColumn, read_post_tables, 
 from dissensus.importing.readers.text import UnknownEncoding
 from dissensus.importing.recipe import NO_COLUMN, Question
 from dissensus.importing.source import Source
+from dissensus.models.cut_posts import CutPosts
 from dissensus.review.scoring import NO_TEXT, column_warnings, posts_of
 from dissensus.workspace.run import Run
 from pages.data.importer.files import ENCODINGS
-from pages.widgets import text
+from pages.widgets import cached, text
 
 ROWS_SHOWN = 3
 
@@ -56,11 +57,19 @@ def choose(file: UploadedFile, run: Run, *, preview: bool) -> tuple[pd.DataFrame
         text.note(f"The first of {count(len(posts), 'post')}, as the model will read them.")
     for warning in column_warnings(run.card(), table, headings, posts["context"].notna().any()):
         text.warn(warning)
+    for warning in _cut_warnings(run, posts, (file.file_id, post, context, len(posts))):
+        text.warn(warning)
     return table, post, context
 
 
+@cached.cached("Measuring the posts")
+def _cut_warnings(run: Run, _posts: pd.DataFrame, upload: tuple[object, ...]) -> list[str]:
+    """Remembered by the `upload` and its columns, since hashing the posts would be slow."""
+    return CutPosts(run.card(), run.encoder).add(_posts).warnings()
+
+
 def _tables(file: UploadedFile, run: Run) -> dict[str, pd.DataFrame]:
-    """The file's tables. Its sheet and its encoding are asked for where they are in doubt."""
+    """The file's tables. Its sheet and its encoding are asked for where they are unclear."""
     keys = {name: f"posts:{name}:{file.file_id}" for name in ("encoding", "sheet")}
     encoding, sheet = (st.session_state.get(key) for key in keys.values())
     tables, warnings, sheets, error = _read(file, run.spec.headings, encoding, sheet)

@@ -9,6 +9,7 @@ from dissensus.findings import review as findings
 from dissensus.findings.record import paragraph
 from dissensus.review.policy import Policy
 from dissensus.review.routing import Budget, Routing
+from dissensus.workspace.queues import has_item_effect
 from dissensus.workspace.run import Run
 from pages.review.queues import choose_flagged
 from pages.review.reviewer import Reviewer
@@ -30,6 +31,7 @@ def show(runs: list[Run], reviewer: Reviewer) -> None:
         routing, at = _routed(run, budget)
         text.finding(findings.routing_finding(routing, at))
         chart(routing_curves(routing.curves(), budget), "routing")
+        text.note(findings.order_note(has_item_effect(run)))
         text.note(findings.error_note(run.held_out().dataset))
         download(lambda: routing.curves().reset_index(), "routing")
 
@@ -51,7 +53,7 @@ def _choose_policy(run: Run) -> Policy | None:
         flagged = choose_flagged(run.card().scale)
         usual = Policy.allow_below, Policy.remove_from
         low, high = st.slider("Allow below, and remove from, this harm", 0.0, 1.0, usual, width=320)
-        doubt = st.number_input(
+        uncertainty = st.number_input(
             "Also review from this uncertainty",
             max_value=run.card().scale.most_variance,
             min_value=0.0,
@@ -62,7 +64,7 @@ def _choose_policy(run: Run) -> Policy | None:
     if not flagged:
         text.inform("Say which labels count as a violation.")
         return None
-    return Policy(flagged, allow_below=low, remove_from=high, review_from=doubt)
+    return Policy(flagged, allow_below=low, remove_from=high, review_from=uncertainty)
 
 
 def _consequences(run: Run, policy: Policy, reviewer: Reviewer) -> None:
@@ -81,7 +83,9 @@ def _consequences(run: Run, policy: Policy, reviewer: Reviewer) -> None:
             with st.expander(f"{title}: the posts"):
                 shares = {"harm": percent("Harm"), "flagged_by": percent("Flagged by")}
                 table(
-                    posts.drop(columns=["action", "truth"]), title.lower().replace(" ", "-"), shares
+                    posts.drop(columns=["action", "truth", "unfamiliar"]),
+                    title.lower().replace(" ", "-"),
+                    shares,
                 )
 
 

@@ -32,7 +32,9 @@ def _highlight(run: Run, post: str, context: str | None, item: str | None) -> Hi
 
 
 def _marked(result: Highlights, side: str) -> str:
-    full, parts, place = max(FULL[side], result.pieces[side].abs().max()), [], 0
+    """The weighed words, in the whole post or in the passage that it is judged by."""
+    full, parts = max(FULL[side], result.pieces[side].abs().max()), []
+    place, last = result.passage or (0, len(result.text))
     for start, end, change in result.pieces[["start", "end", side]].itertuples(index=False):
         shade = f"rgba({RAISES if change > 0 else LOWERS}, {0.6 * abs(change) / full:.2f})"
         parts += [
@@ -41,4 +43,4 @@ def _marked(result: Highlights, side: str) -> str:
             f"{html.escape(result.text[start:end])}</span>",
         ]
         place = end
-    return "".join(parts) + html.escape(result.text[place:])
+    return "".join(parts) + html.escape(result.text[place:last])

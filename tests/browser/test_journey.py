@@ -74,7 +74,7 @@ def test_from_a_csv_to_contested_posts(tab, server, small, tiny_encoder, tmp_pat
     tab.main.locator("input[type=file]").set_input_files(exported)
     tab.page.wait_for_url(re.compile(r"pooled\+2"))
     tab.go("Review")
-    tab.shows("least sure of")
+    tab.shows("ranks most uncertain")
     tab.press("Review these items")
     tab.shows(MARKUP, "Would mostly")
     tab.click("List these posts")

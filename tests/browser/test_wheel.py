@@ -38,4 +38,4 @@ def test_the_wheel_does_the_main_job_away_from_the_checkout(
 
     tab = visit(serve(PYTHONPATH=str(tmp_path / "site")).start())
     tab.open("review?dataset=mine")
-    tab.shows("least sure of")
+    tab.shows("ranks most uncertain")

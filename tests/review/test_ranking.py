@@ -81,18 +81,21 @@ def test_errors_caught_match_a_plain_count(kind, budget):
         {
             "wrong": (model.majority >= 0) & (model.majority != model.prediction.pool.label),
             "uncertainty": model.uncertainty,
-            "doubt": -baseline.prediction.pool.shares.max(axis=1),
+            "softmax": -baseline.prediction.pool.shares.max(axis=1),
+            "doubt": model.prediction.pool.doubt,
         }
     )
-    caught = [
+    uncertainty, softmax, doubt = (
         table.nlargest(round(200 * budget), by)["wrong"].sum() / table["wrong"].sum()
-        for by in ("uncertainty", "doubt")
-    ]
+        for by in ("uncertainty", "softmax", "doubt")
+    )
+    caught = [uncertainty, softmax, budget, doubt]
     routing = Routing.of(model, baseline)
     at = routing.at(budget)
-    assert at.caught.tolist() == pytest.approx([*caught, budget])
-    assert routing.curves().iloc[round(100 * budget)].tolist() == pytest.approx([*caught, budget])
-    assert at.interval[0] <= caught[0] <= at.interval[1]
+    assert at.caught.tolist() == pytest.approx(caught)
+    assert routing.curves().iloc[round(100 * budget)].tolist() == pytest.approx(caught)
+    assert at.interval[0] <= uncertainty <= at.interval[1]
+    assert at.doubt_interval[0] <= doubt <= at.doubt_interval[1]
 
 
 def test_planted_errors_among_the_uncertain_are_all_caught():

@@ -92,9 +92,9 @@ def read_annotators(
     low = (table["kappa"] < LOW_KAPPA * table["kappa"].median()).to_numpy()
     systematic = np.abs(follows) > margin
     erratic = enough & ~systematic & (follows + margin < typical / 2)
-    doubtful = np.flatnonzero(enough & ~systematic & (low | erratic))
+    suspect = np.flatnonzero(enough & ~systematic & (low | erratic))
     has_peers, could_have = np.zeros((2, labels.annotators), dtype=bool)
-    for some in np.array_split(doubtful, 1 + len(doubtful) * labels.annotators // PAIRS_AT_ONCE):
+    for some in np.array_split(suspect, 1 + len(suspect) * labels.annotators // PAIRS_AT_ONCE):
         has_peers[some], could_have[some] = _follow_peers(labels, own, some)
     diagnosis = np.select(
         [

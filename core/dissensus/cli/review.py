@@ -13,8 +13,14 @@ from dissensus.cli.output import progress_bar, reply, warn
 from dissensus.data import DissensusError
 from dissensus.data.wording import count, quoted
 from dissensus.findings.record import paragraph
-from dissensus.findings.review import policy_findings, progress_finding, routing_finding
+from dissensus.findings.review import (
+    policy_findings,
+    progress_finding,
+    routing_finding,
+    unfamiliar_finding,
+)
 from dissensus.importing.posts import Headings, read_posts, stream_posts
+from dissensus.models.cut_posts import CutPosts
 from dissensus.models.progress import Progress
 from dissensus.publish.table_files import check_destination, write_pieces, write_table
 from dissensus.review.policy import Policy
@@ -22,6 +28,10 @@ from dissensus.review.scoring import NO_TEXT, Aim, column_warnings, posts_of, un
 from dissensus.workspace.workspace import Workspace
 
 NAMED = 3
+ORDER_HELP = (
+    "Rank by uncertainty (how much people would disagree), doubt (the chance that the model has "
+    "their majority wrong) or harm."
+)
 Flag = Annotated[str | None, Option(metavar="LABEL,…", help="The labels that are violations.")]
 Sheet = Annotated[str | None, Option(help="Which sheet of a workbook.")]
 Text = Annotated[str | None, Option(metavar="COLUMN", help="The posts; by default as imported.")]
@@ -46,7 +56,7 @@ def predict(
     safe: Safe = False,
     json: Json = False,
 ) -> None:
-    """Add a prediction, a probability and an uncertainty to each row of a table of posts."""
+    """Add a prediction, with its probability, uncertainty and doubt, to each row of posts."""
     check_out(out, file)
     workspace = Workspace()
     run = workspace.runs.get(name)
@@ -54,7 +64,8 @@ def predict(
     check_destination(out)
     chosen = {"text": text, "context": context, "annotator": annotator, "encoding": encoding}
     headings, card = Headings(run.spec.headings, chosen), run.card()
-    header, has_context, rows, empty = pd.DataFrame(), False, 0, 0
+    header, has_context, rows, empty, unfamiliar = pd.DataFrame(), False, 0, 0, 0
+    cut = CutPosts(card, run.encoder)
     unseen: set[str] = set()
 
     def read() -> Iterator[pd.DataFrame]:
@@ -62,24 +73,28 @@ def predict(
         for piece in stream_posts(file, sheet, headings, warn):
             header, posts = piece.head(0), posts_of(piece, headings)
             has_context = has_context or bool(posts["context"].notna().any())
+            cut.add(posts)
             if len(unseen) < NAMED + 1:
                 unseen.update(unknown_annotators(card.voters, posts))
             yield piece
 
     def scored(progress: Progress) -> Iterator[pd.DataFrame]:
-        nonlocal rows, empty
+        nonlocal rows, empty, unfamiliar
         for piece in run.predict_pieces(
             read(), chosen=chosen, aim=aim, policy=rule, ray=ray, progress=progress
         ):
             rows, empty = rows + len(piece), empty + int(piece["prediction"].isna().sum())
+            unfamiliar += int(piece["unfamiliar"].sum())
             yield piece
         if empty == rows:
             raise DissensusError(NO_TEXT)
 
     with progress_bar() as progress:
         write_pieces(scored(progress), out, safe=safe)
-    for warning in column_warnings(card, header, headings, has_context):
+    for warning in (*column_warnings(card, header, headings, has_context), *cut.warnings()):
         warn(warning)
+    if unfamiliar:
+        warn(unfamiliar_finding(unfamiliar))
     if unseen and not card.voters.voter_of:
         warn("The run learnt from anonymous votes, so every row gets the predicted majority.")
     elif unseen:
@@ -90,7 +105,12 @@ def predict(
     if empty:
         warn(f"No prediction for {count(empty, 'row')} without a text.")
     done = f"Wrote {count(rows, 'row')} to {out}."
-    reply(json, {"rows": rows}, done, _columns_read(headings.find(header.columns)))
+    reply(
+        json,
+        {"rows": rows, "unfamiliar": unfamiliar, "cut": cut.count},
+        done,
+        _columns_read(headings.find(header.columns)),
+    )
 
 
 def queue(
@@ -106,9 +126,15 @@ def queue(
     ] = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
+    order: Annotated[str, Option(help=ORDER_HELP)] = "uncertainty",
+    out: Annotated[Path | None, Option(help="Also write the ranked posts to this file.")] = None,
+    safe: Safe = False,
     json: Json = False,
 ) -> None:
     """Score posts, and queue them for the dashboard's Review page."""
+    check_out(out, file)
+    if out:
+        check_destination(out)
     workspace = Workspace()
     scorer = workspace.runs.get(run)
     chosen = {"text": text, "context": context, "annotator": annotator, "encoding": encoding}
@@ -116,14 +142,28 @@ def queue(
         raise DissensusError(f"--{given[0]} describes a file of new posts, and none is given.")
     posts = read_posts(file, sheet, Headings(scorer.spec.headings, chosen), warn) if file else None
     made = workspace.queues.create(
-        name, scorer, posts, flagged=split_list(flag), text=text, context=context, warn=warn
+        name,
+        scorer,
+        posts,
+        flagged=split_list(flag),
+        text=text,
+        context=context,
+        order=order,
+        warn=warn,
     )
     with progress_bar() as progress:
         size = len(made.wait(progress).posts)
     if posts is not None and len(posts) > size:
         warn(f"Left out {count(len(posts) - size, 'row')} without a text.")
-    read = [_columns_read(made.spec.columns | {"annotator": ""})] if file else []
-    reply(json, {"posts": size}, f'Queued {count(size, "post")} as "{name}".', *read)
+    if unfamiliar := int(made.posts["unfamiliar"].sum()):
+        warn(unfamiliar_finding(unfamiliar))
+    lines = [f'Queued {count(size, "post")} as "{name}".']
+    if file:
+        lines.append(_columns_read(made.spec.columns | {"annotator": ""}))
+    if out:
+        write_table(made.ranked().reset_index(), out, safe=safe)
+        lines.append(f"Wrote them to {out}, ranked by {order}.")
+    reply(json, {"posts": size, "unfamiliar": unfamiliar}, *lines)
 
 
 def _columns_read(columns: dict[str, str]) -> str:
@@ -183,9 +223,10 @@ def routing(
     else:
         at = routed.at(budget)
         lines.append(str(routing_finding(routed, at)))
-        ways = ("uncertainty", "softmax", "random")
+        ways = ("uncertainty", "softmax", "random", "doubt")
         document["caught"] = dict(zip(ways, at.caught, strict=True)) | {
             "interval": at.interval,
+            "doubt_interval": at.doubt_interval,
             "softmax_on_its_own_errors": at.baseline_alone,
         }
     if (flagged := flagged_labels(run.card().scale, split_list(flag))) or save:
@@ -197,6 +238,7 @@ def routing(
         document["policy"] = tried.counts.sum(axis=1).to_dict() | {
             "wrongful_removals": len(tried.wrongful_removals),
             "missed_violations": len(tried.missed_violations),
+            "unfamiliar": int(tried.posts["unfamiliar"].sum()),
         }
         if save:
             workspace.policies.save(run, save, policy)

@@ -8,7 +8,7 @@ from typer import Option
 
 from dissensus.cli import options
 from dissensus.cli.evaluation import show_results
-from dissensus.cli.output import progress_bar, reply
+from dissensus.cli.output import progress_bar, reply, warn
 from dissensus.clustering.representations import METHODS as CLUSTERINGS
 from dissensus.data import DissensusError
 from dissensus.evaluation.splits import SPLITTINGS, Splitting
@@ -102,7 +102,8 @@ def train(
             reply(json, vars(cost), f"It would take {cost.describe()}.")
             return
         print(f"It will take {cost.describe()}.", file=sys.stderr)
-    _follow(workspace.runs.start(name, view, settings, splitting=splitting, ray=ray), json)
+    run = workspace.runs.start(name, view, settings, splitting=splitting, ray=ray, warn=warn)
+    _follow(run, json)
 
 
 def resume(name: options.RunName, ray: options.Ray = None, json: options.Json = False) -> None:

@@ -67,6 +67,11 @@ class HeldOut:
         """The items' positions, the most contested first."""
         return highest_first(self.uncertainty)
 
+    @property
+    def by_doubt(self) -> np.ndarray:
+        """The items' positions, the one whose predicted majority is likeliest to be wrong first."""
+        return highest_first(self.prediction.pool.doubt)
+
     @cached_property
     def answers(self) -> Answers:
         """The individual labels that are scored. Anonymous votes are nobody's, so none is."""

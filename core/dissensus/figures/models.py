@@ -14,7 +14,13 @@ from dissensus.figures.bars import interval_dots, row_bars
 from dissensus.models.baselines import BASELINES
 from dissensus.models.progress import Epoch
 
-LINES = ({"color": style.BLUE, "width": 3}, {"color": style.PALETTE[1]}, style.DOTTED)
+# One for each of routing's `WAYS`. Doubt is dashed, since for some models it lies on uncertainty.
+LINES = (
+    {"color": style.BLUE, "width": 3},
+    {"color": style.PALETTE[1]},
+    style.DOTTED,
+    {"color": style.PALETTE[3], "width": 3, "dash": "dash"},
+)
 VERDICTS = {"better": style.BLUE, "worse": style.RED, "noise": style.GREY}
 LOSSES = {"Training": style.BLUE, "Validation": style.RED}
 

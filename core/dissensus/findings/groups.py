@@ -205,8 +205,8 @@ def divide_finding(divide: Divide, trait: str, first: str, second: str | None) -
     if math.isnan(divide.by_chance):
         wording += "These groups were found in the same labels, so that is no test."
         return finding(wording, verdict="untested")
-    doubt = "." if divide.well_beyond_chance else ", so these may be no more than that."
-    return finding(wording + "Chance alone would give about {chance:,.0f}" + doubt)
+    ending = "." if divide.well_beyond_chance else ", so these may be no more than that."
+    return finding(wording + "Chance alone would give about {chance:,.0f}" + ending)
 
 
 def lost_groups_warning(before: Dataset, after: Dataset) -> Finding | None:

@@ -21,6 +21,14 @@ from dissensus.review.routing import Budget, Routing
 
 HEAD = 0.2
 CLEAR_LEAD = 0.55  # of two sides; a smaller share is called a split
+# People split on a post whose uncertainty is this share of that of votes cast at random, or more.
+# Between two labels, that is a vote of four to one or closer.
+SPLIT = 0.64
+HIGH_DOUBT = 0.2
+UNFAMILIAR = (
+    "This post is unlike those that the model learnt from, so its prediction is only a guess. A "
+    "person should decide."
+)
 
 
 def ranking_finding(held_out: HeldOut) -> Finding:
@@ -31,7 +39,7 @@ def ranking_finding(held_out: HeldOut) -> Finding:
     if np.isnan([head, rest]).any():
         wording = "Too few held-out posts have two labels to check this ranking against."
         return Finding("ranking", wording, verdict="untested")
-    wording = "On the {posts:count post} that the model is least sure of, two annotators "
+    wording = "On the {posts:count post} that the model ranks most uncertain, two annotators "
     if held_out.dataset.scale.kind == "ordinal":
         wording += "average {head:.1f} points apart, against {rest:.1f} on the other {others:,}."
     else:
@@ -42,21 +50,23 @@ def ranking_finding(held_out: HeldOut) -> Finding:
 
 def progress_finding(posts: pd.DataFrame, states: pd.Series) -> Finding:
     """How far the work on a queue has come, given the state of each post that isn't waiting."""
-    doubtful = posts["fine_but_uncertain"].drop(states.index)
+    waiting = posts[["fine_but_uncertain", "unfamiliar"]].drop(states.index)
     figures = {state: int((states == state).sum()) for state in ("decided", "escalated")}
-    figures |= {"posts": len(posts), "waiting": len(doubtful), "doubtful": int(doubtful.sum())}
+    figures |= {"posts": len(posts), "waiting": len(waiting)} | waiting.sum().to_dict()
     wording = (
         "Of {posts:count post}: {decided:,} decided, {escalated:,} escalated and {waiting:,} "
         "waiting."
     )
-    if doubtful.any():
-        wording += " The model would pass {doubtful:,} of those, but isn't sure."
+    if figures["fine_but_uncertain"]:
+        wording += " The model would pass {fine_but_uncertain:,} of those, but only narrowly."
+    if figures["unfamiliar"]:
+        wording += " It can only guess at {unfamiliar:count post} unlike those that it learnt from."
     return Finding("queue progress", wording, figures=figures)
 
 
 def post_findings(post: pd.Series) -> tuple[Finding, Finding]:
-    """A queued post's predicted majority; and its uncertainty, after its harm if it has one."""
-    figures = post[["prediction", "harm", "uncertainty"]].to_dict()
+    """A queued post's predicted majority; and its uncertainty and doubt, after any harm."""
+    figures = post[["prediction", "harm", "uncertainty", "doubt"]].to_dict()
     opening = "Harm {harm:.0%}. " if pd.notna(post["harm"]) else ""
     wording = "Predicted majority: {prediction:quoted}."
     if "spread" in post:
@@ -64,8 +74,51 @@ def post_findings(post: pd.Series) -> tuple[Finding, Finding]:
         wording = "Predicted median: {prediction:quoted}, with votes about {spread:g} either side."
     return (
         Finding("prediction", wording, figures=figures),
-        Finding("harm", opening + "Uncertainty {uncertainty:.3f}.", figures=figures),
+        Finding(
+            "harm", opening + "Uncertainty {uncertainty:.3f}. Doubt {doubt:.0%}.", figures=figures
+        ),
     )
+
+
+def split_finding(post: pd.Series, scale: Scale, item_effect: bool) -> Finding:
+    """Whether people would split on a queued post, or the model just can't tell.
+
+    Args:
+        item_effect: whether the model has one. Without, it can't tell the two apart.
+    """
+    at_random = scale.variance(np.full(len(scale), 1 / len(scale)))
+    splits, in_doubt = post["uncertainty"] >= SPLIT * at_random, post["doubt"] >= HIGH_DOUBT
+    if not (splits or in_doubt):
+        wording = "People would mostly agree, and the model is fairly sure of their answer."
+    elif not item_effect:
+        wording = (
+            "People may split on it, or the model may just not know. This run can't say which."
+        )
+    elif not splits:
+        wording = "People would mostly agree, but the model can't tell what they would say."
+    elif in_doubt:
+        wording = "People really split on posts like it, and the majority could go either way."
+    else:
+        wording = "People really split on posts like it, but the majority is fairly clear."
+    return Finding("split", wording, figures=post[["uncertainty", "doubt"]].to_dict())
+
+
+def order_note(item_effect: bool) -> str:
+    """How uncertainty differs from doubt, for a model with or without an item effect."""
+    note = (
+        "Uncertainty is how much people would disagree; doubt is the chance that the model has "
+        "their majority wrong."
+    )
+    return note if item_effect else f"{note} This run can't tell the two apart."
+
+
+def unfamiliar_finding(posts: int) -> Finding:
+    """How many of some scored posts are unfamiliar, and what to do with them."""
+    wording = (
+        "The model can only guess at {posts:count post} unlike those that it learnt from, marked "
+        'in the column "unfamiliar". A person should decide such posts.'
+    )
+    return Finding("unfamiliar posts", wording, figures={"posts": posts})
 
 
 def votes_finding(votes: pd.DataFrame, scale: Scale) -> Finding | None:
@@ -88,7 +141,10 @@ def highlights_finding(result: Highlights) -> Finding:
         "The {about} is {prediction:.2f}. The disagreement is {disagreement:.3f}, where 0.25 is an "
         "even split between two opposite labels."
     )
-    if len(result.text) > LONGEST_WEIGHED:
+    first, last = result.passage or (0, len(result.text))
+    if result.passage:
+        wording = "This long post is judged by its most severe passage, shown here. " + wording
+    if last - first > LONGEST_WEIGHED:
         wording += " Only the first {longest:,} characters are weighed."
     figures = {name: getattr(result, name) for name in ("about", "prediction", "disagreement")}
     return Finding("highlights", wording, figures=figures | {"longest": LONGEST_WEIGHED})
@@ -102,14 +158,15 @@ def words_finding(result: Highlights, measure: str, slight: float) -> Finding:
 
 
 def routing_finding(routing: Routing, at: Budget) -> Finding:
-    """The errors that a review budget catches. The verdict is on its difference from softmax."""
-    clear = at.lead[0] * at.lead[1] > 0
+    """The errors that a review budget catches. The verdict is on doubt against softmax."""
+    clear = at.doubt_lead[0] * at.doubt_lead[1] > 0
     wording = (
-        "Reviewing the {reviewed:,} most uncertain of {posts:count post} catches {caught[0]:.0%} "
-        "of the model's {errors:count error} ({low:.0%} to {high:.0%}), and random picks "
+        "Reviewing the {reviewed:,} of {posts:count post} with the most doubt catches "
+        "{caught[3]:.0%} of the model's {errors:count error} ({low:.0%} to {high:.0%}). Picking "
+        "those that people would disagree on most catches {caught[0]:.0%}, and random picks "
         "{caught[2]:.0%}. The majority baseline's softmax confidence catches {caught[1]:.0%} of "
     )
-    wording += "them." if clear else "them, which is level within noise."
+    wording += "them." if clear else "them, which is level with doubt within noise."
     if not np.isnan(at.baseline_alone):
         wording += " It catches {baseline_alone:.0%} of that baseline's own errors."
     sizes = {"posts": len(routing.wrong), "errors": routing.wrong.sum()}
@@ -118,7 +175,7 @@ def routing_finding(routing: Routing, at: Budget) -> Finding:
         wording,
         verdict="found" if clear else "not found",
         figures=at._asdict() | sizes | {"caught": at.caught.tolist()},
-        interval=at.interval,
+        interval=at.doubt_interval,
     )
 
 
@@ -130,6 +187,9 @@ def policy_findings(tried: Consequences) -> list[Finding]:
         "Of {posts:count held-out post}, this policy sends {reviewed:,} to review ({share:.0%})."
     )
     figures = {"posts": size, "reviewed": reviewed, "share": reviewed / size}
+    figures["unfamiliar"] = int(tried.posts["unfamiliar"].sum())
+    if figures["unfamiliar"]:
+        wording += " That includes {unfamiliar:,} unlike the posts that the model learnt from."
     violations = counts["violations"].sum()
     findings = [
         Finding("review load", wording, figures=figures),
@@ -148,17 +208,17 @@ def misses_finding(held_out: HeldOut, flagged: tuple[str, ...]) -> Finding | Non
     posts = assess(held_out.prediction.pool, dataset.scale, flagged).set_axis(dataset.items.index)
     posts["missed"] = most_flagged(dataset, flagged) == 1
     fine = posts[~posts["prediction"].isin(flagged)]
-    doubtful, sure = (fine["missed"][fine["fine_but_uncertain"] == kind] for kind in (True, False))
-    if doubtful.empty or sure.empty:
+    uncertain, rest = (fine["missed"][fine["fine_but_uncertain"] == kind] for kind in (True, False))
+    if uncertain.empty or rest.empty:
         return None
-    figures = {"missed": doubtful.sum(), "doubtful": len(doubtful), "share": doubtful.mean()}
+    figures = {"missed": uncertain.sum(), "uncertain": len(uncertain), "share": uncertain.mean()}
     wording = "Half or more of the" if _ties_are_violations(dataset, flagged) else "Most"
     wording += (
-        ' annotators flagged {missed:,} of the {doubtful:,} "fine, but uncertain" posts '
+        ' annotators flagged {missed:,} of the {uncertain:,} "fine, but uncertain" posts '
         "({share:.0%}), against {rest:.0%} of the {others:count other} that the model would pass."
     )
-    figures |= {"rest": sure.mean(), "others": len(sure)}
-    return Finding("doubtful passes", wording, figures=figures, items=list(doubtful.index))
+    figures |= {"rest": rest.mean(), "others": len(rest)}
+    return Finding("uncertain passes", wording, figures=figures, items=list(uncertain.index))
 
 
 def verdict_finding(verdict: Verdict) -> Finding:

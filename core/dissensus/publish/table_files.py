@@ -26,8 +26,8 @@ def spreadsheet_safe(table: pd.DataFrame) -> pd.DataFrame:
         return f"'{cell}" if live else cell
 
     safe = table.astype(object).map(inert).infer_objects()
-    text = table.select_dtypes("str")  # which stays text even where every cell is empty
-    return safe.astype(dict.fromkeys(text, "str")).rename(columns=inert)
+    kept = table.select_dtypes(["str", "boolean"])  # which stay so even where every cell is empty
+    return safe.astype(kept.dtypes.to_dict()).rename(columns=inert)
 
 
 def csv_download(table: pd.DataFrame) -> bytes:

@@ -10,9 +10,9 @@ from dissensus.agreement.items import describe_votes
 from dissensus.bias.studies import Embed, unit
 from dissensus.data import Dataset, DissensusError
 from dissensus.data.words import WORD
-from dissensus.models.card import LONGEST_NGRAM_TEXT
+from dissensus.models.card import LONGEST_NGRAM_TEXT, LONGEST_TEXT
 from dissensus.models.prediction import predict_pool
-from dissensus.models.predictor import Predictor
+from dissensus.models.predictor import Predictor, ReadsPassages
 
 MOST_PIECES, LONGEST_WEIGHED = 60, LONGEST_NGRAM_TEXT
 MOST_SEARCHED = 20_000
@@ -28,6 +28,7 @@ class Highlights:
             lower the `prediction` and the `disagreement` are without it.
         about: what the prediction is: the expected share of a label, or the expected label.
         prediction, disagreement: for the whole post. The second is the votes' expected variance.
+        passage: for a long post that is judged by one passage, where that starts and ends.
     """
 
     text: str
@@ -35,6 +36,7 @@ class Highlights:
     about: str
     prediction: float
     disagreement: float
+    passage: tuple[int, int] | None = None
 
     def describe(self) -> str:
         """The prediction and the disagreement, in words."""
@@ -44,15 +46,22 @@ class Highlights:
 
 
 def highlight(model: Predictor, text: str, context: str | None = None) -> Highlights:
-    """Weigh each word by predicting the post without it. The context stays whole."""
-    spans = [word.span() for word in WORD.finditer(text[:LONGEST_WEIGHED])]
+    """Weigh each word by predicting the post without it. The context stays whole.
+
+    Of a long post that is judged by one passage, only that passage is weighed.
+    """
+    passage = _deciding_passage(model, text, context)
+    first, last = passage or (0, len(text))
+    spans = [word.span() for word in WORD.finditer(text, first, min(last, first + LONGEST_WEIGHED))]
     if not spans:
         raise DissensusError("This post has no words to weigh.")
     size = math.ceil(len(spans) / MOST_PIECES)
     spans = [(spans[n][0], spans[n : n + size][-1][1]) for n in range(0, len(spans), size)]
-    variants = [text, *((text[:start] + text[end:]).replace("  ", " ") for start, end in spans)]
+    shorter = ((text[first:start] + text[end:last]).replace("  ", " ") for start, end in spans)
+    variants = [text[first:last], *shorter]
     posts = pd.DataFrame({"text": variants, "context": context}, dtype="str")
-    scale, shares = model.scale, predict_pool(model, posts).shares
+    pool = predict_pool(model, posts)
+    scale, shares, variance = model.scale, pool.shares, pool.uncertainty
     if scale.kind == "ordinal":
         about = "expected label"
         if not scale.is_numeric:
@@ -61,13 +70,21 @@ def highlight(model: Predictor, text: str, context: str | None = None) -> Highli
     else:
         label = 1 if scale.positive else int(np.argmax(shares[0]))
         about, prediction = f'expected share of "{scale.labels[label]}"', shares[:, label]
-    variance = scale.variance(shares)
     pieces = pd.DataFrame(spans, columns=["start", "end"]).assign(
         word=[text[start:end] for start, end in spans],
         prediction=prediction[0] - prediction[1:],
         disagreement=variance[0] - variance[1:],
     )
-    return Highlights(text, pieces, about, float(prediction[0]), float(variance[0]))
+    return Highlights(text, pieces, about, float(prediction[0]), float(variance[0]), passage)
+
+
+def _deciding_passage(model: Predictor, text: str, context: str | None) -> tuple[int, int] | None:
+    if not isinstance(model, ReadsPassages):
+        return None
+    [read] = model.as_read(pd.DataFrame({"text": [text], "context": [context]}, dtype="str"))[
+        "text"
+    ]
+    return None if read == text[:LONGEST_TEXT] else (text.index(read), text.index(read) + len(read))
 
 
 class SimilarPosts:

@@ -9,6 +9,7 @@ from dissensus.agreement.violations import actual_harm, flagged_labels, harm, mo
 from dissensus.data import DissensusError, Scale
 from dissensus.data.wording import quoted
 from dissensus.evaluation.held_out import HeldOut
+from dissensus.models.prediction import PoolPrediction
 
 ACTIONS = ("allow", "review", "remove")
 TRUTHS = ("violations", "fine", "tied")
@@ -17,6 +18,8 @@ TRUTHS = ("violations", "fine", "tied")
 @dataclass(frozen=True)
 class Policy:
     """A rule that allows a post, removes it, or sends it to review.
+
+    A post that is unlike those that the model learnt from always goes to review.
 
     Attributes:
         flagged: the labels that are violations. A post's harm is the probability that an annotator
@@ -49,9 +52,9 @@ class Policy:
 
     def describe(self) -> str:
         """The rule in words."""
-        doubt = ""
+        uncertain = ""
         if self.review_from is not None:
-            doubt = f", and any with an uncertainty of {self.review_from:g} or more"
+            uncertain = f", any with an uncertainty of {self.review_from:g} or more"
         labels = quoted(self.flagged, last="or")
         if len(self.flagged) > 6 and pd.to_numeric(pd.Series(self.flagged), "coerce").notna().all():
             low, *_, high = sorted(self.flagged, key=float)
@@ -59,7 +62,7 @@ class Policy:
         return (
             f"Allow a post if its chance of {labels} is under "
             f"{self.allow_below:g}, and remove it from {self.remove_from:g}. Review the rest"
-            f"{doubt}."
+            f"{uncertain}, and any post unlike those that the model learnt from."
         )
 
     def check_against(self, scale: Scale) -> None:
@@ -68,13 +71,36 @@ class Policy:
         if (self.review_from or 0) > scale.most_variance:
             raise DissensusError(f"On this scale, uncertainty is at most {scale.most_variance:g}.")
 
-    def apply(self, shares: np.ndarray, scale: Scale) -> pd.DataFrame:
-        """The `harm` and the `action` for each expected split of the votes (posts × labels)."""
+    def apply_to_pool(self, pool: PoolPrediction, scale: Scale) -> pd.DataFrame:
+        """The `harm` and the `action` for each post that a model has predicted."""
+        return self.apply(
+            pool.shares, scale, uncertainty=pool.uncertainty, unfamiliar=pool.unfamiliar
+        )
+
+    def apply(
+        self,
+        shares: np.ndarray,
+        scale: Scale,
+        *,
+        uncertainty: np.ndarray | None = None,
+        unfamiliar: np.ndarray | None = None,
+    ) -> pd.DataFrame:
+        """The `harm` and the `action` for each expected split of the votes (posts × labels).
+
+        Args:
+            uncertainty: of each post; by default, the variance of its shares.
+            unfamiliar: whether each post is; by default, none.
+        """
         self.check_against(scale)
         chance = harm(shares, scale, self.flagged)
-        sure = scale.variance(shares) < (np.inf if self.review_from is None else self.review_from)
-        clear = [sure & (chance < self.allow_below), sure & (chance >= self.remove_from)]
-        action = np.select(clear, ["allow", "remove"], "review")
+        action = np.select(
+            [chance < self.allow_below, chance >= self.remove_from], ["allow", "remove"], "review"
+        )
+        if self.review_from is not None:
+            uncertainty = scale.variance(shares) if uncertainty is None else uncertainty
+            action = np.where(uncertainty >= self.review_from, "review", action)
+        if unfamiliar is not None:
+            action = np.where(unfamiliar, "review", action)
         return pd.DataFrame({"harm": chance, "action": action})
 
     def tried_on(self, held_out: HeldOut) -> "Consequences":
@@ -84,15 +110,16 @@ class Policy:
             held_out: a run's `held_out()`. A violation is a post that most of its annotators
                 flagged; an even split follows the run's tie rule.
         """
-        dataset = held_out.dataset
+        dataset, pool = held_out.dataset, held_out.prediction.pool
         violation = most_flagged(dataset, self.flagged)
         truth = np.where(np.isnan(violation), 2, violation == 0)
-        done = self.apply(held_out.prediction.pool.shares, dataset.scale)
+        done = self.apply_to_pool(pool, dataset.scale)
         posts = dataset.items.filter(["text", "context"]).assign(
             harm=done["harm"].to_numpy(),
             flagged_by=actual_harm(dataset, self.flagged),
             action=pd.Categorical(done["action"], ACTIONS),
             truth=pd.Categorical.from_codes(truth, TRUTHS),
+            unfamiliar=pool.unfamiliar,
         )
         return Consequences(posts)
 
@@ -103,8 +130,8 @@ class Consequences:
 
     Attributes:
         posts: each one's `text`, any `context`, predicted `harm`, the share that it was really
-            `flagged_by`, the `action` ("allow", "review" or "remove"), and the `truth` by its
-            annotators ("violations", "fine" or "tied").
+            `flagged_by`, the `action` ("allow", "review" or "remove"), the `truth` by its
+            annotators ("violations", "fine" or "tied"), and whether it is `unfamiliar`.
     """
 
     posts: pd.DataFrame

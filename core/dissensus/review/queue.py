@@ -11,21 +11,26 @@ from dissensus.data import Scale, unknown
 from dissensus.data.sql import connect
 from dissensus.models.prediction import PoolPrediction
 
-DOUBT, MINORITY = 0.3, 0.1
-ORDERS = {"uncertainty": "Most uncertain first", "harm": "Most harmful first"}
+MANY_FLAGS, MINORITY = 0.3, 0.1
+ORDERS = {
+    "uncertainty": "Most uncertain first",
+    "doubt": "Most doubt first",
+    "harm": "Most harmful first",
+}
 SIGNALS = {
     "fine_but_uncertain": "Fine, but uncertain",
     "minority_flags": "Only a minority would flag",
+    "unfamiliar": "Unfamiliar to the model",
 }
 
 
 def assess(pool: PoolPrediction, scale: Scale, flagged: Collection[str]) -> pd.DataFrame:
-    """Each post's `prediction`, `uncertainty` and `harm`, and whether each of the `SIGNALS` holds.
+    """Each post's `prediction`, `uncertainty`, `harm` and `doubt`, and which `SIGNALS` hold.
 
-    Both signals are for posts that the predicted majority lets pass. One is uncertain when `DOUBT`
-    of its votes are expected to flag it; a minority flags it when from `MINORITY` to under half
-    of the voters are each predicted to. A long scale adds the `spread`: how far a vote is expected
-    to be from the prediction.
+    Two signals are for posts that the predicted majority lets pass. One is uncertain when
+    `MANY_FLAGS` of its votes are expected to flag it; a minority flags it when from `MINORITY` to
+    under half of the voters are each predicted to. A long scale adds the `spread`: how far a vote
+    is expected to be from the prediction.
     """
     prediction = np.array(scale.labels)[pool.label]
     expected, voting = (harm(split, scale, flagged) for split in (pool.shares, pool.votes))
@@ -35,10 +40,12 @@ def assess(pool: PoolPrediction, scale: Scale, flagged: Collection[str]) -> pd.D
         {
             "prediction": prediction,
             **spread,
-            "uncertainty": scale.variance(pool.shares),
+            "uncertainty": pool.uncertainty,
             "harm": expected,
-            "fine_but_uncertain": passes & (expected >= DOUBT),
+            "fine_but_uncertain": passes & (expected >= MANY_FLAGS),
             "minority_flags": passes & (voting >= MINORITY) & (voting < 0.5),
+            "doubt": pool.doubt,
+            "unfamiliar": pool.unfamiliar,
         }
     )
 
@@ -53,6 +60,8 @@ class QueueFilter:
     """Which posts of a queue to see, and in which order.
 
     Attributes:
+        order: by falling "uncertainty" (how much people would disagree), "doubt" (the chance that
+            the predicted majority is wrong) or "harm".
         words: all of them must be in the text or its context, whatever their case.
         signal, prediction: if given, only posts with that signal, or that predicted label.
     """

@@ -11,7 +11,7 @@ from dissensus.evaluation.held_out import HeldOut, highest_first
 from dissensus.evaluation.metrics import item_weights
 from dissensus.models.prediction import likeliest
 
-WAYS = ("Predicted disagreement", "Softmax confidence", "Random picks")
+WAYS = ("Predicted disagreement", "Softmax confidence", "Random picks", "The model's doubt")
 FEWEST_ERRORS = 5
 
 
@@ -21,8 +21,9 @@ class Budget(NamedTuple):
     Attributes:
         reviewed: how many posts the budget covers.
         caught: the share of the errors among them, for each of the `WAYS` to pick them.
-        interval, lead: at 95%, for the first way's share and for its lead over the second.
+        interval, lead: at 95%, for the share by uncertainty and for its lead over softmax.
         baseline_alone: the share of the majority baseline's own errors that its softmax catches.
+        doubt_interval, doubt_lead: as `interval` and `lead`, for the share by doubt.
     """
 
     reviewed: int
@@ -30,11 +31,13 @@ class Budget(NamedTuple):
     interval: tuple[float, float]
     lead: tuple[float, float]
     baseline_alone: float
+    doubt_interval: tuple[float, float]
+    doubt_lead: tuple[float, float]
 
 
 @dataclass(frozen=True)
 class Routing:
-    """Which held-out posts a model gets wrong, and two orders to review them in.
+    """Which held-out posts a model gets wrong, and three orders to review them in.
 
     An error is a predicted majority that isn't the actual one. A post whose tie is dropped takes up
     budget like any other, but is never an error.
@@ -43,12 +46,14 @@ class Routing:
         wrong, baseline_wrong: whether the model, and its majority baseline, err on each post.
         by_uncertainty: the posts' positions, the one with the most predicted disagreement first.
         by_softmax: the same, the one that the baseline is least confident of first (Davani 2022).
+        by_doubt: the same, the one whose predicted majority is likeliest to be wrong first.
     """
 
     wrong: np.ndarray
     baseline_wrong: np.ndarray
     by_uncertainty: np.ndarray
     by_softmax: np.ndarray
+    by_doubt: np.ndarray
 
     @classmethod
     def of(cls, model: HeldOut, baseline: HeldOut) -> "Routing":
@@ -59,35 +64,48 @@ class Routing:
                 f"takes {FEWEST_ERRORS} errors to compare ways of catching them. Test it by k-fold."
             )
         _, confidence = likeliest(baseline.prediction.pool.shares, baseline.dataset.scale)
-        return cls(wrong, baseline.wrong, model.by_uncertainty, highest_first(1 - confidence))
+        by_softmax = highest_first(1 - confidence)
+        return cls(wrong, baseline.wrong, model.by_uncertainty, by_softmax, model.by_doubt)
 
     def curves(self) -> pd.DataFrame:
         """The share of the errors that each way catches, at each budget from 0 to 1."""
         budgets = np.linspace(0, 1, 101)
         reviewed = np.array([self._reviewed(budget) for budget in budgets])
-        found = [
+        uncertainty, softmax, doubt = (
             np.append(0, self.wrong[order].cumsum())[reviewed] / self.wrong.sum()
-            for order in (self.by_uncertainty, self.by_softmax)
-        ]
-        columns = dict(zip(WAYS, [*found, reviewed / len(self.wrong)], strict=True))
-        return pd.DataFrame(columns, pd.Index(budgets, name="budget"))
+            for order in (self.by_uncertainty, self.by_softmax, self.by_doubt)
+        )
+        caught = np.c_[uncertainty, softmax, reviewed / len(self.wrong), doubt]
+        return pd.DataFrame(caught, pd.Index(budgets, name="budget"), list(WAYS))
 
     def at(self, budget: float) -> Budget:
         """The errors caught by reviewing this share of the posts. Intervals resample the posts."""
         if not 0 < budget <= 1:
             raise DissensusError("A budget is a share of the posts, above 0 and at most 1.")
         reviewed, weights = self._reviewed(budget), item_weights(len(self.wrong))
-        own, softmax = (
+        uncertainty, softmax, doubt = (
             _caught(self.wrong[order], weights[:, order], reviewed)
-            for order in (self.by_uncertainty, self.by_softmax)
+            for order in (self.by_uncertainty, self.by_softmax, self.by_doubt)
         )
         alone = _caught(self.baseline_wrong[self.by_softmax], weights[:1], reviewed)
-        interval, lead = (np.nanquantile(x[1:], [0.025, 0.975]) for x in (own, own - softmax))
-        caught = pd.Series([own[0], softmax[0], reviewed / len(self.wrong)], WAYS)
-        return Budget(reviewed, caught, tuple(interval), tuple(lead), alone[0])
+        return Budget(
+            reviewed,
+            pd.Series([uncertainty[0], softmax[0], reviewed / len(self.wrong), doubt[0]], WAYS),
+            interval=_interval(uncertainty),
+            lead=_interval(uncertainty - softmax),
+            baseline_alone=alone[0],
+            doubt_interval=_interval(doubt),
+            doubt_lead=_interval(doubt - softmax),
+        )
 
     def _reviewed(self, budget: float) -> int:
         return round(round(budget, 9) * len(self.wrong))
+
+
+def _interval(shares: np.ndarray) -> tuple[float, float]:
+    """At 95%, from a share and then its resamples."""
+    low, high = np.nanquantile(shares[1:], [0.025, 0.975])
+    return low, high
 
 
 def _caught(wrong: np.ndarray, weights: np.ndarray, reviewed: int) -> np.ndarray:

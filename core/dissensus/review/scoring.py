@@ -13,7 +13,7 @@ from dissensus.importing.posts import PLAIN, POST_ROLES, Headings
 from dissensus.importing.values import tidy
 from dissensus.models.card import Card
 from dissensus.models.prediction import Thresholds, predict
-from dissensus.models.predictor import Predictor
+from dissensus.models.predictor import KnowsItsLimits, Predictor
 from dissensus.models.progress import Progress, silently
 from dissensus.models.voters import UNSEEN, Voters
 from dissensus.review.policy import Policy
@@ -32,10 +32,11 @@ def score_posts(
     policy: Policy | None = None,
     progress: Progress = silently,
 ) -> pd.DataFrame:
-    """The same rows in order, with `prediction`, `probability` and `uncertainty` added.
+    """The same rows in order, with what the model says of each.
 
-    With thresholds, labels are decided for the best F1. A policy adds the whole pool's `harm` and
-    its `action`. A row without a text gets none of these.
+    That is its `prediction`, `probability`, `uncertainty` and `doubt`, and whether it is
+    `unfamiliar`. With thresholds, labels are decided for the best F1. A policy adds the whole
+    pool's `harm` and its `action`. A row without a text gets none of these.
     """
     posts = posts_of(table.reset_index(drop=True), headings)
     return in_their_rows(table, scores_for(model, posts, thresholds, policy, progress))
@@ -66,10 +67,18 @@ def scores_for(
         added["probability"] = (own.probabilities * alike(scale)[label]).sum(axis=1)
     if scale.is_long:
         added["spread"] = expected_spread(pool.shares, label, scale)
-    added["uncertainty"] = scale.variance(pool.shares)
+    added["uncertainty"] = pool.uncertainty
     if policy:
-        added = added.join(policy.apply(pool.shares, scale))
+        added = added.join(policy.apply_to_pool(pool, scale))
+    added["doubt"] = pool.doubt
+    added["unfamiliar"] = pd.array(pool.unfamiliar, "boolean")  # a row without a text has neither
     return added.set_axis(posts.index).round(6)
+
+
+def is_unfamiliar(model: Predictor, text: str, context: str | None = None) -> bool:
+    """Whether one post is unlike those that a model learnt from, if the model can tell."""
+    post = pd.DataFrame({"text": [text], "context": [context]}, dtype="str")
+    return isinstance(model, KnowsItsLimits) and bool(model.unfamiliar(post)[0])
 
 
 def in_their_rows(table: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from dissensus.data.files import read_parquet, read_record
 from dissensus.importing.posts import Headings
 from dissensus.models.prediction import PoolPrediction
 from dissensus.models.progress import Progress, silently
-from dissensus.review.queue import assess
+from dissensus.review.queue import QueueFilter, assess
 from dissensus.review.scoring import beside_input, posts_of
 from dissensus.workspace.decisions import (
     DECIDED,
@@ -27,6 +27,7 @@ from dissensus.workspace.permissions import authorise
 from dissensus.workspace.status import Job, Status
 
 SPEC, INPUT, POOL = "queue.json", "input.parquet", "pool.parquet"
+SCORES = ["prediction", "harm", "uncertainty", "doubt", "unfamiliar"]  # those that are exported
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class QueueSpec:
         held_out: whether the posts are items of that dataset, or new ones.
         flagged: the labels that count as a violation.
         columns: which of the new posts' columns is the `text`, and which the `context`.
+        order: the one that the desk starts in.
+        item_effect: whether that run tells people's disagreement from its own doubt.
     """
 
     name: str
@@ -52,6 +55,8 @@ class QueueSpec:
     scale: Scale
     flagged: tuple[str, ...]
     columns: dict[str, str] = field(default_factory=dict)
+    order: str = "uncertainty"
+    item_effect: bool = False
 
 
 class Queue:
@@ -99,14 +104,15 @@ class Queue:
     def pool(self) -> PoolPrediction:
         """What the run's voters say of each post."""
         self.job.require_done(f'Queue "{self.name}"')
-        return read_pool(self.folder / POOL)
+        return read_pool(self.folder / POOL, self.spec.scale)
 
     @cached_property
     def posts(self) -> pd.DataFrame:
         """A row for each post, indexed by its number.
 
-        Columns: `item`, `text`, `context`, the `prediction`, `uncertainty` and `harm`, and the
-        signals `fine_but_uncertain` and `minority_flags`. A long scale adds the `spread`.
+        Columns: `item`, `text`, `context`, the `prediction`, `uncertainty`, `harm` and `doubt`, and
+        the signals `fine_but_uncertain`, `minority_flags` and `unfamiliar`. A long scale adds the
+        `spread`.
         """
         given, spec = self.input, self.spec
         posts = given.reindex(columns=["item", "text", "context"]).astype("str")
@@ -114,6 +120,11 @@ class Queue:
             posts = posts_of(given, Headings(chosen=spec.columns))[["text", "context"]]
             posts.insert(0, "item", f"{self.tag} #" + given.index.astype("str"))
         return posts.join(assess(self.pool, spec.scale, spec.flagged).set_axis(given.index))
+
+    def ranked(self) -> pd.DataFrame:
+        """Every post in the queue's own order, with all its columns and what the run says of it."""
+        order = QueueFilter(self.spec.order).of(self.posts)
+        return self._beside_input(self.posts.loc[order, SCORES].round(6))
 
     def decide(
         self, post: int, reviewer: str, label: str, note: str = "", *, was: str = WAITING
@@ -144,7 +155,7 @@ class Queue:
     def decisions(self) -> pd.DataFrame:
         """The decided and escalated posts, the latest first, with all their columns."""
         standing = self.log.standing().rename(columns={"label": "decision"})
-        added = standing.join(self.posts[["prediction", "harm", "uncertainty"]].round(6))
+        added = standing.join(self.posts[SCORES].round(6))
         return self._beside_input(added)
 
     def decided(self) -> pd.DataFrame:

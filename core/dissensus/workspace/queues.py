@@ -14,8 +14,10 @@ from dissensus.agreement.violations import flagged_labels
 from dissensus.data import DEMO, Dataset, DissensusError, files, unknown
 from dissensus.data.wording import count
 from dissensus.importing.posts import Headings, Warn
+from dissensus.models.cut_posts import CutPosts
 from dissensus.models.prediction import PoolPrediction
 from dissensus.review.annotating import with_decisions
+from dissensus.review.queue import ORDERS
 from dissensus.review.scoring import NO_TEXT, column_warnings, posts_of
 from dissensus.workspace.appending.ids import find_losses
 from dissensus.workspace.datasets import DatasetInfo, Datasets
@@ -74,6 +76,7 @@ class Queues:
         flagged: Collection[str] | None = None,
         text: str | None = None,
         context: str | None = None,
+        order: str = "uncertainty",
         warn: Warn = warnings.warn,
     ) -> Queue:
         """Queue new posts, which a background job scores; or else the run's held-out items.
@@ -83,7 +86,8 @@ class Queues:
             flagged: the labels that count as a violation; by default the positive one, or the
                 upper half of an ordinal scale.
             text, context: the columns of the posts and of what they reply to, as for `Run.predict`.
-            warn: is told if a model that reads context gets none.
+            order: the one that the desk starts in: by "uncertainty", "doubt" or "harm".
+            warn: is told if a model that reads context gets none, and if posts are cut short.
         """
         authorise(self._home, "create queue", items=0 if posts is None else len(posts))
         check_name(name, "queue")
@@ -100,13 +104,22 @@ class Queues:
             held_out=posts is None,
             scale=scale,
             flagged=flagged_labels(scale, flagged),
+            order=order,
+            item_effect=has_item_effect(run),
         )
+        if order not in ORDERS:
+            raise unknown("order", order, ORDERS)
+        if order == "harm" and not spec.flagged:
+            raise DissensusError(
+                "To order by harm, say which labels count as a violation (--flag)."
+            )
         if posts is None:
             items, pool = run.held_out().dataset.items, run.held_out().prediction.pool
             return self._store(spec, items.filter(["text", "context"]).reset_index(), pool)
         headings = Headings(run.spec.headings, {"text": text, "context": context})
         posts = _with_text(posts, headings)
-        for warning in column_warnings(run.card(), posts, headings):
+        cut = CutPosts(run.card(), run.encoder).add(posts_of(posts, headings))
+        for warning in (*column_warnings(run.card(), posts, headings), *cut.warnings()):
             warn(warning)
         spec = replace(spec, columns=headings.find(posts.columns))
         return self._launch(self._store(spec, posts, pool))
@@ -202,6 +215,13 @@ class Queues:
         queue.job.prepare()
         queue.job.start("score", self._home.path, queue.name)
         return queue
+
+
+def has_item_effect(run: Run) -> bool:
+    """Whether a run's model tells people's disagreement from its own doubt."""
+    card = run.card()
+    legacy = card.network is not None and card.network.input_format.legacy
+    return card.settings.model == "pooled" and not legacy
 
 
 def _with_text(posts: pd.DataFrame, headings: Headings) -> pd.DataFrame:

@@ -28,6 +28,7 @@ from dissensus.jobs.ray.address import prepare_for
 from dissensus.models.baselines import AnnotatorPrior
 from dissensus.models.card import Card
 from dissensus.models.catalog import DEFAULT_MODEL, MODELS
+from dissensus.models.cut_posts import CutPosts
 from dissensus.models.embeddings import TextVectors
 from dissensus.models.encoders import EncoderId
 from dissensus.models.predictor import Predictor
@@ -37,7 +38,7 @@ from dissensus.models.training import StoredModel
 from dissensus.review.explanations import Highlights, highlight
 from dissensus.review.policy import Policy
 from dissensus.review.routing import Routing
-from dissensus.review.scoring import Aim, column_warnings, score_posts
+from dissensus.review.scoring import Aim, column_warnings, posts_of, score_posts
 from dissensus.workspace.fit_files import FitFiles
 from dissensus.workspace.home import Home, folder_name
 from dissensus.workspace.permissions import authorise
@@ -174,10 +175,10 @@ class Run:
         ray: str | None = None,
         progress: Progress = silently,
     ) -> pd.DataFrame:
-        """Add `prediction`, `probability` and `uncertainty` to a table of posts.
+        """Add `prediction`, `probability`, `uncertainty`, `doubt` and `unfamiliar` to some posts.
 
         Args:
-            posts: a table of them. A model that reads context warns if it gets none.
+            posts: a table of them. It warns if any is cut short, or lacks a context it needs.
             text, context, annotator: the columns to read; "" for none. By default, those that the
                 dataset was imported with, else those with these very names.
             aim: decide for the least "error", or for the best "f1", which flags more.
@@ -185,7 +186,9 @@ class Run:
             ray: the `HOST:PORT` of a Ray cluster to spread the work over.
         """
         chosen = {"text": text, "context": context, "annotator": annotator}
-        for warning in column_warnings(self.card(), posts, Headings(self.spec.headings, chosen)):
+        card, headings = self.card(), Headings(self.spec.headings, chosen)
+        cut = CutPosts(card, self.encoder).add(posts_of(posts, headings))
+        for warning in (*column_warnings(card, posts, headings), *cut.warnings()):
             warnings.warn(warning, stacklevel=2)
         pieces = [posts]
         if ray is not None and len(posts):

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import warnings
 from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
@@ -12,11 +13,13 @@ from typing import IO, Any
 
 from dissensus.data import Dataset, DissensusError, View, files, unknown
 from dissensus.evaluation.splits import Splitting, splits_of
+from dissensus.importing.posts import Warn
 from dissensus.jobs.ray.address import check_address
 from dissensus.models import process_group
 from dissensus.models.baselines import BASELINES
 from dissensus.models.card import FINISHED, RESUME
 from dissensus.models.catalog import MODELS
+from dissensus.models.cut_posts import count_too_long, cut_warnings
 from dissensus.models.encoders import identify
 from dissensus.models.progress import Estimate
 from dissensus.models.settings import MEMORY_ADVICE, Settings
@@ -116,6 +119,7 @@ class Runs:
         version: int | None = None,
         splitting: Splitting | None = None,
         ray: str | None = None,
+        warn: Warn = warnings.warn,
     ) -> Run:
         """Queue a training run in the background, and return at once.
 
@@ -129,6 +133,7 @@ class Runs:
             task, version: by default the first task of the newest version, or those of the view.
             splitting: how to test it; by default on the dataset's own split, or a random fifth.
             ray: the `HOST:PORT` of a Ray cluster to train on. The run keeps no record of it.
+            warn: is told how many posts are longer than a model reads.
         """
         _check_name(name)
         self._check_ray(ray)
@@ -143,6 +148,8 @@ class Runs:
         items, labels = len(data.items), len(data.annotations)
         authorise(self._home, "train", items=items, labels=labels, fits=splitting.fits)
         settings = _checked(settings, data)
+        for warning in cut_warnings(count_too_long(data.items)):
+            warn(warning)
         spec = Spec(
             name=name,
             created=datetime.now(UTC).isoformat(timespec="microseconds"),
