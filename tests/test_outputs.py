@@ -16,6 +16,7 @@ WRITERS = {
     "release": "demo --out kept.csv",
     "report": "demo --out kept.html",
     "predict": "run absent.csv --out kept.csv",
+    "queue": "run absent.csv --name q --out kept.csv",
     "decisions": "queue --out kept.csv",
     "export": "run --out kept.zip",
 }

@@ -107,7 +107,7 @@ def predict(
     done = f"Wrote {count(rows, 'row')} to {out}."
     reply(
         json,
-        {"rows": rows, "unfamiliar": unfamiliar, "cut": cut.count},
+        {"rows": rows},
         done,
         _columns_read(headings.find(header.columns)),
     )
@@ -163,7 +163,7 @@ def queue(
     if out:
         write_table(made.ranked().reset_index(), out, safe=safe)
         lines.append(f"Wrote them to {out}, ranked by {order}.")
-    reply(json, {"posts": size, "unfamiliar": unfamiliar}, *lines)
+    reply(json, {"posts": size}, *lines)
 
 
 def _columns_read(columns: dict[str, str]) -> str:

@@ -11,6 +11,7 @@ from dissensus.evaluation.held_out import HeldOut, predict_held_out
 from dissensus.evaluation.rationales import trait_p_values
 from dissensus.evaluation.splits import Split, post_keys
 from dissensus.evaluation.uncertainty import uncertainty_baselines
+from dissensus.models import familiarity
 from dissensus.models.baselines import LabelShares, is_own_baseline, majority_settings
 from dissensus.models.card import Card
 from dissensus.models.embeddings import TextVectors
@@ -63,8 +64,10 @@ def fit_and_evaluate(
     encoder = model.card.network.encoder if model.card.network else encoder
     plain = majority_settings(settings)
     if is_own_baseline(settings):
-        shutil.copytree(folder / MODEL, folder / BASELINE, dirs_exist_ok=True)
-        baseline = replace(model, card=replace(model.card, settings=plain))
+        unused = shutil.ignore_patterns(familiarity.RULE, familiarity.VECTORS)
+        shutil.copytree(folder / MODEL, folder / BASELINE, ignore=unused, dirs_exist_ok=True)
+        network = model.card.network and replace(model.card.network, marks_unfamiliar=False)
+        baseline = replace(model, card=replace(model.card, settings=plain, network=network))
     else:
         baseline = training(
             plain, folder / BASELINE, encoder=encoder, progress=of_baseline, marks_unfamiliar=False
