@@ -49,13 +49,16 @@ class LongPosts:
         return cls(int(longer_than), window, severity.astype(float).tolist())
 
     def passages(self, text: str) -> list[str]:
-        """Each sentence that isn't itself long, and overlapping windows of the longer ones."""
-        found = []
+        """Each sentence that isn't itself long, and overlapping windows of the longer ones.
+
+        Windows come in two sizes, since a short insult is still diluted in one of the usual length.
+        """
+        found, half = [], max(self.window // 2, SHORTEST_WINDOW)
         for sentence in map(str.strip, SENTENCE_END.split(text)):
             if len(sentence) <= self.longer_than:
                 found.append(sentence)
             if len(sentence) > FEWEST_WINDOWS * self.window:
-                found += _windows(sentence, self.window)
+                found += [*_windows(sentence, self.window), *_windows(sentence, half)]
         return [passage for passage in dict.fromkeys(found) if any(map(str.isalpha, passage))]
 
     def most_severe(
