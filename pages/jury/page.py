@@ -5,8 +5,9 @@ import streamlit as st
 from dissensus.data.wording import shorten
 from dissensus.figures.bars import label_bars
 from dissensus.findings.models import new_posts_note
-from dissensus.findings.review import flips_finding, majority_note, verdict_finding
+from dissensus.findings.review import UNFAMILIAR, flips_finding, majority_note, verdict_finding
 from dissensus.review.jury import Jury, eligible, held_out_flips
+from dissensus.review.scoring import is_unfamiliar
 from pages.widgets import cached, state, text, view
 from pages.widgets.show import chart, percent, table
 
@@ -48,12 +49,14 @@ with right:
     )
     typed = st.text_input("Or type one").strip()
     context = None if typed else posts.loc[item].dropna().get("context")
+    post = typed or posts.at[item, "text"]
+    model = cached.opened(run).model_for(None if typed else item)
     with st.spinner("Seating the panel…"):
-        jury = Jury(cached.opened(run).model_for(None if typed else item), groups, seats)
-        verdict = jury.verdict(typed or posts.at[item, "text"], context)
+        jury = Jury(model, groups, seats)
+        verdict, unfamiliar = jury.verdict(post, context), is_unfamiliar(model, post, context)
         flips = held_out_flips(cached.opened(run).models_for(posts), groups, seats)
     with st.container(border=True):
-        text.post(typed or posts.at[item, "text"], context)
+        text.post(post, context)
         chart(label_bars(verdict.shares, dataset.scale), "verdict")
     text.note("These are a model's predictions for annotators in this pool, not people's votes.")
     if which := new_posts_note(run.spec.splitting):
@@ -65,6 +68,8 @@ with right:
             text.note(f"A panel has a vote for each seat, but the whole pool one for each {noun}.")
 
 with headline:
+    if unfamiliar:
+        text.warn(UNFAMILIAR)
     text.finding(verdict_finding(verdict))
 text.say(flips_finding(flips, len(posts), jury.seats))
 if len(flips):

@@ -61,7 +61,7 @@ class FrozenFeatures:
         self.id = encoder
         self.device = device
         self.legacy = legacy
-        reading = f"mean {MAX_TOKENS}" if legacy else "upper layers, whole"
+        reading = f"mean {MAX_TOKENS}" if legacy else "upper layers of all windows"
         key = hashlib.sha256(f"{encoder.revision} {reading}".encode()).hexdigest()[:20]
         self.cache = EmbeddingCache(cache / f"{key}.sqlite" if cache else None)
         self._one_at_a_time = threading.Lock()  # a tokenizer can't be shared between threads

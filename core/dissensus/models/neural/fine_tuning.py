@@ -27,7 +27,6 @@ from dissensus.models.neural.solver import has_stalled
 from dissensus.models.neural.tuning_batches import Batch, TokenizedExamples, batches_by_length
 from dissensus.models.progress import FINE_TUNING, Epoch, Progress, Step, best_epoch
 from dissensus.models.settings import Settings
-from dissensus.models.voters import Examples
 
 WARM_UP = 0.1
 LARGEST_GRADIENT = 1.0

@@ -8,14 +8,16 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from dissensus.models.card import member_folder
+from dissensus.models.card import LAYERS, LONGEST_TEXT, member_folder
 from dissensus.models.encoders import EncoderId
+from dissensus.models.familiarity import Familiarity, examples_of
 from dissensus.models.neural.devices import choose_device, out_of_memory_as_advice
 from dissensus.models.neural.encoder import Passage
-from dissensus.models.neural.features import FrozenFeatures, post_features
+from dissensus.models.neural.features import FrozenFeatures, passages_of, post_features
 from dissensus.models.neural.network import Head, Network, Shape
-from dissensus.models.progress import Progress, Step
-from dissensus.models.training import StoredModel
+from dissensus.models.prediction import CELLS_A_BATCH, POSTS_A_BATCH, expected_shares
+from dissensus.models.progress import Progress, Step, silently
+from dissensus.models.training import StoredModel, Training
 
 DROPOUT_RATE = 0.1
 PASSES, PASSES_THROUGH_ENCODER = 50, 10
@@ -29,7 +31,10 @@ class Member(NamedTuple):
 
 
 class NeuralPredictor:
-    """A `Predictor` that `EncodesText` and `HasDropout`. Its weights are read on first use."""
+    """A `Predictor` that `EncodesText`, `ReadsPassages`, `HasDropout` and `KnowsItsLimits`.
+
+    Its files are read on first use.
+    """
 
     def __init__(self, stored: StoredModel, head: type[Head]) -> None:
         assert stored.card.network
@@ -39,28 +44,59 @@ class NeuralPredictor:
         self._stored = stored
         self._head = head
         self._device = choose_device(stored.device)
+        self._last_inputs: tuple[pd.DataFrame, Tensor] | None = None
 
     @out_of_memory_as_advice()
     def probabilities(self, posts: pd.DataFrame) -> np.ndarray:
         """Posts × voters × labels."""
-
-        def of_member(number: int) -> np.ndarray:
-            network, features = self.member(number)
-            return network.probabilities(
-                network.standardised(features.of_posts(posts, self.about.input_format))
-            )
-
         if len(self.about.tuned) <= 1:
-            return of_member(0)
-        return np.stack([of_member(n)[:, n].copy() for n in range(len(self.about.tuned))], axis=1)
+            return self.member(0).network.probabilities(self.inputs(posts))
+        posts, columns = self.as_read(posts), []
+        for number in range(len(self.about.tuned)):
+            member = self.member(number)
+            columns.append(
+                member.network.probabilities(self._inputs(posts, member))[:, number].copy()
+            )
+        return np.stack(columns, axis=1)
 
     def features(self, posts: pd.DataFrame) -> np.ndarray:
         """Posts × features, as the first member's head reads them."""
         return self.inputs(posts).cpu().numpy()
 
+    @torch.inference_mode()
     def inputs(self, posts: pd.DataFrame) -> Tensor:
-        network, features = self.member(0)
-        return network.standardised(features.of_posts(posts, self.about.input_format))
+        """The `features` as a tensor. One prediction asks several times, so the last are kept."""
+        asked, last = posts.filter(["text", "context"]), self._last_inputs
+        if last and last[0].equals(asked):
+            return last[1]
+        batches = (
+            asked.iloc[at : at + POSTS_A_BATCH] for at in range(0, len(asked), POSTS_A_BATCH)
+        )
+        member = self.member(0)
+        inputs = torch.cat([self._inputs(self.as_read(batch), member) for batch in batches])
+        self._last_inputs = (asked, inputs) if len(asked) <= POSTS_A_BATCH else None
+        return inputs
+
+    @out_of_memory_as_advice()
+    def as_read(self, posts: pd.DataFrame) -> pd.DataFrame:
+        """The posts, with each long one's most severe passage, by the first member, as its text."""
+        if self.about.input_format.legacy or not self.about.long_posts:
+            return posts
+        cut = posts.assign(text=posts["text"].str[:LONGEST_TEXT])
+        return self.about.long_posts.most_severe(cut, self._shares)
+
+    @out_of_memory_as_advice()
+    def unfamiliar(self, posts: pd.DataFrame) -> np.ndarray:
+        """For each post, whether it is unlike all the training and validation posts."""
+        if not self.about.marks_unfamiliar:
+            return np.zeros(len(posts), bool)
+        return self._familiarity.unfamiliar(posts["text"].tolist(), self._last_layer(posts))
+
+    @out_of_memory_as_advice()
+    def learn_familiarity(self, training: Training) -> Familiarity:
+        """What the posts that it was trained on are like, to its own encoder."""
+        posts = examples_of(pd.concat([training.train.items, training.validation.items]))
+        return Familiarity.of(posts["text"].tolist(), self._last_layer(posts, training.progress))
 
     @torch.inference_mode()
     def dropout_variance(
@@ -77,6 +113,7 @@ class NeuralPredictor:
             ordered = np.concatenate(vectors)[np.argsort(np.concatenate(places))]
             return torch.as_tensor(ordered, device=frozen.device)
 
+        posts = self.as_read(posts)
         features, draws = frozen.of_posts(posts, input_format), []
         passes = PASSES_THROUGH_ENCODER if through_encoder else PASSES
         torch.manual_seed(self._stored.card.settings.seed)
@@ -91,6 +128,28 @@ class NeuralPredictor:
     def member(self, number: int) -> Member:
         """One member. Those of an ensemble are read anew each time, to bound the memory."""
         return self._load(number) if len(self.about.tuned) > 1 else self._only_member
+
+    def _inputs(self, posts: pd.DataFrame, member: Member) -> Tensor:
+        """What a member's head reads of these very texts."""
+        return member.network.standardised(member.features.of_posts(posts, self.about.input_format))
+
+    @torch.inference_mode()
+    def _shares(self, posts: pd.DataFrame) -> np.ndarray:
+        """Posts × labels: the pool's expected shares on these very texts, by the first member."""
+        member = self.member(0)
+        size = CELLS_A_BATCH // (len(self.voters) * len(self.scale)) + 1
+        each = map(member.network.probabilities, self._inputs(posts, member).split(size))
+        return np.vstack([expected_shares(batch, self.voters.weights) for batch in each])
+
+    def _last_layer(self, posts: pd.DataFrame, progress: Progress = silently) -> np.ndarray:
+        """Posts × dimensions: each whole post, in the first member's encoder's last layer."""
+        passages = passages_of(posts, self.about.input_format)[: len(posts)]
+        layers = self.member(0).features.of_passages(passages, progress).chunk(LAYERS, dim=1)
+        return layers[-1].cpu().numpy()
+
+    @cached_property
+    def _familiarity(self) -> Familiarity:
+        return Familiarity.load(self._stored.folder)
 
     @cached_property
     def _only_member(self) -> Member:
@@ -122,6 +181,5 @@ class TraitPredictor(NeuralPredictor):
     @out_of_memory_as_advice()
     def probabilities_from_traits(self, posts: pd.DataFrame, traits: pd.DataFrame) -> np.ndarray:
         """Posts × annotators × labels."""
-        return self.member(0).network.probabilities(
-            self.inputs(posts), self.about.traits.encode(traits)
-        )
+        unseen = self.about.traits.encode(traits)
+        return self.member(0).network.probabilities(self.inputs(posts), unseen)

@@ -82,9 +82,10 @@ def train(
 def _choose_shrinkage(network: Network, training: list[Batch], validation: list[Batch]) -> None:
     """Let the voters differ more and more, for as long as that lowers the validation loss."""
     losses: dict[float, float] = {}
-    for network.head.shrinkage in network.head.shrinkages:
+    for shrinkage in network.head.shrinkages:
+        network.head.shrinkage = shrinkage
         solve(network, training, strength_at(0))
-        loss = losses[network.head.shrinkage] = mean_loss(network, validation)
+        loss = losses[shrinkage] = mean_loss(network, validation)
         if loss > min(losses.values()) + CLEARLY_WORSE:
             break
     if losses:
