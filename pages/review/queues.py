@@ -9,6 +9,7 @@ import streamlit as st
 from dissensus.agreement.violations import flagged_labels
 from dissensus.data import Scale
 from dissensus.data.wording import count
+from dissensus.findings.models import new_posts_note
 from dissensus.importing.posts import no_warning
 from dissensus.workspace.decisions import DECIDED
 from dissensus.workspace.queue import Queue
@@ -50,6 +51,8 @@ def show_new(runs: list[Run], who: Reviewer) -> None:
         st.subheader("New posts", anchor=False)
         file = st.file_uploader("A table with a column of posts, and optionally what they reply to")
         text.note("Rows without a text are left out. Other columns come back with the decisions.")
+        if which := new_posts_note(run.spec.splitting):
+            text.note(which)
         ready = new_posts.choose(file, run, preview=not who.blurs_text) if file else None
         clicked = st.button(
             "Score these posts", f"new:{run.id}", type="primary", disabled=not ready

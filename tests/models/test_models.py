@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import torch
 
-from dissensus import DissensusError, SavedClustering, Settings, cluster_annotators
+from dissensus import DissensusError, SavedClustering, cluster_annotators
 from dissensus.data.files import as_record
 from dissensus.data.scale import Scale
 from dissensus.evaluation.held_out import predict_held_out
@@ -21,29 +21,8 @@ from dissensus.models.neural.encoder import Passage
 from dissensus.models.neural.features import FrozenFeatures
 from dissensus.models.neural.network import Shape
 from dissensus.models.prediction import decide, predicted_majority
-from dissensus.models.training import Training
 from dissensus.models.voters import Voters
 from tests.helpers import from_rows
-
-
-@pytest.fixture(scope="module")
-def cache(tmp_path_factory):
-    return tmp_path_factory.mktemp("embeddings")
-
-
-@pytest.fixture(scope="module")
-def fit(tiny_encoder, cache, tmp_path_factory):
-    def fit(dataset, model, **settings):
-        split = split_items(dataset)
-        chosen = Settings(
-            model=model,
-            **{"encoder": tiny_encoder, "clusters": 4, "trait": "targeted online"} | settings,
-        )
-        folder = tmp_path_factory.mktemp("model")
-        model = Training(split.train, split.validation, chosen, folder, cache=cache).run()
-        return model, predict_held_out(model.load(), split.held_out, model.card.thresholds)
-
-    return fit
 
 
 def test_observed_pairs_equal_the_dense_output():

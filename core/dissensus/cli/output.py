@@ -41,7 +41,7 @@ def reply(json: bool, document: Mapping[str, Any], *lines: Sentence) -> None:
     if json:
         print_json(document)
     else:
-        say("\n".join(map(str, lines)))
+        say("\n".join(str(line) for line in lines if line))
 
 
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:

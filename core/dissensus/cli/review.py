@@ -12,6 +12,7 @@ from dissensus.cli.options import Json, Out, Ray, RunName, Safe, check_out, spli
 from dissensus.cli.output import progress_bar, reply, warn
 from dissensus.data import DissensusError
 from dissensus.data.wording import count, quoted
+from dissensus.findings.models import new_posts_note
 from dissensus.findings.record import paragraph
 from dissensus.findings.review import (
     policy_findings,
@@ -110,6 +111,7 @@ def predict(
         {"rows": rows},
         done,
         _columns_read(headings.find(header.columns)),
+        new_posts_note(run.spec.splitting),
     )
 
 

@@ -151,6 +151,7 @@ class Results:
     Attributes:
         model, majority, prior: the held-out predictions of each fit.
         folds: how many fits make one repeat. On the run's own data they share no item.
+        legacy: whether it was trained in format 1, whose baselines read fewer features.
     """
 
     model: list[HeldOut]
@@ -158,6 +159,7 @@ class Results:
     prior: list[HeldOut]
     folds: int
     settings: Settings
+    legacy: bool = False
 
     @cached_property
     def held_out(self) -> HeldOut:
@@ -205,10 +207,11 @@ def _each_item_once(folds: Sequence[HeldOut]) -> HeldOut:
 def compare_results(runs: Mapping[str, Results]) -> Comparison:
     """Runs that were tested on the same items, beside each majority baseline that differs."""
     models, baselines = {}, {}
-    seen: list[Settings] = []
+    seen: list[tuple[Settings, bool]] = []
     for name, results in runs.items():
         models[name], majority, prior = results.scored
-        if (own := replace(majority_settings(results.settings), seed=0, device=None)) not in seen:
+        own = replace(majority_settings(results.settings), seed=0, device=None), results.legacy
+        if own not in seen:
             baselines[f"{MAJORITY} of {name}" if seen else MAJORITY] = majority
             seen.append(own)
     baselines[PRIOR] = prior

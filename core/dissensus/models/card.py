@@ -86,6 +86,11 @@ class Card:
     device: str = "cpu"
     network: NetworkCard | None = None
 
+    @property
+    def legacy(self) -> bool:
+        """Whether it is a neural model that was stored in format 1."""
+        return self.network is not None and self.network.input_format.legacy
+
     def with_encoder(self, encoder: EncoderId) -> "Card":
         """The same card, for a machine that has its encoder in another place."""
         return replace(self, network=self.network and replace(self.network, encoder=encoder))

@@ -71,7 +71,7 @@ def pool_cases(
 
 def draw_probabilities(
     probabilities: np.ndarray,
-    pool: np.ndarray,
+    shares: np.ndarray,
     correlation: float,
     scale: Scale,
     rng: np.random.Generator,
@@ -79,14 +79,14 @@ def draw_probabilities(
     """Panels × seats × labels for one post, once each panel's case has been drawn.
 
     Args:
-        pool: the whole pool's expected shares.
+        shares: the expected shares of the panels' votes.
     """
     if scale.kind == "nominal":
-        called_for = rng.multinomial(1, pool / pool.sum(), len(probabilities))
+        called_for = rng.multinomial(1, shares / shares.sum(dtype=float), len(probabilities))
         return (1 - correlation) * probabilities + correlation * called_for[:, None]
     effects = rng.standard_normal((len(probabilities), 1, 1))
     at_most = _below(_cuts(probabilities.cumsum(axis=2)[..., :-1]), effects, correlation)
-    return np.diff(at_most, prepend=0, append=1, axis=2)
+    return np.diff(at_most, prepend=0, append=1, axis=2).clip(min=0)
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,9 @@ import pandas as pd
 
 from dissensus.agreement.majority import differ
 from dissensus.data import DissensusError, unknown
+from dissensus.models.item_effect import draw_probabilities
 from dissensus.models.prediction import POSTS_A_BATCH, Majority, decide, predicted_majority
-from dissensus.models.predictor import Predictor
+from dissensus.models.predictor import HasItemEffect, Predictor
 from dissensus.models.voters import UNSEEN, Voters
 
 PANELS = 2000
@@ -61,14 +62,20 @@ class Jury:
             raise DissensusError("Give the panel at least one seat.")
 
     def verdict(self, text: str, context: str | None = None) -> Verdict:
-        """The panel's predicted majority on a post, and its range over randomly drawn panels."""
+        """The panel's predicted majority on a post, and its range over randomly drawn panels.
+
+        With an item effect, the range also allows for what the text doesn't show of the post.
+        """
         model, rng = self._model, np.random.default_rng(0)
         post = pd.DataFrame({"text": [text], "context": [context]}, dtype="str")
         probabilities = model.probabilities(post)
         panels = np.hstack([_seated(self._members[name], n, rng) for name, n in self.seats.items()])
-        each = _ballots(model, probabilities[0])[panels]  # panels × seats × labels
-        votes = rng.multinomial(1, each / each.sum(axis=-1, keepdims=True)).mean(axis=1)
         (own, pool), labels = self._majorities(probabilities), list(model.scale.labels)
+        each = _ballots(model, probabilities[0])[panels]  # panels × seats × labels
+        if isinstance(model, HasItemEffect):
+            [correlation] = model.correlation(post)
+            each = draw_probabilities(each, own.split[0], correlation, model.scale, rng)
+        votes = rng.multinomial(1, each / each.sum(axis=-1, keepdims=True)).mean(axis=1)
         low, high = np.quantile(votes, [0.05, 0.95], axis=0, method="nearest")
         lowest, highest = np.quantile(decide(votes, model.scale), [0.05, 0.95], method="nearest")
         by_median = model.scale.kind == "ordinal" and (

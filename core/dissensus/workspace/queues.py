@@ -220,8 +220,7 @@ class Queues:
 def has_item_effect(run: Run) -> bool:
     """Whether a run's model tells people's disagreement from its own doubt."""
     card = run.card()
-    legacy = card.network is not None and card.network.input_format.legacy
-    return card.settings.model == "pooled" and not legacy
+    return card.settings.model == "pooled" and not card.legacy
 
 
 def _with_text(posts: pd.DataFrame, headings: Headings) -> pd.DataFrame:

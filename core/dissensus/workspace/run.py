@@ -376,9 +376,8 @@ class Run:
             )
             for fit, own in zip(self.fits(), model, strict=True)
         ]
-        return Results(
-            model, majority, prior, self.spec.splitting.fits_a_repeat, self.spec.settings
-        )
+        folds, settings = self.spec.splitting.fits_a_repeat, self.spec.settings
+        return Results(model, majority, prior, folds, settings, self.card().legacy)
 
 
 def compare_runs(runs: Sequence[Run]) -> Comparison:

@@ -229,15 +229,14 @@ class AwarePredictor(TraitPredictor):
     @torch.inference_mode()
     def rationale(self, dataset: Dataset) -> Rationale:
         """What the head made of each trait, for each of a dataset's annotations."""
-        network, frozen = member = self.member(0)
+        network, frozen = self.member(0)
         head = network.head
         assert isinstance(head, AwareHead)
         profiles, item, voter = (
             torch.as_tensor(array, device=frozen.device)
             for array in (self.about.traits.encode(dataset.annotators), *dataset.codes[:2])
         )
-        features = network.standardised(self._features(dataset.items, member))
-        pairs = features, item, head.standardised(profiles), voter
+        pairs = self.inputs(dataset.items), item, head.standardised(profiles), voter
         joined, weight, mask = head.classifier(*pairs), head.weigh(*pairs), head.mask(*pairs)
         mask = torch.ones_like(weight) if mask is None else mask
         others = 1 - torch.eye(mask.shape[1], device=mask.device)

@@ -17,16 +17,18 @@ from dissensus.models.neural.encoder import MOST_TOKENS_WITH_ACTIVATIONS, Passag
 from dissensus.models.neural.features import FrozenFeatures, passages_of
 from dissensus.models.neural.fine_tuning import FineTunedModule, new_optimiser, update_weights
 from dissensus.models.neural.model import PASSES_THROUGH_ENCODER
-from dissensus.models.neural.plan import Examples, TrainingPlan
+from dissensus.models.neural.network import Network
+from dissensus.models.neural.plan import TrainingPlan
 from dissensus.models.neural.tuning_batches import TokenizedExamples, batches_by_length
 from dissensus.models.neural.windows import Window
 from dissensus.models.progress import Estimate
 from dissensus.models.training import Training
-from dissensus.models.voters import Targets
+from dissensus.models.voters import Examples, Targets
 
 STARTING_SECONDS = 8  # a new process, which imports torch and scores at the end
-USUAL_SOLVES = 14  # the run's own and its baseline's
-SAMPLE = 200
+USUAL_SOLVES = 10
+USUAL_READINGS = 5  # learning a `Reduction` takes as long as passing each post through it so often
+SAMPLE, MOST_POSTS_TIMED = 200, 5000
 PROBE_SECONDS = 4
 
 
@@ -46,12 +48,9 @@ def estimate(training: Training, held_out: Dataset, fits: int = 1) -> Estimate:
     encoding = a_passage * (len(every) - len(frozen.cache.get(each.key for each in every)))
 
     width = frozen.of_posts(train.items.head(1), plan.input_format).shape[1]
-    features = torch.randn(min(len(train.items), 20_000), width, device=device)
+    features = torch.randn(min(len(train.items), SAMPLE), width, device=device)
     network = plan.new_network(features)
-    targets = plan.training.targets
-    batch = solver.batches_of(features, targets)[0]
-    a_label = _seconds(lambda: solver.loss_of(network, batch).backward()) / len(batch.label)
-    a_fit += USUAL_SOLVES * solver.ITERATIONS * a_label * len(targets.label)
+    a_fit += _seconds_to_solve(network, plan, features)
 
     megabytes = 0.0
     if settings.fine_tune:
@@ -78,6 +77,22 @@ def _seconds_to_encode(frozen: FrozenFeatures, passages: list[Passage]) -> float
         if time.perf_counter() - began > PROBE_SECONDS / 2:
             break
     return (time.perf_counter() - began) / read * float(np.mean(tokens))
+
+
+def _seconds_to_solve(network: Network, plan: TrainingPlan, features: torch.Tensor) -> float:
+    """For the head on the frozen encoder and the baseline's, given a few posts' features."""
+    targets, posts = plan.training.targets, len(plan.learnt.posts)
+    with torch.no_grad():
+        reading = _seconds(lambda: network.standardised(features)) / len(features)
+        width = network.standardised(features).shape[1]
+    inputs = torch.randn(min(posts, MOST_POSTS_TIMED), width, device=features.device)
+    batch = solver.batches_of(
+        inputs, targets._replace(item=targets.item.clip(max=len(inputs) - 1))
+    )[0]
+    a_label = _seconds(lambda: solver.loss_of(network, batch).backward()) / len(batch.label)
+    a_post = _seconds(lambda: features @ features[:4].T) / len(features)  # the baseline's
+    a_step = a_label * len(targets.label) + a_post * posts
+    return USUAL_READINGS * reading * posts + USUAL_SOLVES * solver.ITERATIONS * a_step
 
 
 def _seconds_to_learn(module: FineTunedModule, plan: TrainingPlan, features: torch.Tensor) -> float:

@@ -136,10 +136,12 @@ class NeuralPredictor:
     @torch.inference_mode()
     def _shares(self, posts: pd.DataFrame) -> np.ndarray:
         """Posts × labels: the pool's expected shares on these very texts, by the first member."""
-        member = self.member(0)
         size = CELLS_A_BATCH // (len(self.voters) * len(self.scale)) + 1
-        each = map(member.network.probabilities, self._inputs(posts, member).split(size))
-        return np.vstack([expected_shares(batch, self.voters.weights) for batch in each])
+        batches = self._inputs(posts, self.member(0)).split(size)
+        return np.vstack([self._expected_shares(inputs) for inputs in batches])
+
+    def _expected_shares(self, inputs: Tensor) -> np.ndarray:
+        return expected_shares(self.member(0).network.probabilities(inputs), self.voters.weights)
 
     def _last_layer(self, posts: pd.DataFrame, progress: Progress = silently) -> np.ndarray:
         """Posts × dimensions: each whole post, in the first member's encoder's last layer."""

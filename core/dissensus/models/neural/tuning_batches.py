@@ -8,7 +8,7 @@ from torch import Tensor
 from dissensus.models.card import InputFormat
 from dissensus.models.neural.encoder import Encoder, TokenBatch, ready_for
 from dissensus.models.neural.features import passages_of
-from dissensus.models.neural.plan import Examples
+from dissensus.models.voters import Examples
 
 BATCHES_A_POOL = 20
 

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 import torch
+from torch import Tensor
 
 from dissensus.data import files
 from dissensus.models.item_effect import ItemEffect, log_likelihoods
@@ -18,7 +19,7 @@ from dissensus.models.neural.architecture import Architecture
 from dissensus.models.neural.model import NeuralPredictor, TraitPredictor
 from dissensus.models.neural.network import Head, Network
 from dissensus.models.neural.solver import Batch
-from dissensus.models.prediction import LARGEST_CROWD
+from dissensus.models.prediction import LARGEST_CROWD, expected_shares
 from dissensus.models.predictor import Crowd
 from dissensus.models.settings import Settings
 from dissensus.models.training import StoredModel, Training
@@ -39,9 +40,15 @@ class PooledPredictor(TraitPredictor):
     @torch.inference_mode()
     def crowd(self, posts: pd.DataFrame) -> Crowd:
         """The pool, with each group of like annotators as its mean."""
-        network, group = self.member(0).network, self._pool["group"]
+        return self._crowd(self.inputs(posts))
+
+    def _expected_shares(self, inputs: Tensor) -> np.ndarray:
+        crowd = self._crowd(inputs)
+        return expected_shares(crowd.probabilities, crowd.weights)
+
+    def _crowd(self, inputs: Tensor) -> Crowd:
+        network, group, workloads = self.member(0).network, self._pool["group"], self.voters.weights
         assert isinstance(network.head, PooledHead)
-        inputs, workloads = self.inputs(posts), self.voters.weights
         weights = np.bincount(group, workloads)
         index = torch.as_tensor(group, device=inputs.device)
         part = inputs.new_tensor(workloads / weights[group])
@@ -102,7 +109,7 @@ class Pooled(Architecture):
         files.write_tensors(training.folder / POOL, vars(effect) | {"group": group})
 
 
-def _like_annotators(network: Network, inputs: torch.Tensor, voters: Voters) -> np.ndarray:
+def _like_annotators(network: Network, inputs: Tensor, voters: Voters) -> np.ndarray:
     """Each voter's group, by k-means on their logits for some posts. A small pool needs none."""
     if len(voters) <= LARGEST_CROWD:
         return np.arange(len(voters))
@@ -112,9 +119,8 @@ def _like_annotators(network: Network, inputs: torch.Tensor, voters: Voters) -> 
     logits = network.head(posts)
     logits = (logits - logits.mean(dim=2, keepdim=True)).transpose(0, 1).flatten(1).cpu().numpy()
     means = KMeans(LARGEST_CROWD, max_iter=20, random_state=0)
-    return np.unique(means.fit_predict(logits, sample_weight=voters.weights), return_inverse=True)[
-        1
-    ]
+    group = means.fit_predict(logits, sample_weight=voters.weights)
+    return np.unique(group, return_inverse=True)[1]
 
 
 POOLED = Pooled(every_annotator, StackedHead)

@@ -5,7 +5,6 @@ text, which are their concerns. Both are shrunk toward what their traits predict
 few labels is taken to be like people like them.
 """
 
-import os
 from abc import abstractmethod
 
 import numpy as np
@@ -20,12 +19,12 @@ from dissensus.models.neural.scaling import SQUARED_LENGTH
 from dissensus.models.neural.solver import FIRST_STRENGTH
 from dissensus.models.voters import Examples
 
-X = lambda k, d: float(os.environ.get(k, d))
 ASPECTS = 4
 LONG_SCALE_DEGREE = 4  # enough for two camps
 OFFSET_PRECISION, CONCERN_PRECISION, TRAIT_PRECISION = 1.5, 10.0, 20.0
 # The text weights are stored this much larger than they act, so that all parameters are of a size.
 TEXT_SCALE = 0.05
+ASPECT_PRECISION_A_LABEL = 0.01
 LABELS_TO_TRUST_A_HABIT = 10
 USUAL_CORRELATION = 0.3  # of an item's labels, which makes each further one worth less
 
@@ -37,11 +36,11 @@ class PooledHead(LayerHead):
     profiles: Tensor
     basis: Tensor
 
-    def __init__(self, shape: Shape, hidden: int) -> None:
-        super().__init__(shape._replace(features=hidden))
+    def __init__(self, shape: Shape) -> None:
+        super().__init__(shape._replace(features=ASPECTS))
         columns = len(shape.trait_of_column)
         self.intercept = nn.Parameter(torch.zeros(shape.labels))
-        self.trait_weight = nn.Parameter(torch.zeros(columns, hidden, shape.labels))
+        self.trait_weight = nn.Parameter(torch.zeros(columns, ASPECTS, shape.labels))
         self.trait_bias = nn.Parameter(torch.zeros(columns, shape.labels))
         self.register_buffer("profiles", torch.zeros(shape.voters, columns))
         self.register_buffer("basis", basis_of(shape))
@@ -80,7 +79,7 @@ class LinearHead(PooledHead):
     """The shared prediction is linear in the features, so fine-tuning can pass through it."""
 
     def __init__(self, shape: Shape) -> None:
-        super().__init__(shape, ASPECTS)
+        super().__init__(shape)
         self.text = nn.Parameter(torch.zeros(shape.features, shape.labels))
         self.aspects = nn.Parameter(0.02 * torch.randn(shape.features, ASPECTS))
 
@@ -94,14 +93,10 @@ class LinearHead(PooledHead):
 
 
 class StackedHead(PooledHead):
-    """The shared prediction is a kernel ridge regression's, and the aspects come from its topics.
-
-    One more aspect is that prediction itself, since some people follow the text more than others.
-    """
+    """The shared prediction is a kernel ridge regression's, and the aspects come from its topics."""
 
     def __init__(self, shape: Shape) -> None:
-        super().__init__(shape, ASPECTS + 1)
-        self.is_ordered = shape.ordinal or shape.labels == 2
+        super().__init__(shape)
         self.aspects = nn.Parameter(0.5 * torch.randn(TOPICS, ASPECTS))
         self.log_slope = nn.Parameter(torch.zeros(()))
         self.own_slopes = nn.Parameter(torch.zeros(shape.labels))
@@ -114,13 +109,11 @@ class StackedHead(PooledHead):
         scores, topics = features[:, :-TOPICS], features[:, -TOPICS:]
         # Slopes stay positive. Where the text says nothing, leaving a post out moves its score
         # away from its own labels, and a negative slope would learn that.
-        shared = scores * (self.log_slope + self.own_slopes).exp()
-        trend = shared[:, 1:2] * self.is_ordered * X("TREND", 1) * self.shrinkage**-0.0
-        return shared, torch.cat([topics @ self.aspects, trend], dim=1)
+        return scores * (self.log_slope + self.own_slopes).exp(), topics @ self.aspects
 
     def shared_terms(self, strength: float) -> list[tuple[float | Tensor, Tensor]]:
         # Training starts a little above the penalty at which noise alone would make an aspect.
-        aspects = X("ASP", 0.01) * self.labels * strength / FIRST_STRENGTH
+        aspects = ASPECT_PRECISION_A_LABEL * self.labels * strength / FIRST_STRENGTH
         return [(aspects, self.aspects), (0.5, self.log_slope), (10.0, self.own_slopes)]
 
 
@@ -141,7 +134,7 @@ class ShareRegression(Reduction):
         _, first, post = np.unique(examples.copies[item], return_index=True, return_inverse=True)
         votes = tally(post, label, (shape.posts, shape.labels))
         own = tally(voter, label, (shape.voters, shape.labels))
-        own = own + X("HABIT", LABELS_TO_TRUST_A_HABIT) * own.sum(axis=0) / own.sum()
+        own = own + LABELS_TO_TRUST_A_HABIT * own.sum(axis=0) / own.sum()
         habits = own / own.sum(axis=1, keepdims=True)
         expected = np.stack([np.bincount(post, habit[voter]) for habit in habits.T], axis=1)
         size, basis = votes.sum(axis=1), basis_of(shape).numpy()
@@ -170,7 +163,7 @@ def basis_of(shape: Shape) -> Tensor:
         return torch.eye(labels)
     legendre = np.polynomial.legendre.legvander(np.linspace(-1, 1, labels), labels - 1)
     polynomials = np.linalg.qr(legendre).Q.T
-    sizes = np.array([0, 2, X("B2", 1), *[X("B3", 0.7)] * labels])[:labels]
+    sizes = np.array([0, 2, 1, *[0.7] * labels])[:labels]
     if labels > MOST_ORDINAL_POINTS:  # finer wiggles would learn which very point someone chose
         sizes[LONG_SCALE_DEGREE + 1 :] = 0
     return torch.tensor(polynomials * sizes[:, None], dtype=torch.float32).contiguous()
