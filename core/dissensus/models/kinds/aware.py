@@ -180,7 +180,9 @@ class GatedHead(AwareHead):
     def cost(self, features: Tensor, item: Tensor) -> Tensor | float:
         if not self.gated:
             return 0.0
-        spent = torch.sigmoid(self.log_odds(features.float())).sum(1)[item].mean()
+        # A trait with many values costs more, since it can stand in for an annotator's id.
+        prices = (self.classifier.owners.sum(0) - 1).clamp(min=1).sqrt()
+        spent = (torch.sigmoid(self.log_odds(features.float())) @ prices)[item].mean()
         return len(item) * (
             GATE_PENALTY * spent + OVER_BUDGET_PENALTY * (spent - BUDGET).relu().square()
         )

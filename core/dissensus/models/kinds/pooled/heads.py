@@ -93,7 +93,7 @@ class LinearHead(PooledHead):
 
 
 class StackedHead(PooledHead):
-    """The shared prediction is a kernel ridge regression's, and the aspects come from its topics."""
+    """A kernel ridge regression gives the shared prediction, and the topics for the aspects."""
 
     def __init__(self, shape: Shape) -> None:
         super().__init__(shape)
