@@ -105,8 +105,9 @@ class Architecture:
         if settings.fine_tune:
             from dissensus.models.neural.fine_tuning import tune_members  # Accelerate is slow
 
+            to_learn, to_check = features.split(sizes)
             tuned = tune_members(
-                plan, network, strength, *features.split(sizes), training.folder, progress, members
+                plan, network, strength, to_learn, to_check, training.folder, progress, members
             )
             processes = process_group.size()
         else:
