@@ -3,6 +3,7 @@ import os
 import socket
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -20,7 +21,7 @@ from dissensus.models.neural.features import FrozenFeatures
 from dissensus.models.neural.fine_tuning import FineTunedModule, new_optimiser
 from dissensus.models.neural.network import Loss
 from dissensus.models.neural.tuning_batches import TokenizedExamples, batches_by_length
-from dissensus.models.progress import FINE_TUNING, Clock, Step
+from dissensus.models.progress import FINE_TUNING, Clock, Epoch, Step
 from dissensus.models.training import Training
 
 
@@ -40,8 +41,9 @@ def parts(small):
 
 
 def untrained(plan, device="cpu"):
-    """A module and its training examples. The frozen features are noise, with five more columns."""
-    frozen = torch.randn(len(plan.training.posts), 2 * LAYERS * 32 + 5)
+    """A module and its training examples. The frozen features are noise."""
+    vectors, ngrams = 1 if plan.input_format.pair else 2, len(plan.input_format.vocabulary)
+    frozen = torch.randn(len(plan.training.posts), vectors * LAYERS * 32 + ngrams)
     module = FineTunedModule(Encoder(plan.encoder), plan.new_network(frozen)).to(device)
     return module, TokenizedExamples(plan.training, frozen, module.encoder, plan.input_format)
 
@@ -81,7 +83,7 @@ def test_a_step_joins_fresh_vectors_to_the_other_frozen_columns(pair, parts, set
     items = train.items.copy()
     items.loc[items.index[1::2], "context"] = None
     items.loc[items.index[2], "text"] = "thanks " * 300 + "you muppet"
-    chosen = settings(pair=pair, spelling=False)
+    chosen = settings(pair=pair)
     plan = MULTI_TASK.plan(Training(train.replace(items=items), validation, chosen, None))
     module, data = untrained(plan)
     monkeypatch.setattr(module, "_losses", lambda *arguments: arguments)
@@ -159,7 +161,10 @@ def test_it_stops_early_when_the_validation_loss_rises(parts, settings, tmp_path
     contrary = validation.replace(annotations=rows.assign(label=opposite))
     card = Training(train, contrary, settings(epochs=20, patience=1), tmp_path).run().card
     assert len(card.network.tuned[0].curve) == 2
-    assert "did not help" in str(training_finding(card))
+    tuned_loss = card.network.tuned[0].curve[0].validation_loss
+    for frozen_loss, verdict in ((tuned_loss - 0.1, "did not help"), (tuned_loss + 0.1, "lowered")):
+        network = replace(card.network, curve=[Epoch(1.0, frozen_loss)])
+        assert verdict in str(training_finding(replace(card, network=network)))
 
 
 def test_running_out_of_memory_gives_advice(parts, settings, tmp_path, monkeypatch):

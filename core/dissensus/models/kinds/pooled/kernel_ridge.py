@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 MOST_LANDMARKS, TOPICS = 4096, 128
 POSTS_AT_ONCE = 5000
-DECAY = 1.5  # unrelated posts are exp(−DECAY) alike
+DECAY = 2.5  # unrelated posts are exp(−DECAY) alike
 PENALTIES = tuple(2.0**power for power in range(-5, 7))
 JITTER = 1e-3
 
