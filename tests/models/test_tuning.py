@@ -43,7 +43,7 @@ def parts(small):
 def untrained(plan, device="cpu"):
     """A module and its training examples. The frozen features are noise."""
     vectors, ngrams = 1 if plan.input_format.pair else 2, len(plan.input_format.vocabulary)
-    frozen = torch.randn(len(plan.training.posts), vectors * LAYERS * 32 + ngrams)
+    frozen = torch.rand(len(plan.training.posts), vectors * LAYERS * 32 + ngrams)
     module = FineTunedModule(Encoder(plan.encoder), plan.new_network(frozen)).to(device)
     return module, TokenizedExamples(plan.training, frozen, module.encoder, plan.input_format)
 

@@ -48,7 +48,7 @@ def estimate(training: Training, held_out: Dataset, fits: int = 1) -> Estimate:
     encoding = a_passage * (len(every) - len(frozen.cache.get(each.key for each in every)))
 
     width = frozen.of_posts(train.items.head(1), plan.input_format).shape[1]
-    features = torch.randn(min(len(train.items), SAMPLE), width, device=device)
+    features = torch.rand(min(len(train.items), SAMPLE), width, device=device)
     network = plan.new_network(features)
     a_fit += _seconds_to_solve(network, plan, features)
 

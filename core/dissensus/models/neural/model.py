@@ -121,8 +121,11 @@ class NeuralPredictor:
             if through_encoder:
                 progress(Step("Measuring uncertainty", done, passes))
                 features = post_features(posts, input_format, noisily)
-            noisy = network.mean + torch.dropout(features - network.mean, DROPOUT_RATE, train=True)
-            draws.append(network.probabilities(network.standardised(noisy))[:, 0])
+            # A post's variance is over the passes, so the posts of one pass can share a mask.
+            mask = torch.dropout(torch.ones_like(network.mean), DROPOUT_RATE, train=True)
+            noisy = (network.mean.lerp(each.float(), mask) for each in features.split(256))
+            inputs = map(network.standardised, noisy)
+            draws.append(np.concatenate([network.probabilities(each)[:, 0] for each in inputs]))
         return np.var(draws, axis=0).sum(axis=1)
 
     def member(self, number: int) -> Member:

@@ -14,6 +14,7 @@ from dissensus.models.settings import FROZEN_EPOCHS, Settings
 from dissensus.models.voters import Targets
 
 LABELS_A_BATCH = 50_000
+CELLS_WIDENED_AT_ONCE = 1_000_000  # from half precision; so few stay in the processor's cache
 FIRST_STRENGTH = 30_000.0
 EASING = 0.5
 ITERATIONS = 40
@@ -32,10 +33,12 @@ class Batch(NamedTuple):
 
 def batches_of(features: Tensor, targets: Targets) -> list[Batch]:
     """The targets, which are sorted by item, in pieces that fit in memory."""
-    batches = []
-    for start in range(0, len(targets.item), LABELS_A_BATCH):
+    batches, size = [], LABELS_A_BATCH
+    if features.dtype != torch.float32:
+        size = min(size, len(targets.item) * CELLS_WIDENED_AT_ONCE // features.numel() + 1)
+    for start in range(0, len(targets.item), size):
         item, voter, label = (
-            torch.as_tensor(column[start : start + LABELS_A_BATCH], device=features.device)
+            torch.as_tensor(column[start : start + size], device=features.device)
             for column in targets
         )
         first, last = int(item[0]), int(item[-1])
