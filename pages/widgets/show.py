@@ -54,7 +54,8 @@ def chart(figure: go.Figure, name: str, **options: Any) -> None:
         "modeBarButtons": [["toImage"]],
         "toImageButtonOptions": {"filename": name, "scale": 2},
     }
-    st.plotly_chart(figure, key=chart_key(name), config=config, alt=name, **options)
+    options.setdefault("key", chart_key(name))
+    st.plotly_chart(figure, config=config, alt=name, **options)
 
 
 def chart_key(name: str) -> str:
