@@ -9,7 +9,6 @@ from dissensus.findings import review as findings
 from dissensus.findings.record import paragraph
 from dissensus.review.policy import Policy
 from dissensus.review.routing import Budget, Routing
-from dissensus.workspace.queues import has_item_effect
 from dissensus.workspace.run import Run
 from pages.review.queues import choose_flagged
 from pages.review.reviewer import Reviewer
@@ -31,7 +30,7 @@ def show(runs: list[Run], reviewer: Reviewer) -> None:
         routing, at = _routed(run, budget)
         text.finding(findings.routing_finding(routing, at))
         chart(routing_curves(routing.curves(), budget), "routing")
-        text.note(findings.order_note(has_item_effect(run)))
+        text.note(findings.order_note(run.card().has_item_effect))
         text.note(findings.error_note(run.held_out().dataset))
         download(lambda: routing.curves().reset_index(), "routing")
 

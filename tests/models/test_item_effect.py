@@ -7,8 +7,9 @@ from dissensus.models.item_effect import (
     ItemEffect,
     draw_probabilities,
     log_likelihoods,
-    pool_cases,
+    pool_outlook,
 )
+from dissensus.models.prediction import decide
 
 SCALES = [Scale("binary", "01"), Scale("ordinal", "0123"), Scale("nominal", "abc")]
 each_scale = pytest.mark.parametrize("scale", SCALES, ids=lambda scale: scale.kind)
@@ -31,21 +32,24 @@ def simulate_votes(probabilities, correlation, scale, rng):
 def test_uncertainty_and_doubt_are_what_simulated_crowds_give(scale):
     rng = np.random.default_rng(0)
     voters = np.repeat(rng.dirichlet(np.full(len(scale), 3), 4), 300, axis=0)
-    cases = pool_cases(voters[None], np.ones(len(voters)), np.array([0.6]), scale)
-    votes = simulate_votes(np.tile(voters, (3000, 1, 1)), np.full(3000, 0.6), scale, rng)
-    shares = np.eye(len(scale))[votes].mean(axis=1)
-    majority = shares.argmax(axis=1) if scale.kind == "nominal" else np.sort(votes)[:, 600]
-    assert cases.uncertainty(scale)[0] == pytest.approx(scale.variance(shares).mean(), rel=0.03)
-    assert cases.doubt(np.array([1]), scale)[0] == pytest.approx((majority != 1).mean(), abs=0.025)
+    outlook = pool_outlook(voters[None], np.ones(len(voters)), np.array([0.6]), scale)
+
+    def simulated_shares(correlation):
+        votes = simulate_votes(np.tile(voters, (3000, 1, 1)), correlation, scale, rng)
+        return np.eye(len(scale))[votes].mean(axis=1)
+
+    shares = simulated_shares(np.full(3000, 0.6))
+    assert outlook.uncertainty[0] == pytest.approx(scale.variance(shares).mean(), rel=0.03)
+    if scale.kind == "nominal":
+        shares = simulated_shares(scipy.special.expit(rng.normal(np.log(0.6 / 0.4), size=3000)))
+    majorities = np.bincount(decide(shares, scale), minlength=len(scale)) / 3000
+    assert outlook.majority[0] == pytest.approx(majorities, abs=0.025)
 
 
 @each_scale
 def test_the_effect_leaves_the_expected_shares_as_they_are(scale):
     rng = np.random.default_rng(1)
-    probabilities, weights = rng.dirichlet(np.ones(len(scale)), (20, 60)), rng.random(60)
-    cases = pool_cases(probabilities, weights, rng.uniform(0.02, 0.9, 20), scale)
-    expected = np.average(probabilities, axis=1, weights=weights)
-    assert np.einsum("ic,icl->il", *cases) == pytest.approx(expected, abs=2e-3)
+    probabilities = rng.dirichlet(np.ones(len(scale)), (1, 60))
     panels = np.tile(probabilities[0], (4000, 1, 1))
     drawn = draw_probabilities(panels, probabilities[0].mean(axis=0), 0.5, scale, rng)
     assert drawn.mean(axis=(0, 1)) == pytest.approx(probabilities[0].mean(axis=0), abs=0.015)

@@ -44,14 +44,17 @@ def test_the_whole_post_stands_unless_a_passage_is_worse():
     assert RULE.most_severe(posts, density_of("One. Two")).equals(posts)
 
 
-def test_lengths_and_severity_come_from_the_training_posts():
-    def rule(lengths, order=None):
+def test_lengths_come_from_the_training_posts_and_severity_from_bland_ones():
+    def rule(lengths, order=None, bland=(0.2, 0.7, 0.1)):
         dataset = from_rows(",".join("abbc" * 25), order)
-        return LongPosts.of(dataset.replace(items=dataset.items.assign(text=lengths)))
+        dataset = dataset.replace(items=dataset.items.assign(text=lengths))
+        return LongPosts.of(dataset, lambda posts: np.tile(bland, (len(posts), 1)))
 
     assert rule(["x" * 50] * 90 + ["x" * 300] * 10) == LongPosts(300, 50, [1, 0, 1])
     assert rule(["x" * 50] * 90 + ["x" * 9000] * 10).longer_than == 500
     assert rule(["x"] * 100, "a,b,c") == LongPosts(80, 40, [0, 0.5, 1])
+    assert rule(["x"] * 100, bland=(0.1, 0.3, 0.6)).severity == [1, 1, 0]  # "b" is the commonest
+    assert rule(["x"] * 100, "a,b,c", bland=(0.1, 0.2, 0.7)).severity == [1, 0.5, 0]
 
 
 @pytest.mark.slow

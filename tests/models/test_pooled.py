@@ -9,8 +9,9 @@ from dissensus import Dataset, Scale
 from dissensus.evaluation.metrics import score
 from dissensus.models import ngrams
 from dissensus.models.kinds.pooled import kernel_ridge
-from dissensus.models.prediction import LARGEST_CROWD, expected_shares, predict_pool
+from dissensus.models.prediction import LARGEST_CROWD, Thresholds, expected_shares, predict_pool
 from dissensus.review.jury import Jury
+from dissensus.review.scoring import scores_for
 
 YES_OR_NO = Scale("binary", ("no", "yes"))
 FILLER = ["you", "are", "people", "they", "just", "really", "never", "always", "think", "know"]
@@ -75,7 +76,7 @@ def test_a_sparse_crowd_counts_in_the_pool_and_is_summarised_closely(fit):
     stored, held_out = fit(planted(kinds, annotators, labels), "pooled")
     model, posts = stored.load(), held_out.dataset.items
     assert not model.voters.left_out
-    assert len(model.crowd(posts).seats) <= LARGEST_CROWD < len(model.voters)
+    assert len(model.crowd(posts).sizes) <= LARGEST_CROWD < len(model.voters)
     pool, insult = predict_pool(model, posts), posts["text"].str.startswith("insult")
     assert pool.shares[insult, 1].mean() == pytest.approx(0.8 * 0.95 * 0.75, abs=0.04)
     assert (pool.votes.sum(axis=1) == len(model.voters)).all()
@@ -130,3 +131,23 @@ def test_format_1_ngrams_are_those_of_its_hashing_vectorizer():
     for text, row in zip(texts, ngrams.legacy_presence(texts), strict=True):
         columns = {column for word in text.split() for column in hasher.transform([word]).indices}
         assert set(np.flatnonzero(row)) == columns
+
+
+def test_single_labels_show_no_item_effect(fit):
+    rng = np.random.default_rng(0)
+    dataset = planted(["veiled"] * 80, rng.integers(4, size=(80, 1)), rng.random((80, 1)) < 0.5)
+    stored, held_out = fit(dataset, "pooled")
+    assert not stored.card.has_item_effect
+    pool = held_out.prediction.pool
+    assert pool.uncertainty == pytest.approx(pool.shares.prod(axis=1), abs=1e-6)
+
+
+def test_doubt_is_that_of_the_label_beside_it(two_kinds):
+    model = two_kinds[0].load()
+    posts = pd.DataFrame({"text": ["friendly friendly friendly you know"], "annotator": ""})
+    usual, eager = (
+        scores_for(model, posts, thresholds, None).iloc[0]
+        for thresholds in (None, Thresholds([0.001, 0.999], [0.5, 0.5]))
+    )
+    assert (usual["prediction"], eager["prediction"]) == ("no", "yes")
+    assert eager["doubt"] == pytest.approx(1 - usual["doubt"], abs=1e-5)

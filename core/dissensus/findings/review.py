@@ -286,7 +286,10 @@ def majority_note(voters: Voters, scale: Scale) -> str:
             "chance that an annotator flags the post."
         )
     winner = "median of the" if scale.kind == "ordinal" else "label with the most"
-    return f"The predicted majority is the {winner} expected votes."
+    note = f"The predicted majority is the {winner} expected votes."
+    if voters.workloads:
+        note += " In the whole pool, people count by how many posts they labelled."
+    return note
 
 
 def error_note(dataset: Dataset) -> str:

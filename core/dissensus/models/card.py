@@ -16,7 +16,7 @@ LONGEST_TEXT = 20_000  # characters; a model reads no further
 LAYERS = 4  # of an encoder, from its middle to its top
 MEMBERS = "members"
 # In a member's folder. Fine-tuning writes `RESUME` after each epoch, and `FINISHED` last of all.
-WEIGHTS, RESUME, FINISHED = "weights.safetensors", "resume.safetensors", "tuned.json"
+WEIGHTS, RESUME, FINISHED = "weights.safetensors", "checkpoint.safetensors", "finished.json"
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,7 @@ class NetworkCard:
         processes: how many trained it.
         curve: the epochs of the head on the frozen encoder.
         tuned: the encoders that were fine-tuned from there: none, one, or one a voter.
+        item_effect: whether it tells people's disagreement from its own doubt.
         long_posts: how it splits them. A `legacy` model never does.
         marks_unfamiliar: whether its folder holds a `Familiarity`.
     """
@@ -66,6 +67,7 @@ class NetworkCard:
     curve: list[Epoch]
     tuned: list[Tuned] = field(default_factory=list)
     posts: int = 0
+    item_effect: bool = False
     long_posts: LongPosts | None = None
     marks_unfamiliar: bool = False
 
@@ -90,6 +92,11 @@ class Card:
     def legacy(self) -> bool:
         """Whether it is a neural model that was stored in format 1."""
         return self.network is not None and self.network.input_format.legacy
+
+    @property
+    def has_item_effect(self) -> bool:
+        """Whether it tells people's disagreement from its own doubt."""
+        return self.network is not None and self.network.item_effect
 
     def with_encoder(self, encoder: EncoderId) -> "Card":
         """The same card, for a machine that has its encoder in another place."""

@@ -16,7 +16,6 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from dissensus.agreement.majority import alike
 from dissensus.data import Scale
 
 EFFECTS = np.linspace(-4, 4, 33, dtype=np.float32)
@@ -25,48 +24,33 @@ LOG_ODDS, BLUR = np.arange(-4, 4.1, 0.5), 0.35  # of the correlations whose like
 PENALTIES, FOLDS = (1e6, 100.0, 30.0, 10.0, 3.0, 1.0, 0.3), 3
 
 
-class Cases(NamedTuple):
-    """The ways that the votes on some posts may really split.
+class Outlook(NamedTuple):
+    """What the whole pool's votes on some posts may really be.
 
     Attributes:
-        chances: posts × cases.
-        shares: posts × cases × labels.
+        uncertainty: their expected variance.
+        majority: posts × labels, the chance that each is their majority, or else median.
     """
 
-    chances: np.ndarray
-    shares: np.ndarray
-
-    def uncertainty(self, scale: Scale) -> np.ndarray:
-        """The expected variance of each post's votes."""
-        return (self.chances * scale.variance(self.shares)).sum(axis=1)
-
-    def doubt(self, label: np.ndarray, scale: Scale) -> np.ndarray:
-        """The chance that the pool's majority, or on an ordinal scale its median, isn't `label`."""
-        if scale.kind == "nominal":
-            return (self.chances * (self.shares.argmax(axis=2) != label[:, None])).sum(axis=1)
-        # The median is at most a label if the effect is below the one where half the votes are.
-        at_most = self.shares.cumsum(axis=2)[..., :-1]
-        after = (at_most >= 0.5).sum(axis=1, keepdims=True).clip(1, len(EFFECTS) - 1)
-        high, low = (np.take_along_axis(at_most, at, axis=1)[:, 0] for at in (after - 1, after))
-        between = ((high - 0.5) / np.maximum(high - low, 1e-9)).clip(0, 1)
-        crossing = EFFECTS[after[:, 0] - 1] + between * (EFFECTS[1] - EFFECTS[0])
-        median = np.diff(scipy.special.ndtr(crossing), prepend=0, append=1, axis=1)
-        return (median * ~alike(scale)[label]).sum(axis=1).clip(0, 1)
+    uncertainty: np.ndarray
+    majority: np.ndarray
 
 
-def pool_cases(
+def pool_outlook(
     probabilities: np.ndarray, weights: np.ndarray, correlation: np.ndarray, scale: Scale
-) -> Cases:
-    """The cases of a pool whose voters (posts × voters × labels) count by these weights."""
+) -> Outlook:
+    """For a pool whose voters (posts × voters × labels) count by these weights."""
     weights = (weights / weights.sum()).astype(np.float32)
     if scale.kind == "nominal":
-        shares = np.einsum("ivl,v->il", probabilities, weights)
-        return Cases(shares, _pulled(shares, correlation))
+        shares = weights @ probabilities
+        uncertainty = (1 - correlation**2) * scale.variance(shares)
+        return Outlook(uncertainty, _nominal_majority(shares, correlation))
     at_most, weights = _fewer_voters(probabilities.cumsum(axis=2)[..., :-1], weights)
     cuts, correlation = _cuts(at_most), correlation[:, None, None].astype(np.float32)
     given = [(weights * _below(cuts, effect, correlation)).sum(axis=1) for effect in EFFECTS]
-    shares = np.diff(np.stack(given, axis=1), prepend=0, append=1, axis=2)
-    return Cases(np.broadcast_to(_effect_chances(), shares.shape[:2]), shares)
+    at_most = np.stack(given, axis=1)  # posts × effects × cut-offs
+    variances = scale.variance(np.diff(at_most, prepend=0, append=1, axis=2))
+    return Outlook(variances @ _effect_chances(), _median(at_most))
 
 
 def draw_probabilities(
@@ -191,10 +175,24 @@ def _below(
     return scipy.special.ndtr((cuts - correlation**0.5 * effect) / (1 - correlation) ** 0.5)
 
 
-def _pulled(shares: np.ndarray, correlation: np.ndarray) -> np.ndarray:
-    """Posts × the label called for × labels."""
-    pull = correlation[:, None, None].astype(np.float32)
-    return (1 - pull) * shares[:, None] + pull * np.eye(shares.shape[1], dtype=np.float32)
+def _median(at_most: np.ndarray) -> np.ndarray:
+    """The median is at most a label if the effect is below the one where half the votes are."""
+    after = (at_most >= 0.5).sum(axis=1, keepdims=True).clip(1, len(EFFECTS) - 1)
+    high, low = (np.take_along_axis(at_most, at, axis=1)[:, 0] for at in (after - 1, after))
+    between = ((high - 0.5) / np.maximum(high - low, 1e-9)).clip(0, 1)
+    crossing = EFFECTS[after[:, 0] - 1] + between * (EFFECTS[1] - EFFECTS[0])
+    return np.diff(scipy.special.ndtr(crossing), prepend=0, append=1, axis=1)
+
+
+def _nominal_majority(shares: np.ndarray, correlation: np.ndarray) -> np.ndarray:
+    """The label that a post calls for wins if the correlation's odds exceed its gap to the lead.
+
+    Those odds differ from post to post, so their logarithm is given an SD of 1.
+    """
+    gaps = (shares.max(axis=1, keepdims=True) - shares).clip(min=1e-12)
+    chances = shares * scipy.special.ndtr(scipy.special.logit(correlation)[:, None] - np.log(gaps))
+    chances[np.arange(len(shares)), shares.argmax(axis=1)] += 1 - chances.sum(axis=1)
+    return chances
 
 
 def _fewer_voters(at_most: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -12,7 +12,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from dissensus.data import Dataset
+from dissensus.data import Dataset, Scale
 
 NEARLY_ALL = 0.99  # of the training posts
 SHORTEST_WINDOW = 40  # characters
@@ -20,6 +20,14 @@ FEWEST_WINDOWS, MOST_WINDOWS = 2, 10  # the length from which a post is long sta
 PASSAGES_A_BATCH = 2_000
 # After a full stop and a space, after the stop of a script that needs none, or at a line's end.
 SENTENCE_END = re.compile(r"(?<=[.!?…؟।])\s+|(?<=[.!?…][\"'”’)])\s+|(?<=[。！？])|\n")  # noqa: RUF001
+BLAND_POSTS = (
+    "The meeting starts at ten on Tuesday.",
+    "It rained a little this morning.",
+    "I made some soup and went for a walk.",
+    "Thanks for the link, I will read it later.",
+)
+
+Shares = Callable[[pd.DataFrame], np.ndarray]  # from posts to posts × labels
 
 
 @dataclass(frozen=True)
@@ -29,8 +37,7 @@ class LongPosts:
     Attributes:
         longer_than: the characters past which a post is long.
         window: the characters of a usual training post.
-        severity: of each label: its position on the scale or, on a nominal scale, 1 for all but
-            the commonest.
+        severity: of each label: from 0 for a harmless one to 1.
     """
 
     longer_than: int
@@ -38,15 +45,12 @@ class LongPosts:
     severity: list[float]
 
     @classmethod
-    def of(cls, train: Dataset) -> "LongPosts":
-        """From the items that a model learns from."""
+    def of(cls, train: Dataset, shares: Shares) -> "LongPosts":
+        """From the items that a model learnt from, and its predictions."""
         usual, nearly_all = train.items["text"].str.len().quantile([0.5, NEARLY_ALL])
         window = max(round(usual), SHORTEST_WINDOW)
         longer_than = np.clip(round(nearly_all), FEWEST_WINDOWS * window, MOST_WINDOWS * window)
-        severity = train.scale.positions
-        if train.scale.kind == "nominal":
-            severity = np.arange(len(train.scale)) != train.label_shares().argmax()
-        return cls(int(longer_than), window, severity.astype(float).tolist())
+        return cls(int(longer_than), window, _severity(train.scale, shares).astype(float).tolist())
 
     def passages(self, text: str) -> list[str]:
         """Each sentence that isn't itself long, and overlapping windows of the longer ones.
@@ -61,13 +65,10 @@ class LongPosts:
                 found += [*_windows(sentence, self.window), *_windows(sentence, half)]
         return [passage for passage in dict.fromkeys(found) if any(map(str.isalpha, passage))]
 
-    def most_severe(
-        self, posts: pd.DataFrame, shares: Callable[[pd.DataFrame], np.ndarray]
-    ) -> pd.DataFrame:
+    def most_severe(self, posts: pd.DataFrame, shares: Shares) -> pd.DataFrame:
         """The posts, with each long text replaced by its most severe passage, if that is worse.
 
-        Args:
-            shares: gives posts × labels for some posts. A passage keeps its post's context.
+        A passage keeps its post's context.
         """
         long = np.flatnonzero(posts["text"].str.len() > self.longer_than)
         if not len(long):
@@ -84,6 +85,16 @@ class LongPosts:
                 if severity > worst[row]:
                     worst[row], chosen[row] = severity, passage
         return posts.assign(text=chosen)
+
+
+def _severity(scale: Scale, shares: Shares) -> np.ndarray:
+    """Only a binary scale says which label is harmful. For others, see what bland posts get."""
+    if scale.kind == "binary":
+        return scale.positions
+    bland = shares(pd.DataFrame({"text": BLAND_POSTS}, dtype="str")).mean(axis=0)
+    if scale.kind == "nominal":
+        return np.arange(len(scale)) != bland.argmax()
+    return 1 - scale.positions if bland @ scale.positions > 0.5 else scale.positions
 
 
 def _windows(text: str, size: int) -> Iterator[str]:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from dissensus.agreement.majority import alike
 from dissensus.data import Scale
-from dissensus.models.item_effect import pool_cases
+from dissensus.models.item_effect import pool_outlook
 from dissensus.models.predictor import (
     Crowd,
     HasItemEffect,
@@ -103,9 +103,9 @@ def likeliest(probabilities: np.ndarray, scale: Scale) -> tuple[np.ndarray, np.n
     return label, (probabilities * alike(scale)[label]).sum(axis=-1)
 
 
-def softmax_doubt(shares: np.ndarray, label: np.ndarray, scale: Scale) -> np.ndarray:
-    """The chance of a vote against each label: the `doubt` of a model without an item effect."""
-    return (shares * ~alike(scale)[label]).sum(axis=-1)
+def chance_against(chances: np.ndarray, label: np.ndarray, scale: Scale) -> np.ndarray:
+    """For each row of chances, that of anything but its label or, on a long scale, one near it."""
+    return (chances * ~alike(scale)[label]).sum(axis=-1).clip(0, 1)
 
 
 def expected_shares(probabilities: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -172,6 +172,7 @@ def predict(
     *,
     traits: pd.DataFrame | None = None,
     thresholds: Thresholds | None = None,
+    doubt_for_f1: bool = False,
     progress: Progress = silently,
 ) -> Prediction:
     """What the pool says of each post, and what `annotators[i]` says of `posts[post[i]]`.
@@ -182,6 +183,7 @@ def predict(
         post: positions in `posts`, sorted.
         traits: a row for each annotator, from which a predictor that can predicts unseen ones.
         thresholds: for the F1 decisions. Without any, those are the likeliest labels.
+        doubt_for_f1: give the `doubt` of the majority that is decided for F1.
     """
     scale, voters = predictor.scale, predictor.voters
     thresholds = thresholds or Thresholds([1] * len(scale), [1] * len(scale))
@@ -204,7 +206,7 @@ def predict(
             from_traits = predictor.probabilities_from_traits(batch, unseen)
             own[known] = from_traits[place[known], row[known]]
         labels = decide(own, scale), decide(own, scale, thresholds.individual)
-        pool = _pool(predictor, batch, crowd, thresholds)
+        pool = _pool(predictor, batch, crowd, thresholds, doubt_for_f1)
         parts.append(Prediction(pool, IndividualPrediction(own, *labels)))
     return joined(parts)
 
@@ -253,22 +255,27 @@ def _crowd_and_pairs(
 
 
 def _pool(
-    predictor: Predictor, posts: pd.DataFrame, crowd: Crowd, thresholds: Thresholds
+    predictor: Predictor,
+    posts: pd.DataFrame,
+    crowd: Crowd,
+    thresholds: Thresholds,
+    doubt_for_f1: bool,
 ) -> PoolPrediction:
-    (probabilities, weights, seats), voters, scale = crowd, predictor.voters, predictor.scale
+    (probabilities, weights, sizes), voters, scale = crowd, predictor.voters, predictor.scale
     majority = partial(
         predicted_majority, probabilities, voters, scale, seats=None if voters.by_vote else weights
     )
     (label, split), for_f1 = majority(), majority(weights=thresholds.majority).label
     shares, votes = (
         expected_shares(probabilities, weights),
-        count_votes(probabilities, seats, scale),
+        count_votes(probabilities, sizes, scale),
     )
-    uncertainty, doubt = scale.variance(shares), softmax_doubt(shares, label, scale)
+    uncertainty, chances = scale.variance(shares), shares  # without an item effect
     unfamiliar = np.zeros(len(posts), bool)
     if len(posts) and isinstance(predictor, HasItemEffect):
-        cases = pool_cases(probabilities, weights, predictor.correlation(posts), scale)
-        uncertainty, doubt = cases.uncertainty(scale), cases.doubt(label, scale)
+        correlation = predictor.correlation(posts)
+        uncertainty, chances = pool_outlook(probabilities, weights, correlation, scale)
+    doubt = chance_against(chances, for_f1 if doubt_for_f1 else label, scale)
     if len(posts) and isinstance(predictor, KnowsItsLimits):
         unfamiliar = predictor.unfamiliar(posts)
     return PoolPrediction(shares, votes, label, for_f1, split, uncertainty, doubt, unfamiliar)

@@ -100,12 +100,12 @@ class Crowd(NamedTuple):
 
     Attributes:
         probabilities: posts × voters × labels.
-        weights, seats: how much each counts in the expected shares, and in a count of votes.
+        weights, sizes: how much each counts in the expected shares, and in a count of votes.
     """
 
     probabilities: np.ndarray
     weights: np.ndarray
-    seats: np.ndarray
+    sizes: np.ndarray
 
 
 class Rationale(NamedTuple):

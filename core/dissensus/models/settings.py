@@ -117,6 +117,8 @@ class Settings:
         entry = MODELS[self.model]
         if dataset.anonymous and not entry.on_anonymous_votes:
             raise DissensusError(f"{ANONYMOUS} Train {DEFAULT_MODEL} instead of {self.model}.")
+        if len(dataset.scale) < 2:
+            raise DissensusError("Everyone gave the same label, so there is nothing to learn.")
         if self.fine_tune and not entry.neural:
             raise DissensusError(f"{self.model} has no encoder to fine-tune.")
         if entry.binary_only and dataset.scale.kind != "binary":

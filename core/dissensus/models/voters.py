@@ -46,8 +46,9 @@ class Examples:
 
     @cached_property
     def copies(self) -> np.ndarray:
-        """For each post, a number that it shares with those of the same text and context."""
+        """For each post, a number that it shares with those that differ only in case or spacing."""
         read = self.posts.filter(["text", "context"]).fillna("")
+        read = read.map(lambda text: " ".join(text.casefold().split()))
         return read.groupby(list(read), sort=False).ngroup().to_numpy()
 
     @property
@@ -67,7 +68,7 @@ class Voters:
         left_out: voters with too few training labels to take part in the predicted majority.
         learn_majority: whether a voter learns its members' majority, or each of their labels.
         by_vote: whether each voter casts one vote, as in the papers, or probabilities are added up.
-        workloads: how many items' worth of the training labels each gave; empty if not known.
+        workloads: how many items' worth of the training labels each gave, where that counts.
     """
 
     noun: str

@@ -9,7 +9,13 @@ import pandas as pd
 from dissensus.agreement.majority import differ
 from dissensus.data import DissensusError, unknown
 from dissensus.models.item_effect import draw_probabilities
-from dissensus.models.prediction import POSTS_A_BATCH, Majority, decide, predicted_majority
+from dissensus.models.prediction import (
+    CELLS_A_BATCH,
+    POSTS_A_BATCH,
+    Majority,
+    decide,
+    predicted_majority,
+)
 from dissensus.models.predictor import HasItemEffect, Predictor
 from dissensus.models.voters import UNSEEN, Voters
 
@@ -94,8 +100,9 @@ class Jury:
         """The posts on which its verdict isn't the pool's, those with the widest `gap` first."""
         scale = self._model.scale
         labels, tables = np.array(scale.labels), []
-        for start in range(0, len(posts), POSTS_A_BATCH):
-            batch = posts.iloc[start : start + POSTS_A_BATCH].filter(["text", "context"])
+        size = min(POSTS_A_BATCH, CELLS_A_BATCH // (len(self._model.voters) * len(scale)) + 1)
+        for start in range(0, len(posts), size):
+            batch = posts.iloc[start : start + size].filter(["text", "context"])
             own, pool = self._majorities(self._model.probabilities(batch))
             gap = np.abs(own.split - pool.split).sum(axis=1) / 2
             table = batch.assign(panel=labels[own.label], pool=labels[pool.label], gap=gap)

@@ -52,7 +52,13 @@ def scores_for(
     """The columns that `score_posts` adds, for the rows that `posts_of` keeps."""
     scale, rows = model.scale, np.arange(len(posts))
     predicted = predict(
-        model, posts, rows, posts["annotator"], thresholds=thresholds, progress=progress
+        model,
+        posts,
+        rows,
+        posts["annotator"],
+        thresholds=thresholds,
+        doubt_for_f1=bool(thresholds),
+        progress=progress,
     )
     pool, own = predicted.pool, predicted.individual
     known = model.voters.index(posts["annotator"]) != UNSEEN

@@ -13,7 +13,7 @@ import numpy as np
 from dissensus.data import Scale
 from dissensus.data.files import as_record, read_arrays, read_json, reading
 from dissensus.models.card import Card
-from dissensus.models.prediction import PoolPrediction, softmax_doubt
+from dissensus.models.prediction import PoolPrediction, chance_against
 
 FORMAT = 2
 NETWORK_FIELDS = ("encoder", "features", "traits", "processes", "curve", "tuned")
@@ -34,7 +34,7 @@ def read_pool(path: Path, scale: Scale) -> PoolPrediction:
             voters = pool["votes"][0].sum()
             pool["split"] = pool["votes"] / voters if voters > 1 else pool["shares"]
             pool["uncertainty"] = scale.variance(pool["shares"])
-            pool["doubt"] = softmax_doubt(pool["shares"], pool["label"], scale)
+            pool["doubt"] = chance_against(pool["shares"], pool["label"], scale)
             pool["unfamiliar"] = np.zeros(len(pool["label"]), bool)
         return PoolPrediction(**pool)
 

@@ -105,7 +105,7 @@ class Queues:
             scale=scale,
             flagged=flagged_labels(scale, flagged),
             order=order,
-            item_effect=has_item_effect(run),
+            item_effect=run.card().has_item_effect,
         )
         if order not in ORDERS:
             raise unknown("order", order, ORDERS)
@@ -215,12 +215,6 @@ class Queues:
         queue.job.prepare()
         queue.job.start("score", self._home.path, queue.name)
         return queue
-
-
-def has_item_effect(run: Run) -> bool:
-    """Whether a run's model tells people's disagreement from its own doubt."""
-    card = run.card()
-    return card.settings.model == "pooled" and not card.legacy
 
 
 def _with_text(posts: pd.DataFrame, headings: Headings) -> pd.DataFrame:

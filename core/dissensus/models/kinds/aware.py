@@ -151,11 +151,17 @@ class GatedHead(AwareHead):
         nn.init.zeros_(self.generator.bias)
         self.register_buffer("noise", torch.rand(NOISE_ROWS, traits).logit(1e-4))
         self.register_buffer("gated", torch.tensor(False))
+        self.is_gated = False  # a copy on the host, which fine-tuning can read without waiting
+        self.register_load_state_dict_post_hook(GatedHead._copy_stage)
+
+    def _copy_stage(self, _: object = None) -> None:
+        self.is_gated = bool(self.gated)
 
     def next_stage(self) -> bool:
         """Gates come second, or they would shut on traits that the classifier had yet to learn."""
         first = not self.gated
         self.gated.fill_(True)
+        self._copy_stage()
         return first
 
     def log_odds(self, features: Tensor) -> Tensor:
@@ -165,7 +171,7 @@ class GatedHead(AwareHead):
     def mask(
         self, features: Tensor, item: Tensor, profiles: Tensor, voter: Tensor
     ) -> Tensor | None:
-        if not self.gated:
+        if not self.is_gated:
             return None
         log_odds = self.log_odds(features).index_select(0, item)
         if not self.training:
@@ -178,7 +184,7 @@ class GatedHead(AwareHead):
         return torch.sigmoid(self.log_odds(features))[item]
 
     def cost(self, features: Tensor, item: Tensor) -> Tensor | float:
-        if not self.gated:
+        if not self.is_gated:
             return 0.0
         # A trait with many values costs more, since it can stand in for an annotator's id.
         prices = (self.classifier.owners.sum(0) - 1).clamp(min=1).sqrt()
@@ -201,6 +207,11 @@ class ExtractingHead(AwareHead):
         super().__init__(shape)
         self.scorer = Classifier(shape).requires_grad_(False)
         self.register_buffer("extracting", torch.tensor(False))
+        self.is_extracting = False  # as `GatedHead.is_gated`
+        self.register_load_state_dict_post_hook(ExtractingHead._copy_stage)
+
+    def _copy_stage(self, _: object = None) -> None:
+        self.is_extracting = bool(self.extracting)
 
     def next_stage(self) -> bool:
         if self.extracting:
@@ -209,13 +220,14 @@ class ExtractingHead(AwareHead):
         self.scorer.requires_grad_(False)
         self.classifier.requires_grad_(True)
         self.extracting.fill_(True)
+        self._copy_stage()
         return True
 
     @torch.no_grad()
     def mask(
         self, features: Tensor, item: Tensor, profiles: Tensor, voter: Tensor
     ) -> Tensor | None:
-        if not self.extracting:
+        if not self.is_extracting:
             return None
         saliency = self.weigh(features, item, profiles, voter)
         kept = saliency.topk(math.ceil(KEPT_SHARE * saliency.shape[1])).indices

@@ -37,25 +37,27 @@ class Architecture:
 
     def fit(self, training: Training) -> Card:
         """Train. Fine-tuning changes the probabilities, so its thresholds are chosen again."""
-        card = self.with_limits(self.fit_weights(training), training)
+        card = self.fit_weights(training)
         if not training.settings.fine_tune:
-            return card
+            return self.with_limits(card, training)
         training.progress(Step("Choosing thresholds"))
         tuned = self.load(StoredModel(card, training.folder, training.cache, card.settings.device))
         validation = training.validation
         if len(tuned.about.tuned) == 1:
             targets = card.voters.targets(validation)
             batches = solver.batches_of(tuned.inputs(validation.items), targets)
-            self.finish(tuned.member(0).network, batches, card.voters, training)
+            self.after_training(tuned.member(0).network, batches, card.voters, training)
+        card = self.with_limits(card, training)
+        tuned = self.load(StoredModel(card, training.folder, training.cache, card.settings.device))
         return replace(card, thresholds=training.card_for(tuned).thresholds)
 
     def with_limits(self, card: Card, training: Training) -> Card:
         """Learn which posts are long for a trained model, and which are unfamiliar."""
         assert card.network
+        model = self.load(StoredModel(card, training.folder, training.cache, card.device))
         if marks := training.marks_unfamiliar:
-            model = self.load(StoredModel(card, training.folder, training.cache, card.device))
             model.learn_familiarity(training).save(training.folder)
-        long_posts = LongPosts.of(training.train)
+        long_posts = LongPosts.of(training.train, model.shares_as_written)
         about = replace(card.network, long_posts=long_posts, marks_unfamiliar=marks)
         return replace(card, network=about)
 
@@ -71,9 +73,9 @@ class Architecture:
         """All that is settled before any weight is learnt."""
         voters = self.voters(training.train, training.settings)
         by_vote = self.by_vote and len(voters) - len(voters.left_out) > 1
-        return TrainingPlan.of(
-            training, replace(voters, by_vote=by_vote), self.head_for(training.settings)
-        )
+        if by_vote:  # then every voter counts the same, as in the papers
+            voters = replace(voters, by_vote=True, workloads=[])
+        return TrainingPlan.of(training, voters, self.head_for(training.settings))
 
     @out_of_memory_as_advice()
     def fit_weights(self, training: Training, members: Sequence[int] | None = None) -> Card:
@@ -113,14 +115,19 @@ class Architecture:
         else:
             solver.solve(network, learn + check, strength)
             network.save(member_folder(training.folder, 0))
-            self.finish(network, learn + check, plan.voters, training)
+            self.after_training(network, learn + check, plan.voters, training)
         width, posts = features.shape[1], plan.learnt.distinct_posts
         about = NetworkCard(
             plan.encoder, width, plan.input_format, plan.traits, processes, curve, tuned, posts
         )
+        about = replace(about, item_effect=self.has_item_effect(training))
         return Card(settings, training.train.scale, plan.voters, thresholds, device.type, about)
 
-    def finish(
+    def has_item_effect(self, training: Training) -> bool:
+        """Whether the trained model will."""
+        return False
+
+    def after_training(
         self, network: Network, batches: list[solver.Batch], voters: Voters, training: Training
     ) -> None:
         """Store whatever else the model learns from its trained network's predictions."""

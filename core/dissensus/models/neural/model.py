@@ -63,6 +63,7 @@ class NeuralPredictor:
         """Posts × features, as the first member's head reads them."""
         return self.inputs(posts).cpu().numpy()
 
+    @out_of_memory_as_advice()
     @torch.inference_mode()
     def inputs(self, posts: pd.DataFrame) -> Tensor:
         """The `features` as a tensor. One prediction asks several times, so the last are kept."""
@@ -83,7 +84,7 @@ class NeuralPredictor:
         if self.about.input_format.legacy or not self.about.long_posts:
             return posts
         cut = posts.assign(text=posts["text"].str[:LONGEST_TEXT])
-        return self.about.long_posts.most_severe(cut, self._shares)
+        return self.about.long_posts.most_severe(cut, self.shares_as_written)
 
     @out_of_memory_as_advice()
     def unfamiliar(self, posts: pd.DataFrame) -> np.ndarray:
@@ -137,7 +138,7 @@ class NeuralPredictor:
         return member.network.standardised(member.features.of_posts(posts, self.about.input_format))
 
     @torch.inference_mode()
-    def _shares(self, posts: pd.DataFrame) -> np.ndarray:
+    def shares_as_written(self, posts: pd.DataFrame) -> np.ndarray:
         """Posts × labels: the pool's expected shares on these very texts, by the first member."""
         size = CELLS_A_BATCH // (len(self.voters) * len(self.scale)) + 1
         batches = self._inputs(posts, self.member(0)).split(size)

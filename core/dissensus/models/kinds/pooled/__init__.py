@@ -11,7 +11,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from dissensus.data import files
+from dissensus.data import Scale, files
 from dissensus.models.item_effect import ItemEffect, log_likelihoods
 from dissensus.models.kinds.ensembles import every_annotator
 from dissensus.models.kinds.pooled.heads import LinearHead, PooledHead, StackedHead
@@ -26,16 +26,12 @@ from dissensus.models.training import StoredModel, Training
 from dissensus.models.voters import Voters
 
 POOL = "pool.safetensors"
+FEWEST_POSTS_FOR_ITEM_EFFECT = 30
 MOST_CELLS_FOR_ITEM_EFFECT = 400_000  # labels × the scale's length
 
 
 class PooledPredictor(TraitPredictor):
-    """One that also `HasItemEffect` and `SummarisesCrowd`."""
-
-    def correlation(self, posts: pd.DataFrame) -> np.ndarray:
-        """For each post, how far its votes go together."""
-        effect = ItemEffect(self._pool["weights"], self._pool["intercept"])
-        return effect.correlation(self.features(posts))
+    """One that also `SummarisesCrowd`."""
 
     @torch.inference_mode()
     def crowd(self, posts: pd.DataFrame) -> Crowd:
@@ -76,6 +72,15 @@ class PooledPredictor(TraitPredictor):
             return files.read_tensors(path)
 
 
+class ItemEffectPredictor(PooledPredictor):
+    """One that also `HasItemEffect`."""
+
+    def correlation(self, posts: pd.DataFrame) -> np.ndarray:
+        """For each post, how far its votes go together."""
+        effect = ItemEffect(self._pool["weights"], self._pool["intercept"])
+        return effect.correlation(self.features(posts))
+
+
 class Pooled(Architecture):
     """Stacked on kernel ridge regression when frozen, and linear when fine-tuned or in format 1."""
 
@@ -86,27 +91,39 @@ class Pooled(Architecture):
         assert stored.card.network
         if stored.card.network.input_format.legacy:
             return TraitPredictor(stored, LinearHead)
-        return PooledPredictor(stored, self.head_for(stored.card.settings))
+        predictor = ItemEffectPredictor if stored.card.has_item_effect else PooledPredictor
+        return predictor(stored, self.head_for(stored.card.settings))
+
+    def has_item_effect(self, training: Training) -> bool:
+        """Only posts with several labels show it, and a fine-tuned encoder has learnt its own."""
+        parts = [training.validation, *([] if training.settings.fine_tune else [training.train])]
+        several = sum((np.bincount(part.codes.item) > 1).sum() for part in parts)
+        return bool(several >= FEWEST_POSTS_FOR_ITEM_EFFECT)
 
     @torch.inference_mode()
-    def finish(
+    def after_training(
         self, network: Network, batches: list[Batch], voters: Voters, training: Training
     ) -> None:
-        """Fit the item effect, and group the annotators of a crowd."""
-        scale, features, likelihoods = training.train.scale, [], []
-        step = sum(len(b.label) for b in batches) * len(scale) // MOST_CELLS_FOR_ITEM_EFFECT + 1
-        for batch in batches:
-            kept = batch.item % step == 0
-            inputs, item, voter, label = batch.features.float(), *(c[kept] for c in batch[1:])
-            probabilities = network.chances(network.head.observed(inputs, item, voter))
-            rows, item = item.unique(return_inverse=True)
-            features.append(inputs[rows].cpu().numpy())
-            likelihoods.append(
-                log_likelihoods(probabilities, item.cpu().numpy(), label.cpu().numpy(), scale)
-            )
-        effect = ItemEffect.fit(np.concatenate(features), np.concatenate(likelihoods))
-        group = _like_annotators(network, batches[0].features, voters)
-        files.write_tensors(training.folder / POOL, vars(effect) | {"group": group})
+        """Group the annotators of a crowd, and fit the item effect."""
+        pool = {"group": _like_annotators(network, batches[0].features, voters)}
+        if self.has_item_effect(training):
+            pool |= vars(_item_effect(network, batches, training.train.scale))
+        files.write_tensors(training.folder / POOL, pool)
+
+
+def _item_effect(network: Network, batches: list[Batch], scale: Scale) -> ItemEffect:
+    features, likelihoods = [], []
+    step = sum(len(b.label) for b in batches) * len(scale) // MOST_CELLS_FOR_ITEM_EFFECT + 1
+    for batch in batches:
+        kept = batch.item % step == 0
+        inputs, item, voter, label = batch.features.float(), *(c[kept] for c in batch[1:])
+        probabilities = network.chances(network.head.observed(inputs, item, voter))
+        rows, item = item.unique(return_inverse=True)
+        features.append(inputs[rows].cpu().numpy())
+        likelihoods.append(
+            log_likelihoods(probabilities, item.cpu().numpy(), label.cpu().numpy(), scale)
+        )
+    return ItemEffect.fit(np.concatenate(features), np.concatenate(likelihoods))
 
 
 def _like_annotators(network: Network, inputs: Tensor, voters: Voters) -> np.ndarray:

@@ -25,7 +25,7 @@ OFFSET_PRECISION, CONCERN_PRECISION, TRAIT_PRECISION = 1.5, 10.0, 20.0
 # The text weights are stored this much larger than they act, so that all parameters are of a size.
 TEXT_SCALE = 0.05
 ASPECT_PRECISION_A_LABEL = 0.01
-LABELS_TO_TRUST_A_HABIT = 10
+PRIOR_LABELS = 10  # an annotator's own label shares start from so many at everyone's
 USUAL_CORRELATION = 0.3  # of an item's labels, which makes each further one worth less
 
 
@@ -118,7 +118,7 @@ class StackedHead(PooledHead):
 
 
 class ShareRegression(Reduction):
-    """Predicts how a post's votes depart from its annotators' habits, along the `basis_of` them."""
+    """Predicts how a post's votes depart from its annotators' usual ones, along `basis_of`."""
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()
@@ -134,9 +134,9 @@ class ShareRegression(Reduction):
         _, first, post = np.unique(examples.copies[item], return_index=True, return_inverse=True)
         votes = tally(post, label, (shape.posts, shape.labels))
         own = tally(voter, label, (shape.voters, shape.labels))
-        own = own + LABELS_TO_TRUST_A_HABIT * own.sum(axis=0) / own.sum()
-        habits = own / own.sum(axis=1, keepdims=True)
-        expected = np.stack([np.bincount(post, habit[voter]) for habit in habits.T], axis=1)
+        own = own + PRIOR_LABELS * own.sum(axis=0) / own.sum()
+        usual = own / own.sum(axis=1, keepdims=True)
+        expected = np.stack([np.bincount(post, shares[voter]) for shares in usual.T], axis=1)
         size, basis = votes.sum(axis=1), basis_of(shape).numpy()
         weights = size / (1 + (size - 1) * USUAL_CORRELATION)
         targets = (votes - expected) / size[:, None] @ basis.T
