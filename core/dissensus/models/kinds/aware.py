@@ -14,7 +14,7 @@ from dissensus.data import Dataset
 from dissensus.models.kinds.ensembles import every_annotator
 from dissensus.models.neural.architecture import Architecture
 from dissensus.models.neural.model import TraitPredictor
-from dissensus.models.neural.network import Head, Shape
+from dissensus.models.neural.network import Head, Shape, project
 from dissensus.models.predictor import Rationale
 
 HIDDEN = 8
@@ -62,10 +62,10 @@ class Classifier(nn.Module):
 
     def hidden(self, features: Tensor) -> Tensor:
         """Items × hidden."""
-        return torch.tanh(TEXT_SCALE * (features @ self.aspects))
+        return torch.tanh(TEXT_SCALE * project(features, self.aspects))
 
     def forward(self, features: Tensor, item: Tensor, profiles: Tensor, voter: Tensor) -> Joined:
-        text = TEXT_SCALE * (features @ self.text) + self.intercept
+        text = TEXT_SCALE * project(features, self.text) + self.intercept
         of_columns = torch.einsum("ih,hcl->ilc", self.hidden(features), self.weight) + self.shift.T
         added = of_columns.index_select(0, item) * profiles.index_select(0, voter)[:, None]
         return Joined(text.index_select(0, item), (added @ self.owners).transpose(1, 2))

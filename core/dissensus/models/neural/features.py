@@ -64,6 +64,7 @@ class FrozenFeatures:
         reading = f"mean {MAX_TOKENS}" if legacy else "upper layers of all windows"
         key = hashlib.sha256(f"{encoder.revision} {reading}".encode()).hexdigest()[:20]
         self.cache = EmbeddingCache(cache / f"{key}.sqlite" if cache else None)
+        self._last: dict[str, np.ndarray] = {}
         self._one_at_a_time = threading.Lock()  # a tokenizer can't be shared between threads
 
     @cached_property
@@ -75,7 +76,9 @@ class FrozenFeatures:
         """Passages × dimensions."""
         distinct = sorted(set(passages))
         with self._one_at_a_time:
-            vectors = self.cache.get(passage.key for passage in distinct)
+            vectors = self._last  # a prediction asks twice for the same texts
+            if not all(passage.key in vectors for passage in distinct):
+                vectors = self._last = self.cache.get(passage.key for passage in distinct)
             if new := [passage for passage in distinct if passage.key not in vectors]:
                 progress(Step("Loading the encoder"))
                 for places, encoded in self.encoder.embed(new):

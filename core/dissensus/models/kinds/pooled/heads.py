@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from dissensus.data.dataset import tally
 from dissensus.data.scale import MOST_ORDINAL_POINTS
 from dissensus.models.kinds.pooled.kernel_ridge import TOPICS, KernelRidge, Observations
-from dissensus.models.neural.network import LayerHead, Reduction, Shape
+from dissensus.models.neural.network import LayerHead, Reduction, Shape, project
 from dissensus.models.neural.scaling import SQUARED_LENGTH
 from dissensus.models.neural.solver import FIRST_STRENGTH
 from dissensus.models.voters import Examples
@@ -84,7 +84,7 @@ class LinearHead(PooledHead):
         self.aspects = nn.Parameter(0.02 * torch.randn(shape.features, ASPECTS))
 
     def trunk(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        both = TEXT_SCALE * (features @ torch.cat([self.text, self.aspects], dim=1))
+        both = TEXT_SCALE * project(features, torch.cat([self.text, self.aspects], dim=1))
         return both[:, :-ASPECTS], both[:, -ASPECTS:]
 
     def shared_terms(self, strength: float) -> list[tuple[float | Tensor, Tensor]]:
