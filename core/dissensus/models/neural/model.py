@@ -60,21 +60,19 @@ class NeuralPredictor:
         return np.stack(columns, axis=1)
 
     def features(self, posts: pd.DataFrame) -> np.ndarray:
-        """Posts × features, as the first member's head reads them."""
-        return self.inputs(posts).cpu().numpy()
+        """Posts × features, as the first member's head would read each whole post."""
+        return self._inputs(posts, self.member(0)).cpu().numpy()
 
     @out_of_memory_as_advice()
     @torch.inference_mode()
     def inputs(self, posts: pd.DataFrame) -> Tensor:
-        """The `features` as a tensor. One prediction asks several times, so the last are kept."""
+        """The `features` of the posts `as_read`. A prediction asks often, so the last are kept."""
         asked, last = posts.filter(["text", "context"]), self._last_inputs
         if last and last[0].equals(asked):
             return last[1]
-        batches = (
-            asked.iloc[at : at + POSTS_A_BATCH] for at in range(0, len(asked), POSTS_A_BATCH)
-        )
-        member = self.member(0)
-        inputs = torch.cat([self._inputs(self.as_read(batch), member) for batch in batches])
+        starts, member = range(0, len(asked), POSTS_A_BATCH), self.member(0)
+        batches = (self.as_read(asked.iloc[start : start + POSTS_A_BATCH]) for start in starts)
+        inputs = torch.cat([self._inputs(batch, member) for batch in batches])
         self._last_inputs = (asked, inputs) if len(asked) <= POSTS_A_BATCH else None
         return inputs
 

@@ -78,7 +78,7 @@ class ItemEffectPredictor(PooledPredictor):
     def correlation(self, posts: pd.DataFrame) -> np.ndarray:
         """For each post, how far its votes go together."""
         effect = ItemEffect(self._pool["weights"], self._pool["intercept"])
-        return effect.correlation(self.features(posts))
+        return effect.correlation(self.inputs(posts).cpu().numpy())
 
 
 class Pooled(Architecture):
