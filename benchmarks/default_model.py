@@ -42,9 +42,10 @@ def awkward(folder):
 
 def in_range(run):
     """The share of posts whose votes fall in the 90% range of a jury of their own annotators."""
-    model, dataset = run.model, run.held_out().dataset
+    dataset = run.held_out().dataset
     positive, hits = dataset.scale.labels[-1], []
     for item, rows in dataset.annotations.groupby("item", observed=True):
+        model = run.model_for(item)
         rows = rows[rows["annotator"].isin(model.voters.names)]
         if len(rows):
             panel, post = pd.Series("panel", rows["annotator"]), dataset.items.loc[item].dropna()
@@ -85,12 +86,16 @@ def main() -> None:
         print(
             "| Data | r | Mean harm | In the lowest fifth | Disagreeing pairs | In the 90% range |"
         )
-        for title, dataset in {
-            "Gab": load(folder, "gab"),
-            "EPIC": load(folder, "epic"),
-            "POPQUORN": offensive_or_not(load(folder, "popquorn")),
-        }.items():
-            print("|", " | ".join([title, *split_of_votes(train(title, dataset))]), "|", flush=True)
+        gab, epic = load(folder, "gab"), load(folder, "epic")
+        for title, dataset, splitting in (
+            ("Gab", gab, None),
+            ("EPIC", epic, None),
+            ("POPQUORN", offensive_or_not(load(folder, "popquorn")), None),
+            ("Gab, five folds", gab, Splitting("k-fold")),
+            ("EPIC, five folds", epic, Splitting("k-fold")),
+        ):
+            figures = split_of_votes(train(title, dataset, splitting))
+            print("|", " | ".join([title, *figures]), "|", flush=True)
 
         print("\n| Data | Individual error | Soft distance |")
         for title, dataset in awkward(folder):

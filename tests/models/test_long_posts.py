@@ -52,6 +52,7 @@ def test_lengths_come_from_the_training_posts_and_severity_from_bland_ones():
 
     assert rule(["x" * 50] * 90 + ["x" * 300] * 10) == LongPosts(300, 50, [1, 0, 1])
     assert rule(["x" * 50] * 90 + ["x" * 9000] * 10).longer_than == 500
+    assert rule(["x" * 120] * 90 + ["x" * 150] * 10).longer_than == 150
     assert rule(["x"] * 100, "a,b,c") == LongPosts(80, 40, [0, 0.5, 1])
     assert rule(["x"] * 100, bland=(0.1, 0.3, 0.6)).severity == [1, 1, 0]  # "b" is the commonest
     assert rule(["x"] * 100, "a,b,c", bland=(0.1, 0.2, 0.7)).severity == [1, 0.5, 0]

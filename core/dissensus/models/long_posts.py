@@ -16,7 +16,7 @@ from dissensus.data import Dataset, Scale
 
 NEARLY_ALL = 0.99  # of the training posts
 SHORTEST_WINDOW = 40  # characters
-FEWEST_WINDOWS, MOST_WINDOWS = 2, 10  # the length from which a post is long stays between these
+MOST_WINDOWS = 10  # a post of more is long, whatever the training posts were
 PASSAGES_A_BATCH = 2_000
 # After a full stop and a space, after the stop of a script that needs none, or at a line's end.
 SENTENCE_END = re.compile(r"(?<=[.!?…؟।])\s+|(?<=[.!?…][\"'”’)])\s+|(?<=[。！？])|\n")  # noqa: RUF001
@@ -49,7 +49,7 @@ class LongPosts:
         """From the items that a model learnt from, and its predictions."""
         usual, nearly_all = train.items["text"].str.len().quantile([0.5, NEARLY_ALL])
         window = max(round(usual), SHORTEST_WINDOW)
-        longer_than = np.clip(round(nearly_all), FEWEST_WINDOWS * window, MOST_WINDOWS * window)
+        longer_than = np.clip(round(nearly_all), 2 * SHORTEST_WINDOW, MOST_WINDOWS * window)
         return cls(int(longer_than), window, _severity(train.scale, shares).astype(float).tolist())
 
     def passages(self, text: str) -> list[str]:
@@ -59,9 +59,9 @@ class LongPosts:
         """
         found, half = [], max(self.window // 2, SHORTEST_WINDOW)
         for sentence in map(str.strip, SENTENCE_END.split(text)):
-            if len(sentence) <= self.longer_than:
+            if len(sentence) <= max(self.longer_than, 2 * self.window):
                 found.append(sentence)
-            if len(sentence) > FEWEST_WINDOWS * self.window:
+            if len(sentence) > 2 * self.window:
                 found += [*_windows(sentence, self.window), *_windows(sentence, half)]
         return [passage for passage in dict.fromkeys(found) if any(map(str.isalpha, passage))]
 

@@ -33,8 +33,8 @@ def fit_thresholds(
     voter = voters.index(validation.annotators.index)[annotator]
     own = prediction.individual_probabilities(probabilities, voters, item, voter)
     majority = Voters.of_everyone(validation).targets(validation)
-    if scale.kind == "binary":
-        candidates = [[t, 1 - t] for t in np.linspace(0.04, 0.96, 47).tolist()]
+    if scale.kind == "binary":  # the best threshold is half the F1 (Lipton et al. 2014)
+        candidates = [[t, 1 - t] for t in np.linspace(0.04, 0.5, 24).tolist()]
     else:  # from the likeliest label to the label most above its usual rate
         usual = probabilities.mean(axis=(0, 1), dtype=float) + 1e-3
         candidates = [(usual**-power).tolist() for power in np.linspace(0, 1.2, 25)]

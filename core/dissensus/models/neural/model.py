@@ -86,10 +86,11 @@ class NeuralPredictor:
 
     @out_of_memory_as_advice()
     def unfamiliar(self, posts: pd.DataFrame) -> np.ndarray:
-        """For each post, whether it is unlike all the training and validation posts."""
+        """For each post, whether it is unlike all that it learnt from, or too long to read."""
         if not self.about.marks_unfamiliar:
             return np.zeros(len(posts), bool)
-        return self._familiarity.unfamiliar(posts["text"].tolist(), self._last_layer(posts))
+        cut = (posts["text"].str.len() > LONGEST_TEXT).to_numpy(bool)
+        return cut | self._familiarity.unfamiliar(posts["text"].tolist(), self._last_layer(posts))
 
     @out_of_memory_as_advice()
     def learn_familiarity(self, training: Training) -> Familiarity:

@@ -100,6 +100,9 @@ class StackedHead(PooledHead):
         self.aspects = nn.Parameter(0.5 * torch.randn(TOPICS, ASPECTS))
         self.log_slope = nn.Parameter(torch.zeros(()))
         self.own_slopes = nn.Parameter(torch.zeros(shape.labels))
+        # Among many labels a softmax would turn small differences in a high score into certainty.
+        is_nominal = shape.labels > 2 and not shape.ordinal
+        self.log_ceiling = nn.Parameter(torch.zeros(())) if is_nominal else None
 
     @classmethod
     def reduction(cls, shape: Shape) -> Reduction:
@@ -109,6 +112,8 @@ class StackedHead(PooledHead):
         scores, topics = features[:, :-TOPICS], features[:, -TOPICS:]
         # Slopes stay positive. Where the text says nothing, leaving a post out moves its score
         # away from its own labels, and a negative slope would learn that.
+        if self.log_ceiling is not None:
+            scores = torch.tanh(scores / self.log_ceiling.exp())
         return scores * (self.log_slope + self.own_slopes).exp(), topics @ self.aspects
 
     def shared_terms(self, strength: float) -> list[tuple[float | Tensor, Tensor]]:
