@@ -74,6 +74,9 @@ def test_one_insult_after_400_words_scores_as_it_does_alone(train, small):
     weighed = run.highlight(text, "Hello")
     assert text[slice(*weighed.passage)] == insult
     assert weighed.prediction == pytest.approx(long, abs=1e-4)
+    repeated = pd.DataFrame({"text": [f"{harmless} " * n for n in (1, 1000)], "context": "Hello"})
+    with pytest.warns(UserWarning, match="Cut 1 post"):
+        assert run.predict(repeated)["unfamiliar"].tolist() == [False, True]
 
 
 def test_a_format_1_run_splits_and_marks_nothing_and_says_what_it_cuts(workspace):
