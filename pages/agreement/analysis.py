@@ -6,11 +6,13 @@ import pandas as pd
 import streamlit as st
 
 from dissensus.agreement.kappa import Agreement, Rules
+from dissensus.agreement.outvoted import Outvoting, compare_outvoting, measure_outvoting
 from dissensus.agreement.release import TraitSplit, split_by
 from dissensus.agreement.significance import MIN_GROUP
 from dissensus.data import Dataset
+from dissensus.findings.record import Finding, paragraph
 from dissensus.findings.release import Release, judge_release
-from pages.widgets import cached, state, text
+from pages.widgets import cached, state, text, view
 from pages.widgets.show import choose_one
 
 
@@ -27,6 +29,24 @@ class Analysis:
     @property
     def agreement(self) -> Agreement:
         return cached.measure_agreement(self.dataset, **vars(self.rules))
+
+    @property
+    def outvoting(self) -> Outvoting:
+        return _outvoting(self.dataset, self.rules)
+
+    @property
+    def outvoted_by_group(self) -> pd.DataFrame:
+        traits = self.trait or "", self.crossed_with
+        return _outvoted_by_group(self.dataset, self.rules, *traits, self.min_group)
+
+    @property
+    def task(self) -> str | None:
+        """The task for a verdict to name, if there are several."""
+        return self.dataset.task if len(view.task_names()) > 1 else None
+
+    def say(self, first: Finding, *rest: Finding) -> None:
+        """Show a verdict, with its task."""
+        text.finding(paragraph(first.on_task(self.task), *rest))
 
     @property
     def release(self) -> Release:
@@ -55,19 +75,26 @@ class Analysis:
 
 
 def choose_analysis(dataset: Dataset) -> Analysis:
-    """The row of controls, which are all about annotators."""
+    """The controls, which are all about annotators."""
     if dataset.anonymous:
         return Analysis(dataset, Rules(dataset.ties), None, None, MIN_GROUP)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        trait = state.choose_trait("Split by", dataset, none="Nobody: show everyone")
-        others = [name for name in dataset.traits if trait and name != trait]
-        second = (
-            st.selectbox("And by", others, None, placeholder="Nothing", width=160)
-            if others
-            else None
-        )
+    trait = state.choose_trait("Split by", dataset, none="Nobody: show everyone")
+    others = [name for name in dataset.traits if trait and name != trait]
+    with st.popover("Options"):
+        second = st.selectbox("And by", others, None, placeholder="Nothing") if others else None
         rules, min_group = _choose_rules(dataset)
     return Analysis(dataset, rules, trait, second, min_group)
+
+
+_outvoting = cached.cached("Counting who is outvoted")(measure_outvoting)
+
+
+@cached.cached("Counting who is outvoted")
+def _outvoted_by_group(
+    dataset: Dataset, rules: Rules, trait: str, crossed_with: str | None, min_group: int
+) -> pd.DataFrame:
+    groups = dataset.groups(trait, crossed_with)
+    return compare_outvoting(_outvoting(dataset, rules), groups, min_group)
 
 
 @cached.cached("Testing every trait")
@@ -99,15 +126,14 @@ def _choose_rules(dataset: Dataset) -> tuple[Rules, int]:
         key="rules:own-vote",
         persist_state="session",
     )
-    with st.popover("Minimums"):
-        min_items = st.number_input(
-            "Fewest items for a kappa",
-            1,
-            value=Rules.min_items,
-            key="rules:items",
-            persist_state="session",
-        )
-        min_group = st.number_input(
-            "Smallest group to test", 2, value=MIN_GROUP, key="rules:group", persist_state="session"
-        )
+    min_items = st.number_input(
+        "Fewest items for a kappa",
+        1,
+        value=Rules.min_items,
+        key="rules:items",
+        persist_state="session",
+    )
+    min_group = st.number_input(
+        "Smallest group to test", 2, value=MIN_GROUP, key="rules:group", persist_state="session"
+    )
     return Rules(dataset.ties, own_vote == "Counts", min_items), min_group

@@ -1,16 +1,18 @@
 """Every annotator, and one of them in full."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
 from dissensus.agreement.annotators import annotator_details
-from dissensus.agreement.items import overruled_labels
 from dissensus.data.wording import number
 from dissensus.figures.agreement import diagnosis_scatter
 from dissensus.findings.agreement import diagnoses_finding, diagnosis_finding, kappa_finding
+from pages.agreement import posts
 from pages.agreement.analysis import Analysis
-from pages.widgets import cached, text, view
-from pages.widgets.show import chart, percent, pick_row, table
+from pages.widgets import cached, items, text, view
+from pages.widgets.show import percent, pick_row
 
 TENDENCY = (
     "How readily they give the positive or higher label, in log-odds from the typical annotator "
@@ -27,14 +29,21 @@ _details = cached.cached("Finding their peers")(annotator_details)
 def show(analysis: Analysis) -> None:
     """The diagnoses of all annotators, lowest kappa first, with one picked."""
     everyone = cached.read_annotators(analysis.dataset, **vars(analysis.rules))
-    text.finding(diagnoses_finding(everyone))
+    analysis.say(diagnoses_finding(everyone))
     if everyone[["kappa", "follows_items"]].notna().all(axis=1).any():
-        chart(diagnosis_scatter(everyone), "diagnoses")
+        items.chart(
+            diagnosis_scatter(everyone),
+            "diagnoses",
+            lambda point: posts.of_annotator(analysis, point["customdata"][0]),
+        )
     ranked = everyone.sort_values(["kappa", "raw_agreement"]).dropna(axis=1, how="all")
     ranked.insert(0, "reading", ranked.pop("reading"))
     if analysis.trait:
         ranked.insert(1, "group", analysis.groups)
-    text.note("Pick a row to see that annotator. Nobody is excluded unless you choose to.")
+    text.note(
+        "Click a mark for that annotator's posts, or pick a row to see more of them. Nobody is "
+        "excluded unless you choose to."
+    )
     name = pick_row(ranked, "annotators", {"raw_agreement": percent("Raw agreement")}, height=280)
     with st.container(border=True):
         _one(analysis, everyone.loc[name])
@@ -42,9 +51,11 @@ def show(analysis: Analysis) -> None:
 
 def _one(analysis: Analysis, row: pd.Series) -> None:
     details = _details(analysis.dataset, row.name, analysis.rules)
-    text.finding(diagnosis_finding(row))
+    analysis.say(diagnosis_finding(row))
+    their_posts = partial(posts.of_annotator, analysis)
+    items.button("The posts on which they are outvoted", lambda: their_posts(row.name), "annotator")
     kappa, tendency, competence = st.columns(3)
-    kappa.metric("Kappa", number(row["kappa"]))
+    kappa.metric("Agreement with the majority (kappa)", number(row["kappa"]))
     with kappa:
         text.note(kappa_finding(row, (details.low, details.high)))
     tendency.metric("Tendency", number(row["tendency"]), help=TENDENCY)
@@ -55,15 +66,10 @@ def _one(analysis: Analysis, row: pd.Series) -> None:
         competence.caption("On a scale this long, it would take a near miss for a guess.")
 
     if len(details.peers):
-        st.markdown("**Nearest peers**")
-        table(details.peers, "peers")
+        st.markdown("**Who labels most like them**")
+        items.table(details.peers, "peers", their_posts)
     else:
         text.note("Nobody who shares five items with them agrees with them beyond chance.")
-    if len(overruled := overruled_labels(analysis.dataset, row.name, analysis.rules)):
-        st.markdown(
-            f"**Their most distinctive labels**: the {len(overruled):,} that were overruled"
-        )
-        table(overruled, "overruled", height=280)
     st.button(
         "Exclude this annotator",
         icon=":material/person_off:",

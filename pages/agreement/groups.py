@@ -1,5 +1,7 @@
 """The tabs on groups: every trait's tests, label rates, coverage, and the dividing posts."""
 
+from functools import partial
+
 import streamlit as st
 
 from dissensus.agreement.cohesion import measure_cohesion
@@ -9,10 +11,10 @@ from dissensus.data import Dataset
 from dissensus.figures.agreement import rate_dots
 from dissensus.figures.bars import share_bars
 from dissensus.findings import groups as findings
-from dissensus.findings.record import paragraph
+from pages.agreement import posts
 from pages.agreement.analysis import Analysis
-from pages.widgets import cached, text
-from pages.widgets.show import chart, percent, table
+from pages.widgets import cached, items, text
+from pages.widgets.show import percent, table
 
 column = st.column_config
 COLUMNS = {
@@ -22,7 +24,7 @@ COLUMNS = {
     "not_ruled_out": column.NumberColumn(
         "Can't rule out", format="%.2f", help="The widest gap within a 95% interval."
     ),
-    "kappa_p": column.TextColumn("p: represented unequally"),
+    "kappa_p": column.TextColumn("p: majority takes sides"),
     "rate_p": column.TextColumn("p: label differently"),
     "assignment": column.NumberColumn(
         "Shared items, within / across",
@@ -41,12 +43,12 @@ def show_traits(analysis: Analysis) -> None:
     if traits.empty:
         text.inform("This needs annotator traits. Import the dataset with an annotator file.")
         return
-    text.finding(paragraph(*findings.overview_findings(traits)))
+    analysis.say(*findings.overview_findings(traits))
     table(traits, "all-traits", COLUMNS)
     text.note(
-        "Each p is corrected for all the tests here (Benjamini–Hochberg). A dash means that the "
-        "groups are too small to test, or mostly saw different items. To cross two traits, choose "
-        "And by."
+        "A p of 0.05 or less is a real difference; each is corrected for all the tests here. A "
+        "dash means that the groups are too small to test, or mostly saw different posts. To cross "
+        "two traits, choose And by under Options."
     )
     if condition := analysis.dataset.condition:
         text.note(f'Labels are only ever shuffled within one "{condition}".')
@@ -57,18 +59,24 @@ def show_rates(analysis: Analysis) -> None:
     if (groups := analysis.groups_or_advice()) is None:
         return
     split, scale = analysis.split, analysis.dataset.scale
-    text.finding(findings.rates_finding(split, scale))
+    analysis.say(findings.rates_finding(split, scale))
     if warning := findings.assignment_warning(split):
         text.warn(warning)
     if split.rates.groups["difference"].notna().any():
-        chart(rate_dots(split.rates, scale, groups), "label-rates")
+        dividing = partial(posts.dividing, analysis)
+        figure = rate_dots(split.rates, scale, groups)
+        items.chart(figure, "label-rates", lambda point: dividing(point["customdata"][0]))
         shares = {
             name: percent(name.capitalize())
             for name in ("own", "others", "difference", "low", "high")
         }
-        table(split.rates.groups, "label-rates", {} if scale.kind == "ordinal" else shares)
+        columns = {} if scale.kind == "ordinal" else shares
+        items.table(split.rates.groups, "label-rates", dividing, columns)
+        text.note("Click a group for the posts that it would decide otherwise than the rest.")
     cohesion = st.expander(
-        "Cohesion: IRR, XRR and association", key="agreement:cohesion", on_change="rerun"
+        "Do a group's members agree more with each other?",
+        key="agreement:cohesion",
+        on_change="rerun",
     )
     if cohesion.open and analysis.trait:
         with cohesion:
@@ -80,7 +88,7 @@ def show_rates(analysis: Analysis) -> None:
             )
             text.say(findings.cohesion_finding(result, split.kappas.trait))
             if len(result):
-                table(result, "cohesion")
+                items.table(result, "cohesion", partial(posts.dividing, analysis))
                 text.note(
                     "IRR is alpha within the group, and XRR its reliability against everyone else. "
                     "Association is their ratio, hidden when XRR is near zero. Each p is corrected "
@@ -93,8 +101,10 @@ def show_coverage(analysis: Analysis) -> None:
     if (groups := analysis.groups_or_advice()) is None:
         return
     result = coverage(analysis.dataset, groups)
-    text.finding(findings.coverage_finding(result, str(groups.name)))
-    chart(share_bars(result[["annotators", "labels"]]), "share-of-labels")
+    analysis.say(findings.coverage_finding(result, str(groups.name)))
+    labelled = partial(posts.labelled_by, analysis)
+    figure = share_bars(result[["annotators", "labels"]])
+    items.chart(figure, "share-of-labels", lambda bar: labelled(result.index[bar["curve_number"]]))
     titles = {
         "share_of_labels": "Share of labels",
         "items_reached": "Items reached",
@@ -102,7 +112,8 @@ def show_coverage(analysis: Analysis) -> None:
         "busiest": "From its busiest member",
         "busiest_three": "From its busiest three",
     }
-    table(result, "coverage", {name: percent(title) for name, title in titles.items()})
+    columns = {name: percent(title) for name, title in titles.items()}
+    items.table(result, "coverage", labelled, columns)
 
 
 def show_erased(analysis: Analysis) -> None:
@@ -127,9 +138,19 @@ def show_erased(analysis: Analysis) -> None:
         divide = _dividing(
             analysis.dataset, members, list(groups.index[groups == second]), chance=chance
         )
-    text.finding(findings.divide_finding(divide, str(groups.name), first, second))
-    if len(divide.items):
-        table(divide.items, "erased", height=420)
+    finding = findings.divide_finding(divide, str(groups.name), first, second)
+    analysis.say(finding)
+    if divide.items.empty:
+        return
+    votes = divide.items.drop(columns=["text", "context"], errors="ignore")
+    whose = "Everyone" if second is None else "The other group"
+    for box, (item, theirs, others) in zip(st.columns(2), votes.itertuples(), strict=False):
+        with box.container(border=True):
+            items.post(analysis.dataset, item)
+            text.note(f"This group: {theirs}. {whose}: {others}.")
+    more = None if second is None else votes
+    found = items.Items(str(finding), analysis.dataset, votes.index, members, more)
+    items.button(f"See all {len(votes):,}", lambda: found, "erased")
 
 
 @cached.cached("Finding the most overruled group")

@@ -1,12 +1,15 @@
 """Whether the majority label can be released, and how well it represents the annotators."""
 
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import streamlit as st
 
-from dissensus.agreement.groups import GroupComparison, tukey
+from dissensus.agreement.groups import tukey
 from dissensus.agreement.items import disputed_items
 from dissensus.agreement.kappa import Rules, compare_tasks
+from dissensus.agreement.significance import MIN_GROUP
 from dissensus.data.wording import count, number
 from dissensus.figures import agreement as figures
 from dissensus.findings.agreement import (
@@ -14,28 +17,29 @@ from dissensus.findings.agreement import (
     disagreement_note,
     firmness_note,
     majority_finding,
-    median_finding,
 )
 from dissensus.findings.groups import anova_finding, gap_finding
-from dissensus.findings.record import paragraph
-from dissensus.findings.release import QUESTION
+from pages.agreement import posts
 from pages.agreement.analysis import Analysis
-from pages.widgets import cached, text, view
-from pages.widgets.show import chart, download, percent, table
-
-ITEMS_SHOWN = 200
+from pages.widgets import items, text, view
+from pages.widgets.show import download, percent, table
 
 
 def show_release(analysis: Analysis) -> None:
-    """The advice, the firmness of the labels, who is left out, and what can't be told."""
-    release, scale = analysis.release, analysis.dataset.scale
-    text.finding(paragraph(QUESTION, release.advice))
-    if median := median_finding(analysis.dataset):
-        text.note(median)
+    """The firmness of the labels, who is left out, and what can't be told."""
+    release, dataset = analysis.release, analysis.dataset
+    states = release.counts.index[release.counts > 0]
+
+    def in_state(point: dict[str, Any]) -> items.Items:
+        state = states[point["curve_number"]]
+        rows = release.items[release.items["state"] == state].sort_values("holds", kind="stable")
+        return items.Items(f"Posts that count as {state}.", dataset, rows.index)
+
     bar, left_out, unknown = st.columns(3, gap="medium", border=True)
     with bar:
-        st.markdown("**How firm the majorities are**", help=firmness_note(scale))
-        chart(figures.firmness_bar(release.counts), "firmness")
+        st.markdown("**How firm the majorities are**")
+        items.chart(figures.firmness_bar(release.counts), "firmness", in_state)
+        text.note(firmness_note(dataset.scale))
         download(release.items.reset_index, "firmness", "Download by item")
     for column, heading, sentences in (
         (left_out, "Who is left out", release.left_out),
@@ -45,46 +49,44 @@ def show_release(analysis: Analysis) -> None:
 
 
 def show_representation(analysis: Analysis) -> None:
-    """The verdict on the groups, the histogram, then the figures behind them."""
+    """The verdict and the figures behind the histograms."""
     result, groups = analysis.agreement, analysis.groups
     by_group = groups is not None and len(result.kappa) > 0
-    text.finding(gap_finding(analysis.split) if by_group else majority_finding(result))
+    analysis.say(gap_finding(analysis.split) if by_group else majority_finding(result))
     if by_group:
-        chart(figures.kappa_by_group(analysis.split.kappas, result.chance_kappa), "kappa-by-group")
-        if len(analysis.split.kappas.groups) > figures.MOST_ROWS:
-            text.note(
-                f"The chart shows the {figures.MOST_ROWS} largest groups; the table has them all."
-            )
         text.say(majority_finding(result))
-    elif len(result.kappa):
-        chart(figures.kappa_histogram(result.kappa, result.chance_kappa), "kappa")
-    elif not result.alpha.undefined:
+    elif result.kappa.empty and not result.alpha.undefined:
         text.inform("Alpha, Labels by group and Who was asked don't need kappas, and still work.")
     _figures(analysis)
     if by_group:
-        _group_means(analysis.split.kappas)
+        _group_means(analysis)
     if len(result.kappa):
-        st.subheader("The least represented annotators", anchor=False)
+        st.subheader("The annotators whom the majority sides with least", anchor=False)
         least = result.annotators.loc[result.least_represented]
-        table(
+        items.table(
             least.drop(columns="undefined").assign(**({"group": groups} if by_group else {})),
             "least-represented",
+            partial(posts.of_annotator, analysis),
+            {"raw_agreement": percent("Same as the majority")},
         )
         without = len(result.annotators) - len(result.kappa)
         text.note(
-            "The Annotators tab tells a perspective from noise, and shows their posts."
+            "Click one for their posts. The Annotators tab tells a perspective from noise."
             + (f" It also says why {count(without, 'annotator')} got no kappa." if without else "")
         )
 
 
 def show_overall(analysis: Analysis) -> None:
     """The figures that need no annotators, and the items behind them."""
-    text.finding(majority_finding(analysis.agreement))
-    _figures(analysis)
-    st.markdown("**The items that people disagree on most**")
     dataset = analysis.dataset
-    table(disputed_items(dataset, ITEMS_SHOWN), "disputed", whole=lambda: disputed_items(dataset))
-    text.note(disagreement_note(dataset.scale))
+    analysis.say(majority_finding(analysis.agreement))
+    _figures(analysis)
+    title = f"The posts that people disagree on most. {disagreement_note(dataset.scale)}"
+    items.button(
+        "The posts that people disagree on most",
+        lambda: items.Items(title, dataset, disputed_items(dataset).index),
+        "disputed",
+    )
 
 
 def _figures(analysis: Analysis) -> None:
@@ -104,9 +106,10 @@ def _figures(analysis: Analysis) -> None:
     text.note(alpha_finding(result.alpha))
 
 
-def _group_means(comparison: GroupComparison) -> None:
+def _group_means(analysis: Analysis) -> None:
+    comparison = analysis.split.kappas
     st.subheader("Group means", anchor=False)
-    table(comparison.groups, "group-means")
+    items.table(comparison.groups, "group-means", partial(posts.outvoted, analysis, None))
     text.note(anova_finding(comparison))
     if not comparison.undefined:
         pairs = st.expander("Tukey's test of each pair", key="agreement:tukey", on_change="rerun")
@@ -119,12 +122,17 @@ def show_tasks(rules: Rules) -> None:
     """A kappa histogram for each chosen task, on one axis."""
     names = view.task_names()
     chosen = st.multiselect("Tasks", names, names[:6], max_selections=figures.MOST_ROWS)
-    results = {}
+    results, tasks = {}, {}
     for name in chosen:
         with text.errors_as_messages():
             task = view.current().within(view.stored(name)).apply(view.stored(name))
-            results[name] = cached.measure_agreement(task, **vars(replace(rules, ties=task.ties)))
+            tasks[name] = Analysis(task, replace(rules, ties=task.ties), None, None, MIN_GROUP)
+            results[name] = tasks[name].agreement
     if with_kappas := {name: result.kappa for name, result in results.items() if len(result.kappa)}:
-        chart(figures.kappa_by_task(with_kappas), "kappa-by-task")
+        items.chart(
+            figures.kappa_by_task(with_kappas),
+            "kappa-by-task",
+            lambda point: posts.of_bar(tasks[point["customdata"][0]], point["x"]),
+        )
     if results:
         table(compare_tasks(results), "tasks", {"raw_agreement": percent("Raw agreement")})

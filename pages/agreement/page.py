@@ -4,16 +4,21 @@ from functools import partial
 
 import streamlit as st
 
-from pages.agreement import annotators, groups, majority
+from pages.agreement import annotators, groups, lead, majority
 from pages.agreement.analysis import choose_analysis
 from pages.widgets import show, state, view
 
 dataset = view.dataset()
 state.require_overlap(dataset)
-headline = st.container()
-analysis = choose_analysis(dataset)
+if dataset.anonymous:
+    headline, controls = st.container(), st.container()
+else:
+    headline, controls = st.columns([4, 1])
+with controls:
+    analysis = choose_analysis(dataset)
 with headline:
-    majority.show_release(analysis)
+    finding = lead.show_verdict(analysis)
+lead.show_evidence(analysis, finding)
 
 sections = {
     "Representation": partial(majority.show_representation, analysis),
@@ -25,6 +30,7 @@ sections = {
 }
 if dataset.anonymous:
     sections = {"Overall": partial(majority.show_overall, analysis)}
+sections["Release"] = partial(majority.show_release, analysis)
 if len(view.task_names()) > 1:
     sections["Tasks side by side"] = partial(majority.show_tasks, analysis.rules)
 show.tabs(sections, "agreement")

@@ -8,12 +8,20 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from dissensus.agreement.item_lists import labels_of, list_items
+from dissensus.agreement.items import describe_votes
 from dissensus.data import Dataset
 from dissensus.data.wording import count
 from pages.widgets import show, state, text
 
 MOST_LISTED = 500
-ORDERS = {False: "Best examples first", True: "Most disagreement first"}
+ORDERS = ("Best examples first", "Most disagreement first")
+ROW, HEADER, LABEL_ROW = 68, 38, 35  # pixels; five posts fit a screen that is 720 high
+COLUMNS = {
+    "text": st.column_config.TextColumn("Post", width=290),
+    "their_votes": st.column_config.TextColumn("Their votes", width=145),
+    "votes": st.column_config.TextColumn("All votes", width=145),
+    "disagreement": st.column_config.NumberColumn("Disagreement", format="%.2f"),
+}
 
 
 class Items(NamedTuple):
@@ -41,47 +49,112 @@ def button(label: str, find: Callable[[], Items], key: str) -> None:
 
 def chart(figure: go.Figure, name: str, find: Callable[[dict[str, Any]], Items]) -> None:
     """A figure in which a click opens the explorer. `find` gets Plotly's record of the point."""
-    # After a click the chart is drawn under a new key, which clears its selection.
-    clicks = st.session_state.setdefault(f"clicks:{name}", 0)
-    key = f"{show.chart_key(name)}-{clicks}" if clicks else show.chart_key(name)
-
-    def note_click() -> None:
-        if points := st.session_state[key].selection.points:
-            st.session_state[f"clicked:{name}"] = points[0]
-            st.session_state[f"clicks:{name}"] += 1
-
-    show.chart(figure, name, key=key, on_select=note_click, selection_mode="points")
-    if point := st.session_state.pop(f"clicked:{name}", None):
+    show.chart(figure, name, selection_mode="points", **_clickable(show.chart_key(name), "points"))
+    if point := st.session_state.pop(f"clicked:{show.chart_key(name)}", None):
         explore(find(point))
 
 
-@st.dialog("The posts behind it", width="large")
+def table(
+    frame: pd.DataFrame,
+    name: str,
+    find: Callable[[Any], Items],
+    columns: dict[str, Any] | None = None,
+) -> None:
+    """A table in which a click opens the explorer. `find` gets the index of the row."""
+    key = f"table:{name}"
+    show.table(frame, name, columns, selection_mode="single-cell", **_clickable(key, "cells"))
+    if cell := st.session_state.pop(f"clicked:{key}", None):
+        explore(find(frame.index[cell[0]]))
+
+
 def explore(items: Items) -> None:
+    """Open the explorer, with no search, order or choice left over from the last time."""
+    st.session_state["items:opened"] = opened = st.session_state.get("items:opened", 0) + 1
+    _dialog(items, f"items:{opened}")
+
+
+def post(dataset: Dataset, item: str, *, blurred: bool | None = None) -> None:
+    """An item's text under its context, or else its id."""
+    row = dataset.items.loc[item]
+    if isinstance(row.get("text"), str):
+        blurred = state.chosen("blur") == "on" if blurred is None else blurred
+        text.post(row["text"], row.get("context"), blurred=blurred)
+    else:
+        text.post(f"Item {item}")
+
+
+def _clickable(key: str, kind: str) -> dict[str, Any]:
+    """Arguments for a widget that leaves what was clicked under `clicked:KEY`.
+
+    It is then drawn under a new key. That clears its selection, so the same click works again.
+    """
+    clicks = st.session_state.get(f"clicks:{key}", 0)
+    current = f"{key}-{clicks}" if clicks else key
+
+    def note_click() -> None:
+        if selected := st.session_state[current]["selection"][kind]:
+            st.session_state[f"clicked:{key}"] = selected[0]
+            st.session_state[f"clicks:{key}"] = clicks + 1
+
+    return {"key": current, "on_select": note_click}
+
+
+@st.dialog("The posts behind it", width="large")
+def _dialog(items: Items, key: str) -> None:
     """The list, with the chosen post and everyone's labels on it."""
     state.workspace()  # a dialog runs without the frame, and this checks the sign-in
     text.say(items.title)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        search = st.text_input("Search", key="items:search")
-        order = show.choose_one("Order", ORDERS, format_func=ORDERS.get, key="items:order")
-    listed = list_items(items.dataset, items.ids, search=search, by_disagreement=order)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        search = st.text_input(
+            "Search",
+            placeholder="Search the posts",
+            label_visibility="collapsed",
+            key=f"{key}:search",
+        )
+        order = show.choose_one("Order", ORDERS, label_visibility="collapsed", key=f"{key}:order")
+        blurred = state.chosen("blur") == "on" and not st.toggle("Unblur", key=f"{key}:unblur")
+    listed = list_items(
+        items.dataset,
+        items.ids,
+        search=search,
+        by_disagreement=order == ORDERS[1],
+        annotators=items.annotators,
+        more=items.more,
+    )
     if listed.empty:
-        text.inform("No post holds those words." if search else "There are no such posts.")
+        text.inform("No post here holds those words." if search else "There are no such posts.")
         return
-    if items.more is not None:
-        listed = listed.join(items.more)
-    left, right = st.columns([3, 2], gap="medium")
+    left, right = st.columns([5, 3], gap="medium")
     with left:
-        shown = listed.head(MOST_LISTED).drop(columns="context", errors="ignore")
-        item = show.pick_row(shown, "items", whole=lambda: listed)
-        part = f"The first {MOST_LISTED} of " if len(listed) > MOST_LISTED else ""
-        text.note(f"{part}{count(len(listed), 'post')}. Pick one to see who said what.")
+        item = _pick(listed, key, blurred)
     with right:
-        _show_item(items, item, listed.loc[item])
+        _show_item(items, item, blurred)
 
 
-def _show_item(items: Items, item: str, row: pd.Series) -> None:
-    if isinstance(row.get("text"), str):
-        text.post(row["text"], row.get("context"), blurred=state.chosen("blur") == "on")
-    text.note(f"{row['votes']}.")
-    if not items.dataset.anonymous:
-        show.table(labels_of(items.dataset, item, items.annotators), "labels", verbatim=True)
+def _pick(listed: pd.DataFrame, key: str, blurred: bool) -> str:
+    hidden = ["context", "text"] if blurred else ["context"]  # a table's cells can't be blurred
+    shown = listed.head(MOST_LISTED).drop(columns=hidden, errors="ignore")
+    part = f"The first {MOST_LISTED} of " if len(listed) > MOST_LISTED else ""
+    text.note(f"{part}{count(len(listed), 'post')}. Pick one at its left to see who said what.")
+    return show.pick_row(
+        shown,
+        "explored-posts",
+        COLUMNS,
+        key=f"{key}:posts",
+        whole=lambda: listed,
+        column_order=[*shown, "item"] if "text" in shown else None,
+        row_height=ROW,
+        height=HEADER + ROW * min(len(shown), 5),
+    )
+
+
+def _show_item(items: Items, item: str, blurred: bool) -> None:
+    dataset = items.dataset
+    post(dataset, item, blurred=blurred)
+    if not (votes := describe_votes(dataset.votes().loc[[item]], dataset.scale).iloc[0]):
+        return  # it has only an aggregated label
+    text.note(f"{votes}.")
+    if not dataset.anonymous:
+        labels = labels_of(dataset, item, items.annotators)
+        height = HEADER + LABEL_ROW * min(len(labels), 7)
+        show.table(labels, "explored-labels", verbatim=True, height=height)

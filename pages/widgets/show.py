@@ -89,7 +89,8 @@ def table(
     # A long table comes a page at a time, sorted as a whole. One to pick from can't be paged.
     options["lazy"] = len(shown) > MOST_ROWS_AT_ONCE and "on_select" not in options
     if "text" in shown and (shown["text"].astype("str").str.len() > LONG_POST).mean() > 0.2:
-        options |= {"row_height": THREE_LINES, "height": THREE_LINES * min(len(shown), 5) + 38}
+        tall = {"row_height": THREE_LINES, "height": THREE_LINES * min(len(shown), 5) + 38}
+        options = options if "row_height" in options else options | tall
     box = st.container(gap=None, horizontal_alignment="right")
     event = box.dataframe(shown, hide_index=True, column_config=config, placeholder="–", **options)
     with box:
@@ -121,7 +122,8 @@ def pick_row(
 ) -> Any:
     """A table that always has one row selected; returns that row's index."""
     rows = hash(tuple(frame.index))  # other rows, a fresh selection
-    options |= {"key": f"table:{name}:{rows}", "selection_mode": "single-row-required"}
+    key = options.get("key", f"table:{name}")
+    options |= {"key": f"{key}:{rows}", "selection_mode": "single-row-required"}
     event = table(frame, name, columns, on_select="rerun", **options)
     return frame.index[next(iter(event.selection.rows), 0)]
 

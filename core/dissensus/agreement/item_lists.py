@@ -7,6 +7,7 @@ import pandas as pd
 
 from dissensus.agreement.items import describe_votes, item_disagreement, texts_of
 from dissensus.agreement.majority import majority_labels
+from dissensus.agreement.matrix import LabelMatrix
 from dissensus.data import Dataset
 
 
@@ -16,6 +17,8 @@ def list_items(
     *,
     search: str = "",
     by_disagreement: bool = False,
+    annotators: Collection[str] = (),
+    more: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """Some items with their texts, `votes` in words, `majority` and `disagreement`.
 
@@ -23,26 +26,59 @@ def list_items(
         items: in the order to list them. Those that the dataset lacks are left out.
         search: keeps the items whose id, text or context holds this, in any case.
         by_disagreement: puts the items that people disagree on most first.
+        annotators: adds `their_votes`, unless these are everyone.
+        more: further columns, indexed by item. One that is named like a column of the votes
+            takes its place.
     """
-    wanted = pd.Index(items, name="item").unique()
-    table = texts_of(dataset).loc[wanted[wanted.isin(dataset.items.index)]]
+    wanted = pd.Index(list(items), dtype="str").unique()
+    table = texts_of(dataset).loc[wanted[wanted.isin(dataset.items.index)]].astype("str")
+    table = table.rename_axis("item")
     if search := search.strip().casefold():
         cells = table.reset_index().fillna("")
         found = [cells[name].str.casefold().str.contains(search, regex=False) for name in cells]
         table = table[np.any(found, axis=0)]
-    table = table.assign(
-        votes=describe_votes(dataset.votes().loc[table.index], dataset.scale),
-        majority=majority_labels(dataset).reindex(table.index),
-        disagreement=item_disagreement(dataset).reindex(table.index),
-    )
+    votes, disagreement = dataset.votes(), item_disagreement(dataset)[table.index]
     if by_disagreement:
-        return table.sort_values("disagreement", ascending=False, kind="stable")
-    return table
+        table = table.loc[disagreement.sort_values(ascending=False, kind="stable").index]
+    columns = {}
+    chosen = dataset.annotators.index.isin(list(annotators))
+    if chosen.any() and not chosen.all():
+        theirs = LabelMatrix.of(dataset).only(chosen[dataset.codes.annotator]).votes()
+        theirs = pd.DataFrame(theirs, votes.index, votes.columns).loc[table.index]
+        columns["their_votes"] = describe_votes(theirs, dataset.scale)
+    columns["votes"] = describe_votes(votes.loc[table.index], dataset.scale)
+    columns["majority"] = majority_labels(dataset)[table.index]
+    columns["disagreement"] = disagreement
+    if more is not None:
+        more = more[~more.index.duplicated()].drop(columns=[*table, "item"], errors="ignore")
+        table = table.join(more).rename_axis("item")
+    own = {name: column for name, column in columns.items() if name not in table}
+    return table.assign(**{name: column.reindex(table.index) for name, column in own.items()})
 
 
 def labels_of(dataset: Dataset, item: str, first: Collection[str] = ()) -> pd.DataFrame:
-    """Each annotator's `label` on an item, with their traits. Those in `first` come first."""
+    """Each annotator's `label` on an item, with their traits. Those in `first` come first.
+
+    A trait that is itself called "label" becomes "label (trait)".
+    """
     rows = dataset.annotations
     labels = rows.loc[rows["item"] == item, ["annotator", "label"]].astype("str")
-    table = labels.set_index("annotator").join(dataset.annotators)
-    return table.iloc[np.argsort(~table.index.isin(first), kind="stable")]
+    traits = dataset.annotators.rename(columns={"label": "label (trait)"})
+    table = labels.set_index("annotator").join(traits)
+    return table.iloc[np.argsort(~table.index.isin(list(first)), kind="stable")]
+
+
+def items_labelled_by(dataset: Dataset, annotators: Collection[str]) -> pd.Index:
+    """The items that any of these annotators labelled; those that most of them did come first."""
+    rows = dataset.annotations
+    times = rows[rows["annotator"].isin(list(annotators))].groupby("item").size()
+    return times.sort_values(ascending=False, kind="stable").index
+
+
+def short_example(dataset: Dataset, items: Sequence[str] | pd.Index, length: int = 180) -> str:
+    """The first of some items whose text and context fit in `length` characters, else the first."""
+    texts = texts_of(dataset).loc[list(items[:200])].astype("str")
+    sizes = pd.Series(0.0, texts.index)
+    for name in texts:
+        sizes += texts[name].str.len().fillna(0)
+    return str(sizes.between(1, length).idxmax())

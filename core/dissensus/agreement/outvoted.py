@@ -1,12 +1,22 @@
 """How often the majority overrules a label, in all and by who gave it."""
 
+from collections.abc import Collection
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from dissensus.agreement.kappa import Rules, majority_faced
 from dissensus.agreement.majority import NO_MAJORITY, differ
 from dissensus.agreement.matrix import LabelMatrix
-from dissensus.data import Dataset
+from dissensus.agreement.significance import MIN_GROUP
+from dissensus.data import Dataset, Scale
+from dissensus.data.traits import MISSING, with_missing
+
+BANDS = 5
+ENOUGH_VOTES = 30  # for a label's share to be worth leading with
+COUNTS = {"votes": "size", "outvoted": "sum", "share": "mean"}
 
 
 def outvoted_labels(dataset: Dataset, rules: Rules | None = None) -> pd.DataFrame:
@@ -14,7 +24,7 @@ def outvoted_labels(dataset: Dataset, rules: Rules | None = None) -> pd.DataFram
 
     Votes on a tied item, and an item's only vote, are left out.
     """
-    majority = majority_faced(LabelMatrix.of(dataset), rules or Rules(ties=dataset.ties))
+    majority = majority_faced(LabelMatrix.of_votes(dataset), rules or Rules(ties=dataset.ties))
     rows = dataset.annotations[["item", "annotator", "label"]]
     rows = rows.assign(outvoted=differ(dataset.codes.label, majority, dataset.scale))
     return rows[np.asarray(majority != NO_MAJORITY)]
@@ -26,5 +36,99 @@ def outvoted_by_group(
     """For each `group` and `label`: the `votes`, how many were `outvoted`, and that `share`."""
     rows = outvoted_labels(dataset, rules)
     rows = rows.assign(group=rows["annotator"].astype("str").map(groups))
-    by = rows.groupby(["group", "label"], observed=True)["outvoted"]
-    return by.agg(votes="size", outvoted="sum", share="mean")
+    return rows.groupby(["group", "label"], observed=True)["outvoted"].agg(**COUNTS)
+
+
+def label_bands(scale: Scale) -> pd.Series:
+    """The name that each label goes by: its own, or on a long scale that of its fifth."""
+    labels = pd.Series(scale.labels, scale.labels)
+    if not scale.is_long:
+        return labels
+    bands = labels.groupby(np.minimum((scale.positions.round(9) * BANDS).astype(int), BANDS - 1))
+    low, high = bands.transform("first"), bands.transform("last")
+    return low.where(low == high, low + " to " + high)
+
+
+@dataclass(frozen=True)
+class Outvoting:
+    """How often each label is outvoted. On a long scale, a "label" is one of its `label_bands`.
+
+    Attributes:
+        votes: as `outvoted_labels` gives them.
+        labels: for each label, its `votes`, how many were `outvoted`, and that `share`.
+    """
+
+    votes: pd.DataFrame
+    labels: pd.DataFrame
+
+    @property
+    def most_outvoted(self) -> str | None:
+        """The label with the highest share, if possible among those that are given often."""
+        table = self.labels[self.labels["outvoted"] > 0]
+        if (often := table["votes"] >= ENOUGH_VOTES).any():
+            table = table[often]
+        return str(table["share"].idxmax()) if len(table) else None
+
+    def givers(self, label: str) -> list[str]:
+        """The annotators behind a label's figures."""
+        return list(self.votes["annotator"][self.votes["label"] == label].unique())
+
+    def items(
+        self, annotators: Collection[str] | None = None, label: str | None = None
+    ) -> pd.Index:
+        """The items on which these annotators' label lost; first, where most of them lost."""
+        rows = self.votes[self.votes["outvoted"]]
+        if label is not None:
+            rows = rows[rows["label"] == label]
+        theirs = rows["annotator"].isin(rows["annotator"] if annotators is None else annotators)
+        times = theirs.groupby(rows["item"]).agg(["sum", "mean"])
+        return times[times["sum"] > 0].sort_values(["sum", "mean"], ascending=False).index
+
+
+def measure_outvoting(dataset: Dataset, rules: Rules | None = None) -> Outvoting:
+    """Count the outvoted votes by label. The votes may be anonymous."""
+    votes, bands = outvoted_labels(dataset, rules), label_bands(dataset.scale)
+    votes = votes.assign(label=pd.Categorical(votes["label"].map(bands), bands.unique()))
+    return Outvoting(votes, votes.groupby("label", observed=True)["outvoted"].agg(**COUNTS))
+
+
+def compare_outvoting(
+    outvoting: Outvoting, groups: pd.Series, min_group: int = MIN_GROUP
+) -> pd.DataFrame:
+    """Each `group`'s share of outvoted votes for each `label`, beside everyone else's.
+
+    Returns:
+        The `annotators` who gave the label, their `votes`, `outvoted` and `share`; the same four
+        with `other_` for everyone else; and the `difference` in share. Where both sides have
+        `min_group` annotators it has a 95% interval, `low` to `high`, whose unit is the annotator.
+        That doesn't allow for harder items or for trying many groups, so it is no verdict.
+    """
+    by_person = outvoting.votes.groupby(["label", "annotator"], observed=True)["outvoted"]
+    people = by_person.agg(v="size", o="sum").astype(float).reset_index()
+    v, o = people["v"], people["o"]
+    terms = pd.DataFrame({"n": 1, "v": v, "o": o, "vv": v * v, "oo": o * o, "ov": o * v})
+    group = with_missing(groups).reindex(people["annotator"]).array
+    own = terms.groupby([group, people["label"]], observed=True).sum()
+    own = own.rename_axis(["group", "label"])
+    others = own.groupby("label", observed=True).transform("sum") - own
+    (table, variance), (rest, rest_variance) = _shares(own), _shares(others)
+    table = table.join(rest.add_prefix("other_"))
+    fewest = np.minimum(own["n"], others["n"])
+    enough = (fewest >= max(min_group, 2)) & (own.index.get_level_values("group") != MISSING)
+    margin = stdtrit(fewest.where(enough) - 1, 0.975) * np.sqrt(variance + rest_variance)
+    difference = table["share"] - table["other_share"]
+    low, high = (difference - margin).clip(lower=-1), (difference + margin).clip(upper=1)
+    return table.assign(difference=difference, low=low, high=high)
+
+
+def _shares(sums: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
+    """Counts, and the share's variance, from sums over annotators of `v`otes and `o`utvoted."""
+    n, votes, outvoted = sums["n"], sums["v"], sums["o"]
+    share = outvoted / votes
+    squares = sums["oo"] - 2 * share * sums["ov"] + share**2 * sums["vv"]
+    between_people = n / (n - 1) * squares / votes**2
+    # A few people who are never outvoted don't vary at all, which is no certainty.
+    smoothed = (outvoted + 1) / (votes + 2)
+    variance = np.maximum(between_people, smoothed * (1 - smoothed) / (votes + 2))
+    counts = pd.DataFrame({"annotators": n, "votes": votes, "outvoted": outvoted}).astype(int)
+    return counts.assign(share=share), variance

@@ -48,6 +48,12 @@ class ReleaseEvidence:
         """How many items are firm, fragile, tied, or have a single label."""
         return self.items["state"].value_counts(sort=False)
 
+    @property
+    def differing(self) -> list[str]:
+        """The traits on which a corrected test found a difference, the clearest first."""
+        p = self.traits[TESTS].min(axis=1).sort_values(kind="stable")
+        return list(p.index[p <= LEVEL])
+
 
 def release_evidence(
     dataset: Dataset, agreement: Agreement, min_group: int = MIN_GROUP, seed: int = 0

@@ -11,6 +11,7 @@ from dissensus.agreement.cohesion import measure_cohesion
 from dissensus.agreement.groups import coverage, tukey
 from dissensus.agreement.kappa import Rules, measure_agreement
 from dissensus.agreement.majority import majority_changes, mean_spread
+from dissensus.agreement.outvoted import compare_outvoting, measure_outvoting
 from dissensus.agreement.release import TraitSplit, split_by
 from dissensus.agreement.significance import MIN_GROUP
 from dissensus.cli.options import DatasetName, Exclude, Json, Task, TieRule, Version, Where, view_of
@@ -18,7 +19,9 @@ from dissensus.cli.output import print_json, print_table, records, say, warn
 from dissensus.data import DissensusError
 from dissensus.findings import agreement as findings
 from dissensus.findings.groups import anova_finding, assignment_warning, gap_finding, rates_finding
-from dissensus.findings.release import QUESTION, judge_release
+from dissensus.findings.outvoted import lead_findings, outvoted_finding, outvoted_gap_finding
+from dissensus.findings.record import paragraph
+from dissensus.findings.release import judge_release, release_verdict
 from dissensus.workspace.workspace import Workspace
 
 
@@ -52,8 +55,11 @@ def agreement(
         annotators = read_annotators(dataset, **vars(result.rules))
     changes = majority_changes(workspace.open(view.with_everyone()), dataset)
     split = split_by(dataset, result, release, by, and_by, min_group) if by else None
+    outvoting = measure_outvoting(dataset, result.rules)
     if json:
         document = {
+            "task": dataset.task,
+            "outvoted": records(outvoting.labels),
             "alpha": result.alpha.value,
             "alpha_interval": [result.alpha.low, result.alpha.high],
             "alpha_undefined": result.alpha.undefined,
@@ -78,13 +84,28 @@ def agreement(
         if split and by:
             cohesion = measure_cohesion(dataset, by, and_by, min_group=min_group)
             document |= _groups_document(split, cohesion)
-            document["coverage"] = records(coverage(dataset, dataset.groups(by, and_by)))
+            groups = dataset.groups(by, and_by)
+            document["coverage"] = records(coverage(dataset, groups))
+            document["outvoted_by_group"] = records(compare_outvoting(outvoting, groups, min_group))
         print_json(document)
         return
     say(f"{dataset.describe()}.")
     if selection.exclude:
         say(findings.changes_finding(changes))
-    say(f"\n{QUESTION} {release.answer}")
+    several = len(workspace.datasets.info(view.dataset, view.version).task_names) > 1
+    named = dataset.task if several else None
+    table, gap = outvoting.labels, None
+    if trait := by or next(iter(release.differing), None):
+        table = compare_outvoting(outvoting, dataset.groups(trait, and_by), min_group)
+        tests = split or split_by(dataset, result, release, trait, None, min_group)
+        gap = outvoted_gap_finding(outvoting, table, tests)
+    first, *rest = lead_findings(outvoted_finding(outvoting), gap)
+    say(f"\n{paragraph(first.on_task(named), *rest)}")
+    if len(table):
+        shares = table["share"].map("{:.0%}".format)
+        table = table.filter(["annotators", "votes", "outvoted"]).assign(share=shares)
+        print_table(table.rename_axis(index={"group": f"group by {trait}"}) if trait else table)
+    say(release_verdict(release).on_task(named))
     if median := findings.median_finding(dataset):
         say(median)
     for heading, sentences in (
@@ -98,9 +119,9 @@ def agreement(
         least = annotators.loc[result.least_represented]
         print_table(least[["kappa", "raw_agreement", "items", "reading"]])
     if split:
-        say(f"{gap_finding(split)}\n{anova_finding(split.kappas)}")
+        say(f"{gap_finding(split).on_task(named)}\n{anova_finding(split.kappas)}")
         print_table(split.kappas.groups)
-        say(rates_finding(split, dataset.scale))
+        say(rates_finding(split, dataset.scale).on_task(named))
         if warning := assignment_warning(split):
             warn(warning)
 

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from dissensus.agreement.outvoted import label_bands
 from dissensus.data import Scale
 from dissensus.figures import style
-
-BANDS = 5
 
 
 def row_bars(values: pd.Series, **look: Any) -> go.Bar:
@@ -35,11 +34,8 @@ def share_bars(counts: pd.DataFrame) -> go.Figure:
 def label_bars(shares: pd.DataFrame, scale: Scale) -> go.Figure:
     """Each row's shares of the labels (rows × labels); on a long scale, of its fifths."""
     if scale.is_long:
-        band = np.minimum((scale.positions.round(9) * BANDS).astype(int), BANDS - 1)
-        ends = pd.Series(scale.labels).groupby(band).agg(["first", "last"]).to_numpy()
-        names = [low if low == high else f"{low} to {high}" for low, high in ends]
-        shares = shares[list(scale.labels)].T.groupby(band).sum().T.set_axis(names, axis=1)
-        scale = Scale("ordinal", tuple(names))
+        shares = shares[list(scale.labels)].T.groupby(label_bands(scale), sort=False).sum().T
+        scale = Scale("ordinal", tuple(shares.columns))
     figure = stacked(shares, style.label_colours(scale), "%{x:.0%}")
     return figure.update_xaxes(visible=False, range=[0, 1])
 

@@ -17,7 +17,7 @@ RARE = 0.15
 MANY_TIES = 0.15
 
 DIAGNOSES = {
-    IN_STEP: "is represented by the majority about as well as most",
+    IN_STEP: "agrees with the majority about as often as most do",
     PERSPECTIVE: "often parts from the majority, but consistently: their labels follow "
     "the items with another threshold, or follow some peers",
     CARELESS: "gave labels that follow neither the items nor any peer, as careless work "
@@ -30,7 +30,10 @@ DIAGNOSES = {
 def firmness_note(scale: Scale) -> str:
     """What makes a majority firm on this scale."""
     holds = "stays near where it is" if scale.is_long else "holds"
-    return f"A majority is firm if it {holds} in {FIRM:.0%} of resamples of the item's votes."
+    return (
+        f"A majority is firm if it {holds} {FIRM:.0%} of the time when the post's votes are drawn "
+        "again at random. A fragile one could go the other way."
+    )
 
 
 def disagreement_note(scale: Scale) -> str:
@@ -75,7 +78,8 @@ def majority_finding(agreement: Agreement) -> Finding:
         wording += " No annotator has a kappa with it (usually: {reason})."
         reason = agreement.annotators["undefined"].mode()[0]
         return finding(wording, figures=figures | {"reason": reason})
-    wording += " Annotators' agreement with it (kappa) averages {kappa:number}"
+    wording += " On a scale where 1 is always agreeing with it (kappa), annotators average "
+    wording += "{kappa:number}"
     if len(kappa) < len(agreement.annotators):
         wording += " among the {annotators:,} who have one"
     wording += "; labelling at random would score {chance:number}."
@@ -98,9 +102,9 @@ def alpha_finding(alpha: Alpha) -> Finding:
     raw = "two labels of one item are " + same + " {raw_agreement:.0%} of the time."
     if alpha.undefined:
         return Finding("alpha", "Alpha is undefined: {undefined}; " + raw, figures=figures)
-    wording = (
-        "Alpha is {value:number 3} ({level}; 95% interval {low:number} to {high:number}) on "
-        "{items:count item}; " + raw
+    wording = raw.capitalize() + (
+        " Alpha is {value:number 3}, where 1 is perfect and 0 is chance ({level}; 95% interval "
+        "{low:number} to {high:number}, on {items:count item})."
     )
     if alpha.rarest_share < RARE and alpha.level == "nominal":
         wording += (
@@ -160,3 +164,8 @@ def changes_finding(changes: pd.DataFrame) -> Finding:
     }
     wording = "Leaving them out " + listing([effects[kind] for kind in effects if kind in figures])
     return Finding("changed majorities", wording + ".", figures=figures, items=list(changes.index))
+
+
+def histogram_note(chance: float) -> str:
+    """How to read the histograms of kappa."""
+    return f"Dashes mark the mean. The grey ends at what random labelling scores, {chance:z.2f}."

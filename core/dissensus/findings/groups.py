@@ -16,10 +16,11 @@ from dissensus.data.traits import MISSING
 from dissensus.data.wording import listing
 from dissensus.findings.record import Finding
 
-APART = " can't be compared by {trait:quoted}: its groups mostly saw different items."
+WHOSE = "whose {trait:quoted} is {groups[0]:quoted}"
+APART = " can't be compared by {trait:quoted}: its groups mostly saw different posts."
 CLAIMS = {
-    "kappa_p": "the majority represents groups unequally",
-    "rate_p": "groups label the same items differently",
+    "kappa_p": "the majority sides with some groups more than others",
+    "rate_p": "groups label the same posts differently",
 }
 
 
@@ -40,11 +41,11 @@ def gap_finding(split: TraitSplit) -> Finding:
     """Whether the majority represents a trait's groups unequally."""
     gap, finding = split.gap, partial(Finding, "representation gap", trait=split.kappas.trait)
     if gap.undefined:
-        wording = "Kappa isn't tested by {trait:quoted}: {why}."
+        wording = "Agreement with the majority isn't tested by {trait:quoted}: {why}."
         return finding(wording, verdict="untested", figures={"why": gap.undefined})
     p, evidence = _deciding_p(gap.p, split.corrected_p[0])
     if _too_far_apart(split, gap.p, split.corrected_p[0]):
-        return finding("Kappa" + APART, verdict="untested")
+        return finding("Agreement with the majority" + APART, verdict="untested")
     figures = {"p": p, "minimums": listing(split.changes_at, last="or")}
     caution = ""
     if split.changes_at:
@@ -52,15 +53,16 @@ def gap_finding(split: TraitSplit) -> Finding:
     finding = partial(finding, rests_on=list(split.kappas.members.index))
     if p <= LEVEL:
         return finding(
-            "By {trait:quoted}, the majority represents {groups[0]:quoted} worse than "
-            "{groups[1]:quoted}: by {gap:number} in kappa, allowing for the items that each was "
-            "given " + evidence + "." + caution,
+            "Over all labels, the majority sides less with annotators " + WHOSE + " than with "
+            "those whose {trait:quoted} is {groups[1]:quoted}, even allowing for the posts that "
+            "each was given. The gap is {gap:number} in kappa " + evidence + "." + caution,
             verdict="found",
             groups=[gap.worst, gap.best],
             figures=figures | {"gap": gap.size},
         )
     return finding(
-        "No evidence that the majority represents groups by {trait:quoted} unequally "
+        "Over all labels, there is no evidence that the majority sides with one group by "
+        "{trait:quoted} more than another "
         + evidence
         + ". A gap too small for this data to show could still be there: up to {bound:number} in "
         "kappa." + caution,
@@ -75,7 +77,7 @@ def rates_finding(split: TraitSplit, scale: Scale) -> Finding:
     finding = partial(Finding, "label rates", trait=split.kappas.trait, verdict="untested")
     if table.empty:
         return finding(
-            "No item was labelled by two groups of {trait:quoted}, so they can't be compared."
+            "No post was labelled by two groups of {trait:quoted}, so they can't be compared."
         )
     tested = not math.isnan(rates.p)
     if tested and _too_far_apart(split, rates.p, split.corrected_p[1]):
@@ -88,12 +90,11 @@ def rates_finding(split: TraitSplit, scale: Scale) -> Finding:
     labels, figures = contrast(widest, scale)
     if not tested:
         why = CIRCULAR if split.gap.undefined == CIRCULAR else "too few groups are large enough"
-        wording = "Annotators in {groups:quoted} " + labels + ". That isn't tested: " + why + "."
+        wording = f"Annotators {WHOSE} {labels}. That isn't tested: {why}."
         return finding(wording, groups=[widest.name], figures=figures)
-    claim = " by {trait:quoted} label the same items differently " + evidence
     if p <= LEVEL:
         return finding(
-            "Groups" + claim + ". Most of all, annotators in {groups:quoted} " + labels + ".",
+            f"Annotators {WHOSE} {labels}. These groups really do label differently {evidence}.",
             verdict="found",
             groups=[widest.name],
             figures=figures | {"p": p, "difference": widest["difference"]},
@@ -102,7 +103,10 @@ def rates_finding(split: TraitSplit, scale: Scale) -> Finding:
     bound, size = table[["low", "high"]].abs().max(axis=None), "{bound:.2f}"
     if scale.kind != "ordinal":
         bound, size = 100 * bound, "{bound:.0f} percentage points"
-    wording = f"No evidence that groups{claim}, though a gap of up to {size} can't be ruled out."
+    wording = (
+        "There is no evidence that groups by {trait:quoted} label the same posts differently "
+        f"{evidence}, though a gap of up to {size} can't be ruled out."
+    )
     return finding(wording, verdict="not found", figures={"p": p, "bound": bound})
 
 
@@ -141,14 +145,14 @@ def coverage_finding(coverage: pd.DataFrame, trait: str) -> Finding:
     row = named.loc[named["items_reached"].idxmin()]
     if row["items_reached"] >= 0.99:
         wording = (
-            "Every group saw all or nearly all of the items. At most {busiest:.0%} of a group's "
+            "Every group saw all or nearly all of the posts. At most {busiest:.0%} of a group's "
             "labels come from one of its members."
         )
         row = coverage.loc[coverage["busiest"].idxmax()]
     else:
         wording = (
-            "{groups:quoted} never saw {unseen:.0%} of the items. It gave {share_of_labels:.1%} of "
-            "the labels, {busiest:.0%} of them from its busiest member."
+            "{unseen:.0%} of the posts were seen by nobody " + WHOSE + ". That group gave "
+            "{share_of_labels:.1%} of the labels, {busiest:.0%} of them from its busiest member."
         )
     figures = row.to_dict() | {"unseen": 1 - row["items_reached"]}
     return Finding("coverage", wording, trait=trait, groups=[row.name], figures=figures)
@@ -186,8 +190,8 @@ def assignment_warning(split: TraitSplit) -> Finding | None:
     if math.isinf(ratio):
         shares = "items only with each other"
     wording = (
-        f"Assignment follows this trait: members of a group share {shares}, "
-        "which confounds comparisons."
+        f"Assignment follows this trait: members of a group share {shares}. "
+        "A gap between groups may come from the posts that they were given."
     )
     return Finding("assignment", wording, trait=split.kappas.trait, figures={"ratio": ratio})
 
@@ -197,11 +201,13 @@ def divide_finding(divide: Divide, trait: str, first: str, second: str | None) -
     figures = {"differ": len(divide.items), "of": divide.compared, "chance": divide.by_chance}
     groups, items = [first] if second is None else [first, second], list(divide.items.index)
     finding = partial(Finding, "divide", trait=trait, groups=groups, figures=figures, items=items)
-    sides = "{groups[0]:quoted} and the whole pool" if second is None else "{groups:quoted}"
+    other = "the whole pool" if second is None else "those for whom it is {groups[1]:quoted}"
     if not divide.compared:
-        wording = f"No item has a majority of at least two votes from both {sides}."
+        wording = f"No post has a majority of two votes or more from both annotators {WHOSE} and "
+        wording += other + "."
         return finding(wording, verdict="untested")
-    wording = "On {differ:,} of {of:count item}, " + sides + " have different majorities. "
+    wording = "On {differ:,} of {of:count post}, annotators " + WHOSE
+    wording += f" would decide otherwise than {other}. "
     if math.isnan(divide.by_chance):
         wording += "These groups were found in the same labels, so that is no test."
         return finding(wording, verdict="untested")

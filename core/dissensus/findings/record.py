@@ -1,7 +1,7 @@
 """`Finding`: what an analysis found, as a record. Its sentence is only a view of that record."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from string import Formatter
 from typing import Any, Literal
 
@@ -25,6 +25,7 @@ class Finding:
         interval: of its main figure, at 95%. The wording calls its ends `low` and `high`.
         rests_on: the annotators behind its figures; None for all who are in view.
         items: the items behind it.
+        task: the task that it is about, where a dataset has several. The sentence opens with it.
 
     Example:
         >>> wording = "{groups[0]:quoted} is overruled on {times:count item}."
@@ -43,11 +44,17 @@ class Finding:
     interval: tuple[float, float] | None = None
     rests_on: Sequence[str] | None = None
     items: Sequence[str] = ()
+    task: str | None = None
+
+    def on_task(self, task: str | None) -> "Finding":
+        """The same finding, naming this task; or naming none."""
+        return replace(self, task=task)
 
     def __str__(self) -> str:
         low, high = self.interval or (None, None)
         fields = {"trait": self.trait, "groups": self.groups, "annotator": self.annotator}
-        return _Wording().format(self.wording, **fields, low=low, high=high, **self.figures)
+        sentence = _Wording().format(self.wording, **fields, low=low, high=high, **self.figures)
+        return sentence if self.task is None else f"Task {quoted([self.task])}: {sentence}"
 
 
 Sentence = Finding | str

@@ -1,7 +1,7 @@
 """Findings on whether the majority label can be released, and on the risk in any release."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import pandas as pd
@@ -13,13 +13,14 @@ from dissensus.agreement.significance import LEVEL, MIN_GROUP
 from dissensus.data import Dataset
 from dissensus.data.dataset import ANONYMOUS
 from dissensus.data.wording import quoted
+from dissensus.findings.groups import WHOSE
 from dissensus.findings.record import Finding
 
 FEW_VOTES = 3
 QUESTION = "Can the majority label be released?"
 ADVICE: dict[Form, str] = {
-    "majority": "Yes, with each item's votes beside it",
-    "soft": "Not on its own: release each item's votes as soft labels",
+    "majority": "Yes, with each post's votes beside it",
+    "soft": "Not on its own: release each post's split of votes (soft labels)",
     "annotator-level": "Not on its own: release every annotator's labels, under pseudonyms",
 }
 
@@ -100,14 +101,23 @@ def release_findings(
     )
 
 
+def release_verdict(release: ReleaseFindings) -> Finding:
+    """The advice, after the question that it answers."""
+    return replace(release.advice, wording=f"{QUESTION} {release.advice.wording}")
+
+
 def _advice(evidence: ReleaseEvidence) -> Finding:
     figures = evidence.counts.to_dict() | {"items": len(evidence.items), "form": evidence.form}
-    wording = ADVICE[evidence.form] + ". Of {items:count item}: {firm:,} firm, {fragile:,} fragile"
-    if figures["single label"]:
-        wording += ", {tied:,} tied and {single label:,} with a single label."
+    figures |= {"traits": evidence.differing, "shaky": figures["items"] - figures["firm"]}
+    if evidence.form == "annotator-level":
+        why = "One label a post would hide that groups differ by {traits:quoted 3}."
+    elif evidence.form == "majority":
+        why = "On {firm:,} of {items:count post}, the vote is clear."
     else:
-        wording += " and {tied:,} tied."
-    return Finding("release", wording, figures=figures)
+        single = "a single label, " if figures["single label"] else ""
+        why = "On {shaky:,} of {items:count post}, the vote is " + single
+        why += "tied or close enough to go the other way."
+    return Finding("release", f"{ADVICE[evidence.form]}. {why}", figures=figures)
 
 
 def _left_out(
@@ -123,30 +133,30 @@ def _left_out(
         gap = evidence.gaps[trait]
         yield on_kappas(
             "group left out",
-            "By {trait:quoted}, {groups[0]:quoted} is represented worst: by {gap:number} in kappa.",
+            "The majority sides least with annotators " + WHOSE + " (by {gap:number} in kappa).",
             verdict="found",
             trait=trait,
             groups=[gap.worst, gap.best],  # the gap gives the kappa of either from the other's
             figures={"gap": gap.size},
         )
     if not unequal and (tested := traits["kappa_p"].count()):
-        wording = "No evidence that a group is represented worse, in {tested:count trait}."
+        wording = "No evidence that the majority sides less with a group, in {tested:count trait}."
         yield on_kappas("left out", wording, verdict="not found", figures={"tested": tested})
     if differing := list(traits.index[traits["rate_p"] <= LEVEL]):
-        wording = "Groups label the same items differently by {traits:quoted 4}."
+        wording = "Groups label the same posts differently by {traits:quoted 4}."
         yield Finding("all traits", wording, verdict="found", figures={"traits": differing})
     if below := int((kappa <= agreement.chance_kappa).sum()):
         yield on_kappas(
             "left out",
-            "{below:,} of {of:count annotator} are represented no better than someone who labels "
-            "at random.",
+            "{below:,} of {of:count annotator} agree with the majority no more than someone who "
+            "labels at random would.",
             figures={"below": below, "of": len(kappa)},
         )
     for trait, (group, erased) in evidence.overruled.items():
         if erased.well_beyond_chance:
             yield Finding(
                 "group left out",
-                "By {trait:quoted}, {groups:quoted} is overruled on {times:count item}, where "
+                "The group " + WHOSE + " is overruled on {times:count post}, where "
                 "chance gives about {chance:,.0f}. They are too few to say the same of people like "
                 "them.",
                 trait=trait,
@@ -172,7 +182,7 @@ def _cannot_tell(dataset: Dataset, agreement: Agreement, traits: pd.DataFrame) -
         )
     if (votes := dataset.votes().sum(axis=1).median()) <= FEW_VOTES:
         yield limit(
-            "Whether firm labels would hold in a wider pool: items have about {votes:g} votes.",
+            "Whether clear votes would hold in a wider pool: posts have about {votes:g} votes.",
             votes=votes,
         )
     apart = traits["assignment"] > BEYOND_TESTING
@@ -189,7 +199,7 @@ def _cannot_tell(dataset: Dataset, agreement: Agreement, traits: pd.DataFrame) -
         yield limit(wording, traits=quoted(untested, most=3, last="or"))
     if len(bounds := traits["not_ruled_out"][traits["kappa_p"] > LEVEL]):
         yield limit(
-            "Whether the majority represents some groups a little worse. By {trait:quoted}, a gap "
+            "Whether the majority sides a little less with some groups. By {trait:quoted}, a gap "
             "of up to {bound:number} in kappa could go unseen.",
             trait=bounds.idxmax(),
             bound=bounds.max(),

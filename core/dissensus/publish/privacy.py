@@ -124,7 +124,7 @@ class Privacy:
 
     def published(self, finding: Finding) -> Finding:
         """The finding if it is allowed, else only its verdict."""
-        return finding if self.allows(finding) else verdict_only(finding)
+        return finding if self.allows(finding) else verdict_only(finding).on_task(finding.task)
 
 
 def with_public_names(stored: Dataset, view: View) -> tuple[Dataset, dict[str, PublicTrait]]:

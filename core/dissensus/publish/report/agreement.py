@@ -3,32 +3,41 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-import plotly.graph_objects as go
-
-from dissensus.agreement.kappa import Agreement
-from dissensus.agreement.release import TESTS, split_by
+from dissensus.agreement.outvoted import Outvoting, compare_outvoting, measure_outvoting
+from dissensus.agreement.release import TESTS, TraitSplit, split_by
 from dissensus.agreement.significance import LEVEL, MIN_GROUP
 from dissensus.data import Scale
 from dissensus.data.wording import count, quoted
-from dissensus.figures.agreement import BINS, firmness_bar, kappa_histogram, rate_dots
+from dissensus.figures.agreement import firmness_bar, kappa_histogram, outvoted_bars, rate_dots
 from dissensus.findings import groups as findings
 from dissensus.findings.agreement import (
     alpha_finding,
     firmness_note,
+    histogram_note,
     majority_finding,
     median_finding,
     overruled_finding,
 )
-from dissensus.findings.release import QUESTION
+from dissensus.findings.outvoted import lead_findings, outvoted_finding, outvoted_gap_finding
+from dissensus.findings.record import Finding
+from dissensus.findings.release import release_verdict
 from dissensus.publish.report.blocks import Block, Bullets, Chart, Column, Facts, Table, Text
 from dissensus.publish.report.inputs import ReportInputs
 
 
 def agreement_section(inputs: ReportInputs) -> Iterator[Block]:
-    """The advice on release, then alpha and the kappas."""
+    """Who is outvoted and the advice on release, then alpha and the kappas."""
     result, release = inputs.agreement, inputs.release
-    yield Text([QUESTION, release.advice], "finding")
+    outvoting, gap = measure_outvoting(inputs.dataset, result.rules), None
+    for trait in release.differing[:1]:
+        gap = _outvoted_gap(inputs, outvoting, split_by(inputs.dataset, result, release, trait))
+    shown = gap if gap and inputs.privacy.allows(gap) else None
+    first, *rest = lead_findings(outvoted_finding(outvoting), shown)
+    yield Text([first.on_task(_task(inputs)), *rest], "finding")
+    if label := outvoting.most_outvoted:
+        caption = "How often each label loses to the majority, whoever gives it."
+        yield Chart(outvoted_bars(outvoting.labels, label), caption)
+    yield Text(release_verdict(release).on_task(_task(inputs)), "finding")
     if median := median_finding(inputs.dataset):
         yield Text(median, "note")
     yield Chart(firmness_bar(release.counts), firmness_note(inputs.dataset.scale))
@@ -42,7 +51,9 @@ def agreement_section(inputs: ReportInputs) -> Iterator[Block]:
         yield Text(overruled_finding(result))
         yield Text(f"Kappa is withheld: fewer than {MIN_GROUP} annotators have one.", "withheld")
     if len(result.kappa) >= MIN_GROUP:
-        yield Chart(_histogram(result), "How well the majority label represents the annotators.")
+        caption = "How closely each annotator follows the majority. "
+        figure = kappa_histogram(result.kappa, result.chance_kappa)
+        yield Chart(figure, caption + histogram_note(result.chance_kappa))
     left_out = "left without a majority" if inputs.dataset.anonymous else "left out of the kappas"
     tied = "counted as positive" if result.rules.ties == "positive" else left_out
     facts: dict[str, object] = {
@@ -54,26 +65,26 @@ def agreement_section(inputs: ReportInputs) -> Iterator[Block]:
     yield Facts(facts | {"Seed": 0})
 
 
-def _histogram(result: Agreement) -> go.Figure:
-    """The page's figure holds every annotator's kappa, in order of id; this one, only the bars."""
-    figure = kappa_histogram(result.kappa, result.chance_kappa)
-    bins = np.floor(np.sort(figure.data[0].x) / BINS["size"] + 1e-9)
-    centres = ((bins + 0.5) * BINS["size"]).round(3)
-    figure.update_traces(x=centres.tolist())
-    tallest = int(np.unique_counts(bins).counts.max())
-    figure.update_yaxes(range=[0, 1.15 * tallest])
-    return figure.update_xaxes(range=[min(centres[0], 0) - 0.06, 1.06])
+def _task(inputs: ReportInputs) -> str | None:
+    """The task for a verdict to name, if there are several."""
+    return inputs.dataset.task if len(inputs.tasks) > 1 else None
+
+
+def _outvoted_gap(inputs: ReportInputs, outvoting: Outvoting, split: TraitSplit) -> Finding | None:
+    table = compare_outvoting(outvoting, inputs.dataset.groups(split.kappas.trait))
+    return outvoted_gap_finding(outvoting, table, split)
 
 
 def groups_section(inputs: ReportInputs) -> Iterator[Block]:
     """Every trait's tests, then each trait's groups."""
     inputs.require_traits()
     tests = inputs.release.traits
-    yield Text(findings.overview_findings(tests), "finding")
+    first, second = findings.overview_findings(tests)
+    yield Text([first.on_task(_task(inputs)), second], "finding")
     yield Table.of(
         tests,
         "Trait",
-        kappa_p=Column.p_values("p: represented unequally"),
+        kappa_p=Column.p_values("p: majority takes sides"),
         rate_p=Column.p_values("p: label differently"),
         assignment=Column.decimals("Shared items, within / across", 2),
     )
@@ -83,9 +94,10 @@ def groups_section(inputs: ReportInputs) -> Iterator[Block]:
         "kappa is over the members who have one.",
         "note",
     )
+    outvoting = measure_outvoting(inputs.dataset, inputs.agreement.rules)
     for name in tests.index:
         if inputs.traits[name].shown:
-            yield from _trait(inputs, name)
+            yield from _trait(inputs, outvoting, name)
     yield Facts(
         {
             "Representation": "Welch's test on kappa, allowing for the items that each was given",
@@ -97,12 +109,14 @@ def groups_section(inputs: ReportInputs) -> Iterator[Block]:
     )
 
 
-def _trait(inputs: ReportInputs, name: str) -> Iterator[Block]:
+def _trait(inputs: ReportInputs, outvoting: Outvoting, name: str) -> Iterator[Block]:
     dataset, trait = inputs.dataset, inputs.traits[name]
     split = split_by(dataset, inputs.agreement, inputs.release, name)
     with_kappa = trait.shown_among(inputs.agreement.kappa.index)
     with_rate = trait.shown_among(split.rates.annotators)
     yield Text(f"By {quoted([name])}", "heading")
+    if (gap := _outvoted_gap(inputs, outvoting, split)) and gap.verdict != "untested":
+        yield Text(gap.on_task(_task(inputs)))
     yield Text([findings.gap_finding(split), findings.rates_finding(split, dataset.scale)])
     if warning := findings.assignment_warning(split):
         yield Text(warning)
