@@ -30,7 +30,7 @@ def show_verdict(analysis: Analysis) -> Finding:
         analysis.say(*lead)
     verdict = release_verdict(analysis.release)
     st.session_state["agreement:tested"] = analysis.dataset.cache_key
-    with st.container(gap=None):
+    with st.container(gap="xxsmall"):
         text.say(verdict.on_task(analysis.task))
         text.link("data", "Next: export the labels, on the Data page")
     if median := median_finding(analysis.dataset):
@@ -60,8 +60,9 @@ def _show_outvoted(analysis: Analysis, first: str | None) -> None:
     figure = figures.outvoted_bars(table, first)
     items.chart(figure, "outvoted", lambda bar: posts.outvoted(analysis, *bar["customdata"]))
     left_out = len(table) - sum(len(bars.x) for bars in figure.data)
+    ties = " Tied posts aren't counted." if analysis.rules.ties == "drop" else ""
     text.note(
-        "Click any bar for its posts."
+        f"Click any bar for its posts.{ties}"
         + (f" The download has {count(left_out, 'more bar')}." if left_out else "")
     )
     download(table.reset_index, "outvoted")

@@ -17,7 +17,7 @@ MOST_LISTED = 500
 ORDERS = ("Best examples first", "Most disagreement first")
 ROW, HEADER, LABEL_ROW = 68, 38, 35  # pixels; five posts fit a screen that is 720 high
 COLUMNS = {
-    "text": st.column_config.TextColumn("Post", width=290),
+    "text": st.column_config.TextColumn("Post", width=300),
     "their_votes": st.column_config.TextColumn("Their votes", width=145),
     "votes": st.column_config.TextColumn("All votes", width=145),
     "disagreement": st.column_config.NumberColumn("Disagreement", format="%.2f"),
@@ -135,14 +135,14 @@ def _pick(listed: pd.DataFrame, key: str, blurred: bool) -> str:
     hidden = ["context", "text"] if blurred else ["context"]  # a table's cells can't be blurred
     shown = listed.head(MOST_LISTED).drop(columns=hidden, errors="ignore")
     part = f"The first {MOST_LISTED} of " if len(listed) > MOST_LISTED else ""
-    text.note(f"{part}{count(len(listed), 'post')}. Pick one at its left to see who said what.")
+    text.note(f"{part}{count(len(listed), 'post')}. Click one to see who said what.")
     return show.pick_row(
         shown,
         "explored-posts",
         COLUMNS,
         key=f"{key}:posts",
         whole=lambda: listed,
-        column_order=[*shown, "item"] if "text" in shown else None,
+        column_order=[*sorted(shown, key="majority".__eq__), "item"] if "text" in shown else None,
         row_height=ROW,
         height=HEADER + ROW * min(len(shown), 5),
     )

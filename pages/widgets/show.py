@@ -122,9 +122,15 @@ def pick_row(
 ) -> Any:
     """A table that always has one row selected; returns that row's index."""
     rows = hash(tuple(frame.index))  # other rows, a fresh selection
-    key = options.get("key", f"table:{name}")
-    options |= {"key": f"{key}:{rows}", "selection_mode": "single-row-required"}
-    event = table(frame, name, columns, on_select="rerun", **options)
+    key = f"{options.get('key', f'table:{name}')}:{rows}"
+
+    def follow_cell() -> None:
+        """Streamlit selects a row only by its tick box; a click anywhere in it should do."""
+        if cells := st.session_state[key]["selection"].get("cells"):
+            st.session_state[key] = {"selection": {"rows": [cells[0][0]], "cells": []}}
+
+    options |= {"key": key, "selection_mode": ["single-row-required", "single-cell"]}
+    event = table(frame, name, columns, on_select=follow_cell, **options)
     return frame.index[next(iter(event.selection.rows), 0)]
 
 

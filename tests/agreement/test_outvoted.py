@@ -15,6 +15,7 @@ from dissensus.agreement.outvoted import compare_outvoting, label_bands, measure
 from dissensus.agreement.release import split_by
 from dissensus.figures.agreement import kappa_bins, kappa_histogram, outvoted_bars
 from dissensus.findings.outvoted import lead_findings, outvoted_finding, outvoted_gap_finding
+from dissensus.importing.demo.simulation import demo_dataset
 from dissensus.publish.privacy import Privacy, PublicTrait
 from tests.helpers import from_rows
 
@@ -85,6 +86,7 @@ def test_the_interval_takes_the_annotator_as_its_unit():
     groups = pd.Series(pd.Categorical(each.index.str[0]), each.index)
     row = compare_outvoting(outvoting, groups).loc[("p", "1")]
     margin = stats.t.ppf(0.975, 5) * np.hypot(each[:6].sem(), each[6:].sem())
+    assert row["p"] == pytest.approx(2 * stats.t.sf(stats.ttest_ind(each[:6], each[6:])[0], 5))
     difference = each[:6].mean() - each[6:].mean()
     assert row[["low", "high"]].tolist() == pytest.approx(
         [difference - margin, difference + margin]
@@ -100,6 +102,15 @@ def test_a_planted_gap_is_real_and_leads_but_only_with_a_corrected_test():
     assert lead_findings(outvoted_finding(measure_outvoting(dataset)), gap) == [gap]
     assert gap_of(dataset, corrected_p=(0.06, 0.06))[0].verdict == "not found"
     assert gap_of(dataset, corrected_p=(np.nan, np.nan), crossed=True)[0].verdict == "untested"
+
+
+def test_a_marginal_gap_among_many_is_not_called_real():
+    demo = demo_dataset()
+    gap, table = gap_of(
+        demo.replace(annotators=demo.annotators[["age"]].set_axis(["side"], axis=1))
+    )
+    assert table["low"].max() > 0
+    assert "label posts differently, but none is clearly outvoted more" in str(gap)
 
 
 def test_no_evidence_states_the_gap_that_it_cannot_rule_out():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 from dissensus.agreement.kappa import Rules, majority_faced
 from dissensus.agreement.majority import NO_MAJORITY, differ
@@ -100,8 +100,8 @@ def compare_outvoting(
     Returns:
         The `annotators` who gave the label, their `votes`, `outvoted` and `share`; the same four
         with `other_` for everyone else; and the `difference` in share. Where both sides have
-        `min_group` annotators it has a 95% interval, `low` to `high`, whose unit is the annotator.
-        That doesn't allow for harder items or for trying many groups, so it is no verdict.
+        `min_group` annotators it has a 95% interval, `low` to `high`, and a `p`, with the annotator
+        as the unit. They don't allow for harder items or for trying many groups, so are no verdict.
     """
     by_person = outvoting.votes.groupby(["label", "annotator"], observed=True)["outvoted"]
     people = by_person.agg(v="size", o="sum").astype(float).reset_index()
@@ -115,10 +115,11 @@ def compare_outvoting(
     table = table.join(rest.add_prefix("other_"))
     fewest = np.minimum(own["n"], others["n"])
     enough = (fewest >= max(min_group, 2)) & (own.index.get_level_values("group") != MISSING)
-    margin = stdtrit(fewest.where(enough) - 1, 0.975) * np.sqrt(variance + rest_variance)
-    difference = table["share"] - table["other_share"]
+    freedom, error = fewest.where(enough) - 1, np.sqrt(variance + rest_variance)
+    difference, margin = table["share"] - table["other_share"], stdtrit(freedom, 0.975) * error
+    p = 2 * stdtr(freedom, -abs(difference) / error)
     low, high = (difference - margin).clip(lower=-1), (difference + margin).clip(upper=1)
-    return table.assign(difference=difference, low=low, high=high)
+    return table.assign(difference=difference, low=low, high=high, p=p)
 
 
 def _shares(sums: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:

@@ -201,7 +201,7 @@ def rate_dots(rates: Rates, scale: Scale, groups: pd.Series) -> go.Figure:
 
 
 def diagnosis_scatter(annotators: pd.DataFrame) -> go.Figure:
-    """A mark for each annotator who has both numbers, by diagnosis. Its `customdata` is their id."""
+    """A mark for each annotator who has both numbers, by diagnosis. `customdata` is their id."""
     figure, placed = go.Figure(), annotators.dropna(subset=["kappa", "follows_items"])
     for diagnosis, (colour, symbol) in MARKERS.items():
         if len(rows := placed[placed["reading"] == diagnosis]):

@@ -54,7 +54,7 @@ def outvoted_gap_finding(
     """Whether a group is outvoted more than the rest; None if nobody is outvoted.
 
     A gap is real only if one of the trait's corrected tests singles out that group, and the gap's
-    own interval is above zero.
+    own p holds when multiplied by the number of gaps that it was picked from.
 
     Args:
         table: from `compare_outvoting`, for the groups of `split`.
@@ -69,7 +69,7 @@ def outvoted_gap_finding(
             COMPARISON + ending,
             verdict="found" if found else "untested",
             groups=[group],
-            figures=row.drop(["low", "high"]).to_dict() | {"label": label},
+            figures=row.drop(["low", "high", "p"]).to_dict() | {"label": label},
             interval=None if math.isnan(row["low"]) else (row["low"], row["high"]),
             rests_on=outvoting.givers(label),
         )
@@ -77,8 +77,10 @@ def outvoted_gap_finding(
     unequal, differently = (p <= LEVEL for p in split.corrected_p)
     rates = split.rates.groups
     differing = list(rates.index[(rates["low"] > 0) | (rates["high"] < 0)]) if differently else []
-    for named in ([split.gap.worst] if unequal else [], differing):
-        clear = table["low"][(table["low"] > 0) & table.index.isin(named, level="group")]
+    worst = [split.gap.worst] if unequal else []
+    for named, tried in ((worst, len(outvoting.labels)), (differing, table["p"].count())):
+        holds = (table["low"] > 0) & (table["p"] * tried <= LEVEL)
+        clear = table["low"][holds & table.index.isin(named, level="group")]
         if len(clear):
             shaky = split.changes_at and clear.idxmax()[0] not in differing
             ending = " That gap is real: it is too large to be chance."

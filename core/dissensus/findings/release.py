@@ -110,7 +110,7 @@ def _advice(evidence: ReleaseEvidence) -> Finding:
     figures = evidence.counts.to_dict() | {"items": len(evidence.items), "form": evidence.form}
     figures |= {"traits": evidence.differing, "shaky": figures["items"] - figures["firm"]}
     if evidence.form == "annotator-level":
-        why = "One label a post would hide that groups differ by {traits:quoted 3}."
+        why = "The majority alone hides that groups differ by {traits:quoted 3}."
     elif evidence.form == "majority":
         why = "On {firm:,} of {items:count post}, the vote is clear."
     else:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import plotly.graph_objects as go
+
 from dissensus.agreement.outvoted import Outvoting, compare_outvoting, measure_outvoting
 from dissensus.agreement.release import TESTS, TraitSplit, split_by
 from dissensus.agreement.significance import LEVEL, MIN_GROUP
@@ -36,7 +38,7 @@ def agreement_section(inputs: ReportInputs) -> Iterator[Block]:
     yield Text([first.on_task(_task(inputs)), *rest], "finding")
     if label := outvoting.most_outvoted:
         caption = "How often each label loses to the majority, whoever gives it."
-        yield Chart(outvoted_bars(outvoting.labels, label), caption)
+        yield _chart(outvoted_bars(outvoting.labels, label), caption)
     yield Text(release_verdict(release).on_task(_task(inputs)), "finding")
     if median := median_finding(inputs.dataset):
         yield Text(median, "note")
@@ -63,6 +65,11 @@ def agreement_section(inputs: ReportInputs) -> Iterator[Block]:
     if not inputs.dataset.anonymous:
         facts["Fewest items for a kappa"] = result.rules.min_items
     yield Facts(facts | {"Seed": 0})
+
+
+def _chart(figure: go.Figure, caption: str) -> Chart:
+    """A page's figure without the unescaped names that a click on it would need."""
+    return Chart(figure.update_traces(customdata=None), caption)
 
 
 def _task(inputs: ReportInputs) -> str | None:
@@ -141,7 +148,7 @@ def _trait(inputs: ReportInputs, outvoting: Outvoting, name: str) -> Iterator[Bl
     rates = split.rates.groups.loc[with_rate].dropna(subset="difference")
     if len(rates) and (inputs.release.traits.loc[name, TESTS] <= LEVEL).any():
         figure = rate_dots(replace(split.rates, groups=rates), dataset.scale, trait.groups)
-        yield Chart(figure, "The groups' labels beside everyone else's, on the same items.")
+        yield _chart(figure, "The groups' labels beside everyone else's, on the same items.")
 
 
 def _columns(scale: Scale) -> dict[str, Column]:
