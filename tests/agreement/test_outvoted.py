@@ -1,6 +1,8 @@
 """Who is outvoted, when that is called a real gap, and the lists of posts behind it."""
 
+import html
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -8,7 +10,7 @@ import pytest
 from scipy import stats
 from streamlit.testing.v1 import AppTest
 
-from dissensus import Scale, judge_release, measure_agreement
+from dissensus import Scale, View, judge_release, measure_agreement
 from dissensus.agreement.item_lists import labels_of, list_items, short_example
 from dissensus.agreement.kappa import Rules
 from dissensus.agreement.outvoted import compare_outvoting, label_bands, measure_outvoting
@@ -17,7 +19,10 @@ from dissensus.figures.agreement import kappa_bins, kappa_histogram, outvoted_ba
 from dissensus.findings.outvoted import lead_findings, outvoted_finding, outvoted_gap_finding
 from dissensus.importing.demo.simulation import demo_dataset
 from dissensus.publish.privacy import Privacy, PublicTrait
+from dissensus.publish.report import SECTIONS
+from dissensus.workspace.report import report_html
 from tests.helpers import from_rows
+from tests.test_pages import open_page
 
 FIVE = "1,1,0,1 / 1,0,0,- / 0,0,0,0 / 0,0,1,- / 0,0,0,-"  # the last item is tied
 
@@ -189,3 +194,15 @@ def test_a_search_does_not_follow_into_the_next_list():
     app.run()  # the whole script, which opens it anew
     assert not app.exception
     assert (app.text_input[0].value, len(app.dataframe[0].value)) == ("", 2)
+
+
+def test_the_page_and_the_report_name_the_task_among_several(workspace):
+    dataset = pool(0.3)
+    workspace.datasets.save("two", dataset.replace(task="irony"), dataset)
+    lead = 'Task "irony": When annotators whose "side" is "a" label a post "1"'
+    app = open_page("agreement", "two")
+    app.session_state["agreement:tab"] = "Tasks side by side"
+    assert not app.run().exception
+    assert lead in html.unescape(app.get("html")[0].proto.body)
+    with patch.dict(SECTIONS, {"Agreement": SECTIONS["Agreement"]}, clear=True):
+        assert lead in html.unescape(report_html(workspace, View("two")))
