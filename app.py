@@ -9,34 +9,45 @@ from starlette.middleware import Middleware
 sys.path.insert(0, str(Path(__file__).parent))  # the pages import `pages.widgets`
 
 from dissensus.jobs.process import tune_process
-from pages.widgets import entry, state, text, tour, view
+from pages.widgets import entry, state, text, view
 
 WIDGETS = Path(__file__).parent / "pages" / "widgets"
 SIDEBAR_PIXELS = 250
 PAGES = {
+    "overview": "What is going on in this data?",
     "data": "Was my file read correctly, and what can it support?",
     "agreement": "Whom does the majority leave out, and is that a group?",
     "clusters": "Which schools of thought exist, and are they real?",
     "models": "Can a model keep those perspectives?",
-    "review": "Which posts would people disagree on, and what do we decide about them?",
     "jury": "What would a panel of my choosing say about this post?",
     "rationales": "Which annotator traits explain the labels?",
     "bias": "Do annotators or the model treat mentions of some social groups differently?",
+    "review": "Which posts would people disagree on, and what do we decide about them?",
+}
+JOBS = {
+    "": ["overview"],
+    "Curate the labels": ["data", "agreement", "clusters"],
+    "Check a model": ["models", "jury", "rationales", "bias"],
+    "Moderate posts": ["review"],
 }
 USE_RUNS = ("models", "review", "jury", "rationales", "bias")
 
 
 def main() -> None:
     """Draw the frame and the current page."""
-    pages = [st.Page(f"pages/{name}/page.py", title=name.title(), url_path=name) for name in PAGES]
+    menu = {
+        job: [st.Page(f"pages/{name}/page.py", title=name.title(), url_path=name) for name in names]
+        for job, names in JOBS.items()
+    }
+    first = menu[""][0]
     # A default page has no address of its own, so this one only forwards to the first.
     home = st.Page(
-        lambda: st.switch_page(pages[0], query_params=state.address()),
-        title=pages[0].title,
+        lambda: st.switch_page(first, query_params=state.address()),
+        title=first.title,
         default=True,
         visibility="hidden",
     )
-    page = st.navigation([*pages, home])
+    page = st.navigation(menu | {"": [first, home]}, expanded=True)
     # No Material icons here or on the pages: the browser would fetch them for its tab.
     st.set_page_config(
         f"{page.title} · Dissensus",
@@ -46,8 +57,9 @@ def main() -> None:
     )
     st.logo(str(WIDGETS / "logo.svg"), size="large")
     text.apply_style()
-    st.title(page.title, anchor=False)
-    st.caption(PAGES[page.title.lower()])
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.title(page.title, anchor=False, width="content")
+        st.caption(PAGES[page.title.lower()])
     if not entry.admitted():
         return
     with text.errors_as_messages():
@@ -55,7 +67,6 @@ def main() -> None:
         view.choose(filters_open=not uses_runs)
         with text.errors_as_messages():
             view.show_in_force(uses_runs=uses_runs)
-        tour.show(page.title.lower())
         page.run()
 
 

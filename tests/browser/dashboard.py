@@ -78,7 +78,8 @@ class Tab:
             self.page.wait_for_timeout(100)
         assert not self.page.get_by_test_id("stException").count()
 
-    def open(self, path=""):
+    def open(self, path="data"):
+        """Most tests begin with an import. The home address, "", leads to Overview."""
         self.page.goto(f"{self.server.url}/{path}")
         self.main.get_by_role("heading", level=1).wait_for()
         self.settle()

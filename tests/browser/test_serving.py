@@ -6,7 +6,17 @@ from tests.helpers import long_table, sign_in_file
 
 pytestmark = pytest.mark.slow
 
-PAGES = ["review", "data", "agreement", "clusters", "models", "jury", "rationales", "bias"]
+PAGES = [
+    "review",
+    "overview",
+    "data",
+    "agreement",
+    "clusters",
+    "models",
+    "jury",
+    "rationales",
+    "bias",
+]
 
 
 def sign_in(tab, provider, email):
@@ -31,9 +41,9 @@ def test_only_those_on_the_list_get_past_any_page(serve, visit, workspace, small
         eve.open("agreement?dataset=confidential")
         expect(eve.main).not_to_contain_text("majority overrules")
 
-        ann.open()
+        ann.open("")
         sign_in(ann, provider, "ann@example.org")
-        ann.shows("Simulated data")
+        ann.shows("Simulated data", "Use your own data")
         ann.open("data?dataset=confidential")
         ann.shows("4,000")
         sign_in_file(tmp_path, ["bo@example.org"], *addresses)
@@ -49,7 +59,6 @@ def test_workshop_visitors_cannot_see_each_other(serve, visit, train, workspace,
     ann, bo = visit(server), visit(server)
 
     ann.open("review")
-    ann.shows("Tour, 5 of 8")
     ann.press("Review these items")
     ann.page.keyboard.press("1")
     ann.shows("1 decided")

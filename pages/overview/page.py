@@ -1,0 +1,51 @@
+"""Overview: a dataset's story in five steps. The quick ones are drawn first."""
+
+import streamlit as st
+
+from dissensus.data import DEMO
+from dissensus.findings import overview
+from dissensus.findings.record import Sentence, paragraph
+from pages.overview import analysis, steps
+from pages.widgets import text, view
+
+dataset, is_demo = view.dataset(), view.current().dataset == DEMO
+outvoting = analysis.outvoting(dataset)
+headline = st.empty()
+with st.container(horizontal=True, vertical_alignment="center"):
+    advice = st.container(horizontal=True, vertical_alignment="center", width="content")
+    if is_demo:
+        steps.data_button("Use your own data", "Import", "own", icon=":material/upload:")
+first, second, third, fourth, fifth = map(steps.card, steps.titles(dataset))
+gist: list[Sentence] = [f'Task "{dataset.task}":'] if len(view.task_names()) > 1 else []
+
+
+def add_to_gist(step: overview.Step) -> None:
+    """What can't be told is left to its step, unless it is all that there is to say."""
+    if step.headline.verdict != "untested" or step is how_often:
+        gist.append(step.headline)
+        with headline:
+            text.finding(paragraph(*gist))
+
+
+add_to_gist(how_often := overview.outvoting_step(dataset, outvoting))
+with first:
+    steps.example(dataset, outvoting)
+with second:
+    steps.how_often(dataset, outvoting, how_often)
+with third:
+    evidence = analysis.evidence(dataset) if outvoting.shared else None
+    whom = overview.whom_step(dataset, outvoting, evidence)
+    steps.whom(dataset, outvoting, evidence, whom)
+add_to_gist(whom)
+to_do = overview.next_step(dataset, evidence)
+with advice:
+    st.markdown(f"**Next:** {text.literal(to_do.headline)}", width="content")
+    steps.next_button(evidence, "top", type="primary")
+with fifth:
+    steps.what_next(dataset, evidence, to_do)
+if is_demo:
+    steps.planted()
+with fourth, text.errors_as_messages():
+    camps = steps.camps(dataset, outvoting)
+    if camps:
+        add_to_gist(camps)
