@@ -6,12 +6,13 @@ from typing import get_args
 import pytest
 
 from dissensus import cluster_annotators, judge_clusters, measure_agreement
-from dissensus.agreement.overview import count_outvoting
+from dissensus.agreement.overview import outline_of
 from dissensus.agreement.release import release_evidence
 from dissensus.clustering.verdict import Kind
 from dissensus.figures import overview as figures
 from dissensus.findings import overview
 from dissensus.importing.demo.simulation import demo_dataset
+from dissensus.workspace.clusterings import labels_only
 from tests.helpers import anonymised, from_rows, random_dataset, slider
 from tests.test_pages import ODD, open_page
 
@@ -21,32 +22,29 @@ BY_HAND = from_rows("0,0,1,0,1 / 0,0,1,1,- / 0,0,1,-,- / 0,1,1,-,- / 0,1,0,-,-")
 
 def whom(dataset):
     evidence = release_evidence(dataset, measure_agreement(dataset))
-    return overview.whom_step(dataset, count_outvoting(dataset), evidence)
+    return overview.whom_step(dataset, outline_of(dataset), evidence)
 
 
 def test_outvoted_labels_are_counted_as_by_hand():
-    outvoting = count_outvoting(BY_HAND)
-    step = overview.outvoting_step(BY_HAND, outvoting)
+    outline = outline_of(BY_HAND)
+    step = overview.outvoting_step(BY_HAND, outline)
     assert list(map(str, [step.headline, *step.details])) == [
-        "The majority overrules 20% of all labels.",
+        "The majority overrules 20% of the labels.",
         "That is 3 of 15 labels. Someone is outvoted on 2 of 3 items.",
         "That leaves out 1 tied item.",
+        "Nobody can be outvoted on the 1 item with one label.",
     ]
-    assert outvoting.by_label["share"].tolist() == [1 / 9, 2 / 6]
-    assert outvoting.items_where("label", ["0"]).tolist() == ["i002"]
-    assert "2 of these 5 people" in str(overview.example_step(BY_HAND, outvoting).headline)
-    dots = figures.vote_dots(BY_HAND.votes().loc[outvoting.example], BY_HAND.scale)
+    assert outline.labels["share"].tolist() == [1 / 9, 2 / 6]
+    assert outline.items(label="0").tolist() == ["i002"]
+    assert "2 of these 5 people" in str(overview.example_step(BY_HAND, outline).headline)
+    dots = figures.vote_dots(BY_HAND.votes().loc[outline.example], BY_HAND.scale)
     assert [len(row.x) for row in dots.data] == [3, 2]
 
 
 def test_the_example_is_a_post_that_can_be_read_at_a_glance():
-    texts = [
-        "Agreed by all, and short enough.",
-        "long " * 100,
-        "Divides people, and is short enough.",
-    ]
+    texts = ["agreed " * 10, "long " * 100, "divided " * 10]
     dataset = BY_HAND.replace(items=BY_HAND.items.assign(text=[*texts, None, None]))
-    assert count_outvoting(dataset).example == "i002"
+    assert outline_of(dataset).example == "i002"
 
 
 def test_only_the_planted_group_is_said_to_be_overruled_more():
@@ -78,7 +76,21 @@ def test_camps_are_called_real_only_when_the_checks_say_so():
         assert ("real" in str(step.headline)) == (kind == "camps")
 
 
-DATASETS = ODD | {"anonymous": anonymised(random_dataset(0)), "slider": slider(20)}
+@pytest.mark.slow
+def test_a_crowds_camps_wait_for_the_background_job(workspace, inline_jobs, monkeypatch):
+    def said():
+        return " ".join(element.value for element in open_page("overview").markdown)
+
+    monkeypatch.setattr("pages.overview.analysis.CROWD", 5)
+    workspace.datasets.save("odd", random_dataset(0))
+    dataset = workspace.datasets.load("odd")
+    assert "checking for camps takes minutes" in said()
+    workspace.clusterings.start_job(dataset, labels_only(dataset), "lean")
+    assert "No camps show" in said()
+
+
+DATASETS = {name: ODD[name] for name in ("unanimous", "all tied", "two annotators", "aggregated")}
+DATASETS |= {"anonymous": anonymised(random_dataset(0)), "slider": slider(20)}
 
 
 @pytest.mark.slow

@@ -1,7 +1,7 @@
 """What the steps rest on. The tests are those of Agreement and Clusters, at their defaults."""
 
 from dissensus.agreement.kappa import Rules
-from dissensus.agreement.overview import count_outvoting
+from dissensus.agreement.overview import outline_of
 from dissensus.agreement.release import ReleaseEvidence, release_evidence
 from dissensus.clustering.clusters import Clustering, cut_tree
 from dissensus.clustering.hierarchy import grow_tree
@@ -14,7 +14,7 @@ from pages.widgets.cached import cached, measure_agreement
 
 METHOD = "lean"
 CROWD = 300  # annotators; with more, the checks are a background job that Clusters starts
-outvoting = cached("Counting the votes")(count_outvoting)
+outline = cached("Counting the votes")(outline_of)
 _labels = cached("Reading the labels")(labels_only)
 
 

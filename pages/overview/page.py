@@ -4,38 +4,39 @@ import streamlit as st
 
 from dissensus.data import DEMO
 from dissensus.findings import overview
-from dissensus.findings.record import Sentence, paragraph
+from dissensus.findings.record import Finding, paragraph
 from pages.overview import analysis, steps
 from pages.widgets import text, view
 
 dataset, is_demo = view.dataset(), view.current().dataset == DEMO
-outvoting = analysis.outvoting(dataset)
+outline = analysis.outline(dataset)
 headline = st.empty()
 with st.container(horizontal=True, vertical_alignment="center"):
     advice = st.container(horizontal=True, vertical_alignment="center", width="content")
     if is_demo:
         steps.data_button("Use your own data", "Import", "own", icon=":material/upload:")
 first, second, third, fourth, fifth = map(steps.card, steps.titles(dataset))
-gist: list[Sentence] = [f'Task "{dataset.task}":'] if len(view.task_names()) > 1 else []
+gist: list[Finding] = []
+task = dataset.task if len(view.task_names()) > 1 else None
 
 
 def add_to_gist(step: overview.Step) -> None:
     """What can't be told is left to its step, unless it is all that there is to say."""
-    if step.headline.verdict != "untested" or step is how_often:
+    if step.headline.verdict != "untested" or not gist:
         gist.append(step.headline)
         with headline:
-            text.finding(paragraph(*gist))
+            text.finding(paragraph(gist[0].on_task(task), *gist[1:]))
 
 
-add_to_gist(how_often := overview.outvoting_step(dataset, outvoting))
+add_to_gist(how_often := overview.outvoting_step(dataset, outline))
 with first:
-    steps.example(dataset, outvoting)
+    steps.example(dataset, outline)
 with second:
-    steps.how_often(dataset, outvoting, how_often)
+    steps.how_often(dataset, outline, how_often)
 with third:
-    evidence = analysis.evidence(dataset) if outvoting.shared else None
-    whom = overview.whom_step(dataset, outvoting, evidence)
-    steps.whom(dataset, outvoting, evidence, whom)
+    evidence = analysis.evidence(dataset) if outline.shared else None
+    whom = overview.whom_step(dataset, outline, evidence)
+    steps.whom(dataset, outline, evidence, whom)
 add_to_gist(whom)
 to_do = overview.next_step(dataset, evidence)
 with advice:
@@ -46,6 +47,6 @@ with fifth:
 if is_demo:
     steps.planted()
 with fourth, text.errors_as_messages():
-    camps = steps.camps(dataset, outvoting)
+    camps = steps.camps(dataset, outline)
     if camps:
         add_to_gist(camps)

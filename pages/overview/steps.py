@@ -6,7 +6,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from dissensus.agreement.items import dividing_items
-from dissensus.agreement.overview import Outvoting, unequal_trait
+from dissensus.agreement.overview import Outline, positive_rates, unequal_trait
 from dissensus.agreement.release import ReleaseEvidence
 from dissensus.clustering.clusters import Clustering
 from dissensus.data import Dataset
@@ -47,11 +47,11 @@ def card(title: str) -> DeltaGenerator:
     return box
 
 
-def example(dataset: Dataset, outvoting: Outvoting) -> None:
+def example(dataset: Dataset, outline: Outline) -> None:
     """A real item, and its votes."""
-    item, noun = outvoting.example, noun_of(dataset)
-    row, votes = dataset.items.loc[item], dataset.votes().loc[item]
-    divided = outvoting.items_where("label", list(outvoting.by_label.index))
+    item, noun = outline.example, noun_of(dataset)
+    votes = dataset.votes().loc[item]
+    divided = outline.items()
 
     def find(_: object = None) -> Items:
         title = f"This {noun}, and then all on which someone is outvoted."
@@ -59,14 +59,13 @@ def example(dataset: Dataset, outvoting: Outvoting) -> None:
 
     words, picture = st.columns(2, gap="large")
     with words:
-        if isinstance(row.get("text"), str):
-            text.post(row["text"], row.get("context"), blurred=state.chosen("blur") == "on")
-        else:
-            text.post(f'Item "{item}"')
-        text.say(overview.example_step(dataset, outvoting).headline)
+        items.post(dataset, item)
+        text.say(overview.example_step(dataset, outline).headline)
         if len(divided):
             items.button(
-                f"Read the {count(len(divided), noun)} that divide people", find, "example"
+                f"Read the {count(len(divided), noun)} on which someone is outvoted",
+                find,
+                "example",
             )
         else:
             text.link("data", "See all the labels")
@@ -75,19 +74,17 @@ def example(dataset: Dataset, outvoting: Outvoting) -> None:
             items.chart(figures.vote_dots(votes, dataset.scale), "votes-on-one-item", find)
 
 
-def how_often(dataset: Dataset, outvoting: Outvoting, step: Step) -> None:
+def how_often(dataset: Dataset, outline: Outline, step: Step) -> None:
     """The share of each label that is outvoted."""
-    table = outvoting.by_label
+    table = outline.labels
     if table.empty:
-        _tell(step, "data", "See what this data can carry")
+        _tell(step, "data", "See what this data can support")
         return
     table = table[table.index.isin(table["votes"].nlargest(MOST_BARS).index)]
 
     def find(point: dict[str, Any]) -> Items:
         label = table.index[point["point_index"]]
-        return Items(
-            f'Where "{label}" is outvoted.', dataset, outvoting.items_where("label", [label])
-        )
+        return Items(f'Where "{label}" is outvoted.', dataset, outline.items(label=label))
 
     colours = figures.band_colours(dataset.scale)[list(table.index)].tolist()
     with _tell(step, "agreement", "See how far people agree"):
@@ -95,30 +92,34 @@ def how_often(dataset: Dataset, outvoting: Outvoting, step: Step) -> None:
         items.chart(figure, "outvoted-by-label", find)
 
 
-def whom(
-    dataset: Dataset, outvoting: Outvoting, evidence: ReleaseEvidence | None, step: Step
-) -> None:
+def whom(dataset: Dataset, outline: Outline, evidence: ReleaseEvidence | None, step: Step) -> None:
     """The groups that the test told apart; failing that, the annotators one by one."""
-    if evidence is None or dataset.anonymous or outvoting.rows.empty:
-        _tell(step, "data", "See what this data can carry")
+    if evidence is None or dataset.anonymous or outline.votes.empty:
+        _tell(step, "data", "See what this data can support")
     elif trait := unequal_trait(evidence):
-        with _tell(step, "agreement", "Compare the groups"):
-            _groups_chart(dataset, outvoting, trait, list(step.headline.groups))
+        words, picture = st.columns(2, gap="large")
+        with words:
+            _say(step)
+            if st.button("Compare the groups", type="tertiary", icon=":material/arrow_forward:"):
+                state.remember("trait", trait)
+                st.switch_page("pages/agreement/page.py", query_params=state.address())
+        with picture:
+            _groups_chart(dataset, outline, trait, list(step.headline.groups))
     else:
         with _tell(step, "agreement", "Look at each annotator"):
-            _annotators_chart(dataset, outvoting)
+            _annotators_chart(dataset, outline)
 
 
-def _groups_chart(dataset: Dataset, outvoting: Outvoting, trait: str, named: list[str]) -> None:
+def _groups_chart(dataset: Dataset, outline: Outline, trait: str, named: list[str]) -> None:
     groups = dataset.groups(trait)
-    table = outvoting.by_group(groups)
+    table = outline.by_group(groups)
     table = table[table.index.isin([*named, *table["votes"].nlargest(MOST_BARS).index])]
 
     def find(point: dict[str, Any]) -> Items:
         group = table.index[point["point_index"]]
         members = list(groups.index[groups == group])
         title = f'Where annotators whose "{trait}" is "{group}" are outvoted.'
-        return Items(title, dataset, outvoting.items_where("annotator", members), members)
+        return Items(title, dataset, outline.items(members), members)
 
     colours = style.group_colours(table.index)
     title = f'How often each group is outvoted, by "{style.literal(trait)}"'
@@ -126,22 +127,22 @@ def _groups_chart(dataset: Dataset, outvoting: Outvoting, trait: str, named: lis
     items.chart(figure, "outvoted-by-group", find)
 
 
-def _annotators_chart(dataset: Dataset, outvoting: Outvoting) -> None:
-    shares = outvoting.by_annotator["share"]
+def _annotators_chart(dataset: Dataset, outline: Outline) -> None:
+    shares = outline.by_annotator["share"]
 
     def find(point: dict[str, Any]) -> Items:
         members = list(shares.index[figures.share_bins(shares) == point["point_index"]])
         title = f"Where the majority outvotes the {count(len(members), 'annotator')} in this bar."
-        return Items(title, dataset, outvoting.items_where("annotator", members), members)
+        return Items(title, dataset, outline.items(members), members)
 
     if len(shares) > 1:
         items.chart(figures.annotator_histogram(shares), "outvoted-by-annotator", find)
 
 
-def camps(dataset: Dataset, outvoting: Outvoting) -> Step | None:
+def camps(dataset: Dataset, outline: Outline) -> Step | None:
     """The clusters, if they passed the checks. Returns what was found, if it was looked for."""
-    if reason := overview.why_no_camps(dataset, outvoting):
-        _tell(reason, "data", "See what this data can carry")
+    if reason := overview.why_no_camps(dataset, outline):
+        _tell(reason, "data", "See what this data can support")
         return None
     if not (found := analysis.camps(dataset)):
         text.say(f"Among {len(dataset.annotators):,} annotators, checking for camps takes minutes.")
@@ -168,7 +169,9 @@ def _clusters_chart(dataset: Dataset, clustering: Clustering) -> None:
         parted = dividing_items(dataset, members, chance=False).items.index
         return Items(f"Where cluster {cluster} parts from the rest.", dataset, parted, members)
 
-    items.chart(figures.cluster_bars(clustering.sizes), "cluster-sizes", find)
+    label = dataset.scale.positive
+    rates = positive_rates(dataset, clustering.clusters) if label else None
+    items.chart(figures.cluster_bars(clustering.sizes, rates, label), "cluster-sizes", find)
 
 
 def what_next(dataset: Dataset, evidence: ReleaseEvidence | None, step: Step) -> None:

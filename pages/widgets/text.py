@@ -14,9 +14,10 @@ from dissensus.findings.record import Sentence
 STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding: 3.2rem 3rem 4rem; max-width: 88rem; }
 h1 { padding-bottom: 0 !important; }
-/* Streamlit fades small print, and writes in white on the primary colour: both too faint to read. */
+/* Streamlit fades small print, and writes in white on the primary colour: both are too faint. */
 [data-testid="stCaptionContainer"] { opacity: 0.8; }
-[data-testid^="stBaseButton-primary"]:enabled { color: light-dark(#FFFFFF, #10161D); }
+[data-testid^="stBaseButton-primary"]:enabled, [data-tag], [data-tag] * {
+    color: light-dark(#FFFFFF, #10161D) !important; }
 .finding { font-size: 1.2rem; line-height: 1.45; margin: 0; padding: 0.2rem 0 0.2rem 0.9rem;
            border-left: 4px solid #2383BF; max-width: 62rem; overflow-wrap: anywhere; }
 .post, .context { white-space: pre-wrap; overflow-wrap: anywhere; margin: 0; overflow-y: auto; }

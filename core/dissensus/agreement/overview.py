@@ -2,94 +2,68 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from dissensus.agreement.items import item_disagreement, texts_of
 from dissensus.agreement.kappa import Rules
-from dissensus.agreement.outvoted import outvoted_labels
+from dissensus.agreement.matrix import LabelMatrix
+from dissensus.agreement.outvoted import COUNTS, Outvoting, measure_outvoting
+from dissensus.agreement.rates import against_others
 from dissensus.agreement.release import ReleaseEvidence
 from dissensus.agreement.significance import LEVEL
-from dissensus.data import Dataset, Scale
+from dissensus.data import Dataset
 
-SHORTEST, LONGEST = 30, 220  # characters, of a post and its context that can be read at a glance
-BANDS = 5
+SHORTEST, LONGEST = 50, 220  # characters, of a post and its context that can be read at a glance
+NOT_PROSE = r"(?:[@#]|http)\S+\s*"
 
 
 @dataclass(frozen=True)
-class Outvoting:
-    """How often the majority overrules a label.
+class Outline(Outvoting):
+    """The outvoted labels, with what an overview says about them.
 
     Attributes:
-        rows: `outvoted_labels`. On a long scale each `label` is replaced by its fifth of the scale.
         shared: how many items have two votes or more.
         example: the item to show first.
     """
 
-    rows: pd.DataFrame
     shared: int
     example: str
 
     @property
     def tied(self) -> int:
         """How many items have no majority, and so outvote nobody."""
-        return self.shared - self.rows["item"].nunique()
-
-    @property
-    def by_label(self) -> pd.DataFrame:
-        """Each label's `votes`, how many were `outvoted`, and that `share`."""
-        return self._by(self.rows["label"])
+        return self.shared - self.votes["item"].nunique()
 
     @property
     def by_annotator(self) -> pd.DataFrame:
-        """The same for each annotator who has labels enough for a share to mean something."""
-        table = self._by(self.rows["annotator"])
+        """As `labels`, for each annotator who has votes enough for a share to mean something."""
+        table = self.votes.groupby("annotator")["outvoted"].agg(**COUNTS)
         return table[table["votes"] >= Rules.min_items]
 
     def by_group(self, groups: pd.Series) -> pd.DataFrame:
-        """The same for each of a trait's groups."""
-        return self._by(groups.reindex(self.rows["annotator"]).set_axis(self.rows.index))
-
-    def items_where(self, column: str, values: list[str]) -> pd.Index:
-        """The items on which these labels or annotators were outvoted, most often first."""
-        rows = self.rows[self.rows["outvoted"] & self.rows[column].isin(values)]
-        return rows.groupby("item").size().sort_values(ascending=False, kind="stable").index
-
-    def _by(self, keys: pd.Series) -> pd.DataFrame:
-        outvoted = self.rows["outvoted"].groupby(keys, observed=True)
-        return outvoted.agg(votes="size", outvoted="sum", share="mean")
+        """As `labels`, for each of a trait's groups."""
+        group = groups.reindex(self.votes["annotator"]).set_axis(self.votes.index)
+        return self.votes["outvoted"].groupby(group, observed=True).agg(**COUNTS)
 
 
-def count_outvoting(dataset: Dataset) -> Outvoting:
+def outline_of(dataset: Dataset) -> Outline:
     """Compare every label with its item's majority, and choose an item that shows it."""
-    rows = dataset.annotations.head(0).assign(outvoted=False)
-    if shared := int((dataset.votes().sum(axis=1) > 1).sum()):
-        rows = outvoted_labels(dataset)
-    bands = label_bands(dataset.scale)
-    labels = pd.Categorical(rows["label"].map(bands), bands.unique())
-    return Outvoting(rows.assign(label=labels), shared, _example(dataset, rows))
+    found, shared = measure_outvoting(dataset), int((dataset.votes().sum(axis=1) > 1).sum())
+    return Outline(found.votes, found.labels, shared, _example(dataset, found.votes))
 
 
-def label_bands(scale: Scale) -> pd.Series:
-    """For each label, itself; on a long scale, the fifth that it lies in, such as `0 to 19`."""
-    labels = pd.Series(scale.labels, scale.labels)
-    if not scale.is_long:
-        return labels
-    bands = labels.groupby(np.minimum((scale.positions.round(9) * BANDS).astype(int), BANDS - 1))
-    low, high = bands.transform("first"), bands.transform("last")
-    return low.where(low == high, low + " to " + high)
-
-
-def _example(dataset: Dataset, rows: pd.DataFrame) -> str:
+def _example(dataset: Dataset, votes: pd.DataFrame) -> str:
     """A divided item that is quick to read, and on which a large minority lost."""
     texts = texts_of(dataset).reindex(columns=["text", "context"]).astype("str").fillna("")
-    length, context = texts["text"].str.len(), texts["context"].str.len()
-    lost, apart = rows.groupby("item")["outvoted"], item_disagreement(dataset)
+    prose = texts["text"].str.replace(NOT_PROSE, "", regex=True).str.len()
+    length = texts["text"].str.len() + texts["context"].str.len()
+    lost, apart = votes.groupby("item")["outvoted"], item_disagreement(dataset)
     merits = pd.DataFrame(
         {
             "divided": apart > 0,
-            "has text": length > 0,
-            "readable": (length >= SHORTEST) & (length + context <= LONGEST),
+            "has text": prose > 0,
+            "short": length <= LONGEST,
+            "says something": prose >= SHORTEST,
             "minority": (lost.sum() * lost.mean()).reindex(texts.index, fill_value=0),
             "apart": apart,
         }
@@ -104,3 +78,10 @@ def unequal_trait(evidence: ReleaseEvidence) -> str | None:
     """
     found = evidence.traits[evidence.traits["kappa_p"] <= LEVEL]
     return found["kappa_gap"].idxmax() if len(found) else None
+
+
+def positive_rates(dataset: Dataset, clusters: pd.Series) -> pd.Series:
+    """How often each cluster gives the positive label, on the items that others labelled too."""
+    labels, numbers = LabelMatrix.of(dataset), sorted(clusters.unique())
+    rates = [against_others(labels, (clusters == number).to_numpy())["own"] for number in numbers]
+    return pd.Series(rates, numbers)

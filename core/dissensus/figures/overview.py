@@ -4,13 +4,14 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from dissensus.agreement.overview import label_bands
+from dissensus.agreement.outvoted import label_bands
 from dissensus.data import Scale
 from dissensus.data.wording import count
 from dissensus.figures import style
 from dissensus.figures.bars import row_bars
 
 MOST_DOTS = 15
+ROOM = 1.6  # the axis over the longest bar, which leaves space for its words
 STATES = {"firm": style.BLUE, "fragile": style.PALETTE[1], "tied": style.RED}
 
 
@@ -70,11 +71,14 @@ def annotator_histogram(shares: pd.Series) -> go.Figure:
     return style.finish(figure, 220)
 
 
-def cluster_bars(sizes: pd.Series) -> go.Figure:
-    """How many annotators each cluster has."""
-    words = [count(size, "person", "people") for size in sizes]
+def cluster_bars(sizes: pd.Series, rates: pd.Series | None, label: str | None) -> go.Figure:
+    """How many annotators each cluster has; with `rates`, also how often each gives that label."""
+    words, room = [count(size, "person", "people") for size in sizes], ROOM
+    if rates is not None and rates.notna().all():
+        says = [f'"{style.literal(label, 12)}" {rate:.0%} of the time' for rate in rates]
+        words, room = [", ".join(pair) for pair in zip(words, says, strict=True)], 2 * ROOM
     colours = [style.cluster_colour(cluster) for cluster in sizes.index]
-    return _worded_bars(sizes.rename("Cluster {}".format), words, colours, "")
+    return _worded_bars(sizes.rename("Cluster {}".format), words, colours, "", room)
 
 
 def pool_bar(annotators: int) -> go.Figure:
@@ -91,11 +95,13 @@ def firmness_bars(counts: pd.Series, noun: str) -> go.Figure:
     return _worded_bars(named, words, colours, f"How firm each {noun}'s majority is")
 
 
-def _worded_bars(values: pd.Series, words: list[str], colours: list[str], title: str) -> go.Figure:
+def _worded_bars(
+    values: pd.Series, words: list[str], colours: list[str], title: str, room: float = ROOM
+) -> go.Figure:
     """Bars with their figures in words at their ends, and so without a scale."""
     look = {"textposition": "outside", "cliponaxis": False, "hoverinfo": "none"}
     figure = go.Figure(row_bars(values, text=words, marker_color=colours, **look))
     style.name_rows(figure, list(values.index), 24)
-    span = [0, 1.6 * values.max() or 1]
+    span = [0, room * values.max() or 1]
     figure.update_xaxes(title=title, range=span, showticklabels=False, showgrid=False)
     return style.finish(figure, 80 + 36 * len(values))

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from dissensus.agreement.items import describe_votes
 from dissensus.agreement.majority import NEAR, majority_labels
-from dissensus.agreement.overview import Outvoting, unequal_trait
+from dissensus.agreement.outvoted import ENOUGH_VOTES
+from dissensus.agreement.overview import Outline, unequal_trait
 from dissensus.agreement.release import Form, ReleaseEvidence
 from dissensus.agreement.significance import LEVEL
 from dissensus.clustering.clusters import Clustering
@@ -13,10 +14,9 @@ from dissensus.clustering.verdict import LINKED, Kind, Verdict
 from dissensus.data import Dataset
 from dissensus.findings.record import Finding
 
-ENOUGH_VOTES = 30  # for a label's share to be singled out
 CAMPS: dict[Kind, tuple[str, str]] = {
     "camps": (
-        "The annotators fall into {k} real camps.",
+        "The annotators fall into {k} real camps, each with its own views.",
         "Members of a camp side with each other, even on labels that weren't used to find it.",
     ),
     "loose camps": (
@@ -64,10 +64,10 @@ def noun_of(dataset: Dataset) -> str:
     return "post" if dataset.has_text else "item"
 
 
-def example_step(dataset: Dataset, outvoting: Outvoting) -> Step:
+def example_step(dataset: Dataset, outline: Outline) -> Step:
     """How the votes fell on one item, and what its majority label drops."""
-    item, noun = outvoting.example, noun_of(dataset)
-    votes, rows = dataset.votes().loc[[item]], outvoting.rows
+    item, noun = outline.example, noun_of(dataset)
+    votes, rows = dataset.votes().loc[[item]], outline.votes
     size, lost = int(votes.sum(axis=None)), int(rows["outvoted"][rows["item"] == item].sum())
     label = majority_labels(dataset).dropna().get(item)
     split = describe_votes(votes, dataset.scale).iloc[0]
@@ -84,10 +84,10 @@ def example_step(dataset: Dataset, outvoting: Outvoting) -> Step:
     return Step(Finding("example", wording, figures=figures, items=[item]))
 
 
-def outvoting_step(dataset: Dataset, outvoting: Outvoting) -> Step:
+def outvoting_step(dataset: Dataset, outline: Outline) -> Step:
     """How often the majority overrules a label, and which label most."""
-    rows, noun = outvoting.rows, noun_of(dataset)
-    if not outvoting.shared:
+    rows, noun = outline.votes, noun_of(dataset)
+    if not outline.shared:
         return _untested("outvoted", f"No {noun} has two labels, so any disagreement is hidden.")
     if rows.empty:
         return _untested(
@@ -100,25 +100,28 @@ def outvoting_step(dataset: Dataset, outvoting: Outvoting) -> Step:
         "votes": len(rows),
         "divided": lost["item"].nunique(),
         "items": rows["item"].nunique(),
-        "tied": outvoting.tied,
+        "tied": outline.tied,
+        "unshared": len(dataset.items) - outline.shared,
         "near": NEAR,
     }
-    headline = "The majority overrules {share} of all labels."
+    headline = "The majority overrules {share} of the labels."
     details = [
         "That is {lost:,} of {votes:count label}. Someone is outvoted on {divided:,} of "
         f"{{items:count {noun}}}."
     ]
     if lost.empty:
         headline, details = "The majority overrules nobody.", ["All {votes:,} labels match it."]
-    common = outvoting.by_label.query(f"votes >= {ENOUGH_VOTES}")["share"]
+    common = outline.labels.query(f"votes >= {ENOUGH_VOTES}")["share"]
     if common.max() > common.min():
         figures |= {"most": common.idxmax(), "most share": _percent(common.max())}
         headline = (
-            "The majority overrules {share} of all labels, and {most share} of those that say "
+            "The majority overrules {share} of the labels, and {most share} of those that say "
             "{most:quoted}."
         )
-    if outvoting.tied:
+    if outline.tied:
         details.append(f"That leaves out {{tied:count tied {noun}}}.")
+    if figures["unshared"]:
+        details.append(f"Nobody can be outvoted on the {{unshared:count {noun}}} with one label.")
     if dataset.scale.is_long:
         details.append(
             "On this scale the majority is the middle score, and a score is overruled when it is "
@@ -128,19 +131,19 @@ def outvoting_step(dataset: Dataset, outvoting: Outvoting) -> Step:
     return Step(finding(headline), tuple(map(finding, details)))
 
 
-def whom_step(dataset: Dataset, outvoting: Outvoting, evidence: ReleaseEvidence | None) -> Step:
+def whom_step(dataset: Dataset, outline: Outline, evidence: ReleaseEvidence | None) -> Step:
     """Whom the majority overrules most. A group is named only if the corrected test finds a gap.
 
     `evidence` is None where no item has two labels.
     """
-    if evidence is None or outvoting.rows.empty:
+    if evidence is None or outline.votes.empty:
         return _untested("left out", "Without a majority to compare with, nobody is overruled.")
     if dataset.anonymous:
         return _untested("left out", "The votes are anonymous, so nobody can tell whose they are.")
     if trait := unequal_trait(evidence):
-        return _group_step(dataset, outvoting, evidence, trait)
+        return _group_step(dataset, outline, evidence, trait)
     finding, details = partial(Finding, "left out"), []
-    if len(each := outvoting.by_annotator["share"]) > 1:
+    if len(each := outline.by_annotator["share"]) > 1:
         wording = (
             "One by one, {people:count annotator} are outvoted on between {least:.0%} and "
             "{most:.0%} of their labels."
@@ -152,13 +155,16 @@ def whom_step(dataset: Dataset, outvoting: Outvoting, evidence: ReleaseEvidence 
         wording = "Without annotator traits, this data can't say whether a group is overruled more."
         headline = finding(wording, verdict="untested")
     elif tested.empty:
-        wording = "This data is too thin to test whether a group is overruled more."
+        wording = (
+            "Whether a group is overruled more can't be tested: that takes several people in each "
+            "group, with many labels on the same items."
+        )
         headline = finding(wording, verdict="untested")
     else:
         wording = "No group of annotators is clearly overruled more than another."
         headline = finding(wording, verdict="not found")
         wording = (
-            "The test covered {traits:quoted}. It could miss a gap of up to {bound:number} in "
+            "The test covered {traits:quoted 3}. It could miss a gap of up to {bound:number} in "
             "agreement with the majority, where 0 is chance and 1 is perfect."
         )
         bounds = {"traits": list(tested.index), "bound": tested["not_ruled_out"].max()}
@@ -166,11 +172,9 @@ def whom_step(dataset: Dataset, outvoting: Outvoting, evidence: ReleaseEvidence 
     return Step(headline, tuple(details))
 
 
-def _group_step(
-    dataset: Dataset, outvoting: Outvoting, evidence: ReleaseEvidence, trait: str
-) -> Step:
+def _group_step(dataset: Dataset, outline: Outline, evidence: ReleaseEvidence, trait: str) -> Step:
     gap, groups = evidence.gaps[trait], dataset.groups(trait)
-    worst, best = outvoting.by_group(groups)["share"][[gap.worst, gap.best]]
+    worst, best = outline.by_group(groups)["share"][[gap.worst, gap.best]]
     members = groups.index[groups.isin([gap.worst, gap.best])]
     finding = partial(
         Finding,
@@ -207,7 +211,7 @@ def camps_step(clustering: Clustering, verdict: Verdict) -> Step:
     linked = list(verdict.traits.index[verdict.traits["reading"] == LINKED])
     details = [detail]
     if linked and verdict.kind != "none":
-        details.append("Who is in which goes with their {traits:quoted}.")
+        details.append("Membership is linked to {traits:quoted}.")
     if verdict.thin and not camps:
         details.append("With so few labels on each item, camps could be there and not show.")
     finding = partial(
@@ -219,9 +223,9 @@ def camps_step(clustering: Clustering, verdict: Verdict) -> Step:
     return Step(finding(headline), tuple(map(finding, details)))
 
 
-def why_no_camps(dataset: Dataset, outvoting: Outvoting) -> Step | None:
+def why_no_camps(dataset: Dataset, outline: Outline) -> Step | None:
     """Why camps can't be looked for, if they can't."""
-    if not outvoting.shared:
+    if not outline.shared:
         reason = f"Finding camps takes several people's labels on the same {noun_of(dataset)}s."
     elif dataset.anonymous:
         reason = "Finding camps takes a file that says who gave each label."
