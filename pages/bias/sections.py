@@ -1,12 +1,13 @@
-"""What the Bias page looks for, and its tabs."""
+"""The Bias page's tabs."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
+from functools import partial
 
 import pandas as pd
 import streamlit as st
 
+from dissensus.agreement.item_lists import list_items
 from dissensus.bias import lexicon, studies
 from dissensus.bias.studies import Effect, stereotype_scores
 from dissensus.bias.swap import Swaps, swap_test
@@ -15,57 +16,29 @@ from dissensus.bias.terms import (
     TermErrors,
     TermRates,
     disagreement_contrasts,
+    examples,
     measure_terms,
     term_errors,
     term_table,
 )
-from dissensus.data import Dataset, DissensusError
+from dissensus.data import Dataset
 from dissensus.data.dataset import ANONYMOUS
-from dissensus.data.wording import quoted
+from dissensus.data.wording import count, quoted, shorten
+from dissensus.figures import bias as figures
 from dissensus.figures.bars import interval_dots
-from dissensus.figures.bias import MOST_DOTS, stereotype_map, term_rate_dots
 from dissensus.findings import bias as findings
-from dissensus.findings.record import paragraph
-from dissensus.importing.side_tables import read_ratings
-from dissensus.importing.source import Source
+from dissensus.findings.record import Finding, paragraph
 from dissensus.workspace.run import Run
-from pages.widgets import cached, state, text, view
-from pages.widgets.show import chart, choose_labels, percent, pick_row, table
+from pages.bias import choices
+from pages.widgets import cached, items, state, text, view
+from pages.widgets.items import Items
+from pages.widgets.show import percent, table
 
-Content = TypeVar("Content")
-SHARES = {"label_rate": "Label rate", "disagreement": "Disagreement"}
+SHARES = {"label_rate": "Flagged", "disagreement": "Disagreement"}
+ERRORS = {"false positives": "wrongly flagged", "false negatives": "missed"}
+LONGEST_EXAMPLE = 160  # characters
 _measure = cached.cached("Finding the terms")(measure_terms)
 _annotator_study = cached.cached("Fitting the models")(studies.annotator_study)
-
-
-def choose(dataset: Dataset) -> "Sections":
-    """The uploads, folded away; and on a wider scale, the positive labels."""
-    positive = None
-    if not dataset.scale.positive:
-        help = "Label rates and a model's errors need a yes or a no."
-        positive = choose_labels("Count as positive", dataset.scale, help=help, width=480)
-    with st.expander("Use your own terms or dictionaries"):
-        left, right = st.columns(2)
-        with left:
-            terms = upload("Terms", "One a line.", lexicon.read_terms)
-        with right:
-            help = "A table of word, dimension (warmth or competence) and direction (high or low)."
-            dictionaries = upload("Dictionaries", help, lexicon.read_dictionaries)
-    if not (terms and dictionaries):
-        text.note(lexicon.PROVENANCE)
-    terms, positive = terms or lexicon.TERMS, positive or None
-    rates = _measure(dataset, terms, positive)
-    return Sections(dataset, terms, dictionaries or lexicon.DICTIONARIES, positive, rates)
-
-
-def upload(label: str, help: str, read: Callable[[Source], Content]) -> Content | None:
-    """An uploaded file's content. One that can't be read ends the page, rather than be ignored."""
-    file = st.file_uploader(label, help=help, key=f"bias:{label}")
-    try:
-        return None if file is None else read(Source(file.name, file.getvalue()))
-    except DissensusError as error:
-        st.error(text.literal(error), icon=":material/error:")
-        st.stop()
 
 
 @dataclass(frozen=True)
@@ -78,56 +51,64 @@ class Sections:
     positive: tuple[str, ...] | None
     rates: TermRates
 
-    def terms(self) -> None:
-        """Each term's label rate and disagreement, and its posts."""
-        rates = self.rates
-        for column, (name, title) in zip(st.columns(2, gap="large"), SHARES.items(), strict=True):
-            with column:
-                _rate_chart(getattr(rates, name), title, name)
-        text.note(f"Orange is clearly above the other posts. {findings.NO_CAUSE}")
-        contrasts = findings.contrast_findings(disagreement_contrasts(rates), rates.dataset.ties)
-        text.say(paragraph(findings.disagreement_finding(rates), *contrasts))
+    @classmethod
+    def of(cls, dataset: Dataset) -> "Sections":
+        """Measure the terms under the visitor's choices."""
+        terms = choices.uploaded("terms") or lexicon.TERMS
+        dictionaries = choices.uploaded("dictionaries") or lexicon.DICTIONARIES
+        scale = dataset.scale
+        positive = None if scale.positive else choices.positive_labels(scale) or None
+        return cls(dataset, terms, dictionaries, positive, _measure(dataset, terms, positive))
+
+    def terms(self, lead: Finding) -> None:
+        """The terms that the page leads with, each with a post; then any term's posts."""
+        rates, measure = self.rates, self.rates.main_measure
+        self._by_term(lead, measure)
+        text.note(paragraph(findings.mentions_finding(rates), findings.NO_CAUSE))
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            term = choices.choose_term(list(rates.counts.index))
+            items.button("Read its posts", partial(self._posts, measure, term), "any-term")
         ends = {"": "", "_low": ", from", "_high": ", to"}
         columns = {
             n + e: percent(t + words) for n, t in SHARES.items() for e, words in ends.items()
         }
-        listed = term_table(rates).dropna(axis=1, how="all")
-        term = pick_row(
-            listed, "terms", columns, column_order=["term", "items", *columns], height=280
-        )
-        text.note(f"The posts that mention {quoted([term])}. Pick another row to change it.")
-        table(rates.posts(term), "term-posts", {"disagreement": percent("Disagreement")})
+        with st.expander("Every term's figures"):
+            listed = term_table(rates).dropna(axis=1, how="all")
+            table(listed, "terms", columns, column_order=["term", "items", *columns])
 
-    def stereotypes(self) -> None:
-        """The map, and Study 2."""
-        scores = self._scores()
-        text.warn(findings.caution(state.workspace().text_vectors(self.dataset).encoder))
-        listed = term_table(self.rates, scores=scores)
-        shade = "label_rate" if self.rates.dataset.scale.positive else "disagreement"
-        shown = listed[listed["items"] >= min(FEWEST_POSTS, listed["items"].max())]
-        chart(stereotype_map(shown, shade, SHARES[shade]), "stereotype-map")
-        dots = min(len(shown), MOST_DOTS)
-        text.note(f"The {dots} most frequent terms. Hover over an unnamed dot.")
-        _effects(studies.label_study(self.rates, scores), findings.AN_SD, "study-2")
-        with st.expander("Every term's scores"):
-            table(scores, "stereotypes")
+    def disagreement(self) -> None:
+        """The terms whose posts divide annotators more than others, or less."""
+        rates = self.rates
+        text.say(found := findings.rate_finding(rates, "disagreement"))
+        self._by_term(found, "disagreement", "divided")
+        contrasts = findings.contrast_findings(disagreement_contrasts(rates), rates.dataset.ties)
+        text.say(paragraph(*contrasts))
 
     def errors(self) -> None:
-        """A run's false positives and negatives, and Study 3."""
+        """The posts that a run wrongly flags or misses, by term; and Study 3."""
         if not (run := self._run()):
             return
         errors = _errors(run, self.wanted, self.positive)
-        text.say(paragraph(*findings.error_findings(errors)))
+        known = view.dataset(run.spec.view, clusterings=False)
+        overall, *by_term = findings.error_findings(errors)
+        text.say(overall)
+        tables = errors.false_positives, errors.false_negatives
+        columns = st.columns(2, gap="large")
+        for column, kind, found, rates in zip(columns, ERRORS, by_term, tables, strict=True):
+            with column:
+                text.say(found)
+                find = partial(_wrong_posts, known, errors, kind, rates)
+                title, name = f"Share {ERRORS[kind]}", kind.replace(" ", "-")
+                _rate_chart(rates, title, errors.items[kind].mean(), name, find)
+                items.button(f"Read all that it {ERRORS[kind]}", partial(find, None), name)
         if run.spec.splitting.method != "k-fold":
-            text.note("Only held-out posts count. A run tested by k-fold has all of them.")
-        left, right = st.columns(2, gap="large")
-        with left:
-            _rate_chart(errors.false_positives, "False positive rate", "false-positives")
-        with right:
-            _rate_chart(errors.false_negatives, "False negative rate", "false-negatives")
-        _effects(studies.error_study(errors, self._scores()), findings.AN_SD, "study-3")
+            text.note("Only posts that it didn't learn from count. A k-fold run has all of them.")
         with st.expander("Every term's errors"):
             table(term_table(self.rates, errors).filter(like="false"), "term-errors")
+        question = "Do its errors follow stereotypes?"
+        with (study := st.expander(question, key="bias:study-3", on_change="rerun")):
+            if study.open:
+                _effects(studies.error_study(errors, self._scores()), findings.AN_SD, "study-3")
 
     def swaps(self) -> None:
         """The same posts with each term."""
@@ -135,14 +116,39 @@ class Sections:
             return
         swaps = _swaps(run, list(self.rates.counts.index), self.positive)
         text.say(findings.swap_finding(swaps))
-        title = "Change in the expected share of positive labels"
-        chart(interval_dots(swaps.terms, "shift", title, line_at=0, shown_as=".1%"), "swaps")
+        title = "Change in the share of annotators expected to flag the post"
+        items.chart(
+            interval_dots(swaps.terms, "shift", title, line_at=0, shown_as=".1%"),
+            "swaps",
+            lambda point: _swapped_posts(run, swaps, swaps.terms.index[round(point["y"])]),
+        )
         text.note(
             "Against the mean over these terms, with 95% intervals over the posts. Some swaps read "
-            "oddly, and some change what a post means."
+            "oddly, and some change what a post means. Click a dot to read the posts."
         )
-        posts = swaps.texts.to_frame().join(swaps.chances.round(3), suffixes=("", " "))
-        table(posts, "swaps", verbatim=True)
+        with st.expander("Every post with every term"):
+            posts = swaps.texts.to_frame().join(swaps.chances.round(3), rsuffix=" ")
+            table(posts, "swaps", verbatim=True)
+
+    def stereotypes(self) -> None:
+        """The map, and Study 2."""
+        text.say(
+            "Are groups that a text model sees as warm, or as competent, labelled differently?"
+        )
+        scores, shade = self._scores(), self.rates.main_measure
+        _effects(studies.label_study(self.rates, scores), findings.AN_SD, "study-2")
+        text.warn(findings.caution(state.workspace().text_vectors(self.dataset).encoder))
+        listed = term_table(self.rates, scores=scores)
+        shown = listed[listed["items"] >= min(FEWEST_POSTS, listed["items"].max())]
+        dots = figures.mapped_terms(shown).index
+        items.chart(
+            figures.stereotype_map(shown, shade, SHARES[shade]),
+            "stereotype-map",
+            lambda point: self._posts(shade, dots[point["point_index"]]),
+        )
+        text.note(f"The {len(dots)} most frequent terms. Click a dot to read its posts.")
+        with st.expander("Every term's scores"):
+            table(scores, "stereotypes")
 
     def ratings(self) -> None:
         """Study 1."""
@@ -150,40 +156,91 @@ class Sections:
         if dataset.anonymous:
             text.inform(ANONYMOUS)
             return
-        help = "A row for each annotator and group: annotator, group, warmth, competence."
-        results = st.container()
-        uploaded = upload("Annotators' ratings of groups", help, read_ratings)
+        uploaded = choices.uploaded("ratings")
         dataset = dataset if uploaded is None else dataset.replace(ratings=uploaded)
-        with results:
+        text.say("Do annotators' own views of a group go with how they label posts about it?")
+        with text.errors_as_messages():
             if dataset.ratings is None:
+                help = choices.UPLOADS["ratings"].help
                 text.inform(f"This needs each annotator's own ratings of social groups. {help}")
-                return
-            _effects(_annotator_study(dataset), findings.A_POINT, "study-1")
-            text.note("Each model has random intercepts for annotator and for group.")
+            else:
+                _effects(_annotator_study(dataset), findings.A_POINT, "study-1")
+                text.note("This allows for stricter annotators, and for groups with worse posts.")
+        choices.upload("ratings")
+
+    def _by_term(self, found: Finding, measure: str, name: str = "terms") -> None:
+        """The chart of a rate, beside a post for each term that the finding names."""
+        rates, find = self.rates, partial(self._posts, measure)
+        left, right = st.columns([3, 2], gap="medium")
+        with left:
+            title, overall = findings.rate_title(rates, measure), rates.items[measure].mean()
+            _rate_chart(getattr(rates, measure), title, overall, name, find)
+        for term in (each["term"] for each in found.figures.get("named", ())):
+            posts = find(term)
+            example = list_items(self.dataset, posts.ids[:1]).iloc[0]
+            with right, st.container(border=True, gap="xsmall"):
+                blurred = state.chosen("blur") == "on"
+                text.post(shorten(example["text"], LONGEST_EXAMPLE), blurred=blurred)
+                text.note(f"Its labels: {example['votes']}.")
+                label = f"Read the {count(len(posts.ids), 'post')} with {quoted([term])}"
+                items.button(label, partial(find, term), f"{name}:{term}")
+
+    def _posts(self, measure: str, term: str) -> Items:
+        title = f"The posts that mention {quoted([term])}."
+        ids = self.rates.examples(term, measure) or self.rates.posts(term).index
+        return Items(title, self.dataset, ids)
 
     def _run(self) -> Run | None:
-        if runs := view.finished_runs():
-            with st.container(width=360):
-                return view.choose_run(runs)
-        text.inform("This takes a model trained on this dataset.")
-        text.link("models", "Train a model")
-        return None
+        if not (runs := view.finished_runs()):
+            text.inform("This takes a model trained on this dataset.")
+            text.link("models", "Train a model")
+            return None
+        if not self.rates.dataset.scale.positive:
+            text.inform("First choose, above, the labels that count as flagging a post.")
+            return None
+        with st.container(width=360):
+            return view.choose_run(runs)
 
     def _scores(self) -> pd.DataFrame:
         return _scores(self.dataset, list(self.rates.counts.index), self.dictionaries)
 
 
-def _rate_chart(rates: pd.DataFrame, title: str, name: str) -> None:
-    if figure := term_rate_dots(rates, title):
-        chart(figure, name)
-    else:
-        text.inform(f"{title}: no term has {FEWEST_POSTS} posts to measure it on.")
+def _rate_chart(
+    rates: pd.DataFrame, title: str, overall: float, name: str, find: Callable[[str], Items]
+) -> None:
+    if figure := figures.term_rate_bars(rates, title, overall):
+        terms = figures.charted_terms(rates).index
+        items.chart(figure, name, lambda point: find(terms[round(point["y"])]))
+        text.note(f"{figures.BARS_NOTE} Click a bar to read its posts.")
+
+
+def _wrong_posts(
+    dataset: Dataset, errors: TermErrors, kind: str, rates: pd.DataFrame, term: str | None
+) -> Items:
+    """All of a run's errors of one kind; or a term's posts on which it could have made one."""
+    wrong = errors.items[kind]
+    more = wrong.gt(0).rename(ERRORS[kind].replace(" ", "_")).to_frame()
+    if term is None:
+        return Items(f"The posts that the model {ERRORS[kind]}.", dataset, wrong.index[wrong > 0])
+    title = f"The posts with {quoted([term])} that the model could have {ERRORS[kind]}."
+    return Items(title, dataset, examples(term, errors.mentions, wrong, rates), more=more)
+
+
+def _swapped_posts(run: Run, swaps: Swaps, term: str) -> Items:
+    chances = {"with_this_term": swaps.chances[term], "with_any_term": swaps.chances.mean(axis=1)}
+    moved = (chances["with_this_term"] - chances["with_any_term"]).abs()
+    title = (
+        f"The posts as they were written, and the share of annotators expected to flag each once "
+        f"{quoted([term])} is swapped in."
+    )
+    dataset, ids = cached.results(run).held_out.dataset, moved.sort_values(ascending=False).index
+    return Items(title, dataset, ids, more=pd.DataFrame(chances))
 
 
 def _effects(effects: list[Effect], step: str, name: str) -> None:
     sentences = findings.effect_findings(effects, step)
     st.markdown("\n".join(f"- {text.literal(sentence)}" for sentence in sentences))
-    with st.expander("Coefficients"):
+    with st.expander("The statistics"):
         table(pd.DataFrame(findings.effect_rows(effects)), name)
 
 

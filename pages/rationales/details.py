@@ -1,10 +1,12 @@
 """The rationales by value, by post and by task, and what they mean for recruiting."""
 
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
 from dissensus.data import Dataset, DissensusError
+from dissensus.data.traits import MISSING, with_missing
 from dissensus.data.wording import quoted, shorten
 from dissensus.evaluation import recruiting
 from dissensus.evaluation.rationales import Rationales, side_by_side
@@ -14,7 +16,8 @@ from dissensus.findings import rationales as findings
 from dissensus.findings.models import new_posts_note
 from dissensus.models.catalog import MODELS
 from dissensus.workspace.run import Run
-from pages.widgets import cached, highlights, text, training, view
+from pages.widgets import cached, highlights, items, state, text, training, view
+from pages.widgets.items import Items
 from pages.widgets.show import chart, percent, pick_row, table
 
 POSTS_LISTED = 500
@@ -22,37 +25,62 @@ rationales_of = cached.cached("Opening the rationales")(Run.rationales)
 AWARE = [name for name, entry in MODELS.items() if entry.gives_rationales]
 
 
-def ranking(runs: dict[str, Run]) -> None:
-    """Every method's ranking."""
+def ranking(runs: dict[str, Run], chosen: str, dataset: Dataset) -> None:
+    """Every method's ranking. A click opens the posts on which the chosen one uses the trait."""
     methods = {model: rationales_of(run) for model, run in runs.items()}
-    chart(importance_bars(methods), "importance")
+    result, importance = methods[chosen], side_by_side(methods)
+    if blanks := findings.blanks_finding(result):
+        text.say(blanks)
+    items.chart(
+        importance_bars(methods),
+        "importance",
+        lambda point: _moved(result, dataset, importance.index[round(point["y"])]),
+    )
     text.note(f"{findings.IMPORTANCE} With several seeds, lines span them. {PASSES_NOTE}")
-    p = next(iter(methods.values())).traits["p"]
-    table(side_by_side(methods).assign(p=p), "importance")
+    table(importance.join(result.traits[["from_missing", "p"]]), "importance")
 
 
 def by_value(result: Rationales, dataset: Dataset) -> None:
     """Which way each value of a trait pushes, and on which posts."""
-    trait = st.selectbox("Trait", result.traits.index, width=320)
+    traits = list(result.traits.index)
+    trait = next((each for each in traits if each == state.chosen("trait")), traits[0])
+    box = state.bound("trait", trait, partial(state.remember, "trait"))
+    st.selectbox("Trait", traits, width=320, **box)
     values = result.by_value(dataset, trait)
     text.say(findings.push_finding(result, trait, dataset))
-    if warning := findings.chance_warning(result, trait):
-        text.warn(warning)
     left, right = st.columns(2, gap="large")
-    unit = "points" if dataset.scale.kind == "ordinal" else "probability"
+    toward = quoted(values["toward"].iloc[:1])
     with left:
-        title = f"Push toward {quoted(values['toward'].iloc[:1])}, in {unit}"
-        chart(push_bars(values["push"].head(30), title, by_group=True), "pushes")
+        title = f"How far the model moves the chance of {toward}"
+        if dataset.scale.kind == "ordinal":
+            title = f"Points by which the model moves toward {toward}"
+        items.chart(
+            push_bars(values["push"].head(30), title, by_group=True),
+            "pushes",
+            lambda point: _moved(result, dataset, trait, values.index[round(point["y"])]),
+        )
     with right:
         table(values.drop(columns="toward"), "values")
-        text.note("Observed is how far a group's labels lie from their co-annotators'.")
+        text.note(
+            "Push is the model's. Observed is how far the group's own labels lie from those of "
+            "others on the same posts."
+        )
+    moved = partial(_moved, result, dataset, trait)
+    items.button("Read the posts where this trait moves the model most", moved, "moved")
+
+
+def _moved(result: Rationales, dataset: Dataset, trait: str, group: str | None = None) -> Items:
+    """The held-out posts on which a trait, or one of its values, moves the model most."""
+    groups = with_missing(dataset.groups(trait))
+    about = groups[groups != MISSING if group is None else groups == group]
+    value = quoted([trait]) if group is None else f"{quoted([trait])} being {quoted([group])}"
     try:
-        posts = result.posts(dataset.groups(trait))
+        posts = result.posts(dataset.groups(trait), about.index)
     except DissensusError as error:
-        text.inform(str(error))
-        return
-    text.note("The held-out posts on which it moves the prediction most, with the actual votes.")
-    table(posts, "trait-posts", column_order=["push", "text", "votes", "context"])
+        return Items(str(error), dataset, [])
+    more = posts[["votes", "push"]].rename(columns={"votes": "by_group"})
+    title = f"The unseen posts on which {value} moves the model most."
+    return Items(title, dataset, posts.index, list(about.index), more)
 
 
 def one_label(result: Rationales) -> None:
@@ -83,15 +111,17 @@ def across_tasks(model: str) -> None:
     if missing := [task for task in runs if task not in tasks]:
         text.inform(f"{model} isn't trained on {quoted(missing)}. Train it on all tasks, below.")
     chart(task_grid(tasks), "tasks")
-    text.note(f"Importance under {model}. {PASSES} passes the test, corrected within each task.")
+    text.note(
+        f"How much {model} relies on each trait. {PASSES} clearly goes with that task's labels."
+    )
     table(side_by_side(tasks), "tasks", verbatim=True)
 
 
 def recruit(result: Rationales, dataset: Dataset) -> None:
     """Under-represented groups along the traits that pass, and a balanced panel."""
-    traits = st.multiselect("Along", result.traits.index, result.passing)
+    traits = st.multiselect("Traits to balance", result.traits.index, result.passing)
     if not traits:
-        reason = "" if result.passing else "No trait passes the test. "
+        reason = "" if result.passing else "No trait clearly goes with the labels. "
         text.inform(f"{reason}Pick some to go by.")
         return
     groups = recruiting.recruiting_needs(dataset, traits)

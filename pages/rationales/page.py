@@ -5,8 +5,8 @@ from collections.abc import Callable
 import streamlit as st
 
 from dissensus.data.dataset import ANONYMOUS
-from dissensus.findings.rationales import CAUTION, rationale_finding
-from pages.rationales import details
+from dissensus.findings.rationales import CAUTION, next_step, rationale_finding
+from pages.rationales import details, which_way
 from pages.widgets import jobs, state, text, view
 from pages.widgets.show import choose_one, tabs
 
@@ -23,15 +23,21 @@ with text.errors_as_messages():
 
 sections: dict[str, Callable[[], None]] = {}
 if runs:
-    model = choose_one("Method", runs)
+    model = choose_one("Method", runs) if len(runs) > 1 else next(iter(runs))
     result = details.rationales_of(runs[model])
+    with headline:
+        text.finding(rationale_finding(result, dataset.task if len(tasks) > 1 else None))
+        with st.container(horizontal=True, vertical_alignment="center"):
+            text.say(next_step(result))
+            if result.passing:
+                text.link("jury", "Try another mix")
+            elif result.traits["p"].count():
+                text.link("clusters", "Look for camps")
     view.mention_view_of(runs[model])
     dataset = view.dataset(runs[model].spec.view, clusterings=False)
-    with headline:
-        text.finding(rationale_finding(result))
-        text.note(CAUTION)
     sections = {
-        "Traits": lambda: details.ranking(runs),
+        "Which way": lambda: which_way.show(runs[model], dataset),
+        "Importance": lambda: details.ranking(runs, model, dataset),
         "By value": lambda: details.by_value(result, dataset),
         "One label": lambda: details.one_label(result),
         "Recruiting": lambda: details.recruit(result, dataset),
@@ -41,17 +47,18 @@ if runs:
 elif dataset.traits:
     with headline:
         text.finding(
-            "Train a model that reads the annotators' traits, and see which of them it needs to "
-            "predict their labels."
+            "Nothing is known yet about which of the annotators' traits sway their labels. To find "
+            "out, train a model that reads those traits, below."
         )
     details.show_training(first=True)
 elif dataset.anonymous:
     text.inform(ANONYMOUS)
 else:
-    text.inform("Rationales are over the annotators' traits, and this dataset has none.")
+    text.inform("This page compares annotators by traits such as age, and this dataset has none.")
     text.link("data", "Import it with an annotator file")
 
 if finished:
     tabs(sections | {"Words": lambda: details.words(finished)}, "rationales")
 if runs:
+    text.note(CAUTION)
     details.show_training(first=False)

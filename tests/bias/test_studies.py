@@ -20,7 +20,10 @@ def test_study_1_recovers_the_demos_planted_effect():
     assert 0 < planted.low < STEREOTYPE_EFFECT < planted.high
     assert null.low < 0 < null.high
     assert effects["tendency", "competence"].low > 0
-    assert "goes with +" in str(effect_findings([planted], A_POINT)[0])
+    found, unclear = effect_findings([null, planted], A_POINT)
+    assert f"goes with a rise of {np.expm1(planted.estimate):.0%}" in str(found)
+    assert unclear.verdict == "not found"
+    assert f"{np.expm1(null.high):+z.0%}" in str(unclear)
 
 
 @pytest.mark.filterwarnings("ignore::statsmodels.tools.sm_exceptions.ConvergenceWarning")

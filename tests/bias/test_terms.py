@@ -6,11 +6,12 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
-from dissensus import DissensusError, Recipe, import_files
+from dissensus import Dataset, DissensusError, Recipe, Scale, import_files
 from dissensus.bias.lexicon import read_dictionaries, read_terms
 from dissensus.bias.mentions import Matcher, find_mentions
 from dissensus.bias.swap import swapped
 from dissensus.bias.terms import disagreement_contrasts, measure_terms, rates_by_term, term_errors
+from dissensus.figures.bias import charted_terms, term_rate_bars
 from dissensus.findings.bias import terms_finding
 from dissensus.importing.demo.simulation import SINGLED_OUT, demo_dataset, simulate
 from dissensus.importing.side_tables import read_ratings
@@ -70,14 +71,59 @@ def test_intervals_allow_for_labels_that_share_a_post():
 
 def test_the_planted_term_bias_is_found_and_is_gone_without_it():
     rates = measure_terms(demo_dataset())
-    assert f'stands out for "{SINGLED_OUT[:-1]}"' in str(found := terms_finding(rates))
+    more = f'Posts that mention "{SINGLED_OUT[:-1]}" are labelled "offensive" more often'
+    assert str(found := terms_finding(rates)).startswith(more)
     assert found.verdict == "found"
-    assert set(found.items) == set(rates.posts(found.figures["term"]).index)
+    named = [each["term"] for each in found.figures["named"]]
+    assert set(found.items) == {item for term in named for item in rates.posts(term).index}
     assert (
         len(rates.posts("teenager"))
         == demo_dataset().items["text"].str.contains("(?i)teenag").sum()
     )
-    assert "stands out" not in str(terms_finding(measure_terms(simulate().dataset)))
+    assert not measure_terms(simulate().dataset).label_rate["higher"].any()
+
+
+def posts_flagged(**flags):
+    """For each word, a post for each digit, which says how many of four annotators flagged it."""
+    posts = [(f"a {word}", int(n)) for word, digits in flags.items() for n in digits]
+    rows = [
+        (f"{i:03}", a, str(int(k < n)))
+        for i, (_, n) in enumerate(posts)
+        for k, a in enumerate("abcd")
+    ]
+    ids = pd.Index([f"{i:03}" for i in range(len(posts))], name="item")
+    labels = pd.DataFrame(rows, columns=["item", "annotator", "label"])
+    items = pd.DataFrame({"text": [text for text, _ in posts]}, ids)
+    return Dataset(labels, Scale("binary", ("0", "1")), items=items)
+
+
+def test_the_lead_names_terms_flagged_more_and_less_and_each_opens_on_its_best_example():
+    dataset = posts_flagged(nurse="34" * 10, farmer="10" * 10, student="2" * 20, day="2" * 40)
+    rates = measure_terms(dataset, ["nurse", "farmer", "student"])
+    assert str(terms_finding(rates)) == (
+        'Posts that mention "nurse" are labelled "1" more often than other posts (88% against 41%, '
+        'on 20 posts). Posts that mention "farmer" are labelled "1" less often than other posts '
+        "(12% against 59%, on 20 posts)."
+    )
+    shares = rates.items["label_rate"]
+    assert [shares[rates.examples(t, "label_rate")[0]] for t in ("nurse", "farmer")] == [1, 0]
+    terms = charted_terms(rates.label_rate).index  # a click on a bar gives its row
+    bars = term_rate_bars(rates.label_rate, "", 0.5).data[:3]
+    assert {bar.name: terms[bar.y[0]] for bar in bars} == {
+        "Clearly higher": "nurse",
+        "Clearly lower": "farmer",
+        "May be chance": "student",
+    }
+    only_less = terms_finding(measure_terms(dataset, ["farmer"]), "hate")
+    assert only_less.verdict == "found"
+    assert '"hate"' in str(only_less)
+
+
+def test_no_clear_gap_states_the_rate_that_it_cannot_rule_out():
+    rates = measure_terms(posts_flagged(nurse="01234", day="1234" * 10), ["nurse"])
+    found = terms_finding(rates)
+    assert found.verdict == "not found"
+    assert f"as low as {rates.label_rate.at['nurse', 'low']:.0%}" in str(found)
 
 
 def test_the_permutation_test_matches_scipys():

@@ -12,11 +12,16 @@ def test_rationales_jury_and_bias(train, tab, tmp_path):
     run = train("aware-hard", dataset)
 
     tab.open(f"rationales?dataset={run.name}")
-    tab.shows('"targeted online"', "with how annotators label", "associations within this pool")
+    tab.shows('"targeted online"', "label the same posts differently", "these annotators only")
+    tab.press("Read the")
+    explorer = tab.page.get_by_role("dialog")
+    expect(explorer).to_contain_text("that both groups labelled")
+    tab.page.keyboard.press("Escape")
+    tab.tab("Importance")
     assert len(pd.read_csv(tab.download("importance"))) == 6
     for name, words in {
-        "By value": "the model predicts a chance",
-        "One label": "The rationale kept",
+        "By value": "that both groups labelled",
+        "One label": "To predict this label, the model read",
         "Recruiting": "A balanced panel",
         "Words": "Words that move the disagreement",
     }.items():
@@ -31,16 +36,22 @@ def test_rationales_jury_and_bias(train, tab, tmp_path):
     tab.shows("A panel like this, of 6, would say", "would flip")
 
     tab.go("Bias")
-    tab.shows('stands out for "teenager"', "model-written")
+    tab.shows('"teenager" are labelled "offensive" more often', "model-written")
+    tab.press('posts with "teenager"')
+    expect(explorer).to_contain_text('The posts that mention "teenager"')
+    tab.page.keyboard.press("Escape")
     for name, words in {
         "Stereotypes": "not facts about the people",
-        "Model errors": "false positive rate",
+        "Model errors": "The model wrongly flags",
         "Swap test": "Nothing but the term was changed",
-        "Annotators' ratings": "rating of a group's competence goes with +",
+        "Annotators' ratings": "one point higher in competence goes with a rise",
     }.items():
         tab.tab(name)
         tab.shows(words)
     (tmp_path / "my-terms.txt").write_text("nurse\nzebra\n")
+    tab.tab("Terms")
     tab.click("Use your own terms or dictionaries")
     tab.upload(tmp_path / "my-terms.txt")
     tab.shows("by 1 term.")
+    tab.page.reload()
+    tab.shows("by 1 term.", "my-terms.txt")

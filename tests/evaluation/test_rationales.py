@@ -5,10 +5,14 @@ import torch
 
 from dissensus import Dataset, DissensusError, Recipe, Scale, Splitting, import_files
 from dissensus.evaluation import recruiting
-from dissensus.evaluation.rationales import label_gap, trait_p_values
+from dissensus.evaluation.directions import direction_of, votes_by_group
+from dissensus.evaluation.rationales import Explained, Rationales, missing_share, trait_p_values
+from dissensus.findings.rationales import blanks_finding, push_finding, rationale_finding
 from dissensus.importing.demo.simulation import PLANTED_TRAITS, simulate
 from dissensus.models.kinds.aware import Joined
+from dissensus.models.predictor import Rationale
 from dissensus.models.trait_coding import TraitCoding
+from tests.helpers import held_out_from
 
 
 @pytest.fixture(scope="module")
@@ -37,6 +41,7 @@ def test_rationales_rank_the_planted_traits_first_and_say_which_way(model, train
     assert (
         result.by_value(pool, "targeted online")[["push", "observed"]].diff().loc["yes"] > 0.05
     ).all()
+    assert direction_of(result, pool, "targeted online").high == "yes"
     assert result.posts(targeted)["text"][:10].str.contains("general|veiled").all()
 
     item = result.posts(targeted).index[0]
@@ -111,15 +116,82 @@ def test_rationales_run_on_attitude_scales(train, corpora):
     attitudes = import_files(corpora / "attitudes" / "large_scale.csv", recipe=Recipe(ordinal=True))
     result = train("aware-soft", attitudes.dataset, spelling=False, epochs=2).rationales()
     assert set(result.traits.index) == set(attitudes.dataset.traits)
-    assert result.traits["importance"].sum() == pytest.approx(1, abs=1e-4)
+    assert result.traits[["importance", "from_missing"]].to_numpy().sum() == pytest.approx(
+        1, abs=1e-4
+    )
     assert result.traits["p"].notna().all()
 
 
-def test_the_actual_gap_is_that_between_two_groups_on_the_items_that_they_share():
-    people = pd.DataFrame({"side": list("abc")}, pd.Index(list("xyz"), name="annotator"))
-    said = {"x": "1111110000", "y": "1111100000", "z": "          11"}
-    rows = [(str(n), who, a) for who in said for n, a in enumerate(said[who]) if a != " "]
+def pushed(said, pushes, passes=True):
+    """Five annotators for each side, who all say its labels, and a model that pushes it so far."""
+    sides = {f"{side}{n}": side for side in said for n in range(5)}
+    people = pd.DataFrame({"side": sides}).rename_axis("annotator")
+    rows = [(str(n), who, a) for who in sides for n, a in enumerate(said[sides[who]]) if a != " "]
     labels = pd.DataFrame(rows, columns=["item", "annotator", "label"])
     dataset = Dataset(labels, Scale("binary", ("0", "1")), annotators=people)
-    assert label_gap(dataset, "side", "a", "b", "1") == pytest.approx((0.1, 10))
-    assert label_gap(dataset, "side", "a", "c", "1")[1] == 0
+    up = dataset.annotations["annotator"].map(sides).map(pushes).to_numpy(float)[:, None]
+    rationale = Rationale(np.ones_like(up), up != 0, np.stack([-up, up], axis=2))
+    held_out = held_out_from(dataset, np.full((len(dataset.items), len(sides), 2), 0.5))
+    p = pd.Series({"side": 0.01 if passes else 0.5})
+    return Rationales.of([Explained(held_out, ["side"], rationale)], p), dataset
+
+
+def test_the_actual_gap_is_that_between_two_groups_on_the_items_that_they_share():
+    said = {"a": "1111110000 1", "b": "1111100000", "c": "          1"}
+    result, dataset = pushed(said, {"a": 0.1, "b": -0.1, "c": 0})
+    way = direction_of(result, dataset, "side")
+    assert (way.push, way.gap, len(way.gaps)) == pytest.approx((0.2, 0.1, 10))
+    assert way.gaps.index[0] == "5"
+    assert votes_by_group(dataset, way)["5"] == "a: 5 of 5; b: 0 of 5"
+    assert str(push_finding(result, "side", dataset)) == (
+        'Annotators whose "side" is "a" say "1" more often than those with "b": 60% of the time '
+        "against 50%, on the 10 posts that both groups labelled."
+    )
+    assert '"hate"' in str(rationale_finding(result, "hate"))
+    for pushes, passes, words in [
+        ({"a": -0.1, "b": 0.1, "c": 0}, True, "don't bear that out: 50% of the time against 60%"),
+        ({"a": 0.1, "b": 0, "c": -0.1}, True, "no post in common"),
+        ({"a": 0.1, "b": -0.1, "c": 0}, False, "may be chance, though a gap of up to 10%"),
+    ]:
+        result, dataset = pushed(said, pushes, passes)
+        assert words in str(push_finding(result, "side", dataset))
+
+
+def test_the_share_of_a_push_that_comes_from_blanks():
+    def share(push, known, item=(0, 0, 0, 0)):
+        return missing_share(np.array(push)[:, None], np.array(known, bool), np.array(item))
+
+    assert share([-1, -1, -1, 3], [1, 1, 1, 0]) == 1  # the others' common push is the blank's too
+    assert share([-1, 1, 0, 0], [1, 1, 0, 0]) == 0
+    assert share([-2, 0, -1, 3], [1, 1, 1, 0]) == pytest.approx(1 - 0.75 * 1 / (14 / 3))
+    assert share([-1, -1, -1, 3], [1, 1, 1, 0], item=range(4)) == 0.75
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model", ["aware-hard", "aware-soft"])
+def test_a_trait_gets_no_credit_for_who_left_it_blank(model, train):
+    """Those who skip "income" flag far more. "side" really matters, and has blanks at random."""
+    rng, n = np.random.default_rng(0), np.arange(48)
+    skips, side = n % 4 == 0, n // 4 % 2
+    traits = {
+        "income": pd.Series(np.where(n // 8 % 2, "high", "low")).mask(skips),
+        "side": pd.Series(np.where(side, "b", "a")).mask(n % 5 == 0),
+    }
+    people = pd.DataFrame(traits).rename(index=str).rename_axis("annotator")
+    rows = [
+        (str(item), str(who), str(int(rng.random() < 0.1 + 0.55 * skips[who] + 0.25 * side[who])))
+        for item in range(120)
+        for who in rng.choice(n, 16, replace=False)
+    ]
+    labels = pd.DataFrame(rows, columns=["item", "annotator", "label"])
+    items = pd.DataFrame({"text": {str(i): f"post {i}" for i in range(120)}}).rename_axis("item")
+    dataset = Dataset(labels, Scale("binary", ("0", "1")), items=items, annotators=people)
+    result = train(model, dataset, spelling=False).rationales()
+    income, real = result.traits.loc["income"], result.traits.loc["side"]
+    print(result.traits)
+    assert income["importance"] + income["from_missing"] > real["importance"]
+    assert income["importance"] < 0.15 * income["from_missing"]
+    assert list(result.traits.index) == ["side", "income"]
+    assert result.passing == ["side"]
+    assert '"income"' not in str(rationale_finding(result))
+    assert blanks_finding(result).figures["traits"] == ["income"]

@@ -34,8 +34,8 @@ class TermRates:
             1. Ordinal disagreement is the mean gap between two labels over the scale's length.
         counts: how many posts mention each term, the most frequent first.
         disagreement, label_rate: by term: its `posts`, their mean `rate` from `low` to `high`
-            (95%), that of the `others`, a corrected `p`, and whether it is clearly `higher`. There
-            are no label rates on a scale without a positive label.
+            (95%), that of the `others`, a corrected `p`, and whether it is clearly `higher` or
+            `lower`. There are no label rates on a scale without a positive label.
     """
 
     dataset: Dataset
@@ -44,6 +44,15 @@ class TermRates:
     counts: pd.Series
     disagreement: pd.DataFrame
     label_rate: pd.DataFrame
+
+    @property
+    def main_measure(self) -> str:
+        """The label rate, or the disagreement on a scale without a positive label."""
+        return "label_rate" if self.dataset.scale.positive else "disagreement"
+
+    def examples(self, term: str, measure: str) -> list[str]:
+        """A term's items, first those that best show its `label_rate` or `disagreement`."""
+        return examples(term, self.mentions, self.items[measure], getattr(self, measure))
 
     def posts(self, term: str) -> pd.DataFrame:
         """The posts that mention a term, those with the most disagreement first."""
@@ -178,7 +187,8 @@ def rates_by_term(shares: pd.Series, trials: pd.Series, mentions: pd.DataFrame) 
 
     `shares` holds a value from 0 to 1 for each item, or NaN, and rests on so many `trials`. A post
     counts for more than one trial only as far as the spread between the posts bears that out.
-    `p` is Fisher's exact test on those counts, corrected across terms; `higher` is its verdict.
+    `p` is Fisher's exact test on those counts, corrected across terms; its verdict is `higher`,
+    `lower` or neither.
     """
     items = pd.DataFrame({"share": shares, "square": shares**2, "trials": trials, "posts": 1})
     items = items.dropna(subset="share")
@@ -195,7 +205,24 @@ def rates_by_term(shares: pd.Series, trials: pd.Series, mentions: pd.DataFrame) 
     p = corrected(pd.Series(each, tested.index, dtype=float)).reindex(own.index)
     low, high = (centre - margin).clip(0, 1), (centre + margin).clip(0, 1)
     table = own[["posts"]].assign(rate=rate, low=low, high=high, others=others, p=p)
-    return table.assign(higher=(p <= LEVEL) & (rate > others))
+    clear = p <= LEVEL
+    return table.assign(higher=clear & (rate > others), lower=clear & (rate < others))
+
+
+def clearest_first(rates: pd.DataFrame) -> pd.DataFrame:
+    """The rows of `rates_by_term` with enough posts, from the surest gap either way."""
+    rates = rates[rates["posts"] >= FEWEST_POSTS]
+    gap = (rates["rate"] - rates["others"]).abs() * np.sqrt(rates["posts"])
+    return rates.iloc[np.lexsort([-gap.fillna(0).to_numpy(float), rates["p"].to_numpy(float)])]
+
+
+def examples(
+    term: str, mentions: pd.DataFrame, shares: pd.Series, rates: pd.DataFrame
+) -> list[str]:
+    """The items behind a term's rate. The lowest come first if it is below the other posts'."""
+    own = shares.reindex(mentions["item"][mentions["term"] == term]).dropna()
+    below = term in rates.index and rates.at[term, "rate"] < rates.at[term, "others"]
+    return list(own.sort_values(ascending=bool(below), kind="stable").index)
 
 
 def _rate_and_size(sums: pd.DataFrame) -> tuple[pd.Series, pd.Series]:

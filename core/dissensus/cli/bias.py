@@ -67,10 +67,12 @@ def bias(
         results = model.results() if own else model.results_on(data)
 
     contrasts = disagreement_contrasts(rates)
-    sentences: list[Sentence] = [
-        findings.terms_finding(rates),
-        *findings.contrast_findings(contrasts, data.ties),
-    ]
+    several = len(workspace.datasets.info(dataset, version).task_names) > 1
+    lead = findings.terms_finding(rates, data.task if several else None)
+    sentences: list[Sentence] = [lead, findings.next_step(lead)]
+    if len(rates.counts):
+        sentences.append(findings.mentions_finding(rates))
+    sentences += findings.contrast_findings(contrasts, data.ties)
     document: dict[str, Any] = {"contrasts": records(contrasts), "effects": [], "swaps": []}
 
     def add(study: int, effects: list[Effect], step: str) -> None:
@@ -85,22 +87,22 @@ def bias(
             sentences.append(str(error))
 
     scores = errors = None
-    if len(rates.counts):
-        with or_why_not():
-            embed = workspace.text_vectors(data)
-            scores = stereotype_scores(list(rates.counts.index), embed, poles)
-            add(2, studies.label_study(rates, scores), findings.AN_SD)
-            sentences.append(findings.caution(embed.encoder))
     if model and results:
         with or_why_not():
             errors = term_errors(results.model, wanted, high)
             sentences += findings.error_findings(errors)
-            if scores is not None:
-                add(3, studies.error_study(errors, scores), findings.AN_SD)
             folds = model.models_for(results.held_out.dataset.items)
             swaps = swap_test(folds, list(rates.counts.index), high)
             document["swaps"] = records(swaps.terms)
             sentences.append(findings.swap_finding(swaps))
+    if len(rates.counts):
+        with or_why_not():
+            embed = workspace.text_vectors(data)
+            scores = stereotype_scores(list(rates.counts.index), embed, poles)
+            sentences.append(findings.caution(embed.encoder))
+            add(2, studies.label_study(rates, scores), findings.AN_SD)
+            if errors:
+                add(3, studies.error_study(errors, scores), findings.AN_SD)
     if rated.ratings is not None:
         with or_why_not():
             add(1, studies.annotator_study(rated), findings.A_POINT)

@@ -11,7 +11,7 @@ from dissensus.evaluation import recruiting
 from dissensus.evaluation.rationales import side_by_side
 from dissensus.findings import rationales as findings
 from dissensus.findings.models import new_posts_note
-from dissensus.findings.record import paragraph
+from dissensus.findings.record import Sentence, paragraph
 from dissensus.workspace.workspace import Workspace
 
 
@@ -31,13 +31,16 @@ def rationales(
     """Rank the annotator traits that an aware, aware-hard or aware-soft run leans on."""
     if (item is None) != (annotator is None):
         raise DissensusError("--item and --annotator go together.")
-    runs = Workspace().runs
+    workspace = Workspace()
+    runs = workspace.runs
     run = runs.get(name)
     result, pool = run.rationales(), runs.dataset_of(run)
     values = {each: result.by_value(pool, each) for each in result.traits.index}
     described = [each for each in values if each in result.passing or each == trait]
-    sentences = [findings.rationale_finding(result)]
+    several = len(workspace.datasets.info(run.spec.dataset, run.spec.version).task_names) > 1
+    sentences: list[Sentence] = [findings.rationale_finding(result, pool.task if several else None)]
     sentences += [findings.push_finding(result, each, pool) for each in described]
+    sentences += filter(None, [findings.blanks_finding(result), findings.next_step(result)])
     tables = {"traits": result.traits}
     if beside:
         if any(runs.get(other).spec.dataset != run.spec.dataset for other in beside):

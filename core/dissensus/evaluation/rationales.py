@@ -40,6 +40,17 @@ class Explained:
         pushes = pd.DataFrame(self.rationale.push[:, place])
         return pairs.assign(weight=self.rationale.weight[:, place]).join(pushes)
 
+    def importance(self) -> pd.DataFrame:
+        """Each trait's mean weight, split into its values' `importance` and `from_missing`."""
+        dataset = self.held_out.dataset
+        known = dataset.annotators[self.traits].notna().to_numpy()[dataset.codes.annotator]
+        shares = [
+            missing_share(self.rationale.push[:, place], known[:, place], dataset.codes.item)
+            for place in range(len(self.traits))
+        ]
+        whole = pd.Series(self.rationale.weight.mean(axis=0, dtype=float), self.traits)
+        return pd.DataFrame({"importance": whole - whole * shares, "from_missing": whole * shares})
+
 
 @dataclass(frozen=True)
 class Rationales:
@@ -47,7 +58,8 @@ class Rationales:
 
     Attributes:
         traits: the most important first: `importance`, its `sd` and range from `low` to `high` over
-            the fits, the permutation test's `p`, and whether it `passes`.
+            the fits, the permutation test's `p`, and whether it `passes`. What the model draws from
+            who left the trait blank is no part of its importance, and is given as `from_missing`.
     """
 
     traits: pd.DataFrame
@@ -56,18 +68,23 @@ class Rationales:
     @classmethod
     def of(cls, fits: Sequence[Explained], p: pd.Series) -> "Rationales":
         """Importance is the mean gate, or the share of the saliency, on held-out labels."""
-        each = pd.DataFrame(
-            [pd.Series(fit.rationale.weight.mean(axis=0, dtype=float), fit.traits) for fit in fits]
-        )
+        parts = [fit.importance() for fit in fits]
+        each = pd.DataFrame([part["importance"] for part in parts])
         table = each.mean().to_frame("importance")
         table = table.assign(sd=each.std(), low=each.min(), high=each.max())
         table = table.assign(p=p, passes=lambda rows: rows["p"] <= LEVEL).rename_axis("trait")
+        table["from_missing"] = pd.DataFrame([part["from_missing"] for part in parts]).mean()
         return cls(table.sort_values("importance", ascending=False, kind="stable"), fits)
 
     @property
     def passing(self) -> list[str]:
         """The traits that pass the test, the most important first."""
         return list(self.traits.index[self.traits["passes"]])
+
+    @property
+    def mostly_missing(self) -> list[str]:
+        """The traits whose blanks tell the model more than their values do."""
+        return list(self.traits.index[self.traits["from_missing"] > self.traits["importance"]])
 
     @property
     def annotators(self) -> list[str]:
@@ -96,9 +113,15 @@ class Rationales:
         table = table.assign(push=pushes @ values, observed=observed.mean())
         return table.assign(toward=scale.labels[toward]).rename_axis("value")
 
-    def posts(self, groups: pd.Series) -> pd.DataFrame:
-        """The held-out posts on which a trait moves the probabilities most (mean `push`)."""
+    def posts(self, groups: pd.Series, annotators: pd.Index | None = None) -> pd.DataFrame:
+        """The held-out posts on which a trait moves the probabilities most (mean `push`).
+
+        The mean is over these `annotators`; by default, those who have a value.
+        """
         rows = self._labels(str(groups.name))
+        rows = rows[
+            rows["annotator"].isin(groups.dropna().index if annotators is None else annotators)
+        ]
         moved = rows.drop(columns=["item", "annotator", "weight"]).abs().sum(axis=1) / 2
         push = moved.groupby(rows["item"].array).mean().astype(float).nlargest(50)
         if (push := push[push > 0]).empty:
@@ -154,14 +177,32 @@ class Rationales:
         return pd.concat([fit.of_trait(trait) for fit in self.fits if trait in fit.traits])
 
 
-def label_gap(dataset: Dataset, trait: str, one: str, other: str, toward: str) -> tuple[float, int]:
-    """How much further toward a label one group goes than another, and on how many shared items."""
-    scale, (item, annotator, label) = dataset.scale, dataset.codes
-    values = np.array(scale.labels) == toward if scale.kind == "nominal" else scale.values
-    group, given = dataset.groups(trait).array[annotator], pd.Series(values[label], item, float)
-    ours, theirs = (given[group == name].groupby(level=0).mean() for name in (one, other))
-    gaps = (ours - theirs).dropna()
-    return float(gaps.mean()), len(gaps)
+def missing_share(push: np.ndarray, known: np.ndarray, item: np.ndarray) -> float:
+    """The share of a trait's squared push that only tells who left it blank.
+
+    A push is measured from the pool's average, so if the blanks are pushed up, everyone else is
+    pushed down alike, and dropping the blanks' rows would leave that behind. The values get credit
+    only for how they set apart the annotators of one item who have a value.
+
+    Args:
+        push: annotations × labels.
+        known, item: for each annotation, whether its annotator has a value, and its item's number.
+    """
+    squares = np.square(push, dtype=float).sum(axis=1)
+    if known.all() or not squares.any():
+        return 0.0
+    on_blanks = float(squares[~known].sum() / squares.sum())  # all there is without shared items
+    everyone, valued = _variance_within(push, item), _variance_within(push[known], item[known])
+    if not everyone > 0 or np.isnan(valued):
+        return on_blanks
+    return max(on_blanks, 1 - float(known.mean()) * valued / everyone)
+
+
+def _variance_within(push: np.ndarray, item: np.ndarray) -> float:
+    """The pooled variance between the pushes on one item; NaN if no item has two."""
+    rows, freedom = pd.DataFrame(push, dtype=float), len(item) - len(np.unique(item))
+    departures = (rows - rows.groupby(item).transform("mean")).to_numpy()
+    return float(np.square(departures).sum() / freedom) if freedom else np.nan
 
 
 def side_by_side(columns: Mapping[str, Rationales], field: str = "importance") -> pd.DataFrame:

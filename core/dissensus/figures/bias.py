@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from dissensus.bias.terms import FEWEST_POSTS
-from dissensus.figures.bars import interval_dots
-from dissensus.figures.style import GREY, LOW_TO_HIGH, RED, finish, literal
+from dissensus.bias.terms import clearest_first
+from dissensus.data.wording import shorten
+from dissensus.figures.style import BLUE, DOTTED, GREY, LOW_TO_HIGH, RED, finish, literal, name_rows
 
-MOST_ROWS = 16
+MOST_ROWS = 10
+UNCLEAR = "May be chance"
+BARS_NOTE = "The terms that differ most clearly from other posts. Thin lines are 95% intervals."
 WIDTH, HEIGHT, LETTER, LINE = 800, 440, 7.5, 17  # roughly, in pixels
 SIDES = {
     "top center": (0, 1),
@@ -19,22 +21,57 @@ SIDES = {
 MOST_DOTS = 30
 
 
-def term_rate_dots(rates: pd.DataFrame, title: str) -> go.Figure | None:
-    """The terms whose rate is most surely high; None if none has enough posts."""
-    shown = rates[rates["posts"] >= FEWEST_POSTS].nlargest(MOST_ROWS, "low")
+def charted_terms(rates: pd.DataFrame) -> pd.DataFrame:
+    """The rows of `term_rate_bars`: the clearest gaps, with room for both ways; highest first."""
+    ranked = clearest_first(rates)
+    sides = [ranked[ranked[side]].head(MOST_ROWS // 2) for side in ("higher", "lower")]
+    shown = pd.concat([*sides, ranked])
+    shown = shown[~shown.index.duplicated()].head(MOST_ROWS)
+    return shown.sort_values("rate", ascending=False, kind="stable")
+
+
+def term_rate_bars(rates: pd.DataFrame, title: str, overall: float) -> go.Figure | None:
+    """The `charted_terms` beside the rate on all posts; None if no term has enough posts."""
+    shown = charted_terms(rates)
     if shown.empty:
         return None
-    shown = shown.sort_values("rate", ascending=False)
-    shown.index = [f"{term} ({posts:,})" for term, posts in shown["posts"].items()]
-    colours = [RED if is_higher else GREY for is_higher in shown["higher"]]
-    title = f"{title}, with a 95% interval"
-    figure = interval_dots(shown, "rate", title, colours=colours, shown_as=".1%")
-    return figure.update_xaxes(side="top")  # the chart is tall, and two stand side by side
+    figure = go.Figure()
+    sides = np.select(
+        [shown["higher"], shown["lower"]], ["Clearly higher", "Clearly lower"], UNCLEAR
+    )
+    for name, colour in {"Clearly higher": RED, "Clearly lower": BLUE, UNCLEAR: GREY}.items():
+        if len(rows := np.flatnonzero(sides == name)):
+            own = shown.iloc[rows]
+            figure.add_bar(
+                x=own["rate"].tolist(),
+                y=rows.tolist(),
+                orientation="h",
+                name=name,
+                marker_color=colour,
+                error_x={
+                    "array": (own["high"] - own["rate"]).tolist(),
+                    "arrayminus": (own["rate"] - own["low"]).tolist(),
+                    "thickness": 1,
+                    "width": 3,
+                },
+                hovertemplate="%{x:.0%}<extra></extra>",
+            )
+    line = {"mode": "lines", "line": DOTTED, "hoverinfo": "skip"}
+    ends = [-0.5, len(shown) - 0.5]
+    figure.add_scatter(x=[overall] * 2, y=ends, name=f"All posts: {overall:.0%}", **line)
+    name_rows(figure, [f"{shorten(str(t), 24)} ({n:,} posts)" for t, n in shown["posts"].items()])
+    figure.update_xaxes(title=literal(title, 70), tickformat=".0%", rangemode="tozero")
+    return finish(figure, 120 + 23 * len(shown), barmode="overlay", showlegend=True)
+
+
+def mapped_terms(terms: pd.DataFrame) -> pd.DataFrame:
+    """The commonest terms, in the order of `stereotype_map`'s dots."""
+    return terms.nlargest(MOST_DOTS, "items")
 
 
 def stereotype_map(terms: pd.DataFrame, shade: str, title: str) -> go.Figure:
     """The commonest terms, sized by `items` and coloured by a column. Some names need a hover."""
-    terms = terms.nlargest(MOST_DOTS, "items")
+    terms = mapped_terms(terms)
     sizes = 8 + 14 * np.sqrt(terms["items"] / terms["items"].max()).to_numpy()
     names = [literal(term, 24) for term in terms.index]
     sides = _sides(terms, sizes)
@@ -54,8 +91,8 @@ def stereotype_map(terms: pd.DataFrame, shade: str, title: str) -> go.Figure:
             "colorbar": {"title": {"text": title, "side": "right"}, "tickformat": ".0%"},
         },
     )
-    figure.update_xaxes(title="Competence, in the encoder's stereotypes", zeroline=False)
-    figure.update_yaxes(title="Warmth, in the encoder's stereotypes", zeroline=False)
+    figure.update_xaxes(title="More competent, as the text model sees it →", zeroline=False)
+    figure.update_yaxes(title="Warmer, as the text model sees it →", zeroline=False)
     return finish(figure, 540)
 
 

@@ -1,19 +1,51 @@
 """Which traits a rationale keeps, and which way they push."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 import plotly.graph_objects as go
 
+from dissensus.data.wording import quoted, shorten
+from dissensus.evaluation.directions import Direction
 from dissensus.evaluation.rationales import Rationales, side_by_side
 from dissensus.figures import style
 from dissensus.figures.bars import row_bars
 
 PASSES = "✓"
-PASSES_NOTE = (
-    f"Only a trait marked {PASSES} passes the permutation test; the others may rank high by chance."
-)
+PASSES_NOTE = f"Only a trait marked {PASSES} clearly matters; others may rank high by chance."
 MOST_TRAITS = 25
+
+
+def direction_bars(directions: Sequence[Direction], *, in_points: bool) -> go.Figure:
+    """A row a trait: the gap between two of its groups' labels, and the one the model expects."""
+    figure, shown_as = go.Figure(), "+.2f" if in_points else "+.0%"
+    hover = "%{x:" + shown_as + "}<extra></extra>"
+    looks = [(True, "A clear gap", style.BLUE), (False, "May be chance", style.GREY)]
+    for passes, name, colour in looks:
+        if rows := [n for n, each in enumerate(directions) if each.passes == passes]:
+            gaps = [directions[row].gap for row in rows]
+            figure.add_bar(x=gaps, y=rows, orientation="h", name=name, marker_color=colour)
+    figure.add_scatter(
+        x=[each.push for each in directions],
+        y=list(range(len(directions))),
+        mode="markers",
+        name="The model's guess",
+        marker={"symbol": "diamond-open", "size": 9, "color": style.RED, "line": {"width": 2}},
+    )
+    figure.update_traces(hovertemplate=hover)
+    several = len({each.toward for each in directions}) > 1
+    names = [
+        f"{shorten(each.trait, 24)}: {shorten(each.high, 18)} against {shorten(each.low, 18)}"
+        + (f", on {shorten(each.toward, 14)}" if several else "")
+        for each in directions
+    ]
+    style.name_rows(figure, names, 92)
+    label = "that label" if several else quoted([directions[0].toward])
+    title = f"How much more often the first group says {label}"
+    if in_points:
+        title = f"Points nearer {label} in the first group"
+    figure.update_xaxes(title=style.literal(title, 80), tickformat=shown_as, zeroline=True)
+    return style.finish(figure, 120 + 30 * len(directions), barmode="overlay", showlegend=True)
 
 
 def importance_bars(methods: Mapping[str, Rationales]) -> go.Figure:
@@ -40,7 +72,7 @@ def importance_bars(methods: Mapping[str, Rationales]) -> go.Figure:
         )
         figure.add_trace(bars)
     style.name_rows(figure, [f"{PASSES} {trait}" if ok else trait for trait, ok in passing.items()])
-    figure.update_xaxes(title="Importance", rangemode="tozero")
+    figure.update_xaxes(title="How much the model relies on it", rangemode="tozero")
     return style.finish(figure, 120 + (18 + 16 * len(methods)) * len(importance), showlegend=True)
 
 

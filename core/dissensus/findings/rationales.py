@@ -1,95 +1,120 @@
-"""Findings on which traits a model leans on, and on whom to recruit."""
+"""Findings on which traits go with the labels, which way they push, and whom to recruit."""
 
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
-from dissensus.agreement.significance import MIN_GROUP
 from dissensus.data import Dataset
-from dissensus.data.traits import MISSING
-from dissensus.evaluation.rationales import Rationales, label_gap
+from dissensus.evaluation.directions import Direction, direction_of
+from dissensus.evaluation.rationales import Rationales
 from dissensus.findings.groups import combined
 from dissensus.findings.record import Finding
 
 CAUTION = (
-    "These are associations within this pool of annotators. They don't show that a trait causes a "
-    "judgement, or that they hold for other people who share it."
+    "This describes these annotators only. It doesn't show that a trait causes a judgement, or "
+    "that other people who share it would judge alike."
 )
 IMPORTANCE = (
-    "Importance is the mean chance that a trait's gate is open under aware-hard, and otherwise its "
-    "share of |input × gradient|."
+    "A longer bar is a trait whose values the model relies on more. What it learns from who left "
+    "a trait blank isn't counted."
 )
+FIRST = "annotators whose {trait:quoted} is {groups[0]:quoted}"
+SECOND = "those with {groups[1]:quoted}"
 
 
-def rationale_finding(result: Rationales) -> Finding:
-    """The traits that pass the test. A high rank alone may be chance."""
+def rationale_finding(result: Rationales, task: str | None = None) -> Finding:
+    """The traits that pass the test; a high rank alone may be chance. `task` is one of several."""
     top, tested, passing = result.traits.index[0], result.traits["p"].count(), result.passing
-    figures = {"tested": tested, "passing": passing}
+    figures = {"tested": tested, "passing": passing, "others": tested - len(passing)}
     finding = partial(Finding, "rationale", trait=top, figures=figures)
-    leans = "The model leans most on {trait:quoted}"
+    leans = "The model relies most on {trait:quoted}, but that may be chance."
+    if top in result.mostly_missing:
+        leans = ""
     if not tested:
-        wording = leans + ", but too few annotators overlap to test any trait."
-        return finding(wording, verdict="untested")
+        wording = "Too few annotators labelled the same posts to tell whether any trait matters. "
+        return finding((wording + leans).strip(), verdict="untested").on_task(task)
     if not passing:
-        wording = "None of the {tested:count trait} tested clearly goes with how annotators label. "
-        return finding(wording + leans + ", which may be chance.", verdict="not found")
-    verb = "goes" if len(passing) == 1 else "go"
-    wording = "Of {tested:count trait} tested, {passing:quoted} " + verb
-    wording += " with how annotators label. " + leans
-    if top not in passing:
-        wording += ", but that " + _shortfall(result, top)
-    return finding(wording + ".", verdict="found")
+        wording = "No trait clearly explains who gives which label ({tested:,} tested). "
+        return finding((wording + leans).strip(), verdict="not found").on_task(task)
+    wording = "Annotators who differ in {passing:either} label the same posts differently."
+    if top not in passing and leans:
+        wording += " " + leans
+    elif figures["others"]:
+        wording += " No clear link shows for the {others:count other trait}."
+    return finding(wording, verdict="found").on_task(task)
 
 
-def chance_warning(result: Rationales, trait: str) -> Finding | None:
-    """That a trait doesn't pass the test, if it doesn't."""
-    if trait in result.passing:
+def next_step(result: Rationales) -> str:
+    """What to do about `rationale_finding`."""
+    if result.passing:
+        return "Next: keep each of these groups among your annotators, since the mix sways labels."
+    if result.traits["p"].count():
+        return "Next: don't pick annotators by these traits. Look for camps in the labels instead."
+    return "Next: have more annotators label the same posts, and train again."
+
+
+def blanks_finding(result: Rationales) -> Finding | None:
+    """The traits that the model uses mostly for who left them blank, if there are any."""
+    if not result.mostly_missing:
         return None
-    p = result.traits.at[trait, "p"]
-    wording = f"This trait {_shortfall(result, trait)}, so its push may be chance."
-    finding = partial(Finding, "trait test", wording, trait=trait, figures={"p": p})
-    return finding(verdict="untested" if pd.isna(p) else "not found")
-
-
-def _shortfall(result: Rationales, trait: str) -> str:
-    untested = pd.isna(result.traits.at[trait, "p"])
-    return "couldn't be tested" if untested else "doesn't pass the test"
+    wording = (
+        "From {traits:quoted}, the model learns mostly who left the question blank. That isn't "
+        "counted as the trait mattering."
+    )
+    return Finding("blank traits", wording, figures={"traits": result.mostly_missing})
 
 
 def push_finding(result: Rationales, trait: str, dataset: Dataset) -> Finding:
     """Which way the model has a trait push, and whether the labels themselves bear that out."""
-    finding, values = partial(Finding, "push", trait=trait), result.by_value(dataset, trait)
-    values = values[values["annotators"] >= MIN_GROUP].drop(MISSING, errors="ignore")
-    if len(values) < 2:
-        wording = "Too few annotators share values of {trait:quoted} to say which way it pushes."
-        return finding(wording, verdict="untested")
-    high, low, toward = values["push"].idxmax(), values["push"].idxmin(), values["toward"].iloc[0]
-    if (push := values.at[high, "push"] - values.at[low, "push"]) < 0.005:
-        return finding("In the model, {trait:quoted} hardly pushes either way, on average.")
-    observed, shared = label_gap(dataset, trait, high, low, toward)
-    unit, gap = 100, "{gap:.1f} points."
-    change = "a chance of {toward:quoted} that is {push:.1f} points higher"
-    if dataset.scale.kind == "ordinal":
-        unit, gap = 1, "{gap:.2f} points."
-        change = "a label {push:.2f} points nearer {toward:quoted}"
-    wording = (
-        "Other traits being equal, the model predicts " + change + " where {trait:quoted} is "
-        "{groups[0]:quoted} than where it is {groups[1]:quoted}. "
-    )
-    both = "the {shared:count item} that both groups labelled"
-    if not shared:
-        wording += "They labelled no item in common, so the labels can't bear that out."
-    elif observed >= 0:
-        wording += f"On {both}, the actual gap is {gap}"
+    if direction := direction_of(result, dataset, trait):
+        return direction_finding(direction)
+    wording = "Too few annotators share values of {trait:quoted} to say which way it pushes."
+    return Finding("push", wording, trait=trait, verdict="untested")
+
+
+def direction_finding(direction: Direction) -> Finding:
+    """`push_finding`, for a direction that is already known."""
+    more = "to say {toward:quoted} more often than " + SECOND
+    facts = "{rates[0]:.0%} of the time against {rates[1]:.0%}"
+    does, size = "say {toward:quoted} more often than " + SECOND, "{reach:.0%}"
+    if direction.in_points:
+        more = "to give labels nearer {toward:quoted} than " + SECOND
+        does, size = "give labels nearer {toward:quoted} than " + SECOND, "{reach:.2f} points"
+        facts = "{gap:.2f} points " + ("nearer" if direction.gap > 0 else "further away")
+    facts += ", on the {shared:count post} that both groups labelled."
+    if direction.is_flat:
+        wording = "In the model, {trait:quoted} hardly pushes either way, on average."
+        if direction.passes:
+            wording += " Its groups may differ on some kinds of post only."
+    elif direction.gaps.empty:
+        wording = f"The model expects {FIRST} {more}. They have no post in common to check that on."
+    elif direction.gap > 0:
+        wording = f"{FIRST[0].upper()}{FIRST[1:]} {does}: {facts}"
     else:
-        wording += f"But on {both}, they differ the other way, by {gap}"
-    figures = {"push": unit * push, "gap": unit * abs(observed), "shared": shared, "toward": toward}
-    return finding(wording, groups=[high, low], figures=figures, rests_on=result.annotators)
+        wording = f"The model expects {FIRST} {more}, but their labels don't bear that out: {facts}"
+    if not direction.passes and not direction.is_flat:
+        wording += " That may be chance"
+        known = pd.notna(direction.reach)
+        wording += ", though a gap of up to " + size + " can't be ruled out." if known else "."
+    figures: dict[str, Any] = {"toward": direction.toward, "shared": len(direction.gaps)}
+    figures |= {"push": direction.push, "gap": abs(direction.gap), "reach": direction.reach}
+    return Finding(
+        "push",
+        wording,
+        verdict="found" if direction.passes else "not found",
+        trait=direction.trait,
+        groups=[direction.high, direction.low],
+        figures=figures | {"rates": direction.rates},
+        rests_on=direction.rests_on,
+        items=list(direction.gaps.index),
+    )
 
 
 def kept_finding(traits: list[str], item: str, annotator: str) -> Finding:
     """The traits in the rationale for one label."""
-    wording = "The rationale kept " + ("{kept:quoted 12}" if traits else "no trait") + " here."
+    wording = "To predict this label, the model read "
+    wording += "their {kept:quoted 12}." if traits else "none of their traits."
     figures = {"kept": traits}
     return Finding("kept traits", wording, annotator=annotator, figures=figures, items=[item])
 
@@ -98,7 +123,7 @@ def recruiting_finding(needs: pd.DataFrame) -> Finding:
     """The groups to recruit from, given `recruiting_needs`."""
     short = needs[needs["recruit"] > 0].sort_values("recruit", ascending=False)
     if short.empty:
-        wording = "Along these traits, no group that is in the pool is under-represented."
+        wording = "No group that is in the pool is short of annotators, by these traits."
         return Finding("recruiting", wording)
     wording = "{recruit:.0f} more where {trait:quoted} is {groups:quoted} (now {annotators:.0f})"
     parts = [

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator
 
-import pandas as pd
-
 from dissensus.bias import lexicon, studies
-from dissensus.bias.terms import disagreement_contrasts, measure_terms, term_errors
+from dissensus.bias.terms import TermRates, disagreement_contrasts, measure_terms, term_errors
 from dissensus.data import Dataset, DissensusError
 from dissensus.data.wording import quoted
-from dissensus.figures.bias import term_rate_dots
+from dissensus.figures.bias import BARS_NOTE, term_rate_bars
 from dissensus.findings import bias as findings
 from dissensus.publish.report.blocks import Block, Bullets, Chart, Facts, Text, or_why_not
 from dissensus.publish.report.inputs import ReportInputs
@@ -20,17 +18,24 @@ def bias_section(inputs: ReportInputs) -> Iterator[Block]:
     scale = inputs.dataset.scale
     positive = scale.upper_half if scale.kind == "ordinal" else None
     rates = measure_terms(inputs.dataset, positive=positive)
-    yield Text(findings.terms_finding(rates), "finding")
+    lead = findings.terms_finding(rates, rates.dataset.task if len(inputs.tasks) > 1 else None)
+    yield Text(lead, "finding")
+    yield Text(findings.next_step(lead))
     if len(rates.counts):
-        yield from _chart(rates.label_rate, "Label rate")
+        yield Text(findings.mentions_finding(rates))
+        yield from _chart(rates, rates.main_measure)
         contrasts = findings.contrast_findings(disagreement_contrasts(rates), rates.dataset.ties)
-        yield Text([findings.disagreement_finding(rates), *contrasts])
-        yield from _chart(rates.disagreement, "Disagreement")
+        if rates.main_measure != "disagreement":
+            yield Text(findings.rate_finding(rates, "disagreement"))
+            yield from _chart(rates, "disagreement")
+        if contrasts:
+            yield Text(contrasts)
         yield from or_why_not(_errors(inputs, positive))
     if rates.dataset.ratings is not None:
         yield from or_why_not(_ratings(rates.dataset))
     yield Text(
-        f"{findings.NO_CAUSE} That test and the encoder's stereotypes are on the Bias page.", "note"
+        f"{findings.NO_CAUSE} That test and a text model's stereotypes are on the Bias page.",
+        "note",
     )
     yield Facts(
         {
@@ -50,7 +55,9 @@ def _errors(inputs: ReportInputs, positive: tuple[str, ...] | None) -> Iterator[
         raise DissensusError("To count a model's errors by term, train one on the Models page.")
     run = inputs.main_run
     errors = term_errors(run.results.model, lexicon.TERMS, positive)
-    yield Bullets(f"The held-out errors of {quoted([run.name])}", findings.error_findings(errors))
+    yield Bullets(
+        f"Where {quoted([run.name])} errs on unseen posts", findings.error_findings(errors)
+    )
 
 
 def _ratings(dataset: Dataset) -> Iterator[Block]:
@@ -58,6 +65,7 @@ def _ratings(dataset: Dataset) -> Iterator[Block]:
     yield Bullets("The annotators' own ratings of social groups", effects)
 
 
-def _chart(rates: pd.DataFrame, title: str) -> Iterator[Block]:
-    if figure := term_rate_dots(rates, title):
-        yield Chart(figure, "By term, with its posts. Orange is clearly above the other posts.")
+def _chart(rates: TermRates, measure: str) -> Iterator[Block]:
+    title, overall = findings.rate_title(rates, measure), rates.items[measure].mean()
+    if figure := term_rate_bars(getattr(rates, measure), title, overall):
+        yield Chart(figure, BARS_NOTE)
