@@ -180,7 +180,7 @@ class Sections:
             example = list_items(self.dataset, posts.ids[:1]).iloc[0]
             with right, st.container(border=True, gap="xsmall"):
                 blurred = state.chosen("blur") == "on"
-                text.post(shorten(example["text"], LONGEST_EXAMPLE), blurred=blurred)
+                text.post(f"“{shorten(example['text'], LONGEST_EXAMPLE)}”", blurred=blurred)
                 text.note(f"Its labels: {example['votes']}.")
                 label = f"Read the {count(len(posts.ids), 'post')} with {quoted([term])}"
                 items.button(label, partial(find, term), f"{name}:{term}")

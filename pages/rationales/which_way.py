@@ -15,7 +15,7 @@ from pages.widgets import cached, items, state, text
 from pages.widgets.items import Items
 
 MOST_CARDS = 4
-LONGEST_EXAMPLE = 200  # characters
+LONGEST_EXAMPLE = 150  # characters
 
 
 def show(run: Run, dataset: Dataset) -> None:
@@ -51,11 +51,13 @@ def _card(direction: Direction, dataset: Dataset) -> None:
     text.say(findings.direction_finding(direction))
     texts = dataset.items["text"].reindex(direction.gaps.index[direction.gaps > 0]).dropna()
     if len(texts):
-        blurred = state.chosen("blur") == "on"
-        text.post(shorten(texts.iloc[0], LONGEST_EXAMPLE), blurred=blurred)
-        said = "Their labels" if direction.in_points else f"Who said {quoted([direction.toward])}"
+        said = "Labels" if direction.in_points else f"Who said {quoted([direction.toward])}"
         votes = votes_by_group(dataset, direction)[texts.index[0]]
-        text.note(f"The sharpest split. {said}, by {quoted([direction.trait])}: {votes}.")
+        with st.container(gap="xsmall"):
+            text.note("The post that splits them most:")
+            post = shorten(texts.iloc[0], LONGEST_EXAMPLE)
+            text.post(f"“{post}”", blurred=state.chosen("blur") == "on")
+            text.note(f"{said}: {votes}.")
     _button(direction, dataset)
 
 
@@ -66,7 +68,7 @@ def _button(direction: Direction, dataset: Dataset) -> None:
 
 
 def _posts(direction: Direction, dataset: Dataset) -> Items:
-    more = votes_by_group(dataset, direction).to_frame() if len(direction.gaps) else None
+    more = votes_by_group(dataset, direction).to_frame()
     title = str(findings.direction_finding(direction))
     return Items(title, dataset, direction.gaps.index, direction.members, more)
 

@@ -72,7 +72,8 @@ def test_intervals_allow_for_labels_that_share_a_post():
 def test_the_planted_term_bias_is_found_and_is_gone_without_it():
     rates = measure_terms(demo_dataset())
     more = f'Posts that mention "{SINGLED_OUT[:-1]}" are labelled "offensive" more often'
-    assert str(found := terms_finding(rates)).startswith(more)
+    found = terms_finding(rates)
+    assert str(found).startswith(more)
     assert found.verdict == "found"
     named = [each["term"] for each in found.figures["named"]]
     assert set(found.items) == {item for term in named for item in rates.posts(term).index}

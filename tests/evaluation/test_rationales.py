@@ -142,7 +142,7 @@ def test_the_actual_gap_is_that_between_two_groups_on_the_items_that_they_share(
     way = direction_of(result, dataset, "side")
     assert (way.push, way.gap, len(way.gaps)) == pytest.approx((0.2, 0.1, 10))
     assert way.gaps.index[0] == "5"
-    assert votes_by_group(dataset, way)["5"] == "a: 5 of 5; b: 0 of 5"
+    assert votes_by_group(dataset, way)["5"] == '5 of 5 with "a"; 0 of 5 with "b"'
     assert str(push_finding(result, "side", dataset)) == (
         'Annotators whose "side" is "a" say "1" more often than those with "b": 60% of the time '
         "against 50%, on the 10 posts that both groups labelled."
@@ -188,7 +188,6 @@ def test_a_trait_gets_no_credit_for_who_left_it_blank(model, train):
     dataset = Dataset(labels, Scale("binary", ("0", "1")), items=items, annotators=people)
     result = train(model, dataset, spelling=False).rationales()
     income, real = result.traits.loc["income"], result.traits.loc["side"]
-    print(result.traits)
     assert income["importance"] + income["from_missing"] > real["importance"]
     assert income["importance"] < 0.15 * income["from_missing"]
     assert list(result.traits.index) == ["side", "income"]

@@ -9,6 +9,7 @@ import scipy
 from dissensus.agreement.significance import MIN_GROUP
 from dissensus.data import Dataset
 from dissensus.data.traits import MISSING
+from dissensus.data.wording import quoted
 from dissensus.evaluation.rationales import Rationales
 
 FLAT = 0.005  # a smaller push rounds to nothing
@@ -92,6 +93,8 @@ def direction_of(result: Rationales, dataset: Dataset, trait: str) -> Direction 
 
 def votes_by_group(dataset: Dataset, direction: Direction) -> pd.Series:
     """For each item behind a direction, how its two groups voted, in words."""
+    if direction.gaps.empty:
+        return pd.Series(dtype="str", name="by_group")
     names, parts = (direction.high, direction.low), []
     sides = _shared_labels(dataset, direction.trait, *names, direction.toward)
     for name, rows in zip(names, sides, strict=True):
@@ -100,7 +103,7 @@ def votes_by_group(dataset: Dataset, direction: Direction) -> pd.Series:
             said = rows.groupby("item")["label"].agg(", ".join)
         else:
             said = values.sum().map("{:.0f} of ".format) + values.size().map(str)
-        parts.append(f"{name}: " + said)
+        parts.append(said + (" from " if direction.in_points else " with ") + quoted([name]))
     return (parts[0] + "; " + parts[1]).reindex(direction.gaps.index).rename("by_group")
 
 
@@ -119,12 +122,12 @@ def _shared_labels(
 
 def _margin(first: pd.DataFrame, second: pd.DataFrame) -> float:
     """Half a 95% interval of the gap, from how far each annotator lies from the other group."""
+    if min(rows["annotator"].nunique() for rows in (first, second)) < 2:
+        return np.nan
     leanings = []
     for own, other in ((first, second), (second, first)):
         theirs = own["item"].map(other.groupby("item")["value"].mean())
         leanings.append((own["value"] - theirs).groupby(own["annotator"]).mean())
     fewest = min(map(len, leanings))
-    if fewest < 2:
-        return np.nan
     error = np.sqrt(sum(each.sem() ** 2 for each in leanings))
     return float(error * scipy.special.stdtrit(fewest - 1, 0.975))

@@ -8,7 +8,8 @@ from dissensus.bias.terms import clearest_first
 from dissensus.data.wording import shorten
 from dissensus.figures.style import BLUE, DOTTED, GREY, LOW_TO_HIGH, RED, finish, literal, name_rows
 
-MOST_ROWS = 10
+MOST_ROWS = 8
+INTERVAL = "#78838E"  # shows on light and on dark pages
 UNCLEAR = "May be chance"
 BARS_NOTE = "The terms that differ most clearly from other posts. Thin lines are 95% intervals."
 WIDTH, HEIGHT, LETTER, LINE = 800, 440, 7.5, 17  # roughly, in pixels
@@ -48,10 +49,12 @@ def term_rate_bars(rates: pd.DataFrame, title: str, overall: float) -> go.Figure
                 orientation="h",
                 name=name,
                 marker_color=colour,
+                marker_opacity=0.5 if name == UNCLEAR else 1,
                 error_x={
                     "array": (own["high"] - own["rate"]).tolist(),
                     "arrayminus": (own["rate"] - own["low"]).tolist(),
-                    "thickness": 1,
+                    "color": INTERVAL,
+                    "thickness": 1.5,
                     "width": 3,
                 },
                 hovertemplate="%{x:.0%}<extra></extra>",

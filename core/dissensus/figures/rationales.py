@@ -20,7 +20,10 @@ def direction_bars(directions: Sequence[Direction], *, in_points: bool) -> go.Fi
     """A row a trait: the gap between two of its groups' labels, and the one the model expects."""
     figure, shown_as = go.Figure(), "+.2f" if in_points else "+.0%"
     hover = "%{x:" + shown_as + "}<extra></extra>"
-    looks = [(True, "A clear gap", style.BLUE), (False, "May be chance", style.GREY)]
+    looks = [
+        (True, "Actual gap: clear", style.BLUE),
+        (False, "Actual gap: may be chance", style.GREY),
+    ]
     for passes, name, colour in looks:
         if rows := [n for n, each in enumerate(directions) if each.passes == passes]:
             gaps = [directions[row].gap for row in rows]
@@ -29,7 +32,7 @@ def direction_bars(directions: Sequence[Direction], *, in_points: bool) -> go.Fi
         x=[each.push for each in directions],
         y=list(range(len(directions))),
         mode="markers",
-        name="The model's guess",
+        name="The gap that the model expects",
         marker={"symbol": "diamond-open", "size": 9, "color": style.RED, "line": {"width": 2}},
     )
     figure.update_traces(hovertemplate=hover)

@@ -74,7 +74,7 @@ def next_step(found: Finding) -> str:
             "Next: read those posts, to see if they really differ or the group is judged unfairly."
         )
     if found.verdict == "not found":
-        return "Next: nothing to correct yet. To be surer, label more posts that name these groups."
+        return "Next: label more posts that name these groups, and check a model's errors on them."
     return "Next: look for terms of your own, or label more posts that name a group."
 
 
@@ -209,8 +209,8 @@ def _standing_out(
     ranked = clearest_first(table)
     tested = ranked.dropna(subset="p")
     if ranked.empty:
-        wording = "No term is in {fewest:count {noun}}, which it takes to tell if its posts "
-        return finding(wording + measure.happens + " more often.")
+        wording = "It takes {fewest:count {noun}} with a term to tell if such posts "
+        return finding(wording + measure.happens + " more often, and no term has that many.")
     if tested.empty:
         return finding("There is no {noun} without the term to compare with.")
     sides = {"more": tested[tested["higher"]], "less": tested[tested["lower"]]}
@@ -258,7 +258,7 @@ def _no_gap_wording(closest: dict[str, Any], measure: Measure) -> str:
     return (
         wording
         + ". The closest of {tried:count term} is {term:quoted} ({rate:.0%} against {others:.0%}): "
-        "on {posts:count {noun}} that may be chance, though it could be " + bound + "."
+        "with {posts:count {noun}}, that may be chance, but it could be " + bound + "."
     )
 
 

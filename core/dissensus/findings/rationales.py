@@ -50,7 +50,7 @@ def next_step(result: Rationales) -> str:
     if result.passing:
         return "Next: keep each of these groups among your annotators, since the mix sways labels."
     if result.traits["p"].count():
-        return "Next: don't pick annotators by these traits. Look for camps in the labels instead."
+        return "Next: look for camps in the labels, since these traits don't show whom to recruit."
     return "Next: have more annotators label the same posts, and train again."
 
 
