@@ -127,7 +127,7 @@ class Sections:
             "oddly, and some change what a post means. Click a dot to read the posts."
         )
         with st.expander("Every post with every term"):
-            posts = swaps.texts.to_frame().join(swaps.chances.round(3), rsuffix=" ")
+            posts = swaps.texts.to_frame().join(swaps.chances.round(3), suffixes=("", " "))
             table(posts, "swaps", verbatim=True)
 
     def stereotypes(self) -> None:

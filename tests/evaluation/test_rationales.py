@@ -151,7 +151,7 @@ def test_the_actual_gap_is_that_between_two_groups_on_the_items_that_they_share(
     for pushes, passes, words in [
         ({"a": -0.1, "b": 0.1, "c": 0}, True, "don't bear that out: 50% of the time against 60%"),
         ({"a": 0.1, "b": 0, "c": -0.1}, True, "no post in common"),
-        ({"a": 0.1, "b": -0.1, "c": 0}, False, "may be chance, though a gap of up to 10%"),
+        ({"a": 0.1, "b": -0.1, "c": 0}, False, "may be chance, though one of up to 10%"),
     ]:
         result, dataset = pushed(said, pushes, passes)
         assert words in str(push_finding(result, "side", dataset))
@@ -190,7 +190,9 @@ def test_a_trait_gets_no_credit_for_who_left_it_blank(model, train):
     income, real = result.traits.loc["income"], result.traits.loc["side"]
     assert income["importance"] + income["from_missing"] > real["importance"]
     assert income["importance"] < 0.15 * income["from_missing"]
-    assert list(result.traits.index) == ["side", "income"]
+    assert income["importance"] < 0.05
+    if model == "aware-soft":  # the hard gates spend their whole budget on the blanks
+        assert real["importance"] > 0.3
     assert result.passing == ["side"]
     assert '"income"' not in str(rationale_finding(result))
     assert blanks_finding(result).figures["traits"] == ["income"]

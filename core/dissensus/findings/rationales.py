@@ -94,9 +94,9 @@ def direction_finding(direction: Direction) -> Finding:
     else:
         wording = f"The model expects {FIRST} {more}, but their labels don't bear that out: {facts}"
     if not direction.passes and not direction.is_flat:
-        wording += " That may be chance"
+        wording += " Any gap may be chance"
         known = pd.notna(direction.reach)
-        wording += ", though a gap of up to " + size + " can't be ruled out." if known else "."
+        wording += ", though one of up to " + size + " can't be ruled out." if known else "."
     figures: dict[str, Any] = {"toward": direction.toward, "shared": len(direction.gaps)}
     figures |= {"push": direction.push, "gap": abs(direction.gap), "reach": direction.reach}
     return Finding(
