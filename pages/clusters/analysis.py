@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from dissensus.clustering import clusters, hierarchy, portraits, validation, verdict
+from dissensus.clustering.cards import ClusterCard, describe_clusters
 from dissensus.clustering.representations import METHODS
 from dissensus.data import Dataset, DissensusError
 from dissensus.data.wording import listing
@@ -74,9 +75,40 @@ def clustering(dataset: Dataset, method: str, k: int) -> clusters.Clustering:
     return clusters.cut_tree(dataset, tree(dataset, method), k)
 
 
+def labels_key(dataset: Dataset) -> str:
+    """What choices on this page are kept under. Saving a clustering, a new trait, leaves it be."""
+    return _labels(dataset).fingerprint
+
+
+def remember_k(dataset: Dataset, method: str, k: int) -> None:
+    st.session_state[f"k:{method}:{labels_key(dataset)}"] = k
+
+
+def chosen_clustering(dataset: Dataset, method: str) -> clusters.Clustering:
+    """A method's tree, cut where this visitor last put its slider."""
+    k = st.session_state.get(f"k:{method}:{labels_key(dataset)}")
+    return clustering(dataset, method, k or default_k(dataset, method))
+
+
+@cached("Describing the clusters")
+def cards(dataset: Dataset, method: str, k: int) -> list[ClusterCard]:
+    camps = verdict.beyond_strictness(tree(dataset, method), held_out(dataset, method), k)
+    return describe_clusters(dataset, clustering(dataset, method, k), concerns=camps)
+
+
+def needs_checking(dataset: Dataset, method: str, k: int) -> bool:
+    """Whether `verdict_on` has work to do that this visitor hasn't waited for yet."""
+    judged = st.session_state.get("clusters:judged", ())
+    return k > 1 and can_check(dataset, method) and (dataset.cache_key, method, k) not in judged
+
+
 def verdict_on(dataset: Dataset, method: str, k: int) -> verdict.Verdict | None:
     """None while a crowd's checks are missing. A single cluster needs none."""
-    return _judge(dataset, method, k) if k == 1 or can_check(dataset, method) else None
+    if k > 1 and not can_check(dataset, method):
+        return None
+    found = _judge(dataset, method, k)
+    st.session_state.setdefault("clusters:judged", set()).add((dataset.cache_key, method, k))
+    return found
 
 
 @cached("Checking the clusters")

@@ -10,10 +10,27 @@ from dissensus.data.traits import with_missing
 from dissensus.data.wording import count
 from dissensus.figures.bars import composition_bars
 from dissensus.figures.clusters import annotator_map, k_curves, moves_sankey, pair_heatmap
-from dissensus.findings.clusters import k_finding, match_finding
+from dissensus.findings.clusters import checks_finding, k_finding, match_finding, other_k_finding
+from dissensus.findings.record import Finding
 from pages.clusters import analysis, trees
 from pages.widgets import state, text, view
 from pages.widgets.show import chart, choose_one, download, table
+
+
+def checks(
+    dataset: Dataset, clustering: Clustering, verdict: Verdict | None
+) -> list[Finding | None]:
+    """The evidence behind the verdict, if there is any."""
+    if verdict is None or clustering.k == 1:
+        return []
+    best = analysis.held_out(dataset, clustering.tree.method).recommended_k
+    return [checks_finding(verdict), other_k_finding(verdict, clustering.k, best)]
+
+
+def members(dataset: Dataset, clustering: Clustering) -> None:
+    """Everyone's cluster, beside their traits."""
+    people = clustering.clusters.sort_values(kind="stable").to_frame()
+    table(people.join(dataset.annotators, rsuffix=" (trait)"), "clusters", verbatim=True)
 
 
 def traits(dataset: Dataset, clustering: Clustering, verdict: Verdict | None) -> None:
@@ -39,14 +56,13 @@ def annotators_on_map(dataset: Dataset, clustering: Clustering) -> None:
     points = analysis.points(dataset, clustering.tree.method)
     figure = annotator_map(points, groups)
     trees.selectable_chart(figure, "map", dataset, lambda n: [points.index[n]], "lasso")
-    trees.show_selection(dataset, "map")
 
 
 def pairs(dataset: Dataset, clustering: Clustering) -> None:
     """The heatmap of pairwise agreement."""
     alpha, shared = analysis.grid(dataset, clustering.tree.method)
     text.note(
-        "Annotators are in the dendrogram's order. Blue pairs agree, white ones no more than by "
+        "Annotators are in the tree's order. Blue pairs agree, white ones no more than by "
         "chance, and red ones less. A dark cell is a pair with no items in common."
     )
     chart(pair_heatmap(alpha, shared), "pairs")
@@ -54,7 +70,7 @@ def pairs(dataset: Dataset, clustering: Clustering) -> None:
 
 
 def choosing_k(dataset: Dataset, clustering: Clustering) -> None:
-    """The curves, with the paper's choice and the held-out one."""
+    """The curves, with the choice by each rule."""
     method = clustering.tree.method
     scores, paper = analysis.k_scores(dataset, method), analysis.paper_k(dataset, method)
     held_out = analysis.held_out(dataset, method).recommended_k
@@ -64,14 +80,14 @@ def choosing_k(dataset: Dataset, clustering: Clustering) -> None:
         table(scores, "k-scores")
 
 
-def moves(clustering: Clustering, others: list[Clustering]) -> None:
+def moves(dataset: Dataset, clustering: Clustering, methods: list[str]) -> None:
     """Who is in which cluster under another method."""
-    if not others:
-        text.inform("Choose a second method at the top to compare with.")
+    by_title = {METHODS[name].title: name for name in methods if name != clustering.tree.method}
+    if not by_title:
+        text.inform("No other method has clustered these annotators, so there is none to compare.")
         return
-    by_title = {METHODS[other.tree.method].title: other for other in others}
-    title = choose_one("Against", by_title)
-    other, own = by_title[title], METHODS[clustering.tree.method].title
+    title, own = choose_one("Against", by_title), METHODS[clustering.tree.method].title
+    other = analysis.chosen_clustering(dataset, by_title[title])
     text.finding(match_finding(clustering, other))
     chart(moves_sankey(clustering.overlap(other), own, title), "moves")
     both = clustering.clusters.to_frame(own).assign(**{title: other.clusters})
@@ -104,6 +120,10 @@ def save(clustering: Clustering, selection: Selection) -> None:
                 f'Saved: "{saved.name}", {count(saved.k, "cluster")} by {saved.method}{filters}.'
             )
             shared = store.is_shared(dataset, saved.name)
-            if st.button("Delete", f"delete:{dataset.fingerprint}:{saved.name}", disabled=shared):
-                store.delete(dataset, saved.name)
-                st.rerun()
+            with st.popover("Delete", disabled=shared):
+                text.say("Its names go, and it stops being a trait. Runs keep their own copy.")
+                if st.button("Delete it", f"delete:{dataset.fingerprint}:{saved.name}"):
+                    store.delete(dataset, saved.name)
+                    st.rerun()
+    if store.all(dataset):
+        text.link("models", "Train a model that keeps their views")

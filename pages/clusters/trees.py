@@ -1,6 +1,8 @@
-"""The dendrograms with their verdicts, and portraits of the annotators picked in them."""
+"""The dendrograms, and portraits of the annotators picked in them."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
 
 import plotly.graph_objects as go
 import streamlit as st
@@ -8,63 +10,84 @@ import streamlit as st
 from dissensus.clustering.clusters import Clustering
 from dissensus.clustering.representations import METHODS, MOST_TO_PAIR
 from dissensus.clustering.validation import MOST_K
-from dissensus.clustering.verdict import Kind, Verdict
 from dissensus.data import Dataset
 from dissensus.data.wording import count, listing
 from dissensus.figures.clusters import dendrogram
 from dissensus.findings import clusters as findings
 from dissensus.findings.record import paragraph
 from pages.clusters import analysis
-from pages.widgets import show, text
-from pages.widgets.show import choose_one, download, table
+from pages.widgets import items, show, state, text
+from pages.widgets.items import Items
+from pages.widgets.show import download
 
-BADGES: dict[Kind, str] = {
-    "camps": "green",
-    "loose camps": "blue",
-    "strictness": "blue",
-    "loose strictness": "orange",
-    "none": "gray",
-}
-CHECKS = (
-    "**Shuffle**: whether labels dealt out at random within each item cluster as well. "
-    "**Stability**: how alike the clusters from two halves of the items are (ARI; 1 is the same). "
-    "**Held-out gain**: the share of disagreement on unseen items that the clusters predict."
+HEADINGS = {"alpha": "By agreement (Alpha)", "kpca": "By posts and labels (KPCA)"}
+HOW_TO_READ = (
+    "Each tip is an annotator, and the lower two branches join, the more alike they are. Click the "
+    "dot where branches join to select everyone under it, and to read their posts."
 )
 
 
-def show_tree(dataset: Dataset, method: str) -> Clustering:
-    """One method's tree, cut where its slider says."""
-    about = METHODS[method]
-    st.subheader(about.title, help=about.summary, anchor=False)
-    tree, default = analysis.tree(dataset, method), analysis.default_k(dataset, method)
-    if tree.most_clusters == 1:
+def choose_k(dataset: Dataset, clustering: Clustering, place: str) -> None:
+    """A slider. A method's number of clusters is one value, wherever it is set."""
+    method, most = clustering.tree.method, min(MOST_K, clustering.tree.most_clusters)
+    if most == 1:
         text.inform("These annotators can't be told apart by their labels.")
-        return analysis.clustering(dataset, method, 1)
-    k = st.slider(
-        "Number of clusters",
-        1,
-        min(MOST_K, tree.most_clusters),
-        default,
-        help="It starts at "
-        + ("the paper's choice." if about.from_paper else "the held-out choice."),
-        key=f"k:{method}:{dataset.fingerprint}",
-        persist_state="session",
-    )
-    clustering = analysis.clustering(dataset, method, k)
-    selectable_chart(dendrogram(clustering), f"dendrogram-{method}", dataset, tree.under, "points")
-    return clustering
+        return
+    start = "the number that best predicts unseen labels"
+    if METHODS[method].from_paper:
+        start = "the number that Lo & Basile's rule gives"
+    remember = partial(analysis.remember_k, dataset, method)
+    bound = state.bound(f"k:{place}:{method}:{most}", clustering.k, remember)
+    st.slider("Number of clusters", 1, most, help=f"It starts at {start}.", **bound)
 
 
-def show_verdict(dataset: Dataset, clustering: Clustering, verdict: Verdict | None) -> None:
-    """The verdict, and the three checks behind it."""
+def show_side_by_side(dataset: Dataset, methods: list[str]) -> dict[str, Any]:
+    """These methods' trees. Returns the place that is kept under each for `show_links`."""
+    if not methods:
+        return {}
+    st.subheader("Family trees of the annotators", anchor=False)
+    if len(methods) > 1:
+        text.say(findings.why_trees_differ(dataset))
+    text.note(HOW_TO_READ)
+    places = {}
+    for method, column in zip(methods, st.columns(len(methods), border=True), strict=True):
+        with column:
+            st.markdown(f"**{HEADINGS.get(method, METHODS[method].title)}**")
+            clustering = analysis.chosen_clustering(dataset, method)
+            _show_tree(dataset, clustering)
+            choose_k(dataset, clustering, "tree")
+            places[method] = st.container()
+            _show_small_print(clustering)
+    return places
+
+
+def show_own_tree(dataset: Dataset, clustering: Clustering) -> None:
+    """The tree behind the cards, unless it is one of those that are drawn side by side."""
+    method = METHODS[clustering.tree.method]
+    text.say(method.summary)
+    if method.from_paper:
+        text.note("Its tree is above.")
+        return
+    text.note(HOW_TO_READ)
+    _show_tree(dataset, clustering)
+    _show_small_print(clustering)
+
+
+def show_links(dataset: Dataset, method: str) -> None:
+    """Which traits a tree's clusters follow, and which they only seem to."""
+    k = analysis.chosen_clustering(dataset, method).k
+    if k > 1 and dataset.traits and (verdict := analysis.verdict_on(dataset, method, k)):
+        text.say(paragraph(*findings.link_findings(verdict)))
+
+
+def _show_tree(dataset: Dataset, clustering: Clustering) -> None:
+    name = f"dendrogram-{clustering.tree.method}"
+    figure = dendrogram(clustering, _selected(dataset, name))
+    selectable_chart(figure, name, dataset, clustering.tree.under, "points")
+
+
+def _show_small_print(clustering: Clustering) -> None:
     tree = clustering.tree
-    if verdict and clustering.k > 1:
-        st.markdown(f":{BADGES[verdict.kind]}-badge[{findings.TITLES[verdict.kind]}]", help=CHECKS)
-        meaning = findings.verdict_finding(clustering, verdict)
-        text.say(paragraph(meaning, *findings.link_findings(verdict)))
-        best = analysis.held_out(dataset, tree.method).recommended_k
-        other_k = findings.other_k_finding(verdict, clustering.k, best)
-        text.note(paragraph(findings.checks_finding(verdict, brief=True), other_k))
     text.note(paragraph(findings.sizes_finding(clustering), findings.representation_finding(tree)))
     if len(tree.annotators) <= MOST_TO_PAIR:
         name = f"distances-{tree.method}"
@@ -78,55 +101,44 @@ def selectable_chart(
     annotators_of: Callable[[int], Iterable[str]],
     mode: str,
 ) -> None:
-    """A chart in which picking points selects the annotators behind their `customdata`."""
+    """A chart in which picking points selects the annotators behind their `customdata`.
+
+    Their portrait comes right under it.
+    """
 
     def remember() -> None:
         points = st.session_state[show.chart_key(name)].selection.points
         numbers = (point["customdata"] for point in points if "customdata" in point)
-        picked = {annotator for number in numbers for annotator in annotators_of(int(number))}
-        st.session_state[_key(dataset)] = name, sorted(picked)
+        if picked := {each for number in numbers for each in annotators_of(int(number))}:
+            st.session_state[_key(dataset)] = name, sorted(picked)
 
     show.chart(figure, name, on_select=remember, selection_mode=sorted({"points", mode}))
+    if annotators := _selected(dataset, name):
+        with st.container(border=True, gap="xsmall"):
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.subheader(f"Selected: {count(len(annotators), 'annotator')}", anchor=False)
+                st.button("Clear", on_click=st.session_state.pop, args=(_key(dataset), None))
+            _show_portrait(dataset, annotators)
 
 
-def show_selection(dataset: Dataset, source: str) -> None:
-    """The portrait of the selected annotators, if they were picked in a chart named like this."""
+def _selected(dataset: Dataset, chart: str) -> list[str]:
     name, annotators = st.session_state.get(_key(dataset), ("", []))
-    if not annotators or not name.startswith(source):
-        return
-    with st.container(border=True):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.subheader(f"Selected: {count(len(annotators), 'annotator')}", anchor=False)
-            st.button("Clear", on_click=st.session_state.pop, args=(_key(dataset),))
-        show_portrait(dataset, annotators, "selection")
+    return annotators if name == chart else []
 
 
 def _key(dataset: Dataset) -> str:
-    return f"selected:{dataset.fingerprint}"
+    return f"selected:{analysis.labels_key(dataset)}"
 
 
-def show_clusters(dataset: Dataset, clustering: Clustering) -> None:
-    """One cluster at a time."""
-    number = choose_one(
-        "Cluster",
-        clustering.sizes.index,
-        format_func=lambda n: f"Cluster {n} ({clustering.sizes[n]})",
-        label_visibility="collapsed",
-    )
-    show_portrait(dataset, list(clustering.members(number)), "cluster")
-    download(clustering.clusters.reset_index, "clusters", "Download everyone's cluster")
-
-
-def show_portrait(dataset: Dataset, annotators: list[str], name: str) -> None:
-    """The portrait of these annotators."""
+def _show_portrait(dataset: Dataset, annotators: list[str]) -> None:
     if len(annotators) == len(dataset.annotators):
         text.inform("That is everyone, so there is nobody to compare them with.")
         return
     portrait = analysis.portrait(dataset, annotators)
-    text.finding(paragraph(*findings.portrait_findings(portrait, dataset.scale)))
-    text.note(f"{count(len(annotators), 'annotator')}: {listing(annotators, most=40)}.")
-    posts = portrait.posts.items
-    lead_in = "The starkest first:" if len(posts) else None
-    text.say(paragraph(findings.parting_finding(portrait), lead_in))
+    parting, posts = findings.parting_finding(portrait), portrait.posts.items.index
+    text.say(paragraph(*findings.portrait_findings(portrait, dataset.scale), parting))
     if len(posts):
-        table(posts, f"{name}-posts", height=300)
+        title = f"The posts on which the {len(annotators):,} selected disagree with the others."
+        label = f"See {count(len(posts), 'post')}"
+        items.button(label, partial(Items, title, dataset, posts, annotators), "selection")
+    text.note(f"{listing(annotators, most=40)}.")

@@ -7,12 +7,14 @@ from typer import Option
 from dissensus.agreement.annotators import read_annotators
 from dissensus.cli import options
 from dissensus.cli.output import print_json, print_table, progress_bar, records, say, warn
+from dissensus.clustering.cards import describe_clusters, make_up
 from dissensus.clustering.clusters import Clustering, SavedClustering, cluster_annotators
 from dissensus.clustering.representations import METHODS
-from dissensus.clustering.verdict import Verdict, judge_clusters
+from dissensus.clustering.verdict import CAMP_KINDS, Verdict, judge_clusters
 from dissensus.data import Dataset, DissensusError
-from dissensus.data.wording import listing
+from dissensus.data.wording import count, listing
 from dissensus.findings import clusters as findings
+from dissensus.findings.cluster_cards import habit_finding, who_finding
 from dissensus.findings.record import paragraph
 from dissensus.models.progress import Step
 from dissensus.workspace.workspace import Workspace
@@ -45,24 +47,30 @@ def cluster(
         workspace.clusterings.save(stored, SavedClustering.of(save, result, titles, view.selection))
     verdict = _checked(dataset, result, seed)
     if json:
-        checks = {"verdict": "kind", "shuffle_p": "shuffle_p", "stability": "stability"}
-        checks["held_out_gain"] = "gain"
+        keys = {"verdict": "kind", "shuffle_p": "shuffle_p", "stability": "stability"}
+        keys["held_out_gain"] = "gain"
         print_json(
             {
                 "k": result.k,
                 "clusters": result.clusters.to_dict(),
                 "traits": records(verdict.traits if verdict else result.traits.assign(p=None)),
-                **{key: verdict and getattr(verdict, field) for key, field in checks.items()},
+                **{key: verdict and getattr(verdict, field) for key, field in keys.items()},
                 "simulated": dataset.simulated,
             }
         )
         return
     say(f"{dataset.describe()}.")
-    say(paragraph(findings.sizes_finding(result), findings.verdict_finding(result, verdict)))
-    if noise := findings.careless_finding(result, read_annotators(dataset)):
-        say(noise)
-    if verdict and result.k > 1:
-        say(findings.checks_finding(verdict))
+    several = len(workspace.datasets.info(name, version).task_names) > 1
+    meaning = findings.verdict_finding(result, verdict, task=dataset.task if several else None)
+    say(paragraph(meaning, findings.careless_finding(result, read_annotators(dataset))))
+    camps = verdict is not None and verdict.kind in CAMP_KINDS
+    for card in describe_clusters(dataset, result, concerns=camps):
+        traits = make_up(dataset, card.members, findings.telling_traits(verdict))
+        who = who_finding(card, traits) if len(traits) else None
+        size = count(len(card.members), "annotator")
+        say(paragraph(f"Cluster {card.number}, {size}.", habit_finding(card, dataset.scale), who))
+    checks = findings.checks_finding(verdict) if verdict and result.k > 1 else None
+    say(paragraph(findings.sizes_finding(result), checks))
     members = [listing(result.members(n), most=100) for n in result.sizes.index]
     print_table(result.sizes.to_frame().assign(members=members))
     if verdict and dataset.traits and result.k > 1:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import permutations
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from dissensus.agreement.matrix import LabelMatrix, means, sums
 from dissensus.clustering.hierarchy import Tree, cut, link
 from dissensus.clustering.matching import ari
 from dissensus.clustering.representations import MOST_TO_PAIR, SHRINK
+from dissensus.clustering.scale_ends import expected_scores, hits_the_ends
 from dissensus.data import Dataset
 
 MOST_K = 12
@@ -50,9 +52,6 @@ class GainScorer:
         train_scores, self.scores = np.split(both.scores(), [len(self.train.label)])
         self.train_residuals = self.train.residuals(train_scores)
         self.residuals = self.test.residuals(self.scores)
-        own = means(self.train.annotator, self.train_residuals, self.train.annotators, SHRINK)
-        self.levelled = self.scores - own[self.test.annotator]
-        self.levelled_residuals = self.test.residuals(self.levelled)
         self.variance = (self.residuals**2).sum()
 
     def gain(self, clusters: np.ndarray) -> Gain:
@@ -60,12 +59,27 @@ class GainScorer:
         if self.variance < 1e-12:
             return Gain(0, 0, 0)
         size, cluster = clusters.max() + 1, clusters[self.test.annotator]
+        return Gain(*self.explained(clusters), self._from_mates(cluster, size, *self._levelled))
+
+    def explained(self, clusters: np.ndarray) -> tuple[float, float]:
+        """Only the `strictness` and the `total` of their gain, which takes less work."""
+        if self.variance < 1e-12:
+            return 0, 0
+        size, cluster = clusters.max() + 1, clusters[self.test.annotator]
         offset = means(clusters[self.train.annotator], self.train_residuals, size)[cluster]
         left = self.residuals - offset
         strictness = 1 - (left**2).sum() / self.variance
-        mates = self._from_mates(cluster, size, self.scores - offset, left)
-        topic = self._from_mates(cluster, size, self.levelled, self.levelled_residuals)
-        return Gain(strictness, strictness + mates, topic)
+        return strictness, strictness + self._from_mates(cluster, size, self.scores - offset, left)
+
+    @cached_property
+    def _levelled(self) -> tuple[np.ndarray, np.ndarray]:
+        """The held-out scores without each annotator's own strictness, and their residuals."""
+        if hits_the_ends(self.train):
+            levelled = self.scores - expected_scores(self.train, self.test)
+        else:
+            own = means(self.train.annotator, self.train_residuals, self.train.annotators, SHRINK)
+            levelled = self.scores - own[self.test.annotator]
+        return levelled, self.test.residuals(levelled)
 
     def _from_mates(
         self, cluster: np.ndarray, size: int, scores: np.ndarray, target: np.ndarray

@@ -14,12 +14,13 @@ from dissensus.agreement.matrix import LabelMatrix
 from dissensus.agreement.significance import LEVEL, upper_p
 from dissensus.clustering import validation
 from dissensus.clustering.clusters import Clustering
-from dissensus.clustering.hierarchy import cut, link
+from dissensus.clustering.hierarchy import Tree, cut, link
 from dissensus.clustering.matching import ami
 from dissensus.clustering.representations import require_pairable
 from dissensus.data import Dataset
 
 Kind = Literal["camps", "loose camps", "strictness", "loose strictness", "none"]
+CAMP_KINDS = ("camps", "loose camps")
 CHECKING = "Checking clusters"
 STABLE = 0.5
 TOPIC_GAIN = 0.01
@@ -120,7 +121,7 @@ def judge_with(
 
     def fit(label: np.ndarray, clusters: np.ndarray) -> float:
         dealt = replace(labels, label=label)
-        return validation.GainScorer(dealt, dealt).gain(clusters).total
+        return validation.GainScorer(dealt, dealt).explained(clusters)[1]
 
     null = np.array(list(map(fit, shuffles.labels, cuts)))
     p = float(upper_p(fit(labels.label, clustering.clusters.to_numpy()), null))
@@ -128,12 +129,23 @@ def judge_with(
     kind: Kind = "none"
     if p <= LEVEL and gain >= validation.SMALLEST_GAIN:
         stable = stability >= STABLE
-        if topic >= max(TOPIC_GAIN, validation.TOPIC_SHARE * gain):
+        if beyond_strictness(clustering.tree, halves, k):
             kind = "camps" if stable else "loose camps"
         else:
             kind = "strictness" if stable else "loose strictness"
     traits = trait_links(dataset, clustering, cuts, seed)
     return Verdict(kind, p, stability, gain, topic, sparse, traits)
+
+
+def beyond_strictness(tree: Tree, halves: validation.SplitHalves, k: int) -> bool:
+    """Whether cluster-mates side together on unseen items, beyond being equally strict.
+
+    They can't be said to if the tree was grown from nothing but strictness.
+    """
+    if tree.method == "lean" and not tree.representation.components:
+        return False
+    gain, topic = halves.mean.reindex([k]).iloc[0][["total", "topic"]]
+    return bool(topic >= max(TOPIC_GAIN, validation.TOPIC_SHARE * gain))
 
 
 def trait_links(

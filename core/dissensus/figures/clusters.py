@@ -1,5 +1,6 @@
 """Charts of clusters: the tree, the map, the pairs, the choice of k, and who moves."""
 
+from collections.abc import Collection
 from functools import partial
 from typing import Any
 
@@ -15,6 +16,7 @@ from dissensus.figures import style
 MOST_TIPS = 150
 NO_SHARED_ITEMS = "#3A414A"
 MOST_NAMED = 30
+SHADED = {"fillcolor": "rgba(138, 148, 158, 0.3)", "line_color": style.GREY, "layer": "below"}
 CURVES = {
     "held_out_gain": "Held-out gain ↑",
     "silhouette": "Silhouette ↑",
@@ -23,11 +25,12 @@ CURVES = {
 }
 
 
-def dendrogram(clustering: Clustering) -> go.Figure:
+def dendrogram(clustering: Clustering, selected: Collection[str] = ()) -> go.Figure:
     """The tree with a trace for each cluster's branches, and a dot for each annotator.
 
     In a crowd, only the top of the tree is drawn, and each tip stands for a whole branch. Every tip
-    and merge is a marker, whose `customdata` is its node, so that it can be clicked.
+    and merge is a marker, whose `customdata` is its node, so that it can be clicked. The branch
+    of the `selected` annotators is shaded.
     """
     tree = clustering.tree
     leaves, cluster_of = len(tree.annotators), tree.node_clusters(clustering.k)
@@ -62,12 +65,12 @@ def dendrogram(clustering: Clustering) -> go.Figure:
         merges,
         marker={
             "color": [style.cluster_colour(cluster) for cluster in cluster_of[merges]],
-            "size": np.where(sizes[merges] >= leaves / 15, 9, 3).tolist(),
+            "size": np.where(sizes[merges] >= leaves / 15, 10, 5).tolist(),
             "line_width": 0,
             "opacity": 1,
         },
         selected_marker_size=16,
-        hovertemplate="%{text}: click to select<extra></extra>",
+        hovertemplate="Click to select these %{text}<extra></extra>",
         showlegend=False,
     )
     for cluster, size in clustering.sizes.items():
@@ -77,6 +80,15 @@ def dendrogram(clustering: Clustering) -> go.Figure:
             name=f"{cluster} ({size:,})",
             hovertemplate=f"%{{text}}<extra>Cluster {cluster}</extra>",
         )
+    inside = tree.annotators.isin(list(selected)).tolist()
+    for left, right in tree.linkage[:, :2].astype(int).tolist():
+        inside.append(inside[left] and inside[right])
+    if shaded := [node for node in (*tips, *merges) if inside[node]]:
+        box = {"x0": x[shaded].min() - 0.5, "x1": x[shaded].max() + 0.5, "y0": 0}
+        box["y1"] = y[shaded].max() + y.max() / 25
+        figure.add_shape(type="rect", **box, **SHADED)
+        middle, label = (box["x0"] + box["x1"]) / 2, f"{len(selected):,} selected"
+        figure.add_annotation(x=middle, y=box["y1"], text=label, showarrow=False, yanchor="bottom")
     figure.update_xaxes(visible=False, range=[-1, len(tips)])
     figure.update_yaxes(visible=False, rangemode="tozero")
     return style.finish(figure, 340, legend={"y": 0, "yanchor": "top", "itemsizing": "constant"})
@@ -143,8 +155,8 @@ def k_curves(curves: pd.DataFrame, paper_k: int, our_k: int) -> go.Figure:
     titles = list(CURVES.values())
     figure = make_subplots(1, len(CURVES), subplot_titles=titles, horizontal_spacing=0.07)
     choices = (
-        (our_k, "Our choice", style.PALETTE[2], "circle-open"),
-        (paper_k, "The paper's choice", style.PALETTE[1], "square-open"),
+        (our_k, "Best on unseen labels", style.PALETTE[2], "circle-open"),
+        (paper_k, "Lo & Basile's rule", style.PALETTE[1], "square-open"),
     )
     for column, name in enumerate(CURVES, start=1):
         add, scores = partial(figure.add_scatter, row=1, col=column), curves[name]

@@ -1,7 +1,9 @@
 """Findings on clusters. As groups, clusters go by their numbers."""
 
+import math
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -14,6 +16,7 @@ from dissensus.clustering.portraits import Portrait
 from dissensus.clustering.representations import METHODS
 from dissensus.clustering.verdict import (
     ASSIGNMENT,
+    CAMP_KINDS,
     CONFOUNDED,
     LINKED,
     NOT_LINKED,
@@ -21,32 +24,43 @@ from dissensus.clustering.verdict import (
     Kind,
     Verdict,
 )
-from dissensus.data import Scale
+from dissensus.data import Dataset, Scale
 from dissensus.findings.groups import combined, contrast
 from dissensus.findings.record import Finding
 
-TITLES: dict[Kind, str] = {
-    "camps": "Real camps",
-    "loose camps": "Camps, loosely drawn",
-    "strictness": "Levels of strictness",
-    "loose strictness": "Strictness, loosely drawn",
-    "none": "No evidence of clusters",
-}
 MEANINGS: dict[Kind, str] = {
-    "camps": "They are real camps: members side with each other, beyond being strict or lenient.",
-    "loose camps": "Members side with each other post by post, but who is in which is uncertain.",
-    "strictness": "They differ in how strict they are, with no sign of camps beyond that.",
-    "loose strictness": "They are rough levels of strictness, and who is in which is uncertain.",
-    "none": "There is no evidence that they are more than noise.",
+    "camps": "{annotators:,} annotators form {k} real camps, which disagree on particular kinds of "
+    "post. The camps also predict labels that weren't used to find them.",
+    "loose camps": "{annotators:,} annotators form {k} rough camps, which disagree on particular "
+    "kinds of post. Who is in which is uncertain.",
+    "strictness": "{annotators:,} annotators differ in how strict they are, in {k} levels, with no "
+    "sign of camps beyond that.",
+    "loose strictness": "{annotators:,} annotators differ in how strict they are, in {k} rough "
+    "levels, with no sign of camps beyond that.",
+    "none": "{annotators:,} annotators show no sign of camps: their {k} clusters could be chance.",
+}
+KEEP = "Next: save the camps under Name and save, below, then train a model that keeps their views."
+MIX = (
+    "Next: give each post to both strict and lenient annotators, or make the guidelines clearer. "
+    "Don't treat these clusters as points of view."
+)
+COMPARE = "see on the Agreement page whether any group is outvoted."
+ADVICE: dict[Kind, str] = {
+    "camps": KEEP,
+    "loose camps": KEEP + " Don't judge any one person by their camp.",
+    "strictness": MIX,
+    "loose strictness": MIX,
+    "none": "Next: don't build on these clusters, and " + COMPARE,
 }
 LINKS = {
     LINKED: "They follow {traits:quoted}.",
-    ASSIGNMENT: "Their link to {traits:quoted} is explained by who was given which items: shuffled "
-    "labels match {trait:quoted} much as well (AMI {shuffled_ami:number} against {ami:number}).",
+    ASSIGNMENT: "Their link to {traits:quoted} is explained by who was given which items: it shows "
+    "nearly as well when the labels are shuffled.",
     TOO_FEW: "They match {traits:quoted} exactly, but are too few to test.",
     CONFOUNDED: "No test holds for {traits:quoted}: members of a group share over twice as many "
     "items with each other as with outsiders.",
 }
+MOST_TELLING = 2
 
 
 def sizes_finding(clustering: Clustering, name: str | None = None) -> Finding:
@@ -62,7 +76,7 @@ def representation_finding(tree: Tree) -> Finding:
     """How a method placed these annotators."""
     kept, explained = tree.representation.components, tree.representation.explained
     if tree.method == "alpha":
-        wording = "Pairs that share no items count as alpha 0."
+        wording = "Two people with no post in common count as agreeing only by chance."
     elif tree.method == "kpca" and kept:
         wording = "{kept:count component} kept, explaining {explained:.1%} of the variance."
     elif tree.method == "kpca":
@@ -76,37 +90,105 @@ def representation_finding(tree: Tree) -> Finding:
     return Finding("representation", wording, figures={"kept": kept, "explained": explained})
 
 
-def verdict_finding(clustering: Clustering, verdict: Verdict | None) -> Finding:
-    """What the clusters amount to, with a caution if there are too few labels to find camps."""
-    finding = partial(Finding, "cluster verdict")
+def verdict_finding(
+    clustering: Clustering, verdict: Verdict | None, *, task: str | None = None
+) -> Finding:
+    """What the clusters amount to, with a caution if there are too few labels to find camps.
+
+    `task` is named first, for a dataset that has several.
+    """
     if verdict is None:
-        return finding("Whether they are real hasn't been checked.", verdict="untested")
-    wording = MEANINGS[verdict.kind] if clustering.k > 1 else "That is, no split of the annotators."
-    if verdict.kind == "none" and verdict.shuffle_p <= LEVEL:
-        wording += (
-            " They fit better than shuffled labels, but predict next to nothing on unseen items."
+        return _unchecked(clustering, task, "Whether they are real hasn't been checked.")
+    wording = MEANINGS[verdict.kind]
+    if clustering.k == 1:
+        wording = "{annotators:,} annotators aren't split into camps."
+    elif verdict.kind == "none" and verdict.shuffle_p <= LEVEL:
+        wording = (
+            "{annotators:,} annotators show no sign of camps: their {k} clusters predict next to "
+            "nothing about other posts."
         )
-    if verdict.thin and verdict.kind not in ("camps", "loose camps"):
-        wording += " With so few labels an item, camps could be there and not show."
-    figures = {"kind": verdict.kind, "p": verdict.shuffle_p}
-    real = verdict.kind != "none"
-    return finding(wording, verdict="found" if real else "not found", figures=figures)
+    if verdict.thin and verdict.kind not in CAMP_KINDS:
+        wording += " With so few labels on each post, camps could be there and not show."
+    opening, figures = _subject(clustering, task)
+    figures |= {"kind": verdict.kind, "p": verdict.shuffle_p}
+    finding = partial(Finding, "cluster verdict", opening + wording, figures=figures)
+    return finding(verdict="not found" if verdict.kind == "none" else "found")
+
+
+def checking_finding(clustering: Clustering, *, task: str | None = None) -> Finding:
+    """What can be said while the checks run."""
+    return _unchecked(clustering, task, "Checking whether they are real camps, or chance…")
+
+
+def _unchecked(clustering: Clustering, task: str | None, ending: str) -> Finding:
+    opening, figures = _subject(clustering, task)
+    wording = opening + "{annotators:,} annotators are sorted into {k:count cluster}. " + ending
+    return Finding("cluster verdict", wording, verdict="untested", figures=figures)
+
+
+def _subject(clustering: Clustering, task: str | None) -> tuple[str, dict[str, Any]]:
+    figures = {"annotators": len(clustering.clusters), "k": clustering.k, "task": task}
+    return "On the task {task:quoted}, the " if task else "The ", figures
+
+
+def advice_finding(verdict: Verdict | None, k: int, held_out: int) -> Finding:
+    """What to do about a verdict. `held_out` is the k that predicts unseen labels best."""
+    if verdict is None:
+        wording = "Next: have them checked, below, before building on them."
+    elif verdict.kind == "none" and held_out not in (1, k):
+        wording = "Next: try {k:count cluster}, the number that predicts unseen labels best."
+    elif k == 1:
+        wording = "No split predicts their labels any better. Next: " + COMPARE
+    else:
+        wording = ADVICE[verdict.kind]
+    return Finding("cluster advice", wording, figures={"k": held_out})
 
 
 def checks_finding(verdict: Verdict, *, brief: bool = False) -> Finding:
-    """The three checks behind a verdict; `brief` for a narrow column."""
-    wording = "Against shuffled labels {p:p}; stability {stability:number}; "
+    """The three checks behind a verdict; `brief` gives only their figures."""
+    wording = (
+        "On posts that weren't used to find them, the clusters predict {share:.0%} of the "
+        "disagreement. Against shuffled labels, {p:p}. Clusters from two halves of the posts match "
+        "by {stability:number}, where 0 is chance and 1 is the same."
+    )
     if brief:
-        wording = "Shuffle {p:p} · stability {stability:number} · "
+        wording = "Shuffle {p:p} · stability {stability:number} · held-out gain {gain:number 3}."
     figures = {"p": verdict.shuffle_p, "stability": verdict.stability, "gain": verdict.gain}
-    return Finding("cluster checks", wording + "held-out gain {gain:number 3}.", figures=figures)
+    if math.isnan(verdict.gain):
+        wording = "There are too few posts to try the clusters on unseen ones."
+    return Finding("cluster checks", wording, figures=figures | {"share": max(verdict.gain, 0)})
 
 
 def other_k_finding(verdict: Verdict, k: int, held_out: int) -> Finding | None:
     """That held-out evidence prefers another number of clusters, if it does."""
     if held_out == k or verdict.kind == "none":
         return None
-    return Finding("choice of k", "Held-out evidence prefers k = {k}.", figures={"k": held_out})
+    wording = "Unseen labels are predicted best with {k:count cluster}."
+    return Finding("choice of k", wording, figures={"k": held_out})
+
+
+def why_trees_differ(dataset: Dataset) -> Finding:
+    """Why the trees by agreement and by KPCA needn't match, given who labelled what."""
+    share = len(dataset.annotations) / (len(dataset.annotators) * len(dataset.items))
+    wording = "Why they differ: the left tree joins people who agree on the posts that both saw. "
+    if share < 0.9:
+        wording += (
+            "The right one also joins people who were merely given the same posts, and here each "
+            "saw about {percent:.2g}% of them."
+        )
+    else:
+        wording += (
+            "The right one joins people whose labels match, without allowing for matches by chance."
+        )
+    return Finding("trees differ", wording, figures={"percent": 100 * share})
+
+
+def telling_traits(verdict: Verdict | None) -> list[str]:
+    """The traits that say most about who is in which cluster, of those that the clusters follow."""
+    if verdict is None:
+        return []
+    followed = verdict.traits[verdict.traits["reading"].isin([LINKED, TOO_FEW])]
+    return list(followed.sort_values("ami", ascending=False).index[:MOST_TELLING])
 
 
 def link_findings(verdict: Verdict) -> list[Finding]:

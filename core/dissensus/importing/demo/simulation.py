@@ -66,10 +66,19 @@ class Simulation:
     camps: pd.Series
 
 
-@cache
 def demo_dataset() -> Dataset:
     """The built-in dataset: 60 simulated annotators, 12 to each of 1,500 model-written posts."""
-    return demo_simulation().dataset
+    return _built_in().dataset
+
+
+def planted_camps() -> pd.Series:
+    """The camp that each of the built-in dataset's annotators was given, or `CARELESS`."""
+    return _built_in().camps
+
+
+@cache
+def _built_in() -> Simulation:
+    return demo_simulation()
 
 
 def demo_simulation(seed: int = 0) -> Simulation:

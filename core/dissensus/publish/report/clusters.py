@@ -7,6 +7,7 @@ import pandas as pd
 
 from dissensus.agreement.annotators import read_annotators
 from dissensus.agreement.significance import MIN_GROUP
+from dissensus.clustering.cards import describe_clusters
 from dissensus.clustering.clusters import SavedClustering, cluster_annotators
 from dissensus.clustering.representations import METHODS
 from dissensus.clustering.verdict import LINKED, judge_clusters
@@ -16,14 +17,10 @@ from dissensus.data.wording import count, quoted
 from dissensus.figures.bars import stacked
 from dissensus.figures.style import group_colours
 from dissensus.findings import clusters as findings
+from dissensus.findings.cluster_cards import habit_finding
 from dissensus.publish.privacy import public_view, withheld
 from dissensus.publish.report.blocks import Block, Chart, Column, Facts, Table, Text, or_why_not
 from dissensus.publish.report.inputs import ReportInputs
-
-CHECKS = (
-    "Stability is how alike the clusters from two halves of the items are, where 1 is the same. "
-    "Held-out gain is the share of disagreement on unseen items that the clusters predict."
-)
 
 
 def clusters_section(inputs: ReportInputs) -> Iterator[Block]:
@@ -35,8 +32,8 @@ def clusters_section(inputs: ReportInputs) -> Iterator[Block]:
         yield from or_why_not(_clustering(inputs, saved))
     if not inputs.saved_clusterings:
         yield Text(
-            "No clustering is saved, so this is the default one, with k chosen on held-out labels. "
-            "Save others on the Clusters page to report them instead.",
+            "No clustering is saved, so this is the default one, with as many clusters as best "
+            "predict unseen labels. Save others on the Clusters page to report them instead.",
             "note",
         )
 
@@ -57,14 +54,18 @@ def _clustering(inputs: ReportInputs, saved: SavedClustering) -> Iterator[Block]
     hidden = withheld(sizes)
     shown = replace(found, clusters=found.clusters[~members.isin(hidden)])
     careless = findings.careless_finding(shown, read_annotators(dataset), saved.name)
-    meaning = findings.verdict_finding(found, verdict)
-    yield Text([findings.sizes_finding(found, saved.name), meaning, careless], "finding")
+    task = dataset.task if len(inputs.tasks) > 1 else None
+    yield Text([findings.verdict_finding(found, verdict, task=task), careless], "finding")
+    for card in describe_clusters(dataset, found, concerns=False):  # which could quote posts
+        if (name := saved.names[card.number - 1]) not in hidden:
+            habit = habit_finding(card, dataset.scale, saved.name)
+            yield Text([f"{_numbered(card.number, name)}.", habit])
+    checks = findings.checks_finding(verdict) if found.k > 1 else None
+    yield Text([findings.sizes_finding(found, saved.name), checks], "note")
     filters = public_view(view, dataset).selection.describe() or "none"
     if saved.selection != inputs.view.selection:
         yield Text(f"These clusters follow their own filters ({filters}).", "note")
     if found.k > 1:
-        yield Text(findings.checks_finding(verdict))
-        yield Text(CHECKS, "note")
         yield from _sizes(sizes, hidden, saved)
     if found.k > 1 and dataset.traits:
         yield Text(findings.link_findings(verdict) or "No trait can be tested against them.")
