@@ -23,7 +23,8 @@ from pages.widgets.show import download
 HEADINGS = {"alpha": "By agreement (Alpha)", "kpca": "By posts and labels (KPCA)"}
 HOW_TO_READ = (
     "Each tip is an annotator, and the lower two branches join, the more alike they are. Click the "
-    "dot where branches join to select everyone under it, and to read their posts."
+    "dot where branches join to select everyone under it, and to read their posts. Each tree "
+    "has clusters and colours of its own."
 )
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -62,8 +64,8 @@ def test_a_camp_is_still_found_on_the_floor_of_a_scale_and_its_card_names_its_wo
 def test_a_tree_of_strictness_alone_is_never_called_camps():
     dataset = scores(2, 0.5, 0.5)
     clustering = cluster_annotators(dataset, k=2)
-    points = clustering.tree.representation
-    vars(points).update(components=0)
+    points = replace(clustering.tree.representation, components=0)
+    clustering = replace(clustering, tree=replace(clustering.tree, representation=points))
     halves = validate_by_halves(dataset, clustering.tree, splits=2, ks=[2])
     halves.splits["topic"] = halves.splits["total"]
     verdict = judge_with(dataset, clustering, halves, cluster_shuffles(dataset, "lean", 19))
@@ -94,14 +96,14 @@ def test_a_card_by_hand():
     clustering = cluster_annotators(dataset, k=2)
     strict, lenient = describe_clusters(dataset, clustering)
     assert [str(wording.habit_finding(card, dataset.scale)) for card in (strict, lenient)] == [
-        'Stricter than the rest: "1" 75% of the time, others 25%.',
-        'More lenient than the rest: "1" 25% of the time, others 75%.',
+        'Stricter than the rest: they say "1" 75% of the time, others 25%.',
+        'More lenient than the rest: they say "1" 25% of the time, others 75%.',
     ]
     assert list(strict.posts.index) == ["i000", "i001"]
     post = wording.post_finding(strict, "i000", dataset.scale)
-    assert str(post) == '"1" to 3 of 3 here, 0 of 2 others.'
+    assert str(post) == '3 of 3 said "1"; of the others, 0 of 2.'
     who = wording.who_finding(strict, make_up(dataset, strict.members, dataset.traits))
-    assert str(who) == 'Who: 2 of 3 have side "a" and age about 30 (others 55).'
+    assert str(who) == 'Who: side is "a" for 2 of 3 and typical age is 30 (others 55).'
     waiting = checking_finding(clustering, task="hate")
     assert str(waiting).startswith('On the task "hate", the 5 annotators are sorted into 2')
     assert waiting.verdict == "untested"
@@ -118,7 +120,7 @@ def test_a_selected_branch_is_shaded():
 @pytest.mark.slow
 def test_saving_keeps_k_a_second_save_is_kept_and_the_verdict_names_its_task(workspace):
     dataset = random_dataset(0, items=20, annotators=6)
-    workspace.datasets.save("two", [dataset, dataset.replace(task="other")])
+    workspace.datasets.save("two", dataset, dataset.replace(task="other"))
     app = AppTest.from_string(
         "import streamlit as st; from unittest.mock import patch; import runpy\n"
         "from dissensus import View\n"

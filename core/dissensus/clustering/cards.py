@@ -126,7 +126,8 @@ def _card(
     table = pd.DataFrame(columns, dataset.items.index[shared])
     gap = pd.Series(heights[0] - heights[1], table.index)
 
-    concern, firsts = None, []
+    concern: Concern | None = None
+    firsts: list[str] = []
     divided = dividing_items(dataset, members, chance=False).items.index
     starkness = (gap / np.sqrt((1 / sizes).sum(axis=0)))[divided]
     for column, topic in topics.items():

@@ -28,9 +28,9 @@ def habit_finding(card: ClusterCard, scale: Scale, name: str | None = None) -> F
     if not card.rate["items"]:
         return finding("They share no posts with anyone else.")
     figures = _figures(card.rate, scale)
-    rates = "{label:quoted} {own:.0%} of the time, others {others:.0%}"
+    rates = "they say {label:quoted} {own:.0%} of the time, others {others:.0%}"
     if scale.kind == "ordinal":
-        rates = "{own:.1f} on average, others {others:.1f}"
+        rates = "they give {own:.1f} on average, others {others:.1f}"
         if not scale.is_numeric:
             rates += " (counting {lowest:quoted} as 0)"
     if concern := card.concern:
@@ -41,8 +41,8 @@ def habit_finding(card: ClusterCard, scale: Scale, name: str | None = None) -> F
         wording += "{values:either}: " + rates + "."
         return finding(wording, figures=figures, items=list(concern.items))
     gap = card.rate["difference"]
-    if scale.kind == "ordinal":  # whose numbers may count down
-        gap /= (scale.numbers[-1] - scale.numbers[0]) or 1
+    if scale.kind == "ordinal":
+        gap /= abs(scale.numbers[-1] - scale.numbers[0]) or 1
     if abs(gap) < ALIKE:
         habit = "Much like the rest overall"
     elif scale.kind == "nominal":
@@ -62,8 +62,8 @@ def post_finding(card: ClusterCard, item: str, scale: Scale) -> Finding:
         figures["own"] *= figures["own_votes"]
         figures["others"] *= figures["other_votes"]
         wording = (
-            "{label:quoted} to {own:.0f} of {own_votes:.0f} here, {others:.0f} of "
-            "{other_votes:.0f} others."
+            "{own:.0f} of {own_votes:.0f} said {label:quoted}; of the others, {others:.0f} of "
+            "{other_votes:.0f}."
         )
     members = list(card.members)
     return Finding("cluster post", wording, figures=figures, rests_on=members, items=[item])
@@ -83,9 +83,9 @@ def who_finding(card: ClusterCard, traits: pd.DataFrame) -> Finding:
     for trait, row in traits.iterrows():
         part = partial(Finding, "cluster members", trait=trait, figures=row.to_dict())
         if pd.isna(row["group"]):
-            parts.append(part("{trait} about {members:g} (others {others:g})"))
+            parts.append(part("typical {trait} is {members:g} (others {others:g})"))
         else:
-            wording = "{members:.0f} of {known:.0f} have {trait} {groups:quoted}"
+            wording = "{trait} is {groups:quoted} for {members:.0f} of {known:.0f}"
             parts.append(part(wording, groups=[row["group"]]))
     return replace(combined("cluster members", "Who: {parts:listed}.", parts), rests_on=members)
 
@@ -112,7 +112,8 @@ def planted_findings(clustering: Clustering, planted: pd.Series) -> list[Finding
         for name, camp in CAMPS.items()
     ]
     what = (
-        "The demo's answer key: {size} camps were planted. Besides insults, they object to: "
+        "The demo's answer key: {size} camps were planted. All object to insults, and each to the "
+        "kinds of post in brackets: "
         "{camps:listed}. Careless annotators label at random."
     )
     score = (

@@ -39,7 +39,7 @@ MEANINGS: dict[Kind, str] = {
     "levels, with no sign of camps beyond that.",
     "none": "{annotators:,} annotators show no sign of camps: their {k} clusters could be chance.",
 }
-KEEP = "Next: save the camps under Name and save, below, then train a model that keeps their views."
+KEEP = "Next: name and save the camps, at the foot of this page, and train a model on their views."
 MIX = (
     "Next: give each post to both strict and lenient annotators, or make the guidelines clearer. "
     "Don't treat these clusters as points of view."
@@ -170,15 +170,15 @@ def other_k_finding(verdict: Verdict, k: int, held_out: int) -> Finding | None:
 def why_trees_differ(dataset: Dataset) -> Finding:
     """Why the trees by agreement and by KPCA needn't match, given who labelled what."""
     share = len(dataset.annotations) / (len(dataset.annotators) * len(dataset.items))
-    wording = "Why they differ: the left tree joins people who agree on the posts that both saw. "
+    wording = "The two trees differ because the left joins people who agree on posts both saw. "
     if share < 0.9:
         wording += (
-            "The right one also joins people who were merely given the same posts, and here each "
+            "The right also joins people who were merely given the same posts, and here each "
             "saw about {percent:.2g}% of them."
         )
     else:
         wording += (
-            "The right one joins people whose labels match, without allowing for matches by chance."
+            "The right joins people whose labels match, without allowing for matches by chance."
         )
     return Finding("trees differ", wording, figures={"percent": 100 * share})
 
