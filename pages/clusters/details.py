@@ -30,7 +30,8 @@ def checks(
 def members(dataset: Dataset, clustering: Clustering) -> None:
     """Everyone's cluster, beside their traits."""
     people = clustering.clusters.sort_values(kind="stable").to_frame()
-    table(people.join(dataset.annotators, rsuffix=" (trait)"), "clusters", verbatim=True)
+    profiles = dataset.annotators.rename(columns={"cluster": "cluster (trait)"})
+    table(people.join(profiles), "clusters", verbatim=True)
 
 
 def traits(dataset: Dataset, clustering: Clustering, verdict: Verdict | None) -> None:
