@@ -1,10 +1,13 @@
 """One view, which analyses, exports and training all follow."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from streamlit.testing.v1 import AppTest
 
 from dissensus import (
     Dataset,
@@ -18,6 +21,9 @@ from dissensus import (
     measure_agreement,
 )
 from dissensus.evaluation.splits import split_items
+from dissensus.findings.health import check_health, next_step_finding, support_finding
+from dissensus.review.annotating import with_decisions
+from dissensus.workspace.report import report_html
 from tests.helpers import from_rows
 
 texts = st.text(min_size=1, max_size=6)
@@ -109,6 +115,136 @@ def test_a_view_survives_the_address(name, version, where, exclude, most_active,
     ties = "positive" if positive else "drop"
     view = View(name, version=version, task=other, selection=selection, ties=ties, run=other)
     assert View.from_query(view.to_query() | {"blur": ["on"]}) == view
+
+
+def test_the_same_choices_are_equal_in_any_order():
+    first = Selection(where={"batch": ["y", "x"]}, exclude=["bo", "ann", "bo"])
+    assert first == Selection(where={"batch": ["x", "y"]}, exclude=["ann", "bo"])
+
+
+FRAME = """
+import streamlit as st
+from pages.widgets import state, view
+view.choose()
+view.show_in_force(uses_runs=False)
+data = view.dataset()
+trait = state.choose_trait("By", data, none=st.session_state.get("none"))
+st.session_state["seen"] = view.current(), list(data.annotators.index), trait
+"""
+
+
+def frame(script=FRAME, **address):
+    app = AppTest.from_string(script, default_timeout=60)
+    app.query_params.update(address)
+    assert not app.run().exception
+    return app
+
+
+def said(app):
+    elements = *app.markdown, *app.caption, *app.warning, *app.info
+    return " ".join(element.value for element in elements).replace("\\", "")
+
+
+@pytest.fixture
+def two_tasks(workspace):
+    """The task "mood" isn't binary, and has neither the annotator a000 nor the batch "z"."""
+    rude = from_rows("1,1,0,1 / 0,1,0,0 / 0,0,1,1 / 1,0,1,1", traits={"side": list("xxyy")})
+    people = rude.annotators.assign(team=list("abab"))
+    rude = rude.replace(items=rude.items.assign(batch=list("xxyz")), annotators=people, task="rude")
+    part = Selection(where={"batch": ["x", "y"]}, exclude="a000").apply(rude)
+    mood = part.replace(task="mood", scale=Scale("nominal", ("0", "1", "2")))
+    workspace.datasets.save("d", rude, mood)
+
+
+def test_choices_outlast_a_task_that_lacks_them_and_a_reload_there(two_tasks):
+    address = {"exclude": "a000", "where.batch": "z", "ties": "positive", "run": "mine"}
+    app = frame(dataset="d", trait="team", **address)
+    chosen = app.session_state["seen"][0]
+    app.selectbox("widget:Task").select("mood").run()
+    assert app.session_state["seen"][0].describe() == ""
+    assert "no effect here: batch is z; without 1 annotator; ties count as positive" in said(app)
+    app.multiselect("widget:exclude").select("a001").run()
+    assert app.session_state["seen"][1] == ["a002", "a003"]
+
+    app = frame(**app.query_params)
+    assert app.session_state["seen"][0].task == "mood"
+    app.selectbox("widget:Task").select("rude").run()
+    both = replace(chosen.selection, exclude=["a000", "a001"])
+    assert app.session_state["seen"] == (replace(chosen, selection=both), ["a002", "a003"], "team")
+    assert "no effect" not in said(app)
+    app.button[0].click().run()
+    assert set(app.query_params) == {"dataset", "task", "trait", "run"}
+
+
+@pytest.mark.parametrize("trait", ["", "camps of another task"])
+def test_a_trait_outlasts_a_page_that_does_not_offer_it(two_tasks, trait):
+    app = frame(dataset="d", trait=trait).run()
+    assert app.session_state["seen"][2] == "side"
+    assert app.session_state["chosen:trait"] == trait
+    app.selectbox("widget:Dataset").select("demo").run()
+    assert app.session_state["chosen:trait"] == app.session_state["seen"][2]
+
+
+def test_a_link_to_what_is_gone_says_so(two_tasks):
+    app = frame(dataset="d", task="irony", version="7")
+    assert 'no version "7" here' in said(app)
+    assert 'no task "irony" here, so this is "rude"' in said(app)
+
+
+def test_commands_take_the_view_in_a_link(two_tasks, cli, tmp_path):
+    link = "http://localhost:8501/data?dataset=d&task=mood&exclude=a000&exclude=a001&ties=positive"
+    out = "--out", tmp_path / "out.csv"
+    code, printed, warned = cli.run("labels", "d", "--view", link, *out)
+    assert code == 0
+    assert 'from 2 annotators on 3 items in "d", task "mood" (without 1 annotator)' in printed
+    assert "no effect here: without 1 annotator; ties count as positive" in warned
+    printed = cli.text("release", "d", "--view", link, "--task", "rude", "--exclude", "a002", *out)
+    assert "4 labels from 1 annotator" in printed
+    assert cli.json("release", "d", "--most-active", "3", *out)["rows"] == 12
+    assert "left empty on 2 of 4 posts" in cli.text("labels", "d", *out)
+    assert 'is to "d", not to "demo"' in cli.error("labels", "demo", "--view", link, *out)
+    assert "names no dataset" in cli.error("labels", "d", "--view", "http://localhost:8501", *out)
+
+
+def test_only_what_is_wholly_simulated_is_called_so(workspace, small):
+    few = small.only_items(small.items.index[:3]).replace(annotators=None, ratings=None)
+    real = {"item": "new", "text": "A real post", "context": None, "reviewer": "ann"}
+    decisions = pd.DataFrame([real | {"label": "fine"}])
+    workspace.datasets.save("simulation", few)
+    workspace.datasets.save("Demo", few.replace(simulated=False))
+    workspace.datasets.save("reviewed", mixed := with_decisions(few, "q", {"q": decisions}, []))
+    assert "Simulated data" in said(frame(dataset="simulation"))
+    assert "imulat" not in said(frame(dataset="Demo"))
+    assert "Simulated data" not in (words := said(frame(dataset="reviewed")))
+    assert "Reviewers' own decisions" in words
+    assert mixed.describe().startswith("31 labels (30 of them simulated) from")
+    assert "Simulated data" not in report_html(workspace, View("reviewed"))
+
+
+@pytest.mark.parametrize(
+    ("dataset", "held_out", "badge"),
+    [("demo", True, "Simulated data"), ("demo", False, "Your own"), ("gone", True, "Posts from")],
+)
+def test_real_posts_in_a_queue_are_not_called_simulated(dataset, held_out, badge):
+    queue = f"SimpleNamespace(dataset={dataset!r}, held_out={held_out})"
+    app = frame(f"from types import SimpleNamespace{FRAME}view.badge_queue({queue})")
+    assert [badge in element.value for element in app.markdown] == [True]
+
+
+def test_the_data_page_leads_with_what_the_data_supports_and_what_to_do(small):
+    def lead(dataset):
+        health = check_health(dataset)
+        return f"{support_finding('d', health)} {next_step_finding(dataset, health)}"
+
+    assert lead(small) == (
+        '"d" has enough to measure agreement, see who is overruled, compare groups and look for '
+        "camps. It has barely enough to train a model. Next, see whom the majority overrules."
+    )
+    assert lead(from_rows("0,- / -,1")) == (
+        '"d" lacks what it takes to measure agreement, see who is overruled, compare groups, look '
+        "for camps or train a model. Next, have several people label the same posts, and add "
+        "their labels."
+    )
 
 
 @pytest.mark.slow

@@ -1,24 +1,34 @@
 """What the chosen dataset holds, and the list of all datasets."""
 
+from functools import partial
+from typing import Any
+
+import numpy as np
 import pandas as pd
 import streamlit as st
 
-from dissensus.agreement.items import describe_votes
+from dissensus.agreement.items import describe_votes, item_disagreement
 from dissensus.agreement.majority import averages
 from dissensus.data import DEMO, Dataset, View
-from dissensus.data.wording import count
-from dissensus.figures.bars import label_bars, labels_each
+from dissensus.data.wording import count, quoted
+from dissensus.figures.bars import BANDS, label_bars, labels_each
 from dissensus.findings.health import (
     NO,
     PARTLY,
+    USES,
     YES,
     Health,
     abstentions_finding,
     datasets_in_words,
+    next_step_finding,
     size_finding,
+    support_finding,
 )
-from pages.widgets import cached, state, text, view
-from pages.widgets.show import chart, percent, table
+from dissensus.findings.record import paragraph
+from dissensus.workspace.workspace import Copies
+from pages.widgets import cached, items, state, text, view
+from pages.widgets.items import Items
+from pages.widgets.show import percent, table
 
 SHOWN_ITEMS = 5_000
 BADGES = {
@@ -29,45 +39,93 @@ BADGES = {
 
 
 def show_chosen() -> None:
-    """The dataset's size and health, then its items and annotators."""
+    """What the dataset can support and what to do next, then its labels and stored tables."""
     dataset, name = view.dataset(clusterings=False), view.current().dataset
-    text.finding(size_finding(name, view.stored()))
-    if name == DEMO:
-        st.markdown(
-            "In this simulated forum, four camps of moderators are offended by different things, "
-            "and a few label at random. See whether the next pages find them, or bring your own "
-            "labels under **Import**."
-        )
+    health = cached.check_health(dataset)
+    text.finding(paragraph(support_finding(name, health), next_step_finding(dataset, health)))
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        can_go_on = health.analyses.at["Overall agreement", "supported"] != NO
+        if can_go_on:
+            text.link("agreement", "Go to Agreement")
+        items.button("Read the posts", partial(_all_posts, dataset), "all")
+        label = "Import your own labels" if name == DEMO else "Import more labels"
+        kind: Any = "tertiary" if can_go_on else "primary"
+        st.button(label, type=kind, icon=":material/upload:", on_click=_turn_to_import)
+    text.say(size_finding(name, view.stored()))
+    st.subheader("What this data can support", anchor=False)
+    with st.container(gap="xsmall"):
+        for analysis, (supported, why) in health.analyses.iterrows():
+            st.markdown(f"{BADGES[supported]} **{USES[analysis].question}** {text.literal(why)}")
     if warnings := state.workspace().datasets.info(name, view.current().version).warnings:
         with st.expander(
             f"{count(len(warnings), 'note')} from the import", icon=":material/warning:"
         ):
             for warning in warnings:
                 text.say(warning)
-    health = cached.check_health(dataset)
-    st.subheader("What this data can carry", anchor=False)
-    for analysis, (supported, why) in health.analyses.iterrows():
-        st.markdown(f"{BADGES[supported]} **{analysis}.** {text.literal(why)}")
-    aim = "how far the votes agree" if dataset.anonymous else "whom the majority leaves out"
-    text.link("agreement", f"See {aim}")
     _labels(dataset, health)
     _items(dataset)
     if len(health.per_annotator):
         _annotators(dataset, health)
 
 
+def _turn_to_import() -> None:
+    st.session_state["data:tab"] = "Import"
+
+
 def _labels(dataset: Dataset, health: Health) -> None:
-    st.subheader("Labels", anchor=False)
-    chart(label_bars(dataset.label_shares().to_frame("Labels").T, dataset.scale), "label-balance")
-    if abstentions := abstentions_finding(dataset):
-        text.note(abstentions)
+    st.subheader("How often each label was chosen", anchor=False)
+    text.note(paragraph("Click a bar to read its posts.", abstentions_finding(dataset)))
+    shares = label_bars(dataset.label_shares().to_frame("Labels").T, dataset.scale)
+    items.chart(shares, "label-balance", partial(_posts_labelled, dataset))
     if len(dataset.annotations):
         left, right = st.columns(2, gap="large")
         with left:
-            chart(labels_each(health.per_item, "item"), "labels-per-item")
+            find = partial(_posts_with_so_many, dataset, health.per_item)
+            items.chart(labels_each(health.per_item, "item"), "labels-per-item", find)
         if len(health.per_annotator):
             with right:
-                chart(labels_each(health.per_annotator, "annotator"), "labels-per-annotator")
+                find = partial(_posts_by_so_busy, dataset, health.per_annotator)
+                figure = labels_each(health.per_annotator, "annotator")
+                items.chart(figure, "labels-per-annotator", find)
+
+
+def _all_posts(dataset: Dataset) -> Items:
+    order = item_disagreement(dataset).sort_values(ascending=False, kind="stable")
+    return Items("Every post, first those that people disagree on most.", dataset, order.index)
+
+
+def _posts_labelled(dataset: Dataset, point: dict[str, Any]) -> Items:
+    """A part of the bar is one label or, on a long scale, a stretch of them."""
+    scale, part = dataset.scale, np.arange(len(dataset.scale))
+    if scale.is_long:
+        part = np.minimum((scale.positions.round(9) * BANDS).astype(int), BANDS - 1)
+    labels = np.array(scale.labels)[part == np.unique(part)[point["curve_number"]]].tolist()
+    if dataset.annotations.empty:
+        shares = dataset.items["label"].isin(labels).astype(float)
+    else:
+        shares = dataset.vote_shares()[labels].sum(axis=1)
+    ids = shares[shares > 0].sort_values(ascending=False, kind="stable").index
+    return Items(f"Posts labelled {quoted(labels, last='or')}, the clearest first.", dataset, ids)
+
+
+def _posts_with_so_many(dataset: Dataset, per_item: pd.Series, point: dict[str, Any]) -> Items:
+    span, ids = _in_bar(per_item, point)
+    return Items(f"Posts by their number of labels: {span}.", dataset, ids)
+
+
+def _posts_by_so_busy(dataset: Dataset, per_annotator: pd.Series, point: dict[str, Any]) -> Items:
+    span, people = _in_bar(per_annotator, point)
+    rows = dataset.annotations
+    ids = pd.Index(rows.loc[rows["annotator"].isin(people), "item"].unique())
+    title = f"Posts seen by the {count(len(people), 'annotator')} who gave {span} labels."
+    return Items(title, dataset, ids, list(people))
+
+
+def _in_bar(labels: pd.Series, point: dict[str, Any]) -> tuple[str, pd.Index]:
+    """The range of the clicked bar of `labels_each`, such as `10–14`, and those who are in it."""
+    span = labels_each(labels, "item").data[0].customdata[point["point_index"]]
+    low, _, high = span.partition("–")
+    return span, labels.index[labels.between(int(low), int(high or low))]
 
 
 def _items(dataset: Dataset) -> None:
@@ -76,7 +134,7 @@ def _items(dataset: Dataset) -> None:
         votes = averages(counts, dataset.scale).assign(votes=describe_votes(counts, dataset.scale))
         return votes.join(dataset.items, suffixes=("", " (file)"))
 
-    st.subheader("Items", anchor=False)
+    st.subheader("The posts as they are stored", anchor=False)
     table(with_votes(SHOWN_ITEMS), "items", verbatim=True, whole=with_votes, height=280)
     if len(dataset.items) > SHOWN_ITEMS:
         text.note(
@@ -85,7 +143,7 @@ def _items(dataset: Dataset) -> None:
 
 
 def _annotators(dataset: Dataset, health: Health) -> None:
-    st.subheader("Annotators", anchor=False)
+    st.subheader("The annotators", anchor=False)
     if dataset.traits:
         table(health.traits, "trait-coverage", {"coverage": percent("Annotators with a value")})
     people = health.per_annotator.to_frame().join(dataset.annotators, suffixes=("", " (trait)"))
@@ -107,8 +165,11 @@ def show_all() -> None:
 
 
 def open_dataset(name: str, message: str = "") -> None:
-    """Switch to a dataset and show its overview."""
-    view.turn_to(View(name))
+    """Switch to a dataset's newest version. If it is the one in view, the filters stay."""
+    if name == view.wanted().dataset:
+        view.change(version=None)
+    else:
+        view.turn_to(View(name))
     _show_overview(message)
 
 
@@ -122,19 +183,31 @@ def _show_overview(message: str) -> None:
 def _confirm_deletion(name: str) -> None:
     workspace = state.workspace()
     copies = workspace.copies_of(name)
-    text.say(f'Every version of "{name}" will be deleted. This can\'t be undone.')
-    if copies.runs or copies.queues:
-        text.warn(copies.describe())
+    text.say(workspace.describe_deletion(name))
     with_runs = bool(copies.runs) and st.checkbox(
-        f"Also delete its {count(len(copies.runs), 'run')}",
+        text.literal(
+            f"Also delete its {count(len(copies.runs), 'run')}: "
+            f"{quoted(run.name for run in copies.runs)}"
+        ),
         value=True,
         help="A run that is kept can still predict.",
     )
     with_queues = bool(copies.queues) and st.checkbox(
-        f"Also delete its {count(len(copies.queues), 'review queue')}, with the decisions",
+        text.literal(
+            f"Also delete its {count(len(copies.queues), 'review queue')}, with the decisions: "
+            f"{quoted(queue.name for queue in copies.queues)}"
+        ),
         help="A queue that is kept shows on every Review page.",
     )
-    if st.button("Delete for good", type="primary"):
+    if kept := Copies(
+        [] if with_runs else copies.runs, [] if with_queues else copies.queues
+    ).describe():
+        text.warn(kept)
+    with st.container(horizontal=True):
+        delete = st.button("Delete for good", type="primary")
+        if st.button("Keep it"):
+            st.rerun()
+    if delete:
         with text.errors_as_messages():
             workspace.delete_copies(name, runs=with_runs, queues=with_queues)
             remaining = workspace.copies_of(name).describe()

@@ -3,11 +3,10 @@
 import pandas as pd
 import streamlit as st
 
-from dissensus.agreement.significance import MIN_GROUP
 from dissensus.data import Dataset
 from dissensus.data.dataset import ANONYMOUS
 from dissensus.data.wording import count
-from dissensus.findings.record import paragraph
+from dissensus.findings import exports
 from dissensus.models.progress import Step
 from dissensus.publish import label_tables
 from dissensus.publish.release import annotator_release
@@ -18,16 +17,12 @@ from pages.widgets.show import choose_one, downloads, file_button
 
 ROWS_SHOWN = 200
 FORMS = {
-    "Majority": "Each item's majority, with its votes and how firm that majority is.",
-    "Soft": "Each label's share of an item's votes.",
-    "By group": f"Each group's or cluster's own labels. Those under {MIN_GROUP} are left out.",
-    "Worth another label": "First the items whose leading label more votes could best correct.",
-    "Every annotator": "Fresh pseudonyms, numbers in thirds, and small groups merged.",
+    "Majority": "majority",
+    "Soft": "soft",
+    "By group": "group",
+    "Worth another label": "relabel",
+    "Every annotator": "release",
 }
-AVERAGES = (
-    "On a scale this long, go by the median or the mean. The spread is how far a vote is from the "
-    "median on average."
-)
 _PLAIN = {
     "Majority": cached.cached("Counting the votes")(label_tables.majority_table),
     "Soft": label_tables.soft_table,
@@ -44,8 +39,8 @@ def show() -> None:
         text.inform("This dataset has only aggregated labels, so there is no other form to make.")
         return
     form = choose_one("Labels as", FORMS)
-    has_averages = dataset.scale.is_long and form != "Every annotator"
-    text.note(paragraph(FORMS[form], AVERAGES if has_averages else None))
+    text.say(exports.describe_labels(FORMS[form], dataset))
+    text.note(exports.source_finding(view.current(), dataset))
     if (table := _table(form, dataset)) is None:
         return
     with st.container(horizontal=True):
@@ -65,7 +60,12 @@ def _table(form: str, dataset: Dataset) -> pd.DataFrame | None:
     if dataset.anonymous:
         text.inform(ANONYMOUS)
         return None
-    release = annotator_release(dataset, st.multiselect("Traits", dataset.traits, dataset.traits))
+    # Kept for the visit, or a trait that was taken out would be back after a look at another page.
+    key = f"release-traits:{view.current().dataset}:{dataset.traits}"
+    traits = st.multiselect(
+        "Traits to include", dataset.traits, dataset.traits, key=key, persist_state="session"
+    )
+    release = annotator_release(dataset, traits)
     (text.warn if release.rare else text.say)(release.risk)
     return release.labels
 
@@ -74,11 +74,7 @@ def _report() -> None:
     """A button that makes the report, and then one that downloads it."""
     workspace, wanted, dataset = state.workspace(), view.current(), view.stored()
     st.subheader("Report", anchor=False)
-    text.note(
-        "One HTML file to share or print: the dataset, a data statement to complete, agreement, "
-        f"clusters, models, rationales and bias. It names no annotator, and no group under "
-        f"{MIN_GROUP}."
-    )
+    text.say(f"{exports.REPORT} It follows the filters in force, and covers every trait.")
     # A report is offered only for as long as it describes what is in the workspace.
     runs = [run.spec for run in view.finished_runs()]
     about = wanted, dataset.fingerprint, runs, workspace.clusterings.all(dataset)

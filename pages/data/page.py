@@ -4,12 +4,16 @@ import streamlit as st
 
 from pages.data import datasets, importer
 from pages.data.export import show
-from pages.widgets import text
+from pages.widgets import text, view
+
+OTHER_DATA = {"Import": "Your own files", "All datasets": "Everything in this workspace"}
 
 if message := st.session_state.pop("data:message", None):
     st.success(text.literal(message), icon=":material/check_circle:")
 if st.session_state.pop("data:show-overview", False):
     st.session_state["data:tab"] = "This dataset"
+if other_data := OTHER_DATA.get(st.session_state.get("data:tab", "")):
+    view.replace_badge(other_data)
 
 overview, new, export, everything = st.tabs(
     ["This dataset", "Import", "Export", "All datasets"], key="data:tab", on_change="rerun"

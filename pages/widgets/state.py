@@ -29,6 +29,11 @@ def remember(name: str, value: str) -> None:
     st.session_state[f"chosen:{name}"] = value
 
 
+def forget(name: str) -> None:
+    """Take a choice back, so that its default holds again."""
+    st.session_state[f"chosen:{name}"] = None
+
+
 def chosen(name: str) -> str | None:
     """A choice made in this visit, else the one in the address."""
     return st.session_state.setdefault(f"chosen:{name}", st.query_params.get(name))
@@ -42,6 +47,8 @@ def address() -> dict[str, list[str]]:
 def write_address(view: Mapping[str, list[str]]) -> None:
     """Make the address say this view, and the other choices."""
     query = {name: [value] for name in IN_THE_ADDRESS if (value := chosen(name))} | dict(view)
+    if chosen("trait") == "":  # "no trait" is a choice too
+        query["trait"] = [""]
     if query != address():
         st.query_params.from_dict(query)
 
@@ -77,16 +84,24 @@ def remembered_switch(label: str, name: str) -> bool:
 
 
 def choose_trait(label: str, data: Dataset, none: str | None = None) -> str | None:
-    """A select box of traits that keeps its value from page to page. `none` offers no trait."""
+    """A select box of traits that keeps its value from page to page. `none` offers no trait.
+
+    Where the chosen trait isn't on offer, such as another task's clustering, the first stands in
+    for it and the choice is kept.
+    """
     if not data.traits:
         no_traits = "This dataset has no annotator traits, so there are no groups to compare."
         text.note(ANONYMOUS if data.anonymous else no_traits)
         return None
+    options = [*data.traits, ""] if none else data.traits
+    if (wanted := chosen("trait")) is None:
+        remember("trait", wanted := options[0])
+    st.query_params["trait"] = wanted
+    trait = wanted if wanted in options else options[0]
     with st.container(width=200):
-        options = [*data.traits, ""] if none else data.traits
-        return (
-            remembered_choice(label, "trait", options, options[0], lambda t: t or str(none)) or None
-        )
+        box = bound("trait", trait, partial(remember, "trait"))
+        st.selectbox(label, options, format_func=lambda name: name or str(none), **box)
+    return trait or None
 
 
 def require_text(data: Dataset, use: str = "Models learn from") -> None:
@@ -99,7 +114,7 @@ def require_text(data: Dataset, use: str = "Models learn from") -> None:
 def require_annotators(data: Dataset) -> None:
     """End a page that is about annotators, if the votes are anonymous."""
     if data.anonymous:
-        text.needs(ANONYMOUS, "data", "See what this data can carry")
+        text.needs(ANONYMOUS, "data", "See what this data can support")
 
 
 def require_overlap(data: Dataset) -> None:
@@ -107,4 +122,4 @@ def require_overlap(data: Dataset) -> None:
     try:
         kappa.require_overlap(data)
     except DissensusError as error:
-        text.needs(str(error), "data", "See what this data can carry")
+        text.needs(str(error), "data", "See what this data can support")

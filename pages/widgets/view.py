@@ -1,6 +1,11 @@
-"""The view in force: dataset, version, task, filters, tie rule and run. It lives in the address."""
+"""The view: dataset, version, task, filters, tie rule and run. It lives in the address.
+
+The address keeps all that the visitor chose. A task may lack an excluded annotator or a filter's
+value, so pages work with `current`: the part of those choices that is in force on this task.
+"""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,13 +15,15 @@ import streamlit as st
 from dissensus.agreement.majority import majority_changes
 from dissensus.clustering.clusters import with_clusterings
 from dissensus.clustering.representations import MOST_TO_PAIR
-from dissensus.data import DEMO, Dataset, Selection, Ties, View
+from dissensus.data import DEMO, Dataset, DissensusError, Selection, Ties, View
 from dissensus.data.view import filter_options
 from dissensus.data.wording import listing
 from dissensus.findings.agreement import changes_finding
+from dissensus.findings.exports import set_aside_finding
 from dissensus.findings.groups import lost_groups_warning
 from dissensus.findings.models import own_view_note
 from dissensus.workspace.datasets import DatasetInfo
+from dissensus.workspace.queue import QueueSpec
 from dissensus.workspace.run import Run, main_run
 from pages.widgets import cached, state, text
 from pages.widgets.show import download
@@ -26,34 +33,49 @@ TIES: dict[Ties, str] = {"drop": "Leave out", "positive": "Count as positive"}
 _options = cached.cached("Listing the columns")(filter_options)
 _changes = cached.cached("Counting flipped labels")(majority_changes)
 _apply = cached.cached("Filtering")(View.apply)
+_split = cached.cached("Filtering")(View.split_for)
 _with_clusterings = cached.cached("Adding the saved clusterings")(with_clusterings)
 
 
-def current() -> View:
-    """As it was last changed in this visit; at first, as the address has it."""
+def wanted() -> View:
+    """All that was chosen in this visit; at first, as the address has it."""
     if "view" not in st.session_state:
         st.session_state["view"] = View.from_query(state.address())
     return st.session_state["view"]
 
 
+def current() -> View:
+    """The view in force: what is `wanted`, without anything that this task lacks."""
+    view = wanted()
+    if view.describe():
+        with suppress(DissensusError):  # the frame says why the dataset can't be opened
+            in_force, _ = _split(view, stored())  # shared by views with the same filters
+            return replace(view, selection=in_force.selection, ties=in_force.ties)
+    return view
+
+
 def change(**fields: Any) -> None:
     """Change some of the view's fields."""
-    st.session_state["view"] = replace(current(), **fields)
+    turn_to(replace(wanted(), **fields))
 
 
 def turn_to(view: View) -> None:
     """Replace the whole view, as for another dataset."""
+    if view.dataset != wanted().dataset:
+        state.forget("trait")
     st.session_state["view"] = view
+    with suppress(DissensusError):  # now, since a fragment or a dialog runs without the frame
+        _write_address()
 
 
 def exclude(annotator: str) -> None:
     """Add someone to the excluded annotators."""
-    _filter(exclude=[*current().selection.exclude, annotator])
+    _filter(exclude=[*wanted().selection.exclude, annotator])
 
 
 def stored(task: str | None = None) -> Dataset:
     """The dataset in view, whole and as it was stored; or another of its tasks."""
-    view = current()
+    view = wanted()
     info = state.workspace().datasets.info(view.dataset, view.version)
     return load(info, task or view.task)
 
@@ -77,7 +99,7 @@ def through(view: View, whole: Dataset) -> Dataset:
 
 def task_names() -> list[str]:
     """The tasks of the dataset in view."""
-    return state.workspace().datasets.info(current().dataset, current().version).task_names
+    return state.workspace().datasets.info(wanted().dataset, wanted().version).task_names
 
 
 def finished_runs(task: str | None = None) -> list[Run]:
@@ -85,42 +107,34 @@ def finished_runs(task: str | None = None) -> list[Run]:
     return [run for run in state.workspace().runs.on(stored(task)) if run.status().state == "done"]
 
 
-def choose(*, filters_open: bool) -> None:
-    """The sidebar's controls. Whatever the workspace no longer has is dropped from the view."""
+def choose(*, filters_open: bool = False) -> None:
+    """The sidebar's controls. Filters stay folded until one is in use."""
     datasets = state.workspace().datasets
-    if current().dataset not in (names := datasets.names()):
-        text.warn(f'There is no dataset "{current().dataset}" any more, so this is the demo.')
+    if wanted().dataset not in (names := datasets.names()):
+        text.warn(f'There is no dataset "{wanted().dataset}" any more, so this is the demo.')
         turn_to(View())
     with st.sidebar, text.errors_as_messages():
-        name = current().dataset
+        name = wanted().dataset
         _select("Dataset", names, name, lambda name: turn_to(View(name)), describe_name)
-        versions = datasets.versions(name)[::-1] or [1]
-        if current().version not in versions:  # one that is saved later doesn't change this visit
-            change(version=versions[0])
-        if len(versions) > 1:
-            _select("Version", versions, current().version, lambda n: change(version=n))
-        if current().task not in (tasks := task_names()):
-            change(task=tasks[0])
-        if len(tasks) > 1:
-            _select("Task", tasks, current().task, lambda task: change(task=task))
-        text.note(f"{stored().describe()}.")
-        _drop_what_is_absent(stored())
-        with st.expander("Filters and ties", expanded=filters_open or bool(current().describe())):
+        # Once set, the version stays: one that is saved later doesn't change this visit.
+        _choose_among("version", datasets.versions(name)[::-1] or [1])
+        _choose_among("task", task_names())
+        if wanted().describe():  # and from then on, or removing the last filter would fold them
+            st.session_state["filters-used"] = True
+        with st.expander("Filters", expanded="filters-used" in st.session_state):
             _choose_filters(stored())
-        # A link names a version or a task only where there is a choice.
-        version = current().version if len(versions) > 1 else None
-        task = current().task if len(tasks) > 1 else None
-        state.write_address(replace(current(), version=version, task=task).to_query())
+        _write_address()
 
 
 def show_in_force(*, uses_runs: bool) -> None:
     """Above every page: whether the data is simulated, and what the filters and tie rule do."""
+    _show_badge()
     view = current()
-    if stored().simulated:
-        label = f'Simulated data: no real people or posts in "{view.dataset}"'
-        st.badge(text.literal(label), icon=":material/science:", color="violet")
     if uses_runs:
         _mention_other_versions(view)
+    if view != wanted():
+        aside = _set_aside()
+        (text.warn if aside.selection.where else text.note)(set_aside_finding(aside))
     if not view.describe():
         return
     sentence, after = f"In view ({view.describe()}): {dataset().describe()}.", dataset()
@@ -129,11 +143,26 @@ def show_in_force(*, uses_runs: bool) -> None:
         return
     before = dataset(view.with_everyone())
     changes = _changes(before, after)
-    with st.container(border=True, gap=None):
-        text.say(f"{sentence} {changes_finding(changes)}")
+    with st.container(border=True, horizontal=True, vertical_alignment="center", wrap=False):
+        with st.container():
+            text.say(f"{sentence} {changes_finding(changes)}")
         download(changes.reset_index, "changed-majorities", "Download the changes")
     if warning := lost_groups_warning(before, after):
         text.warn(warning)
+
+
+def replace_badge(label: str) -> None:
+    """For a page that shows other data than the simulated dataset in view: say whose it is."""
+    if place := st.session_state.get("badge"):
+        place.badge(text.literal(label), color="gray")
+
+
+def badge_queue(queue: QueueSpec) -> None:
+    """A queue may hold real posts while the demo is in view."""
+    if queue.dataset != wanted().dataset:
+        replace_badge(f'Posts from "{queue.dataset}"')
+    elif not queue.held_out:
+        replace_badge("Your own posts, scored by a model that learnt from a simulation")
 
 
 def choose_run(runs: list[Run]) -> Run:
@@ -160,58 +189,66 @@ def _load(fingerprint: str, _name: str, _task: str, _version: int) -> Dataset:
     return state.workspace().datasets.load(_name, _task, _version)
 
 
-def _drop_what_is_absent(whole: Dataset) -> None:
-    """After a change of task or version, or on following an old link."""
-    view, options = current(), _options(whole)
-    where = {
-        column: kept
-        for column, values in view.selection.where.items()
-        if (kept := [value for value in values if value in options.get(column, ())])
-    }
-    excluded = [name for name in view.selection.exclude if name in whole.annotators.index]
-    selection = replace(view.selection, where=where, exclude=excluded)
-    change(
-        selection=Selection(where=where) if whole.anonymous else selection,
-        ties=view.ties if whole.scale.kind == "binary" else "drop",
-    )
-    if current() != view:
-        text.warn(f"Some of these don't apply to this data, and were dropped: {view.describe()}.")
+def _show_badge() -> None:
+    st.session_state["badge"] = None
+    if not stored().simulated:
+        return
+    place = st.session_state["badge"] = st.empty()
+    if stored().wholly_simulated:
+        label = f'Simulated data: no real people or posts in "{wanted().dataset}"'
+        place.badge(text.literal(label), icon=":material/science:", color="violet")
+    else:
+        replace_badge("Reviewers' own decisions, added to labels from a simulation")
+
+
+def _write_address() -> None:
+    """A link names a version or a task only where there is a choice."""
+    view = wanted()
+    version = view.version if len(state.workspace().datasets.versions(view.dataset)) > 1 else None
+    task = view.task if len(task_names()) > 1 else None
+    state.write_address(replace(view, version=version, task=task).to_query())
+
+
+def _set_aside() -> View:
+    """The filters and tie rule that were chosen, but that this task has no use for."""
+    return _split(wanted(), stored())[1]
+
+
+def _choose_among(field: str, options: Sequence[Any]) -> None:
+    """A version or a task; by default the first. One alone needs no select box."""
+    if (value := getattr(wanted(), field)) not in options:
+        if value is not None:
+            text.warn(f'There is no {field} "{value}" here, so this is "{options[0]}".')
+        value = options[0]
+        st.session_state["view"] = replace(wanted(), **{field: value})
+    if len(options) > 1:
+        _select(field.title(), options, value, lambda value: change(**{field: value}))
 
 
 def _choose_filters(whole: Dataset) -> None:
-    selection, options = current().selection, _options(whole)
-
-    def keep(column: str, values: list[str]) -> None:
-        where = {**selection.where, column: values}
-        _filter(where={column: values for column, values in where.items() if values})
-
-    def offer(columns: list[str]) -> None:
-        st.session_state["filter-columns"] = columns
-        _filter(where={name: kept for name, kept in selection.where.items() if name in columns})
-
-    offered = dict.fromkeys([*st.session_state.get("filter-columns", []), *selection.where])
-    columns = [column for column in offered if column in options]
-    if options:
-        bound = state.bound("columns", columns, offer)
-        st.multiselect("Columns", list(options), placeholder="All items", **bound)
-    for column in columns:
-        values = list(selection.where.get(column, []))
-        bound = state.bound(f"where:{column}", values, partial(keep, column))
-        st.multiselect(text.literal(column), options[column], placeholder="Any", **bound)
+    """The controls show what is in force. A change keeps what was set aside for other tasks."""
+    selection, aside = current().selection, _set_aside().selection
     if not whole.anonymous:
-        _choose_annotators(whole, selection)
-    st.radio(
-        "Tied items",
-        list(TIES),
-        format_func=TIES.__getitem__,
-        disabled=whole.scale.kind != "binary",
-        help="A tie has no majority. On a binary scale it can count as positive: half or more.",
-        **state.bound("ties", current().ties, lambda ties: change(ties=ties)),
+        _choose_annotators(whole, selection, aside)
+    _choose_values(whole, selection, aside)
+    if whole.scale.kind == "binary":
+        st.radio(
+            "When the votes are tied",
+            list(TIES),
+            format_func=TIES.__getitem__,
+            help=text.literal(
+                f'A tied post has no majority. It can count as "{whole.scale.positive}" instead.'
+            ),
+            **state.bound("ties", current().ties, lambda ties: change(ties=ties)),
+        )
+    if wanted().describe():
+        st.button("Clear the filters", on_click=_clear, type="tertiary")
+
+
+def _choose_annotators(whole: Dataset, selection: Selection, aside: Selection) -> None:
+    bound = state.bound(
+        "exclude", list(selection.exclude), lambda names: _filter(exclude=[*names, *aside.exclude])
     )
-
-
-def _choose_annotators(whole: Dataset, selection: Selection) -> None:
-    bound = state.bound("exclude", list(selection.exclude), lambda names: _filter(exclude=names))
     st.multiselect("Exclude annotators", whole.annotators.index, placeholder="Nobody", **bound)
     if len(whole.annotators) > MOST_TO_PAIR or selection.most_active:
         most = selection.most_active or MOST_TO_PAIR
@@ -223,8 +260,36 @@ def _choose_annotators(whole: Dataset, selection: Selection) -> None:
         st.toggle(f"Only the {most:,} most active", **bound)
 
 
+def _choose_values(whole: Dataset, selection: Selection, aside: Selection) -> None:
+    options = {**selection.where, **_options(whole)}  # a link can filter on any column
+
+    def keep(column: str, values: list[str]) -> None:
+        where = {**wanted().selection.where, column: [*values, *aside.where.get(column, ())]}
+        _filter(where={name: kept for name, kept in where.items() if kept})
+
+    def offer(chosen: list[str]) -> None:
+        st.session_state["filter-columns"] = chosen
+        removed, where = set(columns) - set(chosen), wanted().selection.where
+        _filter(where={name: kept for name, kept in where.items() if name not in removed})
+
+    offered = dict.fromkeys([*st.session_state.get("filter-columns", []), *selection.where])
+    columns = [column for column in offered if column in options]
+    if options:
+        bound = state.bound("columns", columns, offer)
+        st.multiselect("Keep only some posts, by", list(options), placeholder="All posts", **bound)
+    for column in columns:
+        values = list(selection.where.get(column, []))
+        bound = state.bound(f"where:{column}", values, partial(keep, column))
+        st.multiselect(text.literal(column), options[column], placeholder="Any", **bound)
+
+
+def _clear() -> None:
+    st.session_state["filter-columns"] = []
+    change(selection=Selection(), ties="drop")
+
+
 def _filter(**fields: Any) -> None:
-    change(selection=replace(current().selection, **fields))
+    change(selection=replace(wanted().selection, **fields))
 
 
 def _select(

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.slow
 
 
 def test_every_public_corpus_imports_in_the_browser(tab, corpora):
-    tab.open()
+    tab.open("data")
     for number, (pattern, (items, annotators, labels)) in enumerate(COUNTS.items()):
         tab.tab("Import")
         tab.upload(*corpora.glob(pattern))
@@ -20,7 +20,7 @@ def test_every_public_corpus_imports_in_the_browser(tab, corpora):
         tab.press("Save dataset")
         size = f"{labels:,} labels from {annotators:,} annotators on {items:,} items"
         tab.shows(f'"corpus {number}" holds {size}')
-        tab.shows("What this data can carry")
+        tab.shows("What this data can support")
 
 
 def test_questions_are_asked_and_answered(tab, tmp_path):
@@ -40,7 +40,7 @@ def test_questions_are_asked_and_answered(tab, tmp_path):
         ("rounds.csv", "agreed with themselves", "round: 2", "360 labels from 12 annotators"),
         ("square.csv", "Is each row", "Use reading 2", "12 labels from 4 annotators on 3 items"),
     ]:
-        tab.open()
+        tab.open("data")
         tab.tab("Import")
         tab.upload(tmp_path / name)
         tab.shows(question)
@@ -50,7 +50,7 @@ def test_questions_are_asked_and_answered(tab, tmp_path):
 
 def test_label_columns_can_be_picked_when_they_are_in_doubt(tab, tmp_path):
     (tmp_path / "mixed.csv").write_text("id,rater1,rater2,Maria\n1,0,1,1\n2,1,1,0\n")
-    tab.open()
+    tab.open("data")
     tab.tab("Import")
     tab.upload(tmp_path / "mixed.csv")
     tab.choose("Label columns", "Select all")
@@ -63,7 +63,7 @@ def test_choices_about_traits_outlast_a_corrected_column(tab, tmp_path):
     rows = planted().assign(topic=lambda table: "About " + table["item"])
     person = rows["annotator"].map(CREW.index)
     rows.assign(age=20 + 10 * person, shift=person % 2).to_csv(tmp_path / "own.csv", index=False)
-    tab.open()
+    tab.open("data")
     tab.tab("Import")
     tab.upload(tmp_path / "own.csv")
     tab.main.get_by_role("button", name="Remove shift").click()
@@ -77,7 +77,7 @@ def test_choices_about_traits_outlast_a_corrected_column(tab, tmp_path):
 
 
 def test_ordering_binarising_and_switching_tasks(tab, corpora):
-    tab.open()
+    tab.open("data")
     tab.tab("Import")
     tab.upload(corpora / "attitudes" / "large_scale.csv")
     tab.press("Use the order 1, 2, 3, 4 and 5")

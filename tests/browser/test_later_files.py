@@ -18,7 +18,7 @@ def test_next_weeks_file_is_added_with_the_datasets_choices(workspace, tab, tmp_
     imported = import_files(first, recipe=Recipe(annotator="w", label="s", order=labels))
     workspace.datasets.save("posts", imported.dataset, recipe=imported.recipe)
 
-    tab.open()
+    tab.open("data")
     tab.tab("Import")
     tab.upload(second)
     tab.choose("Add to a dataset", "posts")
@@ -44,7 +44,7 @@ def test_questions_about_a_later_file_are_asked_on_the_page(workspace, tab, tmp_
         imported = import_files(path, recipe=recipe)
         workspace.datasets.save(name, imported.dataset, recipe=imported.recipe)
         second.to_csv(path, index=False)
-        tab.open()
+        tab.open("data")
         tab.tab("Import")
         tab.upload(path)
         tab.choose("Add to a dataset", name)

@@ -3,7 +3,7 @@ import json
 import pandas as pd
 import pytest
 
-from dissensus import DissensusError, Workspace
+from dissensus import DissensusError, SavedClustering, Workspace, cluster_annotators
 from dissensus.publish.table_files import spreadsheet_safe
 from tests.helpers import random_dataset, read
 
@@ -39,6 +39,22 @@ def test_the_demo_cannot_be_replaced_or_deleted(workspace):
         workspace.datasets.save("demo", random_dataset(0), new_version=True)
     with pytest.raises(DissensusError, match="built in"):
         workspace.datasets.delete("demo")
+
+
+def test_someone_at_a_terminal_is_asked_before_a_dataset_goes(workspace, cli, monkeypatch):
+    dataset = random_dataset(1)
+    workspace.datasets.save("d", dataset)
+    workspace.datasets.save("d", dataset, new_version=True)
+    workspace.clusterings.save(dataset, SavedClustering.of("c", cluster_annotators(dataset, k=2)))
+    monkeypatch.setattr("dissensus.cli.workspace._at_a_terminal", lambda: True)
+    monkeypatch.setattr("builtins.input", lambda prompt: "")
+    code, asked, _ = cli.run("delete", "dataset", "d")
+    assert code != 0
+    size = f"{len(dataset.annotations)} labels on {len(dataset.items)} items"
+    assert f'"d" with its {size}, 1 earlier version and 1 saved clustering.' in asked
+    assert workspace.datasets.versions("d") == [1, 2]
+    cli.text("delete", "dataset", "d", "--yes")
+    assert workspace.datasets.names() == ["demo"]
 
 
 def test_a_failed_write_leaves_nothing(workspace, monkeypatch):

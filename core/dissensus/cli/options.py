@@ -3,14 +3,19 @@
 import csv
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
+from urllib.parse import parse_qs
 
 from typer import Argument, Option
 
+from dissensus.cli.output import warn
 from dissensus.data import DissensusError, Selection, Ties, View
 from dissensus.data.files import check_output
+from dissensus.findings.exports import set_aside_finding
 from dissensus.workspace.home import Home, default_path
+from dissensus.workspace.workspace import Workspace
 
 DatasetName = Annotated[str, Argument(metavar="DATASET", help="A dataset's name, or demo.")]
 RunName = Annotated[str, Argument(metavar="RUN", help="A run's name.")]
@@ -18,6 +23,13 @@ Task = Annotated[str | None, Option(help="Which of the dataset's tasks; by defau
 Version = Annotated[int | None, Option(help="Which of its versions; by default the newest.")]
 Where = Annotated[list[str] | None, Option(metavar="COLUMN=VALUE,…", help="Keep only these.")]
 Exclude = Annotated[str | None, Option(metavar="ANNOTATOR,…", help="Leave these out.")]
+MostActive = Annotated[int | None, Option(min=3, help="Keep only so many annotators, the busiest.")]
+Link = Annotated[
+    str | None,
+    Option(
+        "--view", metavar="LINK", help="Take the task, filters and run from a dashboard's link."
+    ),
+]
 TieRule = Annotated[Ties, Option(help="Leave tied items out, or count them positive.")]
 Seed = Annotated[int, Option(min=0, help="For everything random.")]
 Out = Annotated[Path, Option(help="A .csv, .tsv, .parquet or .jsonl file to write.")]
@@ -62,11 +74,35 @@ def view_of(
     exclude: str | None,
     ties: Ties = "drop",
     most_active: int | None = None,
+    link: str | None = None,
 ) -> View:
-    """The view that these options describe."""
-    selection = Selection(
-        where=split_pairs(where, split_list) or {},
-        exclude=split_list(exclude) or (),
-        most_active=most_active,
+    """The view that these options describe. They add to a link's view, or overrule it."""
+    view = View(dataset) if link is None else _linked(link, dataset)
+    view = replace(
+        view,
+        task=view.task if task is None else task,
+        version=view.version if version is None else version,
     )
-    return View(dataset, version=version, task=task, selection=selection, ties=ties)
+    if view.describe():  # as on the pages, without what this task lacks
+        view, aside = view.split_for(Workspace().datasets.load(dataset, view.task, view.version))
+        if aside.describe():
+            warn(set_aside_finding(aside))
+    selection = Selection(
+        where={**view.selection.where, **(split_pairs(where, split_list) or {})},
+        exclude=[*view.selection.exclude, *(split_list(exclude) or ())],
+        most_active=most_active or view.selection.most_active,
+    )
+    return replace(view, selection=selection, ties=view.ties if ties == "drop" else ties)
+
+
+def _linked(link: str, dataset: str) -> View:
+    """The view in a link. Only its text is read; nothing is fetched."""
+    query = parse_qs(link.strip().partition("#")[0].split("?", 1)[-1], keep_blank_values=True)
+    if "dataset" not in query:
+        raise DissensusError(
+            "That link names no dataset. Copy the whole address of a dashboard page, in quotes."
+        )
+    view = View.from_query(query)
+    if view.dataset != dataset:
+        raise DissensusError(f'That link is to "{view.dataset}", not to "{dataset}".')
+    return view

@@ -11,6 +11,7 @@ from dissensus.cli.output import progress_bar, reply, warn
 from dissensus.data import DissensusError
 from dissensus.data.files import writing
 from dissensus.data.wording import count
+from dissensus.findings import exports
 from dissensus.publish import label_tables
 from dissensus.publish.release import annotator_release
 from dissensus.publish.table_files import check_destination, write_table
@@ -33,9 +34,11 @@ def labels(
     safe: options.Safe = False,
     where: options.Where = None,
     exclude: options.Exclude = None,
+    most_active: options.MostActive = None,
     ties: options.TieRule = "drop",
     task: options.Task = None,
     version: options.Version = None,
+    link: options.Link = None,
     json: options.Json = False,
 ) -> None:
     """Write majority, soft or per-group labels, or the items most worth another label."""
@@ -43,10 +46,13 @@ def labels(
         raise DissensusError("--by gives each group's majority and shares, so it takes no --form.")
     options.check_out(out)
     check_destination(out)
-    data = Workspace().open(options.view_of(dataset, task, version, where, exclude, ties))
-    table = label_tables.group_table(data, by) if by else FORMS[form or "majority"](data)
+    view = options.view_of(dataset, task, version, where, exclude, ties, most_active, link)
+    data, kind = Workspace().open(view), "group" if by else form or "majority"
+    table = label_tables.group_table(data, by) if by else FORMS[kind](data)
     write_table(table.reset_index(), out, safe=safe)
-    reply(json, {"rows": len(table)}, f"Wrote {count(len(table), 'row')} to {out}.")
+    done = f"Wrote {count(len(table), 'row')} to {out}."
+    said = exports.describe_labels(kind, data)
+    reply(json, {"rows": len(table)}, done, said, exports.source_finding(view, data))
 
 
 def release(
@@ -58,21 +64,23 @@ def release(
     safe: options.Safe = False,
     where: options.Where = None,
     exclude: options.Exclude = None,
+    most_active: options.MostActive = None,
     task: options.Task = None,
     version: options.Version = None,
+    link: options.Link = None,
     json: options.Json = False,
 ) -> None:
     """Write every annotator's labels, with fresh pseudonyms and coarsened traits."""
     options.check_out(out)
     check_destination(out)
     wanted = options.split_list(traits)
-    data = Workspace().open(
-        options.view_of(dataset, task, version, where, exclude), clusterings=False
-    )
+    view = options.view_of(dataset, task, version, where, exclude, "drop", most_active, link)
+    data = Workspace().open(view, clusterings=False)
     result = annotator_release(data, None if wanted is None else list(wanted))
     write_table(result.labels, out, safe=safe)
-    done = f"Wrote {count(len(result.labels), 'row')} to {out}. {result.risk}"
-    reply(json, {"rows": len(result.labels), "unique_profiles": result.unique}, done)
+    done = f"Wrote {count(len(result.labels), 'row')} to {out}."
+    said = exports.describe_labels("release", data), exports.source_finding(view, data), result.risk
+    reply(json, {"rows": len(result.labels), "unique_profiles": result.unique}, done, *said)
 
 
 def report(
@@ -81,9 +89,11 @@ def report(
     run: Annotated[str | None, Option(help="The run to look at closely.")] = None,
     where: options.Where = None,
     exclude: options.Exclude = None,
+    most_active: options.MostActive = None,
     ties: options.TieRule = "drop",
     task: options.Task = None,
     version: options.Version = None,
+    link: options.Link = None,
     json: options.Json = False,
 ) -> None:
     """Write one HTML file on a dataset, its clusterings and its runs, to share or print."""
@@ -94,8 +104,10 @@ def report(
     options.check_out(out)
     with writing(out) as temporary, progress_bar() as progress:
         temporary.touch()  # so that a read-only folder is refused before the work
-        view = replace(options.view_of(dataset, task, version, where, exclude, ties), run=run)
+        view = options.view_of(dataset, task, version, where, exclude, ties, most_active, link)
+        view = replace(view, run=run or view.run)
         page = report_html(Workspace(), view, progress=progress, warn=warn)
         size = temporary.write_bytes(page.encode())
     done = f"Wrote the report to {out} ({size / 1e6:.1f} MB)."
-    reply(json, {"out": str(out), "bytes": size}, done)
+    source = exports.source_finding(view, Workspace().open(view, clusterings=False))
+    reply(json, {"out": str(out), "bytes": size}, done, source, exports.REPORT)

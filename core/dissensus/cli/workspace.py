@@ -1,6 +1,7 @@
 """`dissensus list`, `delete`, `export` and `load`."""
 
 import shlex
+import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -9,9 +10,10 @@ from typer import Argument, Option
 
 from dissensus.cli.options import Json, RunName, check_out
 from dissensus.cli.output import print_json, print_table, records, reply, say
-from dissensus.data import DissensusError
+from dissensus.data import DEMO, DissensusError
 from dissensus.data.wording import count
 from dissensus.findings.health import anonymous_rows, datasets_in_words
+from dissensus.findings.record import paragraph
 from dissensus.workspace.workspace import Workspace
 
 
@@ -50,6 +52,7 @@ def delete(
     with_copies: Annotated[
         bool, Option("--with-copies", help="Delete a dataset's runs and queues too.")
     ] = False,
+    yes: Annotated[bool, Option("--yes", help="Don't ask before deleting a dataset.")] = False,
 ) -> None:
     """Delete a dataset with all its versions, a run, or a queue with its decisions."""
     workspace = Workspace()
@@ -60,13 +63,20 @@ def delete(
         say(f'Deleted the {kind} "{name}".')
         return
     copies = workspace.copies_of(name)
+    runs, queues = count(len(copies.runs), "run"), count(len(copies.queues), "queue")
+    if not yes and _at_a_terminal() and name != DEMO and name in workspace.datasets.names():
+        also = f"Its {runs} and {queues} go too, with their decisions."
+        say(
+            paragraph(workspace.describe_deletion(name), also if with_copies else copies.describe())
+        )
+        if input("Delete it? [y/N] ").strip().lower() not in ("y", "yes"):
+            raise DissensusError("Nothing was deleted.")
     if with_copies:
         workspace.delete_copies(name)
     if name in workspace.datasets.names() or not (with_copies and any(copies)):
         workspace.datasets.delete(name)
         say(f'Deleted the dataset "{name}".')
     if with_copies:
-        runs, queues = count(len(copies.runs), "run"), count(len(copies.queues), "queue")
         say(f"Deleted its {runs} and {queues}.")
     elif any(copies):
         names = sorted({copy.spec.dataset for kind in copies for copy in kind})
@@ -97,3 +107,8 @@ def load(
     run = Workspace().runs.load(file, name)
     done = f'Loaded the run "{run.name}", trained on "{run.spec.dataset}".'
     reply(json, {"run": run.name, "dataset": run.spec.dataset}, done)
+
+
+def _at_a_terminal() -> bool:
+    """Whether someone is there to answer. A script is never asked."""
+    return sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()

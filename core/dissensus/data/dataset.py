@@ -21,6 +21,7 @@ Ties = Literal["drop", "positive"]
 PAIR = ["item", "annotator"]  # no two annotations of a task share both
 KEYS = [*PAIR, "label"]
 AGGREGATES = ["label", "original_label"]  # the only columns of the items that differ between tasks
+REVIEW_QUEUE = "review_queue"  # the column that says which queue a decision came from
 DIMENSIONS = ("warmth", "competence")  # of a stereotype
 RATING_COLUMNS = {"annotator": "str", "group": "str"} | dict.fromkeys(DIMENSIONS, "float64")
 CONDITION_NAMES = (
@@ -57,7 +58,8 @@ class Dataset:
         task: the name of this task, where several share items and annotators.
         derived: traits that were worked out from these very labels, such as a saved clustering,
             each with its groups in order. No test of them on these labels would mean anything.
-        simulated: whether the labels come from a simulation rather than from people.
+        simulated: whether the labels come from a simulation rather than from people, but for any
+            reviewers' decisions among them; see `wholly_simulated`.
         anonymous: whether nobody knows who cast the votes. `annotator` then only numbers each
             item's votes, and the same number on two items is not one person. There are no traits.
         ties: whether a tied item has no majority ("drop"), or the "positive" label. A `View` sets
@@ -110,15 +112,23 @@ class Dataset:
         """The dataset's size in a few words."""
         if self.annotations.empty:
             return f"{count(len(self.items), 'item')} with an aggregated label and no annotators"
-        simulated = "simulated " if self.simulated else ""
+        simulated, some = "simulated " if self.wholly_simulated else "", ""
+        if self.simulated and not self.wholly_simulated:
+            some = f" ({self.annotations[REVIEW_QUEUE].isna().sum():,} of them simulated)"
         if self.anonymous:
             votes = count(len(self.annotations), simulated + "anonymous vote")
-            return f"{votes} on {count(len(self.items), 'item')}"
+            return f"{votes}{some} on {count(len(self.items), 'item')}"
         return (
-            f"{count(len(self.annotations), simulated + 'label')} from "
+            f"{count(len(self.annotations), simulated + 'label')}{some} from "
             f"{count(len(self.annotators), simulated + 'annotator')} on "
             f"{count(len(self.items), 'item')}"
         )
+
+    @property
+    def wholly_simulated(self) -> bool:
+        """Whether it is simulated, and no reviewer has added a decision or a post to it."""
+        sources = self.annotations.get(REVIEW_QUEUE)
+        return self.simulated and (sources is None or bool(sources.isna().all()))
 
     @property
     def traits(self) -> list[str]:

@@ -35,6 +35,7 @@ class Selection:
     most_active: int | None = None
 
     def __post_init__(self) -> None:
+        # Sorted, so that the same choices are equal in whichever order they were made.
         object.__setattr__(self, "where", {k: _texts(values) for k, values in self.where.items()})
         object.__setattr__(self, "exclude", _texts(self.exclude))
 
@@ -135,6 +136,38 @@ class View:
         ties = self.ties if dataset.scale.kind == "binary" else "drop"
         return replace(self, selection=self.selection.within(dataset), ties=ties)
 
+    def split_for(self, dataset: Dataset) -> tuple["View", "View"]:
+        """The part of the view that can be in force on a task, and the part that can't.
+
+        Unlike `within`, it sets a whole filter aside if the task has none of its values, so the
+        caller must say what was set aside.
+        """
+        chosen, people = self.selection, not dataset.anonymous
+        columns = {*dataset.items, *dataset.annotations} - (set() if people else {"annotator"})
+        found = Selection(
+            where={name: values for name, values in chosen.where.items() if name in columns},
+            exclude=chosen.exclude if people else (),
+        ).within(dataset)
+        kept = Selection(
+            where={name: values for name, values in found.where.items() if values},
+            exclude=found.exclude,
+            most_active=chosen.most_active if people else None,
+        )
+        aside = Selection(
+            where={
+                name: absent
+                for name, values in chosen.where.items()
+                if (absent := sorted(set(values) - set(kept.where.get(name, ()))))
+            },
+            exclude=sorted(set(chosen.exclude) - set(kept.exclude)),
+            most_active=None if people else chosen.most_active,
+        )
+        binary = dataset.scale.kind == "binary"
+        return (
+            replace(self, selection=kept, ties=self.ties if binary else "drop"),
+            replace(self, selection=aside, ties="drop" if binary else self.ties),
+        )
+
     def filters_like(self, other: "View") -> bool:
         """Whether both have the same filters and tie rule."""
         return (self.selection, self.ties) == (other.selection, other.ties)
@@ -195,7 +228,7 @@ def filter_options(dataset: Dataset) -> dict[str, list[str]]:
 
 def _texts(values: Iterable[object]) -> list[str]:
     """From a list or a pandas index alike. A single text is one value, not its letters."""
-    return [values] if isinstance(values, str) else [str(value) for value in values]
+    return [values] if isinstance(values, str) else sorted({str(value) for value in values})
 
 
 def _is_of_items(dataset: Dataset, column: str) -> bool:

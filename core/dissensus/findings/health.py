@@ -1,6 +1,7 @@
 """Findings on what a dataset holds, and whether that is enough for each analysis."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -9,12 +10,29 @@ from dissensus.agreement.kappa import Rules
 from dissensus.agreement.significance import MIN_GROUP
 from dissensus.data import Dataset
 from dissensus.data.dataset import ANONYMOUS
+from dissensus.data.wording import listing
 from dissensus.findings.record import Finding
 
 YES, PARTLY, NO = "yes", "partly", "no"
 ENOUGH_SHARED_ITEMS = 5
 ENOUGH_TEXTS, FEWEST_TEXTS = 500, 13
 ENOUGH_LABELS_TO_LEARN = 30
+
+
+class Use(NamedTuple):
+    """An analysis as the `question` that it answers, and as an `aim` within a sentence."""
+
+    question: str
+    aim: str
+
+
+USES = {
+    "Overall agreement": Use("How much do people agree?", "measure agreement"),
+    "Each annotator's agreement": Use("Whom does the majority overrule?", "see who is overruled"),
+    "Differences between groups": Use("Do groups of people differ?", "compare groups"),
+    "Clusters": Use("Do people fall into camps?", "look for camps"),
+    "Models": Use("Can a model learn from it?", "train a model"),
+}
 
 
 @dataclass(frozen=True)
@@ -63,10 +81,47 @@ def check_health(dataset: Dataset) -> Health:
     return Health(**vars(counts), analyses=analyses, findings=findings)
 
 
+def support_finding(name: str, health: Health) -> Finding:
+    """What a dataset is enough for, what it is thin for, and what it can't do."""
+    supported = health.analyses["supported"]
+    aims = {
+        level: [USES[analysis].aim for analysis in supported.index[supported == level]]
+        for level in (YES, PARTLY, NO)
+    }
+    clauses = {
+        YES: f"has enough to {listing(aims[YES])}",
+        PARTLY: f"has barely enough to {listing(aims[PARTLY], last='or')}",
+        NO: f"lacks what it takes to {listing(aims[NO], last='or')}",
+    }
+    first, *others = (clause for level, clause in clauses.items() if aims[level])
+    wording = f"{{name:quoted}} {first}." + (f" It {', and '.join(others)}." if others else "")
+    return Finding("support", wording, figures={"name": name, **supported.to_dict()})
+
+
+def next_step_finding(dataset: Dataset, health: Health) -> Finding:
+    """What to do with a dataset now, or what to add to it first."""
+    if dataset.annotations.empty:
+        wording = "Next, import a file with every annotator's own labels, to see how they differ."
+    elif health.analyses.at["Overall agreement", "supported"] == NO:
+        wording = "Next, have several people label the same posts, and add their labels."
+    elif dataset.anonymous:
+        wording = "Next, see how far the votes agree."
+    else:
+        wording = "Next, see whom the majority overrules."
+    return Finding("next step", wording)
+
+
 def size_finding(name: str, dataset: Dataset) -> Finding:
     """A stored dataset's size and scale."""
-    figures = {"name": name, "size": dataset.describe(), "scale": dataset.scale.describe()}
-    return Finding("size", '"{name}" holds {size}. Its scale is {scale}.', figures=figures)
+    scale = {
+        "binary": "Each label is {labels[0]:quoted} or {labels[1]:quoted}, which counts as a flag.",
+        "ordinal": "The labels run from {labels[0]:quoted} up to {last:quoted}, in {steps} steps.",
+        "nominal": "Each label is {labels:either 12}, in no order.",
+    }[dataset.scale.kind]
+    labels = dataset.scale.labels
+    figures = {"name": name, "size": dataset.describe(), "labels": labels}
+    figures |= {"last": labels[-1], "steps": str(len(labels))}
+    return Finding("size", '"{name}" holds {size}. ' + scale, figures=figures)
 
 
 def anonymous_rows(datasets: pd.DataFrame) -> pd.Series:
@@ -82,7 +137,7 @@ def datasets_in_words(datasets: pd.DataFrame) -> pd.DataFrame:
 
 def abstentions_finding(dataset: Dataset) -> Finding | None:
     """How many answers aren't votes, if any."""
-    wording = "Besides these, {times:count abstention}: counted, but not votes."
+    wording = "Besides these, annotators declined to choose {times:count time}. That is no vote."
     times = len(dataset.abstentions)
     return Finding("abstentions", wording, figures={"times": times}) if times else None
 
@@ -95,47 +150,49 @@ def _overall(per_item: pd.Series) -> Finding:
     if not (twice := int((per_item > 1).sum())):
         return _support(NO, "Agreement needs overlap, and no item has more than one label.")
     if twice == 1:
-        return _support(NO, "Alpha needs several items with two labels or more, and there is one.")
+        return _support(NO, "Only one item was labelled twice or more, and it takes several.")
     if twice < 30:
-        wording = "Alpha is rough with only {twice:count item} labelled twice or more."
+        wording = "Only {twice:count item} were labelled twice or more, so the figure is rough."
         return _support(PARTLY, wording, twice=twice)
-    wording = "{twice:,} of {of:count item} have two labels or more."
+    wording = "{twice:,} of {of:count item} were labelled by two people or more."
     return _support(YES, wording, twice=twice, of=len(per_item))
 
 
 def _individual(with_kappa: int, annotators: int) -> Finding:
-    need = f"the {Rules.min_items} varied items with a majority that a kappa needs."
+    need = f"enough items to compare with the majority: {Rules.min_items} or more, not all alike."
     if not with_kappa:
-        return _support(NO, "No annotator has " + need)
+        return _support(NO, "Nobody labelled " + need)
     supported = YES if with_kappa / annotators >= 0.8 else PARTLY
-    wording = "{with_kappa:,} of {of:count annotator} have " + need
+    wording = "{with_kappa:,} of {of:count annotator} labelled " + need
     return _support(supported, wording, with_kappa=with_kappa, of=annotators)
 
 
 def _groups(traits: pd.DataFrame) -> Finding:
     if traits.empty:
-        return _support(NO, "There are no traits. Add an annotator file to compare groups.")
-    need = f"two groups of at least {MIN_GROUP} annotators with a kappa."
+        return _support(
+            NO, "Nothing is known about the annotators. Import a file of their traits, such as age."
+        )
+    need = f"two groups of {MIN_GROUP} people or more who labelled enough."
     if not (testable := int((traits["testable_groups"] > 1).sum())):
-        wording = f"No trait has {need} Groups can be shown, but their kappas can't be tested."
+        wording = f"No trait has {need} A gap in who is overruled can't be told from chance."
         return _support(NO, wording)
-    wording = "{testable:,} of {of:count trait} have " + need
+    wording = "For {testable:,} of {of:count trait}, there are " + need
     return _support(YES, wording, testable=testable, of=len(traits))
 
 
 def _clusters(counts: DataCounts) -> Finding:
     overlap, shared, labels = counts.overlap, counts.typical_shared, counts.per_item.median()
     if len(counts.per_annotator) < 3 or not overlap:
-        return _support(NO, "Clustering needs three annotators or more, with items in common.")
+        return _support(NO, "It takes three annotators or more, who labelled the same items.")
     if (counts.per_item > 1).sum() == 1:
-        return _support(NO, "Clustering needs several items in common, and there is one.")
+        return _support(NO, "It takes several items in common, and there is one.")
     figures = {"overlap": overlap, "shared": shared, "labels": labels}
     wording = "Under 1%" if overlap < 0.01 else "{overlap:.0%}"
-    wording += " of pairs of annotators have items in common, typically {shared:g}"
+    wording += " of pairs of annotators labelled some of the same items, typically {shared:,.0f}"
     if overlap >= 0.5 and shared >= ENOUGH_SHARED_ITEMS and labels >= ENOUGH_LABELS_AN_ITEM:
         return _support(YES, wording + ".", **figures)
     if overlap < 0.05 and shared < 2:
-        return _support(NO, f"Only {wording}: too little to compare people by.", **figures)
+        return _support(NO, f"{wording}: too little to compare people by.", **figures)
     wording += (
         ", and a typical item has {labels:g} labels. That can show who is strict or lenient, but "
         "may miss camps that differ by topic."
@@ -158,7 +215,7 @@ def _models(dataset: Dataset, per_annotator: pd.Series) -> Finding:
     learnable, of = int((per_annotator >= ENOUGH_LABELS_TO_LEARN).sum()), len(per_annotator)
     wording = (
         "{texts:count different text}; {learnable:,} of {of:,} annotators gave the "
-        f"{ENOUGH_LABELS_TO_LEARN} labels or so that it takes to learn a person's view."
+        f"{ENOUGH_LABELS_TO_LEARN} labels or so that it takes to learn one person's view."
     )
     supported = YES if texts >= ENOUGH_TEXTS and learnable >= of / 2 else PARTLY
     return _support(supported, wording, texts=texts, learnable=learnable, of=of)

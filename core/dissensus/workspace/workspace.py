@@ -1,11 +1,12 @@
 """`Workspace`: where datasets and runs are kept."""
 
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
 from dissensus.data import DEMO, Dataset, DissensusError, View
-from dissensus.data.wording import count, quoted
+from dissensus.data.wording import count, listing, quoted
 from dissensus.models.embeddings import TextVectors
 from dissensus.models.encoders import default_encoder, identify
 from dissensus.workspace.clusterings import Clusterings
@@ -96,6 +97,22 @@ class Workspace:
 
         runs = [run for run in self.runs.all() if is_copy(run.spec)]
         return Copies(runs, [queue for queue in self.queues.all() if is_copy(queue.spec)])
+
+    def describe_deletion(self, dataset: str) -> str:
+        """What `datasets.delete` would remove, for asking first. Damaged data can be described."""
+        versions = len(self.datasets.versions(dataset))
+        parts = ["its labels, posts and annotators' traits"]
+        with suppress(DissensusError):
+            tasks = self.datasets.info(dataset).tasks
+            labels = sum(task["annotations"] or task["items"] for task in tasks)
+            items = max(task["items"] for task in tasks)
+            parts = [f"its {count(labels, 'label')} on {count(items, 'item')}"]
+        if versions > 1:
+            parts.append(count(versions - 1, "earlier version"))
+        folders = (self._home.clusterings / f for f in self.datasets.unique_fingerprints(dataset))
+        if clusterings := sum(len(list(folder.glob("*/"))) for folder in folders):
+            parts.append(count(clusterings, "saved clustering"))
+        return f'This deletes "{dataset}" with {listing(parts)}. It can\'t be undone.'
 
     def delete_copies(self, dataset: str, *, runs: bool = True, queues: bool = True) -> None:
         """Delete what `copies_of` lists: the `runs`, and the `queues` with their decisions."""

@@ -34,8 +34,7 @@ cached = st.cache_resource(
 
 def choose_dataset(files: Files, read: recipes.Read) -> None:
     """Offer to add the files to a dataset, whose recipe is then the one to correct."""
-    names = [name for name in state.workspace().datasets.names() if name != DEMO]
-    if names:
+    if names := _destinations():
         st.selectbox(
             "Add to a dataset",
             names,
@@ -57,11 +56,12 @@ def save(imported: Imported, files: Files) -> None:
         return
     datasets = state.workspace().datasets
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.text_input("Name", files.name[:80], width=320).strip()
+        suggested = f"my {DEMO}" if files.name == DEMO else files.name[:80]
+        name = st.text_input("Name", suggested, width=320).strip()
         taken = name != DEMO and name in datasets.names()
         new_version = taken and st.checkbox("Save as a new version")
         clicked = st.button("Save dataset", type="primary", icon=":material/save:")
-        if taken:
+        if taken and name in _destinations():
             chosen = {choices.uploader_key("add to"): name}
             st.button("Add to it instead", on_click=st.session_state.update, args=(chosen,))
         _mapping_button(imported)
@@ -113,6 +113,12 @@ def _append(imported: Imported, files: Files, given: Recipe, info: DatasetInfo) 
         upcoming.save(state.workspace().datasets)
         choices.finish()
         open_dataset(info.name, upcoming.describe())
+
+
+def _destinations() -> list[str]:
+    """The datasets that files can be added to. Real labels aren't mixed into a simulation."""
+    stored = state.workspace().datasets.table()
+    return list(stored.index[~stored["simulated"]])
 
 
 def _destination() -> DatasetInfo | None:

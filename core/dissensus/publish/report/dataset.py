@@ -7,33 +7,49 @@ from dissensus.agreement.significance import MIN_GROUP
 from dissensus.data import Dataset
 from dissensus.data.wording import count, quoted
 from dissensus.figures.bars import label_bars, labels_each
-from dissensus.findings.health import abstentions_finding, check_health, size_finding
+from dissensus.findings.health import (
+    USES,
+    abstentions_finding,
+    check_health,
+    size_finding,
+    support_finding,
+)
 from dissensus.publish.privacy import PublicTrait
 from dissensus.publish.report.blocks import Block, Chart, Column, Question, Table, Text
 from dissensus.publish.report.inputs import ReportInputs
 
 
 def dataset_section(inputs: ReportInputs) -> Iterator[Block]:
-    """Its size and labels, then its annotators by each trait."""
+    """What it can support, its size and labels, then its annotators by each trait."""
     dataset, health = inputs.dataset, check_health(inputs.dataset)
-    yield Text(size_finding(inputs.view.dataset, inputs.whole), "finding")
+    yield Text(support_finding(inputs.view.dataset, health), "finding")
+    yield Text(size_finding(inputs.view.dataset, inputs.whole))
     if inputs.view.selection:
-        yield Text(f"In view: {dataset.describe()}. What follows is about those.")
+        excluded = len(inputs.view.selection.exclude)
+        yield Text(
+            [
+                f"Whoever made this report left out {count(excluded, 'annotator')}."
+                if excluded
+                else None,
+                f"In view: {dataset.describe()}. What follows is about those.",
+            ]
+        )
+    analyses = health.analyses.assign(why=list(health.findings.values()))
+    analyses = analyses.rename(index=lambda name: USES[name].question)
+    yield Table.of(analyses, "Question", supported=Column("Can it tell?"), why=Column("Why"))
+    yield Text("The labels", "heading")
     shares = dataset.label_shares().to_frame("Labels").T
-    yield Chart(label_bars(shares, dataset.scale), "Each label's share.")
+    yield Chart(label_bars(shares, dataset.scale), "How often each label was chosen.")
     if abstentions := abstentions_finding(dataset):
         yield Text(abstentions)
     if len(dataset.annotations):
-        yield Chart(labels_each(health.per_item, "item"), "How many labels the items have.")
+        yield Chart(labels_each(health.per_item, "item"), "How many people labelled each item.")
     if inputs.import_notes:
         yield Text(
             f"The import left {count(inputs.import_notes, 'note')}, which the Data page shows. "
             "Notes can name annotators, so they aren't repeated here.",
             "withheld",
         )
-    yield Text("What this data can carry", "heading")
-    analyses = health.analyses.assign(why=list(health.findings.values()))
-    yield Table.of(analyses, "Analysis", supported=Column("Supported"), why=Column("Why"))
     if inputs.traits and len(dataset.annotators):
         yield Text("The annotators", "heading")
         for name, trait in inputs.traits.items():
@@ -53,7 +69,7 @@ def _trait(dataset: Dataset, name: str, trait: PublicTrait) -> Iterator[Block]:
         name,
         annotators=Column.counts("Annotators"),
         share_of_labels=Column.shares("Share of labels"),
-        items_reached=Column.shares("Items reached"),
+        items_reached=Column.shares("Share of items seen"),
     )
     if trait.hidden:
         pooled = count(int((trait.pooled == trait.pool).sum()), "annotator")
@@ -103,9 +119,15 @@ def statement_section(inputs: ReportInputs) -> Iterator[Block]:
     yield Question("Other", [], "The licence, ethical review, intended uses, and whom to contact.")
     yield Question(
         "Provenance appendix",
-        ["The labels come from a simulation, not from people."] if dataset.simulated else [],
+        _origin(dataset),
         "Which datasets does this one draw on, and where are their statements?",
     )
+
+
+def _origin(dataset: Dataset) -> list[str]:
+    if dataset.wholly_simulated:
+        return ["The labels come from a simulation, not from people."]
+    return ["Reviewers' decisions were added to simulated labels."] if dataset.simulated else []
 
 
 def _annotators(dataset: Dataset) -> list[str]:
@@ -113,7 +135,7 @@ def _annotators(dataset: Dataset) -> list[str]:
         return ["The labels are aggregated, so the data says nothing of who gave them."]
     if dataset.anonymous:
         return [f"There are {dataset.describe()}, so the data says nothing of who gave them."]
-    noun = "simulated annotator" if dataset.simulated else "annotator"
+    noun = "simulated annotator" if dataset.wholly_simulated else "annotator"
     who = count(len(dataset.annotators), noun)
     labels = f"{who} gave {count(len(dataset.annotations), 'label')}."
     if not dataset.traits:
