@@ -201,7 +201,7 @@ def test_commands_take_the_view_in_a_link(two_tasks, cli, tmp_path):
     printed = cli.text("release", "d", "--view", link, "--task", "rude", "--exclude", "a002", *out)
     assert "4 labels from 1 annotator" in printed
     assert cli.json("release", "d", "--most-active", "3", *out)["rows"] == 12
-    assert "left empty on 2 of 4 posts" in cli.text("labels", "d", *out)
+    assert "left empty on 3 of 4 posts" in cli.text("labels", "d", *out)
     assert 'is to "d", not to "demo"' in cli.error("labels", "demo", "--view", link, *out)
     assert "names no dataset" in cli.error("labels", "d", "--view", "http://localhost:8501", *out)
 

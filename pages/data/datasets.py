@@ -135,7 +135,7 @@ def _items(dataset: Dataset) -> None:
         return votes.join(dataset.items, suffixes=("", " (file)"))
 
     st.subheader("The posts as they are stored", anchor=False)
-    table(with_votes(SHOWN_ITEMS), "items", verbatim=True, whole=with_votes, height=280)
+    table(with_votes(SHOWN_ITEMS), "stored-items", verbatim=True, whole=with_votes, height=280)
     if len(dataset.items) > SHOWN_ITEMS:
         text.note(
             f"The first {SHOWN_ITEMS:,} of {len(dataset.items):,}; the download has them all."
