@@ -162,7 +162,7 @@ def test_choices_outlast_a_task_that_lacks_them_and_a_reload_there(two_tasks):
     chosen = app.session_state["seen"][0]
     app.selectbox("widget:Task").select("mood").run()
     assert app.session_state["seen"][0].describe() == ""
-    assert "no effect here: batch is z; without 1 annotator; ties count as positive" in said(app)
+    assert 'no labels by "a000" to exclude; it has nothing where batch is z; a tie' in said(app)
     app.multiselect("widget:exclude").select("a001").run()
     assert app.session_state["seen"][1] == ["a002", "a003"]
 
@@ -197,7 +197,7 @@ def test_commands_take_the_view_in_a_link(two_tasks, cli, tmp_path):
     code, printed, warned = cli.run("labels", "d", "--view", link, *out)
     assert code == 0
     assert 'from 2 annotators on 3 items in "d", task "mood" (without 1 annotator)' in printed
-    assert "no effect here: without 1 annotator; ties count as positive" in warned
+    assert 'no effect on this task: it has no labels by "a000" to exclude; a tie' in warned
     printed = cli.text("release", "d", "--view", link, "--task", "rude", "--exclude", "a002", *out)
     assert "4 labels from 1 annotator" in printed
     assert cli.json("release", "d", "--most-active", "3", *out)["rows"] == 12

@@ -13,9 +13,9 @@ from dissensus.data import DEMO, Dataset, View
 from dissensus.data.wording import count, quoted
 from dissensus.figures.bars import BANDS, label_bars, labels_each
 from dissensus.findings.health import (
+    AIMS,
     NO,
     PARTLY,
-    USES,
     YES,
     Health,
     abstentions_finding,
@@ -32,9 +32,9 @@ from pages.widgets.show import percent, table
 
 SHOWN_ITEMS = 5_000
 BADGES = {
-    YES: ":green-badge[:material/check: Yes]",
-    PARTLY: ":orange-badge[:material/remove: Partly]",
-    NO: ":red-badge[:material/close: No]",
+    YES: ":green-badge[:material/check: Enough]",
+    PARTLY: ":orange-badge[:material/remove: Barely enough]",
+    NO: ":red-badge[:material/close: Not enough]",
 }
 
 
@@ -55,7 +55,7 @@ def show_chosen() -> None:
     st.subheader("What this data can support", anchor=False)
     with st.container(gap="xsmall"):
         for analysis, (supported, why) in health.analyses.iterrows():
-            st.markdown(f"{BADGES[supported]} **{USES[analysis].question}** {text.literal(why)}")
+            st.markdown(f"{BADGES[supported]} **to {AIMS[analysis]}.** {text.literal(why)}")
     if warnings := state.workspace().datasets.info(name, view.current().version).warnings:
         with st.expander(
             f"{count(len(warnings), 'note')} from the import", icon=":material/warning:"

@@ -2,7 +2,7 @@
 
 from dissensus.agreement.majority import majority_labels
 from dissensus.agreement.significance import MIN_GROUP
-from dissensus.data import Dataset, View
+from dissensus.data import Dataset, Selection, View
 from dissensus.findings.record import Finding, paragraph
 
 FORMS = {
@@ -60,5 +60,17 @@ def no_majority_finding(dataset: Dataset) -> Finding | None:
 
 def set_aside_finding(aside: View) -> Finding:
     """The choices that have no effect on a task, given the second half of `View.split_for`."""
-    wording = "Some of your choices don't apply to this task, and have no effect here: {choices}."
-    return Finding("set aside", wording, figures={"choices": aside.describe()})
+    selection = aside.selection
+    reasons = {
+        "it has no labels by {absent:either 3} to exclude": selection.exclude,
+        "it has nothing where {where}": selection.where,
+        "its votes are anonymous, so nobody is most active": selection.most_active,
+        "a tie can count as positive only between two labels": aside.ties != "drop",
+    }
+    why = "; ".join(reason for reason, holds in reasons.items() if holds)
+    return Finding(
+        "set aside",
+        f"Part of what you chose has no effect on this task: {why}.",
+        annotator=next(iter(selection.exclude), None),
+        figures={"absent": selection.exclude, "where": Selection(where=selection.where).describe()},
+    )

@@ -1,7 +1,6 @@
 """Findings on what a dataset holds, and whether that is enough for each analysis."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import pandas as pd
 
@@ -17,21 +16,12 @@ YES, PARTLY, NO = "yes", "partly", "no"
 ENOUGH_SHARED_ITEMS = 5
 ENOUGH_TEXTS, FEWEST_TEXTS = 500, 13
 ENOUGH_LABELS_TO_LEARN = 30
-
-
-class Use(NamedTuple):
-    """An analysis as the `question` that it answers, and as an `aim` within a sentence."""
-
-    question: str
-    aim: str
-
-
-USES = {
-    "Overall agreement": Use("How much do people agree?", "measure agreement"),
-    "Each annotator's agreement": Use("Whom does the majority overrule?", "see who is overruled"),
-    "Differences between groups": Use("Do groups of people differ?", "compare groups"),
-    "Clusters": Use("Do people fall into camps?", "look for camps"),
-    "Models": Use("Can a model learn from it?", "train a model"),
+AIMS = {
+    "Overall agreement": "measure agreement",
+    "Each annotator's agreement": "see who is overruled",
+    "Differences between groups": "compare groups",
+    "Clusters": "look for camps",
+    "Models": "train a model",
 }
 
 
@@ -85,7 +75,7 @@ def support_finding(name: str, health: Health) -> Finding:
     """What a dataset is enough for, what it is thin for, and what it can't do."""
     supported = health.analyses["supported"]
     aims = {
-        level: [USES[analysis].aim for analysis in supported.index[supported == level]]
+        level: [AIMS[analysis] for analysis in supported.index[supported == level]]
         for level in (YES, PARTLY, NO)
     }
     clauses = {
@@ -114,7 +104,7 @@ def next_step_finding(dataset: Dataset, health: Health) -> Finding:
 def size_finding(name: str, dataset: Dataset) -> Finding:
     """A stored dataset's size and scale."""
     scale = {
-        "binary": "Each label is {labels[0]:quoted} or {labels[1]:quoted}, which counts as a flag.",
+        "binary": "Each label is {labels[0]:quoted} or {last:quoted}; the second is the flag.",
         "ordinal": "The labels run from {labels[0]:quoted} up to {last:quoted}, in {steps} steps.",
         "nominal": "Each label is {labels:either 12}, in no order.",
     }[dataset.scale.kind]

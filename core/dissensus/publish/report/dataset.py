@@ -8,7 +8,7 @@ from dissensus.data import Dataset
 from dissensus.data.wording import count, quoted
 from dissensus.figures.bars import label_bars, labels_each
 from dissensus.findings.health import (
-    USES,
+    AIMS,
     abstentions_finding,
     check_health,
     size_finding,
@@ -35,8 +35,8 @@ def dataset_section(inputs: ReportInputs) -> Iterator[Block]:
             ]
         )
     analyses = health.analyses.assign(why=list(health.findings.values()))
-    analyses = analyses.rename(index=lambda name: USES[name].question)
-    yield Table.of(analyses, "Question", supported=Column("Can it tell?"), why=Column("Why"))
+    analyses = analyses.rename(index=lambda name: f"To {AIMS[name]}")
+    yield Table.of(analyses, "Aim", supported=Column("Enough data?"), why=Column("Why"))
     yield Text("The labels", "heading")
     shares = dataset.label_shares().to_frame("Labels").T
     yield Chart(label_bars(shares, dataset.scale), "How often each label was chosen.")
