@@ -90,11 +90,12 @@ def support_finding(name: str, health: Health) -> Finding:
 
 def next_step_finding(dataset: Dataset, health: Health) -> Finding:
     """What to do with a dataset now, or what to add to it first."""
+    supported = health.analyses["supported"]
     if dataset.annotations.empty:
         wording = "Next, import a file with every annotator's own labels, to see how they differ."
-    elif health.analyses.at["Overall agreement", "supported"] == NO:
+    elif supported["Overall agreement"] == NO:
         wording = "Next, have several people label the same posts, and add their labels."
-    elif dataset.anonymous:
+    elif supported["Each annotator's agreement"] == NO:
         wording = "Next, see how far the votes agree."
     else:
         wording = "Next, see whom the majority overrules."
