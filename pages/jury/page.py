@@ -2,16 +2,13 @@
 
 import streamlit as st
 
-from dissensus.data.wording import shorten
-from dissensus.figures.bars import label_bars
-from dissensus.findings.models import new_posts_note
-from dissensus.findings.review import UNFAMILIAR, flips_finding, majority_note, verdict_finding
-from dissensus.review.jury import Jury, eligible, held_out_flips
-from dissensus.review.scoring import is_unfamiliar
-from pages.widgets import cached, state, text, view
-from pages.widgets.show import chart, percent, table
+from dissensus.data.wording import count
+from dissensus.findings.review import UNFAMILIAR, flips_finding, verdict_finding
+from pages.jury import panel, post
+from pages.widgets import cached, items, state, text, verdicts, view
+from pages.widgets.items import Items
 
-MOST_GROUPS, POSTS_LISTED, SEATS = 12, 500, 12
+NEXT_STEP = "Change the seats or the post to see how much it matters who judges."
 
 dataset = view.dataset()
 state.require_annotators(dataset)
@@ -22,55 +19,48 @@ if not runs:
 if not dataset.traits:
     text.needs("A panel is made up by trait or by cluster.", "clusters", "Save a clustering")
 
-headline = st.container()
+headline, flipped = st.empty(), st.empty()
 left, right = st.columns([1, 2], gap="large")
 with left:
     run = view.choose_run(runs)
     dataset = view.dataset(run.spec.view)
-    trait = state.choose_trait("Seats by", dataset) or ""
-    groups = dataset.groups(trait)
-    voters = run.card().voters
-    sizes = eligible(voters, groups).value_counts(sort=False)
-    for card in run.cards()[1 : run.spec.splitting.fits_a_repeat]:  # every fold must seat a group
-        sizes = sizes[sizes.index.isin(eligible(card.voters, groups))]
-    sizes = sizes[sizes > 0].nlargest(MOST_GROUPS).sort_index()
-    seats, even = {}, max(SEATS // max(len(sizes), 1), 1)
-    for name, size in sizes.items():
-        label = text.literal(f"{name} ({size:,} in the pool)")
-        seats[name] = st.number_input(label, 0, 100, even, key=f"seats:{trait}:{name}")
+    trait = panel.choose_trait(run, dataset)
+    seats = panel.choose_seats(run, dataset, trait)
 
+waiting = right.empty()
+if st.session_state.get("jury:loaded") != run.id:  # the model takes seconds to load
+    with headline.container():
+        text.finding(
+            f'Would annotators with another "{trait}" judge a post differently? Below is the post '
+            "that is likeliest to divide them. The model is working out each panel's verdict."
+        )
+    with waiting.container():
+        post.preview(run, dataset, trait)
 with right:
-    held_out = cached.results(run).held_out
-    posts = held_out.dataset.items
-    item = st.selectbox(
-        "Pick a held-out post",
-        posts.index[held_out.by_uncertainty[:POSTS_LISTED]],
-        format_func=lambda item: f"{shorten(posts.at[item, 'text'], 90)} ({item})",
-    )
-    typed = st.text_input("Or type one").strip()
-    context = None if typed else posts.loc[item].dropna().get("context")
-    post = typed or posts.at[item, "text"]
-    model = cached.opened(run).model_for(None if typed else item)
-    with st.spinner("Seating the panel…"):
-        jury = Jury(model, groups, seats)
-        verdict, unfamiliar = jury.verdict(post, context), is_unfamiliar(model, post, context)
-        flips = held_out_flips(cached.opened(run).models_for(posts), groups, seats)
-    with st.container(border=True):
-        text.post(post, context)
-        chart(label_bars(verdict.shares, dataset.scale), "verdict")
-    text.note("These are a model's predictions for annotators in this pool, not people's votes.")
-    if which := new_posts_note(run.spec.splitting):
-        text.note(which)
-    text.note(majority_note(voters, dataset.scale))
-    if (noun := voters.noun) != "annotator":
-        text.note(f"This run knows each annotator only by their {noun}.")
-        if voters.by_vote:
-            text.note(f"A panel has a vote for each seat, but the whole pool one for each {noun}.")
-
-with headline:
-    if unfamiliar:
+    listed = post.dividing_first(run, dataset, trait)
+    st.session_state["jury:loaded"] = run.id
+    waiting.empty()
+    headline.empty()
+    chosen = post.choose(run, listed)
+    hearing = post.hear(run, dataset, trait, seats, chosen)
+    post.show(run, dataset, chosen, hearing)
+with headline.container():
+    if hearing.unfamiliar:
         text.warn(UNFAMILIAR)
-    text.finding(verdict_finding(verdict))
-text.say(flips_finding(flips, len(posts), jury.seats))
-if len(flips):
-    table(flips, "flips", {"gap": percent("Votes moved")})
+    verdicts.lead(verdict_finding(hearing.verdict), NEXT_STEP)
+
+# Last, since it predicts every test post.
+with flipped.container(horizontal=True, vertical_alignment="center"):
+    flips = panel.flips(run, dataset, trait, seats)
+    tested = len(cached.results(run).held_out.dataset.items)
+    finding = flips_finding(flips, tested, hearing.verdict.seats)
+    text.say(finding)
+    if len(flips):
+        sides = flips[["panel", "pool"]].set_axis(["this_panel", "all_annotators"], axis=1)
+        groups = dataset.groups(trait)
+        seated = list(groups.index[groups.isin(hearing.verdict.seats.index)])
+        items.button(
+            f"The {count(len(flips), 'post')} that would flip",
+            lambda: Items(str(finding), dataset, flips.index, seated, sides),
+            "flips",
+        )

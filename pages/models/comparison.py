@@ -7,43 +7,52 @@ import streamlit as st
 from dissensus.data import Dataset
 from dissensus.data.wording import quoted
 from dissensus.evaluation.comparison import Comparison, Results, best_of, compare_results
-from dissensus.evaluation.fitness import Fitness, fitness_beside_baseline
+from dissensus.evaluation.fitness import Fitness, Use, fitness_beside_baseline
+from dissensus.evaluation.held_out import HeldOut
 from dissensus.evaluation.metrics import HEADLINE
 from dissensus.evaluation.other_data import nearest_points, suggested_labels
 from dissensus.figures.models import baseline_gaps, score_bars
 from dissensus.findings import models as findings
-from dissensus.findings.fitness import fitness_table
+from dissensus.findings.fitness import fitness_note, fitness_table
 from dissensus.findings.record import paragraph
 from dissensus.workspace.run import Run
-from pages.models.fitness import Flagged, headline
+from pages.models.fitness import Flagged, headline, of_runs
 from pages.widgets import cached, state, text, view
 from pages.widgets.show import chart, choose_one, table
 
 MACRO = {"individual_macro_f1": "Individual macro-F1", "majority_macro_f1": "Majority macro-F1"}
 
 
-def show(
-    comparison: Comparison, fitness: Mapping[str, Fitness], held_out: str, name: str = "scores"
-) -> None:
-    """The default predictions beside the baselines', then F1 apart. The chosen run comes first."""
+def show_runs(run: Run, alike: list[Run], flagged: Flagged) -> None:
+    """The runs that were tested on the same posts. The sentences are about the chosen one."""
+    fitness = of_runs(alike, flagged)
+    _counts(run.name, fitness, cached.results(run).held_out, "scores")
+    _compare(run.name, cached.comparison(alike), fitness, run.spec.held_out, "scores")
+
+
+def _counts(run: str, fitness: Mapping[str, Fitness], held_out: HeldOut, name: str) -> None:
     table(fitness_table(fitness), f"{name}-fitness", verbatim=True)
-    baselines = findings.baselines_note(comparison)
+    text.note(paragraph(f"About {quoted([run])}:", fitness_note(fitness[run], held_out)))
+
+
+def _compare(
+    run: str, comparison: Comparison, fitness: Mapping[str, Fitness], held_out: str, name: str
+) -> None:
+    """The default predictions beside the baselines', then F1 folded away."""
+    baselines, use = findings.baselines_note(comparison), fitness[run].use
     text.note(paragraph(findings.held_out_finding(comparison, held_out), baselines))
     if comparison.default_scores:
-        _scores(comparison, comparison.default_scores, fitness, name)
+        _scores(comparison, comparison.default_scores, run, use, name)
     if comparison.scale.is_long:
         text.note(findings.f1_note(comparison.scale))
     elif comparison.f1_scores:
-        with st.container(border=True):
-            st.subheader(findings.F1_HEADING, anchor=False)
+        with st.expander(findings.F1_HEADING, expanded=not comparison.default_scores):
             floor = findings.flag_everything_finding(comparison)
             text.note(paragraph(findings.f1_note(comparison.scale), floor))
-            _scores(comparison, comparison.f1_scores, fitness, f"{name}-f1")
+            _scores(comparison, comparison.f1_scores, run, use, f"{name}-f1")
 
 
-def _scores(
-    comparison: Comparison, metrics: list[str], fitness: Mapping[str, Fitness], name: str
-) -> None:
+def _scores(comparison: Comparison, metrics: list[str], run: str, use: Use, name: str) -> None:
     """One of these scores as bars and as differences, then all of them as a table."""
     metric = choose_one(
         "Score",
@@ -52,8 +61,7 @@ def _scores(
         label_visibility="collapsed",
         key=f"{name}:metric",
     )
-    run = next(iter(fitness))
-    text.say(findings.comparison_finding(comparison, metric, run=run, use=fitness[run].use))
+    text.say(findings.comparison_finding(comparison, metric, run=run, use=use))
     text.note(HEADLINE[metric].meaning)
     bars, gaps = st.columns(2, gap="large")
     with bars:
@@ -62,7 +70,7 @@ def _scores(
         if figure := baseline_gaps(comparison, metric):
             chart(figure, f"{name}-gaps")
             baseline = best_of(comparison, metric, baseline=True)
-            text.note(f"95% intervals against {quoted([baseline])}. A grey one may be noise.")
+            text.note(f"Likely ranges (95%) against {quoted([baseline])}. Grey may be chance.")
 
     titles = {key: HEADLINE[key].title for key in metrics}
     if comparison.scale.positive:
@@ -103,8 +111,10 @@ def show_on_other_data(run: Run, flagged: Flagged) -> None:
         mapping = {theirs: str(ours) for theirs, ours in labels.items()}
         results, compared = _tested(run, dataset, mapping, new)
         fitness = fitness_beside_baseline({run.name: results}, flagged)
-        headline(run.name, fitness, results)
-        show(compared, fitness, f'the posts of "{name}" that it was not trained on', "other")
+        headline(run.name, fitness[run.name], results.held_out, "other")
+        _counts(run.name, fitness, results.held_out, "other")
+        how = f'the posts of "{name}" that it was not trained on'
+        _compare(run.name, compared, fitness, how, "other")
 
 
 def _match_labels(run: Run, dataset: Dataset) -> Mapping[str, str | None]:

@@ -8,19 +8,24 @@ import streamlit as st
 
 from dissensus.data import Dataset
 from dissensus.data.dataset import ANONYMOUS
+from dissensus.data.traits import with_missing
+from dissensus.data.wording import count
 from dissensus.evaluation import groups
 from dissensus.evaluation.calibration import calibration
-from dissensus.evaluation.comparison import differing_items
+from dissensus.evaluation.comparison import differing_items, strongest_baseline
+from dissensus.evaluation.held_out import HeldOut
+from dissensus.evaluation.mistakes import mispredicted
 from dissensus.figures import models as figures
 from dissensus.figures.bars import interval_dots
-from dissensus.figures.style import group_colours
+from dissensus.figures.style import group_colours, literal
 from dissensus.findings import models as findings
 from dissensus.findings.record import paragraph
 from dissensus.models.baselines import MAJORITY
 from dissensus.workspace.home import folder_name
 from dissensus.workspace.run import Run
 from dissensus.workspace.workspace import Workspace
-from pages.widgets import cached, state, text, view
+from pages.widgets import cached, deleting, items, state, text, view
+from pages.widgets.items import Items
 from pages.widgets.show import chart, file_button, percent, pick_row, table
 
 MOST_GROUPS = 20
@@ -28,33 +33,45 @@ _uncertainties = cached.cached("Comparing the measures")(Run.uncertainties)
 EXPORT_HELP = "One file with the model and its dataset: the texts, labels and annotators' traits."
 
 
-def served(run: Run) -> None:
-    """Scores for each group and each annotator."""
-    results, dataset = cached.results(run), view.dataset(run.spec.view)
-    held_out = results.held_out
+def served(run: Run, alike: list[Run]) -> None:
+    """Scores for each group and each annotator, and the posts on which they were mispredicted."""
+    held_out, dataset = cached.results(run).held_out, view.dataset(run.spec.view)
     if held_out.dataset.anonymous:
         text.inform(ANONYMOUS)
         return
     if held_out.dataset.annotations.empty:
         text.inform("These items have only aggregated labels, so no annotator can be scored.")
         return
+
+    def errors_for(who: str, annotators: list[str]) -> Items:
+        posts = mispredicted(held_out, annotators)
+        title = f'The test posts on which "{run.name}" is wrong about {who}.'
+        return Items(title, dataset, posts.index, annotators, posts)
+
     f1, f1_tables = groups.AT_F1_THRESHOLDS, {}
     if trait := state.choose_trait("Groups by", dataset):
-        performance = _performance(run, dataset)[trait]
-        text.say(findings.worst_served_finding(performance))
+        members = with_missing(dataset.groups(trait))
+
+        def errors_of(group: str) -> Items:
+            who = f'annotators whose "{trait}" is "{group}"'
+            return errors_for(who, list(members.index[members == group]))
+
+        performance = _performance(run, alike, dataset)[trait]
+        text.say(findings.worst_served_finding(performance, dataset.scale))
         shown = performance.groups.nlargest(MOST_GROUPS, "annotators").sort_index()
         colours = list(map(group_colours(shown.index).__getitem__, shown.index))
-        title = "An annotator's error, with a 95% interval"
-        chart(interval_dots(shown, "error", title, colours=colours), "groups")
-        table(performance.groups.drop(columns=f1), "group-scores")
+        title = f'Error for an annotator, by "{literal(trait)}". Click a dot for the posts'
+        dots = interval_dots(shown, "error", title, colours=colours)
+        items.chart(dots, "groups", lambda point: errors_of(shown.index[round(point["y"])]))
+        group = pick_row(performance.groups.drop(columns=f1), "group-scores")
+        label = f'Its errors for annotators whose "{trait}" is "{group}"'
+        items.button(label, partial(errors_of, group), "group-errors")
         f1_tables["group-f1"] = performance.groups
-    people = groups.annotator_scores(held_out, results.baseline)
-    text.say(f"{findings.annotator_finding(people)} Pick a row to read what it got wrong.")
-    left, right = st.columns(2, gap="medium")
-    with left:
-        annotator = pick_row(people.drop(columns=f1), "annotator-scores", height=320)
-    with right:
-        table(groups.mistakes(held_out, annotator), "mistakes", height=320)
+    people = groups.annotator_scores(held_out, _baseline(alike))
+    text.say(findings.annotator_finding(people, dataset.scale))
+    annotator = pick_row(people.drop(columns=f1), "annotator-scores", height=320)
+    theirs = partial(errors_for, f'"{annotator}"', [annotator])
+    items.button(f'Its errors for "{annotator}"', theirs, "annotator-errors")
     if not dataset.scale.is_long:
         with st.expander(findings.F1_HEADING):
             text.note(findings.f1_note(dataset.scale))
@@ -62,10 +79,15 @@ def served(run: Run) -> None:
                 table(scores[["labels", *f1]], name)
 
 
+def _baseline(alike: list[Run]) -> HeldOut:
+    return strongest_baseline({run.name: cached.results(run) for run in alike}).baseline
+
+
 @cached.cached("Scoring each group")
-def _performance(run: Run, dataset: Dataset) -> dict[str, groups.GroupPerformance]:
-    results = cached.results(run)
-    return groups.performance_by_trait(results.held_out, results.baseline, dataset)
+def _performance(
+    run: Run, alike: list[Run], dataset: Dataset
+) -> dict[str, groups.GroupPerformance]:
+    return groups.performance_by_trait(cached.results(run).held_out, _baseline(alike), dataset)
 
 
 def calibrated(run: Run) -> None:
@@ -108,12 +130,14 @@ def differences(run: Run, alike: list[Run]) -> None:
     others = {other.name: other for other in alike if other.name != run.name}
     name = st.selectbox("Against", [*others, MAJORITY], width=320)
     results = cached.results(run)
-    theirs = cached.results(others[name]).held_out if name in others else results.baseline
-    items = differing_items(results.held_out, theirs)
-    text.say(findings.difference_finding(items, theirs.dataset, run.name, name))
-    if len(items):
-        sides = {"first": "This run", "second": "The other", "majority": "Actual majority"}
-        table(items, "differing-items", {k: st.column_config.Column(t) for k, t in sides.items()})
+    theirs = cached.results(others[name]).held_out if name in others else _baseline(alike)
+    posts = differing_items(results.held_out, theirs)
+    text.say(findings.difference_finding(posts, theirs.dataset, run.name, name))
+    if len(posts):
+        title = f'The test posts on which "{run.name}" (this run) and "{name}" differ.'
+        sides = posts[["first", "second"]].set_axis(["this_run", "the_other"], axis=1)
+        found = partial(Items, title, results.held_out.dataset, posts.index, more=sides)
+        items.button(f"The {count(len(posts), 'post')} on which they differ", found, "differing")
 
 
 def about(run: Run) -> None:
@@ -132,7 +156,7 @@ def about(run: Run) -> None:
         file_button("Export run", content, file, "run", mime="application/zip", help=EXPORT_HELP)
         if not workspace.runs.is_shared(run.name):
             _deleter(run)
-        text.link("review", "Review its uncertain posts")
+        text.link("review", "Review posts with it")
 
 
 def loader() -> None:
@@ -148,10 +172,14 @@ def loader() -> None:
 
 
 def _deleter(run: Run) -> None:
-    with st.popover("Delete run", icon=":material/delete:", key=f"deleting:{run.folder.name}"):
-        if st.button("Delete for good", f"delete:{run.id}", type="primary"):
-            state.workspace().runs.delete(run.name)
-            st.rerun()
+    policies = count(len(state.workspace().policies.all(run)), "saved policy", "saved policies")
+    what_goes = (
+        f'This deletes the model "{run.name}", its results and its {policies}. Its review queues '
+        "keep their predictions and decisions, but can no longer explain a post."
+    )
+    if deleting.confirmed("Delete run", what_goes, run.id):
+        state.workspace().runs.delete(run.name)
+        st.rerun()
 
 
 def _exported(workspace: Workspace, run: Run) -> bytes:

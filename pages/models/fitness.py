@@ -1,15 +1,21 @@
 """The page's first sentence: whether the chosen run is fit to use."""
 
-from collections.abc import Mapping
+from functools import partial
 
-from dissensus.evaluation.comparison import Results
-from dissensus.evaluation.fitness import Fitness, fitness_beside_baseline
-from dissensus.findings.fitness import fitness_finding, fitness_note
+import streamlit as st
+
+from dissensus.data.wording import count
+from dissensus.evaluation.fitness import Fitness, fitness_beside_baseline, measure_fitness
+from dissensus.evaluation.held_out import HeldOut
+from dissensus.evaluation.mistakes import find_mistakes
+from dissensus.findings.fitness import fitness_finding
 from dissensus.workspace.run import Run
-from pages.widgets import cached, text
+from pages.widgets import cached, items, text, verdicts
+from pages.widgets.items import Items
 from pages.widgets.show import choose_labels
 
 Flagged = tuple[str, ...] | None
+FOR_REVIEW = ("acting alone", "ordering a queue", "suggesting labels")
 
 
 def choose_flagged(run: Run) -> Flagged:
@@ -21,13 +27,34 @@ def choose_flagged(run: Run) -> Flagged:
     return choose_labels("Labels to find", scale, help=help, width=420)
 
 
-def headline(run: str, fitness: Mapping[str, Fitness], results: Results) -> None:
-    """What the run finds, what it gets wrong and what it is good for, with the small print."""
-    text.finding(fitness_finding(run, fitness[run], results.held_out))
-    text.note(fitness_note(fitness[run], results.held_out))
+def headline(run: str, fitness: Fitness, held_out: HeldOut, key: str = "own") -> None:
+    """What the run finds, what it gets wrong and what it is good for, with the posts."""
+    finding = fitness_finding(run, fitness, held_out)
+    if key == "own":
+        verdicts.lead(finding)
+    else:  # on another dataset, whose task is chosen just above
+        text.finding(finding)
+    mistakes = find_mistakes(held_out, fitness.flagged)
+    lists = {"that it gets wrong": mistakes.wrong}
+    if fitness.flagged:
+        lists = {"that it misses": mistakes.missed, "that it flags wrongly": mistakes.wrong_flags}
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        for which, posts in lists.items():
+            if len(posts):
+                title = f'The test posts {which}, for the model "{run}".'
+                found = partial(Items, title, held_out.dataset, posts.index, more=posts)
+                items.button(f"The {count(len(posts), 'post')} {which}", found, f"{key}:{which}")
+        if key == "own" and fitness.use in FOR_REVIEW:
+            text.link("review", "Start a review queue")
 
 
 @cached.cached("Counting what it finds")
+def of_run(run: Run, flagged: Flagged) -> Fitness:
+    """That of one run, which doesn't wait for the others'."""
+    return measure_fitness(cached.results(run).repeats, flagged)
+
+
+@cached.cached("Counting what each run finds")
 def of_runs(runs: list[Run], flagged: Flagged) -> dict[str, Fitness]:
-    """That of each run, and of the first one's majority baseline."""
+    """That of each run, and of their one majority baseline."""
     return fitness_beside_baseline({run.name: cached.results(run) for run in runs}, flagged)

@@ -19,23 +19,22 @@ with text.errors_as_messages():
     jobs.show([run for run in runs if run not in finished], state.workspace().runs)
 
 if finished:
-    row = st.container(horizontal=True)
+    row = st.container(horizontal=True, vertical_alignment="bottom")
     with row, st.container(width=360):
         run = view.choose_run(finished)
-    alike = [run, *(each for each in finished if each != run and each.spec.test == run.spec.test)]
+    alike = [each for each in finished if each.spec.test == run.spec.test]
     with row:
         flagged = fitness.choose_flagged(run)
+        st.markdown(f"[Train another model](#{training.ANCHOR})", width="content")
     with headline, text.errors_as_messages():
-        fitness.headline(run.name, fitness.of_runs(alike, flagged), cached.results(run))
+        fitness.headline(run.name, fitness.of_run(run, flagged), cached.results(run).held_out)
         if few := few_voters_warning(run.card().voters):
             text.warn(f"{run.name}: {few}")
         if others := len(finished) - len(alike):
             text.note(f"Not compared here: {count(others, 'run')} tested on other items.")
     sections = {
-        "Compare": lambda: comparison.show(
-            cached.comparison(alike), fitness.of_runs(alike, flagged), run.spec.held_out
-        ),
-        "Whom it serves": lambda: details.served(run),
+        "Compare": lambda: comparison.show_runs(run, alike, flagged),
+        "Whom it serves": lambda: details.served(run, alike),
         "Calibration": lambda: details.calibrated(run),
         "Uncertainty": lambda: details.uncertain(run),
         "Differences": lambda: details.differences(run, alike),
@@ -44,13 +43,13 @@ if finished:
     }
     tabs(sections, "models")
 elif not runs and dataset.has_text:
-    aim = "some that keep the annotators apart, and see whether they predict them"
+    aim = "what each annotator would say of a post"
     if dataset.anonymous:
-        aim = "one on every vote, and see whether it predicts how people split"
+        aim = "how people would split on a post"
     with headline:
         text.finding(
-            f"No model has been trained on this dataset yet. Train {aim} better than the majority "
-            "baseline does."
+            f"No model has been trained on this dataset yet. Press Train below to teach one {aim}. "
+            "This page will then say what it is fit for."
         )
 
 if dataset.has_text:

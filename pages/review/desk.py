@@ -11,7 +11,6 @@ import streamlit as st
 
 from dissensus.data import DissensusError
 from dissensus.data.wording import count, quoted
-from dissensus.findings.review import order_note
 from dissensus.importing.values import is_number
 from dissensus.review.queue import ORDERS, SIGNALS, QueueFilter
 from dissensus.workspace.decisions import ESCALATED, WAITING
@@ -96,7 +95,6 @@ def _choose_filter(queue: Queue) -> QueueFilter:
     words = right.text_input(
         "Search", placeholder="Search the posts", type="search", **_control(queue, "words")
     )
-    text.note(order_note(spec.item_effect))
     return QueueFilter(order, words, **shown[only])
 
 
@@ -140,7 +138,11 @@ def _list(queue: Queue, matches: np.ndarray, reviewer: Reviewer) -> None:
     table(
         first.dropna(axis=1, how="all"),
         "queue",
-        {"harm": percent("Harm"), "doubt": percent("Doubt")},
+        {
+            "harm": percent("Chance of a flag"),
+            "doubt": percent("Chance of a model error"),
+            "uncertainty": st.column_config.NumberColumn("Disagreement", format="%.2f"),
+        },
         whole=lambda: queue.posts.loc[matches],
         key=key,
         on_select=turn_to,

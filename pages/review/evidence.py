@@ -6,7 +6,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from dissensus.data import Dataset, DissensusError
-from dissensus.figures.bars import label_bars
+from dissensus.figures.models import side_bars
 from dissensus.findings import review as findings
 from dissensus.findings.record import Sentence, paragraph
 from dissensus.review.explanations import SimilarPosts
@@ -19,10 +19,9 @@ from pages.widgets.cached import POSTS_REMEMBERED
 from pages.widgets.show import chart
 
 MOST_SIDES = 8
-HARM = (
-    "Harm is the chance that an annotator gives it a label that counts as a violation. Uncertainty "
-    "is how evenly their labels are expected to split. Doubt is the chance that the predicted "
-    "majority isn't theirs."
+FIGURES = (
+    "In downloads, the chance that an annotator flags a post is called harm, how evenly people "
+    "would split is uncertainty, and the chance that the model has their majority wrong is doubt."
 )
 MEANINGS = {
     "fine_but_uncertain": "The model would pass it, yet expects many votes against it.",
@@ -57,13 +56,12 @@ def show(queue: Queue, post: int, beside: DeltaGenerator, below: DeltaGenerator 
 
 def _prediction(queue: Queue, post: int) -> None:
     row = queue.posts.loc[post]
-    majority, harm = findings.post_findings(row)
-    text.say(majority)
+    text.say(paragraph(*findings.post_findings(row, queue.spec.scale, queue.spec.flagged)))
     if row["unfamiliar"]:
         text.warn(findings.UNFAMILIAR)
     else:
         text.say(findings.split_finding(row, queue.spec.scale, queue.spec.item_effect))
-    st.caption(str(harm), help=HARM)
+        st.caption(str(findings.doubt_finding(row)), help=FIGURES)
     badges = st.container(horizontal=True)
     for signal, meaning in MEANINGS.items():
         if row[signal]:
@@ -96,10 +94,9 @@ def _split(
     """The chart of the sides, and its caption. Cached by content, for a workshop's visitors."""
     card = _card(run)
     sentences: list[Sentence] = []
-    everyone = (
-        f"Predicted vote of {card.voters.noun}s" if card.voters.by_vote else "Predicted for all"
-    )
+    everyone = f"Vote of all {card.voters.noun}s" if card.voters.by_vote else "All annotators"
     shares = pd.DataFrame([pool], [everyone], card.scale.labels)
+    sides = shares.head(0)
     if dataset.anonymous:
         sentences.append("These votes are anonymous, so the model can't say who is on each side.")
     elif len(card.voters) == 1:
@@ -109,13 +106,15 @@ def _split(
     else:
         posts = pd.DataFrame({"text": [post], "context": [context]}, dtype="str")
         sides = group_shares(run.model_for(item), posts, dataset.groups(trait) if trait else None)
+        if not trait:  # the model's own groups or clusters
+            own = card.settings.trait if card.voters.noun == "group" else card.voters.noun
+            sides = sides.rename_axis(own)
         sentences += findings.sides_findings(sides, card.scale, flagged)
         if len(sides) > MOST_SIDES:
             sentences.append(f"The chart has the first {MOST_SIDES} of {len(sides):,}.")
-        shares = pd.concat([shares, sides.head(MOST_SIDES)])
     if item and (actual := findings.votes_finding(_votes(dataset).loc[[item]], card.scale)):
         sentences.append(actual)
-    return label_bars(shares, card.scale), paragraph(*sentences)
+    return side_bars(shares, sides.head(MOST_SIDES), card.scale), paragraph(*sentences)
 
 
 def _similar(posts: pd.DataFrame) -> None:

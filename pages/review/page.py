@@ -8,12 +8,21 @@ from dissensus.findings.review import progress_finding, ranking_finding
 from dissensus.workspace.decisions import ESCALATED, WAITING
 from dissensus.workspace.run import main_run
 from pages.review import desk, reviewer, routing
-from pages.review.queues import show_decisions, show_new, turn_to_new_queue
-from pages.widgets import cached, jobs, state, text, view
+from pages.review.queues import (
+    show_added,
+    show_decisions,
+    show_new,
+    turn_to_new_queue,
+    usable_runs,
+)
+from pages.widgets import cached, items, jobs, state, text, verdicts, view
+from pages.widgets.items import Items
 from pages.widgets.show import tabs
 
 dataset = view.stored()
-runs, queues = view.finished_runs(), state.workspace().queues
+with st.container():
+    show_added()
+runs, queues = usable_runs(), state.workspace().queues
 stored = queues.on(view.current().dataset)
 if (wanted := state.chosen("queue")) and wanted not in {queue.name for queue in queues.all()}:
     text.warn(f'The queue "{wanted}" has been deleted, and takes no more decisions.')
@@ -42,7 +51,10 @@ if ready := {queue.name: queue for queue in stored if queue.status().state == "d
         text.note(f'Scored by "{queue.spec.run}".')
     standing = queue.log.standing()
     with headline:
-        text.finding(progress_finding(queue.posts, standing["state"]))
+        waiting = len(standing) < len(queue.posts)
+        next_step = "Read each post, and give it your label." if waiting else ""
+        progress = progress_finding(queue.posts, standing["state"])
+        verdicts.lead(progress, next_step, task=queue.spec.task)
         if queue.spec.dataset != view.current().dataset:
             text.inform(f'This queue is from "{queue.spec.dataset}", a dataset that was deleted.')
         if view.current().describe():
@@ -55,7 +67,14 @@ if ready := {queue.name: queue for queue in stored if queue.status().state == "d
 elif runs:
     st.session_state.setdefault("review:tab", "New queue")
     with headline:
-        text.finding(ranking_finding(cached.opened(main_run(runs, view.current().run)).held_out()))
+        held_out = cached.results(main_run(runs, view.current().run)).held_out
+        ranking = ranking_finding(held_out)
+        verdicts.lead(ranking, "Start a queue below, to decide such posts first.")
+        if ranking.items and not who.blurs_text:
+            title = "The test posts that the model expects people to disagree on most."
+            items.button(
+                "Read those posts", lambda: Items(title, held_out.dataset, ranking.items), "ranked"
+            )
 
 if runs:
     sections["New queue"] = lambda: show_new(runs, who)

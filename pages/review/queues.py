@@ -16,15 +16,27 @@ from dissensus.workspace.queue import Queue
 from dissensus.workspace.run import Run
 from pages.review import new_posts
 from pages.review.reviewer import Reviewer
-from pages.widgets import cached, state, text, view
+from pages.widgets import cached, deleting, state, text, view
 from pages.widgets.show import choose_labels, download, downloads
 
-FLAG_HELP = "A post's harm is the share of the annotators who are expected to choose one of these."
+FLAG_HELP = "An annotator flags a post by giving it one of these labels."
 ROWS_SHOWN = 500
 ADDING = (
     "The decisions become labels in a new version of the dataset; the present version and its "
     "runs stay. These posts were picked by a model, so they aren't a random sample."
 )
+
+
+def usable_runs() -> list[Run]:
+    """The finished runs on this version; until it has one, those on the dataset's others."""
+    dataset, task = view.current().dataset, view.stored().task
+    return view.finished_runs() or [
+        run
+        for run in state.workspace().runs.all()
+        if (run.spec.dataset, run.spec.task) == (dataset, task)
+        and run.spec.fingerprint in state.workspace().datasets.fingerprints(dataset)
+        and run.status().state == "done"
+    ]
 
 
 def show_new(runs: list[Run], who: Reviewer) -> None:
@@ -39,8 +51,8 @@ def show_new(runs: list[Run], who: Reviewer) -> None:
     made = None
     with own, text.errors_as_messages():
         st.subheader("This dataset's items", anchor=False)
-        size = count(len(run.held_out().dataset.items), "held-out item")
-        text.say(f"The {size}, each predicted by a model that didn't see it.")
+        size = count(len(run.held_out().dataset.items), "test post")
+        text.say(f"The {size}, which the model didn't learn from.")
         if run.spec.splitting.method != "k-fold":
             text.note("To review every item, train a run that is tested by k-fold.")
         if st.button("Review these items", f"own:{run.id}", type="primary"):
@@ -99,14 +111,34 @@ def show_decisions(queue: Queue, standing: pd.DataFrame, reviewer: Reviewer) -> 
             download(lambda: queue.history().reset_index(), "history", "Every step, undos too")
     if not queue.log.is_empty():
         if st.button("Add to the dataset", f"add:{queue.id}", icon=":material/library_add:"):
-            info = state.workspace().queues.add_to_dataset(queue.name, warn=text.warn)
-            st.success(text.literal(f'Saved version {info.version} of "{info.name}".'))
+            _add(queue)
         text.note(ADDING)
-    with st.popover("Delete queue", icon=":material/delete:", key=f"deleting:{queue.id}"):
-        text.say(f"Everyone's work on {count(len(standing), 'post')} goes with it.")
-        if st.button("Delete for good", f"delete:{queue.id}", type="primary"):
-            state.workspace().queues.delete(queue.name)
-            st.rerun()
+    what_goes = f"Everyone's work on {count(len(standing), 'post')} goes with it."
+    if deleting.confirmed("Delete queue", what_goes, queue.id):
+        state.workspace().queues.delete(queue.name)
+        st.rerun()
+
+
+def _add(queue: Queue) -> None:
+    """Save the new version and turn to it, or the next run would learn from the old one."""
+    warnings: list[str] = []
+    info = state.workspace().queues.add_to_dataset(queue.name, warn=warnings.append)
+    saved = f'Saved version {info.version} of "{info.name}". It is now in view, ready to train on.'
+    if info.name != queue.spec.dataset:
+        saved += f' The queue stays with "{queue.spec.dataset}".'
+    st.session_state["review:added"] = saved, warnings
+    view.change(dataset=info.name, version=info.version, task=queue.spec.task, run=None)
+    st.rerun()
+
+
+def show_added() -> None:
+    """Once, what came of adding decisions to the dataset."""
+    if added := st.session_state.pop("review:added", None):
+        saved, warnings = added
+        st.success(text.literal(saved))
+        for warning in warnings:
+            text.warn(warning)
+        text.link("models", "Train on the new version")
 
 
 def _table(queue: Queue, latest: pd.DataFrame, reviewer: Reviewer) -> None:

@@ -1,6 +1,7 @@
 """What a review budget catches, and what a policy would do, on a run's held-out items."""
 
 import shlex
+from functools import partial
 
 import streamlit as st
 
@@ -12,8 +13,9 @@ from dissensus.review.routing import Budget, Routing
 from dissensus.workspace.run import Run
 from pages.review.queues import choose_flagged
 from pages.review.reviewer import Reviewer
-from pages.widgets import cached, entry, state, text, view
-from pages.widgets.show import chart, download, percent, table
+from pages.widgets import cached, deleting, entry, items, state, text, verdicts, view
+from pages.widgets.items import Items
+from pages.widgets.show import chart, download, table
 
 OPTIMISM = (
     "Thresholds that are tuned until these numbers look good will do a little worse on new posts."
@@ -28,7 +30,7 @@ def show(runs: list[Run], reviewer: Reviewer) -> None:
         budget = st.slider("Review budget", 1, 100, 20, format="%d%% of the posts", width=420) / 100
     with text.errors_as_messages():
         routing, at = _routed(run, budget)
-        text.finding(findings.routing_finding(routing, at))
+        verdicts.lead(findings.routing_finding(routing, at))
         chart(routing_curves(routing.curves(), budget), "routing")
         text.note(findings.order_note(run.card().has_item_effect))
         text.note(findings.error_note(run.held_out().dataset))
@@ -51,9 +53,17 @@ def _choose_policy(run: Run) -> Policy | None:
     with st.container(horizontal=True, gap="large"):
         flagged = choose_flagged(run.card().scale)
         usual = Policy.allow_below, Policy.remove_from
-        low, high = st.slider("Allow below, and remove from, this harm", 0.0, 1.0, usual, width=320)
+        low, high = st.slider(
+            "Allow below, and remove from, this chance of a flag",
+            0.0,
+            1.0,
+            usual,
+            help="The chance that an annotator would give the post a label that is a violation.",
+            width=360,
+        )
         uncertainty = st.number_input(
-            "Also review from this uncertainty",
+            "Also review from this disagreement",
+            help="0 is full agreement, and 0.25 an even split between two opposite labels.",
             max_value=run.card().scale.most_variance,
             min_value=0.0,
             value=None,
@@ -79,13 +89,10 @@ def _consequences(run: Run, policy: Policy, reviewer: Reviewer) -> None:
     }
     for title, posts in mistakes.items():
         if len(posts) and not reviewer.blurs_text:
-            with st.expander(f"{title}: the posts"):
-                shares = {"harm": percent("Harm"), "flagged_by": percent("Flagged by")}
-                table(
-                    posts.drop(columns=["action", "truth", "unfamiliar"]),
-                    title.lower().replace(" ", "-"),
-                    shares,
-                )
+            shares = posts[["harm", "flagged_by"]].rename(columns={"harm": "chance_of_a_flag"})
+            about = f"{title} under this policy."
+            found = partial(Items, about, held_out.dataset, posts.index, more=shares)
+            items.button(f"{title}: the posts", found, title)
 
 
 def _save(run: Run, policy: Policy) -> None:
@@ -105,6 +112,7 @@ def _saved(run: Run) -> None:
             command = ["dissensus", "predict", run.name, "posts.csv", "--out", "scored.csv"]
             if not entry.ACCESS.workshop:
                 st.code(shlex.join([*command, f"--policy={name}"]), None)
-            if st.button("Delete", f"delete-policy:{run.id}:{name}", type="tertiary"):
+            what_goes = f'Any script that names the policy "{name}" will stop working.'
+            if deleting.confirmed("Delete", what_goes, f"policy:{run.id}:{name}"):
                 policies.delete(run, name)
                 st.rerun()

@@ -1,13 +1,15 @@
-"""A post with the words that move a model's prediction, and those that move its disagreement."""
+"""A post with the words that move a model's prediction, or those that move its disagreement."""
 
 import html
 
 import streamlit as st
 
+from dissensus.findings.record import paragraph
 from dissensus.findings.review import highlights_finding, words_finding
 from dissensus.review.explanations import Highlights, highlight
 from dissensus.workspace.run import Run
 from pages.widgets import cached, text
+from pages.widgets.show import choose_one
 
 RAISES, LOWERS = "213, 94, 0", "0, 114, 178"
 # The change that gets the full colour, unless some word's is larger. Tiny ones must look tiny.
@@ -15,15 +17,20 @@ FULL = {"prediction": 0.1, "disagreement": 0.04}
 
 
 def show(run: Run, post: str, context: object = None, item: str | None = None) -> None:
-    """Both views of one post, side by side. For an `item`, by the model that didn't see it."""
+    """One panel of a post's words. For an `item`, by the model that didn't see it."""
     with text.errors_as_messages():
         context = context if isinstance(context, str) and context else None
         result = _highlight(run, post, context, item)
-        for column, side in zip(st.columns(2, gap="large"), FULL, strict=True):
-            with column:
-                text.note(words_finding(result, side, slight=FULL[side] / 8))
-                st.html(f'<p class="post" dir="auto">{_marked(result, side)}</p>')
-        text.note(f"{highlights_finding(result)} Orange words raise each, and blue ones lower it.")
+        side = choose_one(
+            "Words to highlight",
+            FULL,
+            format_func="Words that move the {}".format,
+            label_visibility="collapsed",
+            key="highlights:side",
+        )
+        st.html(f'<p class="post" dir="auto">{_marked(result, side)}</p>')
+        colours = words_finding(result, side, slight=FULL[side] / 8)
+        text.note(paragraph(colours, highlights_finding(result)))
 
 
 @cached.cached("Leaving out each word in turn", most=cached.POSTS_REMEMBERED)

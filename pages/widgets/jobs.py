@@ -5,14 +5,15 @@ from collections.abc import Sequence
 import streamlit as st
 
 from dissensus.data import DissensusError
+from dissensus.data.wording import count
 from dissensus.figures.models import loss_curves
 from dissensus.models.progress import time_left
 from dissensus.workspace.clusterings import ClusterJob
 from dissensus.workspace.queue import Queue
 from dissensus.workspace.queues import Queues
-from dissensus.workspace.run import Run
+from dissensus.workspace.run import FITS, Run
 from dissensus.workspace.runs import Runs
-from pages.widgets import entry, text
+from pages.widgets import deleting, entry, text
 from pages.widgets.show import chart
 
 
@@ -23,14 +24,26 @@ def show(works: Sequence[Run | Queue], store: Runs | Queues) -> None:
         show_progress(active)
     for work in works:
         if statuses[work].interrupted:
-            message, *buttons = st.columns([6, 1, 1], vertical_alignment="center")
+            message, buttons = st.columns([5, 2], vertical_alignment="center")
             with message:
                 text.warn(f"{work.name}: {statuses[work].message}")
-            actions = {"Resume": store.resume, "Dismiss": store.delete}
-            for button, (label, action) in zip(buttons, actions.items(), strict=True):
-                if button.button(label, key=f"{label}:{work.folder.name}", width="stretch"):
-                    action(work.name)
+            with buttons, st.container(horizontal=True):
+                if st.button("Resume", key=f"Resume:{work.folder.name}"):
+                    store.resume(work.name)
                     st.rerun()
+                if deleting.confirmed("Delete", _what_goes(work), f"stopped:{work.id}"):
+                    store.delete(work.name)
+                    st.rerun()
+
+
+def _what_goes(work: Run | Queue) -> str:
+    if isinstance(work, Queue):
+        return f'This deletes the queue "{work.name}", with its posts and any decisions on them.'
+    done, fits = len(list((work.folder / FITS).glob("*/"))), work.spec.splitting.fits
+    return (
+        f'This deletes the run "{work.name}" and all its training so far: {done} of '
+        f"{count(fits, 'fit')} finished. Resume keeps that work, and goes on."
+    )
 
 
 @st.fragment(run_every=1)

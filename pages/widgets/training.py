@@ -6,14 +6,22 @@ from itertools import product
 import streamlit as st
 
 from dissensus.clustering.representations import METHODS as CLUSTERINGS
+from dissensus.data import Dataset, View
 from dissensus.data.dataset import ANONYMOUS
 from dissensus.evaluation.splits import FOLDS, SPLITTINGS, Splitting
+from dissensus.importing.posts import no_warning
 from dissensus.models.catalog import DEFAULT_MODEL, MODELS
+from dissensus.models.cut_posts import count_too_long, cut_warnings
 from dissensus.models.settings import DEVICES, Settings
-from pages.widgets import state, text, view
+from pages.widgets import cached, state, text, view
 from pages.widgets.show import choose_one
 
-MAIN_MODELS = (DEFAULT_MODEL, "multi-task", "cluster-ensemble")
+MAIN_MODELS = {
+    DEFAULT_MODEL: "The default. Learns what annotators share, and how each one differs.",
+    "multi-task": "Learns to predict each annotator, and lets those predictions vote.",
+    "cluster-ensemble": "Finds camps of like-minded annotators, and trains a model for each.",
+}
+ANCHOR = "train"
 WAYS = {
     "Frozen encoder": Settings(),
     "Fine-tune": Settings(fine_tune=True),
@@ -27,7 +35,7 @@ SAVED_HELP = "A saved clustering is found again from the training labels, by its
 @st.fragment
 def show_form(*, first: bool) -> None:
     """The models to train, their settings, and the button that queues them."""
-    st.subheader("Train" if first else "Train another", anchor=False)
+    st.subheader("Train" if first else "Train another", anchor=ANCHOR)
     with st.container(border=True), text.errors_as_messages():
         if view.stored().anonymous:
             offered = [name for name, entry in MODELS.items() if entry.on_anonymous_votes]
@@ -69,8 +77,7 @@ def launch(chosen: list[Settings], splitting: Splitting, tasks: list[str] | None
             costs = runs.estimate(wanted, *chosen, splitting=splitting)
         st.session_state["estimate"] = asked, costs
         st.rerun()
-    if wanted.describe():
-        text.note(f"It will learn from what is in view: {wanted.describe()}.")
+    _say_what_it_learns_from(wanted, dataset)
     if estimated[0] == asked:
         for settings, cost in zip(chosen, estimated[1], strict=True):
             each = " a task" if tasks else ""
@@ -82,15 +89,44 @@ def launch(chosen: list[Settings], splitting: Splitting, tasks: list[str] | None
             name = wanted.dataset
             of = f"{name[:25]} {task[:20]}" if len(view.task_names()) > 1 else name[:45]
             title = f"{of.strip()} {settings.model}{' fine-tuned' if settings.fine_tune else ''}"
-            runs.start(runs.free_name(title), wanted, settings, task=task, splitting=splitting)
+            own = _on_task(wanted, task)
+            runs.start(runs.free_name(title), own, settings, splitting=splitting, warn=no_warning)
         st.rerun()
+
+
+def _on_task(wanted: View, task: str) -> View:
+    """Without the excluded annotators, and the tie rule, that another task doesn't have."""
+    stored = view.stored(task)
+    excluded = [name for name in wanted.selection.exclude if name in stored.annotators.index]
+    selection = replace(wanted.selection, exclude=excluded)
+    return replace(wanted, task=task, selection=selection, ties=wanted.within(stored).ties)
+
+
+def _say_what_it_learns_from(wanted: View, dataset: Dataset) -> None:
+    part = f"what is in view: {wanted.describe()}" if wanted.describe() else "the whole dataset"
+    task = f' for the task "{dataset.task}"' if len(view.task_names()) > 1 else ""
+    newest = state.workspace().datasets.info(wanted.dataset).version
+    version = wanted.version or newest
+    of = f", in version {version}" if newest > 1 else ""
+    text.note(f"It will learn from {part}. That is {dataset.describe()}{task}{of}.")
+    if version < newest:
+        text.warn(f"Version {newest} of this dataset is newer. Choose it in the sidebar to use it.")
+    for warning in cut_warnings(_too_long(dataset)):
+        text.warn(warning)
+
+
+@cached.cached("Measuring the posts")
+def _too_long(dataset: Dataset) -> int:
+    return count_too_long(dataset.items) if dataset.has_text else 0
 
 
 def tick(model: str, ticked: bool) -> bool:
     """A model's check box."""
     entry = MODELS[model]
-    summary = entry.on_anonymous_votes if view.stored().anonymous else entry.summary
-    return st.checkbox(f"**{model}** ({entry.source}). {summary}", value=ticked)
+    if view.stored().anonymous:
+        return st.checkbox(f"**{model}**. {entry.on_anonymous_votes}", ticked)
+    method = f"{entry.summary} ({entry.source})"
+    return st.checkbox(f"**{model}**. {MAIN_MODELS.get(model, entry.summary)}", ticked, help=method)
 
 
 def choose_settings() -> Settings:

@@ -31,6 +31,7 @@ def test_two_reviewers_share_a_queue_and_a_killed_server_loses_nothing(
         tab.open(f"review?dataset={run.name}" + "&blur=on&blind=on" * (tab is bo))
         tab.fill("Your name", name)
     ann.shows("Predicted majority:", "Words that move", "Similar labelled posts")
+    expect(ann.main.locator("p.post:has(.weighed)")).to_have_count(1)
     expect(bo.main.locator("p.post.blurred")).to_have_count(1)
     expect(bo.main).not_to_contain_text("Predicted majority:")
     bo.page.keyboard.press("t")
@@ -45,7 +46,7 @@ def test_two_reviewers_share_a_queue_and_a_killed_server_loses_nothing(
         confirmed[strike(ann, "1", no)] = "Ann", small.scale.labels[0]
         confirmed[strike(bo, "2", yes)] = "Bo", small.scale.labels[1]
     expect(bo.main.locator("p.post.blurred")).to_have_count(1)
-    ann.choose("Order", "Most harmful first")
+    ann.choose("Order", "Likeliest violations first")
     first = in_hand(ann)
     for _ in range(15):  # a key that is held decides one post
         ann.page.keyboard.down("1")
@@ -79,5 +80,6 @@ def test_two_reviewers_share_a_queue_and_a_killed_server_loses_nothing(
     assert stored.at[escalated, "escalation"] == "Ann: see rule 12"
     ann.press("Add to the dataset")
     ann.shows("Saved version 2")
+    ann.page.wait_for_url(re.compile("version=2"))
     ann.tab("Routing")
     ann.shows("Wrongful removals")

@@ -5,16 +5,22 @@ from scipy import stats
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
-from dissensus import Dataset, Recipe, Scale, import_files
+from dissensus import Dataset, Recipe, Scale, Settings, import_files
 from dissensus.evaluation.calibration import calibration
-from dissensus.evaluation.comparison import ScoredFits, compare, differing_items
+from dissensus.evaluation.comparison import (
+    Results,
+    ScoredFits,
+    compare,
+    compare_results,
+    differing_items,
+)
 from dissensus.evaluation.groups import annotator_scores, performance_by_trait
 from dissensus.evaluation.held_out import merged, predict_held_out
 from dissensus.evaluation.metrics import HEADLINE, score, weighted_scorer
 from dissensus.evaluation.splits import split_items
 from dissensus.evaluation.uncertainty import ACTUAL, EXPECTED, compare_uncertainties
 from dissensus.findings.models import annotator_finding, comparison_finding, worst_served_finding
-from dissensus.models.baselines import AnnotatorPrior, LabelShares
+from dissensus.models.baselines import MAJORITY, PRIOR, AnnotatorPrior, LabelShares
 from tests.helpers import held_out_from, random_held_out
 
 
@@ -64,8 +70,8 @@ def test_the_paired_interval_matches_scipys_bootstrap():
     assert (ours["low"], ours["high"]) == pytest.approx(theirs.confidence_interval, abs=0.003)
     assert ours["verdict"] == "better"
     better, level = comparison_finding(comparison), comparison_finding(compared(good, good))
-    assert "is better beyond noise" in str(better)
-    assert "may be noise" in str(level)
+    assert "is better by more than chance" in str(better)
+    assert "may be chance" in str(level)
     assert (better.verdict, level.verdict) == ("found", "not found")
     assert better.interval[0] < better.figures["difference"] < better.interval[1]
 
@@ -75,6 +81,19 @@ def test_equally_good_models_are_rarely_told_apart():
     pairs = ((predicted(1), predicted(1)) for predicted in map(planted, range(30)))
     verdicts = pd.concat([compared(*pair).differences for pair in pairs])["verdict"]
     assert (verdicts != "noise").mean() < 0.1
+
+
+def test_runs_share_the_strongest_majority_baseline_in_any_order():
+    predicted = planted(0, items=60)
+    model, strong, weak = predicted(), predicted(noise=0.5), predicted(noise=4)
+    runs = {
+        name: Results([model], [baseline], [weak], 1, Settings(encoder=name))
+        for name, baseline in {"a": weak, "b": strong}.items()
+    }
+    for order in ("ab", "ba"):
+        scores = compare_results({name: runs[name] for name in order}).scores
+        assert list(scores.index) == [*order, MAJORITY, PRIOR]
+        assert scores.at[MAJORITY, "individual_error"] == score(strong).individual_error
 
 
 def test_folds_merge_into_the_whole():
@@ -113,7 +132,9 @@ def test_the_group_that_a_model_fails_is_named_and_chance_is_not():
         annotators=fair.dataset.annotators.assign(side=np.repeat(list("xyz"), 8))
     )
     found = performance_by_trait(unfair, fair, pool)["side"]
-    assert 'serves one group worst: "z"' in str(worst_served_finding(found))
+    said = str(worst_served_finding(found, pool.scale))
+    assert 'serves one group worst: the 8 annotators whose "side" is "z"' in said
+    assert f"gets {found.groups.at['z', 'error']:.0%} of their labels wrong" in said
     equal = (planted(seed, annotators=24)() for seed in range(60))
     assert (
         np.mean([performance_by_trait(each, each, pool)["side"].p < 0.05 for each in equal]) <= 0.1

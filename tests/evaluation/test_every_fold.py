@@ -69,17 +69,17 @@ def test_the_command_and_the_pages(run, cli, workspace, tiny_encoder, monkeypatc
 
     with subtests.test("the jury"):
         app = opened("jury", run)
-        [picker] = [box for box in app.selectbox if box.label == "Pick a held-out post"]
+        [picker] = [box for box in app.selectbox if box.label == "Pick a post"]
         assert len(picker.options) == 120
         [trait] = [box.value for box in app.selectbox if box.label == "Seats by"]
         seats = {box.key.split(":")[-1]: 0 for box in app.number_input}
         for box in app.number_input[:-1]:
             box.set_value(0)
-        seats[list(seats)[-1]] = app.number_input[-1].value
+        seats[list(seats)[-1]] = app.number_input[-1].set_value(6).value
         groups = dataset.groups(trait)
         flips = pd.concat([Jury(model, groups, seats).flips(posts) for model, posts in folds])
         said = " ".join(each.value for each in app.run().markdown).replace("\\", "")
-        assert (f"flip {len(flips)} of 120" if len(flips) else "all 120 held-out") in said
+        assert (f"flip {len(flips)} of 120" if len(flips) else "all 120 test posts") in said
 
     with subtests.test("one label's rationale, and a post's words"):
         app = opened("rationales", run, "One label")

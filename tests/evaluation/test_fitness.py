@@ -11,8 +11,9 @@ from sklearn.metrics import confusion_matrix
 from dissensus import Dataset, Scale
 from dissensus.evaluation.comparison import ScoredFits, compare
 from dissensus.evaluation.fitness import measure_fitness
+from dissensus.evaluation.mistakes import find_mistakes, mispredicted
 from dissensus.findings.fitness import fitness_finding, fitness_note
-from dissensus.findings.models import comparison_finding
+from dissensus.findings.models import comparison_finding, for_task
 from tests.helpers import anonymised, from_rows, held_out_from, random_held_out
 
 IRONY = Scale("binary", ("plain", "ironic"))
@@ -47,10 +48,14 @@ def said(held_out, flagged=None):
 def test_a_run_that_misses_nearly_everything_says_so_first_and_is_not_praised_after():
     run, baseline = planted(7, 181, 3, 1809), planted(0, 188, 100, 1712)
     assert said(run) == (
-        '"r" finds 7 of the 188 held-out posts that most annotators labelled "ironic" (4%, likely '
-        "2% to 7%), and 3 of its 10 flags are wrong (30%, likely 11% to 60%). Use it to order a "
-        "queue for people, not to act alone: the fifth of the posts that it ranks highest holds "
-        "188 of those 188 (100%, likely 98% to 100%), where a random fifth holds 20%."
+        'The model "r" finds 7 of the 188 test posts that most annotators labelled "ironic" (4%), '
+        "and 3 of its 10 flags are wrong (30%). Use it to order a queue for people to review, not "
+        "to act alone."
+    )
+    assert str(fitness_note(measure_fitness([run]), run)).startswith(
+        "The fifth of the posts that it ranks highest holds 188 of the 188 to find (100%, likely "
+        "98% to 100%), where a random fifth holds 20%. On more posts like these, it would likely "
+        "find 2% to 7%, and 11% to 60% of its flags would be wrong. It was tested on 2,000 posts"
     )
     comparison = compare({"r": ScoredFits([run]), "b": ScoredFits([baseline])}, ["b"], IRONY)
     second = str(comparison_finding(comparison, run="r", use="ordering a queue"))
@@ -89,13 +94,14 @@ def test_counts_match_scikit_learn_and_intervals_the_score_test(kind):
         ((980, 0, 20, 0), "nothing shown", "isn't yet shown"),  # it flags everything
         ((9, 0, 0, 500), "too few", "too few such posts"),
         ((500, 0, 0, 9), "too few", "too few other posts"),
-        ((0, 0, 1, 99), "too few", 'no held-out post that most annotators labelled "ironic"'),
+        ((0, 0, 1, 99), "too few", 'no test post that most annotators labelled "ironic"'),
     ],
 )
 def test_advice_rests_on_the_intervals(sizes, use, words):
     assert measure_fitness([planted(*sizes)]).use == use
     assert words in said(planted(*sizes))
-    assert "nan" not in said(planted(*sizes))
+    held_out = planted(*sizes)
+    assert "nan" not in said(held_out) + str(fitness_note(measure_fitness([held_out]), held_out))
 
 
 def test_a_model_that_knows_nothing_is_seldom_recommended_even_if_violations_come_first():
@@ -108,25 +114,25 @@ def test_a_model_that_knows_nothing_is_seldom_recommended_even_if_violations_com
 def test_ties_anonymous_votes_and_aggregated_labels():
     dataset, chances = from_rows("1,1,0,0 / 1,0,0,0"), [0.9, 0.9, 0.9, 0.1]
     dropped = predicted(dataset, chances)
-    assert "finds 1 of the 1 held-out post that most" in said(dropped)
+    assert "finds 1 of the 1 test post that most" in said(dropped)
     assert "1 of its 2 flags is wrong" in said(dropped)
     assert "no majority (1)" in str(fitness_note(measure_fitness([dropped]), dropped))
     positive = said(predicted(dataset.with_ties("positive"), chances))
-    assert "2 of the 2 held-out posts that half or more" in positive
+    assert "2 of the 2 test posts that half or more" in positive
     assert said(predicted(anonymised(dataset), chances)) == said(dropped)
     items = dataset.items.assign(label=["1", "1", "0", "0"])
     aggregated = Dataset(dataset.annotations[:0], dataset.scale, items=items, task="Hate")
     only = said(replace(dropped, dataset=aggregated))
-    assert '2 of the 2 held-out posts labelled "1" for "Hate"' in only
+    assert '2 of the 2 test posts labelled "1" for "Hate"' in only
 
 
 def test_a_long_scale_names_a_stretch_of_labels():
     truth = np.arange(101)
     held_out = predicted(labelled(truth, Scale("ordinal", map(str, truth))), np.eye(101))
-    assert '50 of the 50 held-out posts that most annotators labelled from "51" to "100"' in said(
+    assert '50 of the 50 test posts that most annotators labelled from "51" to "100"' in said(
         held_out
     )
-    assert '2 held-out posts that most annotators labelled "0" or "1"' in said(held_out, ["0", "1"])
+    assert '2 test posts that most annotators labelled "0" or "1"' in said(held_out, ["0", "1"])
 
 
 def test_without_violations_it_is_set_against_guessing():
@@ -134,11 +140,12 @@ def test_without_violations_it_is_set_against_guessing():
     dataset = labelled(truth, Scale("nominal", ("calm", "joy", "{fear}", "awe")))
     partly = predicted(dataset, np.eye(4)[np.where(truth < 2, truth, 0)])
     assert said(partly) == (
-        '"r" predicts the majority label of 300 of 342 held-out posts (88%, likely 84% to 91%). '
-        'Always guessing "calm" would get 200 right (58%, likely 53% to 64%). It seldom finds '
-        '"{fear}" (0 of 40 posts). Use it to suggest labels that people check, not to label posts '
-        "alone."
+        'The model "r" predicts the majority label of 300 of 342 test posts (88%), where always '
+        'guessing "calm" would get 200 right (58%). It seldom finds "{fear}" (0 of 40 posts). Use '
+        "it to suggest labels that people check, not to label posts alone."
     )
+    note = str(fitness_note(measure_fitness([partly]), partly))
+    assert "right on 84% to 91%, and guessing on 53% to 64%" in note
     a_little = np.where(np.arange(342) < 203, truth, 0)
     for labels, use in [(truth, "acting alone"), (0 * truth, "nothing shown")]:
         assert measure_fitness([predicted(dataset, np.eye(4)[labels])]).use == use
@@ -151,3 +158,29 @@ def test_repeats_give_a_range_and_never_count_a_post_twice():
     fitness = measure_fitness(repeats)
     assert (fitness.found.count, fitness.found.of) == (10, 40)
     assert "it finds from 25% to 50%" in str(fitness_note(fitness, repeats[0]))
+
+
+@pytest.mark.parametrize("kind", ["binary", "nominal", "ordinal"])
+def test_the_posts_behind_the_errors_are_those_that_were_counted(kind):
+    held_out = random_held_out(kind, items=100)
+    fitness = measure_fitness([held_out])
+    posts = find_mistakes(held_out, fitness.flagged)
+    assert len(posts.missed) == fitness.found.of - fitness.found.count
+    assert len(posts.wrong_flags) == fitness.wrong_flags.count
+    assert len(posts.wrong) == fitness.right.of - fitness.right.count
+
+
+def test_an_annotators_mispredicted_posts():
+    held_out = predicted(from_rows("1,0,0,1 / 1,0,1,0"), [0.9, 0.9, 0.9, 0.1])
+    first, second = held_out.dataset.annotators.index
+    both = mispredicted(held_out, [first, second])
+    assert both["labels_wrong"].to_dict() == {"i001": 2, "i002": 1, "i003": 1}
+    assert mispredicted(held_out, [second])["predicted"].to_dict() == {"i001": "1"}
+    assert mispredicted(held_out, []).empty
+
+
+def test_a_verdict_can_name_its_task():
+    held_out = planted(20, 20, 0, 60)
+    finding = fitness_finding("r", measure_fitness([held_out]), held_out)
+    assert str(for_task(finding, "{irony}")) == f'Task "{{irony}}": {finding}'
+    assert for_task(finding, None) == finding

@@ -8,7 +8,12 @@ import pytest
 
 from dissensus import DissensusError, Policy, Scale
 from dissensus.evaluation.held_out import HeldOut
-from dissensus.findings.review import progress_finding, routing_finding, split_finding
+from dissensus.findings.review import (
+    post_findings,
+    progress_finding,
+    routing_finding,
+    split_finding,
+)
 from dissensus.models.prediction import PoolPrediction, Prediction
 from dissensus.review.queue import QueueFilter, assess
 from dissensus.review.routing import Routing
@@ -58,6 +63,19 @@ def test_a_post_says_whether_people_split_or_the_model_cannot_tell(
     assert words in str(split_finding(post, scale, item_effect))
 
 
+@pytest.mark.parametrize(
+    ("harm", "uncertainty", "doubt", "words"),
+    [
+        (0.48, 0.24, 0.4, 'About 5 in 10 annotators would label it "1".'),
+        (0.02, 0.01, 0.01, 'Under 1 in 10 annotators would label it "1".'),
+        (0.48, 0.03, 0.45, 'The chance that an annotator would label it "1" is about 5 in 10.'),
+    ],
+)
+def test_harm_is_a_share_of_people_only_where_they_would_split_so(harm, uncertainty, doubt, words):
+    post = assess(pool_of([harm], uncertainty, doubt), BINARY, ["1"]).iloc[0]
+    assert str(post_findings(post, BINARY, ["1"])[1]) == words
+
+
 def test_a_policy_reads_the_models_uncertainty_and_reviews_whatever_is_unfamiliar():
     unfamiliar = [False, True, True, False, False]
     pool = pool_of([0.01, 0.01, 0.99, 0.25, 0.25], [0, 0, 0, 0.02, 0.18], 0.1, unfamiliar)
@@ -76,7 +94,7 @@ def test_doubt_catches_the_errors_that_disagreement_misses():
     assert routing.at(0.1).caught.tolist() == [0, 0, 0.1, 1]
     finding = routing_finding(routing, routing.at(0.1))
     assert finding.verdict == "found"
-    assert "most doubt catches 100%" in str(finding)
+    assert "least sure of catches 100%" in str(finding)
     assert "disagree on most catches 0%" in str(finding)
 
 

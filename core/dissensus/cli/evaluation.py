@@ -81,7 +81,9 @@ def compare(
         return
     first, gaps = runs[0], comparison.differences
     gaps = gaps[gaps["run"] == first.name].set_index("run")
-    say(fitness_finding(first.name, fitness[first.name], first.held_out()))
+    headline = fitness_finding(first.name, fitness[first.name], first.held_out())
+    say(findings.for_task(headline, task_to_name(first)))
+    say(fitness_note(fitness[first.name], first.held_out()))
     print_table(fitness_table(fitness))
     _print_held_out(comparison, first.spec.held_out, first.spec.simulated)
     if comparison.default_scores:
@@ -108,7 +110,10 @@ def show_results(
     simulated = run.spec.simulated or held_out.dataset.simulated
     beside = fitness_beside_baseline({run.name: results}, flagged)
     fitness, calibrated = beside[run.name], calibration(held_out)
-    headline = fitness_finding(run.name, fitness, held_out)
+    task = None if other else task_to_name(run)
+    if other and len(Workspace().datasets.info(other[0]).task_names) > 1:
+        task = held_out.dataset.task
+    headline = findings.for_task(fitness_finding(run.name, fitness, held_out), task)
     sentences = [findings.calibration_finding(calibrated)]
     document = asdict(results.scores) | _comparison_json(comparison)
     document |= {
@@ -124,7 +129,7 @@ def show_results(
     if len(held_out.answers.actual):
         annotators = annotator_scores(held_out, results.baseline)
         document["annotators"] = records(annotators)
-        sentences.append(findings.annotator_finding(annotators))
+        sentences.append(findings.annotator_finding(annotators, comparison.scale))
     if not other:
         with suppress(DissensusError):  # it takes items with several labels
             document["uncertainty"] = records((doubts := run.uncertainties()).measures)
@@ -136,7 +141,7 @@ def show_results(
             raise unknown("trait", by, pool.traits)
         groups = performance_by_trait(held_out, results.baseline, pool)[by]
         document["groups"] = records(groups.groups)
-        sentences.append(findings.worst_served_finding(groups))
+        sentences.append(findings.worst_served_finding(groups, comparison.scale))
     if json:
         print_json(document)
         return
@@ -162,6 +167,14 @@ def show_results(
     _print_f1(comparison, run.name, fitness.use)
     if by and comparison.f1_scores:
         print_table(groups.groups[AT_F1_THRESHOLDS])
+
+
+def task_to_name(run: Run) -> str | None:
+    """A run's task, if its dataset has several."""
+    with suppress(DissensusError):  # a run outlives its dataset
+        if len(Workspace().datasets.info(run.spec.dataset, run.spec.version).task_names) > 1:
+            return run.spec.task
+    return None
 
 
 def _comparison_json(comparison: Comparison) -> dict[str, Any]:

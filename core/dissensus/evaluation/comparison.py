@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import cached_property, reduce
 from itertools import permutations
 
@@ -14,7 +14,7 @@ from dissensus.agreement.majority import differ
 from dissensus.data import DissensusError, Scale
 from dissensus.evaluation import metrics
 from dissensus.evaluation.held_out import HeldOut, merged
-from dissensus.models.baselines import MAJORITY, PRIOR, majority_settings
+from dissensus.models.baselines import MAJORITY, PRIOR
 from dissensus.models.prediction import rows_of
 from dissensus.models.settings import Settings
 
@@ -204,20 +204,31 @@ def _each_item_once(folds: Sequence[HeldOut]) -> HeldOut:
     return merged(parts)
 
 
+def strongest_baseline(runs: Mapping[str, Results]) -> Results:
+    """Of runs tested on the same items, the one whose majority baseline stands for them all.
+
+    Each run trains its own. The one with the least error is the hardest to beat, and doesn't depend
+    on the order of the runs.
+    """
+    if len(runs) == 1:
+        return next(iter(runs.values()))
+
+    def weakness(name: str) -> list[float]:
+        scores = runs[name].scored[1].scores
+        each = [scores.individual_error, scores.soft_distance, -scores.majority_f1]
+        return list(np.nan_to_num(each))
+
+    return runs[min(sorted(runs), key=weakness)]
+
+
 def compare_results(runs: Mapping[str, Results]) -> Comparison:
-    """Runs that were tested on the same items, beside each majority baseline that differs."""
-    models, baselines = {}, {}
-    seen: list[tuple[Settings, bool]] = []
-    for name, results in runs.items():
-        models[name], majority, prior = results.scored
-        own = replace(majority_settings(results.settings), seed=0, device=None), results.legacy
-        if own not in seen:
-            baselines[f"{MAJORITY} of {name}" if seen else MAJORITY] = majority
-            seen.append(own)
-    baselines[PRIOR] = prior
+    """Runs that were tested on the same items, beside one majority baseline and the prior."""
+    shared = strongest_baseline(runs)
+    _, majority, prior = shared.scored
+    scored = {name: results.scored[0] for name, results in runs.items()}
+    scored |= {MAJORITY: majority, PRIOR: prior}
     majority_runs = [name for name in runs if runs[name].settings.model == "majority"]
-    scale = results.model[0].dataset.scale
-    return compare(models | baselines, [*majority_runs, *baselines], scale)
+    return compare(scored, [*majority_runs, MAJORITY, PRIOR], shared.model[0].dataset.scale)
 
 
 def differing_items(first: HeldOut, second: HeldOut) -> pd.DataFrame:

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 import pandas as pd
 import plotly.graph_objects as go
 
+from dissensus.data import Scale
+from dissensus.data.wording import shorten
 from dissensus.evaluation.calibration import Calibration
 from dissensus.evaluation.comparison import Comparison, best_of
 from dissensus.evaluation.metrics import HEADLINE
 from dissensus.evaluation.uncertainty import Uncertainties
 from dissensus.figures import style
-from dissensus.figures.bars import interval_dots, row_bars
+from dissensus.figures.bars import interval_dots, label_bars, row_bars
 from dissensus.models.baselines import BASELINES
 from dissensus.models.card import Card
 from dissensus.models.progress import Epoch
@@ -21,6 +23,12 @@ LINES = (
     {"color": style.PALETTE[1]},
     style.DOTTED,
     {"color": style.PALETTE[3], "width": 3, "dash": "dash"},
+)
+WAY_NAMES = (
+    "Where people would disagree",
+    "Where the baseline is unsure",
+    "At random",
+    "Where the model is unsure",
 )
 VERDICTS = {"better": style.BLUE, "worse": style.RED, "noise": style.GREY}
 LOSSES = {"Training": style.BLUE, "Validation": style.RED}
@@ -97,6 +105,13 @@ def correlation_grid(result: Uncertainties) -> go.Figure:
     return style.finish(figure, 110 + 34 * len(names))
 
 
+def side_bars(summary: pd.DataFrame, groups: pd.DataFrame, scale: Scale) -> go.Figure:
+    """The votes on one post: some summary rows, then each group under its trait's name."""
+    trait = shorten(str(groups.index.name), 22)
+    named = groups.set_axis([f"{trait}: {group}" for group in groups.index])
+    return label_bars(pd.concat([summary, named]), scale)
+
+
 def outcome_violins(result: Uncertainties, measure: str) -> go.Figure:
     """One measure's spread among true and false positives and negatives."""
     figure = go.Figure()
@@ -144,7 +159,7 @@ def loss_curves(curves: Sequence[Sequence[Epoch]], height: int = 280) -> go.Figu
 def routing_curves(curves: pd.DataFrame, budget: float) -> go.Figure:
     """A line for each way to pick the posts; the higher, the better."""
     figure = go.Figure()
-    for (way, caught), line in zip(curves.items(), LINES, strict=True):
+    for (_, caught), way, line in zip(curves.items(), WAY_NAMES, LINES, strict=True):
         figure.add_scatter(x=curves.index.tolist(), y=caught.tolist(), name=way, line=line)
     figure.add_vline(budget, line={"color": style.GREY, "width": 1})
     figure.update_xaxes(title="Posts reviewed", tickformat=".0%", range=[0, 1])

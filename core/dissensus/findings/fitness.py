@@ -22,12 +22,16 @@ VERDICTS: dict[Use, Verdict] = {"nothing shown": "not found", "too few": "untest
 MOST_NAMED = 3  # labels
 BARE_LABEL = re.compile(r"[-+.\d]+|yes|no|true|false", re.IGNORECASE)  # it needs its task's name
 ACTS_ALONE = "On posts like these it can act alone, if you can accept that many mistakes."
-MORE = " Label more posts, or test it by k-fold, which holds out every post in turn."
+MORE = " Label more posts, or test it by k-fold, which tests it on every post in turn."
 
 
 def fitness_finding(run: str, fitness: Fitness, held_out: HeldOut) -> Finding:
-    """The first thing to say of a run. `held_out` is what its fitness was measured on."""
-    figures: dict[str, Any] = vars(fitness) | {"run": run, "fewest": FEWEST_POSTS, "top": TOP}
+    """The first thing to say of a run: its counts, and what follows. `fitness_note` has the rest.
+
+    Args:
+        held_out: what its fitness was measured on.
+    """
+    figures: dict[str, Any] = vars(fitness) | {"run": run, "fewest": FEWEST_POSTS}
     if fitness.flagged:
         main, described = fitness.found, _violations(fitness, held_out)
         wording = _flagging(fitness, described) + " " + _advice_on_flagging(fitness)
@@ -52,12 +56,28 @@ def fitness_finding(run: str, fitness: Fitness, held_out: HeldOut) -> Finding:
 
 
 def fitness_note(fitness: Fitness, held_out: HeldOut) -> Finding:
-    """The small print: which predictions and which posts were counted."""
+    """The evidence for the advice: the intervals, the top fifth, and which posts were counted."""
     shares = [share for share in fitness.by_repeat if not math.isnan(share)]
-    figures: dict[str, Any] = {"posts": fitness.posts, "undecided": fitness.undecided}
-    wording = (
-        "Counted on {posts:count post} kept out of training, with the predictions that it gives by "
-        "default. Ranges are 95% intervals."
+    figures: dict[str, Any] = vars(fitness) | {"top": TOP}
+    wording = ""
+    if fitness.found.of:
+        wording += (
+            "The fifth of the posts that it ranks highest holds {in_top_fifth.count:,} of the "
+            "{in_top_fifth.of:,} to find ({in_top_fifth.share:.0%}, likely "
+            + _range("in_top_fifth")
+            + "), where a random fifth holds {top:.0%}. On more posts like these, it would likely "
+            "find " + _range("found")
+        )
+        wrong = ", and " + _range("wrong_flags") + " of its flags would be wrong"
+        wording += wrong + ". " if fitness.wrong_flags.of else ". "
+    elif fitness.wrong_flags.of:
+        wording += "Likely " + _range("wrong_flags") + " of its flags would be wrong. "
+    elif not fitness.flagged and fitness.right.of:
+        wording += "On more posts like these, it would likely be right on " + _range("right")
+        wording += ", and guessing on " + _range("guessing") + ". "
+    wording += (
+        "It was tested on {posts:count post} kept out of training, with the predictions that it "
+        "gives by default. Ranges are 95% intervals."
     )
     if fitness.undecided:
         wording += " Posts with no majority ({undecided:,}) count as neither right nor wrong."
@@ -92,8 +112,8 @@ def _cell(share: Share) -> str:
 
 
 def _range(name: str) -> str:
-    """The wording for the `Share` among the figures that has this name."""
-    return "({X.share:.0%}, likely {X.low:.0%} to {X.high:.0%})".replace("X", name)
+    """The wording for the interval of the `Share` among the figures that has this name."""
+    return "{X.low:.0%} to {X.high:.0%}".replace("X", name)
 
 
 def _violations(fitness: Fitness, held_out: HeldOut) -> str:
@@ -114,41 +134,40 @@ def _violations(fitness: Fitness, held_out: HeldOut) -> str:
 
 
 def _flagging(fitness: Fitness, violations: str) -> str:
-    wrong = fitness.wrong_flags
+    wrong, wording = fitness.wrong_flags, "The model {run:quoted} "
     if fitness.found.of:
-        wording = "{run:quoted} finds {found.count:,} of the {found.of:count held-out post} "
-        wording += violations + " " + _range("found")
+        wording += "finds {found.count:,} of the {found.of:count test post} "
+        wording += violations + " ({found.share:.0%})"
     else:
-        wording = "{run:quoted} had nothing to find: there is no held-out post " + violations
+        wording += "had nothing to find: there is no test post " + violations
     if not wrong.of:
         return wording + ". It flags no post" + (", ties aside." if fitness.undecided else ".")
     verb = "is" if 1 in (wrong.count, wrong.of) else "are"
     wording += ", and {wrong_flags.count:,} of its {wrong_flags.of:count flag} " + verb
-    return wording + " wrong " + _range("wrong_flags") + "."
+    return wording + " wrong ({wrong_flags.share:.0%})."
 
 
 def _advice_on_flagging(fitness: Fitness) -> str:
-    top = (
-        "the fifth of the posts that it ranks highest holds {in_top_fifth.count:,} of those "
-        "{in_top_fifth.of:,} " + _range("in_top_fifth") + ", where a random fifth holds {top:.0%}."
-    )
     if fitness.use == "acting alone":
         return ACTS_ALONE
     if fitness.use == "ordering a queue":
-        return "Use it to order a queue for people, not to act alone: " + top
+        return "Use it to order a queue for people to review, not to act alone."
     if fitness.use == "nothing shown":
-        return "It isn't yet shown to be good for acting alone, or for ordering a queue: " + top
+        return (
+            "It isn't yet shown to be good for acting alone, or even for ordering a queue. Label "
+            "more posts, or train another model."
+        )
     scarce = "such posts" if fitness.found.of < FEWEST_POSTS else "other posts"
     return "There are too few " + scarce + " to tell what it is good for: it takes {fewest}." + MORE
 
 
 def _labelling(fitness: Fitness) -> str:
     if not fitness.right.of:
-        return "{run:quoted} had nothing to predict: no held-out post has a majority label."
+        return "The model {run:quoted} had nothing to predict: no test post has a majority label."
     wording = (
-        "{run:quoted} predicts the majority label of {right.count:,} of "
-        "{right.of:count held-out post} " + _range("right") + ". Always guessing "
-        "{commonest:quoted} would get {guessing.count:,} right " + _range("guessing") + "."
+        "The model {run:quoted} predicts the majority label of {right.count:,} of "
+        "{right.of:count test post} ({right.share:.0%}), where always guessing {commonest:quoted} "
+        "would get {guessing.count:,} right ({guessing.share:.0%})."
     )
     return wording + (" It seldom finds {seldom:listed 4}." if fitness.seldom_found else "")
 

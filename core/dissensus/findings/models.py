@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -32,6 +33,14 @@ F1_ELSEWHERE = "To get them, choose F1 as the aim when predicting from the comma
 F1_COMMAND = "To get them, use `dissensus predict --aim f1`."
 
 
+def for_task(finding: Finding, task: str | None) -> Finding:
+    """A verdict that opens with its task. Pass None where the dataset has only one."""
+    if task is None:
+        return finding
+    wording = "Task {named_task:quoted}: " + finding.wording
+    return replace(finding, wording=wording, figures={**finding.figures, "named_task": task})
+
+
 def comparison_finding(
     comparison: Comparison,
     metric: str | None = None,
@@ -55,8 +64,14 @@ def comparison_finding(
     figures |= {"baseline": baseline, "baseline_score": scores.get(baseline)}
     finding = partial(Finding, "comparison", verdict="untested", figures=figures)
     if not (best or baseline):
-        return finding("The held-out items vary too little to define the {metric}.")
-    wording = "On {tested:count held-out item}, the {metric} of {run:quoted} is {score:number 3}"
+        return finding("The test posts vary too little to define the {metric}.")
+    as_rate = metric == ERROR and _error_is_a_rate(comparison.scale)
+    wording = "On {tested:count test post}, the {metric} of {run:quoted} is {score:number 3}"
+    if as_rate:
+        wording = (
+            "Asked what each annotator said of {tested:count test post}, {run:quoted} is wrong "
+            "{score:.1%} of the time"
+        )
     if metric in comparison.f1_scores:
         wording = "With thresholds tuned for F1, " + wording.replace("On", "on", 1)
     if not best:
@@ -66,14 +81,16 @@ def comparison_finding(
         return finding(wording + ". No baseline has this score.")
     gap = gaps.loc[best, baseline, metric]
     clear = gap["verdict"] != "noise"
-    wording += ", against {baseline_score:number 3} for the best baseline, {baseline:quoted}. That "
+    wording += ", against {baseline_score:" + (".1%" if as_rate else "number 3") + "}"
+    wording += " for the best baseline, {baseline:quoted}. That "
     if gap["verdict"] == "better" and use not in (None, "acting alone"):
         unproven = use in ("nothing shown", "too few")
         wording += "is a real gain on this score, but doesn't "
         wording += "show that it is fit to use" if unproven else "make it fit to act alone"
     else:
-        wording += "is {direction} beyond noise" if clear else "may be noise"
-    wording += ": the difference is {low:number 3} to {high:number 3} (95% interval)."
+        wording += "is {direction} by more than chance" if clear else "gap may be chance"
+    wording += ": the difference is likely "
+    wording += "{low:+.1%} to {high:+.1%}." if as_rate else "{low:number 3} to {high:number 3}."
     on_error = gaps["verdict"].get((best, best_of(comparison, ERROR, baseline=True), ERROR))
     if metric != ERROR and on_error == "worse" and gap["verdict"] != "worse":
         wording += " Yet the error of its default predictions is clearly higher."
@@ -87,7 +104,7 @@ def comparison_finding(
 
 def held_out_finding(comparison: Comparison, how: str) -> Finding:
     """What a comparison's scores were taken on, and over how many fits."""
-    wording = "Held out: {how}."
+    wording = "Kept out of training, to test on: {how}."
     if comparison.fits > 1:
         wording += " Scores are the mean and SD of {fits:count fit}."
     return Finding("held out", wording, figures={"how": how, "fits": comparison.fits})
@@ -114,16 +131,16 @@ def difference_finding(items: pd.DataFrame, tested: Dataset, first: str, second:
         return finding(
             "By default, both predict "
             + ("much the same" if scale.is_long else "the same")
-            + " majority on all {tested:count held-out item}."
+            + " majority on all {tested:count test post}."
         )
     wording = (
         "By default, they predict a different majority on {differing:,} of "
-        "{tested:count held-out item}. There {runs[0]:quoted} matches the actual majority on "
+        "{tested:count test post}. There {runs[0]:quoted} matches the actual majority on "
         "{wins[0]:,} and {runs[1]:quoted} on {wins[1]:,}, which "
     )
     if any(wins) and scipy.stats.binomtest(wins[0], sum(wins)).pvalue <= LEVEL:
-        return finding(wording + "is more than noise.", verdict="found")
-    return finding(wording + "may be noise.", verdict="not found")
+        return finding(wording + "is more than chance.", verdict="found")
+    return finding(wording + "may be chance.", verdict="not found")
 
 
 def baselines_note(dataset: Dataset | Comparison) -> str:
@@ -134,8 +151,9 @@ def baselines_note(dataset: Dataset | Comparison) -> str:
     elif dataset.scale.is_long:
         prior = "On a scale this long, each annotator's own median training label"
     return (
-        f"{MAJORITY.capitalize()}: One classifier on the majority labels, reading what the run "
-        f"reads, frozen. {PRIOR.capitalize()}: {prior}, whatever the text."
+        f"{MAJORITY.capitalize()}: The usual practice, a model that learns only each post's "
+        "majority label, on a frozen encoder. Every run trains one, and the one with the least "
+        f"error is shown. {PRIOR.capitalize()}: {prior}, whatever the text."
     )
 
 
@@ -157,24 +175,29 @@ def f1_note(scale: Scale, how_to_get: str = F1_ELSEWHERE) -> str:
     )
 
 
-def annotator_finding(scores: pd.DataFrame) -> Finding:
+def annotator_finding(scores: pd.DataFrame, scale: Scale | None = None) -> Finding:
     """The median and the highest of the annotators' errors, given `annotator_scores`."""
     enough = scores[scores["labels"] >= FEWEST_LABELS]
     figures = {"fewest": FEWEST_LABELS, "size": len(enough), "median": enough["error"].median()}
     finding = partial(Finding, "annotators' errors", rests_on=list(enough.index))
     if len(enough) < 2:
-        wording = "Too few annotators have {fewest} held-out labels to compare them."
+        wording = "Too few annotators have {fewest} labels on the test posts to compare them."
         return finding(wording, verdict="untested", figures=figures)
-    return finding(
-        "Among the {size:count annotator} with at least {fewest} held-out labels, the median error "
-        "is {median:.2f}. It is highest for {annotator:quoted}: {error:.2f} on "
-        "{labels:count label}.",
-        annotator=enough.index[0],
-        figures=figures | enough.iloc[0].to_dict(),
-    )
+    wording = "Among the {size:count annotator} with at least {fewest} labels on the test posts, "
+    if _error_is_a_rate(scale):
+        wording += (
+            "the median error is {median:.0%} of their labels. It is highest for "
+            "{annotator:quoted}: {error:.0%} of {labels:count label}."
+        )
+    else:
+        wording += (
+            "the median error is {median:.2f}. It is highest for {annotator:quoted}: {error:.2f} "
+            "on {labels:count label}."
+        )
+    return finding(wording, annotator=enough.index[0], figures=figures | enough.iloc[0].to_dict())
 
 
-def worst_served_finding(result: GroupPerformance) -> Finding:
+def worst_served_finding(result: GroupPerformance, scale: Scale | None = None) -> Finding:
     """The group that is served worst, and whether that is more than chance."""
     about = partial(Finding, "worst served", trait=result.trait, rests_on=result.annotators)
     if result.worst is None:
@@ -188,10 +211,14 @@ def worst_served_finding(result: GroupPerformance) -> Finding:
         figures=figures | {"p": result.p, "smallest": MIN_GROUP},
         interval=(worst["low"], worst["high"]),
     )
-    facts = (
-        "{groups:quoted} ({size:count annotator}), with an error of {error:.3f} against "
-        "{others:.3f} for the other groups of {smallest} or more"
-    )
+    facts = "the {size:count annotator} whose {trait:quoted} is {groups:quoted}. "
+    if _error_is_a_rate(scale):
+        facts += "It gets {error:.0%} of their labels wrong (likely {low:.0%} to {high:.0%}), "
+        facts += "against {others:.0%}"
+    else:
+        facts += "Its error for them is {error:.3f} (likely {low:.3f} to {high:.3f}), "
+        facts += "against {others:.3f}"
+    facts += " for the other groups of {smallest} or more"
     if math.isnan(result.p):
         return finding("The error is highest for " + facts + ".", verdict="untested")
     if result.p <= LEVEL:
@@ -200,9 +227,16 @@ def worst_served_finding(result: GroupPerformance) -> Finding:
             verdict="found",
         )
     return finding(
-        "No group is clearly served worse. The highest error may be chance: " + facts + ".",
+        "No group is clearly served worse. It may be chance that the error is highest for "
+        + facts
+        + ".",
         verdict="not found",
     )
+
+
+def _error_is_a_rate(scale: Scale | None) -> bool:
+    """On an ordered scale, an error is a distance instead."""
+    return scale is not None and scale.kind != "ordinal"
 
 
 def calibration_finding(result: Calibration) -> Finding:
@@ -210,13 +244,12 @@ def calibration_finding(result: Calibration) -> Finding:
     figures = {"label": result.label, "labels": result.bins["labels"].sum()}
     figures |= {"points": 100 * result.error, "by_chance": 100 * result.by_chance}
     figures |= result.bins.iloc[-1][["predicted", "observed"]].to_dict()
-    wording = "Over {labels:count label}, the model's chance of "
     claim = "a label near the one it predicts" if result.near else "its likeliest label"
-    wording += "{label:quoted}" if result.label else claim
+    wording = "Where the model is surest of " + ("{label:quoted}" if result.label else claim)
     wording += (
-        " is off by {points:.1f} points on average; a perfect model would show about "
-        "{by_chance:.1f} on so many. At its highest it says {predicted:.0%}, and {observed:.0%} "
-        "come true."
+        ", it gives a chance of {predicted:.0%}, and {observed:.0%} come true. Over "
+        "{labels:count label}, its chances are off by {points:.1f} points on average; a perfect "
+        "model would show about {by_chance:.1f} on so many."
     )
     return Finding("calibration", wording, figures=figures)
 
@@ -226,10 +259,10 @@ def uncertainty_finding(result: Uncertainties, settings: Settings, folds: int) -
     own = result.measures.loc[EXPECTED]
     figures = {"judged": result.judged, "r": own["r"]}
     finding = partial(Finding, "uncertainty", interval=(own["low"], own["high"]))
-    wording = "On {judged:count item} (the folds pooled)" if folds > 1 else "On {judged:count item}"
+    wording = "On {judged:count test post}" + (" (the folds pooled)" if folds > 1 else "")
     wording += (
-        ", the run's uncertainty follows real disagreement with r = {r:number} ({low:number} to "
-        "{high:number})."
+        ", the run's uncertainty follows real disagreement with a correlation of {r:number} "
+        "(likely {low:number} to {high:number}), where 0 is not at all and 1 is perfectly."
     )
     baselines = result.measures.filter(BASELINE_MEASURES.values(), axis=0).dropna(subset="r")
     if baselines.empty:
@@ -237,7 +270,7 @@ def uncertainty_finding(result: Uncertainties, settings: Settings, folds: int) -
     best = baselines.loc[baselines["r"].idxmax()]
     clear, direction = best["beyond_noise"], "ahead" if own["r"] > best["r"] else "behind"
     wording += " The best of the other measures ({baseline}) has {baseline_r:number}; "
-    wording += "the run is {direction} beyond noise." if clear else "the difference may be noise."
+    wording += "the run is {direction} by more than chance." if clear else "the gap may be chance."
     if settings.fine_tune and settings.model != "majority":
         wording += (
             " Those measures use the frozen encoder, so fine-tuning counts in the run's favour."
@@ -289,9 +322,7 @@ def new_posts_note(splitting: Splitting) -> str:
         return ""
     note = f"This run trained {splitting.fits} models, and the first predicts any text you give it."
     if splitting.folds:
-        note += (
-            " In its results, each held-out post is judged by the model that didn't train on it."
-        )
+        note += " In its results, each test post is judged by the model that didn't train on it."
     return note
 
 

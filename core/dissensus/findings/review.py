@@ -1,6 +1,6 @@
 """What queues, policies, juries and a post's words come to."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import partial
 
 import numpy as np
@@ -25,6 +25,7 @@ CLEAR_LEAD = 0.55  # of two sides; a smaller share is called a split
 # Between two labels, that is a vote of four to one or closer.
 SPLIT = 0.64
 HIGH_DOUBT = 0.2
+MOST_NAMED = 3  # labels
 UNFAMILIAR = (
     "This post is unlike those that the model learnt from, so its prediction is only a guess. A "
     "person should decide."
@@ -37,9 +38,12 @@ def ranking_finding(held_out: HeldOut) -> Finding:
     size = max(round(HEAD * len(ranked)), 1)
     head, rest = ranked.iloc[:size].mean(), ranked.iloc[size:].mean()
     if np.isnan([head, rest]).any():
-        wording = "Too few held-out posts have two labels to check this ranking against."
+        wording = "Too few test posts have two labels to check this ranking against."
         return Finding("ranking", wording, verdict="untested")
-    wording = "On the {posts:count post} that the model ranks most uncertain, two annotators "
+    wording = (
+        "The model picks the {posts:count test post} that it expects people to disagree on most. "
+        "On those, two annotators "
+    )
     if held_out.dataset.scale.kind == "ordinal":
         wording += "average {head:.1f} points apart, against {rest:.1f} on the other {others:,}."
     else:
@@ -64,20 +68,37 @@ def progress_finding(posts: pd.DataFrame, states: pd.Series) -> Finding:
     return Finding("queue progress", wording, figures=figures)
 
 
-def post_findings(post: pd.Series) -> tuple[Finding, Finding]:
-    """A queued post's predicted majority; and its uncertainty and doubt, after any harm."""
-    figures = post[["prediction", "harm", "uncertainty", "doubt"]].to_dict()
-    opening = "Harm {harm:.0%}. " if pd.notna(post["harm"]) else ""
+def in_ten(share: float) -> str:
+    """`about 5 in 10`, `under 1 in 10`, `over 9 in 10`."""
+    if not 0.1 <= share <= 0.9:
+        return "under 1 in 10" if share < 0.1 else "over 9 in 10"
+    return f"about {round(10 * share)} in 10"
+
+
+def post_findings(post: pd.Series, scale: Scale, flagged: Sequence[str]) -> list[Finding]:
+    """A queued post's predicted majority and, if any label is flagged, its harm in words."""
+    figures = post[["prediction", "harm"]].to_dict()
     wording = "Predicted majority: {prediction:quoted}."
     if "spread" in post:
         figures["spread"] = float(f"{post['spread']:.2g}")
         wording = "Predicted median: {prediction:quoted}, with votes about {spread:g} either side."
-    return (
-        Finding("prediction", wording, figures=figures),
-        Finding(
-            "harm", opening + "Uncertainty {uncertainty:.3f}. Doubt {doubt:.0%}.", figures=figures
-        ),
-    )
+    findings = [Finding("prediction", wording, figures=figures)]
+    if pd.isna(post["harm"]):
+        return findings
+    act = "would label it {flagged:either}" if len(flagged) <= MOST_NAMED else "would flag it"
+    wording, share = "{share} annotators " + act + ".", in_ten(post["harm"]).capitalize()
+    # Where people would agree and the model can't tell on what, the share isn't a split of votes.
+    if post["unfamiliar"] or (post["doubt"] >= HIGH_DOUBT and not _splits(post, scale)):
+        wording, share = "The chance that an annotator " + act + " is {share}.", share.lower()
+    figures = figures | {"flagged": flagged, "share": share}
+    return [*findings, Finding("harm", wording, figures=figures)]
+
+
+def doubt_finding(post: pd.Series) -> Finding:
+    """The chance that a queued post's predicted majority is wrong."""
+    figures = {"doubt": post["doubt"], "chance": in_ten(post["doubt"])}
+    wording = "The chance that the model has the majority wrong is {chance}."
+    return Finding("doubt", wording, figures=figures)
 
 
 def split_finding(post: pd.Series, scale: Scale, item_effect: bool) -> Finding:
@@ -86,8 +107,7 @@ def split_finding(post: pd.Series, scale: Scale, item_effect: bool) -> Finding:
     Args:
         item_effect: whether the model has one. Without, it can't tell the two apart.
     """
-    at_random = scale.variance(np.full(len(scale), 1 / len(scale)))
-    splits, in_doubt = post["uncertainty"] >= SPLIT * at_random, post["doubt"] >= HIGH_DOUBT
+    splits, in_doubt = _splits(post, scale), post["doubt"] >= HIGH_DOUBT
     if not (splits or in_doubt):
         wording = "People would mostly agree, and the model is fairly sure of their answer."
     elif not item_effect:
@@ -106,8 +126,8 @@ def split_finding(post: pd.Series, scale: Scale, item_effect: bool) -> Finding:
 def order_note(item_effect: bool) -> str:
     """How uncertainty differs from doubt, for a model with or without an item effect."""
     note = (
-        "Uncertainty is how much people would disagree; doubt is the chance that the model has "
-        "their majority wrong."
+        "People may agree on a post that the model isn't sure of, and split on one whose majority "
+        "is clear."
     )
     return note if item_effect else f"{note} This run can't tell the two apart."
 
@@ -137,36 +157,49 @@ def similar_finding(post: pd.Series) -> Finding:
 
 def highlights_finding(result: Highlights) -> Finding:
     """The prediction and the disagreement that a post's words add up to."""
-    wording = (
-        "The {about} is {prediction:.2f}. The disagreement is {disagreement:.3f}, where 0.25 is an "
-        "even split between two opposite labels."
+    wording = "The {about} is {prediction:.2f}."
+    if result.label is not None:
+        wording = "The model gives {label:quoted} {prediction:.0%} of the votes."
+    wording += (
+        " It puts the disagreement at {disagreement:.2f}, where 0 is none and 0.25 is an even "
+        "split between two opposite labels."
     )
     first, last = result.passage or (0, len(result.text))
     if result.passage:
         wording = "This long post is judged by its most severe passage, shown here. " + wording
     if last - first > LONGEST_WEIGHED:
         wording += " Only the first {longest:,} characters are weighed."
-    figures = {name: getattr(result, name) for name in ("about", "prediction", "disagreement")}
+    names = "about", "label", "prediction", "disagreement"
+    figures = {name: getattr(result, name) for name in names}
     return Finding("highlights", wording, figures=figures | {"longest": LONGEST_WEIGHED})
 
 
 def words_finding(result: Highlights, measure: str, slight: float) -> Finding:
-    """The heading over a post's words, which says if all move the measure less than `slight`."""
+    """The key to a post's colours, which says if all words move the measure under `slight`."""
     most = result.pieces[measure].abs().max()
-    wording = "Words that move the {measure}" + (": hardly any" if most < slight else "")
-    return Finding("words", wording, figures={"measure": measure, "most": most})
+    if measure == "disagreement":
+        wording = "Orange words make the model expect more disagreement, and blue ones less."
+    elif result.label is None:
+        wording = "Orange words push the model toward higher labels, and blue ones toward lower."
+    else:
+        wording = "Orange words push the model toward {label:quoted}, and blue ones away from it."
+    if most < slight:
+        wording += " Here no word matters much on its own."
+    figures = {"measure": measure, "most": most, "label": result.label}
+    return Finding("words", wording, figures=figures)
 
 
 def routing_finding(routing: Routing, at: Budget) -> Finding:
     """The errors that a review budget catches. The verdict is on doubt against softmax."""
     clear = at.doubt_lead[0] * at.doubt_lead[1] > 0
     wording = (
-        "Reviewing the {reviewed:,} of {posts:count post} with the most doubt catches "
-        "{caught[3]:.0%} of the model's {errors:count error} ({low:.0%} to {high:.0%}). Picking "
-        "those that people would disagree on most catches {caught[0]:.0%}, and random picks "
-        "{caught[2]:.0%}. The majority baseline's softmax confidence catches {caught[1]:.0%} of "
+        "Reviewing the {reviewed:,} of {posts:count post} that it is least sure of catches "
+        "{caught[3]:.0%} of the model's {errors:count error} (likely {low:.0%} to {high:.0%}). "
+        "Picking those that people would disagree on most catches {caught[0]:.0%}, and random "
+        "picks {caught[2]:.0%}. Going by the majority baseline's confidence catches "
+        "{caught[1]:.0%} of "
     )
-    wording += "them." if clear else "them, which is level with doubt within noise."
+    wording += "them." if clear else "them, which is too close to the first way to call."
     if not np.isnan(at.baseline_alone):
         wording += " It catches {baseline_alone:.0%} of that baseline's own errors."
     sizes = {"posts": len(routing.wrong), "errors": routing.wrong.sum()}
@@ -183,9 +216,7 @@ def policy_findings(tried: Consequences) -> list[Finding]:
     """The work that a policy leaves to people, both kinds of mistake, and any tied posts."""
     counts, size = tried.counts, len(tried.posts)
     reviewed, removed = counts.loc["review"].sum(), counts.loc["remove"].drop("tied").sum()
-    wording = (
-        "Of {posts:count held-out post}, this policy sends {reviewed:,} to review ({share:.0%})."
-    )
+    wording = "Of {posts:count test post}, this policy sends {reviewed:,} to review ({share:.0%})."
     figures = {"posts": size, "reviewed": reviewed, "share": reviewed / size}
     figures["unfamiliar"] = int(tried.posts["unfamiliar"].sum())
     if figures["unfamiliar"]:
@@ -222,35 +253,48 @@ def misses_finding(held_out: HeldOut, flagged: tuple[str, ...]) -> Finding | Non
 
 
 def verdict_finding(verdict: Verdict) -> Finding:
-    """A panel's verdict beside the pool's. Its ranges are at 90%, so they are among the figures."""
+    """A panel's verdict beside that of all the annotators."""
     shares, label, pool_label = verdict.shares, verdict.label, verdict.pool_label
     figures = {"size": verdict.seats.sum(), "label": label, "pool_label": pool_label}
     figures |= {"share": shares.at[PANEL, label], "pool_share": shares.at[POOL, pool_label]}
-    figures["range"] = verdict.medians or tuple(verdict.ranges.loc[label])
-    if verdict.medians:
-        wording = (
-            "On a panel like this, of {size}, the median vote would be {label:quoted} (from "
-            "{range[0]:quoted} to {range[1]:quoted} in nine of ten panels). The whole pool's would "
-            "be {pool_label:quoted}."
-        )
-    else:
-        wording = "A panel like this, of {size}, would say {label:quoted}"
-        wording += _if_close(shares.loc[PANEL]) + ", with {share:.0%} of its votes ({range[0]:.0%}"
-        wording += " to {range[1]:.0%} in nine of ten panels). The whole pool "
-        wording += "agrees" if pool_label == label else "would say {pool_label:quoted}"
-        wording += _if_close(shares.loc[POOL]) + ", with {pool_share:.0%}."
     seated = verdict.seats.index
+    panel = "panel of {size:count annotator}"
+    if seated.name is not None:
+        one = " whose {trait:quoted} is {groups:quoted}"
+        panel += one if len(seated) == 1 else " from {kinds} groups by {trait:quoted}"
+    if verdict.medians:
+        wording = "On a " + panel + ", the median vote would be {label:quoted}. "
+        wording += "Among all annotators it would be {pool_label:quoted}."
+    else:
+        wording = "A " + panel + " would call this post {label:quoted}"
+        wording += _if_close(shares.loc[PANEL]) + " ({share:.0%} of its votes). "
+        wording += "All annotators together would "
+        wording += "agree" if pool_label == label else "call it {pool_label:quoted}"
+        wording += _if_close(shares.loc[POOL]) + " ({pool_share:.0%})."
+    figures["kinds"] = len(seated)
     return Finding("verdict", wording, trait=seated.name, groups=list(seated), figures=figures)
+
+
+def range_finding(verdict: Verdict) -> Finding:
+    """How far a verdict depends on who is drawn. The range is at 90%, so it is a figure."""
+    wording = "In nine of ten such panels, "
+    if verdict.medians:
+        wording += "the median would be from {range[0]:quoted} to {range[1]:quoted}."
+    else:
+        wording += "{label:quoted} would get {range[0]:.0%} to {range[1]:.0%} of the votes."
+    ends, seated = verdict.medians or tuple(verdict.ranges.loc[verdict.label]), verdict.seats.index
+    figures = {"label": verdict.label, "range": ends}
+    return Finding("panel range", wording, trait=seated.name, groups=list(seated), figures=figures)
 
 
 def flips_finding(flips: pd.DataFrame, of: int, seats: pd.Series) -> Finding:
     """How many outcomes a panel with these seats would change, and mostly which way."""
     figures = {"flipped": len(flips), "posts": of}
-    wording = "This panel would decide all {posts:count held-out post} as the whole pool does."
+    wording = "This panel would decide all {posts:count test post} as all annotators would."
     if len(flips):
         labels, times = next(iter(flips.value_counts(["pool", "panel"]).items()))
         figures |= {"labels": labels, "times": times}
-        wording = "This panel would flip {flipped:,} of {posts:count held-out post}, "
+        wording = "This panel would flip {flipped:,} of {posts:count test post}, "
         wording += "{times:,} of them " if times < len(flips) else ""
         wording += "from {labels[0]:quoted} to {labels[1]:quoted}."
     finding = partial(Finding, "flips", trait=seats.index.name, groups=list(seats.index))
@@ -258,19 +302,28 @@ def flips_finding(flips: pd.DataFrame, of: int, seats: pd.Series) -> Finding:
 
 
 def sides_findings(shares: pd.DataFrame, scale: Scale, flagged: Collection[str]) -> list[Finding]:
-    """The groups that would mostly flag a post, pass it or split; else those for each label."""
+    """The groups that would mostly flag a post, pass it or split; else those for each label.
+
+    Args:
+        shares: groups × labels. The index is named after the trait.
+    """
+    who = "annotators whose {trait:quoted} is {groups:either}"
     if flagged:
         share = pd.Series(harm(shares.to_numpy(), scale, flagged), shares.index, float).round(2)
         clear = [share >= CLEAR_LEAD, share <= round(1 - CLEAR_LEAD, 2)]
-        sides = np.select(clear, ["mostly flag it", "mostly pass it"], "split")
-        wording, each = "Would {side}: {each:listed}.", "{groups:quoted} ({share:.0%} flag)"
+        sides = np.select(clear, ["flag", "pass"], "split")
+        share = share.where(sides != "pass", 1 - share)
     else:
         share, sides = shares.max(axis=1), shares.idxmax(axis=1).to_numpy()
-        wording, each = "Leaning to {side:quoted}: {each:listed}.", "{groups:quoted} ({share:.0%})"
-    finding, findings = partial(Finding, "side", trait=shares.index.name), []
+    finding, findings = partial(Finding, "side", trait=shares.index.name or "group"), []
     for side, own in share.groupby(sides):
-        parts = [finding(each, groups=[name], figures={"share": own[name]}) for name in own.index]
-        figures = {"side": side, "each": parts}
+        if not flagged:
+            wording = "The " + who + " lean to {side:quoted} ({each:listed})."
+        elif side == "split":
+            wording = "The " + who + " would split ({each:listed} would flag it)."
+        else:
+            wording = "Most " + who + " would {side} it ({each:listed})."
+        figures = {"side": side, "shares": own.tolist(), "each": [f"{one:.0%}" for one in own]}
         findings.append(finding(wording, groups=list(own.index), figures=figures))
     return findings
 
@@ -282,13 +335,13 @@ def majority_note(voters: Voters, scale: Scale) -> str:
     if voters.by_vote:
         return (
             f"This run takes a vote: each {voters.noun} casts one predicted label. So its votes "
-            "look more one-sided than people's would, and can differ from the harm, which is the "
-            "chance that an annotator flags the post."
+            "look more one-sided than people's would, and can differ from the chance that an "
+            "annotator flags the post."
         )
     winner = "median of the" if scale.kind == "ordinal" else "label with the most"
     note = f"The predicted majority is the {winner} expected votes."
     if voters.workloads:
-        note += " In the whole pool, people count by how many posts they labelled."
+        note += " Among all annotators, each counts by how many posts they labelled."
     return note
 
 
@@ -319,6 +372,11 @@ def _mistakes(title: str, posts: pd.DataFrame, of: int, noun: str) -> Finding:
     low, high = scipy.stats.binomtest(len(posts), of).proportion_ci(method="wilson")
     wording = ": {wrong:,} of {of:count {noun}} ({share:.0%}; {low:.0%} to {high:.0%})."
     return finding(title + wording, interval=(low, high))
+
+
+def _splits(post: pd.Series, scale: Scale) -> bool:
+    at_random = scale.variance(np.full(len(scale), 1 / len(scale)))
+    return bool(post["uncertainty"] >= SPLIT * at_random)
 
 
 def _if_close(shares: pd.Series) -> str:

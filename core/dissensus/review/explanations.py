@@ -29,6 +29,7 @@ class Highlights:
         about: what the prediction is: the expected share of a label, or the expected label.
         prediction, disagreement: for the whole post. The second is the votes' expected variance.
         passage: for a long post that is judged by one passage, where that starts and ends.
+        label: the one whose share is the prediction; None on an ordered scale.
     """
 
     text: str
@@ -37,6 +38,7 @@ class Highlights:
     prediction: float
     disagreement: float
     passage: tuple[int, int] | None = None
+    label: str | None = None
 
     def describe(self) -> str:
         """The prediction and the disagreement, in words."""
@@ -62,20 +64,22 @@ def highlight(model: Predictor, text: str, context: str | None = None) -> Highli
     posts = pd.DataFrame({"text": variants, "context": context}, dtype="str")
     pool = predict_pool(model, posts)
     scale, shares, variance = model.scale, pool.shares, pool.uncertainty
+    label = None
     if scale.kind == "ordinal":
         about = "expected label"
         if not scale.is_numeric:
             about += f' ("{scale.labels[0]}" is {scale.numbers[0]:g})'
         prediction = shares @ scale.numbers
     else:
-        label = 1 if scale.positive else int(np.argmax(shares[0]))
-        about, prediction = f'expected share of "{scale.labels[label]}"', shares[:, label]
+        place = 1 if scale.positive else int(np.argmax(shares[0]))
+        label, prediction = scale.labels[place], shares[:, place]
+        about = f'expected share of "{label}"'
     pieces = pd.DataFrame(spans, columns=["start", "end"]).assign(
         word=[text[start:end] for start, end in spans],
         prediction=prediction[0] - prediction[1:],
         disagreement=variance[0] - variance[1:],
     )
-    return Highlights(text, pieces, about, float(prediction[0]), float(variance[0]), passage)
+    return Highlights(text, pieces, about, float(prediction[0]), float(variance[0]), passage, label)
 
 
 def _deciding_passage(model: Predictor, text: str, context: str | None) -> tuple[int, int] | None:

@@ -13,9 +13,9 @@ from dissensus.models.prediction import PoolPrediction
 
 MANY_FLAGS, MINORITY = 0.3, 0.1
 ORDERS = {
-    "uncertainty": "Most uncertain first",
-    "doubt": "Most doubt first",
-    "harm": "Most harmful first",
+    "uncertainty": "Most disagreement first",
+    "doubt": "Likeliest model errors first",
+    "harm": "Likeliest violations first",
 }
 SIGNALS = {
     "fine_but_uncertain": "Fine, but uncertain",

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from dissensus.agreement.significance import MIN_GROUP
-from dissensus.data import DissensusError
+from dissensus.data import Dataset, DissensusError
 from dissensus.data.traits import MISSING
 from dissensus.data.wording import count, listing, quoted
 from dissensus.evaluation.calibration import calibration
@@ -45,6 +45,7 @@ def models_section(inputs: ReportInputs) -> Iterator[Block]:
     main = inputs.main_run
     runs = [main, *(run for run in inputs.runs if run is not main)]
     tests = [(run.view.selection, run.view.ties, run.splitting) for run in runs]
+    task = inputs.dataset.task if len(inputs.tasks) > 1 else None
     f1: list[Block] = []
     for number, test in enumerate(tests):
         if tests.index(test) == number:
@@ -54,7 +55,7 @@ def models_section(inputs: ReportInputs) -> Iterator[Block]:
             first, use = alike[0], fitness[alike[0].name].use
             if number:
                 yield Text(f"Tested on other posts: {quoted(results)}", "heading")
-            yield from _fitness(alike, fitness)
+            yield from _fitness(alike, fitness, task)
             yield from _own_views(inputs, alike)
             yield from _scores(comparison, comparison.default_scores, first, use)
             f1 += _scores(comparison, comparison.f1_scores, first, use)
@@ -73,10 +74,12 @@ def models_section(inputs: ReportInputs) -> Iterator[Block]:
         yield _settings(run)
 
 
-def _fitness(runs: list[FinishedRun], fitness: Mapping[str, Fitness]) -> Iterator[Block]:
-    """The first run in words, then all of them beside its baseline."""
+def _fitness(
+    runs: list[FinishedRun], fitness: Mapping[str, Fitness], task: str | None
+) -> Iterator[Block]:
+    """The first run in words, then all of them beside the majority baseline."""
     name, held_out = runs[0].name, runs[0].results.held_out
-    yield Text(fitness_finding(name, fitness[name], held_out), "finding")
+    yield Text(findings.for_task(fitness_finding(name, fitness[name], held_out), task), "finding")
     yield Text(fitness_note(fitness[name], held_out), "note")
     for run in runs:
         if few := findings.few_voters_warning(run.card.voters):
@@ -93,7 +96,7 @@ def _scores(result: Comparison, metrics: list[str], run: FinishedRun, use: Use) 
     yield Text(findings.comparison_finding(result, metric, run=run.name, use=use))
     yield Chart(score_bars(result, metric), [HEADLINE[metric].meaning, held_out])
     if gaps := baseline_gaps(result, metric):
-        yield Chart(gaps, "95% intervals. A grey one may be noise.")
+        yield Chart(gaps, "The likely range of each difference (95%). A grey one may be chance.")
     columns = {key: Column.decimals(HEADLINE[key].title) for key in metrics}
     yield Table.of(result.scores, "Run", **columns)
 
@@ -109,19 +112,20 @@ def _whom_it_serves(inputs: ReportInputs, run: FinishedRun) -> Iterator[Block]:
     """On the run's own view, as on the Models page, whatever the report's."""
     dataset = run.view.apply(inputs.whole)
     scores = performance_by_trait(run.results.held_out, run.results.baseline, dataset)
-    served = {name: _worst_served(each, dataset.groups(name)) for name, each in scores.items()}
+    served = {name: _worst_served(each, dataset) for name, each in scores.items()}
     yield Table.of(pd.DataFrame({"who": served}), "Trait", who=Column("Whom it serves"))
     yield Text("These tests are corrected for trying every trait.", "note")
     if private := [name for name, each in served.items() if not inputs.privacy.allows(each)]:
         yield Text(f"The model's errors by {quoted(private, most=20)} aren't given.", "withheld")
 
 
-def _worst_served(scores: GroupPerformance, groups: pd.Series) -> Finding:
+def _worst_served(scores: GroupPerformance, dataset: Dataset) -> Finding:
     """The finding, marked as resting on the untested annotators if there are under five of them.
 
     Their error could be worked out from the overall error and those of the tested groups.
     """
-    finding, groups = findings.worst_served_finding(scores), groups.reindex(scores.annotators)
+    finding = findings.worst_served_finding(scores, dataset.scale)
+    groups = dataset.groups(scores.trait).reindex(scores.annotators)
     sizes = groups.value_counts().drop(MISSING, errors="ignore")
     rest = list(groups.index[~groups.isin(sizes.index[sizes >= MIN_GROUP])])
     exposed = scores.worst is not None and 0 < len(rest) < MIN_GROUP

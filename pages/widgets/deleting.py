@@ -1,0 +1,12 @@
+"""A delete button that asks first."""
+
+import streamlit as st
+
+from pages.widgets import text
+
+
+def confirmed(label: str, what_goes: str, key: str) -> bool:
+    """Whether the visitor has read what goes, and pressed the second button."""
+    with st.popover(label, icon=":material/delete:", key=f"deleting:{key}"):
+        text.say(what_goes)
+        return st.button("Delete for good", f"delete:{key}", type="primary")
