@@ -8,7 +8,7 @@ from pages.jury import panel, post
 from pages.widgets import cached, items, state, text, verdicts, view
 from pages.widgets.items import Items
 
-NEXT_STEP = "Change the seats or the post to see how much it matters who judges."
+NEXT_STEP = "Change the seats, or try another post."
 
 dataset = view.dataset()
 state.require_annotators(dataset)
@@ -19,7 +19,7 @@ if not runs:
 if not dataset.traits:
     text.needs("A panel is made up by trait or by cluster.", "clusters", "Save a clustering")
 
-headline, flipped = st.empty(), st.empty()
+headline, flipped = st.container(), st.container(horizontal=True, vertical_alignment="center")
 left, right = st.columns([1, 2], gap="large")
 with left:
     run = view.choose_run(runs)
@@ -27,9 +27,10 @@ with left:
     trait = panel.choose_trait(run, dataset)
     seats = panel.choose_seats(run, dataset, trait)
 
-waiting = right.empty()
+waiting, question = right.empty(), None
 if st.session_state.get("jury:loaded") != run.id:  # the model takes seconds to load
-    with headline.container():
+    question = headline.empty()
+    with question:
         text.finding(
             f'Would annotators with another "{trait}" judge a post differently? Below is the post '
             "that is likeliest to divide them. The model is working out each panel's verdict."
@@ -40,17 +41,16 @@ with right:
     listed = post.dividing_first(run, dataset, trait)
     st.session_state["jury:loaded"] = run.id
     waiting.empty()
-    headline.empty()
     chosen = post.choose(run, listed)
     hearing = post.hear(run, dataset, trait, seats, chosen)
     post.show(run, dataset, chosen, hearing)
-with headline.container():
+with question.container() if question else headline:
     if hearing.unfamiliar:
         text.warn(UNFAMILIAR)
     verdicts.lead(verdict_finding(hearing.verdict), NEXT_STEP)
 
 # Last, since it predicts every test post.
-with flipped.container(horizontal=True, vertical_alignment="center"):
+with flipped:
     flips = panel.flips(run, dataset, trait, seats)
     tested = len(cached.results(run).held_out.dataset.items)
     finding = flips_finding(flips, tested, hearing.verdict.seats)

@@ -23,8 +23,9 @@ def choose_trait(run: Run, dataset: Dataset) -> str:
 
 
 def choose_seats(run: Run, dataset: Dataset, trait: str) -> dict[str, int]:
-    """A number of seats for each group."""
+    """A number of seats for each group. The one that is seated at first leads the list."""
     sizes, first = seatable(run, dataset, trait).value_counts(), opening_seats(run, dataset, trait)
+    listed = sizes[sizes > 0].sort_index().items()
     return {
         name: st.number_input(
             text.literal(f"Seats for {trait}: {name} ({count(size, 'person', 'people')})"),
@@ -33,7 +34,7 @@ def choose_seats(run: Run, dataset: Dataset, trait: str) -> dict[str, int]:
             first.get(name, 0),
             key=f"seats:{run.id}:{trait}:{name}",
         )
-        for name, size in sizes[sizes > 0].sort_index().items()
+        for name, size in sorted(listed, key=lambda pair: pair[0] not in first)
     }
 
 

@@ -41,7 +41,7 @@ def headline(run: str, fitness: Fitness, held_out: HeldOut, key: str = "own") ->
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         for which, posts in lists.items():
             if len(posts):
-                title = f'The test posts {which}, for the model "{run}".'
+                title = f'The model "{run}": the test posts {which}.'
                 found = partial(Items, title, held_out.dataset, posts.index, more=posts)
                 items.button(f"The {count(len(posts), 'post')} {which}", found, f"{key}:{which}")
         if key == "own" and fitness.use in FOR_REVIEW:

@@ -58,9 +58,13 @@ def test_a_share_near_one_half_is_not_called_a_side():
     found = verdict_finding(verdict)
     assert (found.trait, found.groups) == ("age", ["old"])
     assert str(found) == (
-        'A panel of 12 annotators whose "age" is "old" would call this post "offensive" (70% of '
-        "its votes). All annotators together would agree, though only just (50%)."
+        'The model predicts that a panel of 12 annotators whose "age" is "old" would call this '
+        'post "offensive" (70% of its votes). All annotators together would agree, though only '
+        "just (50%)."
     )
+    close = shares.head(2).assign(fine=[0.47, 0.51], offensive=[0.53, 0.49])
+    narrow = verdict_finding(replace(verdict, shares=close, pool_label="fine"))
+    assert str(narrow).endswith("hardly differ from everyone's.")
     assert '"offensive" would get 50% to 90%' in str(range_finding(verdict))
 
 

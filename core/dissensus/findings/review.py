@@ -25,6 +25,7 @@ CLEAR_LEAD = 0.55  # of two sides; a smaller share is called a split
 # Between two labels, that is a vote of four to one or closer.
 SPLIT = 0.64
 HIGH_DOUBT = 0.2
+SLIGHT_GAP = 0.05  # of the votes, between a panel and the pool
 MOST_NAMED = 3  # labels
 UNFAMILIAR = (
     "This post is unlike those that the model learnt from, so its prediction is only a guess. A "
@@ -263,14 +264,18 @@ def verdict_finding(verdict: Verdict) -> Finding:
         one = " whose {trait:quoted} is {groups:quoted}"
         panel += one if len(seated) == 1 else " from {kinds} groups by {trait:quoted}"
     if verdict.medians:
-        wording = "On a " + panel + ", the median vote would be {label:quoted}. "
+        wording = (
+            "The model predicts that on a " + panel + ", the median vote would be {label:quoted}. "
+        )
         wording += "Among all annotators it would be {pool_label:quoted}."
     else:
-        wording = "A " + panel + " would call this post {label:quoted}"
+        wording = "The model predicts that a " + panel + " would call this post {label:quoted}"
         wording += _if_close(shares.loc[PANEL]) + " ({share:.0%} of its votes). "
         wording += "All annotators together would "
         wording += "agree" if pool_label == label else "call it {pool_label:quoted}"
         wording += _if_close(shares.loc[POOL]) + " ({pool_share:.0%})."
+    if (shares.loc[PANEL] - shares.loc[POOL]).abs().sum() / 2 < SLIGHT_GAP:
+        wording += " So this panel's votes hardly differ from everyone's."
     figures["kinds"] = len(seated)
     return Finding("verdict", wording, trait=seated.name, groups=list(seated), figures=figures)
 
