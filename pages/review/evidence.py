@@ -56,11 +56,12 @@ def show(queue: Queue, post: int, beside: DeltaGenerator, below: DeltaGenerator 
 
 def _prediction(queue: Queue, post: int) -> None:
     row = queue.posts.loc[post]
-    text.say(paragraph(*findings.post_findings(row, queue.spec.scale, queue.spec.flagged)))
+    spec, anonymous = queue.spec, view.stored().anonymous
+    text.say(paragraph(*findings.post_findings(row, spec.scale, spec.flagged, anonymous=anonymous)))
     if row["unfamiliar"]:
         text.warn(findings.UNFAMILIAR)
     else:
-        text.say(findings.split_finding(row, queue.spec.scale, queue.spec.item_effect))
+        text.say(findings.split_finding(row, spec.scale, spec.item_effect))
         st.caption(str(findings.doubt_finding(row)), help=FIGURES)
     badges = st.container(horizontal=True)
     for signal, meaning in MEANINGS.items():

@@ -76,7 +76,9 @@ def in_ten(share: float) -> str:
     return f"about {round(10 * share)} in 10"
 
 
-def post_findings(post: pd.Series, scale: Scale, flagged: Sequence[str]) -> list[Finding]:
+def post_findings(
+    post: pd.Series, scale: Scale, flagged: Sequence[str], *, anonymous: bool = False
+) -> list[Finding]:
     """A queued post's predicted majority and, if any label is flagged, its harm in words."""
     figures = post[["prediction", "harm"]].to_dict()
     wording = "Predicted majority: {prediction:quoted}."
@@ -87,7 +89,8 @@ def post_findings(post: pd.Series, scale: Scale, flagged: Sequence[str]) -> list
     if pd.isna(post["harm"]):
         return findings
     act = "would label it {flagged:either}" if len(flagged) <= MOST_NAMED else "would flag it"
-    wording, share = "{share} annotators " + act + ".", in_ten(post["harm"]).capitalize()
+    who = "people" if anonymous else "annotators"
+    wording, share = "{share} " + who + " " + act + ".", in_ten(post["harm"]).capitalize()
     # Where people would agree and the model can't tell on what, the share isn't a split of votes.
     if post["unfamiliar"] or (post["doubt"] >= HIGH_DOUBT and not _splits(post, scale)):
         wording, share = "The chance that an annotator " + act + " is {share}.", share.lower()
