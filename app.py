@@ -64,7 +64,7 @@ def main() -> None:
         return
     with text.errors_as_messages():
         uses_runs = page.title.lower() in USE_RUNS
-        view.choose(filters_open=not uses_runs)
+        view.choose()
         with text.errors_as_messages():
             view.show_in_force(uses_runs=uses_runs)
         page.run()

@@ -181,7 +181,10 @@ def test_every_command(cli, workspace, votes, tiny_encoder, inline_jobs, tmp_pat
     ]
 
     assert run("decisions q --add")["version"] == 2
-    assert workspace.datasets.load("v").describe() == "4,001 simulated anonymous votes on 400 items"
+    assert (
+        workspace.datasets.load("v").describe()
+        == "4,001 anonymous votes (4,000 of them simulated) on 400 items"
+    )
     run("export r --out r.dissensus")
     cli.text(*words("delete run r"))
     run("load r.dissensus")

@@ -148,7 +148,7 @@ def test_folds_comparisons_and_another_machine(
     assert "±" in cli.text("evaluate", "a", "--by", "age")
 
     cli.text(*train, "b", "--folds", 2, "--model", "majority")
-    assert "is better beyond noise" in cli.text("compare", "a", "b")
+    assert "is better by more than chance" in cli.text("compare", "a", "b")
     cli.text(*train, "c", "--model", "majority")
     assert "different items" in cli.error("compare", "a", "c")
 

@@ -25,6 +25,7 @@ from dissensus.clustering.representations import METHODS
 from dissensus.clustering.verdict import judge_clusters
 from dissensus.data.view import Selection
 from dissensus.evaluation import groups as performance
+from dissensus.figures.agreement import BIN
 from dissensus.findings.agreement import alpha_finding, majority_finding
 from dissensus.findings.bias import terms_finding
 from dissensus.findings.clusters import verdict_finding
@@ -168,8 +169,9 @@ def test_its_figures_are_the_librarys(workspace, small, train, tiny_encoder):
     assert f1 == f"{run.evaluate().individual_f1:.3f}"
     assert report.text.index("F1") == report.text.index(F1_HEADING)
 
-    [bars] = [c["data"][0] for c in report.charts if c["data"][0]["type"] == "histogram"]
-    assert bars["x"] == pytest.approx(sorted(agreement.kappa), abs=0.025)
+    [bars] = [c["data"][0] for c in report.charts if c["data"][0].get("width") == 0.94 * BIN]
+    kappas = np.repeat(bars["x"], bars["y"])
+    assert kappas == pytest.approx(sorted(agreement.kappa), abs=0.025)
     assert not set(bars["x"]) & set(agreement.kappa)
     private = [*dataset.annotators.index, *dataset.items["text"], tiny_encoder]
     assert [each for each in private if each in html.unescape(report.content)] == []
@@ -226,7 +228,9 @@ def test_a_gap_does_not_give_the_kappa_of_a_withheld_group_that_it_leaves_unname
     """The worst group's kappa is in the table, and with the gap it would give the best's."""
     dataset = camps([18, 8], team=["best"] * 6 + ["tiny"] * 2 + ["mixed"] * 18)
     said = judge_release(dataset, measure_agreement(dataset)).left_out[0]
-    assert said.startswith('By "team", "mixed" is represented worst: by 0.')
+    assert said.startswith(
+        'The majority sides least with annotators whose "team" is "mixed" (by 0.'
+    )
     report = report_on(dataset)
     assert (report.rows_of("best"), len(report.rows_of("mixed"))) == ([], 2)
     assert said not in report.text
@@ -366,7 +370,8 @@ def test_whom_a_run_serves_is_the_commands_verdict_whatever_the_view(
     view = View("study", selection=Selection(exclude=people[-2:]), run="own")
     report = Report(report_html(workspace, view))
     said = report.rows_of("t0")[-1][0]
-    assert said.startswith('No group is clearly served worse. The highest error may be chance: "a"')
+    assert said.startswith("No group is clearly served worse. It may be chance that")
+    assert 'annotators whose "t0" is "a"' in said
     assert said in cli.text("evaluate", "own", "--by", "t0")
     assert 'A closer look at "own"' in report.text
     assert '"own" was trained and tested on its own view (annotator is one of' in report.text

@@ -1,6 +1,7 @@
 """One view, which analyses, exports and training all follow."""
 
 from dataclasses import replace
+from urllib.parse import urlencode
 
 import numpy as np
 import pandas as pd
@@ -262,7 +263,7 @@ def test_training_follows_the_view(train, workspace, small, tiny_encoder, cli, t
     with pytest.raises(DissensusError, match="same filters"):
         compare_runs([run, plain])
 
-    options = "--exclude", ",".join(gone), "--ties", "positive", "--encoder", tiny_encoder
+    options = "--view", "?" + urlencode(view.to_query(), doseq=True), "--encoder", tiny_encoder
     said = cli.text("train", plain.name, "--name", "again", "--model", "majority", *options)
     assert "without 2 annotators; ties count as positive" in said
     workspace.runs.export("again", tmp_path / "run")

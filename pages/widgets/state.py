@@ -13,7 +13,8 @@ from dissensus.server.workshop import Workshop
 from dissensus.workspace.workspace import Workspace
 from pages.widgets import entry, text
 
-IN_THE_ADDRESS = ("trait", "queue", "blur", "blind")  # beside the view
+BIAS_CHOICES = ("positive", "terms", "dictionaries", "ratings", "term", "bias-tab")
+IN_THE_ADDRESS = (*BIAS_CHOICES, "trait", "queue", "blur", "blind")  # beside the view
 
 
 def workspace() -> Workspace:

@@ -107,7 +107,7 @@ def finished_runs(task: str | None = None) -> list[Run]:
     return [run for run in state.workspace().runs.on(stored(task)) if run.status().state == "done"]
 
 
-def choose(*, filters_open: bool = False) -> None:
+def choose() -> None:
     """The sidebar's controls. Filters stay folded until one is in use."""
     datasets = state.workspace().datasets
     if wanted().dataset not in (names := datasets.names()):

@@ -1,4 +1,3 @@
-import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
@@ -17,19 +16,6 @@ def test_excluding_an_annotator_changes_every_page(tab):
     assert len(tab.download("annotators").read_text().splitlines()) == 1 + 59
     tab.go("Clusters")
     tab.shows("from 59 simulated annotators")
-
-    tab.click("Count as positive", in_sidebar=True)
-    tab.go("Data")
-    tab.page.reload()
-    tab.shows("without 1 annotator; ties count as positive", "from 59 simulated annotators")
-    tab.settle()
-    tab.tab("Export")
-    labels = pd.read_csv(tab.download("labels-majority-csv"))
-    assert labels["majority"].notna().all()
-    assert (
-        labels.filter(like="votes_").sum(axis=1).min()
-        < labels.filter(like="votes_").sum(axis=1).max()
-    )
     tab.go("Models")
     tab.shows("It will learn from what is in view: without 1 annotator")
 
@@ -37,8 +23,9 @@ def test_excluding_an_annotator_changes_every_page(tab):
 def test_selecting_a_branch_lassoing_the_map_and_saving(tab, workspace):
     workspace.datasets.save("unbiased", simulate().dataset)
     tab.open("clusters?dataset=unbiased")
-    tab.shows("They are real camps", "Most of cluster 5, though, may be careless")
+    tab.shows("form 5 real camps", "Most of cluster 5, though, may be careless")
     merges = tab.page.locator(".st-key-chart-dendrogram-lean .trace:has(.point)").first
+    tab.page.locator(".st-key-chart-dendrogram-lean").scroll_into_view_if_needed()
     box = merges.locator(".point").nth(-2).bounding_box()
     tab.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=3)
     tab.page.wait_for_timeout(300)
@@ -48,6 +35,7 @@ def test_selecting_a_branch_lassoing_the_map_and_saving(tab, workspace):
     tab.press("Clear")
 
     tab.tab("Map")
+    tab.page.locator(".st-key-chart-map").scroll_into_view_if_needed()
     area = tab.page.locator(".st-key-chart-map .nsewdrag").bounding_box()
     corners = [(0.005, 0.01), (0.5, 0.01), (0.5, 0.99), (0.005, 0.99), (0.005, 0.05)]
     for number, (across, down) in enumerate(corners):
@@ -72,9 +60,8 @@ def test_a_crowd_is_checked_in_the_background_and_deleted_under_an_open_tab(tab,
     tab.open("clusters?dataset=crowd")
     tab.main.get_by_role("slider").press("End")  # a single cluster would need no check
     tab.shows("Lean gives", "hasn't been checked")
-    tab.click("KPCA")
     tab.press("Run in the background")
-    tab.shows("Alpha gives", "Shuffle p")
+    tab.shows("Alpha gives", "KPCA gives", "Against shuffled labels")
     for unfinished in ("Run in the background", "The work carries on", "hasn't been checked"):
         expect(tab.main).not_to_contain_text(unfinished)
     tab.settle()  # each job that ends has the page drawn again

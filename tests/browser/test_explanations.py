@@ -31,9 +31,13 @@ def test_rationales_jury_and_bias(train, tab, tmp_path):
     expect(tab.main.locator("p.post").first).to_have_text("<b>Typical</b> teenagers")
 
     tab.go("Jury")
-    tab.main.get_by_role("spinbutton").first.fill("0")
-    tab.page.keyboard.press("Enter")
-    tab.shows("A panel like this, of 6, would say", "would flip")
+    tab.choose("Seats by", "targeted online")
+    tab.shows("a panel of 12 annotators whose", "would flip")
+    for seats in tab.main.get_by_role("spinbutton").all():
+        seats.fill("3")
+        seats.press("Enter")
+        tab.settle()
+    tab.shows("a panel of 6 annotators from 2 groups", "would call this post")
 
     tab.go("Bias")
     tab.shows('"teenager" are labelled "offensive" more often', "model-written")

@@ -64,7 +64,7 @@ def test_from_a_csv_to_contested_posts(tab, server, small, tiny_encoder, tmp_pat
         "Whom it serves": "median error",
         "Calibration": "come true",
         "Uncertainty": "follows real disagreement",
-        "Differences": "held-out items",
+        "Differences": "test posts",
         "Training and export": "trained on the",
     }.items():
         tab.tab(name)
@@ -74,9 +74,9 @@ def test_from_a_csv_to_contested_posts(tab, server, small, tiny_encoder, tmp_pat
     tab.main.locator("input[type=file]").set_input_files(exported)
     tab.page.wait_for_url(re.compile(r"pooled\+2"))
     tab.go("Review")
-    tab.shows("ranks most uncertain")
+    tab.shows("expects people to disagree on most")
     tab.press("Review these items")
-    tab.shows(MARKUP, "Would mostly")
+    tab.shows(MARKUP, 'annotators whose "')
     tab.click("List these posts")
     queue = pd.read_csv(tab.download("queue"))
     assert queue["uncertainty"].is_monotonic_decreasing
@@ -85,7 +85,7 @@ def test_from_a_csv_to_contested_posts(tab, server, small, tiny_encoder, tmp_pat
     tab.go("Data")
     tab.tab("All datasets")
     tab.press("Delete")
-    expect(tab.page.get_by_role("dialog")).to_contain_text("Copies remain in 4 runs")
+    expect(tab.page.get_by_role("dialog")).to_contain_text("Also delete its 4 runs")
     tab.press("Delete for good")
     tab.shows('Deleted "*mine*". Copies remain in 1 review queue', "Simulated data")
     tab.open("review")
@@ -97,7 +97,7 @@ def test_from_a_csv_to_contested_posts(tab, server, small, tiny_encoder, tmp_pat
 def test_a_deep_link_on_a_fresh_server_goes_through_the_frame(tab, page):
     tab.open(page)
     expect(tab.main.get_by_role("heading", level=1)).to_have_text(page.title())
-    expect(tab.page.get_by_test_id("stSidebar")).to_contain_text("simulated annotators")
+    expect(tab.page.get_by_test_id("stSidebar")).to_contain_text("Filters")
     tab.shows("Simulated data")
     assert not tab.page.get_by_role("dialog").count()
 
@@ -107,10 +107,14 @@ def test_epic_through_the_browser_gives_the_published_figures(tab, corpora):
     tab.go("Agreement")
     tab.choose("Split by", "Nationality")
     tab.shows("0.196", "233 of 2,999", "0.524", "F = 1.42, p = 0.24")
+    tab.click("Filters", in_sidebar=True)
     tab.click("Count as positive", in_sidebar=True)
     tab.shows("0.490")
     tab.click("Leave out", in_sidebar=True)
-    tab.click("Left out")
+    tab.press("Options")
+    tab.page.get_by_text("Left out", exact=True).click()
+    tab.settle()
+    tab.page.keyboard.press("Escape")
     tab.shows("0.303")
 
     tab.go("Clusters")

@@ -11,7 +11,17 @@ from dissensus.models.settings import Settings
 
 pytestmark = pytest.mark.slow
 
-PAGES = ["Data", "Agreement", "Clusters", "Models", "Review", "Jury", "Rationales", "Bias"]
+PAGES = [
+    "Overview",
+    "Data",
+    "Agreement",
+    "Clusters",
+    "Models",
+    "Review",
+    "Jury",
+    "Rationales",
+    "Bias",
+]
 MARKUP = "<b>x</b>*x*![](//127.0.0.1:9)"
 SIGNS_OF_RENDERING = """() => [
     ...document.querySelectorAll("b, em, strong, tspan[style]"),

@@ -35,7 +35,7 @@ def test_only_those_on_the_list_get_past_any_page(serve, visit, workspace, small
         for page in PAGES:  # the first request that this server sees is a deep link
             eve.open(f"{page}?dataset=confidential")
             eve.shows("Sign in to use this server")
-            assert "annotators" not in eve.page.get_by_test_id("stSidebar").inner_text()
+            assert "Dataset" not in eve.page.get_by_test_id("stSidebar").inner_text()
         sign_in(eve, provider, "eve@example.org")
         eve.shows("is not on this server's list")
         eve.open("agreement?dataset=confidential")

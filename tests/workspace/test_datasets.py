@@ -97,3 +97,11 @@ def test_tasks_keep_their_own_labels_and_must_share_their_texts(workspace):
     other = tasks[1].replace(items=tasks[1].items.assign(text="changed"))
     with pytest.raises(DissensusError, match="must agree about their items"):
         workspace.datasets.save("e", tasks[0], other)
+
+
+def test_a_real_file_cannot_join_a_simulation(workspace, cli, tmp_path):
+    workspace.datasets.save("d", random_dataset(0).replace(simulated=True))
+    (tmp_path / "real.csv").write_text("item,annotator,label\n1,ann,0\n1,bo,1\n")
+    assert "holds simulated" in cli.error(
+        "import", tmp_path / "real.csv", "--name", "d", "--append"
+    )

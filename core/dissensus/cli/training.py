@@ -53,13 +53,16 @@ def train(
     ray: options.Ray = None,
     where: options.Where = None,
     exclude: options.Exclude = None,
+    most_active: options.MostActive = None,
     ties: options.TieRule = "drop",
     task: options.Task = None,
     version: options.Version = None,
+    link: options.Link = None,
     json: options.Json = False,
 ) -> None:
     """Train a model, wait for it, and score it on held-out items."""
     workspace = Workspace()
+    view = options.view_of(dataset, task, version, where, exclude, ties, most_active, link)
     given: dict[str, Any] = {
         "model": model,
         "encoder": encoder,
@@ -78,7 +81,7 @@ def train(
         "device": device,
     }
     if clustering not in CLUSTERINGS:
-        data = workspace.datasets.load(dataset, task, version)
+        data = workspace.datasets.load(dataset, view.task, view.version)
         given["clustering"] = workspace.clusterings.get(data, clustering)
     given = {key: value for key, value in given.items() if value is not None}
     settings = Settings.preset(preset, **given) if preset else Settings(**given)
@@ -93,7 +96,6 @@ def train(
         )
     method = split or ("own" if folds is None else "k-fold")
     splitting = Splitting(method, folds=folds, repeats=repeats, seed=split_seed)
-    view = options.view_of(dataset, task, version, where, exclude, ties)
     if _only_assists(workspace, name, settings):
         return
     if estimate or (settings.fine_tune and on_one_device):

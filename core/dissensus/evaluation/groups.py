@@ -6,8 +6,6 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from dissensus.agreement.items import texts_of
-from dissensus.agreement.majority import differ
 from dissensus.agreement.significance import MIN_GROUP, corrected
 from dissensus.data import Dataset, DissensusError
 from dissensus.data.traits import MISSING, with_missing
@@ -90,17 +88,6 @@ def _by_group(held_out: HeldOut, people: pd.DataFrame, groups: pd.Series) -> Gro
     p = scipy.stats.ttest_ind(own, others, equal_var=False, alternative="greater").pvalue
     p = float(np.minimum(1, p * len(tested)))
     return GroupPerformance(trait, table, str(worst), others.mean(), p, scored)
-
-
-def mistakes(held_out: HeldOut, annotator: str) -> pd.DataFrame:
-    """The posts on which an annotator was predicted wrongly."""
-    dataset, answers = held_out.dataset, held_out.answers
-    own = answers.annotator == dataset.annotators.index.get_loc(annotator)
-    wrong = own & differ(answers.actual, answers.predicted, dataset.scale)
-    labels = np.array(dataset.scale.labels)
-    posts = texts_of(dataset).iloc[answers.item[wrong]]
-    said = {"said": labels[answers.actual[wrong]], "predicted": labels[answers.predicted[wrong]]}
-    return pd.concat([pd.DataFrame(said, posts.index), posts], axis=1).reset_index(drop=True)
 
 
 def _errors(held_out: HeldOut) -> np.ndarray:

@@ -10,6 +10,8 @@ WORDINGS = {
     ("representation gap", "found"): (
         "The majority represents these groups unequally; the details are withheld."
     ),
+    ("outvoted group", "found"): "By {trait:quoted}, one group is outvoted more." + DETAILS,
+    ("outvoted group", "not found"): "By {trait:quoted}, no group is clearly outvoted more.",
     ("label rates", "found"): "They label the same items differently; the widest gap is withheld.",
     ("label rates", "untested"): "Their labels aren't tested: too few groups are large enough.",
     ("cluster sizes", "described"): "{method} gives {k:count cluster}.",

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping
 import pandas as pd
 
 from dissensus.data import PAIR, Dataset, DissensusError
+from dissensus.data.dataset import REVIEW_QUEUE
 from dissensus.data.votes import reviewer_vote
 from dissensus.data.wording import quoted
 
-SOURCE = "review_queue"
+SOURCE = REVIEW_QUEUE
 
 Pair = tuple[str, str]
 Labels = dict[tuple[str, str], pd.DataFrame]  # by source and label, a version's rows that hold it

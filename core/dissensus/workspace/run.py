@@ -377,7 +377,7 @@ class Run:
             for fit, own in zip(self.fits(), model, strict=True)
         ]
         folds, settings = self.spec.splitting.fits_a_repeat, self.spec.settings
-        return Results(model, majority, prior, folds, settings, self.card().legacy)
+        return Results(model, majority, prior, folds, settings)
 
 
 def compare_runs(runs: Sequence[Run]) -> Comparison:

@@ -102,7 +102,13 @@ def appendable(datasets: Datasets, name: str) -> DatasetInfo:
     """The newest version of a dataset that can be added to."""
     if name == DEMO:
         raise DissensusError("The demo is built in, and can't be added to.")
-    return datasets.info(name)
+    info = datasets.info(name)
+    if any(task["simulated"] for task in info.tasks):
+        raise DissensusError(
+            f'"{name}" holds simulated labels, which real ones can\'t join. Save the file under '
+            "another name."
+        )
+    return info
 
 
 def prepare_replacement(
