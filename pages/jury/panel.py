@@ -15,7 +15,7 @@ MOST_GROUPS, SEATS = 12, 12
 
 def choose_trait(run: Run, dataset: Dataset) -> str:
     """The trait that is in use elsewhere; else the one that divides the annotators most."""
-    if state.chosen("trait") not in dataset.traits:
+    if state.chosen("trait") is None:
         usable = [trait for trait in dataset.traits if len(seatable(run, dataset, trait))]
         gaps = {trait: division(run, dataset, trait).gap for trait in usable}
         state.remember("trait", max(gaps, key=gaps.__getitem__, default=""))

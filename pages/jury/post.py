@@ -59,7 +59,7 @@ def choose(run: Run, listed: list[str]) -> Post:
     """Whichever came last: the post that was picked, or the one that was typed."""
     posts = cached.results(run).held_out.dataset.items
     typed, picked = st.session_state.get(TYPED, "").strip(), st.session_state.get(PICKED)
-    item = picked if picked in posts.index else listed[0]
+    item = str(picked if picked in posts.index else listed[0])
 
     def pick(item: str | None) -> None:
         st.session_state.update({PICKED: item, TYPED: ""})

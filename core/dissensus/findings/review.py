@@ -205,7 +205,7 @@ def routing_finding(routing: Routing, at: Budget) -> Finding:
     )
     wording += "them." if clear else "them, which is too close to the first way to call."
     if not np.isnan(at.baseline_alone):
-        wording += " It catches {baseline_alone:.0%} of that baseline's own errors."
+        wording += " Of the baseline's own errors, its confidence catches {baseline_alone:.0%}."
     sizes = {"posts": len(routing.wrong), "errors": routing.wrong.sum()}
     return Finding(
         "routing",
@@ -232,7 +232,7 @@ def policy_findings(tried: Consequences) -> list[Finding]:
         _mistakes("Missed violations", tried.missed_violations, violations, "violation"),
     ]
     if (tied := counts["tied"].drop("review")).any():
-        wording = "Of evenly split posts, it also removes {remove:,} and allows {allow:,}."
+        wording = "Those counts leave out tied posts, of which it removes {remove:,} and allows {allow:,}."
         findings.append(Finding("tied posts", wording, figures=tied.to_dict()))
     return findings
 
