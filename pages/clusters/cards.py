@@ -40,7 +40,7 @@ def show(dataset: Dataset, clustering: Clustering) -> Verdict | None:
     headline, advice = lead.empty(), lead.empty()
     if analysis.needs_checking(dataset, method, k):
         with headline:
-            text.finding(findings.checking_finding(clustering, task=task))
+            text.finding(findings.checking_finding(clustering).on_task(task))
     else:
         _show_lead(dataset, clustering, task, headline, advice)
     cards = analysis.cards(dataset, method, k)
@@ -72,7 +72,7 @@ def _show_lead(
     verdict = analysis.verdict_on(dataset, method, clustering.k)
     noise = findings.careless_finding(clustering, cached.read_annotators(dataset))
     with headline:
-        text.finding(paragraph(findings.verdict_finding(clustering, verdict, task=task), noise))
+        text.finding(paragraph(findings.verdict_finding(clustering, verdict).on_task(task), noise))
     with advice:
         best = analysis.held_out(dataset, method).recommended_k
         text.say(findings.advice_finding(verdict, clustering.k, best))

@@ -3,15 +3,15 @@
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
 from dissensus.agreement.items import describe_votes, item_disagreement
 from dissensus.agreement.majority import averages
+from dissensus.agreement.outvoted import label_bands
 from dissensus.data import DEMO, Dataset, View
 from dissensus.data.wording import count, quoted
-from dissensus.figures.bars import BANDS, label_bars, labels_each
+from dissensus.figures.bars import label_bars, labels_each
 from dissensus.findings.health import (
     AIMS,
     NO,
@@ -96,10 +96,8 @@ def _all_posts(dataset: Dataset) -> Items:
 
 def _posts_labelled(dataset: Dataset, point: dict[str, Any]) -> Items:
     """A part of the bar is one label or, on a long scale, a stretch of them."""
-    scale, part = dataset.scale, np.arange(len(dataset.scale))
-    if scale.is_long:
-        part = np.minimum((scale.positions.round(9) * BANDS).astype(int), BANDS - 1)
-    labels = np.array(scale.labels)[part == np.unique(part)[point["curve_number"]]].tolist()
+    bands = label_bands(dataset.scale)
+    labels = list(bands.index[bands == bands.unique()[point["curve_number"]]])
     if dataset.annotations.empty:
         shares = dataset.items["label"].isin(labels).astype(float)
     else:

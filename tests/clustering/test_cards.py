@@ -104,8 +104,8 @@ def test_a_card_by_hand():
     assert str(post) == '3 of 3 said "1"; of the others, 0 of 2.'
     who = wording.who_finding(strict, make_up(dataset, strict.members, dataset.traits))
     assert str(who) == 'Who: side is "a" for 2 of 3 and typical age is 30 (others 55).'
-    waiting = checking_finding(clustering, task="hate")
-    assert str(waiting).startswith('On the task "hate", the 5 annotators are sorted into 2')
+    waiting = checking_finding(clustering).on_task("hate")
+    assert str(waiting).startswith('Task "hate": The 5 annotators are sorted into 2')
     assert waiting.verdict == "untested"
 
 
@@ -137,4 +137,4 @@ def test_saving_keeps_k_a_second_save_is_kept_and_the_verdict_names_its_task(wor
     assert app.slider[0].value == 3
     saved = workspace.clusterings.all(workspace.datasets.load("two"))
     assert [(each.name, each.k) for each in saved] == [("first", 3), ("second", 3)]
-    assert any("On the task &quot;label&quot;" in each.proto.body for each in app.get("html"))
+    assert any("Task &quot;label&quot;" in each.proto.body for each in app.get("html"))

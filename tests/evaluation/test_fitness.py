@@ -13,7 +13,7 @@ from dissensus.evaluation.comparison import ScoredFits, compare
 from dissensus.evaluation.fitness import measure_fitness
 from dissensus.evaluation.mistakes import find_mistakes, mispredicted
 from dissensus.findings.fitness import fitness_finding, fitness_note
-from dissensus.findings.models import comparison_finding, for_task
+from dissensus.findings.models import comparison_finding
 from tests.helpers import anonymised, from_rows, held_out_from, random_held_out
 
 IRONY = Scale("binary", ("plain", "ironic"))
@@ -182,5 +182,5 @@ def test_an_annotators_mispredicted_posts():
 def test_a_verdict_can_name_its_task():
     held_out = planted(20, 20, 0, 60)
     finding = fitness_finding("r", measure_fitness([held_out]), held_out)
-    assert str(for_task(finding, "{irony}")) == f'Task "{{irony}}": {finding}'
-    assert for_task(finding, None) == finding
+    assert str(finding.on_task("{irony}")) == f'Task "{{irony}}": {finding}'
+    assert finding.on_task(None) == finding

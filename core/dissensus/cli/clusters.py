@@ -61,7 +61,7 @@ def cluster(
         return
     say(f"{dataset.describe()}.")
     several = len(workspace.datasets.info(name, version).task_names) > 1
-    meaning = findings.verdict_finding(result, verdict, task=dataset.task if several else None)
+    meaning = findings.verdict_finding(result, verdict).on_task(dataset.task if several else None)
     say(paragraph(meaning, findings.careless_finding(result, read_annotators(dataset))))
     camps = verdict is not None and verdict.kind in CAMP_KINDS
     for card in describe_clusters(dataset, result, concerns=camps):

@@ -82,7 +82,7 @@ def compare(
     first, gaps = runs[0], comparison.differences
     gaps = gaps[gaps["run"] == first.name].set_index("run")
     headline = fitness_finding(first.name, fitness[first.name], first.held_out())
-    say(findings.for_task(headline, task_to_name(first)))
+    say(headline.on_task(task_to_name(first)))
     say(fitness_note(fitness[first.name], first.held_out()))
     print_table(fitness_table(fitness))
     _print_held_out(comparison, first.spec.held_out, first.spec.simulated)
@@ -113,7 +113,7 @@ def show_results(
     task = None if other else task_to_name(run)
     if other and len(Workspace().datasets.info(other[0]).task_names) > 1:
         task = held_out.dataset.task
-    headline = findings.for_task(fitness_finding(run.name, fitness, held_out), task)
+    headline = fitness_finding(run.name, fitness, held_out).on_task(task)
     sentences = [findings.calibration_finding(calibrated)]
     document = asdict(results.scores) | _comparison_json(comparison)
     document |= {

@@ -13,7 +13,7 @@ from dissensus.cli.options import Json, Out, Ray, RunName, Safe, check_out, spli
 from dissensus.cli.output import progress_bar, reply, warn
 from dissensus.data import DissensusError
 from dissensus.data.wording import count, quoted
-from dissensus.findings.models import for_task, new_posts_note
+from dissensus.findings.models import new_posts_note
 from dissensus.findings.record import paragraph
 from dissensus.findings.review import (
     policy_findings,
@@ -225,7 +225,7 @@ def routing(
         lines.append(str(error))
     else:
         at = routed.at(budget)
-        lines.append(str(for_task(routing_finding(routed, at), task_to_name(run))))
+        lines.append(str(routing_finding(routed, at).on_task(task_to_name(run))))
         ways = ("uncertainty", "softmax", "random", "doubt")
         document["caught"] = dict(zip(ways, at.caught, strict=True)) | {
             "interval": at.interval,

@@ -90,15 +90,10 @@ def representation_finding(tree: Tree) -> Finding:
     return Finding("representation", wording, figures={"kept": kept, "explained": explained})
 
 
-def verdict_finding(
-    clustering: Clustering, verdict: Verdict | None, *, task: str | None = None
-) -> Finding:
-    """What the clusters amount to, with a caution if there are too few labels to find camps.
-
-    `task` is named first, for a dataset that has several.
-    """
+def verdict_finding(clustering: Clustering, verdict: Verdict | None) -> Finding:
+    """What the clusters amount to, with a caution if there are too few labels to find camps."""
     if verdict is None:
-        return _unchecked(clustering, task, "Whether they are real hasn't been checked.")
+        return _unchecked(clustering, "Whether they are real hasn't been checked.")
     wording = MEANINGS[verdict.kind]
     if clustering.k == 1:
         wording = "{annotators:,} annotators aren't split into camps."
@@ -109,26 +104,23 @@ def verdict_finding(
         )
     if verdict.thin and verdict.kind not in CAMP_KINDS:
         wording += " With so few labels on each post, camps could be there and not show."
-    opening, figures = _subject(clustering, task)
-    figures |= {"kind": verdict.kind, "p": verdict.shuffle_p}
-    finding = partial(Finding, "cluster verdict", opening + wording, figures=figures)
+    figures = _sizes(clustering) | {"kind": verdict.kind, "p": verdict.shuffle_p}
+    finding = partial(Finding, "cluster verdict", "The " + wording, figures=figures)
     return finding(verdict="not found" if verdict.kind == "none" else "found")
 
 
-def checking_finding(clustering: Clustering, *, task: str | None = None) -> Finding:
+def checking_finding(clustering: Clustering) -> Finding:
     """What can be said while the checks run."""
-    return _unchecked(clustering, task, "Checking whether they are real camps, or chance…")
+    return _unchecked(clustering, "Checking whether they are real camps, or chance…")
 
 
-def _unchecked(clustering: Clustering, task: str | None, ending: str) -> Finding:
-    opening, figures = _subject(clustering, task)
-    wording = opening + "{annotators:,} annotators are sorted into {k:count cluster}. " + ending
-    return Finding("cluster verdict", wording, verdict="untested", figures=figures)
+def _unchecked(clustering: Clustering, ending: str) -> Finding:
+    wording = "The {annotators:,} annotators are sorted into {k:count cluster}. " + ending
+    return Finding("cluster verdict", wording, verdict="untested", figures=_sizes(clustering))
 
 
-def _subject(clustering: Clustering, task: str | None) -> tuple[str, dict[str, Any]]:
-    figures = {"annotators": len(clustering.clusters), "k": clustering.k, "task": task}
-    return "On the task {task:quoted}, the " if task else "The ", figures
+def _sizes(clustering: Clustering) -> dict[str, Any]:
+    return {"annotators": len(clustering.clusters), "k": clustering.k}
 
 
 def advice_finding(verdict: Verdict | None, k: int, held_out: int) -> Finding:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -31,14 +30,6 @@ F1_HEADING = "F1, with thresholds tuned for it"
 # How to get the predictions behind F1, for a page or a report and for a terminal.
 F1_ELSEWHERE = "To get them, choose F1 as the aim when predicting from the command line or Python."
 F1_COMMAND = "To get them, use `dissensus predict --aim f1`."
-
-
-def for_task(finding: Finding, task: str | None) -> Finding:
-    """A verdict that opens with its task. Pass None where the dataset has only one."""
-    if task is None:
-        return finding
-    wording = "Task {named_task:quoted}: " + finding.wording
-    return replace(finding, wording=wording, figures={**finding.figures, "named_task": task})
 
 
 def comparison_finding(

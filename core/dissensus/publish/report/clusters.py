@@ -55,7 +55,7 @@ def _clustering(inputs: ReportInputs, saved: SavedClustering) -> Iterator[Block]
     shown = replace(found, clusters=found.clusters[~members.isin(hidden)])
     careless = findings.careless_finding(shown, read_annotators(dataset), saved.name)
     task = dataset.task if len(inputs.tasks) > 1 else None
-    yield Text([findings.verdict_finding(found, verdict, task=task), careless], "finding")
+    yield Text([findings.verdict_finding(found, verdict).on_task(task), careless], "finding")
     for card in describe_clusters(dataset, found, concerns=False):  # which could quote posts
         if (name := saved.names[card.number - 1]) not in hidden:
             habit = habit_finding(card, dataset.scale, saved.name)

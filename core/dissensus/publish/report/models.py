@@ -85,7 +85,7 @@ def _fitness(
 ) -> Iterator[Block]:
     """The first run in words, then all of them beside the majority baseline."""
     name, held_out = runs[0].name, runs[0].results.held_out
-    yield Text(findings.for_task(fitness_finding(name, fitness[name], held_out), task), "finding")
+    yield Text(fitness_finding(name, fitness[name], held_out).on_task(task), "finding")
     yield Text(fitness_note(fitness[name], held_out), "note")
     for run in runs:
         if few := findings.few_voters_warning(run.card.voters):
