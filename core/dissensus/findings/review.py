@@ -232,7 +232,10 @@ def policy_findings(tried: Consequences) -> list[Finding]:
         _mistakes("Missed violations", tried.missed_violations, violations, "violation"),
     ]
     if (tied := counts["tied"].drop("review")).any():
-        wording = "Those counts leave out tied posts, of which it removes {remove:,} and allows {allow:,}."
+        wording = (
+            "Those counts leave out tied posts, of which it removes {remove:,} "
+            "and allows {allow:,}."
+        )
         findings.append(Finding("tied posts", wording, figures=tied.to_dict()))
     return findings
 
