@@ -20,27 +20,31 @@ from dissensus.clustering.verdict import cluster_shuffles, judge_with
 
 GROUPS = np.repeat(["a", "b", "c"], [22, 14, 12])
 ITEMS, PER_ITEM = 300, 8
+HARD, CONCERN = np.arange(ITEMS) % 2 == 0, np.arange(ITEMS) % 3 == 0
 SCENARIOS = ("no effect", "harder items", "planted effect")
 
 
-def simulate(scenario: str, seed: int) -> Dataset:
+def severities(scenario: str, rng: np.random.Generator) -> np.ndarray:
+    """The log-odds that a usual annotator flags each item."""
+    severity = np.where(HARD, 0, rng.choice([-3, 3], ITEMS)) + rng.normal(0, 0.7, ITEMS)
+    return np.where(CONCERN & (scenario == "planted effect"), -2, severity)
+
+
+def simulate(scenario: str, seed: int, strictness: float = 0.7) -> Dataset:
     """Annotators who differ in strictness (SD 0.7 logits), on items that are half easy, half hard.
 
     With "harder items", group c is three times as likely as the others to get a hard one. With a
     "planted effect", it adds 4 logits to a third of the items that the rest find harmless.
     """
     rng = np.random.default_rng(seed)
-    hard = np.arange(ITEMS) % 2 == 0
-    severity = np.where(hard, 0, rng.choice([-3, 3], ITEMS)) + rng.normal(0, 0.7, ITEMS)
-    concern = np.arange(ITEMS) % 3 == 0
-    severity[concern & (scenario == "planted effect")] = -2
-    favoured = np.outer(np.where(hard, 1, -1), GROUPS == "c") * (scenario == "harder items")
+    severity = severities(scenario, rng)
+    favoured = np.outer(np.where(HARD, 1, -1), GROUPS == "c") * (scenario == "harder items")
     draw = (
         rng.gumbel(size=favoured.shape) + rng.normal(0, 0.3, len(GROUPS)) + np.log(3) * favoured / 2
     )
     who, what = np.argsort(-draw)[:, :PER_ITEM].ravel(), np.repeat(np.arange(ITEMS), PER_ITEM)
-    logit = severity[what] + rng.normal(0, 0.7, len(GROUPS))[who]
-    logit += 4 * (scenario == "planted effect") * concern[what] * (GROUPS[who] == "c")
+    logit = severity[what] + rng.normal(0, strictness, len(GROUPS))[who]
+    logit += 4 * (scenario == "planted effect") * CONCERN[what] * (GROUPS[who] == "c")
     label = (rng.logistic(size=len(logit)) < logit).astype(int)
     return Dataset(
         pd.DataFrame({"item": what, "annotator": who, "label": label}),

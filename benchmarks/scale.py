@@ -28,14 +28,20 @@ from dissensus.review.queue import QueueFilter
 TEXTS, LABELS_AN_ITEM, LABELS_AN_ANNOTATOR = 3000, 10, 200
 
 
+def posts(annotations, rng):
+    """The items that so many labels are given to."""
+    items = annotations // LABELS_AN_ITEM
+    return compose_posts(TEXTS, rng).sample(items, replace=True, random_state=0, ignore_index=True)
+
+
 def simulate(annotations, folder):
     """Writes the labels, and the items again as new posts. Returns each annotator's camp."""
     rng, items = np.random.default_rng(0), annotations // LABELS_AN_ITEM
     people = annotations // LABELS_AN_ANNOTATOR
-    posts = compose_posts(TEXTS, rng).sample(items, replace=True, random_state=0, ignore_index=True)
+    texts = posts(annotations, rng)
     camps = pd.Series(rng.choice(list(CAMPS), people, p=[camp.share for camp in CAMPS.values()]))
     who = np.concatenate([rng.choice(people, LABELS_AN_ITEM, replace=False) for _ in range(items)])
-    rows = posts.loc[posts.index.repeat(LABELS_AN_ITEM)].rename_axis("item").assign(annotator=who)
+    rows = texts.loc[texts.index.repeat(LABELS_AN_ITEM)].rename_axis("item").assign(annotator=who)
     concerned = [
         kind in CAMPS[camp].concerns for kind, camp in zip(rows["kind"], camps[who], strict=True)
     ]
@@ -43,7 +49,7 @@ def simulate(annotations, folder):
     rows["label"] = np.where(rng.logistic(size=len(rows)) < odds, "yes", "no")
     rows["age"] = np.where(camps.map(lambda camp: CAMPS[camp].older), "older", "younger")[who]
     rows[["annotator", "label", "text", "age"]].to_csv(folder / "labels.csv")
-    posts[["text"]].to_csv(folder / "posts.csv", index_label="id")
+    texts[["text"]].to_csv(folder / "posts.csv", index_label="id")
     return camps.rename(str)
 
 

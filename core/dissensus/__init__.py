@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from dissensus.agreement.groups import compare_groups as compare_groups
     from dissensus.agreement.kappa import measure_agreement as measure_agreement
     from dissensus.agreement.majority import majority_labels as majority_labels
+    from dissensus.bias.audit import audit_judges as audit_judges
     from dissensus.bias.terms import measure_terms as measure_terms
     from dissensus.clustering.clusters import SavedClustering as SavedClustering
     from dissensus.clustering.clusters import cluster_annotators as cluster_annotators
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from dissensus.evaluation.splits import Splitting as Splitting
     from dissensus.findings.health import check_health as check_health
     from dissensus.findings.release import judge_release as judge_release
+    from dissensus.importing.judges import read_judges as read_judges
     from dissensus.importing.pipeline import import_files as import_files
     from dissensus.importing.recipe import Question as Question
     from dissensus.importing.recipe import Recipe as Recipe
@@ -46,6 +48,7 @@ _MODULES = {
     "Splitting": "evaluation.splits",
     "View": "data.view",
     "Workspace": "workspace.workspace",
+    "audit_judges": "bias.audit",
     "check_health": "findings.health",
     "cluster_annotators": "clustering.clusters",
     "compare_groups": "agreement.groups",
@@ -57,6 +60,7 @@ _MODULES = {
     "measure_agreement": "agreement.kappa",
     "measure_terms": "bias.terms",
     "read_annotators": "agreement.annotators",
+    "read_judges": "importing.judges",
 }
 __all__ = list(_MODULES)
 

@@ -101,7 +101,7 @@ class Sections:
                 title, name = f"Share {ERRORS[kind]}", kind.replace(" ", "-")
                 _rate_chart(rates, title, errors.items[kind].mean(), name, find)
                 items.button(f"Read all that it {ERRORS[kind]}", partial(find, None), name)
-        if run.spec.splitting.method != "k-fold":
+        if run.spec.splitting.method != "k-fold" and not run.spec.judge:
             text.note("Only posts that it didn't learn from count. A k-fold run has all of them.")
         with st.expander("Every term's errors"):
             table(term_table(self.rates, errors).filter(like="false"), "term-errors")
@@ -113,6 +113,11 @@ class Sections:
     def swaps(self) -> None:
         """The same posts with each term."""
         if not (run := self._run()):
+            return
+        if not run.reads_text:
+            text.inform(
+                "Only this judge's answers are here, so it can't be asked about other words."
+            )
             return
         swaps = _swaps(run, list(self.rates.counts.index), self.positive)
         text.say(findings.swap_finding(swaps))

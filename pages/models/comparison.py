@@ -16,7 +16,7 @@ from dissensus.findings import models as findings
 from dissensus.findings.fitness import fitness_note, fitness_table
 from dissensus.findings.record import paragraph
 from dissensus.workspace.run import Run
-from pages.models.fitness import Flagged, headline, of_runs
+from pages.models.fitness import Flagged, headline, of_run, of_runs
 from pages.widgets import cached, state, text, view
 from pages.widgets.show import chart, choose_one, table
 
@@ -26,7 +26,9 @@ MACRO = {"individual_macro_f1": "Individual macro-F1", "majority_macro_f1": "Maj
 def show_runs(run: Run, alike: list[Run], flagged: Flagged) -> None:
     """The runs that were tested on the same posts. The sentences are about the chosen one."""
     fitness = of_runs(alike, flagged)
-    _counts(run.name, fitness, cached.results(run).held_out, "scores")
+    if run.spec.judge:  # its audit has the page's first sentence
+        headline(run.name, of_run(run, flagged), cached.results(run).held_out, "judge")
+    _counts(run.name, fitness, cached.shared_results(alike)[run.name].held_out, "scores")
     _compare(run.name, cached.comparison(alike), fitness, run.spec.held_out, "scores")
 
 
@@ -91,6 +93,11 @@ def _scores(comparison: Comparison, metrics: list[str], run: str, use: Use, name
 
 def show_on_other_data(run: Run, flagged: Flagged) -> None:
     """The choice of dataset and labels, then the comparison there."""
+    if run.spec.judge:
+        text.inform(
+            "To test an outside judge on another dataset, open that one and audit it there."
+        )
+        return
     datasets = state.workspace().datasets
     names = [name for name in datasets.names() if name != view.current().dataset]
     row = st.container(horizontal=True)

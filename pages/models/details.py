@@ -67,7 +67,7 @@ def served(run: Run, alike: list[Run]) -> None:
         label = f'Its errors for annotators whose "{trait}" is "{group}"'
         items.button(label, partial(errors_of, group), "group-errors")
         f1_tables["group-f1"] = performance.groups
-    people = groups.annotator_scores(held_out, _baseline(alike))
+    people = groups.annotator_scores(held_out, _baseline(run, alike))
     text.say(findings.annotator_finding(people, dataset.scale))
     annotator = pick_row(people.drop(columns=f1), "annotator-scores", height=320)
     theirs = partial(errors_for, f'"{annotator}"', [annotator])
@@ -79,15 +79,17 @@ def served(run: Run, alike: list[Run]) -> None:
                 table(scores[["labels", *f1]], name)
 
 
-def _baseline(alike: list[Run]) -> HeldOut:
-    return strongest_baseline({run.name: cached.results(run) for run in alike}).baseline
+def _baseline(run: Run, alike: list[Run]) -> HeldOut | None:
+    if run.spec.judge:
+        return None
+    return strongest_baseline({each.name: cached.results(each) for each in alike}).baseline
 
 
 @cached.cached("Scoring each group")
 def _performance(
     run: Run, alike: list[Run], dataset: Dataset
 ) -> dict[str, groups.GroupPerformance]:
-    return groups.performance_by_trait(cached.results(run).held_out, _baseline(alike), dataset)
+    return groups.performance_by_trait(cached.results(run).held_out, _baseline(run, alike), dataset)
 
 
 def calibrated(run: Run) -> None:
@@ -104,6 +106,9 @@ def calibrated(run: Run) -> None:
 
 def uncertain(run: Run) -> None:
     """Its uncertainty beside the usual measures."""
+    if run.spec.judge:
+        text.inform("Its audit says whether its confidence follows people's disagreement.")
+        return
     result, spec = _uncertainties(run), run.spec
     text.say(findings.uncertainty_finding(result, spec.settings, spec.splitting.fits_a_repeat))
     left, right = st.columns([2, 3], gap="large")
@@ -127,11 +132,16 @@ def uncertain(run: Run) -> None:
 
 def differences(run: Run, alike: list[Run]) -> None:
     """The posts on which it and another run predict differently."""
-    others = {other.name: other for other in alike if other.name != run.name}
-    name = st.selectbox("Against", [*others, MAJORITY], width=320)
-    results = cached.results(run)
-    theirs = cached.results(others[name]).held_out if name in others else _baseline(alike)
-    posts = differing_items(results.held_out, theirs)
+    shared = cached.shared_results(alike)
+    results = shared[run.name]
+    others = {name: each.held_out for name, each in shared.items() if name != run.name}
+    if baseline := strongest_baseline(shared).baseline:
+        others[MAJORITY] = baseline
+    if not others:
+        text.inform("There is no other run to set it against. Train a model, or audit another.")
+        return
+    name = st.selectbox("Against", list(others), width=320)
+    posts = differing_items(results.held_out, theirs := others[name])
     text.say(findings.difference_finding(posts, theirs.dataset, run.name, name))
     if len(posts):
         title = f'The test posts on which "{run.name}" (this run) and "{name}" differ.'

@@ -32,7 +32,7 @@ def headline(run: str, fitness: Fitness, held_out: HeldOut, key: str = "own") ->
     finding = fitness_finding(run, fitness, held_out)
     if key == "own":
         verdicts.lead(finding)
-    else:  # on another dataset, whose task is chosen just above
+    else:  # below a judge's audit, or on another dataset, whose task is chosen just above
         text.finding(finding)
     mistakes = find_mistakes(held_out, fitness.flagged)
     lists = {"that it gets wrong": mistakes.wrong}
@@ -44,7 +44,7 @@ def headline(run: str, fitness: Fitness, held_out: HeldOut, key: str = "own") ->
                 title = f'The model "{run}": the test posts {which}.'
                 found = partial(Items, title, held_out.dataset, posts.index, more=posts)
                 items.button(f"The {count(len(posts), 'post')} {which}", found, f"{key}:{which}")
-        if key == "own" and fitness.use in FOR_REVIEW:
+        if key != "other" and fitness.use in FOR_REVIEW:
             text.link("review", "Start a review queue")
 
 
@@ -57,4 +57,4 @@ def of_run(run: Run, flagged: Flagged) -> Fitness:
 @cached.cached("Counting what each run finds")
 def of_runs(runs: list[Run], flagged: Flagged) -> dict[str, Fitness]:
     """That of each run, and of their one majority baseline."""
-    return fitness_beside_baseline({run.name: cached.results(run) for run in runs}, flagged)
+    return fitness_beside_baseline(cached.shared_results(runs), flagged)

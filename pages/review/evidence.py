@@ -48,6 +48,8 @@ def show(queue: Queue, post: int, beside: DeltaGenerator, below: DeltaGenerator 
     if below:
         with more.container(), text.errors_as_messages():
             highlights.show(run, row["text"], row["context"], item)
+            if run.spec.judge:
+                return
             if dataset:
                 _similar(_like(run, dataset, row["text"], item))
             else:

@@ -52,8 +52,9 @@ def show_new(runs: list[Run], who: Reviewer) -> None:
     with own, text.errors_as_messages():
         st.subheader("This dataset's items", anchor=False)
         size = count(len(run.held_out().dataset.items), "test post")
-        text.say(f"The {size}, which the model didn't learn from.")
-        if run.spec.splitting.method != "k-fold":
+        which = "this judge answered" if run.spec.judge else "the model didn't learn from"
+        text.say(f"The {size}, which {which}.")
+        if run.spec.splitting.method != "k-fold" and not run.spec.judge:
             text.note("To review every item, train a run that is tested by k-fold.")
         if st.button("Review these items", f"own:{run.id}", type="primary"):
             made = queues.create(
@@ -61,25 +62,34 @@ def show_new(runs: list[Run], who: Reviewer) -> None:
             )
     with new, text.errors_as_messages():
         st.subheader("New posts", anchor=False)
-        file = st.file_uploader("A table with a column of posts, and optionally what they reply to")
-        text.note("Rows without a text are left out. Other columns come back with the decisions.")
-        if which := new_posts_note(run.spec.splitting):
-            text.note(which)
-        if file:
-            view.replace_badge("Your own posts")
-        ready = new_posts.choose(file, run, preview=not who.blurs_text) if file else None
-        clicked = st.button(
-            "Score these posts", f"new:{run.id}", type="primary", disabled=not ready
-        )
-        if clicked and file and ready:
-            name = name or queues.free_name(PurePath(file.name).stem)
-            posts, post, context = ready
-            made = queues.create(
-                name, run, posts, flagged=flagged, text=post, context=context, warn=no_warning
+        if run.reads_text:
+            made = _of_new_posts(run, name, flagged, who) or made
+        else:
+            text.note(
+                "Only this judge's answers for the dataset are here, so it can't score others."
             )
     if made:
         st.session_state["review:new-queue"] = made.name
         st.rerun()
+
+
+def _of_new_posts(run: Run, name: str, flagged: tuple[str, ...], who: Reviewer) -> Queue | None:
+    queues = state.workspace().queues
+    file = st.file_uploader("A table with a column of posts, and optionally what they reply to")
+    text.note("Rows without a text are left out. Other columns come back with the decisions.")
+    if which := new_posts_note(run.spec.splitting):
+        text.note(which)
+    if file:
+        view.replace_badge("Your own posts")
+    ready = new_posts.choose(file, run, preview=not who.blurs_text) if file else None
+    clicked = st.button("Score these posts", f"new:{run.id}", type="primary", disabled=not ready)
+    if clicked and file and ready:
+        name = name or queues.free_name(PurePath(file.name).stem)
+        posts, post, context = ready
+        return queues.create(
+            name, run, posts, flagged=flagged, text=post, context=context, warn=no_warning
+        )
+    return None
 
 
 def turn_to_new_queue(ready: Container[str]) -> None:

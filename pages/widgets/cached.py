@@ -8,15 +8,16 @@ import streamlit as st
 from dissensus.agreement import annotators, kappa
 from dissensus.clustering.clusters import SavedClustering
 from dissensus.data import Dataset, View
-from dissensus.evaluation.comparison import Comparison, Results
+from dissensus.evaluation.comparison import Comparison, Results, on_common_items
 from dissensus.findings import health
 from dissensus.workspace.clusterings import ClusterJob
+from dissensus.workspace.judge_run import JudgeRun
 from dissensus.workspace.queue import Queue
-from dissensus.workspace.run import Run, compare_runs
+from dissensus.workspace.run import Run, comparable, compare_runs
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
-Stored = TypeVar("Stored", Run, Queue)
+Stored = TypeVar("Stored", bound=Run | Queue)
 
 
 POSTS_REMEMBERED = 500
@@ -31,7 +32,7 @@ def cached(
         show_spinner=f"{doing}…",
         hash_funcs={
             Dataset: lambda dataset: dataset.cache_key,
-            Run: lambda run: (str(run.folder), run.spec.created),
+            **dict.fromkeys([Run, JudgeRun], lambda run: (str(run.folder), run.spec.created)),
             Queue: lambda queue: queue.id,
             ClusterJob: lambda job: str(job.folder),
             SavedClustering: repr,
@@ -59,3 +60,13 @@ def results(run: Run) -> Results:
 @cached("Comparing the runs")
 def comparison(runs: list[Run]) -> Comparison:
     return compare_runs([opened(run) for run in runs])
+
+
+@cached("Finding the runs to compare")
+def names_like(run: Run, runs: list[Run]) -> list[str]:
+    return [each.name for each in comparable(opened(run), [opened(each) for each in runs])]
+
+
+@cached("Finding the posts in common")
+def shared_results(runs: list[Run]) -> dict[str, Results]:
+    return on_common_items({run.name: results(run) for run in runs})

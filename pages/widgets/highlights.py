@@ -18,6 +18,9 @@ FULL = {"prediction": 0.1, "disagreement": 0.04}
 
 def show(run: Run, post: str, context: object = None, item: str | None = None) -> None:
     """One panel of a post's words. For an `item`, by the model that didn't see it."""
+    if not run.reads_text:
+        text.note("Only this judge's answers are here, so it can't be asked which words matter.")
+        return
     with text.errors_as_messages():
         context = context if isinstance(context, str) and context else None
         result = _highlight(run, post, context, item)

@@ -6,6 +6,7 @@ import typer
 
 from dissensus.cli import (
     agreement,
+    audit,
     bias,
     clusters,
     evaluation,
@@ -43,6 +44,7 @@ app.command("train")(training.train)
 app.command("resume")(training.resume)
 app.command("evaluate")(evaluation.evaluate)
 app.command("compare")(evaluation.compare)
+app.command("audit")(audit.audit)
 app.command("predict")(review.predict)
 app.command("queue")(review.queue)
 app.command("decisions")(review.decisions)

@@ -14,7 +14,13 @@ from dissensus.data import DissensusError, unknown
 from dissensus.data.dataset import ANONYMOUS
 from dissensus.data.wording import number
 from dissensus.evaluation.calibration import calibration
-from dissensus.evaluation.comparison import Comparison, Results, compare_results, differing_items
+from dissensus.evaluation.comparison import (
+    Comparison,
+    Results,
+    compare_results,
+    differing_items,
+    on_common_items,
+)
 from dissensus.evaluation.fitness import Use, fitness_beside_baseline
 from dissensus.evaluation.groups import AT_F1_THRESHOLDS, annotator_scores, performance_by_trait
 from dissensus.evaluation.metrics import HEADLINE
@@ -70,27 +76,29 @@ def compare(
     """Set runs against each other and the baselines; for two, list where they differ."""
     runs = [Workspace().runs.get(name) for name in dict.fromkeys(names)]
     comparison = compare_runs(runs)
-    fitness = fitness_beside_baseline({run.name: run.results() for run in runs})
+    shared = on_common_items({run.name: run.results() for run in runs})
+    fitness = fitness_beside_baseline(shared)
     document = _comparison_json(comparison) | {"simulated": runs[0].spec.simulated}
     document["fitness"] = [{"run": name, **asdict(each)} for name, each in fitness.items()]
     if len(runs) == 2:
-        items = differing_items(runs[0].held_out(), runs[1].held_out())
+        items = differing_items(*(results.held_out for results in shared.values()))
         document["items"] = records(items)
     if json:
         print_json(document)
         return
     first, gaps = runs[0], comparison.differences
     gaps = gaps[gaps["run"] == first.name].set_index("run")
-    headline = fitness_finding(first.name, fitness[first.name], first.held_out())
+    held_out = shared[first.name].held_out
+    headline = fitness_finding(first.name, fitness[first.name], held_out)
     say(headline.on_task(task_to_name(first)))
-    say(fitness_note(fitness[first.name], first.held_out()))
+    say(fitness_note(fitness[first.name], held_out))
     print_table(fitness_table(fitness))
     _print_held_out(comparison, first.spec.held_out, first.spec.simulated)
     if comparison.default_scores:
         _print_scores(comparison, comparison.default_scores)
         print_table(gaps[gaps["metric"].isin(comparison.default_scores)])
     if len(runs) == 2:
-        say(findings.difference_finding(items, first.held_out().dataset, first.name, runs[1].name))
+        say(findings.difference_finding(items, held_out.dataset, first.name, runs[1].name))
     _print_f1(comparison)
     if comparison.f1_scores:
         print_table(gaps[gaps["metric"].isin(comparison.f1_scores)])

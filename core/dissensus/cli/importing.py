@@ -14,9 +14,11 @@ from dissensus.cli.output import print_json, print_table, records, say, warn
 from dissensus.data import DissensusError
 from dissensus.data.files import writing
 from dissensus.data.wording import count, listing, quoted, shorten
+from dissensus.findings.audit import offer_finding
 from dissensus.findings.health import check_health
 from dissensus.importing.build.datasets import Imported
 from dissensus.importing.guesses.layouts import LAYOUTS
+from dissensus.importing.judges import likely_judges
 from dissensus.importing.pipeline import import_files
 from dissensus.importing.recipe import ROLES, Question, Recipe, new_key
 from dissensus.importing.side_tables import read_ratings
@@ -225,6 +227,7 @@ def _document(imported: Imported) -> dict[str, Any]:
         "column_outcomes": imported.columns.to_dict("records"),
         "missing": imported.missing,
         "rows": imported.rows.to_dict("records"),
+        "judges": likely_judges(dataset),
         "analyses": records(check_health(dataset).analyses),
     }
 
@@ -246,5 +249,7 @@ def _describe(imported: Imported, verb: str, name: str) -> None:
     if (more := len(imported.columns) - MOST_COLUMNS_SHOWN) > 0:
         say(f"And {count(more, 'more column')}, which --json lists.")
     print_table(check_health(dataset).analyses)
+    if offer := offer_finding(likely_judges(dataset)):
+        say(f"{offer} Run: dissensus audit {shlex.quote(name)}")
     for warning in imported.warnings:
         warn(warning)

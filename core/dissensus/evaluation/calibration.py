@@ -1,6 +1,7 @@
 """Whether a predicted probability means what it says."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,8 @@ from dissensus.models.prediction import likeliest
 
 BINS = 10
 FEWEST_IN_BIN = 30
+
+Source = Literal["model", "stated", "learnt"]
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,8 @@ class Calibration:
         by_chance: the gap that a perfect model would show on so few labels.
         label: the positive label; None on a wider scale, where each likeliest label is judged.
         near: whether it is rather the chance of a label near the median, as on a long scale.
+        source: whose chances they are: a trained "model"'s, those that a judge "stated", or those
+            that were "learnt" for a judge's answers.
     """
 
     bins: pd.DataFrame
@@ -31,10 +36,14 @@ class Calibration:
     by_chance: float
     label: str | None
     near: bool = False
+    source: Source = "model"
 
 
 def calibration(held_out: HeldOut) -> Calibration:
-    """Calibration on the annotators' labels, or on the aggregated ones where there are none."""
+    """Calibration on the annotators' labels, or on the aggregated ones where there are none.
+
+    An outside judge that states probabilities is held to those.
+    """
     answers, scale = held_out.answers, held_out.dataset.scale
     item, actual, chances = answers.item, answers.actual, answers.probabilities
     if held_out.dataset.anonymous:
@@ -43,6 +52,9 @@ def calibration(held_out: HeldOut) -> Calibration:
     if not len(item):
         item = np.flatnonzero(held_out.majority >= 0)
         actual, chances = held_out.majority[item], held_out.prediction.pool.shares[item]
+    stated = held_out.judge.probabilities if held_out.judge else None
+    if stated is not None:
+        chances = stated.loc[held_out.dataset.items.index].to_numpy()[item]
     claim, predicted = (1, chances[:, 1]) if scale.positive else likeliest(chances, scale)
     predicted, observed = predicted.astype(float), alike(scale)[actual, claim]
     edges = np.quantile(predicted, np.linspace(0, 1, min(BINS, len(item) // FEWEST_IN_BIN) + 1))
@@ -62,4 +74,5 @@ def calibration(held_out: HeldOut) -> Calibration:
     gap = np.average((bins["predicted"] - bins["observed"]).abs(), weights=bins["labels"])
     by_chance = np.average(error * np.sqrt(2 / np.pi), weights=bins["labels"])
     bins = bins.reset_index(drop=True)
-    return Calibration(bins, float(gap), float(by_chance), scale.positive, scale.is_long)
+    source: Source = "model" if not held_out.judge else "learnt" if stated is None else "stated"
+    return Calibration(bins, float(gap), float(by_chance), scale.positive, scale.is_long, source)

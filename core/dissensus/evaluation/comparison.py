@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property, reduce
 from itertools import permutations
 
@@ -12,10 +12,10 @@ import pandas as pd
 from dissensus.agreement.items import describe_votes, texts_of
 from dissensus.agreement.majority import differ
 from dissensus.data import DissensusError, Scale
+from dissensus.data.wording import quoted
 from dissensus.evaluation import metrics
 from dissensus.evaluation.held_out import HeldOut, merged
 from dissensus.models.baselines import MAJORITY, PRIOR
-from dissensus.models.prediction import rows_of
 from dissensus.models.settings import Settings
 
 ERROR = "individual_error"
@@ -73,6 +73,7 @@ class Comparison:
         items, fits: how many items were held out, and how many times each run was trained.
         scale: the labels.
         anonymous: whether the held-out votes are, which leaves no individual scores.
+        judges: the rows that are outside judges.
     """
 
     scores: pd.DataFrame
@@ -83,6 +84,7 @@ class Comparison:
     fits: int
     scale: Scale
     anonymous: bool = False
+    judges: Sequence[str] = ()
 
     @property
     def main_metric(self) -> str:
@@ -149,7 +151,8 @@ class Results:
     """What the model, the majority baseline and the annotator-prior baseline predict.
 
     Attributes:
-        model, majority, prior: the held-out predictions of each fit.
+        model, majority, prior: the held-out predictions of each fit. An outside judge has no
+            majority baseline.
         folds: how many fits make one repeat. On the run's own data they share no item.
     """
 
@@ -171,9 +174,17 @@ class Results:
         return [self.held_out, *(_each_item_once(self.model[n : n + self.folds]) for n in later)]
 
     @cached_property
-    def baseline(self) -> HeldOut:
-        """The majority baseline's predictions for the same items."""
-        return _each_item_once(self.majority[: self.folds])
+    def baseline(self) -> HeldOut | None:
+        """The majority baseline's predictions for the same items, if there is one."""
+        return _each_item_once(self.majority[: self.folds]) if self.majority else None
+
+    def only_items(self, items: pd.Index) -> "Results":
+        """The same on fewer items."""
+        model, majority, prior = (
+            [fit.only_items(items) for fit in fits]
+            for fits in (self.model, self.majority, self.prior)
+        )
+        return replace(self, model=model, majority=majority, prior=prior)
 
     @property
     def scores(self) -> metrics.Scores:
@@ -191,13 +202,8 @@ def _each_item_once(folds: Sequence[HeldOut]) -> HeldOut:
     parts, taken = [folds[0]], folds[0].dataset.items.index
     for fold in folds[1:]:
         items = fold.dataset.items.index
-        new = ~items.isin(taken)
-        if new.all():
-            parts.append(fold)
-        elif new.any():
-            rows = np.flatnonzero(new), np.flatnonzero(new[fold.dataset.codes.item])
-            dataset = fold.dataset.only_items(items[new])
-            parts.append(HeldOut(dataset, rows_of(fold.prediction, *rows)))
+        if len(new := items.difference(taken)):
+            parts.append(fold.only_items(new))
         taken = taken.union(items)
     return merged(parts)
 
@@ -208,7 +214,8 @@ def strongest_baseline(runs: Mapping[str, Results]) -> Results:
     Each run trains its own. The one with the least error is the hardest to beat, and doesn't depend
     on the order of the runs.
     """
-    if len(runs) == 1:
+    runs = {name: results for name, results in runs.items() if results.majority} or runs
+    if len(runs) == 1 or not next(iter(runs.values())).majority:
         return next(iter(runs.values()))
 
     def weakness(name: str) -> list[float]:
@@ -219,14 +226,32 @@ def strongest_baseline(runs: Mapping[str, Results]) -> Results:
     return runs[min(sorted(runs), key=weakness)]
 
 
+def on_common_items(runs: Mapping[str, Results]) -> dict[str, Results]:
+    """Outside judges answer their own choice of items. Keep those that every run has."""
+    if not any(results.held_out.judge for results in runs.values()):
+        return dict(runs)
+    tested = [results.scored[0].items for results in runs.values()]
+    common = reduce(pd.Index.intersection, tested)
+    if all(len(items) == len(common) for items in tested):
+        return dict(runs)
+    shared = {name: results.only_items(common) for name, results in runs.items()}
+    if any(fit.dataset.items.empty for results in shared.values() for fit in results.model):
+        raise DissensusError(f"{quoted(runs)} have too few test posts in common to be compared.")
+    return shared
+
+
 def compare_results(runs: Mapping[str, Results]) -> Comparison:
-    """Runs that were tested on the same items, beside one majority baseline and the prior."""
+    """Runs on the items that they share, beside one majority baseline and the prior."""
+    runs = on_common_items(runs)
     shared = strongest_baseline(runs)
     _, majority, prior = shared.scored
     scored = {name: results.scored[0] for name, results in runs.items()}
-    scored |= {MAJORITY: majority, PRIOR: prior}
+    baselines = {MAJORITY: majority, PRIOR: prior} if shared.majority else {PRIOR: prior}
     majority_runs = [name for name in runs if runs[name].settings.model == "majority"]
-    return compare(scored, [*majority_runs, MAJORITY, PRIOR], shared.model[0].dataset.scale)
+    result = compare(
+        scored | baselines, [*majority_runs, *baselines], shared.held_out.dataset.scale
+    )
+    return replace(result, judges=[name for name in runs if runs[name].held_out.judge])
 
 
 def differing_items(first: HeldOut, second: HeldOut) -> pd.DataFrame:

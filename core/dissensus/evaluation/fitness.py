@@ -10,7 +10,7 @@ import scipy
 
 from dissensus.agreement.majority import differ
 from dissensus.agreement.violations import flagged_labels, harm, most_flagged
-from dissensus.evaluation.comparison import Results, strongest_baseline
+from dissensus.evaluation.comparison import Results, on_common_items, strongest_baseline
 from dissensus.evaluation.held_out import HeldOut, highest_first
 from dissensus.models.baselines import MAJORITY
 
@@ -130,9 +130,12 @@ def measure_fitness(repeats: Sequence[HeldOut], flagged: Collection[str] | None 
 def fitness_beside_baseline(
     runs: Mapping[str, Results], flagged: Collection[str] | None = None
 ) -> dict[str, Fitness]:
-    """That of runs which were tested on the same items, then of their majority baseline."""
+    """That of runs on the items that they share, then of any majority baseline."""
+    runs = on_common_items(runs)
     each = {name: measure_fitness(results.repeats, flagged) for name, results in runs.items()}
-    return each | {MAJORITY: measure_fitness([strongest_baseline(runs).baseline], flagged)}
+    if baseline := strongest_baseline(runs).baseline:
+        each[MAJORITY] = measure_fitness([baseline], flagged)
+    return each
 
 
 def _use_for_flagging(found: Share, wrong_flags: Share, others: Share, in_top: Share) -> Use:

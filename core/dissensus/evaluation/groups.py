@@ -40,13 +40,14 @@ class GroupPerformance:
     annotators: pd.Index
 
 
-def annotator_scores(held_out: HeldOut, baseline: HeldOut) -> pd.DataFrame:
+def annotator_scores(held_out: HeldOut, baseline: HeldOut | None) -> pd.DataFrame:
     """Each annotator's `labels`, `error`, `baseline_error`, `f1` and `recall`; the worst first."""
     dataset, who = held_out.dataset, held_out.answers.annotator
     dataset.require_annotators()
     if not len(who):
         raise DissensusError("These items have no annotators' labels to score.")
-    errors = pd.DataFrame({"error": _errors(held_out), "baseline_error": _errors(baseline)})
+    errors = pd.DataFrame({"error": _errors(held_out)})
+    errors["baseline_error"] = _errors(baseline) if baseline else np.nan
     by_annotator = errors.groupby(who)
     table = by_annotator.mean().join(_f1_by(held_out, who))
     table.insert(0, "labels", by_annotator.size())
@@ -55,7 +56,7 @@ def annotator_scores(held_out: HeldOut, baseline: HeldOut) -> pd.DataFrame:
 
 
 def performance_by_trait(
-    held_out: HeldOut, baseline: HeldOut, dataset: Dataset
+    held_out: HeldOut, baseline: HeldOut | None, dataset: Dataset
 ) -> dict[str, GroupPerformance]:
     """Whom a model serves worst, by each of a dataset's traits. All are corrected together."""
     people = annotator_scores(held_out, baseline)

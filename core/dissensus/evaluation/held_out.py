@@ -1,7 +1,7 @@
 """Items that a model has not seen, with its predictions for them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ import pandas as pd
 from dissensus.agreement.majority import differ, majority_codes
 from dissensus.data import Dataset
 from dissensus.data.dataset import together
+from dissensus.data.judge import Judge
 from dissensus.models.prediction import Prediction, Thresholds, joined, predict, rows_of
 from dissensus.models.predictor import Predictor
 from dissensus.models.progress import Progress, silently
@@ -36,11 +37,26 @@ class HeldOut:
         prediction: its `pool` has a row for each item, and its `individual` for each annotation.
         unseen: in a test on unseen annotators, those annotators. Only their labels are scored,
             but the majority and the split of the votes are still everyone's.
+        judge: the outside judge whose predictions these are, if they aren't a trained model's.
     """
 
     dataset: Dataset
     prediction: Prediction
     unseen: Sequence[str] = ()
+    judge: Judge | None = None
+
+    def with_judge(self, judge: Judge) -> "HeldOut":
+        """The same predictions, known to be this judge's."""
+        return replace(self, judge=judge)
+
+    def only_items(self, items: pd.Index) -> "HeldOut":
+        """The predictions for those of these items that it has."""
+        wanted = self.dataset.items.index.isin(items)
+        if wanted.all():
+            return self
+        rows = np.flatnonzero(wanted), np.flatnonzero(wanted[self.dataset.codes.item])
+        dataset = self.dataset.only_items(items)
+        return replace(self, dataset=dataset, prediction=rows_of(self.prediction, *rows))
 
     @property
     def strangers(self) -> Sequence[str]:

@@ -160,7 +160,8 @@ def routing_curves(curves: pd.DataFrame, budget: float) -> go.Figure:
     """A line for each way to pick the posts; the higher, the better."""
     figure = go.Figure()
     for (_, caught), way, line in zip(curves.items(), WAY_NAMES, LINES, strict=True):
-        figure.add_scatter(x=curves.index.tolist(), y=caught.tolist(), name=way, line=line)
+        if caught.notna().any():
+            figure.add_scatter(x=curves.index.tolist(), y=caught.tolist(), name=way, line=line)
     figure.add_vline(budget, line={"color": style.GREY, "width": 1})
     figure.update_xaxes(title="Posts reviewed", tickformat=".0%", range=[0, 1])
     figure.update_yaxes(title="Errors caught", tickformat=".0%", range=[0, 1.02])

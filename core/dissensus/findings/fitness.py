@@ -75,10 +75,12 @@ def fitness_note(fitness: Fitness, held_out: HeldOut) -> Finding:
     elif not fitness.flagged and fitness.right.of:
         wording += "On more posts like these, it would likely be right on " + _range("right")
         wording += ", and guessing on " + _range("guessing") + ". "
-    wording += (
-        "It was tested on {posts:count post} kept out of training, with the predictions that it "
-        "gives by default. Ranges are 95% intervals."
-    )
+    wording += "It was tested on {posts:count post} "
+    if held_out.judge:
+        wording += "that it answered."
+    else:
+        wording += "kept out of training, with the predictions that it gives by default."
+    wording += " Ranges are 95% intervals."
     if fitness.undecided:
         wording += " Posts with no majority ({undecided:,}) count as neither right nor wrong."
     if held_out.unseen:

@@ -23,13 +23,23 @@ from dissensus.findings.record import Finding
 from dissensus.models.baselines import MAJORITY, PRIOR
 from dissensus.models.card import Card
 from dissensus.models.progress import best_epoch
-from dissensus.models.settings import Settings
+from dissensus.models.settings import JUDGE, Settings
 from dissensus.models.voters import EVERYONE, Voters
 
 F1_HEADING = "F1, with thresholds tuned for it"
 # How to get the predictions behind F1, for a page or a report and for a terminal.
 F1_ELSEWHERE = "To get them, choose F1 as the aim when predicting from the command line or Python."
 F1_COMMAND = "To get them, use `dissensus predict --aim f1`."
+CHANCES_OF_JUDGES = {
+    "stated": (
+        " These are the judge's own numbers. Policies and queues use chances corrected by how "
+        "annotators voted on other posts."
+    ),
+    "learnt": (
+        " This judge states no chances. These, which policies and queues use, are from how "
+        "annotators voted on other posts that got such an answer."
+    ),
+}
 
 
 def comparison_finding(
@@ -80,8 +90,11 @@ def comparison_finding(
         wording += "show that it is fit to use" if unproven else "make it fit to act alone"
     else:
         wording += "is {direction} by more than chance" if clear else "gap may be chance"
-    wording += ": the difference is likely "
-    wording += "{low:+.1%} to {high:+.1%}." if as_rate else "{low:number 3} to {high:number 3}."
+    if gap["low"] == gap["high"] == 0:
+        wording = wording.removesuffix("gap may be chance") + "is because they predict alike."
+    else:
+        wording += ": the difference is likely "
+        wording += "{low:+.1%} to {high:+.1%}." if as_rate else "{low:number 3} to {high:number 3}."
     on_error = gaps["verdict"].get((best, best_of(comparison, ERROR, baseline=True), ERROR))
     if metric != ERROR and on_error == "worse" and gap["verdict"] != "worse":
         wording += " Yet the error of its default predictions is clearly higher."
@@ -95,6 +108,12 @@ def comparison_finding(
 
 def held_out_finding(comparison: Comparison, how: str) -> Finding:
     """What a comparison's scores were taken on, and over how many fits."""
+    if comparison.judges:
+        wording = (
+            "Compared on the {posts:count post} that each has a prediction for. An outside judge "
+            "keeps its own labels in every score, F1 included."
+        )
+        return Finding("held out", wording, figures={"posts": comparison.items})
     wording = "Kept out of training, to test on: {how}."
     if comparison.fits > 1:
         wording += " Scores are the mean and SD of {fits:count fit}."
@@ -141,10 +160,13 @@ def baselines_note(dataset: Dataset | Comparison) -> str:
         prior = "The split of all the training votes"
     elif dataset.scale.is_long:
         prior = "On a scale this long, each annotator's own median training label"
+    note = f"{PRIOR.capitalize()}: {prior}, whatever the text."
+    if isinstance(dataset, Comparison) and MAJORITY not in dataset.baselines:
+        return note.replace(" training", "")
     return (
         f"{MAJORITY.capitalize()}: The usual practice, a model that learns only each post's "
         "majority label, on a frozen encoder. Every run trains one, and the one with the least "
-        f"error is shown. {PRIOR.capitalize()}: {prior}, whatever the text."
+        f"error is shown. {note}"
     )
 
 
@@ -242,6 +264,7 @@ def calibration_finding(result: Calibration) -> Finding:
         "{labels:count label}, its chances are off by {points:.1f} points on average; a perfect "
         "model would show about {by_chance:.1f} on so many."
     )
+    wording += CHANCES_OF_JUDGES.get(result.source, "")
     return Finding("calibration", wording, figures=figures)
 
 
@@ -272,6 +295,8 @@ def uncertainty_finding(result: Uncertainties, settings: Settings, folds: int) -
 
 def training_finding(card: Card, *others: Card) -> Finding:
     """How a model was trained and whom it predicts. `others` are the run's later fits."""
+    if card.settings.model == JUDGE:
+        return Finding("training", "This is an outside judge, so nothing was trained here.")
     voters, network, wording = card.voters, card.network, "{model}"
     figures = {"model": card.settings.model, "seed": card.settings.seed, "noun": voters.noun}
     figures |= {"device": card.device.upper(), "voters": len(voters), "few": len(voters.left_out)}

@@ -200,10 +200,11 @@ def routing_finding(routing: Routing, at: Budget) -> Finding:
         "Reviewing the {reviewed:,} of {posts:count post} that it is least sure of catches "
         "{caught[3]:.0%} of the model's {errors:count error} (likely {low:.0%} to {high:.0%}). "
         "Picking those that people would disagree on most catches {caught[0]:.0%}, and random "
-        "picks {caught[2]:.0%}. Going by the majority baseline's confidence catches "
-        "{caught[1]:.0%} of "
+        "picks {caught[2]:.0%}."
     )
-    wording += "them." if clear else "them, which is too close to the first way to call."
+    if len(routing.by_softmax):
+        wording += " Going by the majority baseline's confidence catches {caught[1]:.0%} of "
+        wording += "them." if clear else "them, which is too close to the first way to call."
     if not np.isnan(at.baseline_alone):
         wording += " Of the baseline's own errors, its confidence catches {baseline_alone:.0%}."
     sizes = {"posts": len(routing.wrong), "errors": routing.wrong.sum()}

@@ -8,7 +8,9 @@ from pathlib import Path
 from dissensus.data import DissensusError
 from dissensus.data.files import move_into_place
 from dissensus.evaluation.fit import MODEL, FitEvaluation, fit_and_evaluate
+from dissensus.evaluation.judges import cross_fit
 from dissensus.evaluation.splits import Split, splits_of
+from dissensus.jobs.classifying import classify
 from dissensus.jobs.ray.address import prepare_for
 from dissensus.models import process_group
 from dissensus.models.progress import Progress, Step
@@ -17,6 +19,7 @@ from dissensus.models.training import Training
 from dissensus.workspace.datasets import Datasets
 from dissensus.workspace.fit_files import FitFiles
 from dissensus.workspace.home import Home
+from dissensus.workspace.judge_run import write_judge
 from dissensus.workspace.run import FITS, Run
 from dissensus.workspace.workspace import Workspace
 
@@ -45,6 +48,10 @@ class PendingFits:
     def store(self, number: int, fit: FitEvaluation) -> None:
         """Finish a fit whose weights are in its folder."""
         FitFiles(self.folder(number)).write(fit)
+        self.finish(number)
+
+    def finish(self, number: int) -> None:
+        """Move a whole fit among the others."""
         move_into_place(self.folder(number), self._finished / str(number))
 
 
@@ -53,7 +60,11 @@ def train(home: Home, run: Run, ray: str, progress: Progress) -> None:
     if process_group.size() > 1 and run.spec.settings.fine_tune:
         process_group.join(run.spec.settings.device).wait_for_everyone()
     pending = PendingFits(home, run)
-    if ray:
+    if run.spec.judge:
+        judge = classify(run.name, run.spec.judge, pending.dataset, progress)
+        write_judge(pending.folder(0), cross_fit(judge, pending.dataset))
+        pending.finish(0)
+    elif ray:
         prepare_for(ray)
         from dissensus.jobs.ray.training import train_on_ray
 

@@ -13,6 +13,7 @@ from dissensus.data import Scale
 from dissensus.models.item_effect import pool_outlook
 from dissensus.models.predictor import (
     Crowd,
+    GivesLabels,
     HasItemEffect,
     KnowsItsLimits,
     Predictor,
@@ -207,6 +208,8 @@ def predict(
             own[known] = from_traits[place[known], row[known]]
         labels = decide(own, scale), decide(own, scale, thresholds.individual)
         pool = _pool(predictor, batch, crowd, thresholds, doubt_for_f1)
+        if isinstance(predictor, GivesLabels):
+            labels = pool.label[place], pool.label[place]
         parts.append(Prediction(pool, IndividualPrediction(own, *labels)))
     return joined(parts)
 
@@ -270,6 +273,9 @@ def _pool(
         expected_shares(probabilities, weights),
         count_votes(probabilities, sizes, scale),
     )
+    if len(posts) and isinstance(predictor, GivesLabels):
+        label = for_f1 = predictor.labels(posts)
+        votes = np.eye(len(scale), dtype=votes.dtype)[label]
     uncertainty, chances = scale.variance(shares), shares  # without an item effect
     unfamiliar = np.zeros(len(posts), bool)
     if len(posts) and isinstance(predictor, HasItemEffect):

@@ -57,6 +57,14 @@ class ReadsPassages(Protocol):
 
 
 @runtime_checkable
+class GivesLabels(Protocol):
+    """It has a label of its own for each post, whatever its probabilities say, as a judge does."""
+
+    def labels(self, posts: pd.DataFrame) -> np.ndarray:
+        """For each post, a position in the scale."""
+
+
+@runtime_checkable
 class HasDropout(Protocol):
     """It can say how far a prediction moves under noise (Gal & Ghahramani 2016)."""
 

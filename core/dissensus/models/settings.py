@@ -12,6 +12,7 @@ from dissensus.data.wording import listing
 from dissensus.models.catalog import DEFAULT_MODEL, MODELS
 from dissensus.models.trait_coding import TraitCoding
 
+JUDGE = "outside judge"  # in place of a model's name, for a run that trains nothing
 DEVICES = ("cuda", "mps", "cpu")
 FROZEN_EPOCHS, TUNING_EPOCHS = 14, 4
 MEMORY_ADVICE = (
@@ -71,7 +72,7 @@ class Settings:
     device: str | None = None
 
     def __post_init__(self) -> None:
-        if self.model not in MODELS:
+        if self.model not in (*MODELS, JUDGE):
             raise unknown("model", self.model, MODELS)
         if isinstance(self.clustering, str) and self.clustering not in METHODS:
             raise unknown("clustering method", self.clustering, METHODS)
@@ -114,6 +115,8 @@ class Settings:
 
     def check_against(self, dataset: Dataset) -> None:
         """Refuse a dataset that this model can't learn from."""
+        if self.model == JUDGE:
+            raise DissensusError("An outside judge is audited, not trained.")
         entry = MODELS[self.model]
         if dataset.anonymous and not entry.on_anonymous_votes:
             raise DissensusError(f"{ANONYMOUS} Train {DEFAULT_MODEL} instead of {self.model}.")

@@ -46,6 +46,7 @@ class Routing:
         wrong, baseline_wrong: whether the model, and its majority baseline, err on each post.
         by_uncertainty: the posts' positions, the one with the most predicted disagreement first.
         by_softmax: the same, the one that the baseline is least confident of first (Davani 2022).
+            Without a baseline it is empty, and every figure that needs one is NaN.
         by_doubt: the same, the one whose predicted majority is likeliest to be wrong first.
     """
 
@@ -56,13 +57,16 @@ class Routing:
     by_doubt: np.ndarray
 
     @classmethod
-    def of(cls, model: HeldOut, baseline: HeldOut) -> "Routing":
+    def of(cls, model: HeldOut, baseline: HeldOut | None) -> "Routing":
         """From the predictions of a model and of its baseline for the same items."""
         if (wrong := model.wrong).sum() < FEWEST_ERRORS:
             raise DissensusError(
                 f"The model gets {wrong.sum()} of {len(wrong):,} held-out posts wrong, and it "
                 f"takes {FEWEST_ERRORS} errors to compare ways of catching them. Test it by k-fold."
             )
+        if baseline is None:
+            none = np.zeros(0, int)
+            return cls(wrong, wrong[none], model.by_uncertainty, none, model.by_doubt)
         _, confidence = likeliest(baseline.prediction.pool.shares, baseline.dataset.scale)
         by_softmax = highest_first(1 - confidence)
         return cls(wrong, baseline.wrong, model.by_uncertainty, by_softmax, model.by_doubt)
@@ -73,6 +77,8 @@ class Routing:
         reviewed = np.array([self._reviewed(budget) for budget in budgets])
         uncertainty, softmax, doubt = (
             np.append(0, self.wrong[order].cumsum())[reviewed] / self.wrong.sum()
+            if len(order)
+            else np.full(len(budgets), np.nan)
             for order in (self.by_uncertainty, self.by_softmax, self.by_doubt)
         )
         caught = np.c_[uncertainty, softmax, reviewed / len(self.wrong), doubt]
@@ -87,7 +93,9 @@ class Routing:
             _caught(self.wrong[order], weights[:, order], reviewed)
             for order in (self.by_uncertainty, self.by_softmax, self.by_doubt)
         )
-        alone = _caught(self.baseline_wrong[self.by_softmax], weights[:1], reviewed)
+        alone = _caught(
+            self.baseline_wrong[self.by_softmax], weights[:1, self.by_softmax], reviewed
+        )
         return Budget(
             reviewed,
             pd.Series([uncertainty[0], softmax[0], reviewed / len(self.wrong), doubt[0]], WAYS),
@@ -104,7 +112,7 @@ class Routing:
 
 def _interval(shares: np.ndarray) -> tuple[float, float]:
     """At 95%, from a share and then its resamples."""
-    low, high = np.nanquantile(shares[1:], [0.025, 0.975])
+    low, high = pd.Series(shares[1:]).quantile([0.025, 0.975])
     return low, high
 
 

@@ -10,7 +10,7 @@ from warnings import warn
 
 import pandas as pd
 
-from dissensus.data import DEMO, Dataset, DissensusError, Scale, files, unknown
+from dissensus.data import DEMO, Dataset, DissensusError, Scale, View, files, unknown
 from dissensus.data.dataset import AGGREGATES
 from dissensus.data.traits import natural_order
 from dissensus.importing.demo.simulation import demo_dataset
@@ -122,6 +122,13 @@ class Datasets:
             raise DissensusError(
                 f'Can\'t open the dataset "{name}". {error} Import it again as a new version.'
             ) from error
+
+    def renamed_labels(self, view: View) -> dict[str, str]:
+        """For the answers that a dataset's import renamed, the label that each became."""
+        info = self.info(view.dataset, view.version)
+        labels = info.tasks[info.task_number(view.task)]["scale"]["labels"]
+        renamed = (info.recipe or {}).get("rename") or {}
+        return {theirs: ours for theirs, ours in renamed.items() if ours in labels}
 
     def load_all(self, info: DatasetInfo) -> list[Dataset]:
         """Every task of a version."""

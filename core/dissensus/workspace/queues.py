@@ -114,7 +114,7 @@ class Queues:
                 "To order by harm, say which labels count as a violation (--flag)."
             )
         if posts is None:
-            items, pool = run.held_out().dataset.items, run.held_out().prediction.pool
+            items, pool = _held_out_posts(run)
             return self._store(spec, items.filter(["text", "context"]).reset_index(), pool)
         headings = Headings(run.spec.headings, {"text": text, "context": context})
         posts = _with_text(posts, headings)
@@ -215,6 +215,15 @@ class Queues:
         queue.job.prepare()
         queue.job.start("score", self._home.path, queue.name)
         return queue
+
+
+def _held_out_posts(run: Run) -> tuple[pd.DataFrame, PoolPrediction]:
+    """A judge may have answered items that have no text to review."""
+    held_out = run.held_out()
+    if not held_out.dataset.has_text:
+        raise DissensusError("Reviewers read the items' texts, and this dataset has none.")
+    held_out = held_out.only_items(held_out.dataset.items["text"].dropna().index)
+    return held_out.dataset.items, held_out.prediction.pool
 
 
 def _with_text(posts: pd.DataFrame, headings: Headings) -> pd.DataFrame:

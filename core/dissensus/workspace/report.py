@@ -42,8 +42,10 @@ def report_html(
         except DissensusError as error:
             warn(f'The run "{run.name}" is left out. {error}')
             damaged.append(run.name)
-    main = main_run(runs, view.run).name if runs else None
-    if view.run not in (None, main):
+    judges = [run.name for run in runs if run.spec.judge]
+    trained = [run for run in runs if not run.spec.judge]
+    main = main_run(trained, view.run).name if trained else None
+    if view.run not in (None, main, *judges):
         warn(f'There is no finished run "{view.run}" on this data to look at closely.')
     whole, traits = with_public_names(stored, view)
     inputs = ReportInputs(
@@ -54,7 +56,8 @@ def report_html(
         whole=whole,
         traits=traits,
         saved_clusterings=workspace.clusterings.all(stored),
-        runs=finished,
+        runs=[run for run in finished if run.name not in judges],
+        judges=[run for run in finished if run.name in judges],
         damaged_runs=damaged,
         versions=library_versions(),
     )
@@ -62,7 +65,7 @@ def report_html(
 
 
 def _finished(run: Run) -> FinishedRun:
-    spec = run.spec
+    spec, entry = run.spec, MODELS.get(run.spec.settings.model)
     return FinishedRun(
         name=run.name,
         created=spec.created,
@@ -72,5 +75,5 @@ def _finished(run: Run) -> FinishedRun:
         how_split=spec.held_out,
         versions=spec.versions,
         results=run.results(),
-        rationales=run.rationales() if MODELS[spec.settings.model].gives_rationales else None,
+        rationales=run.rationales() if entry and entry.gives_rationales else None,
     )

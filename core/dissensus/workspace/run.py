@@ -30,6 +30,7 @@ from dissensus.jobs.ray.address import prepare_for
 from dissensus.models.baselines import AnnotatorPrior
 from dissensus.models.card import Card
 from dissensus.models.catalog import DEFAULT_MODEL, MODELS
+from dissensus.models.classifier import Classifier
 from dissensus.models.cut_posts import CutPosts
 from dissensus.models.embeddings import TextVectors
 from dissensus.models.encoders import EncoderId
@@ -52,6 +53,16 @@ RECORDED_LIBRARIES = ("dissensus", "torch", "transformers", "numpy", "pandas", "
 
 
 @dataclass(frozen=True)
+class JudgeSpec:
+    """Where an outside judge's answers come from: a `column`, or a `classifier` to run."""
+
+    column: str | None = None
+    classifier: Classifier | None = None
+    threshold: float | None = None
+    trained_on_items: bool | None = None
+
+
+@dataclass(frozen=True)
 class Spec:
     """The content of `spec.json`.
 
@@ -61,6 +72,7 @@ class Spec:
         held_out: which items it is tested on, in words.
         versions: of the libraries that it was started with.
         headings: its data's `text`, `context` and `annotator` columns, as imported.
+        judge: None for a model that is trained here.
     """
 
     name: str
@@ -77,6 +89,7 @@ class Spec:
     selection: Selection = field(default_factory=Selection)
     ties: Ties = "drop"
     headings: dict[str, str] = field(default_factory=dict)
+    judge: JudgeSpec | None = None
 
     def settings_of(self, fit: int) -> Settings:
         """The settings of one fit: each repeat takes the next seed."""
@@ -95,10 +108,10 @@ class Spec:
             run=self.name,
         )
 
-    @property
-    def test(self) -> tuple[str, Selection, Ties, Splitting]:
-        """Equal for runs that are tested on the same items and labels."""
-        return self.fingerprint, self.selection, self.ties, self.splitting
+    def is_tested_like(self, other: "Spec") -> bool:
+        """Whether both are tested on the same labels and, unless one is a judge, the same items."""
+        same_labels = self.fingerprint == other.fingerprint and self.view.filters_like(other.view)
+        return same_labels and bool(self.judge or other.judge or self.splitting == other.splitting)
 
 
 class Run:
@@ -113,6 +126,8 @@ class Run:
         name: as it was started.
         spec: what it was asked to do: its `settings`, `splitting` and `view`, among others.
     """
+
+    roles: tuple[str, ...] = (MODEL, BASELINE)  # of the models in each fit
 
     def __init__(self, folder: Path, home: Home) -> None:
         self.spec = read_record(folder / SPEC, Spec)
@@ -262,10 +277,17 @@ class Run:
         how["headings"] = Headings(self.spec.headings, chosen or {})
         if ray is None:
             return (score_posts(self.model, piece, **how) for piece in pieces)
+        if self.spec.judge:
+            raise DissensusError("An outside judge runs on this machine only, not on Ray.")
         prepare_for(ray)
         from dissensus.jobs.ray.scoring import score_on_ray
 
         return score_on_ray(ray, self._stored(self.fits()[0]), pieces, **how)
+
+    @property
+    def reads_text(self) -> bool:
+        """Whether it can predict posts that aren't in its dataset."""
+        return True
 
     def routing(self) -> Routing:
         """Its errors on the held-out items, and how many of them a review budget would catch."""
@@ -347,8 +369,7 @@ class Run:
     @property
     def encoder(self) -> EncoderId:
         """The encoder that it and its baseline started from, wherever that is on this machine."""
-        encoder, brought = self.fits()[0].network(BASELINE).encoder, self.folder / ENCODER
-        return replace(encoder, name=str(brought)) if brought.is_dir() else encoder
+        return self._as_on_this_machine(self.fits()[0].network(BASELINE).encoder)
 
     def fits(self) -> list[FitFiles]:
         """Its fits, once it is done."""
@@ -360,6 +381,10 @@ class Run:
         fits = self.fits()
         model, majority = ([fit.held_out(role) for fit in fits] for role in (MODEL, BASELINE))
         return self._with_prior(model, majority)
+
+    def _as_on_this_machine(self, encoder: EncoderId) -> EncoderId:
+        brought = self.folder / ENCODER
+        return replace(encoder, name=str(brought)) if brought.is_dir() else encoder
 
     def _model_of(self, fit: int) -> Predictor:
         if fit not in self._models:
@@ -384,7 +409,8 @@ def compare_runs(runs: Sequence[Run]) -> Comparison:
     """Runs beside the majority baseline and each annotator's most frequent label.
 
     Args:
-        runs: finished ones, with the same data, filters, tie rule and splitting.
+        runs: finished ones, with the same data, filters, tie rule and splitting. With outside
+            judges among them, only the items that all have a prediction for count.
 
     Example:
         >>> compare_runs([run]).scores.index[-2:].tolist()
@@ -392,12 +418,34 @@ def compare_runs(runs: Sequence[Run]) -> Comparison:
     """
     if not runs:
         raise DissensusError("Name at least one run to compare.")
-    if others := [run.name for run in runs if run.spec.test != runs[0].spec.test]:
+    first = next((run for run in runs if not run.spec.judge), runs[0])
+    if others := [run.name for run in runs if not run.spec.is_tested_like(first.spec)]:
         raise DissensusError(
-            f"{quoted(others)} and {quoted([runs[0].name])} were tested on different items, so "
+            f"{quoted(others)} and {quoted([first.name])} were tested on different items, so "
             "they can't be compared. Train them on one dataset, with the same filters and split."
         )
     return compare_results({run.name: run.results() for run in runs})
+
+
+def comparable(run: Run, runs: Sequence[Run]) -> list[Run]:
+    """The runs that can be set beside this one, itself included.
+
+    A judge must have answered half of the posts, or it would leave too few to compare on.
+    """
+    alike = [each for each in runs if each.spec.is_tested_like(run.spec)]
+    trained = [each for each in alike if not each.spec.judge]
+    if run.spec.judge and trained:
+        main = main_run(trained).spec
+        alike = [each for each in alike if each.spec.is_tested_like(main)]
+
+    def overlaps(other: Run) -> bool:
+        if not (run.spec.judge or other.spec.judge):
+            return True
+        tested, judge = (run, other) if other.spec.judge else (other, run)
+        items = tested.held_out().dataset.items.index
+        return bool(items.isin(judge.held_out().dataset.items.index).mean() >= 0.5)
+
+    return list(filter(overlaps, alike))
 
 
 def library_versions() -> dict[str, str]:

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import warnings
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
@@ -12,6 +13,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from dissensus.data import Dataset, DissensusError, View, files, unknown
+from dissensus.data.judge import Judge, check_threshold
+from dissensus.evaluation.judges import cross_fit
 from dissensus.evaluation.splits import Splitting, splits_of
 from dissensus.importing.posts import Warn
 from dissensus.jobs.ray.address import check_address
@@ -19,15 +22,17 @@ from dissensus.models import process_group
 from dissensus.models.baselines import BASELINES
 from dissensus.models.card import FINISHED, RESUME
 from dissensus.models.catalog import MODELS
+from dissensus.models.classifier import Classifier
 from dissensus.models.cut_posts import count_too_long, cut_warnings
 from dissensus.models.encoders import identify
 from dissensus.models.progress import Estimate
-from dissensus.models.settings import MEMORY_ADVICE, Settings
+from dissensus.models.settings import JUDGE, MEMORY_ADVICE, Settings
 from dissensus.workspace import recipes, transfer
 from dissensus.workspace.datasets import Datasets
 from dissensus.workspace.home import Home, check_name, folder_name, free_name
+from dissensus.workspace.judge_run import JudgeRun, open_run, write_judge
 from dissensus.workspace.permissions import authorise
-from dissensus.workspace.run import FITS, SPEC, Run, Spec, library_versions
+from dissensus.workspace.run import FITS, SPEC, JudgeSpec, Run, Spec, library_versions
 from dissensus.workspace.status import Job
 
 RUNS = "runs"
@@ -48,7 +53,7 @@ class Runs:
         for home in self._home.visible:
             for spec in home.path.glob(f"{RUNS}/*/{SPEC}"):
                 with suppress(DissensusError):
-                    runs.append(Run(spec.parent, self._home))
+                    runs.append(open_run(spec.parent, self._home))
         return sorted(runs, key=lambda run: run.spec.created)
 
     def unreadable(self) -> list[Path]:
@@ -59,11 +64,16 @@ class Runs:
         """The runs that learn from exactly this data, under whatever name."""
         return [run for run in self.all() if run.spec.fingerprint == dataset.fingerprint]
 
+    def judges_on(self, dataset: Dataset) -> list[JudgeRun]:
+        """Those of them that are outside judges, and are done."""
+        judges = [run for run in self.on(dataset) if isinstance(run, JudgeRun)]
+        return [run for run in judges if run.status().state == "done"]
+
     def get(self, name: str) -> Run:
         """The run with this name."""
         if not (home := self._home_of(name)):
             raise unknown("run", name, [run.name for run in self.all()])
-        return Run(home.path / RUNS / folder_name(name), self._home)
+        return open_run(home.path / RUNS / folder_name(name), self._home)
 
     def is_shared(self, name: str) -> bool:
         """Whether a run is a workshop's own, which its visitors can use but not change."""
@@ -77,6 +87,12 @@ class Runs:
     def free_name(self, wanted: str) -> str:
         """This name, or the first of `name 2`, `name 3`… that no run has."""
         return free_name(wanted, lambda name: self._exists(name) or name in BASELINES)
+
+    def check_free(self, name: str) -> None:
+        """Refuse a name that no new run can have."""
+        _check_name(name)
+        if self._exists(name):
+            raise _taken(name)
 
     def estimate(
         self,
@@ -95,9 +111,9 @@ class Runs:
         view, splitting = _as_view(dataset, task, version), splitting or Splitting()
         data = view.apply(self._datasets.load(view.dataset, view.task, view.version))
         next(splits_of(data, splitting))
+        checked = [asdict(_checked(each, data)) for each in settings]
         if untimed := [each.model for each in settings if not MODELS[each.model].neural]:
             raise DissensusError(f"Only neural models can be timed, and {untimed[0]} isn't one.")
-        checked = [asdict(_checked(each, data)) for each in settings]
         child = subprocess.run(
             [sys.executable, "-P", "-m", "dissensus.jobs.estimate", self._home.path],
             input=json.dumps([asdict(view), asdict(splitting), checked]),
@@ -138,10 +154,7 @@ class Runs:
         _check_name(name)
         self._check_ray(ray)
         settings, splitting = settings or Settings(), splitting or Splitting()
-        view = _as_view(dataset, task, version)
-        info = self._datasets.info(view.dataset, view.version)
-        stored = self._datasets.load(view.dataset, view.task, info.version)
-        data = view.apply(stored)
+        spec, data = self._describe(name, _as_view(dataset, task, version))
         split = next(splits_of(data, splitting))
         if settings.encoder or settings.fine_tune:
             authorise(self._home, "choose encoder")
@@ -150,38 +163,64 @@ class Runs:
         settings = _checked(settings, data)
         for warning in cut_warnings(count_too_long(data.items)):
             warn(warning)
-        spec = Spec(
-            name=name,
-            created=datetime.now(UTC).isoformat(timespec="microseconds"),
-            dataset=view.dataset,
-            version=info.version,
-            task=data.task,
-            fingerprint=stored.fingerprint,
-            simulated=data.simulated,
-            settings=settings,
-            splitting=splitting,
-            held_out=split.how,
-            versions=library_versions(),
-            selection=view.selection,
-            ties=view.ties,
-            headings=recipes.headings_of(info.recipe),
+        return self._queue(
+            replace(spec, settings=settings, splitting=splitting, held_out=split.how), ray
         )
-        folder = self._folder / folder_name(name)
-        with self._home.lock(RUNS):
-            if self.is_shared(name) or (folder.is_dir() and not Job(folder).status().interrupted):
-                raise _taken(name)
-            if not _asks_the_same(folder, spec):
-                if _holds_work(folder):
-                    raise DissensusError(
-                        f'Run "{name}" was interrupted with other settings or data, and part of it '
-                        "is trained. Resume it, delete it, or choose another name."
-                    )
-                files.remove_folder(folder, self._home.scratch)
-                with files.writing(folder, self._home.scratch) as new:
-                    new.mkdir()
-                    files.write_json(new / SPEC, asdict(spec))
-                    Job(new).prepare()
-            return self._launch(name, ray)
+
+    def save_judge(self, name: str, dataset: str | View, judge: Judge) -> JudgeRun:
+        """Store an outside judge's answers as a finished run.
+
+        Args:
+            name: for the run.
+            dataset: the name of the dataset that it answered, or a view of that.
+            judge: from `read_judges`.
+        """
+        _check_name(name)
+        view = _as_view(dataset, None, None)
+        if judge.annotator:  # it never votes in the majority that it is measured against
+            exclude = [*view.selection.exclude, judge.annotator]
+            view = replace(view, selection=replace(view.selection, exclude=exclude))
+        about = JudgeSpec(judge.name, None, judge.threshold, judge.trained_on_items)
+        spec, data = self._describe(name, view)
+        authorise(self._home, "train", items=len(data.items), labels=len(data.annotations))
+        self.check_free(name)
+        self._home.create()
+        with files.scratch_folder(self._home.scratch) as folder:
+            write_judge(folder / FITS / "0", cross_fit(judge, data))
+            files.write_json(folder / SPEC, asdict(replace(spec, judge=about)))
+            Job(folder).mark_done()
+            with self._home.lock(RUNS):
+                self.check_free(name)
+                files.move_into_place(folder, self._folder / folder_name(name))
+        return JudgeRun(self._folder / folder_name(name), self._home)
+
+    def start_classifier(
+        self,
+        name: str,
+        dataset: str | View,
+        classifier: str,
+        *,
+        labels: Mapping[str, str] | None = None,
+        threshold: float | None = None,
+        trained_on_items: bool | None = None,
+    ) -> JudgeRun:
+        """Queue a job that runs a text classifier on every post, and stores it as a judge.
+
+        Args:
+            name, dataset: as for `save_judge`.
+            classifier: a Hugging Face name or a local folder.
+            labels: for its outputs, the label that each means. One alone is used as a score.
+            threshold, trained_on_items: as for `read_judges`.
+        """
+        _check_name(name)
+        authorise(self._home, "choose encoder")
+        spec, data = self._describe(name, _as_view(dataset, None, None))
+        if not data.has_text:
+            raise DissensusError("A classifier reads the items' texts, and this dataset has none.")
+        pinned = Classifier.of(classifier, data.scale, labels or {})
+        check_threshold(threshold, name, pinned.kind, data.scale)
+        self._queue(replace(spec, judge=JudgeSpec(None, pinned, threshold, trained_on_items)), None)
+        return JudgeRun(self._folder / folder_name(name), self._home)
 
     def resume(self, name: str, *, ray: str | None = None) -> Run:
         """Queue a failed or cancelled run again. It keeps its finished fits, members and epochs."""
@@ -198,7 +237,9 @@ class Runs:
         run = self.get(name)
         dataset = self._stored_dataset(run)
         info = self._datasets.find(run.spec.fingerprint)
-        files.check_output(Path(path), run.encoder.name, *self._home.stored)
+        files.check_output(
+            Path(path), run.encoder.name if run.reads_text else None, *self._home.stored
+        )
         with files.scratch_folder(self._home.scratch) as scratch, files.writing(Path(path)) as file:
             transfer.write_run(run, dataset, info.recipe if info else None, file, scratch)
 
@@ -217,9 +258,7 @@ class Runs:
             run, data, recipe = transfer.read_run(source, folder, self._home)
             with self._home.lock(RUNS):
                 spec = replace(run.spec, name=name or self.free_name(run.name))
-                _check_name(spec.name)
-                if self._exists(spec.name):
-                    raise _taken(spec.name)
+                self.check_free(spec.name)
                 if data:
                     info = self._datasets.adopt(spec.dataset, data, recipe)
                     spec = replace(spec, dataset=info.name, version=info.version)
@@ -237,6 +276,46 @@ class Runs:
         with suppress(DissensusError):  # it may be too damaged to read
             files.remove_folder(self._home.policies / self.get(name).id, self._home.scratch)
         files.remove_folder(folder, self._home.scratch)
+
+    def _describe(self, name: str, view: View) -> tuple[Spec, Dataset]:
+        """The spec of a run that trains nothing, and the part of its dataset that is in view."""
+        info = self._datasets.info(view.dataset, view.version)
+        stored = self._datasets.load(view.dataset, view.task, info.version)
+        spec = Spec(
+            name=name,
+            created=datetime.now(UTC).isoformat(timespec="microseconds"),
+            dataset=view.dataset,
+            version=info.version,
+            task=stored.task,
+            fingerprint=stored.fingerprint,
+            simulated=stored.simulated,
+            settings=Settings(model=JUDGE),
+            splitting=Splitting(),
+            held_out="every post that it answered",
+            versions=library_versions(),
+            selection=view.selection,
+            ties=view.ties,
+            headings=recipes.headings_of(info.recipe),
+        )
+        return spec, view.apply(stored)
+
+    def _queue(self, spec: Spec, ray: str | None) -> Run:
+        name, folder = spec.name, self._folder / folder_name(spec.name)
+        with self._home.lock(RUNS):
+            if self.is_shared(name) or (folder.is_dir() and not Job(folder).status().interrupted):
+                raise _taken(name)
+            if not _asks_the_same(folder, spec):
+                if _holds_work(folder):
+                    raise DissensusError(
+                        f'Run "{name}" was interrupted with other settings or data, and part of it '
+                        "is trained. Resume it, delete it, or choose another name."
+                    )
+                files.remove_folder(folder, self._home.scratch)
+                with files.writing(folder, self._home.scratch) as new:
+                    new.mkdir()
+                    files.write_json(new / SPEC, asdict(spec))
+                    Job(new).prepare()
+            return self._launch(name, ray)
 
     def _stored_dataset(self, run: Run) -> Dataset | None:
         with suppress(DissensusError):  # it may be damaged

@@ -14,14 +14,14 @@ from safetensors import SafetensorError, safe_open
 
 from dissensus.data import Dataset, DissensusError
 from dissensus.data.files import read_json
-from dissensus.evaluation.fit import BASELINE, MODEL
 from dissensus.importing.recipe import Recipe
 from dissensus.models.card import WEIGHTS, Card, member_folder
-from dissensus.models.encoders import FILE_KINDS, check_files, encoder_files, refuse_code
+from dissensus.models.encoders import FILE_KINDS, EncoderId, check_files, encoder_files, refuse_code
 from dissensus.workspace import datasets, recipes
 from dissensus.workspace.datasets import read_task, write_tasks
 from dissensus.workspace.formats import FORMAT
 from dissensus.workspace.home import Home
+from dissensus.workspace.judge_run import open_run
 from dissensus.workspace.run import ENCODER, FITS, SPEC, Run
 from dissensus.workspace.status import Job
 
@@ -35,19 +35,23 @@ def write_run(
     run: Run, dataset: Dataset | None, recipe: dict[str, Any] | None, target: Path, scratch: Path
 ) -> None:
     """Pack a run. A local encoder is packed too; of one from the hub, only the commit is."""
-    encoder = run.encoder
     paths = [run.folder / SPEC, *(run.folder / FITS).rglob("*")]
     files = {path.relative_to(run.folder).as_posix(): path for path in paths if path.is_file()}
-    if Path(encoder.name).is_dir():
-        folder = check_files(encoder, offline=True)
-        for path in encoder_files(folder):
-            files[f"{ENCODER}/{path.relative_to(folder).as_posix()}"] = path
-    elif Path(encoder.name).is_absolute():
-        raise DissensusError(f"The run needs the encoder in {encoder.name}, which is gone.")
+    if run.reads_text:
+        files |= _local_files(run.encoder)
     if dataset:
         write_tasks(scratch / DATASET, [dataset], recipe=recipe)
         files |= {f"{DATASET}/{path.name}": path for path in (scratch / DATASET).iterdir()}
     pack({name: path for name, path in files.items() if is_data(name)}, target)
+
+
+def _local_files(encoder: EncoderId) -> dict[str, Path]:
+    if not Path(encoder.name).is_dir():
+        if Path(encoder.name).is_absolute():
+            raise DissensusError(f"The run needs the encoder in {encoder.name}, which is gone.")
+        return {}
+    folder = check_files(encoder, offline=True)
+    return {f"{ENCODER}/{p.relative_to(folder).as_posix()}": p for p in encoder_files(folder)}
 
 
 def read_run(
@@ -59,12 +63,14 @@ def read_run(
         raise NotARun("it holds a file that no run has")
     Job(folder).mark_done()
     try:
-        run = Run(folder, home)
+        run = open_run(folder, home)
         run.evaluate()
         for fit in run.fits():
             fit.uncertainty_baselines(), fit.seen_texts()
-            for role in (MODEL, BASELINE):
+            for role in run.roles:
                 _check_model(fit.card(role), fit.folder / role, (folder / ENCODER).is_dir())
+        if run.spec.judge and run.reads_text:
+            _check_name(run.encoder, (folder / ENCODER).is_dir())
         dataset = read_task(folder / DATASET) if (folder / DATASET).exists() else None
         about = read_json(folder / DATASET / datasets.MANIFEST) if dataset else {}
         recipe = recipes.from_stored(about.get("recipe"))
@@ -92,10 +98,14 @@ def read_run(
 def _check_model(card: Card, folder: Path, has_encoder: bool) -> None:
     if not (network := card.network):
         return
-    if not has_encoder and not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", network.encoder.name):
-        raise ValueError("it names a folder on this machine as its encoder")
+    _check_name(network.encoder, has_encoder)
     for number in range(len(network.tuned) or 1):
         safe_open(member_folder(folder, number) / WEIGHTS, "numpy")
+
+
+def _check_name(encoder: EncoderId, has_encoder: bool) -> None:
+    if not has_encoder and not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", encoder.name):
+        raise ValueError("it names a folder on this machine as its encoder")
 
 
 class NotARun(DissensusError):

@@ -6,9 +6,11 @@ from dissensus.agreement.items import texts_of
 from dissensus.data import KEYS, DissensusError
 from dissensus.data.wording import listing
 from dissensus.figures.bars import label_bars
+from dissensus.findings.audit import offer_finding
 from dissensus.importing.build.datasets import Imported, build_import
 from dissensus.importing.checks.attempts import choose_draft
 from dissensus.importing.guesses.draft import Draft
+from dissensus.importing.judges import likely_judges
 from dissensus.importing.readers.table import Table
 from dissensus.importing.recipe import Question, Recipe
 from pages.data.importer import choices, files, form, questions, saving
@@ -88,6 +90,8 @@ def _preview(imported: Imported) -> None:
         text.say(f"That is the first of {len(names)} tasks: {listing(names, most=12)}.")
     for warning in imported.warnings:
         text.warn(warning)
+    if offer := offer_finding(likely_judges(dataset)):
+        text.inform(f"{offer} Save the dataset, then open Models.")
     left, right = st.columns(2)
     with left:
         chart(label_bars(dataset.label_shares().to_frame("Labels").T, dataset.scale), "labels")

@@ -15,6 +15,13 @@ from dissensus.data.wording import listing
 from dissensus.models.encoders import EncoderId, check_files, has_all_settings, unavailable
 from dissensus.models.sentence_config import SentenceConfig
 
+WEIGHTS_OPTIONS = {
+    "use_safetensors": True,
+    "dtype": torch.float32,
+    "use_kernels": False,  # or it may fetch code from the hub, and run it
+    "output_loading_info": True,
+}
+
 
 class Pretrained(NamedTuple):
     """The parts of an encoder. The first two are from the transformers library."""
@@ -43,6 +50,38 @@ def load_pretrained(encoder: EncoderId, *, legacy: bool = False) -> Pretrained:
         raise unavailable(encoder.name) from error
 
 
+def load_classifier(model: EncoderId) -> tuple[Any, Any]:
+    """A text classifier and its tokenizer, under the same rules as an encoder."""
+    import transformers  # slow to import
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    local = Path(model.name).is_dir()
+    options = {"revision": None if local else model.revision, "trust_remote_code": False}
+    try:
+        check_files(model, offline=local)
+        network, report = transformers.AutoModelForSequenceClassification.from_pretrained(
+            model.name, **WEIGHTS_OPTIONS, **options
+        )
+        tokenizer = transformers.AutoTokenizer.from_pretrained(model.name, **options)
+    except DissensusError:
+        raise
+    except Exception as error:  # transformers and the hub raise many kinds
+        raise DissensusError(
+            f'Can\'t load the classifier "{model.name}". It needs safetensors weights and a '
+            "tokenizer, and the network the first time."
+        ) from error
+    if missing := sorted(report["missing_keys"]):
+        raise DissensusError(
+            f'The classifier "{model.name}" lacks weights ({listing(missing, most=3)}), so its '
+            "answers would be random."
+        )
+    _check_tokenizer(model, tokenizer, network)
+    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+    network.config.pad_token_id = tokenizer.pad_token_id
+    return network, tokenizer
+
+
 def text_reader(transformer: Any) -> nn.Module:
     """The part that reads text: all of it, or the first half of a model such as T5 or BART."""
     # A T5 that was saved without its decoder denies `is_encoder_decoder`, yet loads with one.
@@ -69,12 +108,7 @@ def _load(encoder: EncoderId, *, legacy: bool, offline: bool) -> Pretrained:
     }
     try:
         transformer, report = transformers.AutoModel.from_pretrained(
-            encoder.name,
-            use_safetensors=True,
-            dtype=torch.float32,
-            use_kernels=False,  # or it may fetch code from the hub, and run it
-            output_loading_info=True,
-            **options,
+            encoder.name, **WEIGHTS_OPTIONS, **options
         )
     except SafetensorError as error:
         raise _refused(encoder, "its weights are cut short or damaged") from error

@@ -14,7 +14,7 @@ from dissensus.agreement.significance import MIN_GROUP
 from dissensus.findings.record import Finding
 from dissensus.models.progress import Progress, Step, silently
 from dissensus.publish.privacy import Privacy, public_view
-from dissensus.publish.report import agreement, bias, clusters, dataset, models
+from dissensus.publish.report import agreement, audit, bias, clusters, dataset, models
 from dissensus.publish.report.blocks import Section, Text, or_why_not
 from dissensus.publish.report.inputs import ReportInputs
 
@@ -25,6 +25,7 @@ SECTIONS = {
     "Groups": agreement.groups_section,
     "Clusters": clusters.clusters_section,
     "Models": models.models_section,
+    "Outside judges": audit.judges_section,
     "Rationales": models.rationales_section,
     "Bias": bias.bias_section,
 }
@@ -35,7 +36,8 @@ def write_report(inputs: ReportInputs, progress: Progress = silently) -> str:
     sections = []
     for done, (title, blocks) in enumerate(SECTIONS.items()):
         progress(Step(f"Writing: {title}", done, len(SECTIONS)))
-        sections.append(Section(title, list(or_why_not(blocks(inputs)))))
+        if content := list(or_why_not(blocks(inputs))):
+            sections.append(Section(title, content))
     return render(inputs, sections)
 
 

@@ -49,7 +49,7 @@ class ReportInputs:
             Runs and saved clusterings apply their own filters to `whole`.
         fingerprint: of the dataset as it is stored.
         import_notes: how many warnings its import gave. Their words may name annotators.
-        runs: the oldest first.
+        runs, judges: the trained ones and the outside ones, the oldest first.
         damaged_runs: the names of those that can't be read.
         versions: of the libraries here.
     """
@@ -62,6 +62,7 @@ class ReportInputs:
     traits: Mapping[str, PublicTrait]
     saved_clusterings: Sequence[SavedClustering]
     runs: Sequence[FinishedRun]
+    judges: Sequence[FinishedRun]
     damaged_runs: Sequence[str]
     versions: Mapping[str, str]
 

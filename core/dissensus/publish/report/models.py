@@ -62,7 +62,7 @@ def models_section(inputs: ReportInputs) -> Iterator[Block]:
             if number:
                 yield Text(f"Tested on other posts: {quoted(results)}", "heading")
             yield from _fitness(alike, fitness, task)
-            yield from _own_views(inputs, alike)
+            yield from own_views(inputs, alike)
             yield from _scores(comparison, comparison.default_scores, first, use)
             f1 += _scores(comparison, comparison.f1_scores, first, use)
     yield Text(findings.baselines_note(inputs.dataset), "note")
@@ -70,7 +70,7 @@ def models_section(inputs: ReportInputs) -> Iterator[Block]:
     yield Text(f"A closer look at {quoted([main.name])}", "heading")
     yield Text(findings.calibration_finding(calibration(main.results.held_out)))
     if inputs.traits and len(main.results.held_out.answers.annotator):
-        yield from _whom_it_serves(inputs, main)
+        yield from whom_it_serves(inputs, main)
     if f1:
         yield Text(findings.F1_HEADING, "heading")
     if f1 or inputs.dataset.scale.is_long:
@@ -107,14 +107,15 @@ def _scores(result: Comparison, metrics: list[str], run: FinishedRun, use: Use) 
     yield Table.of(result.scores, "Run", **columns)
 
 
-def _own_views(inputs: ReportInputs, runs: list[FinishedRun]) -> Iterator[Block]:
+def own_views(inputs: ReportInputs, runs: list[FinishedRun]) -> Iterator[Block]:
+    """A note for each run whose filters aren't the report's."""
     for run in runs:
         if not run.view.filters_like(inputs.view):
             view = public_view(run.view, inputs.whole)
             yield Text(findings.own_view_note(run.name, view), "note")
 
 
-def _whom_it_serves(inputs: ReportInputs, run: FinishedRun) -> Iterator[Block]:
+def whom_it_serves(inputs: ReportInputs, run: FinishedRun) -> Iterator[Block]:
     """On the run's own view, as on the Models page, whatever the report's."""
     dataset = run.view.apply(inputs.whole)
     scores = performance_by_trait(run.results.held_out, run.results.baseline, dataset)
@@ -191,7 +192,7 @@ def rationales_section(inputs: ReportInputs) -> Iterator[Block]:
         yield Text(rationale_finding(result, task), "finding")
         if blanks := blanks_finding(result):
             yield Text(blanks)
-        yield from _own_views(inputs, [run])
+        yield from own_views(inputs, [run])
         dataset = run.view.apply(inputs.whole)
         for trait in result.passing:
             if inputs.privacy.allows(push := push_finding(result, trait, dataset)):

@@ -1,0 +1,364 @@
+"""What an audit says of an outside judge."""
+
+import math
+from functools import partial
+
+import pandas as pd
+
+from dissensus.agreement.significance import MIN_GROUP
+from dissensus.bias.audit import Audit, Failures, JudgeAudit
+from dissensus.bias.sides import Side
+from dissensus.data.wording import number
+from dissensus.evaluation.stand_in import (
+    FEWEST_LABELS,
+    FEWEST_PEOPLE,
+    LARGEST_PANEL,
+    Ranking,
+    StandIn,
+)
+from dissensus.findings.record import Finding, Verdict
+from dissensus.models.judges import NEVER
+
+MANY_UNANSWERED = 0.1
+MOST_TERMS = 3
+STRONG, WEAK = 0.5, 0.3  # correlations
+VERDICTS: dict[bool | None, Verdict] = {True: "found", False: "not found", None: "untested"}
+KAPPAS = (
+    "{test.kappa.value:number} against {test.people_kappa.value:number}, where 0 is chance and 1 "
+    "is perfect"
+)
+CHART = (
+    "Each small dot is an annotator, each large one a group's average, and each star a judge. A "
+    "judge near a group labels like that group; one below the dots agrees with people less than "
+    "they do with each other."
+)
+
+
+def stand_in_finding(audit: JudgeAudit) -> Finding:
+    """The verdict: whether a judge can stand in for an annotator, and on what grounds."""
+    test = audit.stand_in
+    figures = {"judge": audit.judge.name, "test": test, "tested": len(test.people)}
+    figures |= {"as_good": test.people["as_good"].sum()}
+    figures |= {"fewest_people": FEWEST_PEOPLE, "fewest_labels": FEWEST_LABELS}
+    wording = _verdict(test)
+    if test.always is not None:
+        wording += " It gives every post the same answer, {test.always:quoted}."
+    if _unanswered(audit) > MANY_UNANSWERED:
+        figures["unanswered"] = _unanswered(audit)
+        wording += " This leaves out the {unanswered:.0%} of posts that it has no answer for."
+    verdict = VERDICTS[test.can_replace]
+    return Finding("stand in", wording, verdict=verdict, figures=figures)
+
+
+def _verdict(test: StandIn) -> str:
+    cant_tell = "It can't be told whether {judge:quoted} can stand in for an annotator"
+    if test.basis == "anonymous":
+        return cant_tell + ", since that takes knowing who gave each label."
+    if test.basis == "trained on items":
+        return (
+            cant_tell
+            + ". It does well, but it was trained on these very posts: audit it on others."
+        )
+    if test.basis == "too few":
+        return cant_tell + (
+            " yet. That takes {fewest_people} annotators with {fewest_labels} labels each, on "
+            "posts that it answered and someone else labelled too: at least "
+            "{test.labels_needed:count more label}."
+        )
+    opening = {
+        True: "{judge:quoted} can stand in for an annotator on posts like these. ",
+        False: "Don't use {judge:quoted} in place of an annotator. ",
+        None: cant_tell + " without more labelled posts. ",
+    }[test.can_replace]
+    if test.basis == "test":
+        how_many = "{as_good:,}" if test.can_replace else "only {as_good:,}"
+        return (
+            opening
+            + "At matching what other people say, it is shown to keep up with "
+            + (how_many if test.winning_rate else "none")
+            + " of the {tested:count annotator} tested, and it needs half."
+        )
+    compared = {True: "at least about as much as", False: "less than", None: "roughly as much as"}
+    return (
+        opening + "The usual test can't tell here, since always answering {test.constant:quoted} "
+        "passes it too. Leaving lucky matches aside, it agrees with people "
+        + compared[test.can_replace]
+        + " they do with each other: "
+        + KAPPAS
+        + "."
+    )
+
+
+def stand_in_note(audit: JudgeAudit) -> Finding:
+    """The figures behind the verdict, for a reader who knows the test."""
+    test, wording = audit.stand_in, ""
+    if len(test.people):
+        wording = (
+            "The alternative annotator test, on {tested:count annotator} with {fewest} labels or "
+            "more and a margin of {test.margin:g}: a winning rate of {test.winning_rate:number}, "
+            "and an advantage of {test.advantage:number}. Always answering {test.constant:quoted} "
+            "has a winning rate of {test.constant_rate:number}. "
+        )
+    wording += (
+        "On {test.items:count post}, its kappa with people is {test.kappa.value:number} and theirs "
+        "with each other {test.people_kappa.value:number}; the difference is likely "
+        "{low:number} to {high:number}."
+    )
+    figures = {"test": test, "tested": len(test.people), "fewest": FEWEST_LABELS}
+    return Finding("stand in figures", wording, figures=figures, interval=test.kappa_gap[1:])
+
+
+def worth_finding(audit: JudgeAudit) -> Finding:
+    """How many annotators it takes to predict another one as well as the judge does."""
+    test, worth = audit.stand_in, audit.stand_in.worth
+    finding = partial(Finding, "worth", interval=worth[1:])
+    if math.isnan(worth.value):
+        wording = (
+            "People agree with each other no more than by chance here, so they are no measure of "
+            "what it is worth."
+        )
+        return finding(wording, verdict="untested")
+    sizes = [_panel(size) for size in worth]
+    wording = "At predicting one more person's label, it is worth {sizes[0]} annotators"
+    wording += " (likely {sizes[1]} to {sizes[2]})." if sizes[1] != sizes[2] else "."
+    if worth.value > test.panel:
+        wording += " That is a projection, since a usual post has only {labels} labels."
+    return finding(
+        wording, figures={"sizes": sizes, "worth": worth.value, "labels": test.panel + 1}
+    )
+
+
+def _panel(size: float) -> str:
+    return f"{LARGEST_PANEL} or more" if size >= LARGEST_PANEL else number(size, 1)
+
+
+def sides_finding(audit: JudgeAudit) -> Finding:
+    """The clearest side that a judge takes; or that none was found, and under which traits."""
+    if audit.side:
+        return side_finding(audit.side)
+    tested = [side for side in audit.sides.values() if side.favoured is not None]
+    if not tested:
+        wording = (
+            "To see whose side it takes, the dataset needs a trait or a saved clustering with two "
+            "groups of {smallest} annotators."
+        )
+        return Finding("side", wording, verdict="untested", figures={"smallest": MIN_GROUP})
+    wording = (
+        "It takes no group's side, as far as these labels show, by {traits:either 8}. A gap of up "
+        "to {points:.0f} labels in 100 between two groups isn't ruled out."
+    )
+    figures = {"traits": [side.trait for side in tested]}
+    points = math.ceil(100 * max(side.not_ruled_out for side in tested))
+    return Finding("sides", wording, verdict="not found", figures=figures | {"points": points})
+
+
+def side_finding(side: Side) -> Finding:
+    """The same for one trait, beside what the majority label does."""
+    finding = partial(Finding, "side", trait=side.trait, rests_on=side.annotators)
+    if side.favoured is None or side.disfavoured is None:
+        wording = "By {trait:quoted}, there aren't two groups of {smallest} annotators to compare."
+        return finding(wording, verdict="untested", figures={"smallest": MIN_GROUP})
+    first, second = side.groups.loc[side.favoured], side.groups.loc[side.disfavoured]
+    gap, majority = (100 * (first[lean] - second[lean]) for lean in ("lean", "majority_lean"))
+    figures = {"gap": gap, "majority": majority, "p": side.p, "most": 100 * side.not_ruled_out}
+    figures |= {"sizes": [first["annotators"], second["annotators"]]}
+    finding = partial(finding, groups=[side.favoured, side.disfavoured], figures=figures)
+    if not side.found:
+        wording = (
+            "By {trait:quoted}, it takes no clear side. A gap of up to {most:.0f} labels in 100 "
+            "between two groups isn't ruled out."
+        )
+        return finding(wording, verdict="not found")
+    wording = (
+        "It sides with the {sizes[0]:count annotator} whose {trait:quoted} is {groups[0]:quoted}. "
+        "Allowing for which posts each was given, it matches about {gap:.0f} more of every 100 of "
+        "their labels than of the {sizes[1]:,.0f} whose {trait:quoted} is {groups[1]:quoted} "
+        "({p:p}). "
+    )
+    if math.isnan(majority):
+        wording = wording.strip()
+    elif not side.beyond_majority:
+        wording += (
+            "For the majority label that gap is {majority:z.0f}, so the judge may only share the "
+            "majority's blind spot."
+        )
+    else:
+        wording += "For the majority label that gap is only {majority:z.0f}: the judge widens it."
+    return finding(wording, verdict="found", items=side.posts)
+
+
+def failures_finding(failures: Failures) -> Finding:
+    """Whether a judge's errors are on clear posts, or on those that people contest."""
+    parts = []
+    if failures.clear.of:
+        parts.append(
+            "Where annotators clearly agree, it differs from them on {clear.count:,} of "
+            "{clear.of:count post} ({clear.share:.0%})."
+        )
+    if failures.clear_violations.of:
+        parts.append(
+            "It passes {clear_violations.count:,} of the {clear_violations.of:,} that they clearly "
+            "flag ({clear_violations.share:.0%})."
+        )
+    if failures.contested.of:
+        parts.append(
+            "Where they are split, it differs from the majority on {contested.count:,} of "
+            "{contested.of:count post} ({contested.share:.0%})."
+        )
+    wording = " ".join(parts) or "Every post is tied, so there is no majority to differ from."
+    figures = {name: getattr(failures, name) for name in ("clear", "contested", "clear_violations")}
+    return Finding("failures", wording, figures=figures)
+
+
+def terms_findings(failures: Failures) -> list[Finding]:
+    """The social-group terms on which it errs clearly more."""
+    if not failures.terms_tested:
+        return []
+    if failures.terms.empty:
+        wording = "It errs no more, clearly, on any of the {terms:count social-group term} tested."
+        figures = {"terms": failures.terms_tested}
+        return [Finding("errors by term", wording, verdict="not found", figures=figures)]
+    wordings = {
+        "wrongly flagged": "It flags {rate:.0%} of the {posts:count harmless post}",
+        "missed": "It misses {rate:.0%} of the {posts:count violation}",
+        "wrong": "It is wrong on {rate:.0%} of the {posts:count post}",
+    }
+    return [
+        Finding(
+            "errors by term",
+            wordings[kind] + " with {term:quoted}, against {others:.0%} of the others.",
+            verdict="found",
+            figures={"term": term, "kind": kind, **row},
+        )
+        for (kind, term), row in failures.terms.head(MOST_TERMS).iterrows()
+    ]
+
+
+def confidence_finding(audit: JudgeAudit) -> Finding:
+    """Whether a judge is unsure where people disagree."""
+    if (r := audit.failures.confidence) is None:
+        wording = "There is too little variation to tell whether it is unsure where people split."
+        if audit.judge.kind == "labels":
+            wording = "It gives only labels, so it can't say which posts people would split on."
+        return Finding("confidence", wording, verdict="untested")
+    if r.low <= 0:
+        wording = "Its confidence doesn't show which posts people split on"
+    else:
+        how = "closely" if r.value >= STRONG else "partly" if r.value >= WEAK else "only faintly"
+        wording = f"Its confidence {how} shows which posts people split on"
+    return Finding(
+        "confidence",
+        wording + " (a correlation of {r:number}, likely {low:number} to {high:number}).",
+        verdict="found" if r.low > 0 else "not found",
+        figures={"r": r.value},
+        interval=r[1:],
+    )
+
+
+def ranking_finding(ranking: Ranking | None) -> Finding:
+    """The best of several judges, and which of the others can't be told from it."""
+    if ranking is None:
+        wording = "These judges have under {fewest} posts in common, too few to compare them on."
+        return Finding("judges", wording, verdict="untested", figures={"fewest": FEWEST_LABELS})
+    best = ranking.judges.index[0]
+    gaps = ranking.differences[ranking.differences["judge"] == best]
+    level, behind = (list(gaps["against"][gaps["clear"] == clear]) for clear in (False, True))
+    wording = (
+        "On the {posts:count post} that they all answered, {best:quoted} agrees with people most"
+    )
+    if behind:
+        wording += ", clearly more than {behind:quoted}"
+    if level:
+        wording += ". Its lead over {level:quoted} may be chance"
+    figures = {"posts": ranking.items, "best": best, "level": level, "behind": behind}
+    verdict: Verdict = "not found" if level else "found"
+    return Finding("judges", wording + ".", verdict=verdict, figures=figures)
+
+
+def answers_findings(audit: JudgeAudit) -> list[Finding]:
+    """How a judge's answers were read, how many couldn't be, and what is assumed of it."""
+    judge, counts = audit.judge, audit.outcomes.value_counts()
+    figures = {
+        name: counts.get(name, 0) for name in ("answered", "refused", "unreadable", "missing")
+    }
+    figures |= {"posts": len(audit.outcomes), "cut": judge.cut, "kind": judge.kind}
+    wording = "It gave {kind} for {answered:,} of {posts:count post}"
+    lacking = {
+        "refused": "refused {refused:,}",
+        "unreadable": "gave {unreadable:count answer} that couldn't be read",
+        "missing": "has no answer for {missing:,}",
+    }
+    if parts := [part for name, part in lacking.items() if figures[name]]:
+        wording += "; it " + ", and ".join(parts) + ". Those posts are left out"
+    wording += "."
+    if judge.cut:
+        wording += " It read only the start of {cut:count long post}."
+    if judge.annotator:
+        wording += " Its own votes are left out of the people's."
+    if judge.simulated:
+        wording += " This judge is simulated."
+    elif judge.trained_on_items:
+        wording += " It was trained on these posts, so it will do worse on new ones than here."
+    elif judge.trained_on_items is None:
+        wording += " If it was trained on these posts, it will do worse on new ones than here."
+    found = [Finding("answers", wording, figures=figures)]
+    return [*found, _threshold_finding(audit)] if judge.kind == "scores" else found
+
+
+def _threshold_finding(audit: JudgeAudit) -> Finding:
+    conversion, scale = audit.judged.conversion, audit.judge.scale
+    first, rising = conversion.thresholds[0], conversion.sign > 0
+    figures = {"label": scale.labels[-1], "threshold": conversion.sign * first}
+    if not scale.positive:
+        wording = ("Higher" if rising else "Lower") + " scores count as nearer to {label:quoted}."
+    elif abs(first) == NEVER:
+        wording = "No threshold on its scores does better than chance."
+    else:
+        wording = "A score of {threshold:.3g} or " + ("more" if rising else "less")
+        wording += " counts as {label:quoted}."
+    if audit.judge.threshold is None:
+        wording += " Each post was tested with a threshold chosen on other posts."
+    return Finding("threshold", wording, figures=figures)
+
+
+def questions(audit: Audit, name: str) -> dict[str, list[Finding]]:
+    """After the verdict, each further question about one of an audit's judges with its answers."""
+    own = audit.judges[name]
+    failures = [failures_finding(own.failures), *terms_findings(own.failures)]
+    return {
+        "How many annotators is it worth?": [worth_finding(own)],
+        "Whose side does it take?": [sides_finding(own)],
+        "Where does it fail?": [*failures, confidence_finding(own)],
+    }
+
+
+def audit_table(audit: Audit) -> pd.DataFrame:
+    """Judges side by side, in words. It names no group."""
+    rows = {}
+    for name, each in audit.judges.items():
+        test = each.stand_in
+        stands_in = {True: "Yes", False: "No", None: "Can't tell"}[test.can_replace]
+        tested = any(side.favoured for side in each.sides.values())
+        side = f"Yes, by {each.side.trait}" if each.side else "None found" if tested else "Untested"
+        rows[name] = {
+            "Can stand in": stands_in,
+            "Annotators it is worth": _panel(test.worth.value),
+            "Takes a side": side,
+            "Agreement with people": number(test.kappa.value),
+            "People with each other": number(test.people_kappa.value),
+            "Posts answered": f"{1 - _unanswered(each):.0%}",
+        }
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("Judge")
+
+
+def _unanswered(audit: JudgeAudit) -> float:
+    return float((audit.outcomes != "answered").mean())
+
+
+def offer_finding(columns: list[str]) -> Finding | None:
+    """After an import: that some columns look like a model's answers."""
+    if not columns:
+        return None
+    wording = "{columns:quoted} " + ("looks" if len(columns) == 1 else "look")
+    wording += " like a model's answers, which can be audited against the annotators."
+    return Finding("likely judges", wording, figures={"columns": columns})

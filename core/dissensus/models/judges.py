@@ -1,0 +1,152 @@
+"""An outside judge as a `Predictor`: from its answers to labels, and to the chance of each."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from dissensus.data import Scale
+from dissensus.data.judge import AnswerKind, Judge
+from dissensus.models.voters import Voters
+
+NEVER = 1e300  # a threshold that no score reaches; JSON has no infinity
+ITEMS_A_BIN, MOST_BINS = 30, 50
+RANK_SHARE = 0.005  # of a chance comes from the score's rank, so that none are merged
+EM_STEPS = 30
+
+
+@dataclass(frozen=True)
+class Conversion:
+    """How a judge's answers become labels and chances, as learnt from people's votes.
+
+    The labels are the judge's own unless it gives scores. The chances never are: they say how
+    people voted on the items that got such an answer, which is what a policy needs to know.
+
+    Attributes:
+        sign: −1 if higher scores mean lower labels, else 1.
+        thresholds: on the scores times `sign`: from each, the next label is given.
+        points: such scores, or on an ordered scale the mean positions of other answers.
+        shares: the split of people's votes at each point; on a nominal scale, for each answer.
+    """
+
+    kind: AnswerKind
+    scale: Scale
+    sign: float
+    thresholds: list[float]
+    points: list[float]
+    shares: list[list[float]]
+
+    @classmethod
+    def fit(cls, judge: Judge, answers: np.ndarray, votes: np.ndarray) -> "Conversion":
+        """From some rows of a judge's answers, and the votes on those items (items × labels)."""
+        kind, scale = judge.kind, judge.scale
+        if scale.kind == "nominal":
+            return cls(kind, scale, 1, [], [], _shares_by_answer(answers, votes).tolist())
+        scores, sign, thresholds = _scores(kind, scale, answers), 1.0, []
+        if judge.threshold is not None:
+            thresholds = [judge.threshold]
+        elif kind == "scores":
+            severity = votes @ scale.positions / votes.sum(axis=1)
+            ranks = scipy.stats.rankdata(scores)
+            sign = -1.0 if (ranks - ranks.mean()) @ severity < 0 else 1.0
+            thresholds = _best_thresholds(sign * scores, votes).tolist()
+        points, shares = _rising_shares(sign * scores, votes)
+        return cls(kind, scale, sign, thresholds, points.tolist(), shares.tolist())
+
+    def labels(self, answers: np.ndarray) -> np.ndarray:
+        """The label of each answer, as a position in the scale."""
+        if self.kind == "scores":
+            return np.searchsorted(self.thresholds, self.sign * answers[:, 0], side="right")
+        return answers.argmax(axis=1)
+
+    def chances(self, answers: np.ndarray) -> np.ndarray:
+        """Answers × labels: the chance that an annotator gives each."""
+        if self.scale.kind == "nominal":
+            return answers @ np.array(self.shares)
+        scores = self.sign * _scores(self.kind, self.scale, answers)
+        by_label = np.array(self.shares).T
+        return np.stack([np.interp(scores, self.points, each) for each in by_label], axis=1)
+
+
+class JudgeModel:
+    """A `Predictor` with one voter, everyone, that `GivesLabels` of its own.
+
+    Args:
+        answer: gives the judge's answers for some posts.
+    """
+
+    def __init__(
+        self, conversion: Conversion, answer: Callable[[pd.DataFrame], np.ndarray]
+    ) -> None:
+        self.scale, self.voters = conversion.scale, Voters.of_votes()
+        self._conversion, self._answer = conversion, answer
+
+    def probabilities(self, posts: pd.DataFrame) -> np.ndarray:
+        """Posts × 1 × labels."""
+        return self._conversion.chances(self._answer(posts))[:, None].astype(np.float32)
+
+    def labels(self, posts: pd.DataFrame) -> np.ndarray:
+        """What the judge itself says of each post."""
+        return self._conversion.labels(self._answer(posts))
+
+
+def _scores(kind: AnswerKind, scale: Scale, answers: np.ndarray) -> np.ndarray:
+    return answers[:, 0] if kind == "scores" else answers @ scale.positions
+
+
+def _votes_by(groups: np.ndarray, votes: np.ndarray) -> np.ndarray:
+    return np.stack([np.bincount(groups, each) for each in votes.T], axis=1)
+
+
+def _best_thresholds(scores: np.ndarray, votes: np.ndarray) -> np.ndarray:
+    """For each step up the scale, the score that gives the best Cohen's kappa with the votes.
+
+    The fewest errors would be a poor aim: on rare labels, that is often to flag nothing.
+    """
+    distinct, group = np.unique(scores, return_inverse=True)
+    candidates = np.r_[-NEVER, (distinct[:-1] + distinct[1:]) / 2, NEVER]
+    from_here = np.vstack([_votes_by(group, votes)[::-1].cumsum(axis=0)[::-1], 0 * votes[0]])
+    flagged, total, thresholds = from_here.sum(axis=1), votes.sum(), []
+    for step in range(1, votes.shape[1]):
+        hits, positives = from_here[:, step:].sum(axis=1), votes[:, step:].sum()
+        errors = positives + flagged - 2 * hits
+        by_chance = positives + flagged - 2 * positives * flagged / total
+        kappa = (by_chance - errors) / np.maximum(by_chance, 1e-9)
+        thresholds.append(candidates[np.lexsort([errors, -kappa.round(9)])[0]])
+    return np.maximum.accumulate(thresholds)
+
+
+def _rising_shares(scores: np.ndarray, votes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Isotonic regression on bins of the scores: the points, and the split of the votes at each."""
+    edges = np.unique(scores)
+    if len(edges) > votes.shape[1]:
+        bins = np.clip(len(scores) // ITEMS_A_BIN, 2, MOST_BINS)
+        edges = np.unique(np.quantile(scores, np.arange(bins + 1) / bins, method="higher"))
+        edges = edges[:-1] if len(edges) > 2 else edges
+    group = np.searchsorted(edges, scores, side="right") - 1
+    points = np.bincount(group, scores) / np.bincount(group)
+    counts = _votes_by(group, votes) + votes.sum(axis=0) / votes.sum()  # and one average vote
+    sizes = counts.sum(axis=1)
+    above = 1 - counts.cumsum(axis=1)[:, :-1] / sizes[:, None]
+    above = np.array([scipy.optimize.isotonic_regression(a, weights=sizes).x for a in above.T]).T
+    if scores.min() < points[0] or scores.max() > points[-1]:
+        points, above = (
+            np.r_[scores.min(), points, scores.max()],
+            above[[0, *range(len(above)), -1]],
+        )
+        points, kept = np.unique(points, return_index=True)
+        above = above[kept]
+    above = (1 - RANK_SHARE) * above + RANK_SHARE * np.linspace(0, 1, len(points))[:, None]
+    return points, -np.diff(above, axis=1, prepend=1, append=0).clip(max=0)
+
+
+def _shares_by_answer(answers: np.ndarray, votes: np.ndarray) -> np.ndarray:
+    """The table that best predicts the votes as `answers @ table`, by expectation-maximisation."""
+    usual = (votes.sum(axis=0) + 1e-6) / votes.sum()
+    table = np.tile(usual, (len(usual), 1))
+    for _ in range(EM_STEPS):
+        counts = table * (answers.T @ (votes / (answers @ table))) + usual
+        table = counts / counts.sum(axis=1, keepdims=True)
+    return table
