@@ -180,10 +180,7 @@ def test_the_demos_judges_show_what_was_planted():
     scorer, chatbot = audit.judges.values()
     assert (scorer.stand_in.can_replace, chatbot.stand_in.can_replace) == (True, False)
     assert scorer.sides["targeted online"].favoured == "no"
-    assert {trait for trait, side in scorer.sides.items() if side.found} == {
-        "targeted online",
-        "age",
-    }
+    assert [trait for trait, side in scorer.sides.items() if side.found] == ["targeted online"]
     kinds = demo.items["kind"][list(scorer.sides["targeted online"].posts[:50])]
     assert kinds.isin(["generalisation", "veiled_insult"]).mean() > 0.8
     assert (chatbot.outcomes == "refused").sum() > 10

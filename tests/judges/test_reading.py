@@ -94,9 +94,9 @@ def test_a_scale_that_was_cut_in_two_still_knows_its_old_labels():
 
 
 def test_an_import_offers_the_columns_that_look_like_a_models():
+    people, model = ["fine", "hate"], ["Fine", "Hate"]
     rows = [
-        f"p{n},{who},{['fine', 'hate'][n % 2]},Post {n},{n / 41:.3f},{['Fine', 'Hate'][n % 3 == 0]},"
-        f"{n * 7},web"
+        f"p{n},{who},{people[n % 2]},Post {n},{n / 41:.3f},{model[n % 3 == 0]},{n * 7},web"
         for n in range(40)
         for who in "abc"
     ]
