@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from dissensus import import_files
+from dissensus import import_files, read_judges
 from tests.helpers import from_rows, random_dataset, read
 
 PAGES = Path(__file__).parents[1] / "pages"
@@ -63,6 +63,18 @@ def test_odd_data_gets_words_and_never_a_traceback(workspace, name):
         said = everything_said(page)
         assert said
         assert " nan" not in said
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["nominal", "ordinal"])
+def test_a_judge_of_items_without_texts_gets_words_on_every_tab(workspace, name):
+    answers = ODD[name].annotations.groupby("item")["label"].first()
+    dataset = ODD[name].replace(items=ODD[name].items.assign(llm=answers))
+    workspace.datasets.save("odd", dataset)
+    workspace.runs.save_judge("llm", "odd", read_judges(dataset)[0])
+    said = everything_said("models")
+    assert "How many annotators is it worth?" in said
+    assert " nan" not in said
 
 
 @pytest.mark.slow

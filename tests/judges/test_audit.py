@@ -67,7 +67,7 @@ def test_never_flagging_passes_the_test_on_rare_labels_and_is_not_approved():
     assert (never.kappa.value, never.worth.value) == (0, 0)
     assert (knowing.can_replace, knowing.basis) == (True, "kappa")
     said = str(findings.stand_in_finding(audit.judges["never"]))
-    assert 'always answering "0" passes it too' in said
+    assert 'always answering "0" passes that test' in said
     assert audit.ranking.differences.iloc[0][["judge", "clear"]].tolist() == ["knowing", True]
 
 

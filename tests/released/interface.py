@@ -28,7 +28,7 @@ METHODS = {
     dissensus.Workspace: "copies_of delete_copies open",
     Datasets: "delete load names save",
     Clusterings: "all as_traits delete get save",
-    Runs: "all delete estimate export get load resume start",
+    Runs: "all delete estimate export get load resume save_judge start start_classifier",
     Run: "cancel evaluate held_out highlight predict rationales routing status wait",
     Policies: "all delete get save",
     Queues: "add_to_dataset all create delete get",
@@ -53,6 +53,7 @@ routing pooled
 rationales aware-hard
 highlight pooled 'get lost'
 bias demo
+audit demo
 """
 
 

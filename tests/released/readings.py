@@ -18,7 +18,10 @@ def rows(table):
 def read_run(run):
     """A run on an encoder from the hub would need the network to predict."""
     reading = {"scores": rows(pd.DataFrame([run.evaluate()]))}
-    if Path(run.encoder.name).is_dir():
+    if run.spec.judge:
+        audit = dissensus.audit_judges(run.held_out().dataset, [run.judge])
+        reading["audit"] = rows(audit.table().reset_index())
+    if run.reads_text and Path(run.encoder.name).is_dir():
         annotator = run.held_out().dataset.annotators.index[0]
         reading["predictions"] = rows(run.predict(POSTS.assign(annotator=[annotator, None])))
     if run.spec.settings.model.startswith("aware-"):

@@ -21,6 +21,7 @@ from dissensus import (
     Splitting,
     Workspace,
     cluster_annotators,
+    read_judges,
 )
 from dissensus.importing.demo.simulation import demo_dataset
 from dissensus.models.catalog import MODELS
@@ -84,6 +85,11 @@ def store_runs(workspace, part, scratch):
     workspace.runs.start("from the hub", NAME, Settings(model="majority")).wait()
 
 
+def store_judges(workspace, part):
+    for judge in read_judges(part):
+        workspace.runs.save_judge(judge.name, NAME, judge)
+
+
 def store_reviews(workspace):
     run = workspace.runs.get("pooled")
     workspace.policies.save(
@@ -108,7 +114,9 @@ def main(folder):
         scratch = Path(name)
         os.environ["DISSENSUS_HOME"] = str(scratch / "workspace")
         workspace = Workspace()
-        store_runs(workspace, store_datasets(workspace), scratch)
+        part = store_datasets(workspace)
+        store_runs(workspace, part, scratch)
+        store_judges(workspace, part)
         store_reviews(workspace)
         shutil.rmtree(scratch / "encoder")
         workspace.runs.export("pooled", folder / "exported-run.zip")

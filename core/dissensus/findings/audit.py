@@ -80,12 +80,13 @@ def _verdict(test: StandIn) -> str:
         )
     compared = {True: "at least about as much as", False: "less than", None: "roughly as much as"}
     return (
-        opening + "The usual test can't tell here, since always answering {test.constant:quoted} "
-        "passes it too. Leaving lucky matches aside, it agrees with people "
+        opening
+        + "Leaving lucky matches aside, it agrees with people "
         + compared[test.can_replace]
         + " they do with each other: "
         + KAPPAS
-        + "."
+        + ". Simply counting matches would mislead here, "
+        "since always answering {test.constant:quoted} passes that test."
     )
 
 
@@ -219,14 +220,14 @@ def terms_findings(failures: Failures) -> list[Finding]:
         figures = {"terms": failures.terms_tested}
         return [Finding("errors by term", wording, verdict="not found", figures=figures)]
     wordings = {
-        "wrongly flagged": "It flags {rate:.0%} of the {posts:count harmless post}",
-        "missed": "It misses {rate:.0%} of the {posts:count violation}",
-        "wrong": "It is wrong on {rate:.0%} of the {posts:count post}",
+        "wrongly flagged": "Of {posts:count post} with {term:quoted} that people pass, it flags ",
+        "missed": "Of {posts:count post} with {term:quoted} that people flag, it misses ",
+        "wrong": "Of {posts:count post} with {term:quoted}, it is wrong on ",
     }
     return [
         Finding(
             "errors by term",
-            wordings[kind] + " with {term:quoted}, against {others:.0%} of the others.",
+            wordings[kind] + "{rate:.0%}, against {others:.0%} without that word.",
             verdict="found",
             figures={"term": term, "kind": kind, **row},
         )
