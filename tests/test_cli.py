@@ -3,6 +3,7 @@ import socket
 import pandas as pd
 import pytest
 
+from dissensus import Workspace
 from dissensus.models.baselines import BASELINES
 from tests.helpers import long_table
 
@@ -59,9 +60,10 @@ def test_from_a_csv_to_predictions(cli, inline_jobs, csv, small, tiny_encoder, t
     assert scored[list(given)].equals(given)
     assert set(scored["prediction"]) == {"fine", "offensive"}
     assert scored["uncertainty"].nunique() == 1
-    assert scored["probability"].iloc[-1] == pytest.approx(
-        scored["probability"][:20].mean(), abs=1e-4
-    )
+    voters = Workspace().runs.get("r").card().voters
+    workloads = voters.weights[voters.index(small.annotators.index)]
+    pool = scored["probability"][:20] @ workloads / workloads.sum()
+    assert scored["probability"].iloc[-1] == pytest.approx(pool, abs=1e-4)
     cli.text("predict", "r", posts, "--out", out, "--spreadsheet-safe")
     assert pd.read_csv(out)["text"].str.startswith("'=").all()
 

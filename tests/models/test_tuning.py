@@ -127,7 +127,7 @@ def test_posts_are_tokenised_once_for_all_epochs(parts, settings, tmp_path, monk
     chosen = settings(model="pooled", pair=True, batch_size=8)
     card = POOLED.fit_weights(Training(train, validation, chosen, tmp_path))
     assert len(card.network.tuned[0].curve) == 3
-    assert counts[2:] == [20, 20]  # after the frozen encoder's two
+    assert counts == [40, 20, 20]  # all for the frozen encoder, then each part
 
 
 def test_batches_hold_every_item_once_and_need_little_padding(parts, settings):

@@ -6,7 +6,6 @@ import pytest
 
 from dissensus import DissensusError, Splitting
 from dissensus.review.explanations import SimilarPosts
-from dissensus.review.jury import group_shares
 
 
 @pytest.mark.slow
@@ -53,9 +52,8 @@ def test_own_items_are_explained_by_the_model_that_did_not_see_them(train, works
     assert queue.posts["item"].tolist() == small.items.index.tolist()
     for post, row in queue.posts.head(8).iterrows():
         model = run.model_for(row["item"])
-        sides = group_shares(model, queue.posts.loc[[post]], small.groups("targeted online"))
-        sizes = small.groups("targeted online").value_counts()
-        mean = (sides[small.scale.positive] * sizes).sum() / sizes.sum()
+        each = model.probabilities(queue.posts.loc[[post]])[0, :, 1]
+        mean = each @ model.voters.weights / model.voters.weights.sum()
         assert mean == pytest.approx(row["harm"], abs=1e-4)
     queue.decide(1, "ann", small.scale.positive)
     workspace.queues.add_to_dataset("own")

@@ -118,7 +118,7 @@ def test_a_policy_counts_its_mistakes_and_leaves_ties_out_of_them():
     assert tried.missed_violations.index.tolist() == ["i002"]
     assert "Missed violations: 1 of 3 violations (33%; 6% to 79%)" in tried.describe()
     assert "Wrongful removals: 1 of 2 removals" in tried.describe()
-    assert "also removes 1 and allows 1" in tried.describe()
+    assert "of which it removes 1 and allows 1" in tried.describe()
     assert "flagged 1 of the 1" in str(misses_finding(held_out, ("1",)))
     assert [each.items for each in policy_findings(tried)[1:3]] == [["i000"], ["i002"]]
 
