@@ -8,7 +8,7 @@ import pytest
 
 from dissensus import Workspace
 from dissensus.importing import posts
-from dissensus.importing.posts import Headings, NoTextColumn
+from dissensus.importing.posts import Headings, NoTextColumn, stream_posts
 from tests.helpers import long_table
 
 OWN = {"text": "said", "context": "before", "annotator": "who"}
@@ -152,3 +152,17 @@ def test_an_archive_may_hold_lists_of_posts_beside_tables(tmp_path):
             archive.writestr(name, content)
     table = posts.read_posts(tmp_path / "posts.zip", headings=Headings(OWN))
     assert table["said"].tolist() == ["no, no", "yes", "so, so"]
+
+
+@pytest.mark.parametrize("index", [[0], range(8), ["p1", "p2"]], ids=["one", "numbers", "names"])
+@pytest.mark.parametrize("columns", [["text"], ["text", "context"]])
+@pytest.mark.parametrize("read_whole_bytes", [0, 10**6])
+def test_an_index_from_pandas_does_not_hide_the_header(
+    tmp_path, monkeypatch, index, columns, read_whole_bytes
+):
+    monkeypatch.setattr("dissensus.importing.posts.READ_WHOLE_BYTES", read_whole_bytes)
+    posts = pd.DataFrame({name: [f"{name} of {row}" for row in index] for name in columns}, index)
+    posts.to_csv(tmp_path / "posts.csv")
+    found = pd.concat(stream_posts(tmp_path / "posts.csv"))
+    assert list(found) == ["column 1", *columns]
+    assert found["text"].tolist() == posts["text"].tolist()

@@ -151,7 +151,7 @@ def _is_data(first: list[str], *below: list[str]) -> bool:
     Headings that number the columns are headings, even above the same numbers.
     """
     cells = [cell.strip() for cell in first]
-    if any(named_as(role, cells) for role in ROLES):
+    if _names_a_role(cells):
         return False
     alike = []
     for cell, *column in zip_longest(cells, *below, fillvalue=""):
@@ -172,10 +172,23 @@ def _header_row(sample: list[list[str]]) -> int:
     typical = counts[len(counts) // 2]
     enough = max(min(typical, 2), typical * 0.7)
     first, *later = (place for place, cells in enumerate(filled) if cells >= enough)
+    if first and _lacks_only_an_index_heading(sample[first - 1], sample[first]):
+        return first - 1
     # A title of several cells is set off by an empty row, and stops short of the last column.
     if later and not filled[later[0] - 1] and not _filled(sample[first][typical - 1 :]):
         return later[0]
     return first
+
+
+def _lacks_only_an_index_heading(row: list[str], below: list[str]) -> bool:
+    """Whether a row is a header with a blank corner, as pandas writes above its index."""
+    if len(row) < 2 or len(row) != len(below) or row[0].strip() or _filled(row) < len(row) - 1:
+        return False
+    return below[0].strip().isdecimal() or (_names_a_role(row) and not _names_a_role(below))
+
+
+def _names_a_role(cells: list[str]) -> bool:
+    return any(named_as(role, cells) for role in ROLES)
 
 
 def _under_groups(header: list[str], above: list[str]) -> list[str]:
