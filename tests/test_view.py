@@ -268,3 +268,24 @@ def test_training_follows_the_view(train, workspace, small, tiny_encoder, cli, t
     assert "without 2 annotators; ties count as positive" in said
     workspace.runs.export("again", tmp_path / "run")
     assert workspace.runs.load(tmp_path / "run").evaluate() == run.evaluate()
+
+
+def test_options_overrule_a_links_tie_rule_and_trait(two_tasks, cli, tmp_path):
+    out = tmp_path / "out.csv"
+    command = "labels", "d", "--out", out, "--view", "?dataset=d&ties=positive&trait=side"
+    assert "(ties count as positive)" in cli.text(*command)
+    said = cli.text(*command, "--ties", "drop")
+    assert "left empty on 3 of 4 posts" in said
+    assert said.endswith(", with no filters.\n")
+    assert "needs a trait" in cli.error("labels", "d", "--out", out, "--form", "group")
+
+
+def test_labels_by_group_take_a_links_trait(cli, workspace, tmp_path):
+    traits = {"side": list("xy" * 5), "team": ["red"] * 5 + ["blue"] * 5}
+    workspace.datasets.save("d", from_rows(" / ".join(["1,0"] * 10), traits=traits))
+    out = tmp_path / "out.csv"
+    command = "labels", "d", "--out", out, "--view", "?dataset=d&trait=team", "--form", "group"
+    cli.text(*command)
+    assert "blue" in out.read_text()
+    cli.text(*command, "--by", "side")
+    assert "blue" not in out.read_text()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import parse_qs
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from dissensus.cli.output import warn
 from dissensus.data import DissensusError, Selection, Ties, View
@@ -16,6 +16,13 @@ from dissensus.data.files import check_output
 from dissensus.findings.exports import set_aside_finding
 from dissensus.workspace.home import Home, default_path
 from dissensus.workspace.workspace import Workspace
+
+
+def _only_if_given(context: Context, ties: Ties) -> Ties | None:
+    """None for the default, which must not overrule a link as `--ties drop` does."""
+    source = context.get_parameter_source("ties")
+    return None if source is None or source.name == "DEFAULT" else ties
+
 
 DatasetName = Annotated[str, Argument(metavar="DATASET", help="A dataset's name, or demo.")]
 RunName = Annotated[str, Argument(metavar="RUN", help="A run's name.")]
@@ -30,7 +37,10 @@ Link = Annotated[
         "--view", metavar="LINK", help="Take the task, filters and run from a dashboard's link."
     ),
 ]
-TieRule = Annotated[Ties, Option(help="Leave tied items out, or count them positive.")]
+TieRule = Annotated[
+    Ties | None,
+    Option(help="Leave tied items out, or count them positive.", callback=_only_if_given),
+]
 Seed = Annotated[int, Option(min=0, help="For everything random.")]
 Out = Annotated[Path, Option(help="A .csv, .tsv, .parquet or .jsonl file to write.")]
 Safe = Annotated[bool, Option("--spreadsheet-safe", help="Disarm formulas in cells.")]
@@ -72,7 +82,7 @@ def view_of(
     version: int | None,
     where: list[str] | None,
     exclude: str | None,
-    ties: Ties = "drop",
+    ties: Ties | None = None,
     most_active: int | None = None,
     link: str | None = None,
 ) -> View:
@@ -82,6 +92,7 @@ def view_of(
         view,
         task=view.task if task is None else task,
         version=view.version if version is None else version,
+        ties="drop" if ties else view.ties,  # so that an overruled one isn't said to be set aside
     )
     if view.describe():  # as on the pages, without what this task lacks
         view, aside = view.split_for(Workspace().datasets.load(dataset, view.task, view.version))
@@ -92,12 +103,21 @@ def view_of(
         exclude=[*view.selection.exclude, *(split_list(exclude) or ())],
         most_active=most_active or view.selection.most_active,
     )
-    return replace(view, selection=selection, ties=view.ties if ties == "drop" else ties)
+    return replace(view, selection=selection, ties=ties or view.ties)
+
+
+def trait_in(link: str | None) -> str | None:
+    """The trait that was chosen on the page that a link is to, if any."""
+    return _query(link or "").get("trait", [""])[-1] or None
+
+
+def _query(link: str) -> dict[str, list[str]]:
+    """Only a link's text is read; nothing is fetched."""
+    return parse_qs(link.strip().partition("#")[0].split("?", 1)[-1], keep_blank_values=True)
 
 
 def _linked(link: str, dataset: str) -> View:
-    """The view in a link. Only its text is read; nothing is fetched."""
-    query = parse_qs(link.strip().partition("#")[0].split("?", 1)[-1], keep_blank_values=True)
+    query = _query(link)
     if "dataset" not in query:
         raise DissensusError(
             "That link names no dataset. Copy the whole address of a dashboard page, in quotes."

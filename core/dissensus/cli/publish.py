@@ -28,7 +28,8 @@ def labels(
     dataset: options.DatasetName,
     out: options.Out,
     form: Annotated[
-        Literal["majority", "soft", "relabel"] | None, Option(help="By default, majority.")
+        Literal["majority", "soft", "group", "relabel"] | None,
+        Option(help="By default, majority. For group, the trait is that of --by or --view."),
     ] = None,
     by: Annotated[str | None, Option(help="Instead, by a trait or a saved clustering.")] = None,
     safe: options.Safe = False,
@@ -42,8 +43,12 @@ def labels(
     json: options.Json = False,
 ) -> None:
     """Write majority, soft or per-group labels, or the items most worth another label."""
-    if form and by:
-        raise DissensusError("--by gives each group's majority and shares, so it takes no --form.")
+    if form == "group" and not (by := by or options.trait_in(link)):
+        raise DissensusError("--form group needs a trait. Name one with --by.")
+    if by and form not in (None, "group"):
+        raise DissensusError(
+            "--by gives each group's majority and shares, so it takes no --form but group."
+        )
     options.check_out(out)
     check_destination(out)
     view = options.view_of(dataset, task, version, where, exclude, ties, most_active, link)
@@ -74,7 +79,7 @@ def release(
     options.check_out(out)
     check_destination(out)
     wanted = options.split_list(traits)
-    view = options.view_of(dataset, task, version, where, exclude, "drop", most_active, link)
+    view = options.view_of(dataset, task, version, where, exclude, None, most_active, link)
     data = Workspace().open(view, clusterings=False)
     result = annotator_release(data, None if wanted is None else list(wanted))
     write_table(result.labels, out, safe=safe)

@@ -39,7 +39,7 @@ def describe_labels(form: str, dataset: Dataset) -> str:
 def source_finding(view: View, dataset: Dataset) -> Finding:
     """What a file is made from. `dataset` is the part that is in view."""
     wording = "It is made from {size} in {name:quoted}, task {task:quoted}"
-    wording += " ({filters})." if view.describe() else ", with nobody and nothing left out."
+    wording += " ({filters})." if view.describe() else ", with no filters."
     figures = {
         "size": dataset.describe(),
         "name": view.dataset,
