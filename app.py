@@ -68,6 +68,7 @@ def main() -> None:
         with text.errors_as_messages():
             view.show_in_force(uses_runs=uses_runs)
         page.run()
+    view.rerun_if_deleted()
 
 
 tune_process()

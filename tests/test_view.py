@@ -183,7 +183,48 @@ def test_a_trait_outlasts_a_page_that_does_not_offer_it(two_tasks, trait):
     assert app.session_state["seen"][2] == "side"
     assert app.session_state["chosen:trait"] == trait
     app.selectbox("widget:Dataset").select("demo").run()
-    assert app.session_state["chosen:trait"] == app.session_state["seen"][2]
+    assert app.session_state["chosen:trait"] is None
+
+
+def test_a_default_trait_is_not_taken_for_a_choice(two_tasks):
+    app = frame(dataset="d")
+    assert app.session_state["seen"][2] == "side"
+    assert "trait" not in app.query_params
+    other_page = FRAME.replace('none=st.session_state.get("none")', 'default="team"')
+    assert frame(other_page, **app.query_params).session_state["seen"][2] == "team"
+    app = frame(other_page, dataset="d")
+    app.selectbox("widget:trait").select("side").run()
+    assert frame(other_page, **app.query_params).session_state["seen"][2] == "side"
+
+
+def test_another_dataset_starts_without_the_choices_on_bias(two_tasks):
+    app = frame(dataset="d", term="nurse", positive='["1"]', blur="on")
+    app.selectbox("widget:Dataset").select("demo").run()
+    assert set(app.query_params) == {"dataset", "blur"}
+
+
+def test_another_task_gets_the_view_that_it_would_have_on_screen(two_tasks):
+    script = FRAME + 'st.session_state["other"] = view.for_task("mood")'
+    app = frame(
+        script, dataset="d", exclude=["a000", "a001"], ties="positive", **{"where.batch": "z"}
+    )
+    other = app.session_state["other"]
+    assert other.selection == Selection(exclude="a001")
+    assert 'Task "mood": Part of what you chose has no effect' in said(app)
+    app.selectbox("widget:Task").select("mood").run()
+    assert app.session_state["seen"][0] == other
+
+
+def test_a_dataset_that_is_deleted_while_its_page_is_drawn_gives_way_to_the_demo(two_tasks):
+    script = FRAME + (
+        'if view.wanted().dataset == "d": state.workspace().datasets.delete("d")\n'
+        "view.rerun_if_deleted()"
+    )
+    app = frame(script, dataset="d")
+    assert app.session_state["seen"][0].dataset == "demo"
+    assert 'There is no dataset "d" any more' in said(app)
+    assert 'There is no dataset "d" any more' in said(app.run())
+    assert "any more" not in said(app.multiselect("widget:exclude").select("sim-01").run())
 
 
 def test_a_link_to_what_is_gone_says_so(two_tasks):

@@ -125,7 +125,7 @@ def show_tasks(rules: Rules) -> None:
     results, tasks = {}, {}
     for name in chosen:
         with text.errors_as_messages():
-            task = view.wanted().within(view.stored(name)).apply(view.stored(name))
+            task = view.for_task(name).apply(view.stored(name))
             tasks[name] = Analysis(task, replace(rules, ties=task.ties), None, None, MIN_GROUP)
             results[name] = tasks[name].agreement
     if with_kappas := {name: result.kappa for name, result in results.items() if len(result.kappa)}:

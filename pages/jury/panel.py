@@ -14,12 +14,12 @@ MOST_GROUPS, SEATS = 12, 12
 
 
 def choose_trait(run: Run, dataset: Dataset) -> str:
-    """The trait that is in use elsewhere; else the one that divides the annotators most."""
-    if state.chosen("trait") is None:
+    """The trait that was chosen, here or elsewhere; else the one that divides the annotators most."""
+    widest = None
+    if state.chosen("trait") not in dataset.traits:
         usable = [trait for trait in dataset.traits if len(seatable(run, dataset, trait))]
-        gaps = {trait: division(run, dataset, trait).gap for trait in usable}
-        state.remember("trait", max(gaps, key=gaps.__getitem__, default=""))
-    return state.choose_trait("Seats by", dataset) or ""
+        widest = max(usable, key=lambda trait: division(run, dataset, trait).gap, default=None)
+    return state.choose_trait("Seats by", dataset, default=widest) or ""
 
 
 def choose_seats(run: Run, dataset: Dataset, trait: str) -> dict[str, int]:

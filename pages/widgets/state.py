@@ -14,7 +14,8 @@ from dissensus.workspace.workspace import Workspace
 from pages.widgets import entry, text
 
 BIAS_CHOICES = ("positive", "terms", "dictionaries", "ratings", "term", "bias-tab")
-IN_THE_ADDRESS = (*BIAS_CHOICES, "trait", "queue", "blur", "blind")  # beside the view
+ABOUT_THE_DATASET = (*BIAS_CHOICES, "trait")  # forgotten when another one is chosen
+IN_THE_ADDRESS = (*ABOUT_THE_DATASET, "queue", "blur", "blind")  # beside the view
 
 
 def workspace() -> Workspace:
@@ -84,21 +85,22 @@ def remembered_switch(label: str, name: str) -> bool:
     return st.toggle(label, **bound(name, on, lambda on: remember(name, "on" if on else "")))
 
 
-def choose_trait(label: str, data: Dataset, none: str | None = None) -> str | None:
+def choose_trait(
+    label: str, data: Dataset, none: str | None = None, default: str | None = None
+) -> str | None:
     """A select box of traits that keeps its value from page to page. `none` offers no trait.
 
-    Where the chosen trait isn't on offer, such as another task's clustering, the first stands in
-    for it and the choice is kept.
+    It shows `default`, or else the first trait, until one is chosen. That also stands in for a
+    choice that isn't on offer, such as another task's clustering, and the choice is kept.
     """
     if not data.traits:
         no_traits = "This dataset has no annotator traits, so there are no groups to compare."
         text.note(ANONYMOUS if data.anonymous else no_traits)
         return None
     options = [*data.traits, ""] if none else data.traits
-    if (wanted := chosen("trait")) is None:
-        remember("trait", wanted := options[0])
-    st.query_params["trait"] = wanted
-    trait = wanted if wanted in options else options[0]
+    if (wanted := chosen("trait")) is not None:
+        st.query_params["trait"] = wanted
+    trait = wanted if wanted is not None and wanted in options else default or options[0]
     with st.container(width=200):
         box = bound("trait", trait, partial(remember, "trait"))
         st.selectbox(label, options, format_func=lambda name: name or str(none), **box)

@@ -78,6 +78,7 @@ def launch(chosen: list[Settings], splitting: Splitting, tasks: list[str] | None
         st.session_state["estimate"] = asked, costs
         st.rerun()
     _say_what_it_learns_from(wanted, dataset)
+    views = {task: view.for_task(task) for task in tasks or ()} or {dataset.task: wanted}
     if estimated[0] == asked:
         for settings, cost in zip(chosen, estimated[1], strict=True):
             each = " a task" if tasks else ""
@@ -85,21 +86,12 @@ def launch(chosen: list[Settings], splitting: Splitting, tasks: list[str] | None
     elif slow:
         text.note("Fine-tuning can take hours, so estimate the time first.")
     if start:
-        for task, settings in product(tasks or [dataset.task], chosen):
+        for (task, own), settings in product(views.items(), chosen):
             name = wanted.dataset
             of = f"{name[:25]} {task[:20]}" if len(view.task_names()) > 1 else name[:45]
             title = f"{of.strip()} {settings.model}{' fine-tuned' if settings.fine_tune else ''}"
-            own = wanted if task == dataset.task else _on_task(view.wanted(), task)
             runs.start(runs.free_name(title), own, settings, splitting=splitting, warn=no_warning)
         st.rerun()
-
-
-def _on_task(wanted: View, task: str) -> View:
-    """Without the excluded annotators, and the tie rule, that another task doesn't have."""
-    stored = view.stored(task)
-    excluded = [name for name in wanted.selection.exclude if name in stored.annotators.index]
-    selection = replace(wanted.selection, exclude=excluded)
-    return replace(wanted, task=task, selection=selection, ties=wanted.within(stored).ties)
 
 
 def _say_what_it_learns_from(wanted: View, dataset: Dataset) -> None:

@@ -54,6 +54,14 @@ def current() -> View:
     return view
 
 
+def for_task(task: str) -> View:
+    """The view that is in force on any task. Says what another task has no use for."""
+    in_force, aside = _split(wanted(), stored(task))
+    if aside.describe() and task != stored().task:
+        _say_set_aside(aside, task)
+    return replace(wanted(), task=task, selection=in_force.selection, ties=in_force.ties)
+
+
 def change(**fields: Any) -> None:
     """Change some of the view's fields."""
     turn_to(replace(wanted(), **fields))
@@ -62,7 +70,9 @@ def change(**fields: Any) -> None:
 def turn_to(view: View) -> None:
     """Replace the whole view, as for another dataset."""
     if view.dataset != wanted().dataset:
-        state.forget("trait")
+        for name in state.ABOUT_THE_DATASET:
+            state.forget(name)
+    st.session_state.pop("deleted", None)
     st.session_state["view"] = view
     with suppress(DissensusError):  # now, since a fragment or a dialog runs without the frame
         _write_address()
@@ -110,9 +120,10 @@ def finished_runs(task: str | None = None) -> list[Run]:
 def choose() -> None:
     """The sidebar's controls. Filters stay folded until one is in use."""
     datasets = state.workspace().datasets
-    if wanted().dataset not in (names := datasets.names()):
-        text.warn(f'There is no dataset "{wanted().dataset}" any more, so this is the demo.')
+    if (name := wanted().dataset) not in (names := datasets.names()):
         turn_to(View())
+        st.session_state["deleted"] = name, st.context.url
+    _mention_deletion()
     with st.sidebar, text.errors_as_messages():
         name = wanted().dataset
         _select("Dataset", names, name, lambda name: turn_to(View(name)), describe_name)
@@ -126,6 +137,13 @@ def choose() -> None:
         _write_address()
 
 
+def rerun_if_deleted() -> None:
+    """A dataset that is deleted while its page is being drawn leaves only a part of the page."""
+    with suppress(DissensusError):  # the frame has said why there is no workspace
+        if wanted().dataset not in state.workspace().datasets.names():
+            st.rerun()
+
+
 def show_in_force(*, uses_runs: bool) -> None:
     """Above every page: whether the data is simulated, and what the filters and tie rule do."""
     _show_badge()
@@ -133,8 +151,7 @@ def show_in_force(*, uses_runs: bool) -> None:
     if uses_runs:
         _mention_other_versions(view)
     if view != wanted():
-        aside = _set_aside()
-        (text.warn if aside.selection.where else text.note)(set_aside_finding(aside))
+        _say_set_aside(_set_aside())
     if not view.describe():
         return
     sentence, after = f"In view ({view.describe()}): {dataset().describe()}.", dataset()
@@ -212,6 +229,19 @@ def _write_address() -> None:
 def _set_aside() -> View:
     """The filters and tie rule that were chosen, but that this task has no use for."""
     return _split(wanted(), stored())[1]
+
+
+def _say_set_aside(aside: View, task: str | None = None) -> None:
+    (text.warn if aside.selection.where else text.note)(set_aside_finding(aside).on_task(task))
+
+
+def _mention_deletion() -> None:
+    """It stays until the page or the view changes, or a rerun that nobody asked for would end it."""
+    name, page = st.session_state.get("deleted", (None, None))
+    if name is not None and page == st.context.url:
+        text.warn(f'There is no dataset "{name}" any more, so this is the demo.')
+    else:
+        st.session_state.pop("deleted", None)
 
 
 def _choose_among(field: str, options: Sequence[Any]) -> None:

@@ -67,5 +67,5 @@ def test_a_crowd_is_checked_in_the_background_and_deleted_under_an_open_tab(tab,
     tab.settle()  # each job that ends has the page drawn again
 
     cli.text("delete", "dataset", "crowd")
-    tab.tab("Traits")
+    tab.tab("Traits")  # a late automatic rerun may see the deletion first, to the same effect
     tab.shows('There is no dataset "crowd" any more', "Lean gives")

@@ -131,16 +131,11 @@ class View:
         """The part of the stored dataset that is in view, which carries the tie rule."""
         return self.selection.apply(stored).with_ties(self.ties)
 
-    def within(self, dataset: Dataset) -> "View":
-        """The view without the annotators, values and tie rule that another task lacks."""
-        ties = self.ties if dataset.scale.kind == "binary" else "drop"
-        return replace(self, selection=self.selection.within(dataset), ties=ties)
-
     def split_for(self, dataset: Dataset) -> tuple["View", "View"]:
         """The part of the view that can be in force on a task, and the part that can't.
 
-        Unlike `within`, it sets a whole filter aside if the task has none of its values, so the
-        caller must say what was set aside.
+        It sets a whole filter aside if the task has none of its values, so the caller must say
+        what was set aside.
         """
         chosen, people = self.selection, not dataset.anonymous
         columns = {*dataset.items, *dataset.annotations} - (set() if people else {"annotator"})
