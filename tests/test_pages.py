@@ -84,3 +84,16 @@ def test_a_deleted_datasets_posts_are_no_longer_shown_as_similar(train, workspac
     with_similar = posts_shown(run.spec.dataset)
     workspace.datasets.delete(run.spec.dataset)
     assert posts_shown("demo") == with_similar - 3
+
+
+def test_a_page_names_no_option_of_a_command():
+    app = AppTest.from_string(
+        "from dissensus.clustering.representations import require_pairable\n"
+        "from pages.widgets import text\n"
+        "text.warn('Give it as a side file (--annotators, --items), or not (at all).')\n"
+        "with text.errors_as_messages(): require_pairable(2001, 'This')",
+        default_timeout=60,
+    ).run()
+    warning, error = (each[0].value.replace("\\", "") for each in (app.warning, app.error))
+    assert warning == "Give it as a side file, or not (at all)."
+    assert error.endswith("Keep only the most active, under Filters.")

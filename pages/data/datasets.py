@@ -61,7 +61,7 @@ def show_chosen() -> None:
             f"{count(len(warnings), 'note')} from the import", icon=":material/warning:"
         ):
             for warning in warnings:
-                text.say(warning)
+                st.markdown(text.message(warning))
     _labels(dataset, health)
     _items(dataset)
     if len(health.per_annotator):

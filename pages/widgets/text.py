@@ -9,6 +9,7 @@ from typing import NoReturn
 import streamlit as st
 
 from dissensus.data import DissensusError
+from dissensus.data.wording import without_options
 from dissensus.findings.record import Sentence
 
 STYLE = """<style>
@@ -42,6 +43,11 @@ def literal(text: object) -> str:
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", joined)
 
 
+def message(text: object) -> str:
+    """An error or a warning as `literal` text, without the options that it names for a command."""
+    return literal(without_options(str(text)))
+
+
 def finding(sentence: Sentence) -> None:
     """What the page has to say, in a sentence."""
     _paragraph("finding", str(sentence))
@@ -66,12 +72,12 @@ def note(sentence: Sentence) -> None:
 
 def warn(sentence: Sentence) -> None:
     """Something that could change how the results are read."""
-    st.warning(literal(sentence), icon=":material/warning:")
+    st.warning(message(sentence), icon=":material/warning:")
 
 
 def inform(sentence: Sentence) -> None:
     """Why something isn't shown, or what to do next."""
-    st.info(literal(sentence), icon=":material/info:")
+    st.info(message(sentence), icon=":material/info:")
 
 
 def needs(sentence: Sentence, page: str, action: str) -> NoReturn:
@@ -92,7 +98,7 @@ def errors_as_messages() -> Iterator[None]:
     try:
         yield
     except DissensusError as error:
-        st.error(literal(error), icon=":material/error:")
+        st.error(message(error), icon=":material/error:")
 
 
 def _paragraph(kind: str, text: str) -> None:

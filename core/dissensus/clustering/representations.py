@@ -52,7 +52,7 @@ def require_pairable(annotators: int, work: str, most: int = MOST_TO_PAIR) -> No
     if annotators > most:
         raise DissensusError(
             f"{work} stops at {most:,} annotators, and there are {annotators:,}. Keep only the "
-            f"most active: under Filters, or with --most-active {most}."
+            f"most active, under Filters (--most-active {most})."
         )
 
 

@@ -1,9 +1,11 @@
 """Small pieces of English shared by findings, warnings and errors."""
 
 import math
+import re
 from collections.abc import Iterable
 
 LONGEST_QUOTE = 60
+OPTIONS = re.compile(r" \(--[a-z][^()]*\)")
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
@@ -28,6 +30,11 @@ def shorten(text: str, length: int = LONGEST_QUOTE) -> str:
     """The text on one line, cut to a length."""
     line = " ".join(text.split()) if "\n" in text else text
     return line if len(line) <= length else line[: length - 1] + "…"
+
+
+def without_options(message: str) -> str:
+    """A message for a page. Errors and warnings name a command's options in brackets: `(--text)`."""
+    return OPTIONS.sub("", message)
 
 
 def number(value: float, digits: int = 2) -> str:

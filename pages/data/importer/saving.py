@@ -128,7 +128,7 @@ def _destination() -> DatasetInfo | None:
 
 
 def _mapping_button(imported: Imported) -> None:
-    help = "Replay these choices next time, here or with `dissensus import --mapping`."
+    help = "Replay these choices next time, here or on the command line."
     file_button("Save the mapping", imported.recipe.to_json(), "mapping.json", "mapping", help=help)
 
 
