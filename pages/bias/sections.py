@@ -165,7 +165,7 @@ class Sections:
                 text.inform(f"This needs each annotator's own ratings of social groups. {help}")
             else:
                 _effects(_annotator_study(dataset), findings.A_POINT, "study-1")
-                text.note("This allows for stricter annotators, and for groups with worse posts.")
+                text.note("This allows for annotators who flag more, and groups with worse posts.")
         choices.upload("ratings")
 
     def _by_term(self, found: Finding, measure: str, name: str = "terms") -> None:
@@ -179,8 +179,7 @@ class Sections:
             posts = find(term)
             example = list_items(self.dataset, posts.ids[:1]).iloc[0]
             with right, st.container(border=True, gap="xsmall"):
-                blurred = state.chosen("blur") == "on"
-                text.post(f"“{shorten(example['text'], LONGEST_EXAMPLE)}”", blurred=blurred)
+                items.quote(f"“{shorten(example['text'], LONGEST_EXAMPLE)}”")
                 text.note(f"Its labels: {example['votes']}.")
                 label = f"Read the {count(len(posts.ids), 'post')} with {quoted([term])}"
                 items.button(label, partial(find, term), f"{name}:{term}")

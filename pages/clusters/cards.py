@@ -16,7 +16,7 @@ from dissensus.findings import clusters as findings
 from dissensus.findings.record import paragraph
 from dissensus.importing.demo.simulation import planted_camps
 from pages.clusters import analysis
-from pages.widgets import cached, items, state, text, view
+from pages.widgets import cached, items, text, view
 from pages.widgets.items import Items
 
 IN_A_ROW = 4
@@ -91,7 +91,7 @@ def _show_card(dataset: Dataset, card: ClusterCard) -> Any:
     for item in card.posts.index[:POSTS]:
         post = dataset.items.at[item, "text"] if dataset.has_text else None
         words = shorten(post, POST_LENGTH) if isinstance(post, str) else f"Item {item}"
-        text.post(words, blurred=state.chosen("blur") == "on")
+        items.quote(words)
         text.note(wording.post_finding(card, item, dataset.scale))
     if card.posts.empty:
         text.note("On no post with two labels from each side does their majority differ.")

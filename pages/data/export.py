@@ -13,7 +13,7 @@ from dissensus.publish.release import annotator_release
 from dissensus.workspace.home import folder_name
 from dissensus.workspace.report import report_html
 from pages.widgets import cached, state, text, view
-from pages.widgets.show import choose_one, downloads, file_button
+from pages.widgets.show import choose_one, downloads, file_button, without_posts
 
 ROWS_SHOWN = 200
 FORMS = {
@@ -45,7 +45,7 @@ def show() -> None:
         return
     with st.container(horizontal=True):
         downloads(lambda: table, f"labels-{form.lower().replace(' ', '-')}")
-    st.dataframe(table.head(ROWS_SHOWN), hide_index=True, placeholder="–")
+    st.dataframe(without_posts(table.head(ROWS_SHOWN)), hide_index=True, placeholder="–")
     if len(table) > ROWS_SHOWN:
         text.note(f"The first {ROWS_SHOWN} of {count(len(table), 'row')}.")
 

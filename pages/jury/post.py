@@ -6,7 +6,6 @@ import pandas as pd
 import streamlit as st
 
 from dissensus.data import Dataset
-from dissensus.data.wording import shorten
 from dissensus.figures.models import side_bars
 from dissensus.findings import review as findings
 from dissensus.findings.models import new_posts_note
@@ -43,7 +42,7 @@ def preview(run: Run, dataset: Dataset, trait: str) -> None:
     """The likely opening post with its real votes, to read while the model loads."""
     post = _stored(run, panel.division(run, dataset, trait).posts[0])
     with st.container(border=True):
-        text.post(post.text, post.context)
+        items.quote(post.text, post.context)
         text.say(_votes(dataset, post))
 
 
@@ -68,7 +67,7 @@ def choose(run: Run, listed: list[str]) -> Post:
     left.selectbox(
         "Pick a post",
         listed if item in listed else [item, *listed],
-        format_func=lambda item: f"{shorten(posts.at[item, 'text'], 90)} ({item})",
+        format_func=lambda item: items.option(posts, item, 90),
         placeholder="The one that you typed",
         **state.bound("jury-post", None if typed else item, pick),
     )
@@ -91,7 +90,7 @@ def hear(run: Run, dataset: Dataset, trait: str, seats: dict[str, int], post: Po
 def show(run: Run, dataset: Dataset, post: Post, hearing: Hearing) -> None:
     """The post, the votes of the panel, of everyone and of each group, and the small print."""
     with st.container(border=True):
-        text.post(post.text, post.context)
+        items.quote(post.text, post.context, blurred=None if post.item else False)
         summary = hearing.verdict.shares.rename(index={POOL: "All annotators"})
         chart(side_bars(summary, hearing.groups, dataset.scale), "verdict")
     guess = "These are a model's predictions for this dataset's annotators, not people's votes."

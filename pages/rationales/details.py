@@ -7,7 +7,7 @@ import streamlit as st
 
 from dissensus.data import Dataset, DissensusError
 from dissensus.data.traits import MISSING, with_missing
-from dissensus.data.wording import quoted, shorten
+from dissensus.data.wording import quoted
 from dissensus.evaluation import recruiting
 from dissensus.evaluation.rationales import Rationales, side_by_side
 from dissensus.evaluation.splits import Splitting
@@ -90,11 +90,11 @@ def one_label(result: Rationales) -> None:
     item = left.selectbox(
         "Post",
         posts.index,
-        format_func=lambda item: f"{shorten(posts.at[item, 'text'], 110)} ({item})",
+        format_func=lambda item: items.option(posts, item, 110),
     )
     said = result.labels_on(item)
     annotator = right.selectbox("Annotator", said.index, format_func=lambda a: f"{a}: {said[a]}")
-    text.post(posts.at[item, "text"], posts.loc[item].get("context"))
+    items.quote(posts.at[item, "text"], posts.loc[item].get("context"))
     traits = result.of_label(item, annotator)
     kept = traits[traits["kept"]]
     text.say(findings.kept_finding(list(kept.index), item, annotator))
@@ -149,7 +149,10 @@ def words(runs: list[Run]) -> None:
     item = pick_row(posts, "posts", height=300)
     with card:
         if not typed.strip():
-            highlights.show(run, posts.at[item, "text"], posts.loc[item].get("context"), item)
+            post = posts.loc[item]
+            highlights.show(
+                run, post["text"], post.get("context"), item, blurred=state.blurs_text()
+            )
             return
         highlights.show(run, typed)
         if which := new_posts_note(run.spec.splitting):

@@ -11,7 +11,7 @@ from dissensus.figures.rationales import MOST_TRAITS, direction_bars
 from dissensus.findings import rationales as findings
 from dissensus.workspace.run import Run
 from pages.rationales.details import rationales_of
-from pages.widgets import cached, items, state, text
+from pages.widgets import cached, items, text
 from pages.widgets.items import Items
 
 MOST_CARDS = 4
@@ -56,7 +56,7 @@ def _card(direction: Direction, dataset: Dataset) -> None:
         with st.container(gap="xsmall"):
             text.note("The post that splits them most:")
             post = shorten(texts.iloc[0], LONGEST_EXAMPLE)
-            text.post(f"“{post}”", blurred=state.chosen("blur") == "on")
+            items.quote(f"“{post}”")
             text.note(f"{said}: {votes}.")
     _button(direction, dataset)
 

@@ -16,7 +16,9 @@ RAISES, LOWERS = "213, 94, 0", "0, 114, 178"
 FULL = {"prediction": 0.1, "disagreement": 0.04}
 
 
-def show(run: Run, post: str, context: object = None, item: str | None = None) -> None:
+def show(
+    run: Run, post: str, context: object = None, item: str | None = None, *, blurred: bool = False
+) -> None:
     """One panel of a post's words. For an `item`, by the model that didn't see it."""
     with text.errors_as_messages():
         context = context if isinstance(context, str) and context else None
@@ -28,7 +30,8 @@ def show(run: Run, post: str, context: object = None, item: str | None = None) -
             label_visibility="collapsed",
             key="highlights:side",
         )
-        st.html(f'<p class="post" dir="auto">{_marked(result, side)}</p>')
+        kind = "post blurred" if blurred else "post"
+        st.html(f'<p class="{kind}" dir="auto">{_marked(result, side)}</p>')
         colours = words_finding(result, side, slight=FULL[side] / 8)
         text.note(paragraph(colours, highlights_finding(result)))
 

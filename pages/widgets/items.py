@@ -10,7 +10,7 @@ import streamlit as st
 from dissensus.agreement.item_lists import labels_of, list_items
 from dissensus.agreement.items import describe_votes
 from dissensus.data import Dataset
-from dissensus.data.wording import count
+from dissensus.data.wording import count, shorten
 from pages.widgets import show, state, text
 
 MOST_LISTED = 500
@@ -77,10 +77,21 @@ def post(dataset: Dataset, item: str, *, blurred: bool | None = None) -> None:
     """An item's text under its context, or else its id."""
     row = dataset.items.loc[item]
     if isinstance(row.get("text"), str):
-        blurred = state.chosen("blur") == "on" if blurred is None else blurred
-        text.post(row["text"], row.get("context"), blurred=blurred)
+        quote(row["text"], row.get("context"), blurred=blurred)
     else:
         text.post(f"Item {item}")
+
+
+def quote(words: str, context: object = None, *, blurred: bool | None = None) -> None:
+    """A post's words; by default blurred, if the visitor has asked for that."""
+    text.post(words, context, blurred=state.blurs_text() if blurred is None else blurred)
+
+
+def option(posts: pd.DataFrame, item: str, length: int) -> str:
+    """A post as a select box lists it, where it can't be blurred."""
+    if state.blurs_text():
+        return f"Post {item}"
+    return f"{shorten(posts.at[item, 'text'], length)} ({item})"
 
 
 def _clickable(key: str, kind: str) -> dict[str, Any]:
@@ -112,7 +123,7 @@ def _dialog(items: Items, key: str) -> None:
             key=f"{key}:search",
         )
         order = show.choose_one("Order", ORDERS, label_visibility="collapsed", key=f"{key}:order")
-        blurred = state.chosen("blur") == "on" and not st.toggle("Unblur", key=f"{key}:unblur")
+        blurred = state.blurs_text() and not st.toggle("Unblur", key=f"{key}:unblur")
     listed = list_items(
         items.dataset,
         items.ids,
@@ -142,6 +153,7 @@ def _pick(listed: pd.DataFrame, key: str, blurred: bool) -> str:
         COLUMNS,
         key=f"{key}:posts",
         whole=lambda: listed,
+        blurred=False,  # they are gone already, or the visitor has asked for them
         column_order=[*sorted(shown, key="majority".__eq__), "item"] if "text" in shown else None,
         row_height=ROW,
         height=HEADER + ROW * min(len(shown), 5),

@@ -10,7 +10,7 @@ import streamlit as st
 
 from dissensus.data import Scale
 from dissensus.publish.table_files import csv_download, table_download
-from pages.widgets import text
+from pages.widgets import state, text
 
 ACRONYMS = {"ari": "ARI", "ami": "AMI", "irr": "IRR", "xrr": "XRR", "sd": "SD", "p": "p", "k": "k"}
 PERCENT = "%.1f%%"  # Streamlit's own "percent" cuts digits off instead of rounding
@@ -70,17 +70,18 @@ def table(
     *,
     verbatim: bool = False,
     whole: Callable[[], pd.DataFrame] | None = None,
+    blurred: bool | None = None,
     **options: Any,
 ) -> Any:
     """A table with a download.
 
     `verbatim` keeps column names that are the user's own; `whole` makes the table to download, if
-    only a part of it is shown.
+    only a part of it is shown. `blurred` is as for `without_posts`.
     """
     frame = frame.reset_index(drop=not any(frame.index.names))
-    shown, config = frame, {}
+    shown, config = without_posts(frame, blurred), {}
     if not verbatim:
-        shown = frame[sorted(frame, key="context".__eq__)]  # the context is long, so it goes last
+        shown = shown[sorted(shown, key="context".__eq__)]  # the context is long, so it goes last
         shown = shown.assign(**{c: shown[c].map(_p) for c in shown if c.split("_")[-1] == "p"})
         config = {column: _column(column, shown[column]) for column in shown} | (columns or {})
         shares = [c for c in shown if _is_percent(config[c])]
@@ -96,6 +97,15 @@ def table(
     with box:
         download(lambda: whole().reset_index() if whole else frame, name)
     return event
+
+
+def without_posts(frame: pd.DataFrame, blurred: bool | None = None) -> pd.DataFrame:
+    """Cells can't be blurred, so posts are left out: by default, if the visitor blurs them."""
+    hidden = frame.columns.intersection(WIDE)
+    if hidden.empty or not (state.blurs_text() if blurred is None else blurred):
+        return frame
+    text.note("The posts are hidden here, since you asked on the Review page to blur them.")
+    return frame.drop(columns=hidden)
 
 
 def file_button(label: str, content: Any, file: str, name: str, **options: Any) -> None:

@@ -41,6 +41,11 @@ def chosen(name: str) -> str | None:
     return st.session_state.setdefault(f"chosen:{name}", st.query_params.get(name))
 
 
+def blurs_text() -> bool:
+    """Whether this visitor has asked, on Review, not to be shown posts until they ask for each."""
+    return chosen("blur") == "on"
+
+
 def address() -> dict[str, list[str]]:
     """The parameters in the address, each with all its values."""
     return {name: st.query_params.get_all(name) for name in st.query_params}

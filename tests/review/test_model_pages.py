@@ -12,13 +12,14 @@ from dissensus.workspace.status import CANCELLED, Job
 PAGES = Path(__file__).parents[2] / "pages"
 
 
-def open_page(page, view):
+def open_page(page, view, **state):
     app = AppTest.from_string(
         "from unittest.mock import patch; import runpy\n"
         f"with patch('streamlit.page_link'): runpy.run_path({str(PAGES / page / 'page.py')!r})",
         default_timeout=200,
     )
-    app.session_state["view"] = view
+    for name, value in {"view": view, **state}.items():
+        app.session_state[name] = value
     return app.run()
 
 
@@ -83,3 +84,21 @@ def test_the_form_trains_on_the_view_and_warns_of_cut_posts(small, workspace, mo
     specs = [run.spec for run in workspace.runs.all()]
     assert [spec.settings.model for spec in specs] == ["pooled", "multi-task", "cluster-ensemble"]
     assert all((s.task, s.selection, s.ties) == ("other", without, "positive") for s in specs)
+
+
+@pytest.mark.slow
+def test_blurring_reaches_every_post_list_and_table(train, small):
+    view, posts = View(train("aware-hard", epochs=1).spec.dataset), small.items["text"].str[:40]
+    places = {
+        "jury": [None],
+        "rationales": ["One label", "Words"],
+        "data": ["This dataset", "Export"],
+    }
+    for page, tabs in places.items():
+        for tab in tabs:
+            app = open_page(page, view, **{"chosen:blur": "on", f"{page}:tab": tab})
+            assert 'class="post"' not in said(app), tab
+            assert page == "data" or 'class="post blurred"' in said(app), tab
+            listed = " ".join(option for box in app.selectbox for option in box.options)
+            assert not any(post in listed for post in posts), tab
+            assert not any("text" in table.value for table in app.dataframe), tab
