@@ -13,6 +13,7 @@ from dissensus.data.wording import count, shorten
 from dissensus.figures.style import cluster_colour
 from dissensus.findings import cluster_cards as wording
 from dissensus.findings import clusters as findings
+from dissensus.findings import demo
 from dissensus.findings.record import paragraph
 from dissensus.importing.demo.simulation import planted_camps
 from pages.clusters import analysis
@@ -55,13 +56,13 @@ def show(dataset: Dataset, clustering: Clustering) -> Verdict | None:
             with column.container(border=True, key=f"card-{card.number}", height="stretch"):
                 places.append(_show_card(dataset, card))
     verdict = _show_lead(dataset, clustering, task, headline, advice)
-    traits = findings.telling_traits(verdict)
+    traits = findings.linked_traits(verdict)
     for card, place in zip(cards, places, strict=True):
         with place:
             text.say(wording.who_finding(card, make_up(dataset, card.members, traits)))
     if view.current().dataset == DEMO:
         with st.container(border=True):
-            text.say(paragraph(*wording.planted_findings(clustering, planted_camps())))
+            text.say(paragraph(*demo.planted_findings(clustering, planted_camps())))
     return verdict
 
 
@@ -84,10 +85,10 @@ def _show_card(dataset: Dataset, card: ClusterCard) -> Any:
     st.subheader(
         f"Cluster {card.number}: {count(len(card.members), 'person', 'people')}", anchor=False
     )
-    text.say(wording.habit_finding(card, dataset.scale))
+    text.say(wording.labelling_finding(card, dataset.scale))
     who = st.empty()
     if view.current().dataset == DEMO:
-        text.note(wording.planted_in_finding(card, planted_camps()))
+        text.note(demo.planted_in_finding(card, planted_camps()))
     for item in card.posts.index[:POSTS]:
         post = dataset.items.at[item, "text"] if dataset.has_text else None
         words = shorten(post, POST_LENGTH) if isinstance(post, str) else f"Item {item}"

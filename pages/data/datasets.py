@@ -6,12 +6,13 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from dissensus.agreement.item_lists import items_labelled_by
 from dissensus.agreement.items import describe_votes, item_disagreement
 from dissensus.agreement.majority import averages
 from dissensus.agreement.outvoted import label_bands
 from dissensus.data import DEMO, Dataset, View
 from dissensus.data.wording import count, quoted
-from dissensus.figures.bars import label_bars, labels_each
+from dissensus.figures.bars import count_bins, label_bars, labels_each
 from dissensus.findings.health import (
     AIMS,
     NO,
@@ -113,17 +114,15 @@ def _posts_with_so_many(dataset: Dataset, per_item: pd.Series, point: dict[str, 
 
 def _posts_by_so_busy(dataset: Dataset, per_annotator: pd.Series, point: dict[str, Any]) -> Items:
     span, people = _in_bar(per_annotator, point)
-    rows = dataset.annotations
-    ids = pd.Index(rows.loc[rows["annotator"].isin(people), "item"].unique())
+    ids = items_labelled_by(dataset, people)
     title = f"Posts seen by the {count(len(people), 'annotator')} who gave {span} labels."
     return Items(title, dataset, ids, list(people))
 
 
 def _in_bar(labels: pd.Series, point: dict[str, Any]) -> tuple[str, pd.Index]:
     """The range of the clicked bar of `labels_each`, such as `10–14`, and those who are in it."""
-    span = labels_each(labels, "item").data[0].customdata[point["point_index"]]
-    low, _, high = span.partition("–")
-    return span, labels.index[labels.between(int(low), int(high or low))]
+    low, high, span = count_bins(labels).iloc[point["point_index"]][["low", "high", "span"]]
+    return span, labels.index[labels.between(low, high)]
 
 
 def _items(dataset: Dataset) -> None:

@@ -42,23 +42,23 @@ with right:
     st.session_state["jury:loaded"] = run.id
     waiting.empty()
     chosen = post.choose(run, listed)
-    hearing = post.hear(run, dataset, trait, seats, chosen)
-    post.show(run, dataset, chosen, hearing)
+    prediction = post.predict(run, dataset, trait, seats, chosen)
+    post.show(run, dataset, chosen, prediction)
 with question.container() if question else headline:
-    if hearing.unfamiliar:
+    if prediction.unfamiliar:
         text.warn(UNFAMILIAR)
-    verdicts.lead(verdict_finding(hearing.verdict), NEXT_STEP)
+    verdicts.lead(verdict_finding(prediction.verdict), NEXT_STEP)
 
 # Last, since it predicts every test post.
 with flipped:
     flips = panel.flips(run, dataset, trait, seats)
     tested = len(cached.results(run).held_out.dataset.items)
-    finding = flips_finding(flips, tested, hearing.verdict.seats)
+    finding = flips_finding(flips, tested, prediction.verdict.seats)
     text.say(finding)
     if len(flips):
         sides = flips[["panel", "pool"]].set_axis(["this_panel", "all_annotators"], axis=1)
         groups = dataset.groups(trait)
-        seated = list(groups.index[groups.isin(hearing.verdict.seats.index)])
+        seated = list(groups.index[groups.isin(prediction.verdict.seats.index)])
         items.button(
             f"The {count(len(flips), 'post')} that would flip",
             lambda: Items(str(finding), dataset, flips.index, seated, sides),

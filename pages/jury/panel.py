@@ -14,7 +14,7 @@ MOST_GROUPS, SEATS = 12, 12
 
 
 def choose_trait(run: Run, dataset: Dataset) -> str:
-    """The trait that was chosen, here or elsewhere; else the one that divides the annotators most."""
+    """The trait that was chosen on any page; else the one that divides the annotators most."""
     widest = None
     if state.chosen("trait") not in dataset.traits:
         usable = [trait for trait in dataset.traits if len(seatable(run, dataset, trait))]

@@ -30,7 +30,7 @@ class Post(NamedTuple):
     item: str | None = None
 
 
-class Hearing(NamedTuple):
+class Prediction(NamedTuple):
     """A post's verdict, how each group would vote (groups × labels), and whether it is a guess."""
 
     verdict: Verdict
@@ -76,25 +76,27 @@ def choose(run: Run, listed: list[str]) -> Post:
 
 
 @cached.cached("Seating the panel", most=cached.POSTS_REMEMBERED)
-def hear(run: Run, dataset: Dataset, trait: str, seats: dict[str, int], post: Post) -> Hearing:
+def predict(
+    run: Run, dataset: Dataset, trait: str, seats: dict[str, int], post: Post
+) -> Prediction:
     """By the model that didn't learn from the post."""
     model, groups = cached.opened(run).model_for(post.item), dataset.groups(trait)
     row = pd.DataFrame({"text": [post.text], "context": [post.context]}, dtype="str")
-    return Hearing(
+    return Prediction(
         Jury(model, groups, seats).verdict(post.text, post.context),
         group_shares(model, row, groups[groups.isin(list(seats))]),
         is_unfamiliar(model, post.text, post.context),
     )
 
 
-def show(run: Run, dataset: Dataset, post: Post, hearing: Hearing) -> None:
+def show(run: Run, dataset: Dataset, post: Post, prediction: Prediction) -> None:
     """The post, the votes of the panel, of everyone and of each group, and the small print."""
     with st.container(border=True):
         items.quote(post.text, post.context, blurred=None if post.item else False)
-        summary = hearing.verdict.shares.rename(index={POOL: "All annotators"})
-        chart(side_bars(summary, hearing.groups, dataset.scale), "verdict")
+        summary = prediction.verdict.shares.rename(index={POOL: "All annotators"})
+        chart(side_bars(summary, prediction.groups, dataset.scale), "verdict")
     guess = "These are a model's predictions for this dataset's annotators, not people's votes."
-    text.note(paragraph(guess, findings.range_finding(hearing.verdict), _votes(dataset, post)))
+    text.note(paragraph(guess, findings.range_finding(prediction.verdict), _votes(dataset, post)))
     if item := post.item:
         items.button("Who really said what", lambda: Items("This post.", dataset, [item]), "post")
     voters = run.card().voters

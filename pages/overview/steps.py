@@ -15,6 +15,7 @@ from dissensus.figures import overview as figures
 from dissensus.figures import style
 from dissensus.findings import overview
 from dissensus.findings.clusters import careless_finding
+from dissensus.findings.demo import PLANTED
 from dissensus.findings.overview import Step, noun_of
 from dissensus.findings.record import paragraph
 from pages.overview import analysis
@@ -22,11 +23,6 @@ from pages.widgets import cached, items, show, state, text
 from pages.widgets.items import Items
 
 MOST_BARS = 12
-PLANTED = {
-    "clusters": "Four camps, each offended by other kinds of post, and a few careless annotators.",
-    "rationales": "Age and having been targeted online matter. The other four traits are decoys.",
-    "bias": "Posts about teenagers are flagged more readily.",
-}
 
 
 def titles(dataset: Dataset) -> list[str]:

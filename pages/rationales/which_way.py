@@ -6,7 +6,7 @@ import streamlit as st
 
 from dissensus.data import Dataset
 from dissensus.data.wording import count, quoted, shorten
-from dissensus.evaluation.directions import Direction, directions, votes_by_group
+from dissensus.evaluation.directions import Direction, directions
 from dissensus.figures.rationales import MOST_TRAITS, direction_bars
 from dissensus.findings import rationales as findings
 from dissensus.workspace.run import Run
@@ -52,7 +52,7 @@ def _card(direction: Direction, dataset: Dataset) -> None:
     texts = dataset.items["text"].reindex(direction.gaps.index[direction.gaps > 0]).dropna()
     if len(texts):
         said = "Labels" if direction.in_points else f"Who said {quoted([direction.toward])}"
-        votes = votes_by_group(dataset, direction)[texts.index[0]]
+        votes = findings.votes_by_group(dataset, direction)[texts.index[0]]
         with st.container(gap="xsmall"):
             text.note("The post that splits them most:")
             post = shorten(texts.iloc[0], LONGEST_EXAMPLE)
@@ -68,7 +68,7 @@ def _button(direction: Direction, dataset: Dataset) -> None:
 
 
 def _posts(direction: Direction, dataset: Dataset) -> Items:
-    more = votes_by_group(dataset, direction).to_frame()
+    more = findings.votes_by_group(dataset, direction).to_frame()
     title = str(findings.direction_finding(direction))
     return Items(title, dataset, direction.gaps.index, direction.members, more)
 

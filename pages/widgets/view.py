@@ -236,7 +236,7 @@ def _say_set_aside(aside: View, task: str | None = None) -> None:
 
 
 def _mention_deletion() -> None:
-    """It stays until the page or the view changes, or a rerun that nobody asked for would end it."""
+    """It stays until the page or the view changes, so that an automatic rerun doesn't end it."""
     name, page = st.session_state.get("deleted", (None, None))
     if name is not None and page == st.context.url:
         text.warn(f'There is no dataset "{name}" any more, so this is the demo.')

@@ -12,6 +12,7 @@ from dissensus.clustering.verdict import cluster_shuffles, judge_with
 from dissensus.figures.clusters import dendrogram
 from dissensus.findings import cluster_cards as wording
 from dissensus.findings.clusters import checking_finding, representation_finding, verdict_finding
+from dissensus.findings.demo import planted_findings
 from dissensus.importing.demo.simulation import CAMPS, demo_dataset, planted_camps
 from tests.helpers import from_rows, random_dataset
 from tests.test_pages import PAGES
@@ -84,9 +85,9 @@ def test_the_demos_cards_name_what_was_planted():
             assert set(demo.items["kind"][card.posts.index[:2]]) <= concerns
     careful = planted != "careless"
     found = pd.crosstab(planted[careful], clustering.clusters[careful]).max(axis=1).sum()
-    assert f"{found} of the 56 camp" in str(wording.planted_findings(clustering, planted)[1])
+    assert f"{found} of the 56 camp" in str(planted_findings(clustering, planted)[1])
     lump = cluster_annotators(demo, k=1)
-    assert "22 of the 56 camp" in str(wording.planted_findings(lump, planted)[1])
+    assert "22 of the 56 camp" in str(planted_findings(lump, planted)[1])
 
 
 def test_a_card_by_hand():
@@ -95,7 +96,7 @@ def test_a_card_by_hand():
     dataset = from_rows(" / ".join(rows), traits=traits)
     clustering = cluster_annotators(dataset, k=2)
     strict, lenient = describe_clusters(dataset, clustering)
-    assert [str(wording.habit_finding(card, dataset.scale)) for card in (strict, lenient)] == [
+    assert [str(wording.labelling_finding(card, dataset.scale)) for card in (strict, lenient)] == [
         'Stricter than the rest: they say "1" 75% of the time, others 25%.',
         'More lenient than the rest: they say "1" 25% of the time, others 75%.',
     ]

@@ -5,9 +5,14 @@ import torch
 
 from dissensus import Dataset, DissensusError, Recipe, Scale, Splitting, import_files
 from dissensus.evaluation import recruiting
-from dissensus.evaluation.directions import direction_of, votes_by_group
+from dissensus.evaluation.directions import direction_of
 from dissensus.evaluation.rationales import Explained, Rationales, missing_share, trait_p_values
-from dissensus.findings.rationales import blanks_finding, push_finding, rationale_finding
+from dissensus.findings.rationales import (
+    blanks_finding,
+    push_finding,
+    rationale_finding,
+    votes_by_group,
+)
 from dissensus.importing.demo.simulation import PLANTED_TRAITS, simulate
 from dissensus.models.kinds.aware import Joined
 from dissensus.models.predictor import Rationale

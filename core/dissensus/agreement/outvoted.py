@@ -30,15 +30,6 @@ def outvoted_labels(dataset: Dataset, rules: Rules | None = None) -> pd.DataFram
     return rows[np.asarray(majority != NO_MAJORITY)]
 
 
-def outvoted_by_group(
-    dataset: Dataset, groups: pd.Series, rules: Rules | None = None
-) -> pd.DataFrame:
-    """For each `group` and `label`: the `votes`, how many were `outvoted`, and that `share`."""
-    rows = outvoted_labels(dataset, rules)
-    rows = rows.assign(group=rows["annotator"].astype("str").map(groups))
-    return rows.groupby(["group", "label"], observed=True)["outvoted"].agg(**COUNTS)
-
-
 def label_bands(scale: Scale) -> pd.Series:
     """The name that each label goes by: its own, or on a long scale that of its fifth."""
     labels = pd.Series(scale.labels, scale.labels)

@@ -14,7 +14,7 @@ from dissensus.clustering.verdict import CAMP_KINDS, Verdict, judge_clusters
 from dissensus.data import Dataset, DissensusError
 from dissensus.data.wording import count, listing
 from dissensus.findings import clusters as findings
-from dissensus.findings.cluster_cards import habit_finding, who_finding
+from dissensus.findings.cluster_cards import labelling_finding, who_finding
 from dissensus.findings.record import paragraph
 from dissensus.models.progress import Step
 from dissensus.workspace.workspace import Workspace
@@ -65,10 +65,14 @@ def cluster(
     say(paragraph(meaning, findings.careless_finding(result, read_annotators(dataset))))
     camps = verdict is not None and verdict.kind in CAMP_KINDS
     for card in describe_clusters(dataset, result, concerns=camps):
-        traits = make_up(dataset, card.members, findings.telling_traits(verdict))
+        traits = make_up(dataset, card.members, findings.linked_traits(verdict))
         who = who_finding(card, traits) if len(traits) else None
         size = count(len(card.members), "annotator")
-        say(paragraph(f"Cluster {card.number}, {size}.", habit_finding(card, dataset.scale), who))
+        say(
+            paragraph(
+                f"Cluster {card.number}, {size}.", labelling_finding(card, dataset.scale), who
+            )
+        )
     checks = findings.checks_finding(verdict) if verdict and result.k > 1 else None
     say(paragraph(findings.sizes_finding(result), checks))
     members = [listing(result.members(n), most=100) for n in result.sizes.index]

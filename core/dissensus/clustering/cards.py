@@ -129,17 +129,17 @@ def _card(
     concern: Concern | None = None
     firsts: list[str] = []
     divided = dividing_items(dataset, members, chance=False).items.index
-    starkness = (gap / np.sqrt((1 / sizes).sum(axis=0)))[divided]
+    scaled_gap = (gap / np.sqrt((1 / sizes).sum(axis=0)))[divided]
     for column, topic in topics.items():
         if values := _stands_out(gap, topic):
             items = table.index[table.index.isin(topic.index[topic.isin(values)])]
             concern = Concern(column, values, items, *table.loc[items, ["own", "others"]].mean())
             for value in values:
-                examples = starkness[starkness.index.isin(topic.index[topic == value])]
+                examples = scaled_gap[scaled_gap.index.isin(topic.index[topic == value])]
                 firsts += list(examples[examples > 0].nlargest(1).index)
             break
     lenient = concern is None and gap.sum() < 0
-    order = starkness.sort_values(ascending=lenient, kind="stable").index
+    order = scaled_gap.sort_values(ascending=lenient, kind="stable").index
     posts = table.loc[list(dict.fromkeys([*firsts, *order]))]
     return ClusterCard(number, members, rate, concern, posts)
 

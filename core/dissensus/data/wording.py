@@ -33,7 +33,7 @@ def shorten(text: str, length: int = LONGEST_QUOTE) -> str:
 
 
 def without_options(message: str) -> str:
-    """A message for a page. Errors and warnings name a command's options in brackets: `(--text)`."""
+    """A message for a page: without the options that it names in brackets, as `(--text)`."""
     return OPTIONS.sub("", message)
 
 

@@ -9,7 +9,6 @@ import scipy
 from dissensus.agreement.significance import MIN_GROUP
 from dissensus.data import Dataset
 from dissensus.data.traits import MISSING
-from dissensus.data.wording import quoted
 from dissensus.evaluation.rationales import Rationales
 
 FLAT = 0.005  # a smaller push rounds to nothing
@@ -68,7 +67,7 @@ def direction_of(result: Rationales, dataset: Dataset, trait: str) -> Direction 
         return None
     pushes, toward = values["push"].sort_values(kind="stable"), values["toward"].iloc[0]
     high, low, groups = pushes.index[-1], pushes.index[0], dataset.groups(trait)
-    first, second = _shared_labels(dataset, trait, high, low, toward)
+    first, second = shared_labels(dataset, trait, high, low, toward)
     own, other = (rows.groupby("item")["value"].agg(["mean", "size"]) for rows in (first, second))
     gaps = own["mean"] - other["mean"]
     surest = gaps / np.sqrt(1 / own["size"] + 1 / other["size"])
@@ -91,23 +90,7 @@ def direction_of(result: Rationales, dataset: Dataset, trait: str) -> Direction 
     )
 
 
-def votes_by_group(dataset: Dataset, direction: Direction) -> pd.Series:
-    """For each item behind a direction, how its two groups voted, in words."""
-    if direction.gaps.empty:
-        return pd.Series(dtype="str", name="by_group")
-    names, parts = (direction.high, direction.low), []
-    sides = _shared_labels(dataset, direction.trait, *names, direction.toward)
-    for name, rows in zip(names, sides, strict=True):
-        values = rows.groupby("item")["value"]
-        if direction.in_points:
-            said = rows.groupby("item")["label"].agg(", ".join)
-        else:
-            said = values.sum().map("{:.0f} of ".format) + values.size().map(str)
-        parts.append(said + (" from " if direction.in_points else " with ") + quoted([name]))
-    return (parts[0] + "; " + parts[1]).reindex(direction.gaps.index).rename("by_group")
-
-
-def _shared_labels(
+def shared_labels(
     dataset: Dataset, trait: str, one: str, other: str, toward: str
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each group's labels on the items that both labelled, with a `value` that rises `toward`."""

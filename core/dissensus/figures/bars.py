@@ -61,17 +61,24 @@ def stacked(table: pd.DataFrame, colours: dict[str, str], value: str) -> go.Figu
     return style.finish(figure, 80 + 40 * len(table) + min(legend, 100), showlegend=True)
 
 
+def count_bins(counts: pd.Series) -> pd.DataFrame:
+    """At most 30 bins of whole numbers: each one's `low`, `high`, `span` as text, and `size`."""
+    width = (counts.max() - counts.min()) // 30 + 1
+    sizes = np.bincount((counts - counts.min()) // width)
+    lows = counts.min() + width * np.arange(len(sizes))
+    spans = [f"{low}" if width == 1 else f"{low}–{low + width - 1}" for low in lows]
+    return pd.DataFrame({"low": lows, "high": lows + width - 1, "span": spans, "size": sizes})
+
+
 def labels_each(labels: pd.Series, noun: str) -> go.Figure:
-    """A histogram with whole-number bins. `noun` is "item" or "annotator"."""
-    width = (labels.max() - labels.min()) // 30 + 1
-    heights = np.bincount((labels - labels.min()) // width)
-    starts = labels.min() + width * np.arange(len(heights))
-    ranges = [f"{start}" if width == 1 else f"{start}–{start + width - 1}" for start in starts]
+    """A histogram with a bar for each of `count_bins`. `noun` is "item" or "annotator"."""
+    bins = count_bins(labels)
+    width = bins.at[0, "high"] - bins.at[0, "low"] + 1
     figure = go.Figure().add_bar(
-        x=(starts + (width - 1) / 2).tolist(),
-        y=heights.tolist(),
+        x=((bins["low"] + bins["high"]) / 2).tolist(),
+        y=bins["size"].tolist(),
         width=0.9 * width,
-        customdata=ranges,
+        customdata=bins["span"].tolist(),
         marker_color=style.BLUE,
         hovertemplate=f"%{{y}} {noun}s with %{{customdata}} labels<extra></extra>",
     )

@@ -1,4 +1,4 @@
-"""What a cluster's card says, and what was planted in the demo. Clusters go by their numbers."""
+"""What a cluster's card says. Clusters go by their numbers."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -6,20 +6,16 @@ from functools import partial
 from typing import Any
 
 import pandas as pd
-import scipy
 
 from dissensus.clustering.cards import ClusterCard
-from dissensus.clustering.clusters import Clustering
 from dissensus.data import Scale
-from dissensus.data.wording import listing
 from dissensus.findings.groups import combined
 from dissensus.findings.record import Finding
-from dissensus.importing.demo.simulation import CAMPS, CARELESS
 
 ALIKE = 0.05  # of the scale's length
 
 
-def habit_finding(card: ClusterCard, scale: Scale, name: str | None = None) -> Finding:
+def labelling_finding(card: ClusterCard, scale: Scale, name: str | None = None) -> Finding:
     """What a cluster objects to that others don't, or else how strict it is.
 
     `name` is the clustering's, if it has one.
@@ -88,41 +84,6 @@ def who_finding(card: ClusterCard, traits: pd.DataFrame) -> Finding:
             wording = "{trait} is {groups:quoted} for {members:.0f} of {known:.0f}"
             parts.append(part(wording, groups=[row["group"]]))
     return replace(combined("cluster members", "Who: {parts:listed}.", parts), rests_on=members)
-
-
-def planted_in_finding(card: ClusterCard, planted: pd.Series) -> Finding:
-    """Which of the demo's planted camps a cluster's members come from."""
-    sizes = planted[card.members].value_counts()
-    figures = {"camps": [f"{size} {camp}" for camp, size in sizes.items()]}
-    return Finding("planted camps", "Planted as: {camps:listed}.", figures=figures)
-
-
-def planted_findings(clustering: Clustering, planted: pd.Series) -> list[Finding]:
-    """The camps that were planted in the demo, and how many of their members were found.
-
-    Camps and clusters are paired one to one, so neither one big cluster nor many small ones count
-    as finding everybody.
-    """
-    planted = planted[clustering.clusters.index]
-    careful = planted[planted != CARELESS]
-    table = pd.crosstab(careful, clustering.clusters[careful.index]).to_numpy()
-    found = table[scipy.optimize.linear_sum_assignment(table, maximize=True)].sum()
-    camps = [
-        f"{name} ({listing(kind.replace('_', ' ') for kind in camp.concerns) or 'nothing more'})"
-        for name, camp in CAMPS.items()
-    ]
-    what = (
-        "The demo's answer key: {size} camps were planted. All object to insults, and each to the "
-        "kinds of post in brackets: "
-        "{camps:listed}. Careless annotators label at random."
-    )
-    score = (
-        "From the labels alone, {found} of the {of} camp members landed in their camp's cluster."
-    )
-    return [
-        Finding("planted camps", what, figures={"size": len(camps), "camps": camps}),
-        Finding("planted camps", score, figures={"found": int(found), "of": len(careful)}),
-    ]
 
 
 def _figures(rate: Mapping[str, Any], scale: Scale) -> dict[str, Any]:

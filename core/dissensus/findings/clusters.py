@@ -60,7 +60,7 @@ LINKS = {
     CONFOUNDED: "No test holds for {traits:quoted}: members of a group share over twice as many "
     "items with each other as with outsiders.",
 }
-MOST_TELLING = 2
+MOST_LINKED = 2
 
 
 def sizes_finding(clustering: Clustering, name: str | None = None) -> Finding:
@@ -136,15 +136,13 @@ def advice_finding(verdict: Verdict | None, k: int, held_out: int) -> Finding:
     return Finding("cluster advice", wording, figures={"k": held_out})
 
 
-def checks_finding(verdict: Verdict, *, brief: bool = False) -> Finding:
-    """The three checks behind a verdict; `brief` gives only their figures."""
+def checks_finding(verdict: Verdict) -> Finding:
+    """The three checks behind a verdict."""
     wording = (
         "On posts that weren't used to find them, the clusters predict {share:.0%} of the "
         "disagreement. Against shuffled labels, {p:p}. Clusters from two halves of the posts match "
         "by {stability:number}, where 0 is chance and 1 is the same."
     )
-    if brief:
-        wording = "Shuffle {p:p} · stability {stability:number} · held-out gain {gain:number 3}."
     figures = {"p": verdict.shuffle_p, "stability": verdict.stability, "gain": verdict.gain}
     if math.isnan(verdict.gain):
         wording = "There are too few posts to try the clusters on unseen ones."
@@ -175,12 +173,12 @@ def why_trees_differ(dataset: Dataset) -> Finding:
     return Finding("trees differ", wording, figures={"percent": 100 * share})
 
 
-def telling_traits(verdict: Verdict | None) -> list[str]:
+def linked_traits(verdict: Verdict | None) -> list[str]:
     """The traits that say most about who is in which cluster, of those that the clusters follow."""
     if verdict is None:
         return []
     followed = verdict.traits[verdict.traits["reading"].isin([LINKED, TOO_FEW])]
-    return list(followed.sort_values("ami", ascending=False).index[:MOST_TELLING])
+    return list(followed.sort_values("ami", ascending=False).index[:MOST_LINKED])
 
 
 def link_findings(verdict: Verdict) -> list[Finding]:
@@ -231,7 +229,7 @@ def match_finding(first: Clustering, second: Clustering) -> Finding:
 
 
 def portrait_findings(portrait: Portrait, scale: Scale) -> list[Finding]:
-    """How some annotators label, and then their most telling traits, if they have any."""
+    """How some annotators label, and then the traits that set them apart, if they have any."""
     finding = partial(Finding, "portrait", rests_on=list(portrait.members))
     labels, figures = contrast(portrait.rate, scale)
     wording = (

@@ -6,7 +6,8 @@ from typing import Any
 import pandas as pd
 
 from dissensus.data import Dataset
-from dissensus.evaluation.directions import Direction, direction_of
+from dissensus.data.wording import quoted
+from dissensus.evaluation.directions import Direction, direction_of, shared_labels
 from dissensus.evaluation.rationales import Rationales
 from dissensus.findings.groups import combined
 from dissensus.findings.record import Finding
@@ -109,6 +110,22 @@ def direction_finding(direction: Direction) -> Finding:
         rests_on=direction.rests_on,
         items=list(direction.gaps.index),
     )
+
+
+def votes_by_group(dataset: Dataset, direction: Direction) -> pd.Series:
+    """For each item behind a direction, how its two groups voted, in words."""
+    if direction.gaps.empty:
+        return pd.Series(dtype="str", name="by_group")
+    names, parts = (direction.high, direction.low), []
+    sides = shared_labels(dataset, direction.trait, *names, direction.toward)
+    for name, rows in zip(names, sides, strict=True):
+        values = rows.groupby("item")["value"]
+        if direction.in_points:
+            said = rows.groupby("item")["label"].agg(", ".join)
+        else:
+            said = values.sum().map("{:.0f} of ".format) + values.size().map(str)
+        parts.append(said + (" from " if direction.in_points else " with ") + quoted([name]))
+    return (parts[0] + "; " + parts[1]).reindex(direction.gaps.index).rename("by_group")
 
 
 def kept_finding(traits: list[str], item: str, annotator: str) -> Finding:

@@ -39,14 +39,14 @@ def widest_division(held_out: HeldOut, groups: pd.Series) -> Division:
     dataset, pool = held_out.dataset, held_out.prediction.pool
     item, annotator, label = dataset.codes
     departure = pd.DataFrame(held_out.prediction.individual.probabilities - pool.shares[item])
-    habits = departure.groupby(annotator).mean()  # how each annotator departs on any post
-    on_the_post = departure - habits.loc[annotator].to_numpy()
+    offsets = departure.groupby(annotator).mean()  # how each annotator departs on any post
+    on_the_post = departure - offsets.loc[annotator].to_numpy()
     group_of = groups.astype("str").reindex(dataset.annotators.index).to_numpy()
 
     def shift_of(name: str) -> np.ndarray:
-        """Posts × labels: the members' habits, and what those who labelled each post add."""
+        """Posts × labels: the members' mean offset, and what those who labelled each post add."""
         members = group_of == name
-        usual = habits[members[habits.index]].mean().fillna(0).to_numpy()
+        usual = offsets[members[offsets.index]].mean().fillna(0).to_numpy()
         own = on_the_post[members[annotator]].groupby(item[members[annotator]]).mean()
         return usual + own.reindex(range(len(dataset.items)), fill_value=0).to_numpy()
 

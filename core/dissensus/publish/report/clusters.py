@@ -17,7 +17,7 @@ from dissensus.data.wording import count, quoted
 from dissensus.figures.bars import stacked
 from dissensus.figures.style import group_colours
 from dissensus.findings import clusters as findings
-from dissensus.findings.cluster_cards import habit_finding
+from dissensus.findings.cluster_cards import labelling_finding
 from dissensus.publish.privacy import public_view, withheld
 from dissensus.publish.report.blocks import Block, Chart, Column, Facts, Table, Text, or_why_not
 from dissensus.publish.report.inputs import ReportInputs
@@ -58,7 +58,7 @@ def _clustering(inputs: ReportInputs, saved: SavedClustering) -> Iterator[Block]
     yield Text([findings.verdict_finding(found, verdict).on_task(task), careless], "finding")
     for card in describe_clusters(dataset, found, concerns=False):  # which could quote posts
         if (name := saved.names[card.number - 1]) not in hidden:
-            habit = habit_finding(card, dataset.scale, saved.name)
+            habit = labelling_finding(card, dataset.scale, saved.name)
             yield Text([f"{_numbered(card.number, name)}.", habit])
     checks = findings.checks_finding(verdict) if found.k > 1 else None
     yield Text([findings.sizes_finding(found, saved.name), checks], "note")
