@@ -30,14 +30,17 @@ ODD = {
 }
 
 
-def open_page(page, dataset="odd"):
-    return AppTest.from_string(
+def open_page(page, dataset="odd", **state):
+    app = AppTest.from_string(
         "import streamlit as st; from unittest.mock import patch; import runpy\n"
         "from dissensus import View\n"
         f"st.session_state['view'] = View({dataset!r})\n"
         f"with patch('streamlit.page_link'): runpy.run_path({str(PAGES / page / 'page.py')!r})",
         default_timeout=200,
-    ).run()
+    )
+    for name, value in state.items():
+        app.session_state[name] = value
+    return app.run()
 
 
 def everything_said(page):

@@ -151,7 +151,7 @@ def test_its_figures_are_the_librarys(workspace, small, train, tiny_encoder):
         majority_finding(agreement),
         gap_finding(split),
         rates_finding(split, dataset.scale),
-        verdict_finding(clustering, judge_clusters(dataset, clustering)),
+        verdict_finding(clustering, judge_clusters(dataset, clustering), dataset.scale),
         fitness_finding(run.name, run.fitness(), run.held_out()),
         comparison_finding(comparison, run=run.name, use=run.fitness().use),
         rationale_finding(run.rationales()),
@@ -202,6 +202,38 @@ def test_small_groups_and_clusters_are_not_given_away(report_on):
     assert {x for c in by_cluster for bar in c["data"] for x in bar["x"]} - {None} == {12, 8}
     assert report.text.count('By "faith", 8 annotators share one row') == 2
     assert report.text.count('By "badge", no group can be shown') == 2
+
+
+@pytest.mark.parametrize(
+    ("value", "named"),
+    [
+        ("sarcasm", True),
+        ("worker-03", False),
+        ("pineapple again", False),
+        ("pineapple " * 5, False),
+    ],
+    ids=["a kind", "an annotator", "a post", "long"],
+)
+def test_a_camps_posts_are_named_only_by_a_public_column(report_on, monkeypatch, value, named):
+    monkeypatch.setattr(sections, "SECTIONS", {"Clusters": sections.SECTIONS["Clusters"]})
+    rng, theirs = np.random.default_rng(0), np.arange(90) % 3 == 0
+    grid = (rng.random(90) < 0.5) & ~theirs | (np.arange(16) < 8)[:, None] & theirs
+    rows = " / ".join(
+        ",".join(map(str, row)) for row in (grid ^ (rng.random(grid.shape) < 0.05)) * 1
+    )
+    dataset = from_rows(rows)
+    labels = dataset.annotations.replace({"annotator": {"a003": "worker-03"}})
+    texts = np.where(theirs, "pineapple again", "apples again")
+    items = dataset.items.assign(text=texts, kind=np.where(theirs, value, "other"))
+    dataset = dataset.replace(annotations=labels, items=items, annotators=None)
+    report = report_on(
+        dataset, clustering=SavedClustering.of("c", cluster_annotators(dataset, k=2))
+    )
+    assert "2 real camps" in report.text
+    assert ('Stand out on posts whose kind is "sarcasm"' in report.text) == named
+    assert ("read those on the Clusters page" in report.text) != named
+    assert "pineapple" not in report.content
+    assert "worker-" not in report.content
 
 
 def test_findings_on_a_pool_too_small_to_test_name_no_group(report_on, no_clusters):

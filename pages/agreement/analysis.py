@@ -10,6 +10,7 @@ from dissensus.agreement.outvoted import Outvoting, compare_outvoting, measure_o
 from dissensus.agreement.release import TraitSplit, split_by
 from dissensus.agreement.significance import MIN_GROUP
 from dissensus.data import Dataset
+from dissensus.findings.outvoted import outvoted_gap_finding
 from dissensus.findings.record import Finding, paragraph
 from dissensus.findings.release import Release, judge_release
 from pages.widgets import cached, state, text, view
@@ -59,6 +60,13 @@ class Analysis:
     @property
     def split(self) -> TraitSplit:
         return _split(self.dataset, self.rules, self.trait, self.crossed_with, self.min_group, self)
+
+    @property
+    def gap(self) -> Finding | None:
+        """Whether one of the trait's groups is outvoted more than the rest."""
+        if not self.trait:
+            return None
+        return outvoted_gap_finding(self.outvoting, self.outvoted_by_group, self.split)
 
     def groups_or_advice(self) -> pd.Series | None:
         """The groups; if there are none, says how to get some."""

@@ -6,33 +6,31 @@ from dissensus.agreement.item_lists import list_items, short_example
 from dissensus.data.wording import count, quoted
 from dissensus.figures import agreement as figures
 from dissensus.findings.agreement import histogram_note, median_finding
-from dissensus.findings.outvoted import lead_findings, outvoted_finding, outvoted_gap_finding
+from dissensus.findings.outvoted import lead_findings, outvoted_finding
 from dissensus.findings.record import Finding
 from dissensus.findings.release import release_verdict
 from pages.agreement import posts
 from pages.agreement.analysis import Analysis
-from pages.widgets import items, text
+from pages.widgets import buttons, items, text
 from pages.widgets.show import download
 
 
 def show_verdict(analysis: Analysis) -> Finding:
     """The finding and the advice. Returns the finding that leads."""
     outvoting, place = analysis.outvoting, st.empty()
-    overall, gap = outvoted_finding(outvoting), None
+    overall = outvoted_finding(outvoting)
     # The tests take a moment the first time. Later, this would only make the lead flicker.
     if st.session_state.get("agreement:tested") != analysis.dataset.cache_key:
         with place:
             analysis.say(overall)
-    if analysis.trait:
-        gap = outvoted_gap_finding(outvoting, analysis.outvoted_by_group, analysis.split)
-    lead = lead_findings(overall, gap)
+    lead = lead_findings(overall, analysis.gap)
     with place:
         analysis.say(*lead)
     verdict = release_verdict(analysis.release)
     st.session_state["agreement:tested"] = analysis.dataset.cache_key
     with st.container(gap="xxsmall"):
         text.say(verdict.on_task(analysis.task))
-        text.link("data", "Next: export the labels, on the Data page")
+        buttons.export(analysis.release.form, "agreement", type="tertiary")
     if median := median_finding(analysis.dataset):
         text.note(median)
     return lead[0]

@@ -91,9 +91,8 @@ def chosen_clustering(dataset: Dataset, method: str) -> clusters.Clustering:
 
 
 @cached("Describing the clusters")
-def cards(dataset: Dataset, method: str, k: int) -> list[ClusterCard]:
-    camps = verdict.beyond_strictness(tree(dataset, method), held_out(dataset, method), k)
-    return describe_clusters(dataset, clustering(dataset, method, k), concerns=camps)
+def cards(dataset: Dataset, method: str, k: int, camps: list[int]) -> list[ClusterCard]:
+    return describe_clusters(dataset, clustering(dataset, method, k), camps)
 
 
 def needs_checking(dataset: Dataset, method: str, k: int) -> bool:

@@ -13,7 +13,7 @@ from dissensus.publish.release import annotator_release
 from dissensus.workspace.home import folder_name
 from dissensus.workspace.report import report_html
 from pages.widgets import cached, state, text, view
-from pages.widgets.show import choose_one, downloads, file_button, without_posts
+from pages.widgets.show import downloads, file_button, without_posts
 
 ROWS_SHOWN = 200
 FORMS = {
@@ -38,7 +38,7 @@ def show() -> None:
     if dataset.annotations.empty:
         text.inform("This dataset has only aggregated labels, so there is no other form to make.")
         return
-    form = choose_one("Labels as", FORMS)
+    form = _choose_form()
     text.say(exports.describe_labels(FORMS[form], dataset))
     text.note(exports.source_finding(view.current(), dataset))
     if (table := _table(form, dataset)) is None:
@@ -48,6 +48,14 @@ def show() -> None:
     st.dataframe(without_posts(table.head(ROWS_SHOWN)), hide_index=True, placeholder="–")
     if len(table) > ROWS_SHOWN:
         text.note(f"The first {ROWS_SHOWN} of {count(len(table), 'row')}.")
+
+
+def _choose_form() -> str:
+    """At first the majority, unless a button on another page has asked for the form it advised."""
+    title = next((title for title in FORMS if FORMS[title] == state.chosen("form")), "Majority")
+    bound = state.bound("form", title, lambda title: state.remember("form", FORMS[title]))
+    st.segmented_control("Labels as", list(FORMS), required=True, **bound)
+    return title
 
 
 def _table(form: str, dataset: Dataset) -> pd.DataFrame | None:

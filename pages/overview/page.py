@@ -6,15 +6,16 @@ from dissensus.data import DEMO
 from dissensus.findings import overview
 from dissensus.findings.record import Finding, paragraph
 from pages.overview import analysis, steps
-from pages.widgets import text, view
+from pages.widgets import buttons, text, view
 
 dataset, is_demo = view.dataset(), view.current().dataset == DEMO
-outline = analysis.outline(dataset)
+summary = analysis.summary(dataset)
 headline = st.empty()
+advice = st.empty()
 with st.container(horizontal=True, vertical_alignment="center"):
-    advice = st.container(horizontal=True, vertical_alignment="center", width="content")
+    next_button = st.container(width="content")
     if is_demo:
-        steps.data_button("Use your own data", "Import", "own", icon=":material/upload:")
+        buttons.import_data("Use your own data", "own")
 first, second, third, fourth, fifth = map(steps.card, steps.titles(dataset))
 gist: list[Finding] = []
 task = dataset.task if len(view.task_names()) > 1 else None
@@ -28,25 +29,28 @@ def add_to_gist(step: overview.Step) -> None:
             text.finding(paragraph(gist[0].on_task(task), *gist[1:]))
 
 
-add_to_gist(how_often := overview.outvoting_step(dataset, outline))
+add_to_gist(how_often := overview.outvoting_step(dataset, summary))
 with first:
-    steps.example(dataset, outline)
+    steps.example(dataset, summary)
 with second:
-    steps.how_often(dataset, outline, how_often)
+    steps.how_often(dataset, summary, how_often)
 with third:
-    evidence = analysis.evidence(dataset) if outline.shared else None
-    whom = overview.whom_step(dataset, outline, evidence)
-    steps.whom(dataset, outline, evidence, whom)
+    evidence = analysis.agreement(dataset).release if summary.shared else None
+    whom = overview.whom_step(
+        dataset, summary, evidence, lambda trait: analysis.agreement(dataset, trait).gap
+    )
+    steps.whom(dataset, summary, evidence, whom)
 add_to_gist(whom)
 to_do = overview.next_step(dataset, evidence)
 with advice:
-    st.markdown(f"**Next:** {text.literal(to_do.headline)}", width="content")
+    text.say(to_do.headline)
+with next_button:
     steps.next_button(evidence, "top", type="primary")
 with fifth:
     steps.what_next(dataset, evidence, to_do)
 if is_demo:
     steps.planted()
 with fourth, text.errors_as_messages():
-    camps = steps.camps(dataset, outline)
+    camps = steps.camps(dataset, summary)
     if camps:
         add_to_gist(camps)

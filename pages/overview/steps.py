@@ -1,28 +1,30 @@
 """The five steps: on the left what was found and a link onward, on the right a picture."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from dissensus.agreement.items import dividing_items
-from dissensus.agreement.overview import Outline, positive_rates, unequal_trait
+from dissensus.agreement.overview import VoteSummary, positive_rates
 from dissensus.agreement.release import ReleaseEvidence
 from dissensus.clustering.clusters import Clustering
+from dissensus.clustering.verdict import CAMP_KINDS
 from dissensus.data import Dataset
 from dissensus.data.wording import count
 from dissensus.figures import overview as figures
-from dissensus.figures import style
+from dissensus.figures.agreement import outvoted_bars
 from dissensus.findings import overview
-from dissensus.findings.clusters import careless_finding
+from dissensus.findings.clusters import too_many_finding
 from dissensus.findings.demo import PLANTED
 from dissensus.findings.overview import Step, noun_of
 from dissensus.findings.record import paragraph
+from pages.agreement import posts
+from pages.agreement.analysis import Analysis
 from pages.overview import analysis
-from pages.widgets import cached, items, show, state, text
+from pages.widgets import buttons, cached, items, show, state, text
 from pages.widgets.items import Items
-
-MOST_BARS = 12
 
 
 def titles(dataset: Dataset) -> list[str]:
@@ -43,11 +45,11 @@ def card(title: str) -> DeltaGenerator:
     return box
 
 
-def example(dataset: Dataset, outline: Outline) -> None:
+def example(dataset: Dataset, summary: VoteSummary) -> None:
     """A real item, and its votes."""
-    item, noun = outline.example, noun_of(dataset)
+    item, noun = summary.example, noun_of(dataset)
     votes = dataset.votes().loc[item]
-    divided = outline.items()
+    divided = summary.items()
 
     def find(_: object = None) -> Items:
         title = f"This {noun}, and then all on which someone is outvoted."
@@ -56,7 +58,7 @@ def example(dataset: Dataset, outline: Outline) -> None:
     words, picture = st.columns(2, gap="large")
     with words:
         items.post(dataset, item)
-        text.say(overview.example_step(dataset, outline).headline)
+        text.say(overview.example_step(dataset, summary).headline)
         if len(divided):
             items.button(
                 f"Read the {count(len(divided), noun)} on which someone is outvoted",
@@ -70,90 +72,75 @@ def example(dataset: Dataset, outline: Outline) -> None:
             items.chart(figures.vote_dots(votes, dataset.scale), "votes-on-one-item", find)
 
 
-def how_often(dataset: Dataset, outline: Outline, step: Step) -> None:
+def how_often(dataset: Dataset, summary: VoteSummary, step: Step) -> None:
     """The share of each label that is outvoted."""
-    table = outline.labels
-    if table.empty:
+    if summary.labels.empty:
         _tell(step, "data", "See what this data can support")
         return
-    table = table[table.index.isin(table["votes"].nlargest(MOST_BARS).index)]
-
-    def find(point: dict[str, Any]) -> Items:
-        label = table.index[point["point_index"]]
-        return Items(f'Where "{label}" is outvoted.', dataset, outline.items(label=label))
-
-    colours = figures.band_colours(dataset.scale)[list(table.index)].tolist()
     with _tell(step, "agreement", "See how far people agree"):
-        figure = figures.outvoted_bars(table, "How often each label is outvoted", colours)
-        items.chart(figure, "outvoted-by-label", find)
+        figure = outvoted_bars(summary.labels, summary.most_outvoted)
+        items.chart(figure, "outvoted-by-label", partial(_outvoted, analysis.agreement(dataset)))
 
 
-def whom(dataset: Dataset, outline: Outline, evidence: ReleaseEvidence | None, step: Step) -> None:
-    """The groups that the test told apart; failing that, the annotators one by one."""
-    if evidence is None or dataset.anonymous or outline.votes.empty:
+def whom(
+    dataset: Dataset, summary: VoteSummary, evidence: ReleaseEvidence | None, step: Step
+) -> None:
+    """The groups among which a gap is real; failing that, the annotators one by one."""
+    gap = step.headline
+    if evidence is None or dataset.anonymous or summary.votes.empty:
         _tell(step, "data", "See what this data can support")
-    elif trait := unequal_trait(evidence):
+    elif gap.trait:
         words, picture = st.columns(2, gap="large")
         with words:
             _say(step)
             if st.button("Compare the groups", type="tertiary", icon=":material/arrow_forward:"):
-                state.remember("trait", trait)
+                state.remember("trait", gap.trait)
                 st.switch_page("pages/agreement/page.py", query_params=state.address())
         with picture:
-            _groups_chart(dataset, outline, trait, list(step.headline.groups))
+            by_trait = analysis.agreement(dataset, gap.trait)
+            figure = outvoted_bars(by_trait.outvoted_by_group, gap.figures.get("label"))
+            items.chart(figure, "outvoted-by-group", partial(_outvoted, by_trait))
     else:
         with _tell(step, "agreement", "Look at each annotator"):
-            _annotators_chart(dataset, outline)
+            _annotators_chart(dataset, summary)
 
 
-def _groups_chart(dataset: Dataset, outline: Outline, trait: str, named: list[str]) -> None:
-    groups = dataset.groups(trait)
-    table = outline.by_group(groups)
-    table = table[table.index.isin([*named, *table["votes"].nlargest(MOST_BARS).index])]
-
-    def find(point: dict[str, Any]) -> Items:
-        group = table.index[point["point_index"]]
-        members = list(groups.index[groups == group])
-        title = f'Where annotators whose "{trait}" is "{group}" are outvoted.'
-        return Items(title, dataset, outline.items(members), members)
-
-    colours = style.group_colours(table.index)
-    title = f'How often each group is outvoted, by "{style.literal(trait)}"'
-    figure = figures.outvoted_bars(table, title, [colours[group] for group in table.index])
-    items.chart(figure, "outvoted-by-group", find)
+def _outvoted(agreement: Analysis, bar: dict[str, Any]) -> Items:
+    return posts.outvoted(agreement, *bar["customdata"])
 
 
-def _annotators_chart(dataset: Dataset, outline: Outline) -> None:
-    shares = outline.by_annotator["share"]
+def _annotators_chart(dataset: Dataset, summary: VoteSummary) -> None:
+    shares = summary.by_annotator["share"]
 
     def find(point: dict[str, Any]) -> Items:
         members = list(shares.index[figures.share_bins(shares) == point["point_index"]])
         title = f"Where the majority outvotes the {count(len(members), 'annotator')} in this bar."
-        return Items(title, dataset, outline.items(members), members)
+        return Items(title, dataset, summary.items(members), members)
 
     if len(shares) > 1:
         items.chart(figures.annotator_histogram(shares), "outvoted-by-annotator", find)
 
 
-def camps(dataset: Dataset, outline: Outline) -> Step | None:
+def camps(dataset: Dataset, summary: VoteSummary) -> Step | None:
     """The clusters, if they passed the checks. Returns what was found, if it was looked for."""
-    if reason := overview.why_no_camps(dataset, outline):
+    if reason := overview.why_no_camps(dataset, summary):
         _tell(reason, "data", "See what this data can support")
+        return None
+    if too_many := too_many_finding(len(dataset.annotators)):
+        _tell(Step(too_many), "clusters", "See the clusters, unchecked")
         return None
     if not (found := analysis.camps(dataset)):
         text.say(f"Among {len(dataset.annotators):,} annotators, checking for camps takes minutes.")
         text.link("clusters", "Look for camps")
         return None
     clustering, verdict = found
-    step = overview.camps_step(clustering, verdict)
+    step = overview.camps_step(dataset, clustering, verdict, cached.read_annotators(dataset))
     if verdict.kind == "none":
         with _tell(step, "clusters", "See the checks"):
             show.chart(figures.pool_bar(len(dataset.annotators)), "cluster-sizes")
         return step
-    if careless := careless_finding(clustering, cached.read_annotators(dataset)):
-        step = step._replace(details=(*step.details, careless))
-    are_camps = step.headline.verdict == "found"
-    with _tell(step, "clusters", "Meet the camps" if are_camps else "See who is stricter"):
+    are_camps = verdict.kind in CAMP_KINDS
+    with _tell(step, "clusters", "Meet the camps" if are_camps else "See who is at each level"):
         _clusters_chart(dataset, clustering)
     return step
 
@@ -199,20 +186,15 @@ def planted() -> None:
         with column:
             text.say(truth)
             text.link(page, f"See whether {page.title()} finds it")
-    data_button("Use your own data", "Import", "end", icon=":material/upload:")
+    buttons.import_data("Use your own data", "end")
 
 
 def next_button(evidence: ReleaseEvidence | None, key: str, **look: Any) -> None:
     """Leads to where the advice is carried out."""
-    label, tab = ("Export the labels", "Export") if evidence else ("Import labels", "Import")
-    data_button(label, tab, key, **look)
-
-
-def data_button(label: str, tab: str, key: str, **look: Any) -> None:
-    """Opens a tab of the Data page, which a plain link can't."""
-    if st.button(label, f"overview:{key}", **look):
-        st.session_state["data:tab"] = tab
-        st.switch_page("pages/data/page.py", query_params=state.address())
+    if evidence:
+        buttons.export(evidence.form, key, **look)
+    else:
+        buttons.import_data("Next: import labels", key, **look)
 
 
 def _tell(step: Step, page: str, action: str) -> DeltaGenerator:

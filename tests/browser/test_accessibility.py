@@ -1,47 +1,25 @@
-"""axe-core on every page of the demo, in light and dark."""
+"""axe-core on every page of the demo and on the explorer, in light and dark.
+
+Pages with a trained run are checked in `test_explanations.py`, which has one already.
+"""
 
 import pytest
-from axe_playwright_python.base import AXE_SCRIPT
+
+from tests.browser.accessibility import faults_in_both_themes
 
 pytestmark = pytest.mark.slow
 
 PAGES = ["Agreement", "Clusters", "Models", "Jury", "Rationales", "Bias", "Review"]
-# Faults in Streamlit's own markup, which no argument or style of ours reaches: rule and element.
-STREAMLITS = [
-    # Its navigation wraps each section's list items in a div, between them and their list.
-    ("list", "[data-testid=stSidebarNavItems]"),
-    ("listitem", "[data-testid=stSidebarNavItems] li"),
-]
-# The markup is the same in both themes, so one of them needs only its colours checked.
-RULES = {"light": {}, "dark": {"runOnly": ["color-contrast", "link-in-text-block"]}}
-FAULTS = """async ([rules, excused]) => {
-    const {violations} = await axe.run({...rules, resultTypes: ["violations"], elementRef: true});
-    return violations.flatMap(({id, nodes}) => nodes
-        .filter(({impact}) => ["serious", "critical"].includes(impact))
-        .filter(({element}) => !excused.some(([rule, css]) => rule === id && element.matches(css)))
-        .map(({html, failureSummary}) => `${id}: ${html.slice(0, 200)} ${failureSummary}`));
-}"""
-THEME = "getComputedStyle(document.querySelector('.stApp')).colorScheme"
-
-
-def faults_in_both_themes(tab, page):
-    def faults(theme):
-        found = tab.page.evaluate(FAULTS, [RULES[theme], STREAMLITS])
-        return [f"{page}, {theme}: {fault}" for fault in found]
-
-    first = tab.page.evaluate(THEME)
-    found, [other] = faults(first), set(RULES) - {first}
-    tab.page.emulate_media(color_scheme=other)
-    tab.page.wait_for_function(f"{THEME} === '{other}'")
-    tab.settle()
-    return found + faults(other)
 
 
 def test_the_demo_opens_on_its_story_and_no_page_has_a_serious_fault(tab):
     tab.open("")
     tab.shows("The majority overrules 18% of the labels", "4 real camps", "5. What to do next")
-    tab.page.evaluate(AXE_SCRIPT)
     found = faults_in_both_themes(tab, "Overview")
+    tab.press("on which someone is outvoted")
+    tab.page.get_by_role("dialog").get_by_text("Click one to see who said what").wait_for()
+    found += faults_in_both_themes(tab, "The explorer")
+    tab.page.keyboard.press("Escape")
     tab.press("Use your own data")
     tab.main.get_by_role("tab", name="Import", selected=True).wait_for()
     tab.tab("This dataset")

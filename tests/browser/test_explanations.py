@@ -3,6 +3,7 @@ import pytest
 from playwright.sync_api import expect
 
 from dissensus.importing.demo.simulation import simulate
+from tests.browser.accessibility import faults_in_both_themes
 
 pytestmark = pytest.mark.slow
 
@@ -13,6 +14,7 @@ def test_rationales_jury_and_bias(train, tab, tmp_path):
 
     tab.open(f"rationales?dataset={run.name}")
     tab.shows('"targeted online"', "label the same posts differently", "these annotators only")
+    assert faults_in_both_themes(tab, "Rationales") == []
     tab.press("Read the")
     explorer = tab.page.get_by_role("dialog")
     expect(explorer).to_contain_text("that both groups labelled")
@@ -38,6 +40,7 @@ def test_rationales_jury_and_bias(train, tab, tmp_path):
         seats.press("Enter")
         tab.settle()
     tab.shows("a panel of 6 annotators from 2 groups", "would call this post")
+    assert faults_in_both_themes(tab, "Jury") == []
 
     tab.go("Bias")
     tab.shows('"teenager" are labelled "offensive" more often', "model-written")

@@ -1,17 +1,24 @@
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from dissensus import Dataset, Scale, cluster_annotators
-from dissensus.clustering.cards import describe_clusters, make_up
+from dissensus import Dataset, Scale, cluster_annotators, read_annotators
+from dissensus.agreement.annotators import CARELESS
+from dissensus.clustering.cards import camps_among, describe_clusters, make_up
 from dissensus.clustering.validation import validate_by_halves
-from dissensus.clustering.verdict import cluster_shuffles, judge_with
+from dissensus.clustering.verdict import Kind, cluster_shuffles, judge_with
 from dissensus.figures.clusters import dendrogram
 from dissensus.findings import cluster_cards as wording
-from dissensus.findings.clusters import checking_finding, representation_finding, verdict_finding
+from dissensus.findings.clusters import (
+    advice_finding,
+    checking_finding,
+    representation_finding,
+    verdict_finding,
+)
 from dissensus.findings.demo import planted_findings
 from dissensus.importing.demo.simulation import CAMPS, demo_dataset, planted_camps
 from tests.helpers import from_rows, random_dataset
@@ -57,9 +64,29 @@ def test_a_camp_is_still_found_on_the_floor_of_a_scale_and_its_card_names_its_wo
     dataset = scores(5, 0, 0.4, strictness=0.05, camp=0.5)
     clustering, verdict = judged(dataset)
     assert verdict.kind == "camps"
-    [card] = [card for card in describe_clusters(dataset, clustering) if card.concern]
+    [card] = [card for card in describe_clusters(dataset, clustering, [1, 2]) if card.concern]
     assert set(card.members) == set(map(str, range(0, 24, 2)))
     assert (card.concern.column, card.concern.values) == (None, ["pineapple"])
+
+
+def test_only_a_camp_that_the_verdict_found_and_that_is_not_careless_has_a_concern():
+    dataset = scores(5, 0, 0.4, strictness=0.05, camp=0.5)
+    (clustering, verdict), annotators = judged(dataset), read_annotators(dataset)
+    for kind in get_args(Kind):
+        camps = camps_among(clustering, replace(verdict, kind=kind), annotators)
+        cards = describe_clusters(dataset, clustering, camps)
+        assert any(card.concern for card in cards) == ("camps" in kind)
+    assert camps_among(clustering, None, annotators) == []
+    camp = clustering.clusters["0"]
+    annotators.loc[clustering.members(camp), "reading"] = CARELESS
+    assert camps_among(clustering, verdict, annotators) == [3 - camp]
+
+
+def test_a_pool_too_large_to_check_is_sent_to_the_filter(monkeypatch):
+    clustering = cluster_annotators(random_dataset(0), k=2)
+    assert "have them checked" in str(advice_finding(clustering, None, 2))
+    monkeypatch.setattr("dissensus.findings.clusters.MOST_TO_PAIR", 5)
+    assert "keep only the 5 most active" in str(advice_finding(clustering, None, 2))
 
 
 def test_a_tree_of_strictness_alone_is_never_called_camps():
@@ -70,14 +97,16 @@ def test_a_tree_of_strictness_alone_is_never_called_camps():
     halves = validate_by_halves(dataset, clustering.tree, splits=2, ks=[2])
     halves.splits["topic"] = halves.splits["total"]
     verdict = judge_with(dataset, clustering, halves, cluster_shuffles(dataset, "lean", 19))
-    assert "strictness alone" in str(representation_finding(clustering.tree))
-    assert "no sign of camps" in str(verdict_finding(clustering, verdict))
+    assert "average label alone" in str(representation_finding(clustering.tree))
+    said = str(verdict_finding(clustering, verdict, dataset.scale))
+    assert 'differ in how readily they say "1"' in said
+    assert "no sign of camps" in said
 
 
 def test_the_demos_cards_name_what_was_planted():
     demo, planted = demo_dataset(), planted_camps()
     clustering = cluster_annotators(demo, k=4)
-    for card in describe_clusters(demo, clustering):
+    for card in describe_clusters(demo, clustering, [1, 2, 3, 4]):
         concerns = set(CAMPS[planted[card.members].mode()[0]].concerns)
         assert set(card.concern.values if card.concern else ()) <= concerns
         assert bool(card.concern) == bool(concerns)
@@ -95,15 +124,15 @@ def test_a_card_by_hand():
     traits = {"side": list("aabbb"), "age": [20, 30, 70, 50, 60]}
     dataset = from_rows(" / ".join(rows), traits=traits)
     clustering = cluster_annotators(dataset, k=2)
-    strict, lenient = describe_clusters(dataset, clustering)
-    assert [str(wording.labelling_finding(card, dataset.scale)) for card in (strict, lenient)] == [
-        'Stricter than the rest: they say "1" 75% of the time, others 25%.',
-        'More lenient than the rest: they say "1" 25% of the time, others 75%.',
+    more, less = describe_clusters(dataset, clustering)
+    assert [str(wording.labelling_finding(card, dataset.scale)) for card in (more, less)] == [
+        'Say "1" more often than the rest: 75% of the time, others 25%.',
+        'Say "1" less often than the rest: 25% of the time, others 75%.',
     ]
-    assert list(strict.posts.index) == ["i000", "i001"]
-    post = wording.post_finding(strict, "i000", dataset.scale)
+    assert list(more.posts.index) == ["i000", "i001"]
+    post = wording.post_finding(more, "i000", dataset.scale)
     assert str(post) == '3 of 3 said "1"; of the others, 0 of 2.'
-    who = wording.who_finding(strict, make_up(dataset, strict.members, dataset.traits))
+    who = wording.who_finding(more, make_up(dataset, more.members, dataset.traits))
     assert str(who) == 'Who: side is "a" for 2 of 3 and typical age is 30 (others 55).'
     waiting = checking_finding(clustering).on_task("hate")
     assert str(waiting).startswith('Task "hate": The 5 annotators are sorted into 2')

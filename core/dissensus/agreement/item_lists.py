@@ -10,6 +10,10 @@ from dissensus.agreement.majority import majority_labels
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.data import Dataset
 
+MOST_TRIED = 1_000  # items, as an example
+SHORTEST = 50  # characters, of a post that says something
+NOT_PROSE = r"(?:[@#]|http)\S+\s*"
+
 
 def list_items(
     dataset: Dataset,
@@ -76,9 +80,13 @@ def items_labelled_by(dataset: Dataset, annotators: Collection[str]) -> pd.Index
 
 
 def short_example(dataset: Dataset, items: Sequence[str] | pd.Index, length: int = 180) -> str:
-    """The first of some items whose text and context fit in `length` characters, else the first."""
-    texts = texts_of(dataset).loc[list(items[:200])].astype("str")
-    sizes = pd.Series(0.0, texts.index)
-    for name in texts:
-        sizes += texts[name].str.len().fillna(0)
-    return str(sizes.between(1, length).idxmax())
+    """The first of some items that can be read at a glance, or else the nearest to that.
+
+    Its text and context fit in `length` characters, and it says more than names and links.
+    """
+    texts = texts_of(dataset).loc[list(items[:MOST_TRIED])]
+    texts = texts.reindex(columns=["text", "context"]).astype("str").fillna("")
+    prose = texts["text"].str.replace(NOT_PROSE, "", regex=True).str.len()
+    size = texts["text"].str.len() + texts["context"].str.len()
+    merits = pd.DataFrame({"text": prose > 0, "short": size <= length, "prose": prose >= SHORTEST})
+    return str(merits.sort_values(list(merits), ascending=False, kind="stable").index[0])

@@ -7,10 +7,10 @@ from typer import Option
 from dissensus.agreement.annotators import read_annotators
 from dissensus.cli import options
 from dissensus.cli.output import print_json, print_table, progress_bar, records, say, warn
-from dissensus.clustering.cards import describe_clusters, make_up
+from dissensus.clustering.cards import camps_among, describe_clusters, make_up
 from dissensus.clustering.clusters import Clustering, SavedClustering, cluster_annotators
 from dissensus.clustering.representations import METHODS
-from dissensus.clustering.verdict import CAMP_KINDS, Verdict, judge_clusters
+from dissensus.clustering.verdict import Verdict, judge_clusters
 from dissensus.data import Dataset, DissensusError
 from dissensus.data.wording import count, listing
 from dissensus.findings import clusters as findings
@@ -61,10 +61,10 @@ def cluster(
         return
     say(f"{dataset.describe()}.")
     several = len(workspace.datasets.info(name, version).task_names) > 1
-    meaning = findings.verdict_finding(result, verdict).on_task(dataset.task if several else None)
-    say(paragraph(meaning, findings.careless_finding(result, read_annotators(dataset))))
-    camps = verdict is not None and verdict.kind in CAMP_KINDS
-    for card in describe_clusters(dataset, result, concerns=camps):
+    task, annotators = dataset.task if several else None, read_annotators(dataset)
+    meaning = findings.verdict_finding(result, verdict, dataset.scale).on_task(task)
+    say(paragraph(meaning, findings.careless_finding(result, annotators)))
+    for card in describe_clusters(dataset, result, camps_among(result, verdict, annotators)):
         traits = make_up(dataset, card.members, findings.linked_traits(verdict))
         who = who_finding(card, traits) if len(traits) else None
         size = count(len(card.members), "annotator")

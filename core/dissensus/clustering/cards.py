@@ -1,16 +1,18 @@
-"""What there is to tell about each cluster: how it labels, what it objects to, and who is in it."""
+"""What there is to tell about each cluster: how it labels, where it stands out, and who is in it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from dissensus.agreement.annotators import CARELESS
 from dissensus.agreement.items import dividing_items
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.agreement.rates import against_others
 from dissensus.clustering.clusters import Clustering
+from dissensus.clustering.verdict import CAMP_KINDS, Verdict
 from dissensus.data import Dataset
 from dissensus.data.dataset import AGGREGATES
 
@@ -32,6 +34,7 @@ class Concern:
         column: the column of the items that has these `values`; None if they are words in the text.
         items: the posts with any of the values, of those that both sides labelled.
         own, others: each side's rate on them, as in `ClusterCard.rate`.
+        annotators: those on either side who labelled any of them.
     """
 
     column: str | None
@@ -39,6 +42,7 @@ class Concern:
     items: pd.Index
     own: float
     others: float
+    annotators: list[str]
 
 
 @dataclass(frozen=True)
@@ -59,21 +63,44 @@ class ClusterCard:
     posts: pd.DataFrame
 
 
+def careless_clusters(clustering: Clustering, annotators: pd.DataFrame) -> list[int]:
+    """The clusters in which most members may be careless, given `read_annotators`."""
+    share = (annotators["reading"] == CARELESS).groupby(clustering.clusters).mean()
+    return [int(cluster) for cluster in share.index[share > 0.5]]
+
+
+def camps_among(
+    clustering: Clustering, verdict: Verdict | None, annotators: pd.DataFrame
+) -> list[int]:
+    """The clusters that may be described as camps: none, unless the verdict found camps.
+
+    One that only gives a label more readily stands out on whatever is borderline, and a careless
+    one on whatever is plain. Neither has a view on those posts.
+    """
+    if verdict is None or verdict.kind not in CAMP_KINDS:
+        return []
+    careless = careless_clusters(clustering, annotators)
+    return [int(number) for number in clustering.sizes.index if number not in careless]
+
+
 def describe_clusters(
-    dataset: Dataset, clustering: Clustering, *, concerns: bool = True
+    dataset: Dataset,
+    clustering: Clustering,
+    camps: Collection[int] = (),
+    columns: Collection[str] | None = None,
 ) -> list[ClusterCard]:
     """A card for each cluster; none for a single cluster, which has nobody to differ from.
 
     Args:
-        concerns: whether to look for the kinds of post that each objects to. Don't where clusters
-            differ only in strictness: a strict one then stands out on whatever is borderline.
+        camps: the clusters that may have a `Concern`, from `camps_among`.
+        columns: the items' columns that may name one, with "text" for its words; by default all.
     """
     if clustering.k == 1:
         return []
-    labels, topics = LabelMatrix.of(dataset), dict(_topics(dataset)) if concerns else {}
+    labels, topics = LabelMatrix.of(dataset), dict(_topics(dataset, columns)) if camps else {}
     return [
-        _card(dataset, labels, number, clustering.members(number), topics)
-        for number in clustering.sizes.index
+        _card(dataset, labels, n, clustering.members(n), topics if n in camps else {})
+        for n in clustering.sizes.index
     ]
 
 
@@ -133,23 +160,28 @@ def _card(
     for column, topic in topics.items():
         if values := _stands_out(gap, topic):
             items = table.index[table.index.isin(topic.index[topic.isin(values)])]
-            concern = Concern(column, values, items, *table.loc[items, ["own", "others"]].mean())
+            own, others = table.loc[items, ["own", "others"]].mean()
+            behind = dataset.annotations["annotator"][dataset.annotations["item"].isin(items)]
+            concern = Concern(column, values, items, own, others, list(behind.unique()))
             for value in values:
                 examples = scaled_gap[scaled_gap.index.isin(topic.index[topic == value])]
                 firsts += list(examples[examples > 0].nlargest(1).index)
             break
-    lenient = concern is None and gap.sum() < 0
-    order = scaled_gap.sort_values(ascending=lenient, kind="stable").index
+    lower = concern is None and gap.sum() < 0
+    order = scaled_gap.sort_values(ascending=lower, kind="stable").index
     posts = table.loc[list(dict.fromkeys([*firsts, *order]))]
     return ClusterCard(number, members, rate, concern, posts)
 
 
-def _topics(dataset: Dataset) -> Iterator[tuple[str | None, pd.Series]]:
+def _topics(
+    dataset: Dataset, columns: Collection[str] | None
+) -> Iterator[tuple[str | None, pd.Series]]:
     """Ways to tell kinds of post apart: the items' own columns, and last their words."""
+    allowed = dataset.items.columns if columns is None else columns
     for column, values in dataset.items.select_dtypes("str").items():
-        if column not in NOT_TOPICS and 1 < values.nunique() <= MOST_VALUES:
+        if column in allowed and column not in NOT_TOPICS and 1 < values.nunique() <= MOST_VALUES:
             yield column, values.dropna()
-    if dataset.has_text:
+    if dataset.has_text and "text" in allowed:
         texts = dataset.items["text"].dropna()
         texts = texts.iloc[:: 1 + len(texts) // MOST_READ].astype(object)
         words = texts.str.lower().str.findall(WORD).map(set).explode().dropna()

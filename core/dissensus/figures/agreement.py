@@ -15,7 +15,7 @@ from dissensus.data.wording import count, number, shorten
 from dissensus.figures import style
 from dissensus.figures.bars import row_bars, stacked
 
-COLOURS = {
+STATE_COLOURS = {
     "firm": style.BLUE,
     "fragile": style.PALETTE[1],
     "tied": style.RED,
@@ -37,7 +37,7 @@ Row = tuple[str | None, pd.Series, str, str]  # a histogram's name, kappas, colo
 
 def firmness_bar(counts: pd.Series) -> go.Figure:
     """One bar, with a part for each state that occurs."""
-    figure = stacked(counts[counts > 0].to_frame("Items").T, COLOURS, "%{x:,}")
+    figure = stacked(counts[counts > 0].to_frame("Items").T, STATE_COLOURS, "%{x:,}")
     return figure.update_xaxes(visible=False, range=[0, counts.sum()])
 
 

@@ -8,11 +8,11 @@ from dissensus.agreement.outvoted import label_bands
 from dissensus.data import Scale
 from dissensus.data.wording import count
 from dissensus.figures import style
+from dissensus.figures.agreement import STATE_COLOURS
 from dissensus.figures.bars import row_bars
 
 MOST_DOTS = 15
 ROOM = 1.6  # the axis over the longest bar, which leaves space for its words
-STATES = {"firm": style.BLUE, "fragile": style.PALETTE[1], "tied": style.RED}
 
 
 def band_colours(scale: Scale) -> pd.Series:
@@ -42,13 +42,6 @@ def vote_dots(votes: pd.Series, scale: Scale) -> go.Figure:
     figure.update_xaxes(range=span, showticklabels=False, showgrid=False, zeroline=False)
     figure.update_xaxes(title="Each dot is one person's label")
     return style.finish(figure, 80 + 34 * len(votes), showlegend=False)
-
-
-def outvoted_bars(table: pd.DataFrame, title: str, colours: list[str]) -> go.Figure:
-    """Each row's `share` of its `votes` that were outvoted."""
-    pairs = zip(table["share"], table["votes"], strict=True)
-    words = [f"{share:.0%} of {count(votes, 'label')}" for share, votes in pairs]
-    return _worded_bars(table["share"], words, colours, title)
 
 
 def share_bins(shares: pd.Series) -> pd.Series:
@@ -90,7 +83,7 @@ def pool_bar(annotators: int) -> go.Figure:
 def firmness_bars(counts: pd.Series, noun: str) -> go.Figure:
     """How many items have a firm majority, a fragile one, and so on."""
     words = [count(size, noun) for size in counts]
-    colours = [STATES.get(state, style.GREY) for state in counts.index]
+    colours = [STATE_COLOURS[state] for state in counts.index]
     named = counts.set_axis([state.capitalize() for state in counts.index])
     return _worded_bars(named, words, colours, f"How firm each {noun}'s majority is")
 

@@ -16,11 +16,11 @@ ALIKE = 0.05  # of the scale's length
 
 
 def labelling_finding(card: ClusterCard, scale: Scale, name: str | None = None) -> Finding:
-    """What a cluster objects to that others don't, or else how strict it is.
+    """The kinds of post on which a cluster stands out, or else how it labels overall.
 
     `name` is the clustering's, if it has one.
     """
-    finding = partial(Finding, "cluster habit", trait=name, groups=[str(card.number)])
+    finding = partial(Finding, "cluster labelling", trait=name, groups=[str(card.number)])
     if not card.rate["items"]:
         return finding("They share no posts with anyone else.")
     figures = _figures(card.rate, scale)
@@ -31,23 +31,26 @@ def labelling_finding(card: ClusterCard, scale: Scale, name: str | None = None) 
             rates += " (counting {lowest:quoted} as 0)"
     if concern := card.concern:
         figures |= {"own": concern.own, "others": concern.others, "values": concern.values}
-        wording = "Object to " if scale.kind == "binary" else "Stand out on "
+        wording = "Stand out on "
         wording += "posts whose {column} is " if concern.column else "posts that say "
         figures["column"] = concern.column
         wording += "{values:either}: " + rates + "."
-        return finding(wording, figures=figures, items=list(concern.items))
+        return finding(
+            wording, figures=figures, items=list(concern.items), rests_on=concern.annotators
+        )
     gap = card.rate["difference"]
     if scale.kind == "ordinal":
         gap /= abs(scale.numbers[-1] - scale.numbers[0]) or 1
     if abs(gap) < ALIKE:
-        habit = "Much like the rest overall"
+        summary = "Much like the rest overall"
     elif scale.kind == "nominal":
-        habit = "Favour one label"
+        summary = "Favour one label"
     elif scale.kind == "ordinal":
-        habit = "Rate higher than the rest" if gap > 0 else "Rate lower than the rest"
+        summary = "Rate higher than the rest" if gap > 0 else "Rate lower than the rest"
     else:
-        habit = "Stricter than the rest" if gap > 0 else "More lenient than the rest"
-    return finding(f"{habit}: {rates}.", figures=figures)
+        summary = "Say {label:quoted} " + ("more" if gap > 0 else "less") + " often than the rest"
+        rates = "{own:.0%} of the time, others {others:.0%}"
+    return finding(f"{summary}: {rates}.", figures=figures)
 
 
 def post_finding(card: ClusterCard, item: str, scale: Scale) -> Finding:

@@ -7,13 +7,13 @@ from typing import Any
 
 import pandas as pd
 
-from dissensus.agreement.annotators import CARELESS
 from dissensus.agreement.significance import LEVEL
+from dissensus.clustering.cards import careless_clusters
 from dissensus.clustering.clusters import Clustering
 from dissensus.clustering.hierarchy import Tree
 from dissensus.clustering.matching import match
 from dissensus.clustering.portraits import Portrait
-from dissensus.clustering.representations import METHODS
+from dissensus.clustering.representations import METHODS, MOST_TO_PAIR
 from dissensus.clustering.verdict import (
     ASSIGNMENT,
     CAMP_KINDS,
@@ -33,15 +33,24 @@ MEANINGS: dict[Kind, str] = {
     "post. The camps also predict labels that weren't used to find them.",
     "loose camps": "{annotators:,} annotators form {k} rough camps, which disagree on particular "
     "kinds of post. Who is in which is uncertain.",
-    "strictness": "{annotators:,} annotators differ in how strict they are, in {k} levels, with no "
+    "strictness": "{annotators:,} annotators differ in {how}, in {k} levels, with no sign of camps "
+    "beyond that.",
+    "loose strictness": "{annotators:,} annotators differ in {how}, in {k} rough levels, with no "
     "sign of camps beyond that.",
-    "loose strictness": "{annotators:,} annotators differ in how strict they are, in {k} rough "
-    "levels, with no sign of camps beyond that.",
     "none": "{annotators:,} annotators show no sign of camps: their {k} clusters could be chance.",
 }
+LEVELS_OF = {
+    "binary": "how readily they say {label:quoted}",
+    "ordinal": "how high they rate",
+    "nominal": "how often they give each label",
+}
+TOO_MANY = (
+    "Camps can be checked among at most {most:,} annotators. Next: under Filters, in the sidebar, "
+    "keep only the {most:,} most active."
+)
 KEEP = "Next: name and save the camps, at the foot of this page, and train a model on their views."
 MIX = (
-    "Next: give each post to both strict and lenient annotators, or make the guidelines clearer. "
+    "Next: give each post to annotators from different levels, or make the guidelines clearer. "
     "Don't treat these clusters as points of view."
 )
 COMPARE = "see on the Agreement page whether any group is outvoted."
@@ -82,19 +91,22 @@ def representation_finding(tree: Tree) -> Finding:
     elif tree.method == "kpca":
         wording = "Every annotator gave the same labels."
     elif kept:
-        wording = "It places them by strictness and {kept:count other pattern} in their labels."
+        wording = (
+            "It places them by their average label and {kept:count other pattern} in their labels."
+        )
     else:
         wording = (
-            "It places them by strictness alone: no other pattern stands out from shuffled labels."
+            "It places them by their average label alone: no other pattern stands out from "
+            "shuffled labels."
         )
     return Finding("representation", wording, figures={"kept": kept, "explained": explained})
 
 
-def verdict_finding(clustering: Clustering, verdict: Verdict | None) -> Finding:
+def verdict_finding(clustering: Clustering, verdict: Verdict | None, scale: Scale) -> Finding:
     """What the clusters amount to, with a caution if there are too few labels to find camps."""
     if verdict is None:
         return _unchecked(clustering, "Whether they are real hasn't been checked.")
-    wording = MEANINGS[verdict.kind]
+    wording = MEANINGS[verdict.kind].replace("{how}", LEVELS_OF[scale.kind])
     if clustering.k == 1:
         wording = "{annotators:,} annotators aren't split into camps."
     elif verdict.kind == "none" and verdict.shuffle_p <= LEVEL:
@@ -105,6 +117,7 @@ def verdict_finding(clustering: Clustering, verdict: Verdict | None) -> Finding:
     if verdict.thin and verdict.kind not in CAMP_KINDS:
         wording += " With so few labels on each post, camps could be there and not show."
     figures = _sizes(clustering) | {"kind": verdict.kind, "p": verdict.shuffle_p}
+    figures["label"] = scale.positive
     finding = partial(Finding, "cluster verdict", "The " + wording, figures=figures)
     return finding(verdict="not found" if verdict.kind == "none" else "found")
 
@@ -123,9 +136,19 @@ def _sizes(clustering: Clustering) -> dict[str, Any]:
     return {"annotators": len(clustering.clusters), "k": clustering.k}
 
 
-def advice_finding(verdict: Verdict | None, k: int, held_out: int) -> Finding:
+def too_many_finding(annotators: int) -> Finding | None:
+    """That a pool is too large for the checks, if it is, and the filter that makes it smaller."""
+    if annotators <= MOST_TO_PAIR:
+        return None
+    return Finding("cluster advice", TOO_MANY, verdict="untested", figures={"most": MOST_TO_PAIR})
+
+
+def advice_finding(clustering: Clustering, verdict: Verdict | None, held_out: int) -> Finding:
     """What to do about a verdict. `held_out` is the k that predicts unseen labels best."""
+    k = clustering.k
     if verdict is None:
+        if too_many := too_many_finding(len(clustering.clusters)):
+            return too_many
         wording = "Next: have them checked, below, before building on them."
     elif verdict.kind == "none" and held_out not in (1, k):
         wording = "Next: try {k:count cluster}, the number that predicts unseen labels best."
@@ -202,8 +225,7 @@ def careless_finding(
     clustering: Clustering, annotators: pd.DataFrame, name: str | None = None
 ) -> Finding | None:
     """That some clusters are mostly noise, if any are, given `read_annotators`."""
-    share = (annotators["reading"] == CARELESS).groupby(clustering.clusters).mean()
-    noisy = [str(int(cluster)) for cluster in share.index[share > 0.5]]
+    noisy = list(map(str, careless_clusters(clustering, annotators)))
     wording = "Most of cluster {groups:listed}, though, may be careless rather than share a view."
     return Finding("careless cluster", wording, trait=name, groups=noisy) if noisy else None
 

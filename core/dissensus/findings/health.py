@@ -185,8 +185,8 @@ def _clusters(counts: DataCounts) -> Finding:
     if overlap < 0.05 and shared < 2:
         return _support(NO, f"{wording}: too little to compare people by.", **figures)
     wording += (
-        ", and a typical item has {labels:g} labels. That can show who is strict or lenient, but "
-        "may miss camps that differ by topic."
+        ", and a typical item has {labels:g} labels. That can show who favours which label, "
+        "but may miss camps that differ by topic."
     )
     return _support(PARTLY, wording, **figures)
 

@@ -1,55 +1,25 @@
-"""A dataset's story in five steps. Each has a headline that can stand alone, and its details."""
+"""A dataset's story in five steps. Each has a headline that can stand alone, and its details.
 
+Every verdict is the finding that Agreement or Clusters gives, so that the pages can't disagree.
+"""
+
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+import pandas as pd
+
 from dissensus.agreement.items import describe_votes
 from dissensus.agreement.majority import NEAR, majority_labels
-from dissensus.agreement.outvoted import ENOUGH_VOTES
-from dissensus.agreement.overview import Outline, unequal_trait
-from dissensus.agreement.release import Form, ReleaseEvidence
-from dissensus.agreement.significance import LEVEL
+from dissensus.agreement.overview import VoteSummary
+from dissensus.agreement.release import TESTS, ReleaseEvidence
 from dissensus.clustering.clusters import Clustering
-from dissensus.clustering.verdict import LINKED, Kind, Verdict
+from dissensus.clustering.verdict import Verdict
 from dissensus.data import Dataset
+from dissensus.findings import clusters
+from dissensus.findings.outvoted import outvoted_finding
 from dissensus.findings.record import Finding
-
-CAMPS: dict[Kind, tuple[str, str]] = {
-    "camps": (
-        "The annotators fall into {k} real camps, each with its own views.",
-        "Members of a camp side with each other, even on labels that weren't used to find it.",
-    ),
-    "loose camps": (
-        "There are signs of {k} camps, but who is in which is uncertain.",
-        "Members side with each other, but many change camp when other labels are used.",
-    ),
-    "strictness": (
-        "No camps show: some annotators are simply stricter than others.",
-        "They sort into {k} levels of strictness.",
-    ),
-    "loose strictness": (
-        "No camps show: some annotators are simply stricter than others.",
-        "They sort into {k} rough levels of strictness, and who is at which is uncertain.",
-    ),
-    "none": (
-        "No camps show among the annotators.",
-        "No way of sorting them into clusters passed the checks.",
-    ),
-}
-ADVICE: dict[Form, tuple[str, str]] = {
-    "majority": (
-        "You can release the majority label, with the vote counts beside it.",
-        "At least nine majorities in ten are firm.",
-    ),
-    "soft": (
-        "Release the vote counts, not the majority label alone.",
-        "Too many majorities rest on a vote or two.",
-    ),
-    "annotator-level": (
-        "Release every annotator's labels, under pseudonyms, not the majority label alone.",
-        "Groups of annotators differ, and a single label would hide that.",
-    ),
-}
+from dissensus.findings.release import ReleaseFindings, release_verdict
 
 
 class Step(NamedTuple):
@@ -64,10 +34,10 @@ def noun_of(dataset: Dataset) -> str:
     return "post" if dataset.has_text else "item"
 
 
-def example_step(dataset: Dataset, outline: Outline) -> Step:
+def example_step(dataset: Dataset, summary: VoteSummary) -> Step:
     """How the votes fell on one item, and what its majority label drops."""
-    item, noun = outline.example, noun_of(dataset)
-    votes, rows = dataset.votes().loc[[item]], outline.votes
+    item, noun = summary.example, noun_of(dataset)
+    votes, rows = dataset.votes().loc[[item]], summary.votes
     size, lost = int(votes.sum(axis=None)), int(rows["outvoted"][rows["item"] == item].sum())
     label = majority_labels(dataset).dropna().get(item)
     split = describe_votes(votes, dataset.scale).iloc[0]
@@ -84,41 +54,26 @@ def example_step(dataset: Dataset, outline: Outline) -> Step:
     return Step(Finding("example", wording, figures=figures, items=[item]))
 
 
-def outvoting_step(dataset: Dataset, outline: Outline) -> Step:
+def outvoting_step(dataset: Dataset, summary: VoteSummary) -> Step:
     """How often the majority overrules a label, and which label most."""
-    rows, noun = outline.votes, noun_of(dataset)
-    if not outline.shared:
+    rows, noun = summary.votes, noun_of(dataset)
+    if not summary.shared:
         return _untested("outvoted", f"No {noun} has two labels, so any disagreement is hidden.")
+    by_label, lost = outvoted_finding(summary), rows[rows["outvoted"]]
     if rows.empty:
-        return _untested(
-            "outvoted", f"Every {noun} with several labels is tied: none has a majority."
-        )
-    lost = rows[rows["outvoted"]]
+        return Step(by_label)
     figures = {
         "share": _percent(len(lost) / len(rows)),
         "lost": len(lost),
         "votes": len(rows),
         "divided": lost["item"].nunique(),
         "items": rows["item"].nunique(),
-        "tied": outline.tied,
-        "unshared": len(dataset.items) - outline.shared,
+        "tied": summary.tied,
+        "unshared": len(dataset.items) - summary.shared,
         "near": NEAR,
     }
-    headline = "The majority overrules {share} of the labels."
-    details = [
-        "That is {lost:,} of {votes:count label}. Someone is outvoted on {divided:,} of "
-        f"{{items:count {noun}}}."
-    ]
-    if lost.empty:
-        headline, details = "The majority overrules nobody.", ["All {votes:,} labels match it."]
-    common = outline.labels.query(f"votes >= {ENOUGH_VOTES}")["share"]
-    if common.max() > common.min():
-        figures |= {"most": common.idxmax(), "most share": _percent(common.max())}
-        headline = (
-            "The majority overrules {share} of the labels, and {most share} of those that say "
-            "{most:quoted}."
-        )
-    if outline.tied:
+    finding, details = partial(Finding, "outvoted", figures=figures), []
+    if summary.tied:
         details.append(f"That leaves out {{tied:count tied {noun}}}.")
     if figures["unshared"]:
         details.append(f"Nobody can be outvoted on the {{unshared:count {noun}}} with one label.")
@@ -127,105 +82,86 @@ def outvoting_step(dataset: Dataset, outline: Outline) -> Step:
             "On this scale the majority is the middle score, and a score is overruled when it is "
             "over {near:.0%} of the scale away."
         )
-    finding = partial(Finding, "outvoted", figures=figures)
-    return Step(finding(headline), tuple(map(finding, details)))
+    if lost.empty:
+        return Step(by_label, tuple(map(finding, details)))
+    counts = finding(
+        "That is {lost:,} of {votes:count label}. Someone is outvoted on {divided:,} of "
+        f"{{items:count {noun}}}."
+    )
+    headline = finding("The majority overrules {share} of the labels.")
+    return Step(headline, (counts, *map(finding, details), by_label))
 
 
-def whom_step(dataset: Dataset, outline: Outline, evidence: ReleaseEvidence | None) -> Step:
-    """Whom the majority overrules most. A group is named only if the corrected test finds a gap.
+def whom_step(
+    dataset: Dataset,
+    summary: VoteSummary,
+    evidence: ReleaseEvidence | None,
+    gap_by: Callable[[str], Finding | None],
+) -> Step:
+    """Whom the majority overrules most. A group is named only if Agreement finds its gap real.
 
-    `evidence` is None where no item has two labels.
+    Args:
+        evidence: None where no item has two labels.
+        gap_by: gives a trait's `outvoted_gap_finding`. It is slow, so few traits are asked for.
     """
-    if evidence is None or outline.votes.empty:
+    if evidence is None or summary.votes.empty:
         return _untested("left out", "Without a majority to compare with, nobody is overruled.")
     if dataset.anonymous:
         return _untested("left out", "The votes are anonymous, so nobody can tell whose they are.")
-    if trait := unequal_trait(evidence):
-        return _group_step(dataset, outline, evidence, trait)
-    finding, details = partial(Finding, "left out"), []
-    if len(each := outline.by_annotator["share"]) > 1:
+    if summary.most_outvoted is None:
+        return _untested("left out", "Nobody is overruled, so there are no groups to compare.")
+    gap = _clearest_gap(evidence, gap_by)
+    if gap and gap.verdict == "found":
+        return Step(gap)
+    finding, details = partial(Finding, "left out"), [gap] if gap else []
+    if len(each := summary.by_annotator["share"]) > 1:
         wording = (
             "One by one, {people:count annotator} are outvoted on between {least:.0%} and "
             "{most:.0%} of their labels."
         )
         figures = {"people": len(each), "least": each.min(), "most": each.max()}
         details.append(finding(wording, figures=figures, rests_on=list(each.index)))
-    tested = evidence.traits[evidence.traits["kappa_p"] > LEVEL]
-    if evidence.traits.empty:
+    if gap:
+        wording = "No group of annotators is clearly outvoted more than the rest."
+    elif evidence.traits.empty:
         wording = "Without annotator traits, this data can't say whether a group is overruled more."
-        headline = finding(wording, verdict="untested")
-    elif tested.empty:
+    else:
         wording = (
             "Whether a group is overruled more can't be tested: that takes several people in each "
             "group, with many labels on the same items."
         )
-        headline = finding(wording, verdict="untested")
-    else:
-        wording = "No group of annotators is clearly overruled more than another."
-        headline = finding(wording, verdict="not found")
-        wording = (
-            "The test covered {traits:quoted 3}. It could miss a gap of up to {bound:number} in "
-            "agreement with the majority, where 0 is chance and 1 is perfect."
-        )
-        bounds = {"traits": list(tested.index), "bound": tested["not_ruled_out"].max()}
-        details.append(finding(wording, verdict="not found", figures=bounds))
-    return Step(headline, tuple(details))
+    return Step(finding(wording, verdict="not found" if gap else "untested"), tuple(details))
 
 
-def _group_step(dataset: Dataset, outline: Outline, evidence: ReleaseEvidence, trait: str) -> Step:
-    gap, groups = evidence.gaps[trait], dataset.groups(trait)
-    worst, best = outline.by_group(groups)["share"][[gap.worst, gap.best]]
-    members = groups.index[groups.isin([gap.worst, gap.best])]
-    finding = partial(
-        Finding,
-        "group left out",
-        verdict="found",
-        trait=trait,
-        groups=[gap.worst, gap.best],
-        rests_on=list(members),
-        figures={
-            "worst": worst,
-            "best": best,
-            "sizes": groups.value_counts()[[gap.worst, gap.best]].tolist(),
-        },
-    )
-    who = "Annotators whose {trait:quoted} is {groups[0]:quoted} "
-    # The test is of kappa, which is also low for a group that seldom leaves the commonest label.
-    if round(worst, 2) > round(best, 2):
-        wording = "are overruled more: {worst:.0%} of the time, against {best:.0%} for "
-        wording += "{groups[1]:quoted}."
-    else:
-        wording = "are reflected least in the majority label, though they aren't outvoted more "
-        wording += "often than {groups[1]:quoted}."
-    detail = (
-        "These two groups have {sizes[0]:,} and {sizes[1]:,} people. The majority represents them "
-        "too unequally for luck, even allowing for who was given what, and for trying every trait."
-    )
-    return Step(finding(who + wording), (finding(detail),))
+def _clearest_gap(
+    evidence: ReleaseEvidence, gap_by: Callable[[str], Finding | None]
+) -> Finding | None:
+    """A real gap, if possible on one label; else the first trait that was tested and has none.
+
+    Only a trait on which a corrected test found a difference can have a real gap.
+    """
+    gaps = [gap for trait in evidence.differing if (gap := gap_by(trait))]
+    if real := [gap for gap in gaps if gap.verdict == "found"]:
+        return max(real, key=lambda gap: "label" in gap.figures)
+    tested = evidence.traits[TESTS].min(axis=1).dropna().sort_values(kind="stable").index
+    return next((gap for gap in map(gap_by, tested) if gap and gap.verdict == "not found"), None)
 
 
-def camps_step(clustering: Clustering, verdict: Verdict) -> Step:
-    """Whether there are camps. They are called real only if they passed every check."""
-    headline, detail = CAMPS[verdict.kind]
-    camps = verdict.kind in ("camps", "loose camps")
-    linked = list(verdict.traits.index[verdict.traits["reading"] == LINKED])
-    details = [detail]
-    if linked and verdict.kind != "none":
-        details.append("Membership is linked to {traits:quoted}.")
-    if verdict.thin and not camps:
-        details.append("With so few labels on each item, camps could be there and not show.")
-    finding = partial(
-        Finding,
-        "cluster verdict",
-        verdict="found" if camps else "not found",
-        figures={"kind": verdict.kind, "k": clustering.k, "traits": linked},
-    )
-    return Step(finding(headline), tuple(map(finding, details)))
+def camps_step(
+    dataset: Dataset, clustering: Clustering, verdict: Verdict, annotators: pd.DataFrame
+) -> Step:
+    """Whether there are camps, and what they follow. `annotators` is from `read_annotators`."""
+    headline = clusters.verdict_finding(clustering, verdict, dataset.scale)
+    if verdict.kind == "none":
+        return Step(headline)
+    links = [link for link in clusters.link_findings(verdict) if link.verdict == "found"]
+    careless = clusters.careless_finding(clustering, annotators)
+    return Step(headline, tuple(filter(None, [*links, careless])))
 
 
-def why_no_camps(dataset: Dataset, outline: Outline) -> Step | None:
+def why_no_camps(dataset: Dataset, summary: VoteSummary) -> Step | None:
     """Why camps can't be looked for, if they can't."""
-    if not outline.shared:
+    if not summary.shared:
         reason = f"Finding camps takes several people's labels on the same {noun_of(dataset)}s."
     elif dataset.anonymous:
         reason = "Finding camps takes a file that says who gave each label."
@@ -236,22 +172,20 @@ def why_no_camps(dataset: Dataset, outline: Outline) -> Step | None:
     return _untested("cluster verdict", reason)
 
 
-def next_step(dataset: Dataset, evidence: ReleaseEvidence | None) -> Step:
-    """What to release, and why."""
+def next_step(dataset: Dataset, release: ReleaseFindings | None) -> Step:
+    """What to release, and why. `release` is None where no item has two labels."""
     noun = noun_of(dataset)
-    if evidence is None:
+    if release is None:
         wording = f"Import each annotator's own labels, or have several people label each {noun}."
         return _untested("release", wording)
-    figures = evidence.counts.to_dict() | {"items": len(evidence.items), "form": evidence.form}
-    headline, reason = ADVICE[evidence.form]
-    if evidence.form == "soft" and figures["single label"] > figures["fragile"] + figures["tied"]:
-        reason = f"Too many {noun}s have a single label."
+    verdict = release_verdict(release)
+    if release.form != "annotator-level":  # the other verdicts count the firm majorities
+        return Step(verdict)
     firm = (
         f"On {{firm:,}} of {{items:count {noun}}} the majority is firm: a fresh draw of the same "
         "votes would very likely give it again."
     )
-    finding = partial(Finding, "release", figures=figures)
-    return Step(finding(headline), (finding(reason), finding(firm)))
+    return Step(verdict, (Finding("release", firm, figures=verdict.figures),))
 
 
 def _untested(kind: str, wording: str) -> Step:

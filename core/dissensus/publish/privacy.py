@@ -16,6 +16,7 @@ from dissensus.findings.withheld import verdict_only
 
 BLANK = "\ue000"  # a private-use character, which no real name begins with
 SMALL_GROUPS = "(small groups)"
+LONGEST_CATEGORY = 40  # characters; a longer value may be somebody's words
 OCCASIONAL = 0.1  # of the median annotator's labels; someone with fewer hardly moves a figure
 
 
@@ -152,6 +153,18 @@ def public_view(view: View, dataset: Dataset) -> View:
         for column, values in view.selection.where.items()
     }
     return replace(view, selection=replace(view.selection, where=where))
+
+
+def public_categories(dataset: Dataset) -> list[str]:
+    """The items' columns whose values may be named: short ones, and no annotator's id or post."""
+    columns = dataset.items.select_dtypes("str")
+    posts = columns.filter(["text", "context"])
+    private = {*dataset.annotators.index, *posts.stack().dropna()}
+    return [
+        name
+        for name, values in columns.drop(columns=posts.columns).items()
+        if values.str.len().max() <= LONGEST_CATEGORY and private.isdisjoint(values.dropna())
+    ]
 
 
 def _bin_names(values: pd.Series, bins: pd.Series) -> dict[str, str]:

@@ -7,18 +7,18 @@ import pandas as pd
 
 from dissensus.agreement.annotators import read_annotators
 from dissensus.agreement.significance import MIN_GROUP
-from dissensus.clustering.cards import describe_clusters
-from dissensus.clustering.clusters import SavedClustering, cluster_annotators
+from dissensus.clustering.cards import camps_among, describe_clusters
+from dissensus.clustering.clusters import Clustering, SavedClustering, cluster_annotators
 from dissensus.clustering.representations import METHODS
 from dissensus.clustering.verdict import LINKED, judge_clusters
-from dissensus.data import DissensusError
+from dissensus.data import Dataset, DissensusError
 from dissensus.data.traits import MISSING
 from dissensus.data.wording import count, quoted
 from dissensus.figures.bars import stacked
 from dissensus.figures.style import group_colours
 from dissensus.findings import clusters as findings
 from dissensus.findings.cluster_cards import labelling_finding
-from dissensus.publish.privacy import public_view, withheld
+from dissensus.publish.privacy import public_categories, public_view, withheld
 from dissensus.publish.report.blocks import Block, Chart, Column, Facts, Table, Text, or_why_not
 from dissensus.publish.report.inputs import ReportInputs
 
@@ -53,13 +53,14 @@ def _clustering(inputs: ReportInputs, saved: SavedClustering) -> Iterator[Block]
     sizes = members.value_counts().reindex(saved.names)
     hidden = withheld(sizes)
     shown = replace(found, clusters=found.clusters[~members.isin(hidden)])
-    careless = findings.careless_finding(shown, read_annotators(dataset), saved.name)
+    annotators = read_annotators(dataset)
+    careless = findings.careless_finding(shown, annotators, saved.name)
     task = dataset.task if len(inputs.tasks) > 1 else None
-    yield Text([findings.verdict_finding(found, verdict).on_task(task), careless], "finding")
-    for card in describe_clusters(dataset, found, concerns=False):  # which could quote posts
-        if (name := saved.names[card.number - 1]) not in hidden:
-            habit = labelling_finding(card, dataset.scale, saved.name)
-            yield Text([f"{_numbered(card.number, name)}.", habit])
+    meaning = findings.verdict_finding(found, verdict, dataset.scale).on_task(task)
+    yield Text([meaning, careless], "finding")
+    yield from _cards(
+        inputs, dataset, found, camps_among(found, verdict, annotators), saved, hidden
+    )
     checks = findings.checks_finding(verdict) if found.k > 1 else None
     yield Text([findings.sizes_finding(found, saved.name), checks], "note")
     filters = public_view(view, dataset).selection.describe() or "none"
@@ -81,6 +82,32 @@ def _clustering(inputs: ReportInputs, saved: SavedClustering) -> Iterator[Block]
         for trait in verdict.traits.index[verdict.traits["reading"] == LINKED]:
             yield from _composition(inputs, trait, saved, hidden)
     yield Facts({"Method": title, "k": found.k, "Filters": filters, "Seed": saved.seed})
+
+
+def _cards(
+    inputs: ReportInputs,
+    dataset: Dataset,
+    found: Clustering,
+    camps: list[int],
+    saved: SavedClustering,
+    hidden: list[str],
+) -> Iterator[Block]:
+    """How each cluster labels. A camp's kinds of post are never named by their words."""
+    named = False
+    for card in describe_clusters(dataset, found, camps, public_categories(inputs.whole)):
+        if (name := saved.names[card.number - 1]) in hidden:
+            continue
+        finding = labelling_finding(card, dataset.scale, saved.name)
+        if not inputs.privacy.allows(finding):  # too few of its members labelled those posts
+            finding = labelling_finding(replace(card, concern=None), dataset.scale, saved.name)
+        named = named or bool(finding.items)
+        yield Text([f"{_numbered(card.number, name)}.", finding])
+    if camps and not named:
+        yield Text(
+            "Camps differ on particular posts, which overall figures don't show. This report "
+            "quotes no post, so read those on the Clusters page.",
+            "note",
+        )
 
 
 def _sizes(sizes: pd.Series, hidden: list[str], saved: SavedClustering) -> Iterator[Block]:
