@@ -1,4 +1,4 @@
-"""What there is to tell about each cluster: how it labels, where it stands out, and who is in it."""
+"""A card for each cluster: how it labels, where it stands out and who is in it."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
