@@ -6,7 +6,6 @@ import pandas as pd
 import streamlit as st
 
 from dissensus.data import Dataset
-from dissensus.data.wording import shorten
 from dissensus.figures.models import side_bars
 from dissensus.findings import review as findings
 from dissensus.findings.models import new_posts_note
@@ -31,7 +30,7 @@ class Post(NamedTuple):
     item: str | None = None
 
 
-class Hearing(NamedTuple):
+class Prediction(NamedTuple):
     """A post's verdict, how each group would vote (groups × labels), and whether it is a guess."""
 
     verdict: Verdict
@@ -43,7 +42,7 @@ def preview(run: Run, dataset: Dataset, trait: str) -> None:
     """The likely opening post with its real votes, to read while the model loads."""
     post = _stored(run, panel.division(run, dataset, trait).posts[0])
     with st.container(border=True):
-        text.post(post.text, post.context)
+        items.quote(post.text, post.context)
         text.say(_votes(dataset, post))
 
 
@@ -68,7 +67,7 @@ def choose(run: Run, listed: list[str]) -> Post:
     left.selectbox(
         "Pick a post",
         listed if item in listed else [item, *listed],
-        format_func=lambda item: f"{shorten(posts.at[item, 'text'], 90)} ({item})",
+        format_func=lambda item: items.option(posts, item, 90),
         placeholder="The one that you typed",
         **state.bound("jury-post", None if typed else item, pick),
     )
@@ -77,25 +76,27 @@ def choose(run: Run, listed: list[str]) -> Post:
 
 
 @cached.cached("Seating the panel", most=cached.POSTS_REMEMBERED)
-def hear(run: Run, dataset: Dataset, trait: str, seats: dict[str, int], post: Post) -> Hearing:
+def predict(
+    run: Run, dataset: Dataset, trait: str, seats: dict[str, int], post: Post
+) -> Prediction:
     """By the model that didn't learn from the post."""
     model, groups = cached.opened(run).model_for(post.item), dataset.groups(trait)
     row = pd.DataFrame({"text": [post.text], "context": [post.context]}, dtype="str")
-    return Hearing(
+    return Prediction(
         Jury(model, groups, seats).verdict(post.text, post.context),
         group_shares(model, row, groups[groups.isin(list(seats))]),
         is_unfamiliar(model, post.text, post.context),
     )
 
 
-def show(run: Run, dataset: Dataset, post: Post, hearing: Hearing) -> None:
+def show(run: Run, dataset: Dataset, post: Post, prediction: Prediction) -> None:
     """The post, the votes of the panel, of everyone and of each group, and the small print."""
     with st.container(border=True):
-        text.post(post.text, post.context)
-        summary = hearing.verdict.shares.rename(index={POOL: "All annotators"})
-        chart(side_bars(summary, hearing.groups, dataset.scale), "verdict")
+        items.quote(post.text, post.context, blurred=None if post.item else False)
+        summary = prediction.verdict.shares.rename(index={POOL: "All annotators"})
+        chart(side_bars(summary, prediction.groups, dataset.scale), "verdict")
     guess = "These are a model's predictions for this dataset's annotators, not people's votes."
-    text.note(paragraph(guess, findings.range_finding(hearing.verdict), _votes(dataset, post)))
+    text.note(paragraph(guess, findings.range_finding(prediction.verdict), _votes(dataset, post)))
     if item := post.item:
         items.button("Who really said what", lambda: Items("This post.", dataset, [item]), "post")
     voters = run.card().voters
