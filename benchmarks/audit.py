@@ -10,7 +10,7 @@ import scale
 from calibration import SCENARIOS, severities, simulate
 
 from dissensus import SavedClustering, cluster_annotators, read_judges
-from dissensus.bias.sides import measure_sides
+from dissensus.bias.sides import measure_sides, recluster
 from dissensus.clustering.clusters import with_clusterings
 from dissensus.evaluation.judges import cross_fit
 from dissensus.importing.demo.simulation import OFFENCE
@@ -22,7 +22,9 @@ def takes_a_side(dataset, scenario, seed, traits):
     severity = severities(scenario, np.random.default_rng(seed))
     scores = pd.Series(severity + rng.normal(0, 1, len(severity))).rename(str)
     dataset = dataset.replace(items=dataset.items.assign(score=scores))
-    sides = measure_sides(cross_fit(read_judges(dataset)[0], dataset), traits)
+    sides = measure_sides(
+        cross_fit(read_judges(dataset)[0], dataset), traits, recluster(dataset, traits)
+    )
     return any(side.found for side in sides.values())
 
 

@@ -45,7 +45,8 @@ def show(audit: Audit, name: str) -> None:
     with right:
         for question, answers in findings.questions(audit, name).items():
             if not (own.side and answers[0].kind == "side"):  # that one leads the page
-                st.markdown(f"**{question}** {text.literal(paragraph(*answers))}")
+                points = "".join(f"\n- {text.literal(answer)}" for answer in answers)
+                st.markdown(f"**{question}**{points}")
         _posts(own)
     with left:
         place, default = st.container(), next(iter(own.sides), None)

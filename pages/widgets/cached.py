@@ -23,6 +23,10 @@ Stored = TypeVar("Stored", bound=Run | Queue)
 POSTS_REMEMBERED = 500
 
 
+def _run_key(run: Run) -> tuple[str, str]:
+    return str(run.folder), run.spec.created
+
+
 def cached(
     doing: str, most: int = 32
 ) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
@@ -32,7 +36,8 @@ def cached(
         show_spinner=f"{doing}…",
         hash_funcs={
             Dataset: lambda dataset: dataset.cache_key,
-            **dict.fromkeys([Run, JudgeRun], lambda run: (str(run.folder), run.spec.created)),
+            Run: _run_key,
+            JudgeRun: _run_key,  # Streamlit looks up the exact type
             Queue: lambda queue: queue.id,
             ClusterJob: lambda job: str(job.folder),
             SavedClustering: repr,

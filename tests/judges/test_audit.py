@@ -5,7 +5,17 @@ import pandas as pd
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from dissensus import Dataset, Recipe, Scale, audit_judges, import_files, read_judges
+from dissensus import (
+    Dataset,
+    Recipe,
+    SavedClustering,
+    Scale,
+    audit_judges,
+    cluster_annotators,
+    import_files,
+    read_judges,
+)
+from dissensus.clustering.clusters import with_clusterings
 from dissensus.evaluation.judges import cross_fit
 from dissensus.findings import audit as findings
 from dissensus.importing.demo.simulation import demo_dataset
@@ -205,3 +215,16 @@ def test_a_group_with_harder_items_is_matched_less_but_no_side_is_taken():
     side = audit_of(dataset, bot=answers).judges["bot"].sides["team"]
     assert side.groups["matches"].diff().abs().max() > 0.15
     assert not side.found
+
+
+def test_clusters_of_like_people_give_no_side_but_planted_camps_do(small):
+    def side(dataset, answers):
+        camps = SavedClustering.of("camps", cluster_annotators(dataset, k=2))
+        return (
+            audit_of(with_clusterings(dataset, [camps]), bot=answers).judges["bot"].sides["camps"]
+        )
+
+    alike, _ = crowd(np.full(200, 0.5), people=20)
+    assert not side(alike, np.arange(200) % 2).found
+    aimed = small.items["text"].str.startswith(("generalisation", "veiled", "insult"))
+    assert side(small, aimed.map({True: "offensive", False: "fine"})).found

@@ -11,7 +11,7 @@ from dissensus.agreement.majority import differ, firmness, majority_codes
 from dissensus.agreement.violations import flagged_labels, most_flagged
 from dissensus.bias.lexicon import TERMS
 from dissensus.bias.mentions import find_mentions
-from dissensus.bias.sides import Side, measure_sides, place_annotators, strictness_of
+from dissensus.bias.sides import Side, measure_sides, place_annotators, recluster, strictness_of
 from dissensus.bias.terms import clearest_first, rates_by_term
 from dissensus.data import Dataset, DissensusError, unknown
 from dissensus.data.judge import Judge
@@ -149,14 +149,15 @@ def audit_judges(
     if own_votes := [judge.annotator for judge in judges if judge.annotator]:
         dataset = dataset.only_annotations(~dataset.annotations["annotator"].isin(own_votes))
     mentions = find_mentions(dataset.items.reindex(columns=["text"])["text"], TERMS)
-    audits = {}
+    traits, audits = [by] if by else dataset.traits, {}
+    reclustered = recluster(dataset, traits)
     for judge in judges:
         judged = cross_fit(judge, dataset)
         audits[judge.name] = JudgeAudit(
             judged,
             judge.outcomes(dataset),
             measure_stand_in(judged, margin),
-            measure_sides(judged, [by] if by else dataset.traits),
+            measure_sides(judged, traits, reclustered),
             find_failures(judged, mentions),
             strictness_of(judged, dataset),
         )

@@ -1,7 +1,10 @@
 """Whose side a judge takes, and where it stands among the annotators."""
 
 import math
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,7 +14,8 @@ from dissensus.agreement.groups import representation_gap
 from dissensus.agreement.majority import NO_MAJORITY, alike, majority_codes
 from dissensus.agreement.matrix import LabelMatrix, sums
 from dissensus.agreement.significance import LEVEL, MIN_GROUP, corrected
-from dissensus.data import Dataset
+from dissensus.clustering.clusters import cluster_annotators
+from dissensus.data import Dataset, DissensusError
 from dissensus.evaluation.judges import Judged
 
 FEWEST_TO_PLACE = 10  # labels
@@ -51,7 +55,34 @@ class Side:
         return self.p <= LEVEL
 
 
-def measure_sides(judged: Judged, traits: list[str]) -> dict[str, Side]:
+class Reclustered(NamedTuple):
+    """Clusters that were found again from half of the items, and the other half of the items."""
+
+    groups: pd.Series
+    unused: pd.Index
+
+
+def recluster(dataset: Dataset, traits: list[str]) -> dict[str, Reclustered]:
+    """For those of these traits that are saved clusterings.
+
+    Clusters differ on the labels that made them, so a judge would seem to favour one by chance
+    alone. A side among them counts only if it also shows on items that played no part in them.
+    """
+    derived = [trait for trait in traits if trait in dataset.derived]
+    items, found = dataset.items.index, {}
+    half = np.random.default_rng(0).permutation(len(items)) % 2 == 0
+    for trait in derived:
+        groups = pd.Series(index=dataset.annotators.index, dtype="category")
+        with suppress(DissensusError):  # half of the items may be too few
+            k = dataset.groups(trait).nunique()
+            groups = cluster_annotators(dataset.only_items(items[half]), k=k).as_groups()
+        found[trait] = Reclustered(groups.reindex(dataset.annotators.index), items[~half])
+    return found
+
+
+def measure_sides(
+    judged: Judged, traits: list[str], reclustered: Mapping[str, Reclustered]
+) -> dict[str, Side]:
     """Test each of these traits, all corrected together. The clearest comes first."""
     dataset = judged.dataset
     if not traits:
@@ -62,6 +93,12 @@ def measure_sides(judged: Judged, traits: list[str]) -> dict[str, Side]:
     people = people.dropna(subset="lean")
     sides = {trait: _side(judged, people, dataset.groups(trait)) for trait in traits}
     raw = pd.Series({trait: side.p for trait, side in sides.items()}, dtype=float)
+    for trait, (groups, unused) in reclustered.items():
+        fresh = labels.only(dataset.items.index.isin(unused)[labels.item])
+        leans = _leans(fresh, judged.labels)["lean"].set_axis(dataset.annotators.index)
+        raw[trait] = np.maximum(
+            raw[trait], np.nan_to_num(representation_gap(leans, groups).p, nan=1)
+        )
     p = corrected(raw)
     return {trait: replace(sides[trait], p=p[trait]) for trait in raw.sort_values().index}
 

@@ -28,9 +28,9 @@ KAPPAS = (
     "is perfect"
 )
 CHART = (
-    "Each small dot is an annotator, each large one a group's average, and each star a judge. A "
-    "judge near a group labels like that group; one below the dots agrees with people less than "
-    "they do with each other."
+    "Each small dot is an annotator, each large one a group's average, and each star an outside "
+    "model. Further right is stricter. A star below most dots agrees with people less than they do "
+    "with each other."
 )
 
 
@@ -41,6 +41,8 @@ def stand_in_finding(audit: JudgeAudit) -> Finding:
     figures |= {"as_good": test.people["as_good"].sum()}
     figures |= {"fewest_people": FEWEST_PEOPLE, "fewest_labels": FEWEST_LABELS}
     wording = _verdict(test)
+    if test.can_replace and audit.side:
+        wording += " But it takes a side, so keep people from every group."
     if test.always is not None:
         wording += " It gives every post the same answer, {test.always:quoted}."
     if _unanswered(audit) > MANY_UNANSWERED:
@@ -74,9 +76,9 @@ def _verdict(test: StandIn) -> str:
         how_many = "{as_good:,}" if test.can_replace else "only {as_good:,}"
         return (
             opening
-            + "At matching what other people say, it is shown to keep up with "
+            + "It is shown to match other people's labels about as well as "
             + (how_many if test.winning_rate else "none")
-            + " of the {tested:count annotator} tested, and it needs half."
+            + " of the {tested:count annotator} tested, and it takes half to pass."
         )
     compared = {True: "at least about as much as", False: "less than", None: "roughly as much as"}
     return (
@@ -180,11 +182,11 @@ def side_finding(side: Side) -> Finding:
         wording = wording.strip()
     elif not side.beyond_majority:
         wording += (
-            "For the majority label that gap is {majority:z.0f}, so the judge may only share the "
+            "For the majority label that gap is {majority:z.0f}, so it may only share the "
             "majority's blind spot."
         )
     else:
-        wording += "For the majority label that gap is only {majority:z.0f}: the judge widens it."
+        wording += "For the majority label that gap is only {majority:z.0f}: this model widens it."
     return finding(wording, verdict="found", items=side.posts)
 
 

@@ -15,7 +15,7 @@ from dissensus.data.wording import listing
 from dissensus.models.encoders import EncoderId, check_files, has_all_settings, unavailable
 from dissensus.models.sentence_config import SentenceConfig
 
-WEIGHTS_OPTIONS = {
+WEIGHTS_OPTIONS: dict[str, Any] = {
     "use_safetensors": True,
     "dtype": torch.float32,
     "use_kernels": False,  # or it may fetch code from the hub, and run it
@@ -57,7 +57,10 @@ def load_classifier(model: EncoderId) -> tuple[Any, Any]:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     local = Path(model.name).is_dir()
-    options = {"revision": None if local else model.revision, "trust_remote_code": False}
+    options: dict[str, Any] = {
+        "revision": None if local else model.revision,
+        "trust_remote_code": False,
+    }
     try:
         check_files(model, offline=local)
         network, report = transformers.AutoModelForSequenceClassification.from_pretrained(
