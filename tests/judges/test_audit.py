@@ -18,6 +18,7 @@ from dissensus import (
 from dissensus.clustering.clusters import with_clusterings
 from dissensus.evaluation.judges import cross_fit
 from dissensus.findings import audit as findings
+from dissensus.importing.demo.judges import SCORER, demo_answers
 from dissensus.importing.demo.simulation import demo_dataset
 from dissensus.models.judges import Conversion
 from tests.helpers import anonymised, random_dataset
@@ -217,7 +218,7 @@ def test_a_group_with_harder_items_is_matched_less_but_no_side_is_taken():
     assert not side.found
 
 
-def test_clusters_of_like_people_give_no_side_but_planted_camps_do(small):
+def test_clusters_of_like_people_give_no_side_but_planted_camps_do():
     def side(dataset, answers):
         camps = SavedClustering.of("camps", cluster_annotators(dataset, k=2))
         return (
@@ -226,5 +227,5 @@ def test_clusters_of_like_people_give_no_side_but_planted_camps_do(small):
 
     alike, _ = crowd(np.full(200, 0.5), people=20)
     assert not side(alike, np.arange(200) % 2).found
-    aimed = small.items["text"].str.startswith(("generalisation", "veiled", "insult"))
-    assert side(small, aimed.map({True: "offensive", False: "fine"})).found
+    demo = demo_dataset()
+    assert side(demo, demo_answers(demo)[SCORER]).found

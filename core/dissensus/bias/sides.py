@@ -100,7 +100,7 @@ def measure_sides(
             raw[trait], np.nan_to_num(representation_gap(leans, groups).p, nan=1)
         )
     p = corrected(raw)
-    return {trait: replace(sides[trait], p=p[trait]) for trait in raw.sort_values().index}
+    return {trait: replace(sides[trait], p=float(p[trait])) for trait in raw.sort_values().index}
 
 
 def _leans(labels: LabelMatrix, answers: np.ndarray) -> pd.DataFrame:
