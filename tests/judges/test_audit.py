@@ -220,12 +220,12 @@ def test_a_group_with_harder_items_is_matched_less_but_no_side_is_taken():
 
 def test_clusters_of_like_people_give_no_side_but_planted_camps_do():
     def side(dataset, answers):
-        camps = SavedClustering.of("camps", cluster_annotators(dataset, k=2))
+        camps = SavedClustering.of("camps", cluster_annotators(dataset, k=4))
         return (
             audit_of(with_clusterings(dataset, [camps]), bot=answers).judges["bot"].sides["camps"]
         )
 
-    alike, _ = crowd(np.full(200, 0.5), people=20)
+    alike, _ = crowd(np.full(200, 0.5), people=40)
     assert not side(alike, np.arange(200) % 2).found
     demo = demo_dataset()
     assert side(demo, demo_answers(demo)[SCORER]).found
