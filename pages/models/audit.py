@@ -6,9 +6,8 @@ import pandas as pd
 import streamlit as st
 
 from dissensus.bias.audit import Audit, JudgeAudit, audit_judges
-from dissensus.data import Dataset
+from dissensus.data import Dataset, DissensusError
 from dissensus.data.wording import count, quoted
-from dissensus.evaluation.stand_in import FEWEST_LABELS, MARGIN
 from dissensus.figures.audit import judges_among_annotators, side_dots
 from dissensus.figures.bars import interval_dots
 from dissensus.findings import audit as findings
@@ -18,17 +17,13 @@ from pages.widgets import cached, items, state, text, verdicts, view
 from pages.widgets.items import Items
 from pages.widgets.show import chart, table
 
-MARGINS = {MARGIN: "A crowd", 0.15: "Skilled annotators", 0.2: "Experts"}
-MARGIN_HELP = (
-    "The dearer people's time is, the further a model may trail them and still be worth it."
-)
 
-
-def of(run: JudgeRun, others: list[JudgeRun]) -> Audit:
-    """On what is in view. A judge that has too few posts there doesn't hold up this one."""
-    dataset, margin = view.dataset(), st.session_state.get("audit:margin", MARGIN)
-    answering = [other for other in others if other.name == run.name or _covers(other, dataset)]
-    return _audit(dataset, answering, margin)
+def of(run: JudgeRun, judges: list[JudgeRun]) -> Audit:
+    """That of all the dataset's judges, on what is in view. This one must be among them."""
+    audit = _audit(view.dataset(), judges)
+    if reason := audit.skipped.get(run.name):
+        raise DissensusError(reason)
+    return audit
 
 
 def headline(audit: JudgeAudit) -> None:
@@ -63,16 +58,6 @@ def show(audit: Audit, name: str) -> None:
     st.subheader("How it was tested", anchor=False)
     text.say(paragraph(*findings.answers_findings(own)))
     _unanswered(own, dataset)
-    st.segmented_control(
-        "Who labelled the data?",
-        list(MARGINS),
-        default=MARGIN,
-        required=True,
-        format_func=MARGINS.__getitem__,
-        help=MARGIN_HELP,
-        key="audit:margin",
-        persist_state="session",
-    )
     text.note(findings.stand_in_note(own))
     if len(own.stand_in.people):
         with st.expander("The judge against each annotator"):
@@ -130,12 +115,6 @@ def _unanswered(own: JudgeAudit, dataset: Dataset) -> None:
         items.button(f"The {count(len(outcomes), 'post')} without an answer", found, "unanswered")
 
 
-@cached.cached("Looking at the other judges")
-def _covers(run: JudgeRun, dataset: Dataset) -> bool:
-    shared = dataset.items.index[dataset.votes().sum(axis=1) > 1]
-    return bool(shared.isin(cached.opened(run).judge.answers.index).sum() >= FEWEST_LABELS)
-
-
 @cached.cached("Auditing")
-def _audit(dataset: Dataset, runs: list[JudgeRun], margin: float) -> Audit:
-    return audit_judges(dataset, [cached.opened(run).judge for run in runs], margin=margin)
+def _audit(dataset: Dataset, runs: list[JudgeRun]) -> Audit:
+    return audit_judges(dataset, [cached.opened(run).judge for run in runs])

@@ -1,14 +1,23 @@
 """Bringing an outside judge: from the dataset's columns, a file, or a classifier to run."""
 
+from dataclasses import replace
 from pathlib import PurePath
+from typing import Any
 
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from dissensus.data import Dataset, DissensusError
-from dissensus.data.judge import Judge
+from dissensus.data.judge import MARGIN, Judge
 from dissensus.data.wording import count, quoted
-from dissensus.importing.judges import Unmatched, likely_judges, possible_judges, read_judges
+from dissensus.importing.judges import (
+    Unmatched,
+    frequent_unreadable,
+    likely_judges,
+    possible_judges,
+    read_judges,
+    with_threshold,
+)
 from dissensus.importing.source import Source
 from dissensus.models.classifier import outputs_of
 from pages.widgets import cached, state, text, view
@@ -17,6 +26,7 @@ from pages.widgets.show import choose_one
 ANCHOR = "audit"
 COLUMNS, FILE, CLASSIFIER = "In this dataset", "In a file", "Run a classifier"
 TRAINED = {"No": False, "Yes": True, "I don't know": None}
+MARGINS = {"Crowd workers": MARGIN, "Skilled annotators": 0.15, "Experts": 0.2}
 MOST_OPTIONS, MOST_TO_MATCH = 500, 8
 FILE_HELP = (
     "A row for each post, with its id or its text. Each model has a column of labels or scores, or "
@@ -68,52 +78,74 @@ def _choose_columns(dataset: Dataset) -> list[str]:
 
 
 def _save(dataset: Dataset, file: UploadedFile | None, names: list[str] | None) -> None:
-    renamed = state.workspace().datasets.renamed_labels(view.current())
-    judges, warnings = _read(dataset, file, names, renamed)
-    if isinstance(judges, Unmatched):
-        text.inform("Say which label each of its answers means. Any other is left out.")
-        if not (matched := _match(judges.answers[:MOST_TO_MATCH], dataset)):
-            return
-        judges, warnings = _read(dataset, file, names, renamed | matched)
-    if isinstance(judges, DissensusError):
-        raise judges
-    for warning in warnings:
-        text.warn(warning)
+    judges = _choose_reading(dataset, file, names)
     if file and len(judges) > 1:
         found = [judge.name for judge in judges]
         wanted = st.multiselect("Models to audit", found, found)
         judges = [judge for judge in judges if judge.name in wanted]
+    if not judges:
+        return
     for judge in judges:
         text.note(f"{quoted([judge.name])}: {judge.kind} for {count(len(judge.answers), 'post')}.")
-    threshold = _choose_threshold(dataset) if any(j.kind == "scores" for j in judges) else None
-    trained = _ask_if_trained()
-    if st.button("Audit", type="primary", icon=":material/fact_check:", disabled=not judges):
-        runs, saved = state.workspace().runs, []
+    if any(judge.kind == "scores" for judge in judges):
+        judges = with_threshold(judges, _choose_threshold(dataset))
+    known = _ask_about_it()
+    if st.button("Audit", type="primary", icon=":material/fact_check:"):
+        runs, saved = state.workspace().runs, {}
         with st.spinner("Saving…"):
-            for judge in judges:
-                own = threshold if judge.kind == "scores" else None
-                judge = judge.used(threshold=own, trained_on_items=trained)
-                saved.append(
-                    runs.save_judge(runs.free_name(judge.name[:60]), view.current(), judge)
-                )
-        st.session_state["judge:new"] = saved[0].name
+            # If any has too few answers, that is found before the others are saved.
+            for judge in sorted(judges, key=lambda judge: len(judge.answers)):
+                name = saved[judge.name] = runs.free_name(judge.name[:60])
+                runs.save_judge(name, view.current(), replace(judge, **known))
+        st.session_state["judge:new"] = saved[judges[0].name]
         st.rerun()
+
+
+def _choose_reading(
+    dataset: Dataset, file: UploadedFile | None, names: list[str] | None
+) -> list[Judge]:
+    """The judges, once the user has said what any answers in other words mean."""
+    labels = state.workspace().datasets.renamed_labels(view.current())
+    help = "Tick this if its numbers run on another range than the annotators' labels."
+    scores = dataset.scale.kind == "ordinal" and st.checkbox("Its numbers are scores", help=help)
+    judges, warnings = _read(dataset, file, names, labels, scores)
+    unknown = judges.answers if isinstance(judges, Unmatched) else []
+    if isinstance(judges, list):
+        unknown = frequent_unreadable(judges)
+    if unknown:
+        text.inform("Say which label each of these answers means. Any other is left out.")
+        if matched := _match(unknown[:MOST_TO_MATCH], dataset):
+            judges, warnings = _read(dataset, file, names, labels | matched, scores)
+        elif isinstance(judges, Unmatched):
+            return []
+    if isinstance(judges, DissensusError):
+        raise judges
+    for warning in warnings:
+        text.warn(warning)
+    return judges
 
 
 @st.cache_resource(
     scope="session",
-    max_entries=2,
+    max_entries=3,
     show_spinner="Reading its answers…",
     hash_funcs={UploadedFile: lambda file: file.file_id, Dataset: lambda data: data.cache_key},
 )
 def _read(
-    dataset: Dataset, file: UploadedFile | None, names: list[str] | None, labels: dict[str, str]
+    dataset: Dataset,
+    file: UploadedFile | None,
+    names: list[str] | None,
+    labels: dict[str, str],
+    scores: bool,
 ) -> tuple[list[Judge] | DissensusError, list[str]]:
     """The judges or the error, and any warnings."""
     warnings: list[str] = []
     source = Source(file.name, file.getvalue()) if file else None
     try:
-        return read_judges(dataset, source, names, labels=labels, warn=warnings.append), warnings
+        read = read_judges(
+            dataset, source, names, labels=labels, scores=scores, warn=warnings.append
+        )
+        return read, warnings
     except DissensusError as error:
         return error, warnings
 
@@ -125,11 +157,11 @@ def _run_classifier(dataset: Dataset) -> None:
     _, outputs = _outputs(name)
     text.note("Say which label its answers mean. Match only one to use it as a score.")
     labels = _match(outputs[: 2 * MOST_TO_MATCH], dataset)
-    trained = _ask_if_trained()
+    known = _ask_about_it()
     if st.button("Run and audit", type="primary", icon=":material/play_arrow:"):
         runs = state.workspace().runs
         title = runs.free_name(PurePath(name).name[:60])
-        runs.start_classifier(title, view.current(), name, labels=labels, trained_on_items=trained)
+        runs.start_classifier(title, view.current(), name, labels=labels, **known)
         st.session_state["judge:new"] = title
         st.rerun()
 
@@ -162,7 +194,19 @@ def _choose_threshold(dataset: Dataset) -> float | None:
     )
 
 
-def _ask_if_trained() -> bool | None:
-    question = "Was it trained on these posts?"
-    help = "A model looks better than it is on posts that it learnt from."
-    return TRAINED[st.radio(question, list(TRAINED), index=2, horizontal=True, help=help)]
+def _ask_about_it() -> dict[str, Any]:
+    """What only the user knows: a judge's `trained_on_items` and its `margin`."""
+    trained = st.radio(
+        "Was it trained on these posts?",
+        list(TRAINED),
+        index=2,
+        horizontal=True,
+        help="A model looks better than it is on posts that it learnt from.",
+    )
+    people = st.radio(
+        "Whom would it replace?",
+        list(MARGINS),
+        horizontal=True,
+        help="The dearer people's time is, the further a model may trail them and still pass.",
+    )
+    return {"trained_on_items": TRAINED[trained], "margin": MARGINS[people]}

@@ -81,6 +81,8 @@ def test_the_commands(cli, workspace, scored, tmp_path):
     assert document["runs"] == ["try vendor_score", "try never"]
     [again] = cli.json("audit", "scored", "--judges", "try vendor_score")["judges"]
     assert again["kappa"] == cli.json("audit", "scored")["judges"][0]["kappa"] == score["kappa"]
+    asked = "--judges", "try vendor_score", "--trained-on-items"
+    assert cli.json("audit", "scored", *asked)["judges"][0]["can_replace"] is None
     assert "same answer" in cli.text("audit", "scored", tmp_path / "answers.csv")
     assert "nan" not in cli.text("evaluate", "try never", "--by", "age").split()
     assert cli.json("compare", *document["runs"])["items"]
@@ -92,6 +94,8 @@ def test_the_commands(cli, workspace, scored, tmp_path):
 
 @pytest.mark.slow
 def test_the_report_has_the_audit_and_names_no_annotator(workspace, judge_run, scored):
+    [person] = read_judges(scored, names=["sim-01"])
+    workspace.runs.save_judge(person.name, "scored", person)
     page = report_html(workspace, View("scored"))
     assert "can stand in for an annotator" in page
     assert not [name for name in scored.annotators.index if name in page]

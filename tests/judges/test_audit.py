@@ -1,5 +1,7 @@
 """The audit's statistics, against published results, other implementations and planted truth."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,7 +18,8 @@ from dissensus import (
     read_judges,
 )
 from dissensus.clustering.clusters import with_clusterings
-from dissensus.evaluation.judges import cross_fit
+from dissensus.evaluation.calibration import calibration
+from dissensus.evaluation.judges import as_held_out, cross_fit
 from dissensus.findings import audit as findings
 from dissensus.importing.demo.judges import SCORER, demo_answers
 from dissensus.importing.demo.simulation import demo_dataset
@@ -144,7 +147,7 @@ def test_a_judge_that_was_trained_on_the_items_is_never_approved():
     dataset, _ = crowd(chances)
     [judge] = judges_of(dataset, bot=chances)
     for trained, verdict in ((False, True), (True, None)):
-        known = judge.used(threshold=None, trained_on_items=trained)
+        known = replace(judge, trained_on_items=trained)
         assert audit_judges(dataset, [known]).judges["bot"].stand_in.can_replace is verdict
 
 
@@ -229,3 +232,42 @@ def test_clusters_of_like_people_give_no_side_but_planted_camps_do():
     assert not side(alike, np.arange(200) % 2).found
     demo = demo_dataset()
     assert side(demo, demo_answers(demo)[SCORER]).found
+
+
+def test_never_hate_is_not_approved_on_gab(corpora):
+    file = corpora / "gab-hate-corpus" / "ghc_train.csv"
+    gab = import_files(file, recipe=Recipe(label="Hate")).dataset
+    test = audit_of(gab, never=gab.scale.labels[0]).judges["never"].stand_in
+    assert test.winning_rate == pytest.approx(0.87, abs=0.01)
+    assert (test.constant_passes, test.can_replace) == (True, False)
+
+
+def test_a_score_for_safety_flags_below_its_threshold_and_states_no_chances():
+    chances = np.random.default_rng(0).random(300)
+    dataset, _ = crowd(chances)
+    judged = cross_fit(replace(judges_of(dataset, bot=1 - chances)[0], threshold=0.3), dataset)
+    assert (judged.labels == (chances >= 0.7)).all()
+    assert calibration(as_held_out(judged)).source == "learnt"
+
+
+def test_a_judge_with_few_answers_or_unread_ones_holds_up_no_other():
+    dataset, flags = crowd(np.arange(300) % 2 * 0.8 + 0.1)
+    own = pd.Series(1 * flags[:, 0], dataset.items.index)
+    audit = audit_of(dataset, whole=own, thin=own[:5], wordy=own.map({0: "safe", 1: "1"}))
+    assert list(audit.skipped) == ["thin"]
+    assert [each.stand_in.basis for each in audit.judges.values()] == ["test", "unreadable"]
+
+
+def test_the_gap_between_two_groups_is_that_on_the_same_posts():
+    """One of each team labels every post, and the judge copies the first."""
+    rng, item = np.random.default_rng(0), np.arange(600)
+    first = rng.integers(2, size=600)
+    second = np.where(rng.random(600) < 0.2, 1 - first, first)
+    rows = {"item": np.r_[item, item], "annotator": np.r_[item % 6, 6 + item % 6]}
+    dataset = Dataset(
+        pd.DataFrame(rows | {"label": np.r_[first, second]}),
+        Scale("binary", ("0", "1")),
+        annotators=pd.DataFrame({"team": np.repeat(["a", "b"], 6)}),
+    )
+    side = audit_of(dataset, bot=pd.Series(first).rename(str)).judges["bot"].side
+    assert (side.favoured, side.gap) == ("a", pytest.approx((first != second).mean()))

@@ -7,7 +7,7 @@ import pytest
 from dissensus import DissensusError, read_judges
 from dissensus.importing.demo.simulation import demo_dataset
 from dissensus.importing.judges import likely_judges
-from tests.helpers import from_rows, random_dataset, read, source
+from tests.helpers import from_rows, random_dataset, read, slider, source
 
 DATA = from_rows("no,yes,no,yes,no,no / no,yes,yes,yes,no,no", "no,yes")
 STARS = from_rows("1,2,3,3,2,1 / 1,3,3,2,2,1", "1,2,3")
@@ -114,3 +114,11 @@ def test_only_the_demo_has_the_simulated_judges(small):
 def test_a_threshold_is_only_for_scores():
     with pytest.raises(DissensusError, match="A threshold is for scores"):
         judges_in("item,bot\ni000,no\n", threshold=0.5)
+
+
+def test_an_error_code_is_no_score_and_stars_are_no_points_of_a_slider():
+    [judge] = judges_in("item,bot\ni000,1\ni001,2\ni002,9\ni003,3\n", STARS)
+    assert (judge.kind, judge.unreadable) == ("labels", {"i002": "9"})
+    stars = "item,bot\ni000,1\ni001,2\ni002,3\n"
+    assert judges_in(stars, slider(5))[0].kind == "scores"
+    assert judges_in(stars, STARS, scores=True)[0].kind == "scores"

@@ -1,7 +1,7 @@
 """Auditing outside judges against the people who labelled the data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -20,11 +20,9 @@ from dissensus.evaluation.fitness import Share
 from dissensus.evaluation.judges import Judged, cross_fit
 from dissensus.evaluation.metrics import actual_variance
 from dissensus.evaluation.stand_in import (
-    MARGIN,
     Estimate,
     Ranking,
     StandIn,
-    check_margin,
     measure_stand_in,
     rank_judges,
 )
@@ -68,6 +66,7 @@ class JudgeAudit:
         sides: by trait and saved clustering, the clearest first.
         failures: where it differs from the majority.
         strictness: how far above people it labels, as a share of the scale's length.
+        not_people: how many annotators were left out of the people, being judges themselves.
     """
 
     judged: Judged
@@ -76,6 +75,7 @@ class JudgeAudit:
     sides: dict[str, Side]
     failures: Failures
     strictness: float
+    not_people: int
 
     @property
     def judge(self) -> Judge:
@@ -97,12 +97,14 @@ class Audit:
         judges: a `JudgeAudit` by name.
         ranking: which is best; None for one judge, or if they have under 30 items in common.
         annotators: each one's `kappa` with the others and their `strictness`, to set judges among.
+        skipped: for any judge that answered too few of the items, the reason.
     """
 
     dataset: Dataset
     judges: dict[str, JudgeAudit]
     ranking: Ranking | None
     annotators: pd.DataFrame
+    skipped: dict[str, str]
 
     def table(self) -> pd.DataFrame:
         """A row for each judge, with the main figures and whom it `sides_with`."""
@@ -124,7 +126,7 @@ class Audit:
 
 
 def audit_judges(
-    dataset: Dataset, judges: Sequence[Judge], *, by: str | None = None, margin: float = MARGIN
+    dataset: Dataset, judges: Sequence[Judge], *, by: str | None = None, margin: float | None = None
 ) -> Audit:
     """Whether each judge can replace an annotator, whom it sides with, and where it fails.
 
@@ -132,14 +134,14 @@ def audit_judges(
         dataset: the people's labels, with two or more on an item.
         judges: from `read_judges`.
         by: the one trait to test for a side; by default every trait and saved clustering.
-        margin: how much more often a person may win, and the judge still count as their equal.
+        margin: how much more often a person may win, and the judge still count as their equal;
+            by default each judge's own, which is 0.1 unless it was saved with another.
 
     Example:
         >>> audit = audit_judges(demo, read_judges(demo), by="targeted online")
         >>> audit.table().at["simulated scorer", "sides_with"]
         'no'
     """
-    check_margin(margin)
     names = pd.Index([judge.name for judge in judges])
     if names.empty or names.has_duplicates:
         raise DissensusError(f"Give each judge once, and at least one: {quoted(names) or 'none'}.")
@@ -151,20 +153,30 @@ def audit_judges(
     mentions = find_mentions(dataset.items.reindex(columns=["text"])["text"], TERMS)
     traits, audits = [by] if by else dataset.traits, {}
     reclustered = recluster(dataset, traits)
+    skipped: dict[str, str] = {}
     for judge in judges:
-        judged = cross_fit(judge, dataset)
+        try:
+            judged = cross_fit(judge if margin is None else replace(judge, margin=margin), dataset)
+            stand_in = measure_stand_in(judged)
+        except DissensusError as error:
+            skipped[judge.name] = str(error)
+            continue
         audits[judge.name] = JudgeAudit(
             judged,
             judge.outcomes(dataset),
-            measure_stand_in(judged, margin),
+            stand_in,
             measure_sides(judged, traits, reclustered),
             find_failures(judged, mentions),
             strictness_of(judged, dataset),
+            len(own_votes),
         )
+    if not audits:
+        raise DissensusError(skipped[names[0]])
     people = pd.DataFrame(columns=["labels", "kappa", "strictness"], dtype=float)
     if not dataset.anonymous:
         people = place_annotators(dataset)
-    return Audit(dataset, audits, rank_judges([each.judged for each in audits.values()]), people)
+    ranking = rank_judges([each.judged for each in audits.values()])
+    return Audit(dataset, audits, ranking, people, skipped)
 
 
 def find_failures(judged: Judged, mentions: pd.DataFrame) -> Failures:

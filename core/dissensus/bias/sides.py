@@ -20,6 +20,7 @@ from dissensus.evaluation.judges import Judged
 
 FEWEST_TO_PLACE = 10  # labels
 POSTS_KEPT = 500
+LEANS = ["lean", "majority_lean"]
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Side:
         favoured, disfavoured: the groups with the highest and the lowest lean; None without a test.
         p: of Welch's test over the groups, corrected for every trait that was tried.
         not_ruled_out: the widest gap in lean within any pair's 95% interval.
+        gap, majority_gap: how much more often the judge, and the majority label, match the first
+            group than the second on the posts that both labelled.
         beyond_majority: whether those two groups' gap is clearly wider than under the majority.
         posts: where the judge goes with the first and against the second, the clearest first.
         annotators: those whom it rests on.
@@ -45,6 +48,8 @@ class Side:
     disfavoured: str | None = None
     p: float = math.nan
     not_ruled_out: float = math.nan
+    gap: float = math.nan
+    majority_gap: float = math.nan
     beyond_majority: bool = False
     posts: tuple[str, ...] = ()
     annotators: tuple[str, ...] = ()
@@ -87,20 +92,30 @@ def measure_sides(
     dataset = judged.dataset
     if not traits:
         return {}
-    labels = LabelMatrix.of(dataset)
+    labels, majority = LabelMatrix.of(dataset), majority_codes(dataset)
     people = _leans(labels, judged.labels).set_axis(dataset.annotators.index)
-    people["majority_lean"] = _leans(labels, majority_codes(dataset))["lean"].to_numpy()
+    people["majority_lean"] = _leans(labels, majority)["lean"].to_numpy()
     people = people.dropna(subset="lean")
-    sides = {trait: _side(judged, people, dataset.groups(trait)) for trait in traits}
+    sides = {trait: _side(judged, majority, people, dataset.groups(trait)) for trait in traits}
+    for trait, again in reclustered.items():
+        sides[trait] = _confirmed(sides[trait], judged, again)
     raw = pd.Series({trait: side.p for trait, side in sides.items()}, dtype=float)
-    for trait, (groups, unused) in reclustered.items():
-        fresh = labels.only(dataset.items.index.isin(unused)[labels.item])
-        leans = _leans(fresh, judged.labels)["lean"].set_axis(dataset.annotators.index)
-        raw[trait] = np.maximum(
-            raw[trait], np.nan_to_num(representation_gap(leans, groups).p, nan=1)
-        )
     p = corrected(raw)
     return {trait: replace(sides[trait], p=float(p[trait])) for trait in raw.sort_values().index}
+
+
+def _confirmed(side: Side, judged: Judged, again: Reclustered) -> Side:
+    """A side among clusters, held to the new clusters and the items that they weren't made from."""
+    dataset, labels = judged.dataset, LabelMatrix.of(judged.dataset)
+    unused = labels.only(dataset.items.index.isin(again.unused)[labels.item])
+    leans = _leans(unused, judged.labels)["lean"].set_axis(dataset.annotators.index)
+    gap = representation_gap(leans, again.groups)
+    if gap.undefined or side.favoured is None:
+        return Side(side.trait, side.groups)
+    of_new_cluster = leans.groupby(again.groups, observed=True).transform("mean")
+    by_saved = of_new_cluster.groupby(dataset.groups(side.trait), observed=True).mean()
+    same_way = by_saved[side.favoured] > by_saved[side.disfavoured]
+    return replace(side, p=max(side.p, gap.p) if same_way else 1.0)
 
 
 def _leans(labels: LabelMatrix, answers: np.ndarray) -> pd.DataFrame:
@@ -114,7 +129,7 @@ def _leans(labels: LabelMatrix, answers: np.ndarray) -> pd.DataFrame:
     return each.groupby(labels.annotator).mean().reindex(range(labels.annotators))
 
 
-def _side(judged: Judged, people: pd.DataFrame, groups: pd.Series) -> Side:
+def _side(judged: Judged, majority: np.ndarray, people: pd.DataFrame, groups: pd.Series) -> Side:
     trait, by_group = str(groups.name), people.groupby(groups, observed=True)
     size = by_group.size()
     margin = by_group["lean"].sem() * scipy.stats.t.ppf(0.975, size - 1)
@@ -130,8 +145,39 @@ def _side(judged: Judged, people: pd.DataFrame, groups: pd.Series) -> Side:
         test = scipy.stats.ttest_ind(first, second, equal_var=False, alternative="greater")
         wider = test.pvalue <= LEVEL / 2
     posts = _dividing_posts(judged, groups, gap.best, gap.worst)
-    tested = gap.best, gap.worst, gap.p, gap.not_ruled_out
-    return Side(trait, table, *tested, bool(wider), posts, tuple(people.index))
+    two = gap.best, gap.worst
+    gaps = [
+        _gap_on_shared(judged.dataset, each, groups, *two) for each in (judged.labels, majority)
+    ]
+    if not gaps[0] > 0:  # they share too few posts, and are compared through the other groups
+        gaps = list(table.loc[gap.best, LEANS] - table.loc[gap.worst, LEANS])
+    return Side(
+        trait,
+        table,
+        *two,
+        gap.p,
+        gap.not_ruled_out,
+        gap=gaps[0],
+        majority_gap=gaps[1],
+        beyond_majority=bool(wider),
+        posts=posts,
+        annotators=tuple(people.index),
+    )
+
+
+def _gap_on_shared(dataset: Dataset, answers: np.ndarray, groups: pd.Series, *two: str) -> float:
+    """The difference in matches within each post, weighted by how well that post measures it."""
+    item, annotator, label = dataset.codes
+    matches, size = alike(dataset.scale)[label, answers[item]], len(dataset.items)
+    sides = [
+        (groups == name).to_numpy()[annotator] & (answers[item] != NO_MAJORITY) for name in two
+    ]
+    first, second = (np.bincount(item, side, size) for side in sides)
+    first_matched, second_matched = (np.bincount(item, side & matches, size) for side in sides)
+    total = np.maximum(first + second, 1)
+    weight = (first * second / total).sum()
+    gaps = (first_matched * second - second_matched * first) / total
+    return float(gaps.sum() / weight) if weight else math.nan
 
 
 def _dividing_posts(

@@ -1,6 +1,6 @@
 """`dissensus audit`."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,10 +12,9 @@ from dissensus.cli.output import print_json, print_table, progress_bar, records,
 from dissensus.data import DissensusError, View
 from dissensus.data.judge import Judge
 from dissensus.data.wording import quoted
-from dissensus.evaluation.stand_in import MARGIN, check_margin
 from dissensus.findings import audit as findings
 from dissensus.findings.record import Finding, paragraph
-from dissensus.importing.judges import read_judges
+from dissensus.importing.judges import read_judges, with_threshold
 from dissensus.workspace.workspace import Workspace
 
 
@@ -34,6 +33,9 @@ def audit(
         list[str] | None,
         Option("--map", metavar="THEIRS=OURS", help="Read a judge's answer as one of the labels."),
     ] = None,
+    scores: Annotated[
+        bool, Option("--scores", help="Read numbers as scores, even if they are labels too.")
+    ] = False,
     threshold: Annotated[
         float | None, Option(help="Flag from this score; by default one is chosen.")
     ] = None,
@@ -43,8 +45,8 @@ def audit(
     ] = None,
     by: Annotated[str | None, Option(metavar="TRAIT", help="Test only this for a side.")] = None,
     margin: Annotated[
-        float, Option(help="0.1 for a crowd, 0.15 for skilled annotators, 0.2 for experts.")
-    ] = MARGIN,
+        float | None, Option(help="0.1, for a crowd; 0.15 for skilled people, 0.2 for experts.")
+    ] = None,
     name: Annotated[
         str | None, Option(help="Save the judge as a run; several as NAME and each one's own name.")
     ] = None,
@@ -57,27 +59,31 @@ def audit(
     json: options.Json = False,
 ) -> None:
     """Set outside classifiers or language models against the people who labelled a dataset."""
-    check_margin(margin)
     workspace = Workspace()
     view = options.view_of(dataset, task, version, where, exclude, ties, link=link)
     data, names = workspace.open(view), options.split_list(judges)
     if by:
         data.groups(by)  # a wrong name is refused before any long work
     mapped = options.split_pairs(labels) or {}
-    how: dict[str, Any] = {"threshold": threshold, "trained_on_items": trained}
+    given: dict[str, Any] = {"trained_on_items": trained, "margin": margin}
+    given = {option: value for option, value in given.items() if value is not None}
     if classifier:
         if file or names:
             raise DissensusError("Give either --classifier, or a file and --judges.")
-        found = [_classified(workspace, view, classifier, name, how | {"labels": mapped})]
-        result, runs = audit_judges(data, found, by=by, margin=margin), [found[0].name]
+        how = given | {"labels": mapped, "threshold": threshold}
+        found = [_classified(workspace, view, classifier, name, how)]
     else:
-        mapped = workspace.datasets.renamed_labels(view) | mapped
-        found = _read(workspace, view, file, names, how | {"labels": mapped})
-        result = audit_judges(data, found, by=by, margin=margin)
-        runs = _save(workspace, view, found, name) if name else []
+        found = [replace(j, **given) for j in _read(workspace, view, file, names, mapped, scores)]
+        found = found if threshold is None else with_threshold(found, threshold)
+    result = audit_judges(data, found, by=by)
+    for reason in result.skipped.values():
+        warn(reason)
+    runs = [found[0].name] if classifier else []
+    if name and not classifier:
+        runs = _save(workspace, view, [each.judge for each in result.judges.values()], name)
     several = len(workspace.datasets.info(dataset, view.version).task_names) > 1
     if json:
-        print_json(_document(result) | {"runs": runs, "margin": margin})
+        print_json(_document(result) | {"runs": runs})
         return
     _describe(result, data.task if several else None)
     if runs:
@@ -103,16 +109,19 @@ def _read(
     view: View,
     file: Path | None,
     names: tuple[str, ...] | None,
-    how: dict[str, Any],
+    labels: dict[str, str],
+    scores: bool,
 ) -> list[Judge]:
-    """Without a file, a name may be that of a judge that is saved already."""
+    """A saved judge's name means that judge, unless there is something to read anew."""
     stored = workspace.datasets.load(view.dataset, view.task, view.version)
-    saved = {} if file else {run.name: run for run in workspace.runs.judges_on(stored)}
-    again = [
-        saved[name].judge for name in names or () if name in saved and name not in stored.items
-    ]
-    new = [name for name in names or () if name not in (judge.name for judge in again)]
-    return again + (read_judges(stored, file, new, warn=warn, **how) if new or not again else [])
+    saved = {run.name: run for run in workspace.runs.judges_on(stored)}
+    anew = bool(file or labels or scores)
+    again = [saved[name].judge for name in names or () if name in saved and not anew]
+    new = [name for name in names or () if name not in saved or anew]
+    if again and not new:
+        return again
+    labels = workspace.datasets.renamed_labels(view) | labels
+    return again + read_judges(stored, file, new, labels=labels, scores=scores, warn=warn)
 
 
 def _save(workspace: Workspace, view: View, judges: list[Judge], name: str) -> list[str]:
@@ -162,6 +171,7 @@ def _details(own: JudgeAudit) -> dict[str, Any]:
     conversion = own.judged.conversion
     return {
         "kind": own.judge.kind,
+        "margin": test.margin,
         "basis": test.basis,
         "tested": len(test.people),
         "labels_needed": test.labels_needed,

@@ -1,6 +1,6 @@
 """`Judge`: what an outside classifier or language model said of a dataset's items."""
 
-from dataclasses import KW_ONLY, dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -12,6 +12,7 @@ from dissensus.data.scale import Scale
 
 AnswerKind = Literal["labels", "scores", "probabilities"]
 SCORE = "score"
+MARGIN = 0.1  # for a crowd; Calderon et al. suggest 0.15 for skilled annotators, 0.2 for experts
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,8 +26,9 @@ class Judge:
         answers: a row for each item that it answered: its `score`, or else a column for each label,
             which holds that label's probability, or a 1 if that is its answer.
         unreadable, refusals: what it wrote for the items on which it gave no usable answer.
-        threshold: on a binary scale, the score from which it flags; by default one is chosen.
+        threshold: on a binary scale, the score where its flags start; by default one is chosen.
         trained_on_items: whether it learnt from these very items; None if nobody knows.
+        margin: how much more often a person may win, and it still count as their equal.
         annotator: its id among the annotators, if it was imported as one. It then gets no vote.
         simulated: whether its answers come from a simulation.
         cut: how many posts were longer than it reads, if it was run here.
@@ -41,19 +43,17 @@ class Judge:
     refusals: dict[str, str] = field(default_factory=dict)
     threshold: float | None = None
     trained_on_items: bool | None = None
+    margin: float = MARGIN
     annotator: str | None = None
     simulated: bool = False
     cut: int = 0
 
     def __post_init__(self) -> None:
         check_threshold(self.threshold, self.name, self.kind, self.scale)
+        check_margin(self.margin)
 
     def __repr__(self) -> str:
         return f"<Judge {self.name!r}: {self.kind} for {len(self.answers):,} items>"
-
-    def used(self, *, threshold: float | None, trained_on_items: bool | None) -> "Judge":
-        """The same answers, with what its user knows of it."""
-        return replace(self, threshold=threshold, trained_on_items=trained_on_items)
 
     @property
     def probabilities(self) -> pd.DataFrame | None:
@@ -97,3 +97,9 @@ def check_threshold(threshold: float | None, name: str, kind: AnswerKind, scale:
         )
     if not np.isfinite(threshold):
         raise DissensusError("A threshold must be a number.")
+
+
+def check_margin(margin: float) -> None:
+    """Refuse a margin that the alternative annotator test has no meaning for."""
+    if not 0 <= margin <= 0.5:
+        raise DissensusError("The margin must be from 0 to 0.5; 0.1 to 0.2 is usual.")

@@ -52,9 +52,8 @@ def calibration(held_out: HeldOut) -> Calibration:
     if not len(item):
         item = np.flatnonzero(held_out.majority >= 0)
         actual, chances = held_out.majority[item], held_out.prediction.pool.shares[item]
-    stated = held_out.judge.probabilities if held_out.judge else None
-    if stated is not None:
-        chances = stated.loc[held_out.dataset.items.index].to_numpy()[item]
+    if (stated := _stated(held_out)) is not None:
+        chances = stated[item]
     claim, predicted = (1, chances[:, 1]) if scale.positive else likeliest(chances, scale)
     predicted, observed = predicted.astype(float), alike(scale)[actual, claim]
     edges = np.quantile(predicted, np.linspace(0, 1, min(BINS, len(item) // FEWEST_IN_BIN) + 1))
@@ -76,3 +75,13 @@ def calibration(held_out: HeldOut) -> Calibration:
     bins = bins.reset_index(drop=True)
     source: Source = "model" if not held_out.judge else "learnt" if stated is None else "stated"
     return Calibration(bins, float(gap), float(by_chance), scale.positive, scale.is_long, source)
+
+
+def _stated(held_out: HeldOut) -> np.ndarray | None:
+    """A judge's own probabilities. Scores that fall as its labels rise aren't any."""
+    judge = held_out.judge
+    if judge is None or judge.probabilities is None:
+        return None
+    stated = judge.probabilities.loc[held_out.dataset.items.index].to_numpy()
+    score, label = stated[:, -1], held_out.prediction.pool.label
+    return None if judge.kind == "scores" and (score - score.mean()) @ label < 0 else stated

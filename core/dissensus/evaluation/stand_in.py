@@ -16,13 +16,13 @@ from dissensus.data import Dataset, DissensusError
 from dissensus.evaluation.judges import Judged
 from dissensus.evaluation.metrics import item_weights
 
-MARGIN = 0.1  # for a crowd; the paper suggests 0.15 for skilled annotators and 0.2 for experts
+MOST_UNREADABLE = 1 / 3  # of a judge's answers; more may well be one of the labels, in other words
 FEWEST_LABELS, FEWEST_PEOPLE, PASS = 30, 3, 0.5
 CONSTANTS_TRIED = 12
 LARGEST_PANEL = 20
 MOST_BLOCKS = 2_000
 
-Basis = Literal["test", "kappa", "too few", "anonymous", "trained on items"]
+Basis = Literal["test", "kappa", "too few", "anonymous", "trained on items", "unreadable"]
 
 
 class Estimate(NamedTuple):
@@ -44,9 +44,10 @@ class StandIn:
     """The alternative annotator test (Calderon, Reichart & Dror 2025), and a guard for it.
 
     Attributes:
-        can_replace: whether it is shown to do as well as an annotator; None if that can't be told.
+        can_replace: whether it passes; None if that can't be told.
         basis: what decided: the "test", or "kappa" where a constant answer passes the test too.
-            Or why nothing did: "too few" labels, "anonymous" votes, or "trained on items".
+            Or why nothing did: "too few" labels, "anonymous" votes, "trained on items", or too
+            many "unreadable" answers.
         people: for each annotator who was tested: their `labels`, the shares of those on which
             the `judge_wins` and the `person_wins` (a tie counts for both), the corrected `p`, and
             whether the judge is `as_good` as they are, within the `margin`.
@@ -81,20 +82,20 @@ class StandIn:
     always: str | None
 
     @property
+    def clearly_behind(self) -> bool:
+        """Whether it agrees with people less than they do with each other, beyond chance."""
+        return self.kappa_gap.high < 0
+
+    @property
     def constant_passes(self) -> bool | None:
         """Whether giving every item the same answer passes the test; None if nobody was tested."""
         return None if self.people.empty else self.constant_rate >= PASS
 
 
-def check_margin(margin: float) -> None:
-    """Refuse a margin that the test has no meaning for."""
-    if not 0 <= margin <= 0.5:
-        raise DissensusError("The margin must be from 0 to 0.5; 0.1 to 0.2 is usual.")
-
-
-def measure_stand_in(judged: Judged, margin: float = MARGIN) -> StandIn:
+def measure_stand_in(judged: Judged) -> StandIn:
     """Set a judge against each annotator, and against their agreement with each other."""
-    dataset, scale = judged.dataset, judged.dataset.scale
+    judge, dataset, scale = judged.judge, judged.dataset, judged.dataset.scale
+    margin = judge.margin
     labels = LabelMatrix.of_votes(dataset)
     labels = labels.only(labels.company() > 0)
     votes = labels.votes()
@@ -126,7 +127,9 @@ def measure_stand_in(judged: Judged, margin: float = MARGIN) -> StandIn:
         verdict = None, "anonymous" if dataset.anonymous else "too few"
     elif constant_rate >= PASS:
         verdict = _as_good_by_kappa(kappa, people_kappa, gap, margin), "kappa"
-    if verdict[0] and judged.judge.trained_on_items:
+    if len(judge.unreadable) > MOST_UNREADABLE * (len(judge.unreadable) + len(judge.answers)):
+        verdict = None, "unreadable"
+    if verdict[0] and judge.trained_on_items:
         verdict = None, "trained on items"
     given = np.unique(judged.labels[shared])
     return StandIn(

@@ -23,6 +23,8 @@ MANY_UNANSWERED = 0.1
 MOST_TERMS = 3
 STRONG, WEAK = 0.5, 0.3  # correlations
 VERDICTS: dict[bool | None, Verdict] = {True: "found", False: "not found", None: "untested"}
+APPROVED = "{judge:quoted} can stand in for an annotator on posts like these. "
+REFUSED = "Don't use {judge:quoted} in place of an annotator. "
 KAPPAS = (
     "{test.kappa.value:number} against {test.people_kappa.value:number}, where 0 is chance and 1 "
     "is perfect"
@@ -67,28 +69,45 @@ def _verdict(test: StandIn) -> str:
             "posts that it answered and someone else labelled too: at least "
             "{test.labels_needed:count more label}."
         )
-    opening = {
-        True: "{judge:quoted} can stand in for an annotator on posts like these. ",
-        False: "Don't use {judge:quoted} in place of an annotator. ",
-        None: cant_tell + " without more labelled posts. ",
-    }[test.can_replace]
-    if test.basis == "test":
-        how_many = "{as_good:,}" if test.can_replace else "only {as_good:,}"
-        return (
-            opening
-            + "It is shown to match other people's labels about as well as "
-            + (how_many if test.winning_rate else "none")
-            + " of the {tested:count annotator} tested, and it takes half to pass."
-        )
-    compared = {True: "at least about as much as", False: "less than", None: "roughly as much as"}
+    if test.basis == "unreadable":
+        return cant_tell + ", since so many of its answers couldn't be read as a label."
+    if math.isnan(test.people_kappa.value):
+        return cant_tell + ", since everyone gave every post the same label."
+    return _by_test(test) if test.basis == "test" else _by_kappa(test, cant_tell)
+
+
+def _by_test(test: StandIn) -> str:
+    how_many = "{as_good:,}" if test.can_replace else "only {as_good:,}"
+    evidence = (
+        "It is shown to match other people's labels about as well as "
+        + (how_many if test.winning_rate else "none")
+        + " of the {tested:count annotator} tested, and it takes half to pass."
+    )
+    if test.can_replace:
+        return APPROVED + evidence
+    if test.clearly_behind:
+        return REFUSED + evidence
     return (
-        opening
-        + "Leaving lucky matches aside, it agrees with people "
-        + compared[test.can_replace]
-        + " they do with each other: "
+        "{judge:quoted} doesn't pass as a stand-in for an annotator. " + evidence + " It isn't "
+        "clearly worse than they are, though, so more labels from each could change that."
+    )
+
+
+def _by_kappa(test: StandIn, cant_tell: str) -> str:
+    agrees = "Leaving lucky matches aside, it agrees with people "
+    wording = {
+        True: APPROVED + agrees + "at least about as much as they do with each other: ",
+        False: REFUSED + agrees + "less than they do with each other: ",
+        None: cant_tell
+        + ". There are too few posts to rank its agreement with people against theirs: ",
+    }[test.can_replace]
+    return (
+        wording
         + KAPPAS
-        + ". Simply counting matches would mislead here, "
-        "since always answering {test.constant:quoted} passes that test."
+        + (
+            ". Simply counting matches would mislead here, since always answering "
+            "{test.constant:quoted} passes that test."
+        )
     )
 
 
@@ -108,7 +127,8 @@ def stand_in_note(audit: JudgeAudit) -> Finding:
         "{low:number} to {high:number}."
     )
     figures = {"test": test, "tested": len(test.people), "fewest": FEWEST_LABELS}
-    return Finding("stand in figures", wording, figures=figures, interval=test.kappa_gap[1:])
+    interval, people = test.kappa_gap[1:], list(test.people.index)
+    return Finding("stand in figures", wording, figures=figures, interval=interval, rests_on=people)
 
 
 def worth_finding(audit: JudgeAudit) -> Finding:
@@ -159,10 +179,12 @@ def side_finding(side: Side) -> Finding:
     """The same for one trait, beside what the majority label does."""
     finding = partial(Finding, "side", trait=side.trait, rests_on=side.annotators)
     if side.favoured is None or side.disfavoured is None:
-        wording = "By {trait:quoted}, there aren't two groups of {smallest} annotators to compare."
+        wording = (
+            "By {trait:quoted}, there aren't two groups of {smallest} with enough labels to test."
+        )
         return finding(wording, verdict="untested", figures={"smallest": MIN_GROUP})
     first, second = side.groups.loc[side.favoured], side.groups.loc[side.disfavoured]
-    gap, majority = (100 * (first[lean] - second[lean]) for lean in ("lean", "majority_lean"))
+    gap, majority = 100 * side.gap, 100 * side.majority_gap
     figures = {"gap": gap, "majority": majority, "p": side.p, "most": 100 * side.not_ruled_out}
     figures |= {"sizes": [first["annotators"], second["annotators"]]}
     finding = partial(finding, groups=[side.favoured, side.disfavoured], figures=figures)
@@ -174,12 +196,14 @@ def side_finding(side: Side) -> Finding:
         return finding(wording, verdict="not found")
     wording = (
         "It sides with the {sizes[0]:count annotator} whose {trait:quoted} is {groups[0]:quoted}. "
-        "Allowing for which posts each was given, it matches about {gap:.0f} more of every 100 of "
+        "On the same posts, it matches about {gap:.0f} more of every 100 of "
         "their labels than of the {sizes[1]:,.0f} whose {trait:quoted} is {groups[1]:quoted} "
         "({p:p}). "
     )
     if math.isnan(majority):
         wording = wording.strip()
+    elif round(majority) <= 0:
+        wording += "The majority label doesn't lean that way."
     elif not side.beyond_majority:
         wording += (
             "For the majority label that gap is {majority:z.0f}, so it may only share the "
@@ -296,8 +320,9 @@ def answers_findings(audit: JudgeAudit) -> list[Finding]:
     wording += "."
     if judge.cut:
         wording += " It read only the start of {cut:count long post}."
-    if judge.annotator:
-        wording += " Its own votes are left out of the people's."
+    if audit.not_people:
+        figures["models"] = audit.not_people
+        wording += " The people don't include the {models:count annotator} audited as a model."
     if judge.simulated:
         wording += " This judge is simulated."
     elif judge.trained_on_items:
@@ -341,6 +366,8 @@ def audit_table(audit: Audit) -> pd.DataFrame:
     for name, each in audit.judges.items():
         test = each.stand_in
         stands_in = {True: "Yes", False: "No", None: "Can't tell"}[test.can_replace]
+        if test.can_replace is False and not test.clearly_behind:
+            stands_in = "Not shown"
         tested = any(side.favoured for side in each.sides.values())
         side = f"Yes, by {each.side.trait}" if each.side else "None found" if tested else "Untested"
         rows[name] = {

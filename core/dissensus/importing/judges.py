@@ -39,9 +39,10 @@ REFUSAL = re.compile(
     r"|content.filter)",
     re.IGNORECASE,
 )
-# A few numbers that aren't labels are slips. More than these, and the column holds scores.
 MOST_STRAYS, MOST_DISTINCT_STRAYS = 0.1, 10
+NARROWEST = 0.2  # of a slider; ratings from 1 to 5 are not its lowest points
 FEWEST_DISTINCT_SCORES = 10
+FREQUENT = 0.02
 SUM_TOLERANCE = 0.05  # of probabilities, which are often rounded
 
 
@@ -62,6 +63,7 @@ def read_judges(
     names: Sequence[str] | None = None,
     *,
     labels: Mapping[str, str] | None = None,
+    scores: bool = False,
     threshold: float | None = None,
     trained_on_items: bool | None = None,
     warn: Warn = no_warning,
@@ -77,6 +79,7 @@ def read_judges(
         names: the judges to read; by default every likely one. Without a file, a name may be that
             of a model which was imported as an annotator.
         labels: for answers in other words than the dataset's, the label that each means.
+        scores: read numbers as scores, even where they happen to be labels too.
         threshold: for scores on a binary scale, the one from which a post is flagged.
         trained_on_items: whether the judges learnt from these very items, if that is known.
         warn: is told of rows and columns of the file that aren't used.
@@ -102,7 +105,7 @@ def read_judges(
                 judges.append(_from_annotator(name, dataset))
                 continue
             name = find_column([*columns, *table.columns.difference(list(columns))], name, where)
-            judge = _read(name, table[columns.get(name, [name])], dataset, meanings)
+            judge = _read(name, table[columns.get(name, [name])], dataset, meanings, scores)
             judges.append(replace(judge, simulated=file is None and name in demo_answers(dataset)))
         except DissensusError as error:
             if names:
@@ -112,13 +115,26 @@ def read_judges(
         raise errors[0] if errors else DissensusError(_nothing_found(where))
     for problem in errors:
         warn(f"{problem} That column is left out.")
-    scorers = [judge for judge in judges if judge.kind == "scores"] or judges  # which will object
-    return [
-        judge.used(
-            threshold=threshold if judge in scorers else None, trained_on_items=trained_on_items
-        )
-        for judge in judges
-    ]
+    if frequent := frequent_unreadable(judges):
+        warn(f"{quoted(frequent)} can't be read as a label, unless you say which it means.")
+    return with_threshold(
+        [replace(j, trained_on_items=trained_on_items) for j in judges], threshold
+    )
+
+
+def with_threshold(judges: list[Judge], threshold: float | None) -> list[Judge]:
+    """Give a threshold to those that have scores. If none has, it is refused."""
+    scorers = [judge for judge in judges if judge.kind == "scores"] or judges
+    return [replace(j, threshold=threshold) if j in scorers else j for j in judges]
+
+
+def frequent_unreadable(judges: Sequence[Judge]) -> list[str]:
+    """The answers that couldn't be read, yet come so often that they may stand for a label."""
+    found = []
+    for judge in judges:
+        times = pd.Series(judge.unreadable, dtype="str").value_counts()
+        found += list(times.index[times > max(2, FREQUENT * len(judge.answers))])
+    return list(dict.fromkeys(found))
 
 
 def likely_judges(dataset: Dataset) -> list[str]:
@@ -277,7 +293,9 @@ def _converted(cells: pd.Series, convert: Callable[[str], object]) -> pd.Series:
     return each_distinct(cells.astype("str"), convert)
 
 
-def _read(name: str, cells: pd.DataFrame, dataset: Dataset, meanings: Mapping[str, str]) -> Judge:
+def _read(
+    name: str, cells: pd.DataFrame, dataset: Dataset, meanings: Mapping[str, str], scores: bool
+) -> Judge:
     scale, cells = dataset.scale, _once_each(cells.dropna(how="all"), name)
     written = cells.bfill(axis=1).iloc[:, 0] if cells.shape[1] > 1 else cells.iloc[:, 0]
     if cells.shape[1] > 1:
@@ -285,7 +303,7 @@ def _read(name: str, cells: pd.DataFrame, dataset: Dataset, meanings: Mapping[st
         chances = chances[_is_whole(chances.sum(axis=1)) & (chances >= 0).all(axis=1)]
         judge = Judge(name, "probabilities", scale, chances.div(chances.sum(axis=1), axis=0))
     else:
-        judge = _labels_or_scores(name, written, scale, meanings)
+        judge = _labels_or_scores(name, written, scale, meanings, scores)
     rest = written.drop(judge.answers.index)
     rest = rest[~rest.isin(missing_codes(written))]
     if judge.answers.empty:
@@ -298,15 +316,23 @@ def _read(name: str, cells: pd.DataFrame, dataset: Dataset, meanings: Mapping[st
 
 
 def _labels_or_scores(
-    name: str, cells: pd.Series, scale: Scale, meanings: Mapping[str, str]
+    name: str, cells: pd.Series, scale: Scale, meanings: Mapping[str, str], scores: bool
 ) -> Judge:
     labels = _as_labels(cells, meanings)
     numbers = _as_numbers(cells[labels.notna() | ~cells.isin(missing_codes(cells))]).dropna()
-    strays = numbers[labels[numbers.index].isna()]
-    many = len(strays) > MOST_STRAYS * (len(strays) + labels.count())
-    if scale.kind != "nominal" and (many or strays.nunique() > MOST_DISTINCT_STRAYS):
+    if scale.kind != "nominal" and len(numbers) and (scores or _are_scores(numbers, labels, scale)):
         return Judge(name, "scores", scale, numbers.to_frame(SCORE))
     return _giving(name, labels.dropna(), scale)
+
+
+def _are_scores(numbers: pd.Series, labels: pd.Series, scale: Scale) -> bool:
+    """Whether too many aren't labels to be slips or error codes; or they fit another range."""
+    strays = numbers[labels[numbers.index].isna()]
+    share, distinct = len(strays) / (len(strays) + labels.count()), strays.nunique()
+    if share > 0.5 or distinct > MOST_DISTINCT_STRAYS or (share > MOST_STRAYS and distinct > 2):
+        return True
+    narrow = 0 < np.ptp(numbers) <= NARROWEST * np.ptp(scale.numbers)
+    return bool(scale.is_long and scale.is_numeric and narrow)
 
 
 def _giving(name: str, labels: pd.Series, scale: Scale) -> Judge:

@@ -24,5 +24,6 @@ def classify(name: str, spec: JudgeSpec, dataset: Dataset, progress: Progress) -
         pd.DataFrame(answers, texts.index, classifier.columns(scale)),
         threshold=spec.threshold,
         trained_on_items=spec.trained_on_items,
+        margin=spec.margin,
         cut=loaded.count_cut(texts.tolist()),
     )

@@ -45,13 +45,12 @@ class Conversion:
         if scale.kind == "nominal":
             return cls(kind, scale, 1, [], [], _shares_by_answer(answers, votes).tolist())
         scores, sign, thresholds = _scores(kind, scale, answers), 1.0, []
-        if judge.threshold is not None:
-            thresholds = [judge.threshold]
-        elif kind == "scores":
-            severity = votes @ scale.positions / votes.sum(axis=1)
-            ranks = scipy.stats.rankdata(scores)
-            sign = -1.0 if (ranks - ranks.mean()) @ severity < 0 else 1.0
-            thresholds = _best_thresholds(sign * scores, votes).tolist()
+        if kind == "scores":
+            sign = -1.0 if _falls(scores, votes @ scale.positions / votes.sum(axis=1)) else 1.0
+            if judge.threshold is None:
+                thresholds = _best_thresholds(sign * scores, votes).tolist()
+            else:
+                thresholds = [sign * judge.threshold]
         points, shares = _rising_shares(sign * scores, votes)
         return cls(kind, scale, sign, thresholds, points.tolist(), shares.tolist())
 
@@ -94,6 +93,13 @@ class JudgeModel:
 
 def _scores(kind: AnswerKind, scale: Scale, answers: np.ndarray) -> np.ndarray:
     return answers[:, 0] if kind == "scores" else answers @ scale.positions
+
+
+def _falls(scores: np.ndarray, severity: np.ndarray) -> bool:
+    """Whether higher scores clearly go with lower labels, as those for "safety" would."""
+    if not (np.ptp(scores) and np.ptp(severity)):
+        return False
+    return bool(scipy.stats.spearmanr(scores, severity, alternative="less").pvalue < 0.025)
 
 
 def _votes_by(groups: np.ndarray, votes: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ import pandas as pd
 
 from dissensus.data import Dataset, DissensusError, Selection, Ties, View
 from dissensus.data.files import read_record
+from dissensus.data.judge import MARGIN
 from dissensus.data.wording import quoted
 from dissensus.evaluation.comparison import Comparison, Results, compare_results
 from dissensus.evaluation.fit import BASELINE, MODEL
@@ -60,6 +61,7 @@ class JudgeSpec:
     classifier: Classifier | None = None
     threshold: float | None = None
     trained_on_items: bool | None = None
+    margin: float = MARGIN
 
 
 @dataclass(frozen=True)

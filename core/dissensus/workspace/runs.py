@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from dissensus.data import Dataset, DissensusError, View, files, unknown
-from dissensus.data.judge import Judge, check_threshold
+from dissensus.data.judge import MARGIN, Judge, check_margin, check_threshold
 from dissensus.evaluation.judges import cross_fit
 from dissensus.evaluation.splits import Splitting, splits_of
 from dissensus.importing.posts import Warn
@@ -180,7 +180,7 @@ class Runs:
         if judge.annotator:  # it never votes in the majority that it is measured against
             exclude = [*view.selection.exclude, judge.annotator]
             view = replace(view, selection=replace(view.selection, exclude=exclude))
-        about = JudgeSpec(judge.name, None, judge.threshold, judge.trained_on_items)
+        about = JudgeSpec(judge.name, None, judge.threshold, judge.trained_on_items, judge.margin)
         spec, data = self._describe(name, view)
         authorise(self._home, "train", items=len(data.items), labels=len(data.annotations))
         self.check_free(name)
@@ -203,6 +203,7 @@ class Runs:
         labels: Mapping[str, str] | None = None,
         threshold: float | None = None,
         trained_on_items: bool | None = None,
+        margin: float = MARGIN,
     ) -> JudgeRun:
         """Queue a job that runs a text classifier on every post, and stores it as a judge.
 
@@ -211,6 +212,7 @@ class Runs:
             classifier: a Hugging Face name or a local folder.
             labels: for its outputs, the label that each means. One alone is used as a score.
             threshold, trained_on_items: as for `read_judges`.
+            margin: as for `audit_judges`.
         """
         _check_name(name)
         authorise(self._home, "choose encoder")
@@ -219,7 +221,9 @@ class Runs:
             raise DissensusError("A classifier reads the items' texts, and this dataset has none.")
         pinned = Classifier.of(classifier, data.scale, labels or {})
         check_threshold(threshold, name, pinned.kind, data.scale)
-        self._queue(replace(spec, judge=JudgeSpec(None, pinned, threshold, trained_on_items)), None)
+        check_margin(margin)
+        about = JudgeSpec(None, pinned, threshold, trained_on_items, margin)
+        self._queue(replace(spec, judge=about), None)
         return JudgeRun(self._folder / folder_name(name), self._home)
 
     def resume(self, name: str, *, ray: str | None = None) -> Run:

@@ -15,16 +15,25 @@ from dissensus.publish.report.models import own_views, whom_it_serves
 
 def judges_section(inputs: ReportInputs) -> Iterator[Block]:
     """Each saved judge's audit on what is in view, and what it is good for as a run."""
-    if not inputs.judges:
+    dataset, judges = inputs.dataset, []
+    for run in inputs.judges:
+        if (judge := run.results.held_out.judge) and judge.annotator:
+            dataset = dataset.only_annotations(dataset.annotations["annotator"] != judge.annotator)
+        elif judge:
+            judges.append(judge)
+    if len(judges) < len(inputs.judges):
+        yield Text("Any judge that is one of the annotators is left out.", "withheld")
+    if not judges:
         return
-    judges = [run.results.held_out.judge for run in inputs.judges]
-    audit = audit_judges(inputs.dataset, [judge for judge in judges if judge])
+    audit = audit_judges(dataset, judges)
+    for reason in audit.skipped.values():
+        yield Text(reason, "missing")
     task = inputs.dataset.task if len(inputs.tasks) > 1 else None
-    if len(judges) > 1:
+    if len(audit.judges) > 1:
         table = findings.audit_table(audit)
         yield Text(findings.ranking_finding(audit.ranking), "finding")
         yield Table.of(table, "Judge", **{title: Column(title) for title in table})
-    for run in inputs.judges:
+    for run in (run for run in inputs.judges if run.name in audit.judges):
         own, held_out = audit.judges[run.name], run.results.held_out
         yield Text(run.name, "heading")
         yield Text(findings.stand_in_finding(own).on_task(task), "finding")

@@ -51,6 +51,8 @@ def _errors(inputs: ReportInputs, positive: tuple[str, ...] | None) -> Iterator[
         raise DissensusError(
             "To count a model's errors by term, choose positive labels on the Bias page."
         )
+    if inputs.judges and not inputs.runs:
+        raise DissensusError("An outside judge's errors by term are in its audit, above.")
     if not inputs.runs:
         raise DissensusError("To count a model's errors by term, train one on the Models page.")
     run = inputs.main_run

@@ -35,6 +35,8 @@ from dissensus.publish.report.inputs import FinishedRun, ReportInputs
 
 def models_section(inputs: ReportInputs) -> Iterator[Block]:
     """For each set of held-out items, what its runs are good for; the main run; F1; settings."""
+    if inputs.judges and not (inputs.runs or inputs.damaged_runs):
+        raise DissensusError("No model was trained here. The next section is about outside ones.")
     inputs.require_text()
     damaged = [
         Text(f"The run {quoted([name])} is damaged and can't be read.", "missing")
