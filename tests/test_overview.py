@@ -125,6 +125,16 @@ def test_next_opens_export_on_the_form_that_was_advised(workspace, monkeypatch, 
     assert "the share of its annotators who chose" in " ".join(e.value for e in data.markdown)
 
 
+def test_the_other_pages_reuse_what_the_overview_found(workspace, monkeypatch):
+    workspace.datasets.save("odd", random_dataset(3, items=20, annotators=4))
+    assert not open_page("overview").exception
+    monkeypatch.setattr("pages.agreement.analysis.judge_release", None)
+    monkeypatch.setattr("dissensus.clustering.validation.validate_by_halves", None)
+    assert not open_page("agreement").exception
+    with patch("pages.clusters.trees.show_side_by_side", return_value={}):  # the other methods
+        assert not open_page("clusters").exception
+
+
 @pytest.mark.slow
 def test_a_crowds_camps_wait_for_the_background_job(workspace, inline_jobs, monkeypatch):
     def said():

@@ -12,7 +12,7 @@ from dissensus.agreement.release import ReleaseEvidence
 from dissensus.clustering.clusters import Clustering
 from dissensus.clustering.verdict import CAMP_KINDS
 from dissensus.data import Dataset
-from dissensus.data.wording import count
+from dissensus.data.wording import count, quoted
 from dissensus.figures import overview as figures
 from dissensus.figures.agreement import outvoted_bars
 from dissensus.findings import overview
@@ -79,6 +79,8 @@ def how_often(dataset: Dataset, summary: VoteSummary, step: Step) -> None:
         return
     with _tell(step, "agreement", "See how far people agree"):
         figure = outvoted_bars(summary.labels, summary.most_outvoted)
+        colours = figures.band_colours(dataset.scale)  # as in the first step
+        figure.update_traces(marker_color=[colours[bar[0]] for bar in figure.data[0].customdata])
         items.chart(figure, "outvoted-by-label", partial(_outvoted, analysis.agreement(dataset)))
 
 
@@ -99,6 +101,7 @@ def whom(
         with picture:
             by_trait = analysis.agreement(dataset, gap.trait)
             figure = outvoted_bars(by_trait.outvoted_by_group, gap.figures.get("label"))
+            text.note(f"Outvoted, by {quoted([gap.trait])}")
             items.chart(figure, "outvoted-by-group", partial(_outvoted, by_trait))
     else:
         with _tell(step, "agreement", "Look at each annotator"):
