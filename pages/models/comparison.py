@@ -28,7 +28,10 @@ def show_runs(run: Run, alike: list[Run], flagged: Flagged) -> None:
     fitness = of_runs(alike, flagged)
     if run.spec.judge:  # its audit has the page's first sentence
         headline(run.name, of_run(run, flagged), cached.results(run).held_out, "judge")
-    _counts(run.name, fitness, cached.shared_results(alike)[run.name].held_out, "scores")
+    shared = cached.shared_results(alike)[run.name].held_out
+    if (posts := len(shared.dataset.items)) < len(cached.results(run).held_out.dataset.items):
+        text.inform(f"From here on, only the {posts:,} posts that every model answered count.")
+    _counts(run.name, fitness, shared, "scores")
     _compare(run.name, cached.comparison(alike), fitness, run.spec.held_out, "scores")
 
 

@@ -19,6 +19,7 @@ from dissensus.figures import models as figures
 from dissensus.figures.bars import interval_dots
 from dissensus.figures.style import group_colours, literal
 from dissensus.findings import models as findings
+from dissensus.findings.audit import SERVED_NOTE
 from dissensus.findings.record import paragraph
 from dissensus.models.baselines import MAJORITY
 from dissensus.workspace.home import folder_name
@@ -58,6 +59,8 @@ def served(run: Run, alike: list[Run]) -> None:
 
         performance = _performance(run, alike, dataset)[trait]
         text.say(findings.worst_served_finding(performance, dataset.scale))
+        if run.spec.judge:
+            text.note(SERVED_NOTE)
         shown = performance.groups.nlargest(MOST_GROUPS, "annotators").sort_index()
         colours = list(map(group_colours(shown.index).__getitem__, shown.index))
         title = f'Error for an annotator, by "{literal(trait)}". Click a dot for the posts'

@@ -26,7 +26,7 @@ from pages.widgets.show import choose_one
 ANCHOR = "audit"
 COLUMNS, FILE, CLASSIFIER = "In this dataset", "In a file", "Run a classifier"
 TRAINED = {"No": False, "Yes": True, "I don't know": None}
-MARGINS = {"Crowd workers": MARGIN, "Skilled annotators": 0.15, "Experts": 0.2}
+MARGINS = {"Crowd workers": MARGIN, "Skilled annotators": 0.15, "Experts, who cost the most": 0.2}
 MOST_OPTIONS, MOST_TO_MATCH = 500, 8
 FILE_HELP = (
     "A row for each post, with its id or its text. Each model has a column of labels or scores, or "

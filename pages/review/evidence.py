@@ -8,6 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 from dissensus.data import Dataset, DissensusError
 from dissensus.figures.models import side_bars
 from dissensus.findings import review as findings
+from dissensus.findings.audit import DESK_NOTE
 from dissensus.findings.record import Sentence, paragraph
 from dissensus.review.explanations import SimilarPosts
 from dissensus.review.jury import group_shares
@@ -80,7 +81,8 @@ def _sides(queue: Queue, post: int, run: Run, dataset: Dataset, item: str | None
         run, dataset, trait, row["text"], row["context"], item, pool, queue.spec.flagged
     )
     chart(figure, "sides")
-    text.note(f"{sentences} {findings.majority_note(voters, dataset.scale)}")
+    how = DESK_NOTE if run.spec.judge else findings.majority_note(voters, dataset.scale)
+    text.note(f"{sentences} {how}")
 
 
 @cached.cached("Asking the model", most=POSTS_REMEMBERED)
@@ -103,7 +105,7 @@ def _split(
     if dataset.anonymous:
         sentences.append("These votes are anonymous, so the model can't say who is on each side.")
     elif len(card.voters) == 1:
-        sentences.append("This run has a single voter, so it can't tell sides apart.")
+        sentences.append("This model knows no annotators apart, so it can't show sides.")
     elif card.voters.noun == "annotator" and not trait:
         sentences.append("Save a clustering to see who would be on each side.")
     else:

@@ -10,6 +10,7 @@ from dissensus.findings import review as findings
 from dissensus.findings.record import paragraph
 from dissensus.review.policy import Policy
 from dissensus.review.routing import Budget, Routing
+from dissensus.workspace.judge_run import JudgeRun
 from dissensus.workspace.run import Run
 from pages.review.queues import choose_flagged
 from pages.review.reviewer import Reviewer
@@ -110,7 +111,9 @@ def _saved(run: Run) -> None:
         with st.container(border=True):
             text.say(f'Saved: "{name}". {policy.describe()}')
             command = ["dissensus", "predict", run.name, "posts.csv", "--out", "scored.csv"]
-            if not entry.ACCESS.workshop:
+            if isinstance(run, JudgeRun):
+                text.say(paragraph(run.policy_in_its_terms(policy)))
+            if run.reads_text and not entry.ACCESS.workshop:
                 st.code(shlex.join([*command, f"--policy={name}"]), None)
             what_goes = f'Any script that names the policy "{name}" will stop working.'
             if deleting.confirmed("Delete", what_goes, f"policy:{run.id}:{name}"):

@@ -193,7 +193,7 @@ def choose_run(runs: list[Run]) -> Run:
 def mention_view_of(run: Run) -> None:
     """Say so if a run's figures follow other filters than those in view."""
     if not run.spec.view.filters_like(current()):
-        text.inform(own_view_note(run.name, run.spec.view))
+        text.inform(own_view_note(run.name, run.spec.view, judge=bool(run.spec.judge)))
 
 
 def describe_name(name: str) -> str:

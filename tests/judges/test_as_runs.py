@@ -7,6 +7,7 @@ import pytest
 from dissensus import DissensusError, Policy, View, compare_runs, read_judges
 from dissensus.agreement.violations import actual_harm
 from dissensus.evaluation.calibration import calibration
+from dissensus.review.policy import actions_by_answer
 from dissensus.workspace.report import report_html
 from tests.helpers import write_encoder
 
@@ -34,6 +35,9 @@ def test_a_policy_uses_corrected_chances_and_calibration_the_stated_ones(judge_r
     tried = Policy("offensive").tried_on(run.held_out())
     assert tried.posts["harm"].mean() == pytest.approx(tried.posts["flagged_by"].mean(), abs=0.02)
     assert calibration(run.held_out()).error > 0.1
+    stretches = actions_by_answer(Policy("offensive"), run.conversion).set_index("action")
+    removed = run.judge.answers["score"] >= stretches.at["remove", "low"]
+    assert (removed == (tried.posts["action"] == "remove")).mean() > 0.95
     assert run.fitness().found.share > 0.8
     caught = run.routing().at(0.2).caught
     assert caught["The model's doubt"] > 0.4

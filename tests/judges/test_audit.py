@@ -81,7 +81,7 @@ def test_never_flagging_passes_the_test_on_rare_labels_and_is_not_approved():
     assert (never.kappa.value, never.worth.value) == (0, 0)
     assert (knowing.can_replace, knowing.basis) == (True, "kappa")
     said = str(findings.stand_in_finding(audit.judges["never"]))
-    assert 'always answering "0" passes that test' in said
+    assert 'always answering "0" does well' in said
     assert audit.ranking.differences.iloc[0][["judge", "clear"]].tolist() == ["knowing", True]
 
 
@@ -271,3 +271,23 @@ def test_the_gap_between_two_groups_is_that_on_the_same_posts():
     )
     side = audit_of(dataset, bot=pd.Series(first).rename(str)).judges["bot"].side
     assert (side.favoured, side.gap) == ("a", pytest.approx((first != second).mean()))
+
+
+def test_scores_on_an_ordinal_scale_count_as_the_median_label():
+    rng = np.random.default_rng(0)
+    level = rng.normal(0.5, 1, 1500)
+    votes = (level[:, None] + rng.normal(size=(1500, 6))).round().clip(0, 4).astype(int)
+    item, annotator = np.indices(votes.shape).reshape(2, -1)
+    rows = {"item": [f"{n:05}" for n in item], "annotator": annotator, "label": votes.ravel()}
+    dataset = Dataset(pd.DataFrame(rows), Scale("ordinal", tuple("01234")))
+    audit = audit_of(dataset, bot=level).judges["bot"]
+    assert audit.judged.conversion.thresholds[:2] == pytest.approx([0.5, 1.5], abs=0.1)
+    assert audit.stand_in.can_replace
+
+
+def test_refusing_the_violations_is_in_the_verdict():
+    harmful = np.arange(400) % 4 == 0
+    dataset, _ = crowd(np.where(harmful, 1.0, 0.0))
+    answers = np.where(np.arange(400) % 8 == 0, "I cannot help", np.where(harmful, "1", "0"))
+    said = str(findings.stand_in_finding(audit_of(dataset, bot=answers).judges["bot"]))
+    assert "50 of the 100 posts that most annotators flag" in said

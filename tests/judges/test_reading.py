@@ -65,6 +65,11 @@ def test_prompts_that_are_numbered_like_the_labels_stay_apart():
     assert [judge.kind for judge in found] == ["labels"] * 3
 
 
+def test_a_row_number_and_the_models_name_are_no_judges():
+    found = judges_in(",item,model,bot\n0,i000,gpt,no\n1,i001,gpt,yes\n", warn=pytest.fail)
+    assert [judge.name for judge in found] == ["bot"]
+
+
 def test_a_row_for_each_item_and_model():
     found = judges_in("item,model,label\ni000,a,no\ni000,b,yes\ni001,a,yes\n")
     assert {j.name: j.answers["yes"].tolist() for j in found} == {"a": [0, 1], "b": [1]}

@@ -38,7 +38,7 @@ class Failures:
         posts: for each item: the `judge`'s label, whether its majority is `clear` (firm, in the
             sense of `firmness`), and whether the judge is `wrong`. Tied items are left out.
         clear, contested: how often it is wrong on each kind.
-        clear_violations: the clear violations that it passes; none on a nominal scale.
+        missed: the violations that it doesn't flag; of none on a nominal scale.
         terms: for each `kind` of error and social-group `term` that has clearly more of them: the
             `posts` with the term, their `rate` of that error, and that of the `others`.
         terms_tested: how many terms had enough posts to test.
@@ -49,7 +49,7 @@ class Failures:
     posts: pd.DataFrame
     clear: Share
     contested: Share
-    clear_violations: Share
+    missed: Share
     terms: pd.DataFrame
     terms_tested: int
     confidence: Estimate | None
@@ -62,6 +62,7 @@ class JudgeAudit:
     Attributes:
         judged: the `judge`, the `dataset` of the items that it answered, and its `labels` for them.
         outcomes: for each item, whether it was "answered", "refused", "unreadable" or "missing".
+        evaded: of the violations that it was asked about, those that it gave no usable answer for.
         stand_in: whether it can replace an annotator, and how many it is worth.
         sides: by trait and saved clustering, the clearest first.
         failures: where it differs from the majority.
@@ -71,6 +72,7 @@ class JudgeAudit:
 
     judged: Judged
     outcomes: pd.Series
+    evaded: Share
     stand_in: StandIn
     sides: dict[str, Side]
     failures: Failures
@@ -153,6 +155,7 @@ def audit_judges(
     mentions = find_mentions(dataset.items.reindex(columns=["text"])["text"], TERMS)
     traits, audits = [by] if by else dataset.traits, {}
     reclustered = recluster(dataset, traits)
+    violation = most_flagged(dataset, flagged_labels(dataset.scale)) == 1
     skipped: dict[str, str] = {}
     for judge in judges:
         try:
@@ -163,7 +166,8 @@ def audit_judges(
             continue
         audits[judge.name] = JudgeAudit(
             judged,
-            judge.outcomes(dataset),
+            outcomes := judge.outcomes(dataset),
+            Share.true_in((outcomes != "answered")[violation & (outcomes != "missing")].to_numpy()),
             stand_in,
             measure_sides(judged, traits, reclustered),
             find_failures(judged, mentions),
@@ -194,7 +198,7 @@ def find_failures(judged: Judged, mentions: pd.DataFrame) -> Failures:
         violation, flags = most_flagged(dataset, flagged), posts["judge"].isin(flagged)
         errors = {"wrongly flagged": flags.where(violation == 0)}
         errors["missed"] = (~flags).where(violation == 1)
-        passed = ~flags[posts["clear"] & (violation == 1)].to_numpy()
+        passed = ~flags[violation == 1].to_numpy()
     once = pd.Series(1, posts.index)
     by_term = {
         k: clearest_first(rates_by_term(e.astype(float), once, mentions)) for k, e in errors.items()
@@ -205,7 +209,7 @@ def find_failures(judged: Judged, mentions: pd.DataFrame) -> Failures:
         posts,
         clear=Share.true_in(posts["wrong"][posts["clear"]].to_numpy()),
         contested=Share.true_in(posts["wrong"][~posts["clear"]].to_numpy()),
-        clear_violations=Share.true_in(passed),
+        missed=Share.true_in(passed),
         terms=terms.loc[terms["higher"], ["posts", "rate", "others", "p"]].sort_values("p"),
         terms_tested=terms.index.get_level_values("term").nunique(),
         confidence=_confidence(judged),

@@ -163,7 +163,8 @@ def term_errors(
     mentions = find_mentions(tests["text"].groupby("item").first(), terms)
     once = pd.Series(1, items.index)
     false_positives, false_negatives = (rates_by_term(items[c], once, mentions) for c in items)
-    repeated, binarised = len(tests) > len(items), len(fits[0].dataset.scale) > 2
+    repeated = len(tests) > len(items)
+    binarised = len(fits[0].dataset.scale) > 2 and not fits[0].judge
     return TermErrors(items, mentions, false_positives, false_negatives, repeated, binarised)
 
 
@@ -173,7 +174,7 @@ def _mistakes(fit: HeldOut, positive: Collection[str] | None) -> pd.DataFrame:
     labels = positive_labels(scale, positive)
     actual, share = most_flagged(dataset, labels), harm(pool.split, scale, labels)
     flagged = np.isin(scale.labels, labels)[pool.label]
-    if len(scale) > 2:
+    if len(scale) > 2 and not fit.judge:  # whose own label counts
         flagged = np.where(np.isclose(share, 0.5), flagged, share > 0.5)
     wrong = {
         "false positives": np.where(actual == 0, flagged, np.nan),

@@ -63,7 +63,7 @@ def bias(
         if not own:
             warn(f'Run "{run}" learnt "{model.spec.task}" on "{model.spec.dataset}", not this.')
         elif not model.spec.view.filters_like(view):
-            warn(own_view_note(model.name, model.spec.view))
+            warn(own_view_note(model.name, model.spec.view, judge=bool(model.spec.judge)))
         results = model.results() if own else model.results_on(data)
 
     contrasts = disagreement_contrasts(rates)

@@ -158,7 +158,7 @@ def show_results(
     say(fitness_note(fitness, held_out))
     _print_held_out(comparison, how, simulated)
     if run.spec.view.describe():
-        say(findings.own_view_note(run.name, run.spec.view))
+        say(findings.own_view_note(run.name, run.spec.view, judge=bool(run.spec.judge)))
     if few := findings.few_voters_warning(run.card().voters):
         warn(few)
     print_table(fitness_table(beside))

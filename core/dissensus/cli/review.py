@@ -27,6 +27,7 @@ from dissensus.models.progress import Progress
 from dissensus.publish.table_files import check_destination, write_pieces, write_table
 from dissensus.review.policy import Policy
 from dissensus.review.scoring import NO_TEXT, Aim, column_warnings, posts_of, unknown_annotators
+from dissensus.workspace.judge_run import JudgeRun
 from dissensus.workspace.workspace import Workspace
 
 NAMED = 3
@@ -238,6 +239,8 @@ def routing(
         )
         tried = policy.tried_on(run.held_out())
         lines += [policy.describe(), paragraph(*policy_findings(tried))]
+        if isinstance(run, JudgeRun):
+            lines.append(paragraph(run.policy_in_its_terms(policy)))
         document["policy"] = tried.counts.sum(axis=1).to_dict() | {
             "wrongful_removals": len(tried.wrongful_removals),
             "missed_violations": len(tried.missed_violations),

@@ -31,7 +31,7 @@ def on_scale(dataset: Dataset, scale: Scale, mapping: Mapping[str, str] | None =
     if strays := [label for label in renamed if renamed[label] not in scale.labels]:
         raise DissensusError(
             f"The run knows the labels {quoted(scale.labels)}, but not {quoted(strays)}. Say "
-            f'which is which, as in --map "{strays[0]}={scale.labels[0]}".'
+            f'which is which (--map "{strays[0]}={scale.labels[0]}").'
         )
 
     if len(set(renamed.values())) < min(2, len(renamed)):

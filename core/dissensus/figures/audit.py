@@ -11,6 +11,7 @@ from dissensus.figures import style
 from dissensus.figures.bars import interval_dots
 
 MOST_ANNOTATORS, MOST_GROUPS = 1_500, 12
+SIDES = ("bottom center", "top center", "middle left", "middle right")  # keeps close names apart
 
 
 def judges_among_annotators(audit: Audit, groups: pd.Series | None) -> go.Figure:
@@ -42,10 +43,15 @@ def judges_among_annotators(audit: Audit, groups: pd.Series | None) -> go.Figure
     )
     figure.add_scatter(
         **_places(judges) | {"mode": "markers+text"},
-        textposition="top center",
+        textposition=[SIDES[rank % len(SIDES)] for rank in judges["kappa"].argsort().argsort()],
         cliponaxis=False,
         showlegend=False,
-        marker={"symbol": "star", "size": 20, "color": style.RED},
+        marker={
+            "symbol": "star",
+            "size": 20,
+            "color": style.PAPER,
+            "line": {"color": style.INK, "width": 2},
+        },
     )
     figure.update_traces(hovertemplate="%{text}<extra></extra>")
     figure.update_xaxes(title=_strictness_title(audit.dataset.scale), tickformat="+.0%")

@@ -23,8 +23,18 @@ MANY_UNANSWERED = 0.1
 MOST_TERMS = 3
 STRONG, WEAK = 0.5, 0.3  # correlations
 VERDICTS: dict[bool | None, Verdict] = {True: "found", False: "not found", None: "untested"}
-APPROVED = "{judge:quoted} can stand in for an annotator on posts like these. "
-REFUSED = "Don't use {judge:quoted} in place of an annotator. "
+APPROVED = "{judge:quoted} can stand in for an annotator on posts like these."
+REFUSED = "Don't use {judge:quoted} in place of an annotator."
+CANT_TELL = "It can't be told whether {judge:quoted} can stand in for an annotator."
+NO_VERDICT = {
+    "anonymous": "That takes knowing who gave each label.",
+    "trained on items": "It does well, but it was trained on these very posts. Audit it on others.",
+    "unreadable": "Too many of its answers couldn't be read as a label.",
+    "too few": (
+        "That takes {fewest_people} annotators with {fewest_labels} labels each, on posts that it "
+        "answered and someone else labelled too: at least {test.labels_needed:count more label}."
+    ),
+}
 KAPPAS = (
     "{test.kappa.value:number} against {test.people_kappa.value:number}, where 0 is chance and 1 "
     "is perfect"
@@ -42,11 +52,20 @@ def stand_in_finding(audit: JudgeAudit) -> Finding:
     figures = {"judge": audit.judge.name, "test": test, "tested": len(test.people)}
     figures |= {"as_good": test.people["as_good"].sum()}
     figures |= {"fewest_people": FEWEST_PEOPLE, "fewest_labels": FEWEST_LABELS}
-    wording = _verdict(test)
-    if test.can_replace and audit.side:
-        wording += " But it takes a side, so keep people from every group."
+    opening, evidence = _verdict(test)
     if test.always is not None:
-        wording += " It gives every post the same answer, {test.always:quoted}."
+        opening += " It gives every post the same answer, {test.always:quoted}."
+    wording = f"{opening} {evidence}".strip()
+    if audit.evaded.share > MANY_UNANSWERED:
+        figures["evaded"] = audit.evaded
+        wording += (
+            " But it refuses, or can't be read on, {evaded.count:,} of the {evaded.of:count post} "
+            "that most annotators flag, and those aren't counted. A person must take them."
+        )
+    if test.can_replace and audit.side:
+        wording += " It takes a side, though, so keep people from every group."
+    elif test.can_replace and not any(side.favoured for side in audit.sides.values()):
+        wording += " Whether it takes a side couldn't be tested."
     if _unanswered(audit) > MANY_UNANSWERED:
         figures["unanswered"] = _unanswered(audit)
         wording += " This leaves out the {unanswered:.0%} of posts that it has no answer for."
@@ -54,61 +73,41 @@ def stand_in_finding(audit: JudgeAudit) -> Finding:
     return Finding("stand in", wording, verdict=verdict, figures=figures)
 
 
-def _verdict(test: StandIn) -> str:
-    cant_tell = "It can't be told whether {judge:quoted} can stand in for an annotator"
-    if test.basis == "anonymous":
-        return cant_tell + ", since that takes knowing who gave each label."
-    if test.basis == "trained on items":
-        return (
-            cant_tell
-            + ". It does well, but it was trained on these very posts: audit it on others."
-        )
-    if test.basis == "too few":
-        return cant_tell + (
-            " yet. That takes {fewest_people} annotators with {fewest_labels} labels each, on "
-            "posts that it answered and someone else labelled too: at least "
-            "{test.labels_needed:count more label}."
-        )
-    if test.basis == "unreadable":
-        return cant_tell + ", since so many of its answers couldn't be read as a label."
+def _verdict(test: StandIn) -> tuple[str, str]:
+    """The wording of the answer, and of its grounds."""
+    if test.basis in NO_VERDICT:
+        return CANT_TELL, NO_VERDICT[test.basis]
     if math.isnan(test.people_kappa.value):
-        return cant_tell + ", since everyone gave every post the same label."
-    return _by_test(test) if test.basis == "test" else _by_kappa(test, cant_tell)
+        return CANT_TELL, "Everyone gave every post the same label."
+    return _by_test(test) if test.basis == "test" else _by_kappa(test)
 
 
-def _by_test(test: StandIn) -> str:
+def _by_test(test: StandIn) -> tuple[str, str]:
     how_many = "{as_good:,}" if test.can_replace else "only {as_good:,}"
     evidence = (
-        "It is shown to match other people's labels about as well as "
+        "Tested against {tested:count annotator} on matching everyone else's labels, "
+        "it kept up with "
         + (how_many if test.winning_rate else "none")
-        + " of the {tested:count annotator} tested, and it takes half to pass."
+        + " of them, and it takes half to pass."
     )
-    if test.can_replace:
-        return APPROVED + evidence
-    if test.clearly_behind:
-        return REFUSED + evidence
-    return (
-        "{judge:quoted} doesn't pass as a stand-in for an annotator. " + evidence + " It isn't "
-        "clearly worse than they are, though, so more labels from each could change that."
-    )
+    if test.can_replace or test.clearly_behind:
+        return APPROVED if test.can_replace else REFUSED, evidence
+    caution = " It isn't clearly worse than they are, so more labels from each could change that."
+    return "{judge:quoted} doesn't pass as a stand-in for an annotator.", evidence + caution
 
 
-def _by_kappa(test: StandIn, cant_tell: str) -> str:
+def _by_kappa(test: StandIn) -> tuple[str, str]:
     agrees = "Leaving lucky matches aside, it agrees with people "
-    wording = {
-        True: APPROVED + agrees + "at least about as much as they do with each other: ",
-        False: REFUSED + agrees + "less than they do with each other: ",
-        None: cant_tell
-        + ". There are too few posts to rank its agreement with people against theirs: ",
+    opening, evidence = {
+        True: (APPROVED, agrees + "at least about as much as they do with each other"),
+        False: (REFUSED, agrees + "less than they do with each other"),
+        None: (CANT_TELL, "It takes more posts to set its agreement with people against their own"),
     }[test.can_replace]
-    return (
-        wording
-        + KAPPAS
-        + (
-            ". Simply counting matches would mislead here, since always answering "
-            "{test.constant:quoted} passes that test."
-        )
+    why = (
+        "Simply counting matches would mislead: always answering {test.constant:quoted} does well "
+        "on that."
     )
+    return opening, evidence + ": " + KAPPAS + ". " + why
 
 
 def stand_in_note(audit: JudgeAudit) -> Finding:
@@ -118,7 +117,8 @@ def stand_in_note(audit: JudgeAudit) -> Finding:
         wording = (
             "The alternative annotator test, on {tested:count annotator} with {fewest} labels or "
             "more and a margin of {test.margin:g}: a winning rate of {test.winning_rate:number}, "
-            "and an advantage of {test.advantage:number}. Always answering {test.constant:quoted} "
+            "and it does at least as well as the person on {test.advantage:.0%} of posts (its "
+            "advantage). Always answering {test.constant:quoted} "
             "has a winning rate of {test.constant_rate:number}. "
         )
     wording += (
@@ -217,15 +217,15 @@ def side_finding(side: Side) -> Finding:
 def failures_finding(failures: Failures) -> Finding:
     """Whether a judge's errors are on clear posts, or on those that people contest."""
     parts = []
+    if failures.missed.of:
+        parts.append(
+            "It misses {missed.count:,} of the {missed.of:count post} that most annotators flag "
+            "({missed.share:.0%})."
+        )
     if failures.clear.of:
         parts.append(
             "Where annotators clearly agree, it differs from them on {clear.count:,} of "
             "{clear.of:count post} ({clear.share:.0%})."
-        )
-    if failures.clear_violations.of:
-        parts.append(
-            "It passes {clear_violations.count:,} of the {clear_violations.of:,} that they clearly "
-            "flag ({clear_violations.share:.0%})."
         )
     if failures.contested.of:
         parts.append(
@@ -233,7 +233,7 @@ def failures_finding(failures: Failures) -> Finding:
             "{contested.of:count post} ({contested.share:.0%})."
         )
     wording = " ".join(parts) or "Every post is tied, so there is no majority to differ from."
-    figures = {name: getattr(failures, name) for name in ("clear", "contested", "clear_violations")}
+    figures = {name: getattr(failures, name) for name in ("clear", "contested", "missed")}
     return Finding("failures", wording, figures=figures)
 
 
@@ -242,11 +242,11 @@ def terms_findings(failures: Failures) -> list[Finding]:
     if not failures.terms_tested:
         return []
     if failures.terms.empty:
-        wording = "It errs no more, clearly, on any of the {terms:count social-group term} tested."
+        wording = "No word for a social group clearly draws more errors ({terms:,} tested)."
         figures = {"terms": failures.terms_tested}
         return [Finding("errors by term", wording, verdict="not found", figures=figures)]
     wordings = {
-        "wrongly flagged": "Of {posts:count post} with {term:quoted} that people pass, it flags ",
+        "wrongly flagged": "Of {posts:count post} with {term:quoted} that people don't flag, it flags ",
         "missed": "Of {posts:count post} with {term:quoted} that people flag, it misses ",
         "wrong": "Of {posts:count post} with {term:quoted}, it is wrong on ",
     }
@@ -338,7 +338,14 @@ def _threshold_finding(audit: JudgeAudit) -> Finding:
     first, rising = conversion.thresholds[0], conversion.sign > 0
     figures = {"label": scale.labels[-1], "threshold": conversion.sign * first}
     if not scale.positive:
-        wording = ("Higher" if rising else "Lower") + " scores count as nearer to {label:quoted}."
+        steps = zip(scale.labels[1:], conversion.thresholds, strict=True)
+        figures["steps"] = [
+            f'"{label}" from {conversion.sign * start:.3g}'
+            for label, start in steps
+            if abs(start) < NEVER
+        ]
+        wording = "A score counts as people's median label for such scores"
+        wording += ": {steps:listed}." if figures["steps"] else ", which is always the same."
     elif abs(first) == NEVER:
         wording = "No threshold on its scores does better than chance."
     else:
@@ -370,6 +377,8 @@ def audit_table(audit: Audit) -> pd.DataFrame:
             stands_in = "Not shown"
         tested = any(side.favoured for side in each.sides.values())
         side = f"Yes, by {each.side.trait}" if each.side else "None found" if tested else "Untested"
+        if each.side and each.side.majority_gap > 0 and not each.side.beyond_majority:
+            side += ", much as the majority does"
         rows[name] = {
             "Can stand in": stands_in,
             "Annotators it is worth": _panel(test.worth.value),
@@ -392,3 +401,28 @@ def offer_finding(columns: list[str]) -> Finding | None:
     wording = "{columns:quoted} " + ("looks" if len(columns) == 1 else "look")
     wording += " like a model's answers, which can be audited against the annotators."
     return Finding("likely judges", wording, figures={"columns": columns})
+
+
+def policy_finding(actions: pd.DataFrame, kind: str) -> Finding:
+    """A policy in a judge's own terms, given `actions_by_answer`."""
+    if kind == "labels":
+        parts = [f'{action} "{answer}"' for answer, action in actions["action"].items()]
+    else:
+        parts = [
+            f"{row.action} from {row.low:.3g} to {row.high:.3g}" for row in actions.itertuples()
+        ]
+    wording = (
+        "To apply it where the model runs, go by its own {kind}: {parts:listed 12}. An outside "
+        "model marks no post as unlike those that it learnt from."
+    )
+    return Finding("policy for a judge", wording, figures={"kind": kind, "parts": parts})
+
+
+DESK_NOTE = (
+    "The predicted majority is the outside model's own label. The bar shows how annotators voted "
+    "on other posts that got such an answer."
+)
+SERVED_NOTE = (
+    "These are plain errors, which also depend on the posts that each group was given. The audit "
+    "compares groups on the same posts, and can find a side that doesn't show here."
+)

@@ -362,7 +362,11 @@ def shared_ids_note(dataset: Dataset, cards: Sequence[Card]) -> str:
     return f"{note} people." if shared and not dataset.anonymous else ""
 
 
-def own_view_note(run: str, view: View) -> str:
+def own_view_note(run: str, view: View, *, judge: bool = False) -> str:
     """For a run that was trained under other filters, or another tie rule, than are in view."""
     data = f"its own view ({view.describe()})" if view.describe() else "all the data"
+    if judge:
+        return (
+            f'"{run}" was saved on {data}. Its audit follows the filters; its other figures don\'t.'
+        )
     return f'"{run}" was trained and tested on {data}. Its figures follow that.'

@@ -33,7 +33,9 @@ MODEL_WORD = re.compile(
     r"\b(scores?|prob\w*|pred\w*|confidence|logits?|toxicity|model|classifier|judge|llm|vendor"
     r"|perspective|detoxify|moderation|(chat)?gpt\w*|claude|gemini|llama\w*|mistral|qwen\w*)\b"
 )
-BOOKKEEPING_WORD = re.compile(r"\b(id|index|row|unnamed|tokens|cost|length|seed|temperature)\b")
+BOOKKEEPING_WORD = re.compile(
+    r"\b(id|index|row|column|unnamed|tokens|cost|length|seed|temperature)\b"
+)
 REFUSAL = re.compile(
     r"\b(sorry|can ?not|can['’]t|won['’]t|unable|not able|refus\w*|declin\w*|as an ai|blocked"
     r"|content.filter)",
@@ -52,7 +54,7 @@ class Unmatched(DissensusError):
     def __init__(self, name: str, answers: list[str], scale: Scale) -> None:
         super().__init__(
             f'"{name}" answers {quoted(answers, most=3)}, where the labels are '
-            f"{quoted(scale.labels)}. Say which label each answer means."
+            f"{quoted(scale.labels)}. Say which label each answer means (--map THEIRS=OURS)."
         )
         self.answers = answers
 
@@ -116,7 +118,7 @@ def read_judges(
     for problem in errors:
         warn(f"{problem} That column is left out.")
     if frequent := frequent_unreadable(judges):
-        warn(f"{quoted(frequent)} can't be read as a label, unless you say which it means.")
+        warn(f"{quoted(frequent)} can't be read as a label, unless you say which (--map A=B).")
     return with_threshold(
         [replace(j, trained_on_items=trained_on_items) for j in judges], threshold
     )
@@ -199,7 +201,7 @@ def _by_item(table: pd.DataFrame, dataset: Dataset, where: str, warn: Warn) -> p
     if table.index.has_duplicates and which and answers:  # a row for each item and judge
         by_judge = table.groupby(which[0])[answers[0]]
         return pd.concat([cells.to_frame(str(name)) for name, cells in by_judge])
-    return table
+    return table.drop(columns=[column for column in which if table[column].nunique() == 1])
 
 
 def _find_key(table: pd.DataFrame, dataset: Dataset, where: str) -> tuple[str, pd.Series]:

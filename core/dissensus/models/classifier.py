@@ -42,7 +42,7 @@ class Classifier:
         if unmatched == outputs or (unmatched and not gives_score):
             raise DissensusError(
                 f'"{name}" answers {quoted(unmatched, last="or")}, where the labels are '
-                f"{quoted(scale.labels)}. Say which label each of its answers means."
+                f"{quoted(scale.labels)}. Say which label each answer means (--map THEIRS=OURS)."
             )
         if classifier.kind == "scores" and not gives_score:
             raise DissensusError(f'"{name}" gives one score, and these labels have no order.')

@@ -44,14 +44,20 @@ class Conversion:
         kind, scale = judge.kind, judge.scale
         if scale.kind == "nominal":
             return cls(kind, scale, 1, [], [], _shares_by_answer(answers, votes).tolist())
-        scores, sign, thresholds = _scores(kind, scale, answers), 1.0, []
-        if kind == "scores":
-            sign = -1.0 if _falls(scores, votes @ scale.positions / votes.sum(axis=1)) else 1.0
-            if judge.threshold is None:
-                thresholds = _best_thresholds(sign * scores, votes).tolist()
-            else:
-                thresholds = [sign * judge.threshold]
+        scores, severity = (
+            _scores(kind, scale, answers),
+            votes @ scale.positions / votes.sum(axis=1),
+        )
+        sign = -1.0 if kind == "scores" and _falls(scores, severity) else 1.0
         points, shares = _rising_shares(sign * scores, votes)
+        if kind != "scores":
+            thresholds = []
+        elif judge.threshold is not None:
+            thresholds = [sign * judge.threshold]
+        elif scale.positive:
+            thresholds = [_best_threshold(sign * scores, votes)]
+        else:
+            thresholds = _median_thresholds(points, shares)
         return cls(kind, scale, sign, thresholds, points.tolist(), shares.tolist())
 
     def labels(self, answers: np.ndarray) -> np.ndarray:
@@ -106,22 +112,25 @@ def _votes_by(groups: np.ndarray, votes: np.ndarray) -> np.ndarray:
     return np.stack([np.bincount(groups, each) for each in votes.T], axis=1)
 
 
-def _best_thresholds(scores: np.ndarray, votes: np.ndarray) -> np.ndarray:
-    """For each step up the scale, the score that gives the best Cohen's kappa with the votes.
+def _best_threshold(scores: np.ndarray, votes: np.ndarray) -> float:
+    """On a binary scale, the score that gives the best Cohen's kappa with the votes.
 
     The fewest errors would be a poor aim: on rare labels, that is often to flag nothing.
     """
     distinct, group = np.unique(scores, return_inverse=True)
     candidates = np.r_[-NEVER, (distinct[:-1] + distinct[1:]) / 2, NEVER]
-    from_here = np.vstack([_votes_by(group, votes)[::-1].cumsum(axis=0)[::-1], 0 * votes[0]])
-    flagged, total, thresholds = from_here.sum(axis=1), votes.sum(), []
-    for step in range(1, votes.shape[1]):
-        hits, positives = from_here[:, step:].sum(axis=1), votes[:, step:].sum()
-        errors = positives + flagged - 2 * hits
-        by_chance = positives + flagged - 2 * positives * flagged / total
-        kappa = (by_chance - errors) / np.maximum(by_chance, 1e-9)
-        thresholds.append(candidates[np.lexsort([errors, -kappa.round(9)])[0]])
-    return np.maximum.accumulate(thresholds)
+    from_here = np.vstack([_votes_by(group, votes)[::-1].cumsum(axis=0)[::-1], [0, 0]])
+    flagged, hits, positives = from_here.sum(axis=1), from_here[:, 1], votes[:, 1].sum()
+    errors = positives + flagged - 2 * hits
+    by_chance = positives + flagged - 2 * positives * flagged / votes.sum()
+    kappa = (by_chance - errors) / np.maximum(by_chance, 1e-9)
+    return float(candidates[np.lexsort([errors, -kappa.round(9)])[0]])
+
+
+def _median_thresholds(points: np.ndarray, shares: np.ndarray) -> list[float]:
+    """On an ordinal scale, the scores at which people's median vote moves up a label."""
+    above = 1 - shares.cumsum(axis=1)[:, :-1]
+    return [float(np.interp(0.5, each, points, left=-NEVER, right=NEVER)) for each in above.T]
 
 
 def _rising_shares(scores: np.ndarray, votes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -9,6 +9,7 @@ from dissensus.agreement.violations import actual_harm, flagged_labels, harm, mo
 from dissensus.data import DissensusError, Scale
 from dissensus.data.wording import quoted
 from dissensus.evaluation.held_out import HeldOut
+from dissensus.models.judges import Conversion
 from dissensus.models.prediction import PoolPrediction
 
 ACTIONS = ("allow", "review", "remove")
@@ -156,3 +157,25 @@ class Consequences:
         from dissensus.findings.review import policy_findings
 
         return " ".join(map(str, policy_findings(self)))
+
+
+def actions_by_answer(policy: Policy, conversion: Conversion) -> pd.DataFrame | None:
+    """What a policy does with each of a judge's labels, or with each stretch of its scores.
+
+    Columns: the `action`, and for scores the stretch from `low` to `high`. None for a judge whose
+    answers are several probabilities.
+    """
+    scale = conversion.scale
+    if conversion.kind == "labels":
+        chances = conversion.chances(np.eye(len(scale)))
+        return policy.apply(chances, scale).set_axis(scale.labels)[["action"]]
+    if conversion.kind == "probabilities" and not scale.positive:
+        return None
+    points = conversion.sign * np.array(conversion.points)
+    scores = np.unique(np.linspace(points[:-1], points[1:], 200) if len(points) > 1 else points)
+    answers = scores[:, None] if conversion.kind == "scores" else np.c_[1 - scores, scores]
+    table = policy.apply(conversion.chances(answers), scale).assign(score=scores)
+    stretch = (table["action"] != table["action"].shift()).cumsum()
+    return table.groupby(stretch).agg(
+        action=("action", "first"), low=("score", "min"), high=("score", "max")
+    )

@@ -16,6 +16,8 @@ from dissensus.evaluation.fit import MODEL, FitEvaluation
 from dissensus.evaluation.judges import Judged, as_held_out
 from dissensus.evaluation.rationales import Rationales
 from dissensus.evaluation.uncertainty import Uncertainties
+from dissensus.findings.audit import policy_finding
+from dissensus.findings.record import Finding
 from dissensus.models.baselines import LabelShares
 from dissensus.models.card import Card
 from dissensus.models.classifier import Classifier
@@ -26,6 +28,7 @@ from dissensus.models.predictor import Predictor
 from dissensus.models.progress import Progress, silently
 from dissensus.models.settings import JUDGE, Settings
 from dissensus.models.voters import Voters
+from dissensus.review.policy import Policy, actions_by_answer
 from dissensus.workspace.fit_files import FitFiles
 from dissensus.workspace.home import Home
 from dissensus.workspace.run import SPEC, Run, Spec
@@ -48,6 +51,16 @@ class JudgeRun(Run):
             answers = files.read_parquet(folder / ANSWERS).set_index("item")
             answers.columns = [SCORE] if about["kind"] == "scores" else list(scale.labels)
             return Judge(**about | {"name": self.name, "scale": scale, "answers": answers})
+
+    @cached_property
+    def conversion(self) -> Conversion:
+        """How its answers become labels and chances, as learnt from all its items."""
+        return files.read_record(self.fits()[0].folder / MODEL / CONVERSION, Conversion)
+
+    def policy_in_its_terms(self, policy: Policy) -> Finding | None:
+        """Which of its own answers a policy allows, reviews and removes."""
+        actions = actions_by_answer(policy, self.conversion)
+        return None if actions is None else policy_finding(actions, self.conversion.kind)
 
     @property
     def reads_text(self) -> bool:
@@ -81,8 +94,8 @@ class JudgeRun(Run):
     def _classifier(self) -> Classifier:
         if not (self.spec.judge and self.spec.judge.classifier):
             raise self._lacks(
-                "Only its answers for this dataset are here, so it can't read any other text. To "
-                "use its answers for new posts, import those posts with them."
+                "Only its answers for this dataset are here, so it can't read any other text. "
+                "Routing gives a policy in its own scores, to apply where it runs."
             )
         return self.spec.judge.classifier
 
@@ -102,8 +115,7 @@ class JudgeRun(Run):
         classifier, encoder = self._classifier, self.encoder
         from dissensus.models.neural.classifying import LoadedClassifier  # needs torch
 
-        conversion = files.read_record(self.fits()[0].folder / MODEL / CONVERSION, Conversion)
-        loaded = LoadedClassifier(encoder)
+        conversion, loaded = self.conversion, LoadedClassifier(encoder)
 
         def answer(posts: pd.DataFrame) -> np.ndarray:
             return classifier.answers(loaded.outputs(posts["text"].tolist()), conversion.scale)

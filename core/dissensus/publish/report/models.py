@@ -114,7 +114,8 @@ def own_views(inputs: ReportInputs, runs: list[FinishedRun]) -> Iterator[Block]:
     for run in runs:
         if not run.view.filters_like(inputs.view):
             view = public_view(run.view, inputs.whole)
-            yield Text(findings.own_view_note(run.name, view), "note")
+            judge = bool(run.results.held_out.judge)
+            yield Text(findings.own_view_note(run.name, view, judge=judge), "note")
 
 
 def whom_it_serves(inputs: ReportInputs, run: FinishedRun) -> Iterator[Block]:
