@@ -10,7 +10,7 @@ from statsmodels.stats.oneway import anova_oneway
 from benchmarks.calibration import FAMILIES, rates
 from dissensus import Selection, import_files, judge_release, measure_agreement
 from dissensus.agreement.cohesion import cross_reliability, measure_cohesion
-from dissensus.agreement.groups import assignment_ratio, coverage, representation_gap
+from dissensus.agreement.groups import assignment_ratio, coverage, representation_gap, welch_p
 from dissensus.agreement.items import dividing_items, most_erased, overruled_group
 from dissensus.agreement.majority import firmness, majority_changes
 from dissensus.agreement.matrix import LabelMatrix
@@ -263,3 +263,9 @@ def test_an_aggregated_label_does_not_hide_that_an_exclusion_left_no_labels():
     dataset = dataset.replace(items=dataset.items.assign(label=["0", "0"]))
     changes = majority_changes(dataset, Selection(exclude=["a000"]).apply(dataset))
     assert changes["change"].to_dict() == {"i000": "no labels left"}
+
+
+def test_many_small_groups_of_skewed_values_raise_few_false_alarms():
+    rng, cuts = np.random.default_rng(0), np.cumsum([5, 5, 6, 6, 7, 30])
+    p = [welch_p(np.split(rng.exponential(size=150), cuts)) for _ in range(150)]
+    assert np.mean(np.array(p) <= 0.05) < 0.09  # Welch's test alone gives about 0.2

@@ -1,6 +1,7 @@
 """Whether the majority represents groups unequally, and which items each group was given."""
 
 import math
+import warnings
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -16,6 +17,7 @@ from dissensus.data.traits import MISSING, with_missing
 
 FOLLOWS_TRAIT = 1.2
 BEYOND_TESTING = 2.0
+SMALL_GROUP, SHUFFLES, UNREMARKABLE = 10, 2_000, 0.5
 
 
 @dataclass(frozen=True)
@@ -128,12 +130,28 @@ def representation_gap(excess: pd.Series, groups: pd.Series, min_group: int = MI
     means = np.array([sample.mean() for sample in samples])
     pairs = (scipy.stats.ttest_ind(*pair, equal_var=False) for pair in combinations(samples, 2))
     return Gap(
-        p=float(scipy.stats.f_oneway(*samples, equal_var=False).pvalue),
+        p=welch_p(samples),
         worst=names[means.argmin()],
         best=names[means.argmax()],
         size=float(np.ptp(means)),
         not_ruled_out=max(float(np.abs(pair.confidence_interval()).max()) for pair in pairs),
     )
+
+
+def welch_p(samples: list[np.ndarray]) -> float:
+    """Welch's ANOVA, held to a permutation test if any group is small.
+
+    With many groups of five or six and skewed values, its own p-value is several times too low.
+    """
+    test, sizes = scipy.stats.f_oneway(*samples, equal_var=False), list(map(len, samples))
+    if min(sizes) >= SMALL_GROUP or test.pvalue > UNREMARKABLE:
+        return float(test.pvalue)
+    everyone = np.tile(np.concatenate(samples), (SHUFFLES, 1))
+    shuffled = np.random.default_rng(0).permuted(everyone, axis=1)
+    groups = np.split(shuffled, np.cumsum(sizes)[:-1], axis=1)
+    with warnings.catch_warnings(action="ignore"):  # a shuffled group may not vary
+        null = scipy.stats.f_oneway(*groups, equal_var=False, axis=1).statistic
+    return float(max(test.pvalue, (null >= test.statistic).mean()))
 
 
 def coverage(dataset: Dataset, groups: pd.Series) -> pd.DataFrame:

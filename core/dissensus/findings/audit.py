@@ -246,7 +246,7 @@ def terms_findings(failures: Failures) -> list[Finding]:
         figures = {"terms": failures.terms_tested}
         return [Finding("errors by term", wording, verdict="not found", figures=figures)]
     wordings = {
-        "wrongly flagged": "Of {posts:count post} with {term:quoted} that people don't flag, it flags ",
+        "wrongly flagged": "Of {posts:count post} with {term:quoted} that people accept, it flags ",
         "missed": "Of {posts:count post} with {term:quoted} that people flag, it misses ",
         "wrong": "Of {posts:count post} with {term:quoted}, it is wrong on ",
     }
