@@ -87,6 +87,8 @@ def _show_post(analysis: Analysis, label: str | None, group: str | None) -> None
     st.markdown(f"**{text.literal(f'A post where {quoted([label])} was outvoted')}**")
     with st.container(border=True):
         items.post(analysis.dataset, item)
-        theirs = f"In that group, {votes['their_votes']}. In all, " if group else ""
+        theirs = (
+            f"In the group {quoted([group])}, {votes['their_votes']}. In all, " if group else ""
+        )
         text.note(f"{theirs}{votes['votes']}.")
     items.button(f"See all {count(len(found.ids), 'such post')}", lambda: found, "outvoted")

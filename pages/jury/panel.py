@@ -40,7 +40,8 @@ def choose_seats(run: Run, dataset: Dataset, trait: str) -> dict[str, int]:
 
 def opening_seats(run: Run, dataset: Dataset, trait: str) -> dict[str, int]:
     """The panel that the page opens with."""
-    return {division(run, dataset, trait).group: SEATS}
+    group = division(run, dataset, trait).group
+    return {group: min(SEATS, int((seatable(run, dataset, trait) == group).sum()))}
 
 
 @cached.cached("Listing who can sit", most=128)

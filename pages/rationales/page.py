@@ -32,7 +32,7 @@ if runs:
             if result.passing:
                 text.link("jury", "Try another mix")
             elif result.traits["p"].count():
-                text.link("clusters", "Look for camps")
+                text.link("clusters", "Go to Clusters")
     view.mention_view_of(runs[model])
     dataset = view.dataset(runs[model].spec.view, clusterings=False)
     sections = {

@@ -35,8 +35,8 @@ def show(run: Run, dataset: Dataset) -> None:
         lambda point: _posts(found[round(point["y"])], dataset),
     )
     text.note(
-        "Bars compare the labels of the two groups that the model sets furthest apart, on the same "
-        "posts. Click one to read those posts."
+        "Each bar compares two groups' labels on the same posts; left of zero, the first group is "
+        "lower. A diamond at zero means that the model ignores the trait. Click a bar for posts."
     )
     if blanks := findings.blanks_finding(rationales_of(run)):
         text.say(blanks)

@@ -55,7 +55,7 @@ def show_new(runs: list[Run], who: Reviewer) -> None:
         which = "this judge answered" if run.spec.judge else "the model didn't learn from"
         text.say(f"The {size}, which {which}.")
         if run.spec.splitting.method != "k-fold" and not run.spec.judge:
-            text.note("To review every item, train a run that is tested by k-fold.")
+            text.note("To review every post, train again and choose k-fold under Settings.")
         if st.button("Review these items", f"own:{run.id}", type="primary"):
             made = queues.create(
                 name or queues.free_name(f"{run.name} items"), run, flagged=flagged

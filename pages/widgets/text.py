@@ -25,6 +25,7 @@ h1 { padding-bottom: 0 !important; }
 .post { font-size: 1.15rem; max-height: 16rem; }
 .blurred { filter: blur(0.45em); user-select: none; }
 .weighed { border-radius: 3px; }
+.context::before { content: "In reply to: "; font-style: italic; }
 .context { opacity: 0.75; border-left: 3px solid #8A949E; padding-left: 0.7rem; max-height: 9rem; }
 </style>"""
 

@@ -256,8 +256,8 @@ def _no_gap_wording(closest: dict[str, Any], measure: Measure) -> str:
         "as high as {high:.0%}" if closest["rate"] > closest["others"] else "as low as {low:.0%}"
     )
     return (
-        wording
-        + ". The closest of {tried:count term} is {term:quoted} ({rate:.0%} against {others:.0%}): "
+        wording + ". Of {tried:count term} with enough posts, the one that stands out most is "
+        "{term:quoted} ({rate:.0%} against {others:.0%}): "
         "with {posts:count {noun}}, that may be chance, but it could be " + bound + "."
     )
 

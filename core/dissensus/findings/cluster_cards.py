@@ -73,11 +73,7 @@ def who_finding(card: ClusterCard, traits: pd.DataFrame) -> Finding:
     members, parts = list(card.members), []
     if traits.empty:
         figures = {"members": members}
-        wording = (
-            "Who: {members:listed 2}."
-            if max(map(len, members)) < 16
-            else "Who: {members:quoted 1}."
-        )
+        wording = "Who: {members:quoted " + ("2" if max(map(len, members)) < 16 else "1") + "}."
         return Finding("cluster members", wording, annotator=members[0], figures=figures)
     for trait, row in traits.iterrows():
         part = partial(Finding, "cluster members", trait=trait, figures=row.to_dict())

@@ -30,7 +30,7 @@ from dissensus.findings.record import Finding
 
 MEANINGS: dict[Kind, str] = {
     "camps": "{annotators:,} annotators form {k} real camps, which disagree on particular kinds of "
-    "post. The camps also predict labels that weren't used to find them.",
+    "post. The same split holds on posts that weren't used to find it.",
     "loose camps": "{annotators:,} annotators form {k} rough camps, which disagree on particular "
     "kinds of post. Who is in which is uncertain.",
     "strictness": "{annotators:,} annotators differ in {how}, in {k} levels, with no sign of camps "

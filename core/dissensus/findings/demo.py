@@ -21,7 +21,7 @@ def planted_in_finding(card: ClusterCard, planted: pd.Series) -> Finding:
     """Which of the demo's planted camps a cluster's members come from."""
     sizes = planted[card.members].value_counts()
     figures = {"camps": [f"{size} {camp}" for camp, size in sizes.items()]}
-    return Finding("planted camps", "Planted as: {camps:listed}.", figures=figures)
+    return Finding("planted camps", "Simulated as: {camps:listed}.", figures=figures)
 
 
 def planted_findings(clustering: Clustering, planted: pd.Series) -> list[Finding]:

@@ -102,7 +102,7 @@ def fitness_table(runs: Mapping[str, Fitness]) -> pd.DataFrame:
             shares = {
                 "Posts found": each.found,
                 "Wrong flags": each.wrong_flags,
-                "In its top fifth": each.in_top_fifth,
+                "Found by reviewing a fifth": each.in_top_fifth,
             }
         rows[name] = {title: _cell(share) for title, share in shares.items()}
         rows[name]["Good for"] = USES[each.use]

@@ -105,7 +105,7 @@ def next_step_finding(dataset: Dataset, health: Health) -> Finding:
 def size_finding(name: str, dataset: Dataset) -> Finding:
     """A stored dataset's size and scale."""
     scale = {
-        "binary": "Each label is {labels[0]:quoted} or {last:quoted}; the second is the flag.",
+        "binary": "Each label is {labels[0]:quoted} or {last:quoted}, the one being looked for.",
         "ordinal": "The labels run from {labels[0]:quoted} up to {last:quoted}, in {steps} steps.",
         "nominal": "Each label is {labels:either 12}, in no order.",
     }[dataset.scale.kind]

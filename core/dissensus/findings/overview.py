@@ -46,7 +46,10 @@ def example_step(dataset: Dataset, summary: VoteSummary) -> Step:
     elif label is None:
         wording = "{split}. That is a tie, so there is no majority label."
     elif lost:
-        wording = "{split}. Keep only the majority label, {label:quoted}, and {lost:,} of these "
+        which = "majority" if 2 * lost < size or dataset.scale.is_long else "winning"
+        wording = (
+            "{split}. Keep only the " + which + " label, {label:quoted}, and {lost:,} of these "
+        )
         wording += "{size:,} people go unheard." if lost > 1 else "{size:,} people goes unheard."
     else:
         wording = f"{{split}}. Nobody is outvoted on this {noun}."

@@ -36,8 +36,8 @@ def rationale_finding(result: Rationales, task: str | None = None) -> Finding:
         wording = "Too few annotators labelled the same posts to tell whether any trait matters. "
         return finding((wording + leans).strip(), verdict="untested").on_task(task)
     if not passing:
-        wording = "No trait clearly explains who gives which label ({tested:,} tested). "
-        return finding((wording + leans).strip(), verdict="not found").on_task(task)
+        wording = "No trait clearly explains who gives which label ({tested:,} tested)."
+        return finding(wording, verdict="not found").on_task(task)
     wording = "Annotators who differ in {passing:either} label the same posts differently."
     if top not in passing and leans:
         wording += " " + leans
@@ -51,7 +51,9 @@ def next_step(result: Rationales) -> str:
     if result.passing:
         return "Next: keep each of these groups among your annotators, since the mix sways labels."
     if result.traits["p"].count():
-        return "Next: look for camps in the labels, since these traits don't show whom to recruit."
+        return (
+            "These traits don't show whom to recruit. Clusters says whether camps cut across them."
+        )
     return "Next: have more annotators label the same posts, and train again."
 
 

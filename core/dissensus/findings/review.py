@@ -63,7 +63,9 @@ def progress_finding(posts: pd.DataFrame, states: pd.Series) -> Finding:
         "waiting."
     )
     if figures["fine_but_uncertain"]:
-        wording += " The model would pass {fine_but_uncertain:,} of those, but only narrowly."
+        wording += (
+            " Among those that the model wouldn't flag, {fine_but_uncertain:,} are close calls."
+        )
     if figures["unfamiliar"]:
         wording += " It can only guess at {unfamiliar:count post} unlike those that it learnt from."
     return Finding("queue progress", wording, figures=figures)
