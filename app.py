@@ -18,7 +18,7 @@ PAGES = {
     "data": "Was my file read correctly, and what can it support?",
     "agreement": "Whom does the majority leave out, and is that a group?",
     "clusters": "Which schools of thought exist, and are they real?",
-    "models": "Can a model keep those perspectives?",
+    "models": "Is a model fit to use, and for whom?",
     "jury": "What would a panel of my choosing say about this post?",
     "rationales": "Which annotator traits explain the labels?",
     "bias": "Do annotators or the model treat mentions of some social groups differently?",

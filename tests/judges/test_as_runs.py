@@ -101,7 +101,7 @@ def test_the_report_has_the_audit_and_names_no_annotator(workspace, judge_run, s
     [person] = read_judges(scored, names=["sim-01"])
     workspace.runs.save_judge(person.name, "scored", person)
     page = report_html(workspace, View("scored"))
-    assert "can stand in for an annotator" in page
+    assert "can stand in for one of several" in page
     assert not [name for name in scored.annotators.index if name in page]
 
 

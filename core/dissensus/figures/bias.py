@@ -11,7 +11,10 @@ from dissensus.figures.style import BLUE, DOTTED, GREY, LOW_TO_HIGH, RED, finish
 MOST_ROWS = 8
 INTERVAL = "#78838E"  # shows on light and on dark pages
 UNCLEAR = "May be chance"
-BARS_NOTE = "The terms that stand out most. A thin line is the likely range (95%)."
+BARS_NOTE = (
+    "The terms that stand out most. A thin line is the likely range (95%); among many terms, a few "
+    "miss the overall rate by chance."
+)
 WIDTH, HEIGHT, LETTER, LINE = 800, 440, 7.5, 17  # roughly, in pixels
 SIDES = {
     "top center": (0, 1),

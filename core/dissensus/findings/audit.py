@@ -23,7 +23,7 @@ MANY_UNANSWERED = 0.1
 MOST_TERMS = 3
 STRONG, WEAK = 0.5, 0.3  # correlations
 VERDICTS: dict[bool | None, Verdict] = {True: "found", False: "not found", None: "untested"}
-APPROVED = "{judge:quoted} can stand in for an annotator on posts like these."
+APPROVED = "{judge:quoted} can stand in for one of several annotators on posts like these."
 REFUSED = "Don't use {judge:quoted} in place of an annotator."
 CANT_TELL = "It can't be told whether {judge:quoted} can stand in for an annotator."
 NO_VERDICT = {
@@ -88,7 +88,7 @@ def _by_test(test: StandIn) -> tuple[str, str]:
         "Tested against {tested:count annotator} on matching everyone else's labels, "
         "it kept up with "
         + (how_many if test.winning_rate else "none")
-        + " of them, and it takes half to pass."
+        + " of them. Half would be enough."
     )
     if test.can_replace or test.clearly_behind:
         return APPROVED if test.can_replace else REFUSED, evidence

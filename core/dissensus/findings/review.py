@@ -284,7 +284,7 @@ def verdict_finding(verdict: Verdict) -> Finding:
         wording += "agree" if pool_label == label else "call it {pool_label:quoted}"
         wording += _if_close(shares.loc[POOL]) + " ({pool_share:.0%})."
     if (shares.loc[PANEL] - shares.loc[POOL]).abs().sum() / 2 < SLIGHT_GAP:
-        wording += " So this panel's votes hardly differ from everyone's."
+        wording += " So here this panel's votes hardly differ from everyone's."
     figures["kinds"] = len(seated)
     return Finding("verdict", wording, trait=seated.name, groups=list(seated), figures=figures)
 
