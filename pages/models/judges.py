@@ -11,13 +11,13 @@ from dissensus.data import Dataset, DissensusError
 from dissensus.data.judge import MARGIN, Judge
 from dissensus.data.wording import count, quoted
 from dissensus.importing.judges import (
-    Unmatched,
     frequent_unreadable,
     likely_judges,
     possible_judges,
     read_judges,
     with_threshold,
 )
+from dissensus.importing.judges.answers import Unmatched
 from dissensus.importing.source import Source
 from dissensus.models.classifier import outputs_of
 from pages.widgets import cached, state, text, view

@@ -98,7 +98,9 @@ def predict(
         warn(warning)
     if unfamiliar:
         warn(unfamiliar_finding(unfamiliar))
-    if unseen and not card.voters.voter_of:
+    if unseen and run.spec.judge:
+        warn("An outside judge knows no annotator, so every row gets its own label.")
+    elif unseen and not card.voters.voter_of:
         warn("The run learnt from anonymous votes, so every row gets the predicted majority.")
     elif unseen:
         names = quoted(sorted(unseen)[:NAMED]) + (" among others" if len(unseen) > NAMED else "")

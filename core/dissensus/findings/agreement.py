@@ -122,7 +122,7 @@ def diagnosis_finding(annotator: pd.Series) -> Finding:
             "parts from the majority consistently: their labels tend to run against their "
             "co-annotators'. That may be an opposite view, or the scale read the wrong way round"
         )
-    wording = "{annotator} " + meaning + "."
+    wording = "Annotator {annotator:quoted} " + meaning + "."
     return Finding("diagnosis", wording, annotator=annotator.name, figures=annotator.to_dict())
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 from dissensus.data import Dataset
 from dissensus.data.judge import Judge
 from dissensus.models.progress import Progress, Step
-from dissensus.workspace.run import JudgeSpec
+from dissensus.workspace.run_spec import JudgeSpec
 
 
 def classify(name: str, spec: JudgeSpec, dataset: Dataset, progress: Progress) -> Judge:

@@ -31,7 +31,8 @@ from dissensus.models.voters import Voters
 from dissensus.review.policy import Policy, actions_by_answer
 from dissensus.workspace.fit_files import FitFiles
 from dissensus.workspace.home import Home
-from dissensus.workspace.run import SPEC, Run, Spec
+from dissensus.workspace.run import Run
+from dissensus.workspace.run_spec import SPEC, Spec
 
 ABOUT, ANSWERS, CONVERSION = "judge.json", "answers.parquet", "conversion.json"
 

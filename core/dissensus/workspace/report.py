@@ -10,7 +10,8 @@ from dissensus.models.progress import Progress, Step, silently
 from dissensus.publish.privacy import with_public_names
 from dissensus.publish.report import write_report
 from dissensus.publish.report.inputs import FinishedRun, ReportInputs
-from dissensus.workspace.run import Run, library_versions, main_run
+from dissensus.workspace.run import Run, main_run
+from dissensus.workspace.run_spec import library_versions
 from dissensus.workspace.workspace import Workspace
 
 

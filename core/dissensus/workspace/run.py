@@ -2,19 +2,16 @@
 
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
-from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from dissensus.data import Dataset, DissensusError, Selection, Ties, View
+from dissensus.data import Dataset, DissensusError
 from dissensus.data.files import read_record
-from dissensus.data.judge import MARGIN
 from dissensus.data.wording import quoted
 from dissensus.evaluation.comparison import Comparison, Results, compare_results
 from dissensus.evaluation.fit import BASELINE, MODEL
@@ -23,7 +20,7 @@ from dissensus.evaluation.held_out import HeldOut, predict_held_out
 from dissensus.evaluation.metrics import Scores
 from dissensus.evaluation.other_data import on_scale, unseen_part, with_new_annotators
 from dissensus.evaluation.rationales import Rationales
-from dissensus.evaluation.splits import Splitting, post_keys
+from dissensus.evaluation.splits import post_keys
 from dissensus.evaluation.uncertainty import Uncertainties, compare_uncertainties
 from dissensus.importing.posts import Headings
 from dissensus.importing.readers.streams import ROWS_A_PIECE
@@ -31,13 +28,11 @@ from dissensus.jobs.ray.address import prepare_for
 from dissensus.models.baselines import AnnotatorPrior
 from dissensus.models.card import Card
 from dissensus.models.catalog import DEFAULT_MODEL, MODELS
-from dissensus.models.classifier import Classifier
 from dissensus.models.cut_posts import CutPosts
 from dissensus.models.embeddings import TextVectors
 from dissensus.models.encoders import EncoderId
 from dissensus.models.predictor import Predictor
 from dissensus.models.progress import Progress, silently
-from dissensus.models.settings import Settings
 from dissensus.models.training import StoredModel
 from dissensus.review.explanations import Highlights, highlight
 from dissensus.review.policy import Policy
@@ -46,74 +41,10 @@ from dissensus.review.scoring import Aim, column_warnings, posts_of, score_posts
 from dissensus.workspace.fit_files import FitFiles
 from dissensus.workspace.home import Home, folder_name
 from dissensus.workspace.permissions import authorise
+from dissensus.workspace.run_spec import SPEC, Spec
 from dissensus.workspace.status import Job, Status
 
 FITS, ENCODER = "fits", "encoder"
-SPEC = "spec.json"
-RECORDED_LIBRARIES = ("dissensus", "torch", "transformers", "numpy", "pandas", "scikit-learn")
-
-
-@dataclass(frozen=True)
-class JudgeSpec:
-    """Where an outside judge's answers come from: a `column`, or a `classifier` to run."""
-
-    column: str | None = None
-    classifier: Classifier | None = None
-    threshold: float | None = None
-    trained_on_items: bool | None = None
-    margin: float = MARGIN
-
-
-@dataclass(frozen=True)
-class Spec:
-    """The content of `spec.json`.
-
-    Attributes:
-        dataset, version, task, fingerprint: exactly which stored data it was started on.
-        selection, ties: the part of that which it learns from, and the tie rule.
-        held_out: which items it is tested on, in words.
-        versions: of the libraries that it was started with.
-        headings: its data's `text`, `context` and `annotator` columns, as imported.
-        judge: None for a model that is trained here.
-    """
-
-    name: str
-    created: str
-    dataset: str
-    version: int
-    task: str
-    fingerprint: str
-    simulated: bool
-    settings: Settings
-    splitting: Splitting
-    held_out: str
-    versions: dict[str, str]
-    selection: Selection = field(default_factory=Selection)
-    ties: Ties = "drop"
-    headings: dict[str, str] = field(default_factory=dict)
-    judge: JudgeSpec | None = None
-
-    def settings_of(self, fit: int) -> Settings:
-        """The settings of one fit: each repeat takes the next seed."""
-        seed = self.settings.seed + fit // self.splitting.fits_a_repeat
-        return replace(self.settings, seed=seed % 2**32)
-
-    @property
-    def view(self) -> View:
-        """What it learns from, and is tested on."""
-        return View(
-            self.dataset,
-            version=self.version,
-            task=self.task,
-            selection=self.selection,
-            ties=self.ties,
-            run=self.name,
-        )
-
-    def is_tested_like(self, other: "Spec") -> bool:
-        """Whether both are tested on the same labels and, unless one is a judge, the same items."""
-        same_labels = self.fingerprint == other.fingerprint and self.view.filters_like(other.view)
-        return same_labels and bool(self.judge or other.judge or self.splitting == other.splitting)
 
 
 class Run:
@@ -448,15 +379,6 @@ def comparable(run: Run, runs: Sequence[Run]) -> list[Run]:
         return bool(items.isin(judge.held_out().dataset.items.index).mean() >= 0.5)
 
     return list(filter(overlaps, alike))
-
-
-def library_versions() -> dict[str, str]:
-    """The versions here of the libraries that shape a result."""
-    versions = {}
-    for library in RECORDED_LIBRARIES:
-        with suppress(PackageNotFoundError):
-            versions[library] = version(library)
-    return versions
 
 
 def main_run(runs: Sequence[Run], wanted: str | None = None) -> Run:

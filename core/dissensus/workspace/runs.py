@@ -32,7 +32,8 @@ from dissensus.workspace.datasets import Datasets
 from dissensus.workspace.home import Home, check_name, folder_name, free_name
 from dissensus.workspace.judge_run import JudgeRun, open_run, write_judge
 from dissensus.workspace.permissions import authorise
-from dissensus.workspace.run import FITS, SPEC, JudgeSpec, Run, Spec, library_versions
+from dissensus.workspace.run import FITS, Run
+from dissensus.workspace.run_spec import SPEC, JudgeSpec, Spec, library_versions
 from dissensus.workspace.status import Job
 
 RUNS = "runs"

@@ -22,7 +22,8 @@ from dissensus.workspace.datasets import read_task, write_tasks
 from dissensus.workspace.formats import FORMAT
 from dissensus.workspace.home import Home
 from dissensus.workspace.judge_run import open_run
-from dissensus.workspace.run import ENCODER, FITS, SPEC, Run
+from dissensus.workspace.run import ENCODER, FITS, Run
+from dissensus.workspace.run_spec import SPEC
 from dissensus.workspace.status import Job
 
 DATASET = "dataset"

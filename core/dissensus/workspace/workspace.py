@@ -16,7 +16,8 @@ from dissensus.workspace.permissions import Action, authorise
 from dissensus.workspace.policies import Policies
 from dissensus.workspace.queue import Queue, QueueSpec
 from dissensus.workspace.queues import Queues
-from dissensus.workspace.run import Run, Spec
+from dissensus.workspace.run import Run
+from dissensus.workspace.run_spec import Spec
 from dissensus.workspace.runs import Runs
 
 

@@ -20,7 +20,7 @@ from ray.exceptions import AuthenticationError, RayError, RayTaskError
 from dissensus.data import DissensusError
 from dissensus.jobs.process import tune_process
 from dissensus.models.encoders import EncoderId, encoder_files
-from dissensus.workspace.run import library_versions
+from dissensus.workspace.run_spec import library_versions
 
 CHUNK_BYTES = 16_000_000
 

@@ -30,7 +30,7 @@ from dissensus.models.neural.plan import PrecomputedEmbeddings, TrainingPlan
 from dissensus.models.progress import FINE_TUNING, Progress, Step
 from dissensus.models.training import Training
 from dissensus.workspace.home import Home
-from dissensus.workspace.run import Spec
+from dissensus.workspace.run_spec import Spec
 from dissensus.workspace.status import POLL_SECONDS
 
 MESSAGES_IN_FLIGHT = 32  # beyond that workers wait, so a slow disk here can't fill the memory
