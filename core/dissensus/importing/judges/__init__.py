@@ -8,14 +8,10 @@ from dataclasses import replace
 import pandas as pd
 
 from dissensus.data import Dataset, DissensusError, Scale
-from dissensus.data import unknown as unknown
 from dissensus.data.dataset import AGGREGATES, REVIEW_QUEUE
-from dissensus.data.judge import SCORE as SCORE
 from dissensus.data.judge import Judge
-from dissensus.data.wording import count as count
 from dissensus.data.wording import quoted
 from dissensus.importing.demo.judges import demo_answers
-from dissensus.importing.guesses.contents import missing_codes as missing_codes
 from dissensus.importing.judges.answers import (
     as_labels,
     as_numbers,
@@ -29,13 +25,7 @@ from dissensus.importing.names import TIMING_WORD, find_column, named, named_as,
 from dissensus.importing.posts import Warn, no_warning
 from dissensus.importing.side_tables import read_table
 from dissensus.importing.source import File, load
-from dissensus.importing.values import each_distinct as each_distinct
-from dissensus.importing.values import is_number as is_number
-from dissensus.importing.values import known_spelling as known_spelling
-from dissensus.importing.values import plain as plain
-from dissensus.importing.values import spelling_key as spelling_key
 from dissensus.importing.values import tidy
-from dissensus.importing.values import to_number as to_number
 
 NOT_JUDGES = ("text", "context", "split", REVIEW_QUEUE, *AGGREGATES)
 MODEL_WORD = re.compile(
