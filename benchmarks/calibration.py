@@ -20,14 +20,18 @@ from dissensus.clustering.verdict import cluster_shuffles, judge_with
 
 GROUPS = np.repeat(["a", "b", "c"], [22, 14, 12])
 ITEMS, PER_ITEM = 300, 8
-HARD, CONCERN = np.arange(ITEMS) % 2 == 0, np.arange(ITEMS) % 3 == 0
 SCENARIOS = ("no effect", "harder items", "planted effect")
+
+
+def every(nth: int) -> np.ndarray:
+    """Whether each item is one of every so many: of two it is hard, and of three a concern."""
+    return np.arange(ITEMS) % nth == 0
 
 
 def severities(scenario: str, rng: np.random.Generator) -> np.ndarray:
     """The log-odds that a usual annotator flags each item."""
-    severity = np.where(HARD, 0, rng.choice([-3, 3], ITEMS)) + rng.normal(0, 0.7, ITEMS)
-    return np.where(CONCERN & (scenario == "planted effect"), -2, severity)
+    severity = np.where(every(2), 0, rng.choice([-3, 3], ITEMS)) + rng.normal(0, 0.7, ITEMS)
+    return np.where(every(3) & (scenario == "planted effect"), -2, severity)
 
 
 def simulate(scenario: str, seed: int, strictness: float = 0.7) -> Dataset:
@@ -38,13 +42,13 @@ def simulate(scenario: str, seed: int, strictness: float = 0.7) -> Dataset:
     """
     rng = np.random.default_rng(seed)
     severity = severities(scenario, rng)
-    favoured = np.outer(np.where(HARD, 1, -1), GROUPS == "c") * (scenario == "harder items")
+    favoured = np.outer(np.where(every(2), 1, -1), GROUPS == "c") * (scenario == "harder items")
     draw = (
         rng.gumbel(size=favoured.shape) + rng.normal(0, 0.3, len(GROUPS)) + np.log(3) * favoured / 2
     )
     who, what = np.argsort(-draw)[:, :PER_ITEM].ravel(), np.repeat(np.arange(ITEMS), PER_ITEM)
     logit = severity[what] + rng.normal(0, strictness, len(GROUPS))[who]
-    logit += 4 * (scenario == "planted effect") * CONCERN[what] * (GROUPS[who] == "c")
+    logit += 4 * (scenario == "planted effect") * every(3)[what] * (GROUPS[who] == "c")
     label = (rng.logistic(size=len(logit)) < logit).astype(int)
     return Dataset(
         pd.DataFrame({"item": what, "annotator": who, "label": label}),

@@ -147,6 +147,9 @@ def test_every_command(cli, workspace, votes, tiny_encoder, inline_jobs, tmp_pat
     assert run("predict r posts.csv --out scored.csv")["rows"] == 5
     assert run("routing r")["policy"]
     assert run("highlight r insult")["words"]
+    votes.items[[]].assign(bot="fine").to_csv("answers.csv")
+    [judge] = run("audit v answers.csv")["judges"]
+    assert (judge["can_replace"], judge["basis"], judge["kappa"]) == (None, "anonymous", 0)
     run("queue r --name q")
     queue = workspace.queues.get("q")
     queue.decide(1, "ann", votes.scale.positive)

@@ -59,7 +59,7 @@ def test_a_shuffle_stays_within_its_item_and_round(seed):
 
 
 def test_welch_and_the_correction_equal_statsmodels():
-    groups = as_groups(pd.Series(np.repeat(list("abc"), [6, 9, 14])))
+    groups = as_groups(pd.Series(np.repeat(list("abc"), [10, 12, 14])))
     excess = pd.Series(np.random.default_rng(0).normal(groups.cat.codes / 2, 1 + groups.cat.codes))
     assert representation_gap(excess, groups).p == pytest.approx(
         anova_oneway(excess, groups).pvalue

@@ -71,7 +71,7 @@ def test_the_paired_interval_matches_scipys_bootstrap():
     assert ours["verdict"] == "better"
     better, level = comparison_finding(comparison), comparison_finding(compared(good, good))
     assert "is better by more than chance" in str(better)
-    assert "may be chance" in str(level)
+    assert str(level).endswith("That is because they predict alike.")
     assert (better.verdict, level.verdict) == ("found", "not found")
     assert better.interval[0] < better.figures["difference"] < better.interval[1]
 

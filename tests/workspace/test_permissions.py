@@ -5,7 +5,14 @@ from typing import get_args
 
 import pytest
 
-from dissensus import DissensusError, Policy, SavedClustering, Settings, cluster_annotators
+from dissensus import (
+    DissensusError,
+    Policy,
+    SavedClustering,
+    Settings,
+    cluster_annotators,
+    read_judges,
+)
 from dissensus.workspace import permissions
 from dissensus.workspace.home import Home
 
@@ -13,10 +20,11 @@ ACTIONS = get_args(permissions.Action)
 ONLY_READ = {
     "datasets": (
         "check_free describe_import find fingerprints info load load_all names table "
+        "renamed_labels "
         "unique_fingerprints versions"
     ),
     "clusterings": "all as_traits get is_shared job",
-    "runs": "all dataset_of export free_name get is_shared on unreadable",
+    "runs": "all check_free dataset_of export free_name get is_shared judges_on on unreadable",
     "policies": "all get",
     "queues": "all free_name get on run_of unreadable",
 }
@@ -51,6 +59,8 @@ def test_nothing_changes_for_someone_who_may_do_nothing(
         },
         "runs": {
             "start": ["other", run.name],
+            "save_judge": ["other", run.name, read_judges(small, names=["sim-01"])[0]],
+            "start_classifier": ["other", run.name, "some/classifier"],
             "estimate": [run.name, Settings()],
             "resume": [run.name],
             "load": [tmp_path / "run"],
