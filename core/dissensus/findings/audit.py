@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -88,7 +89,7 @@ def _by_test(test: StandIn) -> tuple[str, str]:
         "Tested against {tested:count annotator} on matching everyone else's labels, "
         "it kept up with "
         + (how_many if test.winning_rate else "none")
-        + " of them. Half would be enough."
+        + " of them. Passing takes half."
     )
     if test.can_replace or test.clearly_behind:
         return APPROVED if test.can_replace else REFUSED, evidence
@@ -185,7 +186,8 @@ def side_finding(side: Side) -> Finding:
         return finding(wording, verdict="untested", figures={"smallest": MIN_GROUP})
     first, second = side.groups.loc[side.favoured], side.groups.loc[side.disfavoured]
     gap, majority = 100 * side.gap, 100 * side.majority_gap
-    figures = {"gap": gap, "majority": majority, "p": side.p, "most": 100 * side.not_ruled_out}
+    figures: dict[str, Any] = {"gap": gap, "majority": majority, "p": side.p}
+    figures["most"] = 100 * side.not_ruled_out
     figures |= {"sizes": [first["annotators"], second["annotators"]]}
     finding = partial(finding, groups=[side.favoured, side.disfavoured], figures=figures)
     if not side.found:
