@@ -4,11 +4,11 @@ import sys
 from pathlib import Path
 
 import streamlit as st
-from starlette.middleware import Middleware
 
 sys.path.insert(0, str(Path(__file__).parent))  # the pages import `pages.widgets`
 
 from dissensus.jobs.process import tune_process
+from dissensus.server.middleware import middleware_for
 from pages.widgets import entry, state, text, view
 
 WIDGETS = Path(__file__).parent / "pages" / "widgets"
@@ -22,7 +22,7 @@ PAGES = {
     "jury": "What would a panel of my choosing say about this post?",
     "rationales": "Which annotator traits explain the labels?",
     "bias": "Do annotators or the model treat mentions of some social groups differently?",
-    "review": "Which posts would people disagree on, and what do we decide about them?",
+    "review": "What is removed, what do people review, and can we defend that?",
 }
 JOBS = {
     "": ["overview"],
@@ -77,5 +77,6 @@ tune_process()
 app = st.App(
     main,
     lifespan=entry.lifespan,
-    middleware=[Middleware(entry.VisitorCookie)] if entry.ACCESS.workshop else None,
+    middleware=middleware_for(entry.ACCESS),
+    secrets=entry.provider(),
 )

@@ -10,13 +10,13 @@ import typer
 import dissensus
 from dissensus.cli import app
 from dissensus.findings.record import Finding
-from dissensus.server.access import SignIn
+from dissensus.server.sign_in import SignIn
 from tests.helpers import long_table
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These need a network, a cluster or GPUs. Their own tests use stand-ins; here they are only parsed.
-ELSEWHERE = {"serve", "prepare", "--ray", "--fine-tune"}
+ELSEWHERE = {"serve", "api", "prepare", "--ray", "--fine-tune"}
 
 
 def examples(language):

@@ -1,3 +1,4 @@
+import asyncio
 import os
 import select
 import socket
@@ -9,7 +10,8 @@ import pytest
 
 from dissensus import DissensusError, SavedClustering, Settings, Splitting, cluster_annotators
 from dissensus.cli import serve
-from dissensus.server.access import SignIn
+from dissensus.server.middleware import ThisMachineOnly, _on_this_server
+from dissensus.server.sign_in import SignIn
 from dissensus.server.workshop import Workshop
 from dissensus.workspace.status import Job
 from tests.conftest import ROOT
@@ -51,7 +53,82 @@ def test_who_is_admitted(tmp_path, email, verified, refusal):
         with pytest.raises(DissensusError, match=refusal):
             rules.admit(claims)
     else:
-        assert rules.admit(claims) == email.lower()
+        assert rules.admit(claims) == (email.lower(), "administrator")
+
+
+ROLES = """
+administrators = ["boss@team.example", "id:00u1"]
+reviewers = ["@team.example", "group:Moderators"]
+viewers = ["intern@team.example"]
+"""
+
+
+def with_roles(folder, roles=ROLES):
+    path = sign_in_file(folder, ["@partner.example"])
+    path.write_text(path.read_text() + roles, encoding="utf-8-sig")
+    return SignIn.read(path)
+
+
+@pytest.mark.parametrize(
+    ("claims", "role"),
+    [
+        ({"email": "boss@team.example", "email_verified": True}, "administrator"),
+        ({"email": "anyone@team.example", "xms_edov": True}, "reviewer"),
+        ({"email": "intern@team.example", "email_verified": True}, "viewer"),
+        ({"email": "x@partner.example", "email_verified": True}, "viewer"),
+        ({"sub": "00u1"}, "administrator"),
+        ({"sub": "pairwise", "oid": "00u1", "preferred_username": "a@b.example"}, "administrator"),
+        ({"sub": "2", "email": "boss@team.example", "groups": ["Moderators"]}, "reviewer"),
+        ({"sub": "2", "email": "boss@team.example"}, None),
+        ({"sub": "2", "preferred_username": "boss@team.example", "email_verified": True}, None),
+    ],
+)
+def test_roles_rest_only_on_what_people_cannot_set_themselves(tmp_path, claims, role):
+    if role:
+        assert with_roles(tmp_path).admit(claims).role == role
+    else:
+        with pytest.raises(DissensusError, match='list you as "id:2"'):
+            with_roles(tmp_path).admit(claims)
+
+
+def test_namesakes_without_an_address_stay_apart(tmp_path):
+    claims = {"name": "Ann", "groups": "Moderators"}
+    assert len({with_roles(tmp_path).admit(claims | {"sub": n}).name for n in "12"}) == 2
+
+
+def test_a_misspelt_role_makes_nobody_an_administrator(tmp_path):
+    with pytest.raises(DissensusError, match='Did you mean "reviewers"'):
+        with_roles(tmp_path, 'reviewer = ["@team.example"]')
+
+
+@pytest.mark.parametrize(
+    ("server", "client", "passes"),
+    [
+        ("127.0.0.1", "127.0.0.1", True),
+        ("::ffff:127.0.0.1", "::1", True),
+        ("192.0.2.1", "192.0.2.2", False),
+        ("127.0.0.1", "192.0.2.2", False),  # as forwarded by a proxy
+    ],
+)
+@pytest.mark.parametrize("kind", ["http", "websocket"])
+def test_without_sign_in_each_request_must_be_local(kind, server, client, passes):
+    reached, sent = [], []
+
+    async def app(*request):
+        reached.append(request)
+
+    async def send(message):
+        sent.append(message)
+
+    scope = {"type": kind, "server": (server, 8501), "client": (client, 50000)}
+    asyncio.run(ThisMachineOnly(app)(scope, None, send))
+    assert (bool(reached), bool(sent)) == (passes, not passes)
+
+
+@pytest.mark.parametrize("link", ["//x.example/a", "https://x.example//a", "/%2F%5Cx.example"])
+def test_a_sign_in_returns_to_this_server_only(link):
+    assert _on_this_server(link)[:2] not in ("//", "/\\")
+    assert _on_this_server(link).startswith("/")
 
 
 def test_a_sign_in_file_is_checked_at_the_start(cli, tmp_path):

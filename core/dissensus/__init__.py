@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from dissensus.importing.recipe import Question as Question
     from dissensus.importing.recipe import Recipe as Recipe
     from dissensus.models.settings import Settings as Settings
+    from dissensus.review.checks import QueueSettings as QueueSettings
     from dissensus.review.policy import Policy as Policy
     from dissensus.workspace.run import compare_runs as compare_runs
     from dissensus.workspace.workspace import Workspace as Workspace
@@ -40,6 +41,7 @@ _MODULES = {
     "DissensusError": "data.errors",
     "Policy": "review.policy",
     "Question": "importing.recipe",
+    "QueueSettings": "review.checks",
     "Recipe": "importing.recipe",
     "SavedClustering": "clustering.clusters",
     "Scale": "data.scale",

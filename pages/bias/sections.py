@@ -28,6 +28,8 @@ from dissensus.figures import bias as figures
 from dissensus.figures.bars import interval_dots
 from dissensus.findings import bias as findings
 from dissensus.findings.record import Finding, paragraph
+from dissensus.review.mistakes import mistakes_by_term
+from dissensus.review.policy import Policy
 from dissensus.workspace.run import Run
 from pages.bias import choices
 from pages.widgets import cached, items, state, text, view
@@ -36,6 +38,7 @@ from pages.widgets.show import percent, table
 
 SHARES = {"label_rate": "Flagged", "disagreement": "Disagreement"}
 ERRORS = {"false positives": "wrongly flagged", "false negatives": "missed"}
+POLICY_ERRORS = {"false positives": "wrongly removed", "false negatives": "wrongly allowed"}
 LONGEST_EXAMPLE = 160  # characters
 _measure = cached.cached("Finding the terms")(measure_terms)
 _annotator_study = cached.cached("Fitting the models")(studies.annotator_study)
@@ -88,19 +91,21 @@ class Sections:
         """The posts that a run wrongly flags or misses, by term; and Study 3."""
         if not (run := self._run()):
             return
-        errors = _errors(run, self.wanted, self.positive)
+        policy = _choose_policy(run)
+        errors = _errors(run, self.wanted, self.positive, policy)
         known = view.dataset(run.spec.view, clusterings=False)
         overall, *by_term = findings.error_findings(errors)
+        words = POLICY_ERRORS if policy else ERRORS
         text.say(overall)
         tables = errors.false_positives, errors.false_negatives
         columns = st.columns(2, gap="large")
         for column, kind, found, rates in zip(columns, ERRORS, by_term, tables, strict=True):
             with column:
                 text.say(found)
-                find = partial(_wrong_posts, known, errors, kind, rates)
-                title, name = f"Share {ERRORS[kind]}", kind.replace(" ", "-")
+                find = partial(_wrong_posts, known, errors, kind, rates, words[kind])
+                title, name = f"Share {words[kind]}", kind.replace(" ", "-")
                 _rate_chart(rates, title, errors.items[kind].mean(), name, find)
-                items.button(f"Read all that it {ERRORS[kind]}", partial(find, None), name)
+                items.button(f"Read all that it {words[kind]}", partial(find, None), name)
         if run.spec.splitting.method != "k-fold" and not run.spec.judge:
             text.note("Only posts that it didn't learn from count. A k-fold run has all of them.")
         with st.expander("Every term's errors"):
@@ -209,6 +214,20 @@ class Sections:
         return _scores(self.dataset, list(self.rates.counts.index), self.dictionaries)
 
 
+def _choose_policy(run: Run) -> Policy | None:
+    if not (saved := state.workspace().policies.all(run)):
+        return None
+    with st.container(width=360):
+        name = state.remembered_choice(
+            "Mistakes of",
+            "bias-policy",
+            ["", *saved],
+            "",
+            lambda n: f'The policy "{n}"' if n else "The model alone",
+        )
+    return saved.get(name)
+
+
 def _rate_chart(
     rates: pd.DataFrame, title: str, overall: float, name: str, find: Callable[[str], Items]
 ) -> None:
@@ -219,14 +238,14 @@ def _rate_chart(
 
 
 def _wrong_posts(
-    dataset: Dataset, errors: TermErrors, kind: str, rates: pd.DataFrame, term: str | None
+    dataset: Dataset, errors: TermErrors, kind: str, rates: pd.DataFrame, did: str, term: str | None
 ) -> Items:
     """All of a run's errors of one kind; or a term's posts on which it could have made one."""
     wrong = errors.items[kind]
-    more = wrong.gt(0).rename(ERRORS[kind].replace(" ", "_")).to_frame()
+    more = wrong.gt(0).rename(did.replace(" ", "_")).to_frame()
     if term is None:
-        return Items(f"The posts that the model {ERRORS[kind]}.", dataset, wrong.index[wrong > 0])
-    title = f"The posts with {quoted([term])} that the model could have {ERRORS[kind]}."
+        return Items(f"The posts that it {did}.", dataset, wrong.index[wrong > 0])
+    title = f"The posts with {quoted([term])} that it could have {did}."
     return Items(title, dataset, examples(term, errors.mentions, wrong, rates), more=more)
 
 
@@ -254,7 +273,11 @@ def _scores(dataset: Dataset, terms: list[str], poles: lexicon.Dictionaries) -> 
 
 
 @cached.cached("Counting the errors")
-def _errors(run: Run, terms: tuple[str, ...], positive: tuple[str, ...] | None) -> TermErrors:
+def _errors(
+    run: Run, terms: tuple[str, ...], positive: tuple[str, ...] | None, policy: Policy | None
+) -> TermErrors:
+    if policy:
+        return mistakes_by_term(policy.tried_on(cached.results(run).held_out).posts, terms)
     return term_errors(cached.results(run).model, terms, positive)
 
 

@@ -4,7 +4,7 @@ import streamlit as st
 
 from pages.data import datasets, importer
 from pages.data.export import show
-from pages.widgets import text, view
+from pages.widgets import state, text, view
 
 OTHER_DATA = {"Import": "Your own files", "All datasets": "Everything in this workspace"}
 
@@ -22,7 +22,10 @@ with overview, text.errors_as_messages():
     if overview.open:
         datasets.show_chosen()
 with new, text.errors_as_messages():
-    importer.show()  # always drawn, or a look at another tab would discard the upload
+    if state.workspace().may("save dataset"):
+        importer.show()  # always drawn, or a look at another tab would discard the upload
+    else:
+        text.inform("An administrator can import data.")
 with export, text.errors_as_messages():
     if export.open:
         show()

@@ -70,6 +70,9 @@ elif not runs:
             text.inform("Models learn from the items' texts, and this dataset has none.")
             text.link("data", "Import it again with a text column")
 
+if not state.workspace().may("train"):
+    text.note("An administrator can train a model, or audit an outside one.")
+    st.stop()
 if dataset.has_text:
     training.show_form(first=all(run.spec.judge for run in runs))
 judges.show_form()

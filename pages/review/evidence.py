@@ -33,7 +33,7 @@ MEANINGS = {
 def show(queue: Queue, post: int, beside: DeltaGenerator, below: DeltaGenerator | None) -> None:
     """The prediction goes beside the post. What would show any text goes below it, or nowhere."""
     row = queue.posts.loc[post]
-    item = row["item"] if queue.spec.held_out else None
+    item = None if row["item"].startswith(f"{queue.tag} #") else row["item"]
     with beside:
         _prediction(queue, post)
         try:
@@ -76,7 +76,7 @@ def _sides(queue: Queue, post: int, run: Run, dataset: Dataset, item: str | None
     voters = _card(run).voters
     by_trait = len(voters) > 1 and voters.noun == "annotator" and dataset.traits
     trait = state.choose_trait("Sides by", dataset) if by_trait else None
-    row, pool = queue.posts.loc[post], tuple(queue.pool.split[post - 1])
+    row, pool = queue.posts.loc[post], tuple(queue.held().split.loc[post])
     figure, sentences = _split(
         run, dataset, trait, row["text"], row["context"], item, pool, queue.spec.flagged
     )

@@ -4,20 +4,31 @@ if (!window.dissensusKeys) {
   window.dissensusKeys = true;
   const TOO_SOON_MS = 250;
   const note = () => document.querySelector(".st-key-note input");
-  const typing = (event) => event.target.matches("input:not([type=checkbox]), textarea");
-  const plain = (event) => event.key.length === 1 && !event.ctrlKey && !event.metaKey;
+  const onSwitch = (event) => event.target.matches("input[type=checkbox], input[type=radio]");
+  const typing = (event) => event.target.matches("input, textarea") && !onSwitch(event);
+  const plain = (event) => /^\S$/.test(event.key) && !(event.ctrlKey || event.metaKey || event.altKey);
 
-  // A key that is held, or pressed before the post could be read, decides nothing.
   window.addEventListener("keydown", (event) => {
-    const unseen = event.repeat || performance.now() - window.dissensusPostAppeared < TOO_SOON_MS;
-    if (note() && plain(event) && !typing(event) && unseen) event.stopImmediatePropagation();
+    if (!note() || !plain(event) || typing(event)) return;
+    if (event.key.toLowerCase() === "n") {
+      // At once, or the note's first letters would act as shortcuts.
+      event.preventDefault();
+      event.stopImmediatePropagation();
+      note().focus();
+    } else if (event.repeat || performance.now() - window.dissensusPostAppeared < TOO_SOON_MS) {
+      // A key that is held, or pressed before the post could be read, decides nothing.
+      event.stopImmediatePropagation();
+    } else if (onSwitch(event)) {
+      // A switch keeps the focus after a click, and Streamlit takes its keys for typing.
+      event.stopImmediatePropagation();
+      event.target.blur();
+      document.body.dispatchEvent(new KeyboardEvent("keydown", event));
+    }
   }, true);
 
-  // N puts the cursor in the note. Leaving any field gives the keys back to the buttons.
+  // Leaving any field gives the keys back to the buttons.
   window.addEventListener("keyup", (event) => {
-    if (!note()) return;
-    if (typing(event) && ["Enter", "Escape"].includes(event.key)) event.target.blur();
-    else if (event.key === "n" && plain(event) && !typing(event)) note().focus();
+    if (note() && typing(event) && ["Enter", "Escape"].includes(event.key)) event.target.blur();
   }, true);
   window.addEventListener("pointerup", (event) => {
     if (!note() || !event.target.closest("[role=option]")) return;

@@ -1,68 +1,80 @@
 """The dashboard's door: signing in, and telling a workshop's visitors apart."""
 
-import re
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import Any
 
 import streamlit as st
-from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
-from starlette.requests import Request
-from starlette.responses import Response
 
 from dissensus.data import DissensusError
-from dissensus.server.access import Access, SignIn
+from dissensus.server.access import Access
+from dissensus.server.middleware import FAILED, TOKEN, VISITOR
+from dissensus.server.sign_in import Member, SignIn, has_signed_out, sign_out
 from dissensus.server.workshop import Workshop
+from dissensus.workspace.home import Home, Role, default_path
 from pages.widgets import text
 
 ACCESS = Access.of_this_server()
-COOKIE, TOKEN = "dissensus-visitor", re.compile(r"[0-9a-f]{32}")
+FAILURES = {
+    "refused": (
+        "The sign-in was cancelled, or your provider refused it. If you didn't cancel it, ask "
+        "whoever manages your account to give you access to this application."
+    ),
+    "unconfirmed": (
+        "The sign-in couldn't be confirmed. Try again in this tab. If that fails too, whoever runs "
+        "this server will find the cause in its log; often it is the client secret."
+    ),
+    "unreachable": (
+        "This server couldn't reach the sign-in provider. Try again, or tell whoever runs it."
+    ),
+}
 
 
-def member() -> str | None:
+def provider() -> dict[str, Any] | None:
+    """Streamlit's secrets. It can't read a file with a byte-order mark for itself."""
+    return {"auth": SignIn.read(ACCESS.sign_in).auth} if ACCESS.sign_in else None
+
+
+def member() -> Member | None:
     """Who is signed in, on a server that asks. The list is read anew, so edits apply at once."""
     if not ACCESS.sign_in:
         return None
-    if not st.user.get("is_logged_in"):
+    if not _is_signed_in():
         raise DissensusError("Sign in to use this server.")
     return SignIn.read(ACCESS.sign_in).admit(st.user)
+
+
+def role() -> Role:
+    """That of whoever is acting now."""
+    return who.role if (who := member()) else "administrator"
 
 
 def admitted() -> bool:
     """Whether a page may be drawn. If not, the way in is drawn instead."""
     if not ACCESS.sign_in:
         return True
-    if not st.user.get("is_logged_in"):
+    if not _is_signed_in():
+        if failure := FAILURES.get(st.query_params.get(FAILED, "")):
+            text.warn(failure)
         text.inform("Sign in to use this server.")
         st.button("Sign in", type="primary", on_click=st.login)
         return False
-    email = None
+    who = None
     with text.errors_as_messages():
-        email = member()
-    with (st.sidebar if email else st).container(horizontal=True, vertical_alignment="center"):
-        text.note(str(st.user.get("email") or ""))
-        st.button("Sign out", type="tertiary" if email else "primary", on_click=st.logout)
-    return email is not None
+        who = member()
+    with (st.sidebar if who else st).container(horizontal=True, vertical_alignment="center"):
+        if who:
+            text.note(f"{who.name}, {who.role}")
+        st.button("Sign out", type="tertiary" if who else "primary", on_click=_sign_out)
+    return who is not None
 
 
 def visitor_token() -> str:
     """The secret in this browser's cookie; without one, a secret that lasts until a reload."""
-    if TOKEN.fullmatch(token := st.context.cookies.get(COOKIE, "")):
+    if TOKEN.fullmatch(token := st.context.cookies.get(VISITOR, "")):
         return token
-    return st.session_state.setdefault(COOKIE, secrets.token_hex(16))
-
-
-class VisitorCookie(BaseHTTPMiddleware):
-    """Gives each browser at a workshop a secret, along with the first page that it opens."""
-
-    async def dispatch(self, request: Request, call_next: RequestResponseEndpoint) -> Response:
-        response = await call_next(request)
-        is_page = "text/html" in request.headers.get("accept", "")
-        if is_page and not TOKEN.fullmatch(request.cookies.get(COOKIE, "")):
-            secure = request.url.scheme == "https"
-            response.set_cookie(COOKIE, secrets.token_hex(16), httponly=True, secure=secure)
-            response.headers["Cache-Control"] = "no-store"
-        return response
+    return st.session_state.setdefault(VISITOR, secrets.token_hex(16))
 
 
 @asynccontextmanager
@@ -74,3 +86,13 @@ async def lifespan(app: object) -> AsyncIterator[None]:
         return
     with Workshop(ACCESS.workshop).tended():
         yield
+
+
+def _is_signed_in() -> bool:
+    return bool(st.user.get("is_logged_in")) and not has_signed_out(Home(default_path()), st.user)
+
+
+def _sign_out() -> None:
+    with text.errors_as_messages():
+        sign_out(Home(default_path()), st.user)
+    st.logout()

@@ -13,7 +13,7 @@ from dissensus.workspace.queue import Queue
 from dissensus.workspace.queues import Queues
 from dissensus.workspace.run import FITS, Run
 from dissensus.workspace.runs import Runs
-from pages.widgets import deleting, entry, text
+from pages.widgets import deleting, state, text
 from pages.widgets.show import chart
 
 
@@ -31,7 +31,11 @@ def show(works: Sequence[Run | Queue], store: Runs | Queues) -> None:
                 if st.button("Resume", key=f"Resume:{work.folder.name}"):
                     store.resume(work.name)
                     st.rerun()
-                if deleting.confirmed("Delete", _what_goes(work), f"stopped:{work.id}"):
+                if isinstance(work, Queue) and isinstance(store, Queues) and work.is_ready:
+                    if st.button("Drop this file", key=f"drop:{work.id}"):
+                        store.drop_file(work.name)
+                        st.rerun()
+                elif deleting.confirmed("Delete", _what_goes(work), f"stopped:{work.id}"):
                     store.delete(work.name)
                     st.rerun()
 
@@ -50,7 +54,7 @@ def _what_goes(work: Run | Queue) -> str:
 def show_progress(works: Sequence[Run | Queue | ClusterJob]) -> None:
     """A bar and a cancel button for each. The page is drawn again when one ends."""
     try:
-        entry.member()
+        may_cancel = state.workspace().may("cancel")
     except DissensusError:
         st.rerun()
     statuses = [work.status() for work in works]
@@ -63,7 +67,7 @@ def show_progress(works: Sequence[Run | Queue | ClusterJob]) -> None:
                 status.done / (status.total or 1),
                 text.literal(f"{work.name}: {status.message}. {time_left(status.seconds_left)}"),
             )
-            if button.button("Cancel", key=f"cancel:{work.folder.name}"):
+            if may_cancel and button.button("Cancel", key=f"cancel:{work.folder.name}"):
                 work.cancel()
                 st.rerun()
             if status.curve:

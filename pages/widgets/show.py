@@ -47,6 +47,12 @@ def choose_labels(title: str, scale: Scale, **more: Any) -> tuple[str, ...]:
     return labels[labels.index(low) : labels.index(high) + 1]
 
 
+def choose_share(label: str, usual: float, most: float = 1.0, **more: Any) -> float:
+    """A box for a percentage, as a share."""
+    percent = st.number_input(f"{label} (%)", 0.0, 100 * most, 100 * usual, 1.0, "%g", **more)
+    return round(percent / 100, 6)
+
+
 def chart(figure: go.Figure, name: str, **options: Any) -> None:
     """A figure, with a button that saves it as an image."""
     config = {

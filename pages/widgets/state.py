@@ -13,9 +13,9 @@ from dissensus.server.workshop import Workshop
 from dissensus.workspace.workspace import Workspace
 from pages.widgets import entry, text
 
-BIAS_CHOICES = ("positive", "terms", "dictionaries", "ratings", "term", "bias-tab")
+BIAS_CHOICES = ("positive", "terms", "dictionaries", "ratings", "term", "bias-tab", "bias-policy")
 ABOUT_THE_DATASET = (*BIAS_CHOICES, "trait")  # forgotten when another one is chosen
-IN_THE_ADDRESS = (*ABOUT_THE_DATASET, "queue", "blur", "blind")  # beside the view
+IN_THE_ADDRESS = (*ABOUT_THE_DATASET, "queue", "policy", "blur", "blind")  # beside the view
 
 
 def workspace() -> Workspace:
@@ -23,7 +23,7 @@ def workspace() -> Workspace:
     entry.member()  # fragments and dialogs run without the frame, so they are checked here
     if folder := entry.ACCESS.workshop:
         return Workshop(folder).workspace_of(entry.visitor_token())
-    return Workspace()
+    return Workspace(role=entry.role)
 
 
 def remember(name: str, value: str) -> None:

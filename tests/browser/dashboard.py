@@ -16,16 +16,17 @@ expect.set_options(timeout=PATIENCE)
 
 
 class Server:
-    def __init__(self, home, *options, **environment):
+    def __init__(self, home, *options, command="serve", **environment):
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"
-        self.home, self.options, self.environment = home, options, environment
+        self.home, self.environment = home, environment
+        self.arguments = [command, "--port", str(self.port), *options]
 
     def start(self):
         environment = {"DISSENSUS_HOME": str(self.home), "STREAMLIT_SERVER_HEADLESS": "true"}
         self.process = subprocess.Popen(
-            [sys.executable, "-m", "dissensus", "serve", "--port", str(self.port), *self.options],
+            [sys.executable, "-m", "dissensus", *self.arguments],
             env=os.environ | environment | self.environment,
             cwd=self.home.parent,
         )

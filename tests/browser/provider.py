@@ -1,4 +1,4 @@
-"""A mock OpenID Connect provider on loopback, which vouches for whoever `email` names."""
+"""A mock OpenID Connect provider on loopback, which vouches for whoever `email` names, if anyone."""
 
 import json
 import threading
@@ -17,7 +17,8 @@ class Handler(BaseHTTPRequestHandler):
         if address.path == "/authorize":
             provider.asked = asked = dict(parse_qsl(address.query))
             self.send_response(302)
-            back = urlencode({"code": "code", "state": asked["state"]})
+            outcome = {"code": "code"} if provider.email else {"error": "access_denied"}
+            back = urlencode(outcome | {"state": asked["state"]})
             self.send_header("Location", f"{asked['redirect_uri']}?{back}")
             self.end_headers()
         elif address.path == "/keys":

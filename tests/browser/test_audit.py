@@ -20,12 +20,13 @@ def test_from_a_file_of_scores_to_a_verdict_a_policy_and_a_queue(tab, workspace,
     tab.page.get_by_role("dialog").get_by_text("Click one to see who said what").wait_for()
 
     tab.open("review?run=<b>vendor")
-    tab.tab("Routing")
+    tab.tab("Policy")
     tab.shows("this policy sends")
     tab.fill("Name of the policy", "usual")
     tab.press("Save policy")
-    tab.shows('Saved: "usual"')
-    tab.tab("New queue")
+    tab.shows('saved as "usual"')
+    tab.press("Next: start a queue")
     tab.press("Review these items")
-    tab.shows("1,500 posts", "can't be asked which words matter")
+    tab.shows("1,500 posts came in")
     assert [queue.spec.run for queue in workspace.queues.all()] == ["<b>vendor"]
+    assert workspace.queues.all()[0].settings.policy == "usual"

@@ -24,11 +24,14 @@ def test_two_reviewers_share_a_queue_and_a_killed_server_loses_nothing(
     train, workspace, small, server, visit
 ):
     run = train()
-    workspace.queues.create("inbox", run, small.items.head(8)).wait()
+    queue = workspace.queues.create("inbox", run, small.items.head(8)).wait()
     no, yes = (f'Decided "{label}"' for label in small.scale.labels)
     ann, bo, confirmed = visit(server), visit(server), {}
     for tab, name in ((ann, "Ann"), (bo, "Bo")):
         tab.open(f"review?dataset={run.name}" + "&blur=on&blind=on" * (tab is bo))
+        if tab is bo:
+            tab.fill("Your name", "ann")
+            tab.shows("Someone in another browser reviews this queue")
         tab.fill("Your name", name)
     ann.shows("Predicted majority:", "Words that move", "Similar labelled posts")
     expect(ann.main.locator("p.post:has(.weighed)")).to_have_count(1)
@@ -57,13 +60,21 @@ def test_two_reviewers_share_a_queue_and_a_killed_server_loses_nothing(
     ann.page.keyboard.press("u")
     ann.shows(f"Post {first} ·")
     ann.settle()
-    ann.page.keyboard.press("n")
-    ann.page.keyboard.type("see rule 12\n")
+    ann.page.keyboard.type("Nsee rule 12\n")  # at once, so no letter may act as a shortcut
     ann.settle()
     escalated = strike(ann, "e", "Escalated")
+    ann.click("Hide predictions until asked", in_sidebar=True)  # which takes the focus
     mistake = strike(ann, "1", no)
     ann.page.keyboard.press("u")
     ann.shows(f"Post {mistake} ·")
+    ann.settle()
+    ann.fill("Note", "half a thought")
+    queue.log.claim("Ann", queue.posts.index[:0])  # as if her claim had lapsed
+    queue.decide(mistake, "Cy", small.scale.labels[0])
+    ann.click("Hide predictions until asked", in_sidebar=True)
+    ann.shows(f"Post {mistake} ·", "Cy has decided that post")
+    expect(ann.page.get_by_label("Note", exact=True)).to_have_value("half a thought")
+    confirmed[strike(ann, "1", no)] = "Ann", small.scale.labels[0]
     bo.tab("Escalations")
     bo.shows("Escalated by Ann: see rule 12")
     confirmed[strike(bo, "2", yes)] = "Bo", small.scale.labels[1]
@@ -72,14 +83,15 @@ def test_two_reviewers_share_a_queue_and_a_killed_server_loses_nothing(
     server.stop()
     server.start()
     ann.page.reload()
-    ann.shows("5 decided, 0 escalated and 3 waiting")
+    ann.shows("6 decided, 0 escalated and 2 waiting")
     expect(ann.page.get_by_label("Your name", exact=True)).to_have_value("Ann")
     ann.tab("Decisions")
     stored = pd.read_csv(ann.download("decisions-csv"), index_col="post")
     assert {post: (row.reviewer, row.decision) for post, row in stored.iterrows()} == confirmed
     assert stored.at[escalated, "escalation"] == "Ann: see rule 12"
+    assert stored.loc[mistake, ["first_reviewer", "note"]].tolist() == ["Cy", "half a thought"]
     ann.press("Add to the dataset")
     ann.shows("Saved version 2")
     ann.page.wait_for_url(re.compile("version=2"))
-    ann.tab("Routing")
+    ann.tab("Policy")
     ann.shows("Wrongful removals")

@@ -29,9 +29,9 @@ METHODS = {
     Datasets: "delete load names save",
     Clusterings: "all as_traits delete get save",
     Runs: "all delete estimate export get load resume save_judge start start_classifier",
-    Run: "cancel evaluate held_out highlight predict rationales routing status wait",
+    Run: "cancel choose_policy evaluate held_out highlight predict rationales routing status wait",
     Policies: "all delete get save",
-    Queues: "add_to_dataset all create delete get",
+    Queues: "add add_to_dataset all configure create delete get",
     Queue: "decide decisions escalate history wait",
 }
 # In the recorded workspace, from a folder with posts.csv.

@@ -37,6 +37,10 @@ def read_dataset(workspace, dataset):
     }
 
 
+def read_queue(queue):
+    return [rows(queue.posts.head(3)), rows(queue.decisions()), rows(queue.history())]
+
+
 def read_workspace(workspace):
     datasets, runs = workspace.datasets, workspace.runs.all()
     return {
@@ -54,10 +58,8 @@ def read_workspace(workspace):
             for run in runs
             for name, policy in workspace.policies.all(run).items()
         },
-        "queues": {
-            queue.name: [rows(queue.posts.head(3)), rows(queue.decisions()), rows(queue.history())]
-            for queue in workspace.queues.all()
-        },
+        "settings": {queue.name: asdict(queue.settings) for queue in workspace.queues.all()},
+        "queues": {queue.name: read_queue(queue) for queue in workspace.queues.all()},
     }
 
 

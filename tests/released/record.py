@@ -9,10 +9,12 @@ import shutil
 import sys
 import tempfile
 from contextlib import chdir
+from dataclasses import replace
 from pathlib import Path
 
 from dissensus import (
     Policy,
+    QueueSettings,
     Recipe,
     SavedClustering,
     Scale,
@@ -103,6 +105,17 @@ def store_reviews(workspace):
     queue.decide(third, "simulated reviewer", "offensive")
     queue.reopen(third, "simulated reviewer")
     workspace.queues.add_to_dataset(queue.name)
+
+    workspace.policies.save(run, "chosen", run.choose_policy(max_missed=0.5).policy)
+    settings = QueueSettings(
+        "strict", guidelines="Be fair.", reasons=["slur"], sample=1, second_opinions=1
+    )
+    standing = workspace.queues.create("standing", run, POSTS.head(1), settings=settings).wait()
+    workspace.queues.configure(standing.name, replace(settings, policy="chosen"))
+    workspace.queues.add(standing.name, POSTS.assign(views=["1", "2"])).wait()
+    standing.decide(1, "simulated first", "offensive", reason="slur")
+    standing.decide(1, "simulated second", "fine")
+    standing.decide(1, "simulated third", "fine", was="escalated")
 
 
 def main(folder):

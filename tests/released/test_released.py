@@ -5,12 +5,20 @@ import tarfile
 from dataclasses import asdict
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
-from dissensus import Recipe, SavedClustering, Settings, Workspace, cluster_annotators
+from dissensus import (
+    QueueSettings,
+    Recipe,
+    SavedClustering,
+    Settings,
+    Workspace,
+    cluster_annotators,
+)
 from dissensus.workspace.formats import FORMAT
 from tests.released.interface import read_json_keys, read_signatures
-from tests.released.readings import POSTS, read_import, read_run, read_workspace
+from tests.released.readings import POSTS, read_import, read_queue, read_run, read_workspace
 
 HERE = Path(__file__).parent
 
@@ -45,12 +53,20 @@ def unpack(release, home):
 
 
 @pytest.mark.slow
-def test_a_workspace_opens_whole(release, home):
+def test_a_workspace_opens_whole(release, home, inline_jobs):
     workspace = unpack(release, home)
     assert_holds(read_workspace(workspace), recorded(release, "stored"))
     queue = workspace.queues.get("new posts")
     queue.decide(queue.posts.index[0], "me", "fine")
     assert queue.decisions()["id"].tolist() == ["007"]
+    workspace.queues.configure(queue.name, QueueSettings("strict", sample=1))
+    workspace.queues.add(
+        queue.name, pd.DataFrame({"text": POSTS["text"], "id": ["007", "8"]})
+    ).wait()
+    assert queue.ranked().sort_index()["id"].tolist() == ["007", "7", "8"]
+    workspace.queues.configure("held out", QueueSettings())  # which migrates it on the disk
+    now = read_queue(workspace.queues.get("held out"))
+    assert_holds(now, recorded(release, "stored")["queues"]["held out"])
 
 
 def test_an_exported_run_loads_with_its_dataset_and_predicts_the_same(release, workspace):

@@ -6,23 +6,32 @@ import pytest
 
 from dissensus import DissensusError
 from dissensus.workspace import decisions
-from dissensus.workspace.decisions import DECIDED, ESCALATED, REOPENED, SKIPPED, WAITING, Decisions
+from dissensus.workspace.decisions import (
+    DECIDED,
+    ESCALATED,
+    PROPOSED,
+    REOPENED,
+    SKIPPED,
+    WAITING,
+    Decisions,
+    Step,
+)
 from dissensus.workspace.home import Home
+from dissensus.workspace.queue_file import QueueFile
 
 ORDER = np.array([3, 1, 2])
 
 
 @pytest.fixture
 def log(tmp_path, home):
-    log = Decisions(tmp_path / "a?b #1.sqlite", "my run", Home(home))
-    log.create()
-    return log
+    file = QueueFile(tmp_path / "a?b #1.sqlite", Home(home), fill=pytest.fail)
+    file.create()
+    return Decisions(file, "my run", str.__eq__)
 
 
-def step(log, post, reviewer, action=DECIDED, was=WAITING):
-    log.record(
-        post, reviewer, action, was=was, label="hate" if action == DECIDED else None, note=""
-    )
+def step(log, post, reviewer, action=DECIDED, was=WAITING, label="hate", **more):
+    label = label if action in (DECIDED, PROPOSED) else None
+    return log.record(Step(post, reviewer, action, label), was=was, **more)
 
 
 def test_reviewers_at_once_decide_every_post_exactly_once(log):
@@ -38,11 +47,11 @@ def test_reviewers_at_once_decide_every_post_exactly_once(log):
 
 def test_a_claim_holds_until_it_expires_and_nobody_is_overwritten(log, monkeypatch):
     assert [log.claim(name, ORDER) for name in ("ann", "bo")] == [3, 1]
-    assert log.claim("bo", ORDER, keep=3) == 1
+    assert log.keep(3, "bo") == "ann has that post now"
     with pytest.raises(DissensusError, match="ann has that post now"):
         step(log, 3, "bo")
     monkeypatch.setattr(decisions, "CLAIM_SECONDS", -1)
-    log.claim("ann", ORDER, keep=3)
+    assert not log.keep(3, "ann")
     assert log.claim("bo", ORDER) == 3
     step(log, 3, "bo")
     with pytest.raises(DissensusError, match="bo has decided that post, so nothing was saved"):
@@ -66,14 +75,61 @@ def test_escalations_have_their_own_queue_and_undo_goes_step_by_step(log):
     assert log.claim("bo", ORDER, ESCALATED) == 1
     assert log.claim("cy", ORDER, ESCALATED) is None
     step(log, 1, "bo", was=ESCALATED)
-    assert log.undo("ann")["post"] == 2  # not her escalation, which Bo has answered
+    with pytest.raises(DissensusError, match="bo has decided post 1 since"):
+        log.undo("ann")  # and her step before that stands
     log.undo("bo")
-    assert log.standing()["state"].to_dict() == {1: ESCALATED}
-    log.undo("ann")
+    assert log.standing()["state"].to_dict() == {1: ESCALATED, 2: DECIDED}
+    assert [log.undo("ann")["post"] for _ in range(2)] == [1, 2]
     assert log.standing().empty
     with pytest.raises(DissensusError, match="no step"):
         log.undo("ann")
-    assert log.history()["undoes"].dropna().tolist() == [1, 3, 2]
+    assert log.history()["undoes"].dropna().tolist() == [3, 2, 1]
+
+
+def test_undoing_one_event_twice_takes_back_no_other(log):
+    step(log, 2, "ann")
+    event = step(log, 1, "ann")
+    log.undo("ann", event)
+    with pytest.raises(DissensusError, match="no step"):
+        log.undo("ann", event)
+    assert log.standing().index.tolist() == [2]
+
+
+def test_a_second_reviewer_confirms_or_disputes_and_only_a_third_settles(log):
+    for post in (3, 1):
+        step(log, post, "ann", PROPOSED)
+    assert log.claim("ann", ORDER) == 2
+    with pytest.raises(DissensusError, match="needs someone else"):
+        step(log, 3, "ann")
+    for label in ("hate", "fine"):
+        step(log, log.claim("bo", ORDER), "bo", label=label)
+    assert log.standing()["state"].to_dict() == {3: DECIDED, 1: "disputed"}
+    assert [log.claim(name, ORDER, ESCALATED) for name in ("ann", "bo", "cy")] == [None, None, 1]
+    step(log, 1, "cy", was=ESCALATED, label="fine")
+    assert log.standing().loc[1, ["state", "label"]].tolist() == [DECIDED, "fine"]
+    assert log.opinions(1)[["reviewer", "label", "action"]].to_numpy().tolist() == [
+        ["ann", "hate", "proposed"],
+        ["bo", "fine", "disputed"],
+        ["cy", "fine", "settled"],
+    ]
+    step(log, 1, "ann", REOPENED, was=DECIDED)
+    assert log.opinions(1).empty
+
+
+def test_a_late_decision_is_one_second_opinion(log):
+    step(log, 3, "ann")
+    assert [log.takes_second_opinion(3, name) for name in ("ann", "bo")] == [False, True]
+    step(log, 3, "bo", late=True)
+    assert log.opinions()["action"].tolist() == [DECIDED, "confirmed"]
+    with pytest.raises(DissensusError, match="bo has decided"):
+        step(log, 3, "cy", late=True)
+
+
+def test_a_typed_name_belongs_to_one_browser_until_it_is_shared(log):
+    tries = [("Ann", "first"), ("ann", "second"), ("Ann", "first")]
+    assert [log.take_name(*each) for each in tries] == [True, False, True]
+    log.take_name("ann", "second", share=True)
+    assert all(log.take_name(*each) for each in tries)
 
 
 def test_a_reopened_post_waits_again(log):

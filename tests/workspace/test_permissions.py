@@ -8,8 +8,10 @@ import pytest
 from dissensus import (
     DissensusError,
     Policy,
+    QueueSettings,
     SavedClustering,
     Settings,
+    Workspace,
     cluster_annotators,
     read_judges,
 )
@@ -69,7 +71,10 @@ def test_nothing_changes_for_someone_who_may_do_nothing(
         "policies": {"save": [run, "other", policy], "delete": [run, "strict"]},
         "queues": {
             "create": ["other", run],
+            "add": ["inbox", small.items],
+            "configure": ["inbox", QueueSettings()],
             "resume": ["inbox"],
+            "drop_file": ["inbox"],
             "add_to_dataset": ["inbox"],
             "delete": ["inbox"],
         },
@@ -83,6 +88,8 @@ def test_nothing_changes_for_someone_who_may_do_nothing(
         (queue.escalate, [2, "ann"]),
         (queue.skip, [2, "ann"]),
         (queue.reopen, [1, "ann"]),
+        (queue.log.take_name, ["ann", "a browser"]),
+        (queue.log.keep, [2, "ann"]),
         (queue.log.undo, ["ann"]),
         (queue.log.claim, ["ann", queue.posts.index]),
     ]
@@ -100,6 +107,27 @@ def test_nothing_changes_for_someone_who_may_do_nothing(
             method(*arguments)
     assert files(workspace.path) == before
     assert not workspace.may("decide")
+
+
+@pytest.mark.parametrize(
+    ("role", "may"),
+    [
+        ("viewer", {"cluster"}),
+        ("reviewer", {"cluster", "decide", "add posts"}),
+        ("administrator", set(ACTIONS)),
+    ],
+)
+def test_what_each_role_may_do(home, role, may):
+    assert set(filter(Workspace(home, role=lambda: role).may, ACTIONS)) == may
+
+
+def test_what_an_administrator_opened_gives_others_no_rights(train, home):
+    acting = ["administrator"]
+    workspace = Workspace(home, role=lambda: acting[-1])
+    queue = workspace.queues.create("inbox", train("majority"))
+    acting.append("viewer")
+    with pytest.raises(DissensusError, match="takes a reviewer, and you are signed in as a viewer"):
+        queue.decide(1, "ann", "fine")
 
 
 def test_an_owner_has_no_limits(home):

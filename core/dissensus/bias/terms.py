@@ -1,7 +1,7 @@
 """How posts that mention each social group were labelled, and how often a model errs on them."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -135,6 +135,7 @@ class TermErrors:
             of the actual negatives, and the second of the actual positives.
         repeated: whether any post was tested by several fits.
         binarised: whether the scale is wider than binary, so that votes were split in two.
+        of_policy: whether the errors are a policy's wrongful removals and missed violations.
     """
 
     items: pd.DataFrame
@@ -143,6 +144,7 @@ class TermErrors:
     false_negatives: pd.DataFrame
     repeated: bool = False
     binarised: bool = False
+    of_policy: bool = False
 
 
 def positive_labels(scale: Scale, positive: Collection[str] | None) -> tuple[str, ...]:
@@ -160,12 +162,16 @@ def term_errors(
     """Errors by term. A post tested in several repeats counts once, by the share that erred."""
     tests = pd.concat([_mistakes(fit, positive) for fit in fits])
     items = tests.drop(columns="text").groupby("item").mean()
-    mentions = find_mentions(tests["text"].groupby("item").first(), terms)
-    once = pd.Series(1, items.index)
-    false_positives, false_negatives = (rates_by_term(items[c], once, mentions) for c in items)
-    repeated = len(tests) > len(items)
+    errors = errors_by_term(items, tests["text"].groupby("item").first(), terms)
     binarised = len(fits[0].dataset.scale) > 2 and not fits[0].judge
-    return TermErrors(items, mentions, false_positives, false_negatives, repeated, binarised)
+    return replace(errors, repeated=len(tests) > len(items), binarised=binarised)
+
+
+def errors_by_term(items: pd.DataFrame, texts: pd.Series, terms: Iterable[str]) -> TermErrors:
+    """From the `items` of a `TermErrors`, and their texts."""
+    mentions, once = find_mentions(texts, terms), pd.Series(1, items.index)
+    false_positives, false_negatives = (rates_by_term(items[c], once, mentions) for c in items)
+    return TermErrors(items, mentions, false_positives, false_negatives)
 
 
 def _mistakes(fit: HeldOut, positive: Collection[str] | None) -> pd.DataFrame:

@@ -6,14 +6,17 @@ import typer
 
 from dissensus.cli import (
     agreement,
+    api,
     audit,
     bias,
     clusters,
     evaluation,
     importing,
+    policies,
+    predict,
     publish,
+    queues,
     rationales,
-    review,
     serve,
     training,
     workspace,
@@ -45,10 +48,11 @@ app.command("resume")(training.resume)
 app.command("evaluate")(evaluation.evaluate)
 app.command("compare")(evaluation.compare)
 app.command("audit")(audit.audit)
-app.command("predict")(review.predict)
-app.command("queue")(review.queue)
-app.command("decisions")(review.decisions)
-app.command("routing")(review.routing)
+app.command("predict")(predict.predict)
+app.command("routing")(policies.routing)
+app.command("queue")(queues.queue)
+app.command("decisions")(queues.decisions)
+app.command("api")(api.api)
 app.command("rationales")(rationales.rationales)
 app.command("highlight")(rationales.highlight)
 app.command("bias")(bias.bias)

@@ -18,6 +18,7 @@ from dissensus.findings import bias as findings
 from dissensus.findings.models import own_view_note
 from dissensus.findings.record import Sentence
 from dissensus.importing.side_tables import read_ratings
+from dissensus.review.mistakes import mistakes_by_term
 from dissensus.workspace.workspace import Workspace
 
 RATES = ["label_rate", "disagreement", "false_positive_rate", "false_negative_rate"]
@@ -26,6 +27,9 @@ RATES = ["label_rate", "disagreement", "false_positive_rate", "false_negative_ra
 def bias(
     dataset: options.DatasetName,
     run: Annotated[str | None, Option(help="Add its errors by term, and the swap test.")] = None,
+    policy: Annotated[
+        str | None, Option(help="Count the errors of this policy of the run.")
+    ] = None,
     terms: Annotated[
         str | None, Option(metavar="FILE", help="Instead of the built-in ones.")
     ] = None,
@@ -46,6 +50,9 @@ def bias(
     """See how posts that mention social groups are labelled, and how a run predicts them."""
     workspace = Workspace()
     model = workspace.runs.get(run) if run else None
+    if policy and not model:
+        raise DissensusError("A policy belongs to a run. Name that too, with --run.")
+    rule = workspace.policies.get(model, policy) if model and policy else None
     own_task = model.spec.task if model and model.spec.dataset == dataset else None
     view = options.view_of(dataset, task or own_task, version, where, exclude, ties)
     stored = workspace.datasets.load(dataset, view.task, version)
@@ -89,7 +96,10 @@ def bias(
     scores = errors = None
     if model and results:
         with or_why_not():
-            errors = term_errors(results.model, wanted, high)
+            if rule:
+                errors = mistakes_by_term(rule.tried_on(results.held_out).posts, wanted)
+            else:
+                errors = term_errors(results.model, wanted, high)
             sentences += findings.error_findings(errors)
             folds = model.models_for(results.held_out.dataset.items)
             swaps = swap_test(folds, list(rates.counts.index), high)

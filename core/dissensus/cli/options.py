@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import parse_qs
 
-from typer import Argument, Context, Option
+from typer import Argument, CallbackParam, Context, Option
 
 from dissensus.cli.output import warn
 from dissensus.data import DissensusError, Selection, Ties, View
@@ -18,10 +18,10 @@ from dissensus.workspace.home import Home, default_path
 from dissensus.workspace.workspace import Workspace
 
 
-def _only_if_given(context: Context, ties: Ties) -> Ties | None:
-    """None for the default, which must not overrule a link as `--ties drop` does."""
-    source = context.get_parameter_source("ties")
-    return None if source is None or source.name == "DEFAULT" else ties
+def only_if_given(context: Context, option: CallbackParam, value: Any) -> Any:
+    """As an option's callback: None for its default, which then overrules nothing."""
+    source = context.get_parameter_source(str(option.name))
+    return None if source is None or source.name == "DEFAULT" else value
 
 
 DatasetName = Annotated[str, Argument(metavar="DATASET", help="A dataset's name, or demo.")]
@@ -39,12 +39,17 @@ Link = Annotated[
 ]
 TieRule = Annotated[
     Ties | None,
-    Option(help="Leave tied items out, or count them positive.", callback=_only_if_given),
+    Option(help="Leave tied items out, or count them positive.", callback=only_if_given),
 ]
 Seed = Annotated[int, Option(min=0, help="For everything random.")]
 Out = Annotated[Path, Option(help="A .csv, .tsv, .parquet or .jsonl file to write.")]
 Safe = Annotated[bool, Option("--spreadsheet-safe", help="Disarm formulas in cells.")]
 Ray = Annotated[str | None, Option(metavar="ADDRESS", help="Work on Ray at this HOST:PORT.")]
+Flag = Annotated[str | None, Option(metavar="LABEL,…", help="The labels that are violations.")]
+Sheet = Annotated[str | None, Option(help="Which sheet of a workbook.")]
+Text = Annotated[str | None, Option(metavar="COLUMN", help="The posts; by default as imported.")]
+ReplyTo = Annotated[str | None, Option(metavar="COLUMN", help="What they reply to; '' for none.")]
+Encoding = Annotated[str | None, Option(metavar="NAME", help="Of a text file, such as cp1250.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 
 

@@ -22,7 +22,8 @@ from dissensus.models.embeddings import TextVectors
 from dissensus.models.encoders import ENGLISH, MULTILINGUAL, identify
 from dissensus.models.progress import Step
 from dissensus.models.settings import Settings
-from dissensus.server.access import Access, SignIn, is_loopback
+from dissensus.server.access import Access, is_loopback
+from dissensus.server.sign_in import SignIn
 from dissensus.server.workshop import Workshop
 from dissensus.workspace.home import checkout
 from dissensus.workspace.permissions import UPLOAD_MEGABYTES
@@ -67,8 +68,7 @@ def serve(
     names += [LOCAL, "localhost"] if is_loopback(host) else [socket.gethostname()]
     if access.sign_in:
         names.append(SignIn.read(access.sign_in).host)
-        options.append(f"--secrets.files={access.sign_in}")
-    _check_free(host, port or 0)
+    check_free(host, port or 0)
     if workshop:
         if not workspace.runs.on(workspace.datasets.load(DEMO)):
             warn("The demo has no models for visitors to share. Run `dissensus prepare` first.")
@@ -86,7 +86,8 @@ def _run_streamlit(options: list[str]) -> None:
     runpy.run_module("streamlit", run_name="__main__")
 
 
-def _check_free(host: str, port: int) -> None:
+def check_free(host: str, port: int) -> None:
+    """Refuse an address that can't be listened on."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         socket.create_server((host, port), family=family).close()

@@ -1,6 +1,7 @@
 """Whom a model serves worst: its scores for each annotator and each group."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -40,6 +41,21 @@ class GroupPerformance:
     annotators: pd.Index
 
 
+class GroupMeans(NamedTuple):
+    """Some groups' means of a share, where more is worse.
+
+    Attributes:
+        groups: `annotators`, and their `mean` with a 95% interval from `low` to `high`.
+        worst, others: as in `GroupPerformance`.
+        p: that the worst would stand out so far by chance, allowing for its having been picked.
+    """
+
+    groups: pd.DataFrame
+    worst: str | None
+    others: float
+    p: float
+
+
 def annotator_scores(held_out: HeldOut, baseline: HeldOut | None) -> pd.DataFrame:
     """Each annotator's `labels`, `error`, `baseline_error`, `f1` and `recall`; the worst first."""
     dataset, who = held_out.dataset, held_out.answers.annotator
@@ -66,29 +82,33 @@ def performance_by_trait(
     return {trait: replace(each[trait], p=p.get(trait, np.nan)) for trait in each}
 
 
-def _by_group(held_out: HeldOut, people: pd.DataFrame, groups: pd.Series) -> GroupPerformance:
-    """Annotators are the unit, since one person's labels go together."""
-    groups = with_missing(groups.reindex(held_out.dataset.annotators.index))
-    people, trait, scored = people.assign(group=groups), str(groups.name), people.index
-    by_group = people.groupby("group", observed=True)
-    size, error = by_group.size(), by_group["error"].mean()
-    margin = (by_group["error"].sem() * scipy.stats.t.ppf(0.975, size - 1)).where(size >= MIN_GROUP)
-    f1 = _f1_by(held_out, groups.cat.codes.to_numpy()[held_out.answers.annotator])
-    table = by_group.agg(annotators=("error", "size"), labels=("labels", "sum")).assign(
-        error=error,
-        low=(error - margin).clip(lower=0),
-        high=(error + margin).clip(upper=1),
-        baseline_error=by_group["baseline_error"].mean(),
-    )
-    table[list(f1)] = f1.to_numpy()
-    tested = error[(size >= MIN_GROUP) & (size.index != MISSING)]
+def group_means(values: pd.Series, groups: pd.Series) -> GroupMeans:
+    """Compare groups on a share that each annotator has, since one person's labels go together."""
+    groups = with_missing(groups.reindex(values.index))
+    by_group = values.groupby(groups.rename("group"), observed=True)
+    size, mean = by_group.size(), by_group.mean()
+    margin = (by_group.sem() * scipy.stats.t.ppf(0.975, size - 1)).where(size >= MIN_GROUP)
+    ends = {"low": (mean - margin).clip(lower=0), "high": (mean + margin).clip(upper=1)}
+    table = pd.DataFrame({"annotators": size, "mean": mean, **ends})
+    tested = mean[(size >= MIN_GROUP) & (size.index != MISSING)]
     if len(tested) < 2:
-        return GroupPerformance(trait, table, None, np.nan, np.nan, scored)
-    worst, people = tested.idxmax(), people[people["group"].isin(tested.index)]
-    own, others = (people["error"][(people["group"] == worst) == side] for side in (True, False))
+        return GroupMeans(table, None, np.nan, np.nan)
+    worst = tested.idxmax()
+    own, others = values[groups == worst], values[groups.isin(tested.index.drop(worst))]
     p = scipy.stats.ttest_ind(own, others, equal_var=False, alternative="greater").pvalue
-    p = float(np.minimum(1, p * len(tested)))
-    return GroupPerformance(trait, table, str(worst), others.mean(), p, scored)
+    return GroupMeans(table, str(worst), others.mean(), float(np.minimum(1, p * len(tested))))
+
+
+def _by_group(held_out: HeldOut, people: pd.DataFrame, groups: pd.Series) -> GroupPerformance:
+    table, worst, others, p = group_means(people["error"], groups)
+    groups = with_missing(groups.reindex(held_out.dataset.annotators.index))
+    by_group = people.assign(group=groups).groupby("group", observed=True)
+    table = table.rename(columns={"mean": "error"})
+    table.insert(1, "labels", by_group["labels"].sum())
+    table["baseline_error"] = by_group["baseline_error"].mean()
+    f1 = _f1_by(held_out, groups.cat.codes.to_numpy()[held_out.answers.annotator])
+    table[list(f1)] = f1.to_numpy()
+    return GroupPerformance(str(groups.name), table, worst, others, p, people.index)
 
 
 def _errors(held_out: HeldOut) -> np.ndarray:

@@ -166,3 +166,35 @@ def routing_curves(curves: pd.DataFrame, budget: float) -> go.Figure:
     figure.update_xaxes(title="Posts reviewed", tickformat=".0%", range=[0, 1])
     figure.update_yaxes(title="Errors caught", tickformat=".0%", range=[0, 1.02])
     return style.finish(figure, 340, hovermode="x unified")
+
+
+def workload_against_misses(
+    curve: pd.DataFrame, reviewed: float, missed: float, ceiling: float | None, budget: float | None
+) -> go.Figure:
+    """A `workload_curve`, with a dot for one policy, and lines for any ceiling and budget."""
+    figure, shares = go.Figure(), curve["reviewed"].tolist()
+    lines = {"missed": ("On the test posts", None), "most_missed": ("At worst", "dash")}
+    for column, (name, dash) in lines.items():
+        line = {"color": style.BLUE, "dash": dash}
+        figure.add_scatter(x=shares, y=curve[column].tolist(), name=name, mode="lines", line=line)
+    dot = {"color": style.RED, "size": 14}
+    figure.add_scatter(x=[reviewed], y=[missed], name="This policy", mode="markers", marker=dot)
+    if ceiling is not None:
+        figure.add_hline(ceiling, line=style.DOTTED, annotation_text="Your ceiling")
+    if budget is not None:
+        figure.add_vline(budget, line=style.DOTTED, annotation_text="Your team's limit")
+    figure.update_xaxes(title="Posts that people review", tickformat=".0%", range=[0, 1.02])
+    figure.update_yaxes(title="Violations missed", tickformat=".0%", rangemode="tozero")
+    return style.finish(figure, 320)
+
+
+def daily_volumes(volumes: pd.DataFrame) -> go.Figure:
+    """A bar for each day of a queue's `posts`, by their `action`."""
+    figure = go.Figure()
+    looks = {"allow": style.BLUE, "review": style.GREY, "remove": style.RED}
+    for action, colour in looks.items():
+        posts = volumes[volumes["action"] == action].groupby("day")["posts"].sum()
+        figure.add_bar(
+            x=list(posts.index), y=posts.tolist(), name=action.title(), marker_color=colour
+        )
+    return style.finish(figure.update_yaxes(title="Posts"), 260, barmode="stack")

@@ -135,20 +135,20 @@ def kappa_finding(annotator: pd.Series, interval: tuple[float, float]) -> Findin
     return finding(wording, figures=annotator.to_dict(), interval=interval)
 
 
-def diagnoses_finding(annotators: pd.DataFrame) -> Finding:
+def diagnoses_finding(annotators: pd.DataFrame, noun: str = "annotator") -> Finding:
     """How many annotators are a perspective, and how many may be noise."""
     times = annotators["reading"].value_counts().reindex(DIAGNOSES, fill_value=0)
     if times[UNCLEAR] == len(annotators):
-        wording = "No annotator shares enough labels with others to tell a perspective from noise."
-        return Finding("diagnoses", wording, verdict="untested")
+        wording = "No {noun} shares enough labels with others to tell a perspective from noise."
+        return Finding("diagnoses", wording, verdict="untested", figures={"noun": noun})
     wording = (
-        "Of {annotators:count annotator}, {consistent:,} part from the majority consistently, and "
+        "Of {annotators:count {noun}}, {consistent:,} part from the majority consistently, and "
         "{careless:,} may be careless."
     )
     if times[UNCLEAR]:
         wording += " For {unclear:,} there is too little to tell."
     figures = {"annotators": len(annotators), "consistent": times[PERSPECTIVE]}
-    figures |= {"careless": times[CARELESS], "unclear": times[UNCLEAR]}
+    figures |= {"careless": times[CARELESS], "unclear": times[UNCLEAR], "noun": noun}
     return Finding("diagnoses", wording, figures=figures)
 
 

@@ -58,6 +58,10 @@ MEASURES = {
     "false positives": Measure("are wrongly flagged", "unflagged post"),
     "false negatives": Measure("are missed", "flagged post"),
 }
+POLICY_MEASURES = {
+    "false positives": Measure("are wrongly removed", "fine post"),
+    "false negatives": Measure("are wrongly allowed", "violation"),
+}
 
 
 def terms_finding(rates: TermRates, task: str | None = None) -> Finding:
@@ -125,14 +129,18 @@ def contrast_findings(contrasts: pd.DataFrame, ties: Ties) -> list[Finding]:
 
 
 def error_findings(errors: TermErrors) -> list[Finding]:
-    """How often the model errs at all, and the terms on which it errs more or less."""
-    wording = (
-        "he model wrongly flags {wrong[0]:,.0f} of the {of[0]:count post} that most annotators "
-        "left unflagged, and misses {wrong[1]:,.0f} of the {of[1]:,} that most flagged."
+    """How often a model or a policy errs at all, and on which terms more or less."""
+    subject, flags, misses = "model", "flags", "misses"
+    if errors.of_policy:
+        subject, flags, misses = "policy", "removes", "allows"
+    wording = ("Averaged over all its fits, the " if errors.repeated else "The ") + subject
+    wording += (
+        " wrongly " + flags + " {wrong[0]:,.0f} of the {of[0]:count post} that most annotators "
+        "left unflagged, and " + misses + " {wrong[1]:,.0f} of the {of[1]:,} that most flagged."
     )
-    wording = ("Averaged over all its fits, t" if errors.repeated else "T") + wording
     if errors.binarised:
         wording += " Here it flags a post when it expects most annotators to."
+    measures = POLICY_MEASURES if errors.of_policy else MEASURES
     return [
         Finding(
             "errors",
@@ -140,9 +148,15 @@ def error_findings(errors: TermErrors) -> list[Finding]:
             figures={"wrong": errors.items.sum().tolist(), "of": errors.items.count().tolist()},
             items=list(errors.items.index[errors.items.any(axis=1)]),
         ),
-        _standing_out(errors.mentions, errors.false_positives, MEASURES["false positives"]),
-        _standing_out(errors.mentions, errors.false_negatives, MEASURES["false negatives"]),
+        _standing_out(errors.mentions, errors.false_positives, measures["false positives"]),
+        _standing_out(errors.mentions, errors.false_negatives, measures["false negatives"]),
     ]
+
+
+def policy_term_findings(errors: TermErrors) -> list[Finding]:
+    """Those on the terms, for each kind of mistake that was made at all."""
+    by_kind = zip(error_findings(errors)[1:], errors.items.any(), strict=True)
+    return [finding for finding, was_made in by_kind if was_made]
 
 
 def effect_findings(effects: list[Effect], step: str) -> list[Finding]:

@@ -1,29 +1,25 @@
-"""What queues, policies, juries and a post's words come to."""
+"""What queues, routing, juries and a post's words come to."""
 
 from collections.abc import Collection, Sequence
 from functools import partial
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from dissensus.agreement.items import describe_votes, item_disagreement
-from dissensus.agreement.violations import harm, most_flagged
+from dissensus.agreement.violations import harm
 from dissensus.data import Dataset, Scale
 from dissensus.evaluation.held_out import HeldOut
 from dissensus.findings.record import Finding
 from dissensus.models.voters import Voters
 from dissensus.review.explanations import LONGEST_WEIGHED, Highlights
 from dissensus.review.jury import PANEL, POOL, Verdict
-from dissensus.review.policy import Consequences
-from dissensus.review.queue import assess
+from dissensus.review.queue import Receipt, is_contested
 from dissensus.review.routing import Budget, Routing
 
 HEAD = 0.2
+STATES = ("decided", "escalated", "proposed", "disputed")
 CLEAR_LEAD = 0.55  # of two sides; a smaller share is called a split
-# People split on a post whose uncertainty is this share of that of votes cast at random, or more.
-# Between two labels, that is a vote of four to one or closer.
-SPLIT = 0.64
 HIGH_DOUBT = 0.2
 SLIGHT_GAP = 0.05  # of the votes, between a panel and the pool
 MOST_NAMED = 3  # labels
@@ -53,15 +49,28 @@ def ranking_finding(held_out: HeldOut) -> Finding:
     return Finding("ranking", wording, figures=figures, items=list(ranked.index[:size]))
 
 
-def progress_finding(posts: pd.DataFrame, states: pd.Series) -> Finding:
-    """How far the work on a queue has come, given the state of each post that isn't waiting."""
-    waiting = posts[["fine_but_uncertain", "unfamiliar"]].drop(states.index)
-    figures = {state: int((states == state).sum()) for state in ("decided", "escalated")}
-    figures |= {"posts": len(posts), "waiting": len(waiting)} | waiting.sum().to_dict()
-    wording = (
-        "Of {posts:count post}: {decided:,} decided, {escalated:,} escalated and {waiting:,} "
-        "waiting."
-    )
+def progress_finding(posts: pd.DataFrame, states: pd.Series, arrived: int = 0) -> Finding:
+    """How far the work on a queue has come.
+
+    Args:
+        states: of each post that isn't waiting.
+        arrived: how many posts have, with those that the policy dealt with alone.
+    """
+    waiting = posts[~posts.index.isin(states.index)]
+    figures = {state: int((states == state).sum()) for state in STATES}
+    figures |= {"posts": len(posts), "waiting": len(waiting)}
+    figures |= waiting[["fine_but_uncertain", "unfamiliar"]].sum().to_dict()
+    figures["arrived"] = arrived
+    wording = "Of {posts:count post}"
+    if arrived > len(posts):
+        wording = "{arrived:count post} came in. Of the {posts:,} for people to review"
+    wording += ": {decided:,} decided, {escalated:,} escalated and {waiting:,} waiting."
+    if figures["proposed"] and figures["disputed"]:
+        wording += " The rest need a second opinion ({proposed:,}), or settling ({disputed:,})."
+    elif figures["proposed"]:
+        wording += " A second opinion is due on {proposed:,} more."
+    elif figures["disputed"]:
+        wording += " Two reviewers disagree on {disputed:,} more."
     if figures["fine_but_uncertain"]:
         wording += (
             " Among those that the model wouldn't flag, {fine_but_uncertain:,} are close calls."
@@ -69,6 +78,34 @@ def progress_finding(posts: pd.DataFrame, states: pd.Series) -> Finding:
     if figures["unfamiliar"]:
         wording += " It can only guess at {unfamiliar:count post} unlike those that it learnt from."
     return Finding("queue progress", wording, figures=figures)
+
+
+def receipt_finding(receipt: Receipt) -> Finding:
+    """What became of some posts that were given to a queue."""
+    wording = "Queued {held:count post}."
+    if receipt.allow or receipt.remove:
+        wording = (
+            "Of {new:count new post}, the policy allowed {allow:,}, removed {remove:,} and sent "
+            "{review:,} to review."
+        )
+    if receipt.held > receipt.review:
+        wording += " A random {checked:,} of the others will be reviewed too, as a check."
+    if receipt.repeats:
+        wording += " Left out {repeats:count post} that the queue already had."
+    figures = receipt._asdict() | {"checked": receipt.held - receipt.review}
+    figures["new"] = receipt.allow + receipt.review + receipt.remove
+    return Finding("receipt", wording, figures=figures)
+
+
+def opinion_findings(opinions: pd.DataFrame) -> list[Finding]:
+    """What each reviewer said of one post, with any reason and note."""
+    found = []
+    for _, opinion in opinions.iterrows():
+        wording = "{reviewer} said {label:quoted}"
+        wording += " ({reason})" if pd.notna(opinion["reason"]) else ""
+        wording += ": “{note}”." if pd.notna(opinion["note"]) else "."
+        found.append(Finding("opinion", wording, figures=opinion.to_dict()))
+    return found
 
 
 def in_ten(share: float) -> str:
@@ -94,7 +131,9 @@ def post_findings(
     who = "people" if anonymous else "annotators"
     wording, share = "{share} " + who + " " + act + ".", in_ten(post["harm"]).capitalize()
     # Where people would agree and the model can't tell on what, the share isn't a split of votes.
-    if post["unfamiliar"] or (post["doubt"] >= HIGH_DOUBT and not _splits(post, scale)):
+    if post["unfamiliar"] or (
+        post["doubt"] >= HIGH_DOUBT and not is_contested(post["uncertainty"], scale)
+    ):
         wording, share = "The chance that an annotator " + act + " is {share}.", share.lower()
     figures = figures | {"flagged": flagged, "share": share}
     return [*findings, Finding("harm", wording, figures=figures)]
@@ -113,7 +152,7 @@ def split_finding(post: pd.Series, scale: Scale, item_effect: bool) -> Finding:
     Args:
         item_effect: whether the model has one. Without, it can't tell the two apart.
     """
-    splits, in_doubt = _splits(post, scale), post["doubt"] >= HIGH_DOUBT
+    splits, in_doubt = is_contested(post["uncertainty"], scale), post["doubt"] >= HIGH_DOUBT
     if not (splits or in_doubt):
         wording = "People would mostly agree, and the model is fairly sure of their answer."
     elif not item_effect:
@@ -217,49 +256,6 @@ def routing_finding(routing: Routing, at: Budget) -> Finding:
         figures=at._asdict() | sizes | {"caught": at.caught.tolist()},
         interval=at.doubt_interval,
     )
-
-
-def policy_findings(tried: Consequences) -> list[Finding]:
-    """The work that a policy leaves to people, both kinds of mistake, and any tied posts."""
-    counts, size = tried.counts, len(tried.posts)
-    reviewed, removed = counts.loc["review"].sum(), counts.loc["remove"].drop("tied").sum()
-    wording = "Of {posts:count test post}, this policy sends {reviewed:,} to review ({share:.0%})."
-    figures = {"posts": size, "reviewed": reviewed, "share": reviewed / size}
-    figures["unfamiliar"] = int(tried.posts["unfamiliar"].sum())
-    if figures["unfamiliar"]:
-        wording += " That includes {unfamiliar:,} unlike the posts that the model learnt from."
-    violations = counts["violations"].sum()
-    findings = [
-        Finding("review load", wording, figures=figures),
-        _mistakes("Wrongful removals", tried.wrongful_removals, removed, "removal"),
-        _mistakes("Missed violations", tried.missed_violations, violations, "violation"),
-    ]
-    if (tied := counts["tied"].drop("review")).any():
-        wording = (
-            "Those counts leave out tied posts, of which it removes {remove:,} "
-            "and allows {allow:,}."
-        )
-        findings.append(Finding("tied posts", wording, figures=tied.to_dict()))
-    return findings
-
-
-def misses_finding(held_out: HeldOut, flagged: tuple[str, ...]) -> Finding | None:
-    """Whether "fine, but uncertain" posts are missed violations more often than other fine ones."""
-    dataset = held_out.dataset
-    posts = assess(held_out.prediction.pool, dataset.scale, flagged).set_axis(dataset.items.index)
-    posts["missed"] = most_flagged(dataset, flagged) == 1
-    fine = posts[~posts["prediction"].isin(flagged)]
-    uncertain, rest = (fine["missed"][fine["fine_but_uncertain"] == kind] for kind in (True, False))
-    if uncertain.empty or rest.empty:
-        return None
-    figures = {"missed": uncertain.sum(), "uncertain": len(uncertain), "share": uncertain.mean()}
-    wording = "Half or more of the" if _ties_are_violations(dataset, flagged) else "Most"
-    wording += (
-        ' annotators flagged {missed:,} of the {uncertain:,} "fine, but uncertain" posts '
-        "({share:.0%}), against {rest:.0%} of the {others:count other} that the model would pass."
-    )
-    figures |= {"rest": rest.mean(), "others": len(rest)}
-    return Finding("uncertain passes", wording, figures=figures, items=list(uncertain.index))
 
 
 def verdict_finding(verdict: Verdict) -> Finding:
@@ -366,31 +362,6 @@ def error_note(dataset: Dataset) -> str:
     if dataset.scale.is_long:
         wrong = "is more than a tenth of the scale from the actual one"
     return f"An error is a predicted majority that {wrong}. A tied post {tie}."
-
-
-def violation_note(dataset: Dataset, flagged: Collection[str]) -> str:
-    """What a policy is judged against, under the dataset's tie rule."""
-    most = "half or more" if _ties_are_violations(dataset, flagged) else "most"
-    return f"A violation is a post that {most} of its annotators flagged."
-
-
-def _ties_are_violations(dataset: Dataset, flagged: Collection[str]) -> bool:
-    return dataset.ties == "positive" and dataset.scale.positive in flagged
-
-
-def _mistakes(title: str, posts: pd.DataFrame, of: int, noun: str) -> Finding:
-    figures = {"wrong": len(posts), "of": of, "noun": noun, "share": len(posts) / (of or np.nan)}
-    finding = partial(Finding, title.lower(), figures=figures, items=list(posts.index))
-    if not of:
-        return finding(title + ": none, since there is no {noun}.", verdict="untested")
-    low, high = scipy.stats.binomtest(len(posts), of).proportion_ci(method="wilson")
-    wording = ": {wrong:,} of {of:count {noun}} ({share:.0%}; {low:.0%} to {high:.0%})."
-    return finding(title + wording, interval=(low, high))
-
-
-def _splits(post: pd.Series, scale: Scale) -> bool:
-    at_random = scale.variance(np.full(len(scale), 1 / len(scale)))
-    return bool(post["uncertainty"] >= SPLIT * at_random)
 
 
 def _if_close(shares: pd.Series) -> str:

@@ -15,6 +15,8 @@ WORDINGS = {
     ("label rates", "found"): "They label the same items differently; the widest gap is withheld.",
     ("label rates", "untested"): "Their labels aren't tested: too few groups are large enough.",
     ("cluster sizes", "described"): "{method} gives {k:count cluster}.",
+    ("burden", "found"): "By {trait:quoted}, one group bears more of its mistakes." + DETAILS,
+    ("burden", "not found"): "No group of annotators clearly bears more of its mistakes.",
     ("side", "found"): "By {trait:quoted}, the judge takes a side." + DETAILS,
     ("worst served", "found"): "The model serves one group worst ({p:p})." + DETAILS,
     ("worst served", "not found"): "No group is clearly served worse." + DETAILS,

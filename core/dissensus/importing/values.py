@@ -22,12 +22,20 @@ def each_distinct(column: pd.Series, change: Callable[[str], object]) -> pd.Seri
     return column.map({value: change(value) for value in column.dropna().unique()})
 
 
+INVISIBLE = "\u200b\ufeff\xa0"
+
+
 def tidy(column: pd.Series) -> pd.Series:
     """Cells in Unicode NFC form, stripped of spaces; NaN where nothing is left."""
     codes, values = pd.factorize(column)
-    values = values.str.normalize("NFC").str.strip().str.strip("\u200b\ufeff\xa0")
+    values = values.str.normalize("NFC").str.strip().str.strip(INVISIBLE)
     cells = values.where(values != "").array.take(codes, allow_fill=True)
     return pd.Series(cells, index=column.index, name=column.name, dtype="str")
+
+
+def tidy_cell(cell: str) -> str:
+    """The same for one cell, which may be left empty."""
+    return unicodedata.normalize("NFC", cell).strip().strip(INVISIBLE)
 
 
 def is_number(value: str) -> bool:

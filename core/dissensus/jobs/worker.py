@@ -14,16 +14,15 @@ from dissensus.clustering.hierarchy import grow_tree
 from dissensus.clustering.validation import validate_by_halves
 from dissensus.clustering.verdict import cluster_shuffles
 from dissensus.data import DissensusError
-from dissensus.data.files import write_arrays, writing
-from dissensus.importing.posts import Headings
 from dissensus.jobs.process import tune_process
 from dissensus.jobs.training import train
 from dissensus.models.prediction import predict_pool
 from dissensus.models.progress import Clock, Progress, Step
-from dissensus.review.scoring import posts_of
+from dissensus.review.scoring import posts_for
+from dissensus.workspace.arrivals import Batch, receipt_of
 from dissensus.workspace.clusterings import ClusterJob, ClusterResults
 from dissensus.workspace.home import Home
-from dissensus.workspace.queue import POOL, Queue
+from dissensus.workspace.queue import Queue
 from dissensus.workspace.queues import Queues
 from dissensus.workspace.status import CANCELLED, POLL_SECONDS, Job, Process, Status
 from dissensus.workspace.workspace import Workspace
@@ -44,11 +43,15 @@ def main(work: str, path: str, ticket: str, name: str, option: str = "") -> None
 
 
 def score(queues: Queues, queue: Queue, progress: Progress) -> None:
-    """Predict a queue's posts."""
-    posts = posts_of(queue.input, Headings(chosen=queue.spec.columns))
-    pool = predict_pool(queues.run_of(queue).model, posts, progress)
-    with writing(queue.folder / POOL) as file:
-        write_arrays(file, pool._asdict())
+    """Predict a queue's incoming posts, and pass them through its policy."""
+    if not (incoming := queue.incoming.take(queue.spec.columns)):
+        return
+    (given, headings), model = incoming, queues.run_of(queue).model
+    posts = posts_for(model, given, headings)
+    batch = Batch(given, posts, predict_pool(model, posts, progress))
+    # A file that is queued on its own comes back row for row.
+    one_off = not (queue.arrivals.count() or queue.settings.policy)
+    queue.incoming.finish(receipt_of(queue.arrivals.receive(batch, keep_repeats=one_off)))
 
 
 def cluster(job: ClusterJob, progress: Progress) -> None:

@@ -31,7 +31,7 @@ def count_too_long(posts: pd.DataFrame) -> int:
 class CutPosts:
     """How many posts a trained model cuts, added up over the pieces of a file."""
 
-    def __init__(self, card: Card, encoder: EncoderId) -> None:
+    def __init__(self, card: Card, encoder: EncoderId | None) -> None:
         self.count = 0
         self._format = card.network.input_format if card.network else None
         self._encoder = encoder
@@ -70,4 +70,5 @@ class CutPosts:
     def _tokenizer(self) -> Any:
         from dissensus.models.neural.encoder import Encoder  # needs torch
 
+        assert self._encoder
         return Encoder(self._encoder, legacy=True).tokenizer

@@ -68,6 +68,16 @@ class EmbeddingCache:
         self.database = _open(None)
 
 
+class NoCache(EmbeddingCache):
+    """For a service, which must neither keep what it is sent nor grow without end."""
+
+    def __init__(self) -> None:
+        super().__init__(None)
+
+    def put(self, texts: Iterable[str], vectors: np.ndarray) -> None:
+        """Keep nothing."""
+
+
 def _open(path: Path | None) -> sqlite3.Connection:
     if path:
         path.parent.mkdir(parents=True, exist_ok=True)

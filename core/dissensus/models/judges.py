@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from dissensus.data import Scale
+from dissensus.data import DissensusError, Scale
 from dissensus.data.judge import AnswerKind, Judge
 from dissensus.models.voters import Voters
 
@@ -15,6 +15,8 @@ NEVER = 1e300  # a threshold that no score reaches; JSON has no infinity
 ITEMS_A_BIN, MOST_BINS = 30, 50
 RANK_SHARE = 0.005  # of a chance comes from the score's rank, so that none are merged
 EM_STEPS = 30
+FAR_OUTSIDE = 0.25  # of the range of the audited scores
+NO_TEXT = "Only its answers are here, so it can't read any other text."
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,43 @@ class JudgeModel:
     def labels(self, posts: pd.DataFrame) -> np.ndarray:
         """What the judge itself says of each post."""
         return self._conversion.labels(self._answer(posts))
+
+
+class ColumnJudge(JudgeModel):
+    """One that `ReadsColumns`: it runs elsewhere, and its answers come with each new post.
+
+    It `KnowsItsLimits` too: a post is unfamiliar if its answer is missing, can't be read, or is a
+    score far outside those that were audited.
+
+    Args:
+        read: gives the answers in a table's rows, with NaN where there is none.
+    """
+
+    def __init__(self, conversion: Conversion, read: Callable[[pd.DataFrame], np.ndarray]) -> None:
+        super().__init__(conversion, lambda posts: np.nan_to_num(self._given(posts)))
+        self._read = read
+
+    def columns_of(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Each row's `answer`, as a list."""
+        return pd.DataFrame({"answer": self._read(table).tolist()}, table.index)
+
+    def probabilities(self, posts: pd.DataFrame) -> np.ndarray:
+        """Posts × 1 × labels. Without an answer, every label is as likely."""
+        unknown = np.isnan(self._given(posts)).any(axis=1)[:, None, None]
+        return np.where(unknown, np.float32(1 / len(self.scale)), super().probabilities(posts))
+
+    def unfamiliar(self, posts: pd.DataFrame) -> np.ndarray:
+        """For each post, whether it is."""
+        answers, points = self._given(posts), np.array(self._conversion.points)
+        if self._conversion.kind != "scores":
+            return np.isnan(answers).any(axis=1)
+        distance = abs(self._conversion.sign * answers[:, 0] - points[[0, -1]].mean())
+        return ~(distance <= (0.5 + FAR_OUTSIDE) * np.ptp(points))
+
+    def _given(self, posts: pd.DataFrame) -> np.ndarray:
+        if "answer" not in posts:
+            raise DissensusError(f"This is an outside judge. {NO_TEXT}")
+        return np.array(posts["answer"].tolist(), float)
 
 
 def _scores(kind: AnswerKind, scale: Scale, answers: np.ndarray) -> np.ndarray:

@@ -65,6 +65,14 @@ class GivesLabels(Protocol):
 
 
 @runtime_checkable
+class ReadsColumns(Protocol):
+    """It needs more of a table than the texts, as a judge whose scores come with the posts does."""
+
+    def columns_of(self, table: pd.DataFrame) -> pd.DataFrame:
+        """What to join to the posts, or an error that says what the table lacks."""
+
+
+@runtime_checkable
 class HasDropout(Protocol):
     """It can say how far a prediction moves under noise (Gal & Ghahramani 2016)."""
 

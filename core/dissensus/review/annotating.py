@@ -56,7 +56,7 @@ def with_decisions(
     annotations = annotations.drop_duplicates(PAIR, keep="last")
     if annotations[SOURCE].isna().all():
         annotations = annotations.drop(columns=SOURCE)
-    new = decided.drop(present.index).set_index("item")[["text", "context"]]
+    new = decided.drop(present.index).drop_duplicates("item").set_index("item")[["text", "context"]]
     items = pd.concat([dataset.items, new.dropna(axis=1, how="all")])
     return dataset.replace(annotations=annotations, items=items)
 

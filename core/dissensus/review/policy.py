@@ -14,6 +14,7 @@ from dissensus.models.prediction import PoolPrediction
 
 ACTIONS = ("allow", "review", "remove")
 TRUTHS = ("violations", "fine", "tied")
+NEVER = 1.0  # as a threshold for removing
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,11 @@ class Policy:
         flagged: the labels that are violations. A post's harm is the probability that an annotator
             gives it one of them.
         allow_below, remove_from: thresholds on the harm. Between them a post goes to review.
+            With a `remove_from` of 1, nothing is removed.
         review_from: a post that is at least this uncertain goes to review, whatever its harm.
+        max_missed, max_wrongful: the ceilings that `Run.choose_policy` chose the thresholds for: on
+            the share of the violations that are allowed, and of the removals that are fine. A
+            queue warns when its posts pass them.
 
     Example:
         >>> policy = Policy(["offensive"], allow_below=0.2, remove_from=0.8)
@@ -39,6 +44,8 @@ class Policy:
     allow_below: float = 0.3
     remove_from: float = 0.7
     review_from: float | None = None
+    max_missed: float | None = None
+    max_wrongful: float | None = None
 
     def __post_init__(self) -> None:
         labels = [self.flagged] if isinstance(self.flagged, str) else self.flagged
@@ -50,6 +57,13 @@ class Policy:
             raise DissensusError("A threshold is a number from 0 to 1.")
         if self.allow_below > self.remove_from:
             raise DissensusError("The threshold for allowing can't be above that for removing.")
+        if not all(0 <= (ceiling or 0) < 1 for ceiling in (self.max_missed, self.max_wrongful)):
+            raise DissensusError("A ceiling is a share from 0 to under 1, such as 0.05 for 5%.")
+
+    @property
+    def removes(self) -> bool:
+        """Whether it can remove any post."""
+        return self.remove_from < NEVER
 
     def describe(self) -> str:
         """The rule in words."""
@@ -60,9 +74,10 @@ class Policy:
         if len(self.flagged) > 6 and pd.to_numeric(pd.Series(self.flagged), "coerce").notna().all():
             low, *_, high = sorted(self.flagged, key=float)
             labels = f'one of {len(self.flagged)} labels from "{low}" to "{high}"'
+        removal = f"remove it from {self.remove_from:g}" if self.removes else "remove none"
         return (
             f"Allow a post if its chance of {labels} is under "
-            f"{self.allow_below:g}, and remove it from {self.remove_from:g}. Review the rest"
+            f"{self.allow_below:g}, and {removal}. Review the rest"
             f"{uncertain}, and any post unlike those that the model learnt from."
         )
 
@@ -94,9 +109,9 @@ class Policy:
         """
         self.check_against(scale)
         chance = harm(shares, scale, self.flagged)
-        action = np.select(
-            [chance < self.allow_below, chance >= self.remove_from], ["allow", "remove"], "review"
-        )
+        exact = chance.astype(float)  # or the thresholds would be rounded to its precision
+        removed = (exact >= self.remove_from) & self.removes
+        action = np.select([exact < self.allow_below, removed], ["allow", "remove"], "review")
         if self.review_from is not None:
             uncertainty = scale.variance(shares) if uncertainty is None else uncertainty
             action = np.where(uncertainty >= self.review_from, "review", action)
@@ -154,7 +169,7 @@ class Consequences:
 
     def describe(self) -> str:
         """The work that is left to people, and both kinds of mistake with their 95% intervals."""
-        from dissensus.findings.review import policy_findings
+        from dissensus.findings.policy import policy_findings
 
         return " ".join(map(str, policy_findings(self)))
 

@@ -7,19 +7,21 @@ import numpy as np
 import pandas as pd
 
 from dissensus.agreement.majority import alike
+from dissensus.data import Scale
 from dissensus.data.wording import quoted
 from dissensus.importing.names import bare, named, named_as
 from dissensus.importing.posts import PLAIN, POST_ROLES, Headings
 from dissensus.importing.values import tidy
 from dissensus.models.card import Card
-from dissensus.models.prediction import Thresholds, predict
-from dissensus.models.predictor import KnowsItsLimits, Predictor
+from dissensus.models.prediction import PoolPrediction, Thresholds, predict
+from dissensus.models.predictor import KnowsItsLimits, Predictor, ReadsColumns
 from dissensus.models.progress import Progress, silently
 from dissensus.models.voters import UNSEEN, Voters
 from dissensus.review.policy import Policy
 from dissensus.review.queue import expected_spread
 
 Aim = Literal["error", "f1"]
+DIGITS = 6
 NO_TEXT = "Every row's text is empty."
 
 
@@ -38,7 +40,7 @@ def score_posts(
     `unfamiliar`. With thresholds, labels are decided for the best F1. A policy adds the whole
     pool's `harm` and its `action`. A row without a text gets none of these.
     """
-    posts = posts_of(table.reset_index(drop=True), headings)
+    posts = posts_for(model, table.reset_index(drop=True), headings)
     return in_their_rows(table, scores_for(model, posts, thresholds, policy, progress))
 
 
@@ -50,35 +52,51 @@ def scores_for(
     progress: Progress = silently,
 ) -> pd.DataFrame:
     """The columns that `score_posts` adds, for the rows that `posts_of` keeps."""
-    scale, rows = model.scale, np.arange(len(posts))
-    predicted = predict(
+    columns, pool = predict_columns(model, posts, thresholds, progress)
+    added = pd.DataFrame(columns).astype({"unfamiliar": "boolean"})  # for rows without a text
+    if policy:
+        added = added.join(policy.apply_to_pool(pool, model.scale).round(DIGITS))
+    return added[score_names(model.scale, bool(policy))].set_axis(posts.index)
+
+
+def score_names(scale: Scale, with_policy: bool) -> list[str]:
+    """Those columns' names."""
+    spread, actions = ["spread"] if scale.is_long else [], ["harm", "action"] if with_policy else []
+    return ["prediction", "probability", *spread, "uncertainty", *actions, "doubt", "unfamiliar"]
+
+
+def predict_columns(
+    model: Predictor,
+    posts: pd.DataFrame,
+    thresholds: Thresholds | None = None,
+    progress: Progress = silently,
+) -> tuple[dict[str, np.ndarray], PoolPrediction]:
+    """All but a policy's columns, and the prediction that a policy goes by."""
+    scale, annotators = model.scale, posts["annotator"]
+    pool, own = predict(
         model,
         posts,
-        rows,
-        posts["annotator"],
+        np.arange(len(posts)),
+        annotators,
         thresholds=thresholds,
         doubt_for_f1=bool(thresholds),
         progress=progress,
     )
-    pool, own = predicted.pool, predicted.individual
-    known = model.voters.index(posts["annotator"]) != UNSEEN
+    known = model.voters.index(annotators) != UNSEEN
     if thresholds:
         label = np.where(known, own.label_for_f1, pool.label_for_f1)
     else:
         label = np.where(known, own.label, pool.label)
-    added = pd.DataFrame({"prediction": np.array(scale.labels)[label]})
     if scale.kind == "binary":
-        added["probability"] = own.probabilities[:, 1]
+        numbers = {"probability": own.probabilities[:, 1]}
     else:
-        added["probability"] = (own.probabilities * alike(scale)[label]).sum(axis=1)
+        numbers = {"probability": (own.probabilities * alike(scale)[label]).sum(axis=1)}
     if scale.is_long:
-        added["spread"] = expected_spread(pool.shares, label, scale)
-    added["uncertainty"] = pool.uncertainty
-    if policy:
-        added = added.join(policy.apply_to_pool(pool, scale))
-    added["doubt"] = pool.doubt
-    added["unfamiliar"] = pd.array(pool.unfamiliar, "boolean")  # a row without a text has neither
-    return added.set_axis(posts.index).round(6)
+        numbers["spread"] = expected_spread(pool.shares, label, scale)
+    numbers |= {"uncertainty": pool.uncertainty, "doubt": pool.doubt}
+    rounded = {name: values.astype(float).round(DIGITS) for name, values in numbers.items()}
+    prediction = np.array(scale.labels)[label]
+    return {"prediction": prediction, **rounded, "unfamiliar": pool.unfamiliar}, pool
 
 
 def is_unfamiliar(model: Predictor, text: str, context: str | None = None) -> bool:
@@ -114,6 +132,12 @@ def posts_of(table: pd.DataFrame, headings: Headings = PLAIN) -> pd.DataFrame:
     cells = {role: tidy(table[name].astype("str")) for role, name in found.items() if name}
     posts = pd.DataFrame(cells).reindex(columns=list(POST_ROLES)).astype("str")
     return posts.dropna(subset="text")
+
+
+def posts_for(model: Predictor, table: pd.DataFrame, headings: Headings = PLAIN) -> pd.DataFrame:
+    """The `posts_of` a table, with any other columns that this model reads."""
+    posts = posts_of(table, headings)
+    return posts.join(model.columns_of(table)) if isinstance(model, ReadsColumns) else posts
 
 
 def column_warnings(

@@ -1,1 +1,1 @@
-"""Serving other people: sign-in and workshops."""
+"""Serving other people: sign-in, workshops and the API."""

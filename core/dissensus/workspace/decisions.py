@@ -1,184 +1,248 @@
-"""What reviewers have done to a queue's posts: a log in SQLite that only ever grows."""
+"""What reviewers have done to a queue's posts: a log that only ever grows."""
 
 import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from datetime import UTC, datetime
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from dissensus.data import DissensusError
-from dissensus.workspace.home import Home
-from dissensus.workspace.permissions import authorise
+from dissensus.workspace.queue_file import QueueFile, now
 
 CLAIM_SECONDS = 600
-WAITING, DECIDED, ESCALATED, SKIPPED = "waiting", "decided", "escalated", "skipped"
-REOPENED, UNDONE = "reopened", "undone"
+WAITING, DECIDED, ESCALATED = "waiting", "decided", "escalated"
+PROPOSED, DISPUTED = "proposed", "disputed"  # by one reviewer of two; between those two
+CONFIRMED, SETTLED = "confirmed", "settled"  # actions after which a post is decided
+SKIPPED, REOPENED, UNDONE = "skipped", "reopened", "undone"
+# The states that each desk takes. A post in the second needs someone who hasn't labelled it.
+DESKS = {WAITING: (WAITING, PROPOSED), ESCALATED: (ESCALATED, DISPUTED)}
 
-SCHEMA = """
-PRAGMA journal_mode = WAL;
-PRAGMA user_version = 1;
-CREATE TABLE events (
-    event INTEGER PRIMARY KEY, post INTEGER NOT NULL, action TEXT NOT NULL, label TEXT, note TEXT,
-    reviewer TEXT NOT NULL, time TEXT NOT NULL, run TEXT NOT NULL, undoes INTEGER UNIQUE
-);
-CREATE INDEX by_post ON events (post);
-CREATE TABLE claims (reviewer TEXT PRIMARY KEY, post INTEGER UNIQUE, until REAL);
-CREATE TRIGGER no_update BEFORE UPDATE ON events BEGIN SELECT RAISE(ABORT, 'append-only'); END;
-CREATE TRIGGER no_delete BEFORE DELETE ON events BEGIN SELECT RAISE(ABORT, 'append-only'); END;
-"""
-VIEWS = """
-CREATE TEMP VIEW live AS SELECT * FROM events AS own
-    WHERE action != 'undone' AND NOT EXISTS (SELECT 1 FROM events WHERE undoes = own.event);
-CREATE TEMP VIEW standing AS
-    SELECT post, max(event) AS event, action, label, note, reviewer, time, run
-    FROM live WHERE action != 'skipped' GROUP BY post;
-"""
+VIEWS = [
+    """live AS SELECT * FROM events AS own
+       WHERE action != 'undone' AND NOT EXISTS (SELECT 1 FROM events WHERE undoes = own.event)""",
+    """standing AS SELECT
+         post, max(event) AS event, action, label, reason, note, reviewer, time, run,
+         CASE action WHEN 'confirmed' THEN 'decided' WHEN 'settled' THEN 'decided'
+                     WHEN 'reopened' THEN 'waiting' ELSE action END AS state
+       FROM live WHERE action != 'skipped' GROUP BY post""",
+    """opinions AS SELECT * FROM live AS own WHERE label IS NOT NULL AND NOT EXISTS
+         (SELECT 1 FROM live
+          WHERE post = own.post AND action = 'reopened' AND event > own.event)""",
+]
+
+
+class Step(NamedTuple):
+    """What a reviewer does to a post. A decision's action follows from the post's state."""
+
+    post: int
+    reviewer: str
+    action: str
+    label: str | None = None
+    note: str = ""
+    reason: str | None = None
 
 
 class Decisions:
-    """A post is waiting, escalated or decided, by the last event on it that wasn't undone.
+    """A post's state follows from the last event on it that wasn't undone.
 
-    Every method is one transaction, which is on the disk when it returns.
+    Args:
+        agree: whether two labels count as the same decision.
     """
 
-    def __init__(self, path: Path, run: str, home: Home) -> None:
-        self._home = home
-        self._path = path
-        self._run = run
-
-    def create(self) -> None:
-        """Make the empty log."""
-        with self._connection("rwc") as database:
-            database.executescript(SCHEMA)
+    def __init__(self, file: QueueFile, run: str, agree: Callable[[str, str], bool]) -> None:
+        self._file, self._run, self._agree = file, run, agree
 
     def is_empty(self) -> bool:
         """Whether nobody has done anything yet."""
-        with self._connection() as database:
+        with self._file.reading() as database:
             return database.execute("SELECT 1 FROM events").fetchone() is None
 
     def history(self) -> pd.DataFrame:
         """Every event, the oldest first."""
-        with self._connection() as database:
-            events = pd.read_sql("SELECT * FROM events", database, index_col="event")
-        return events.astype({"post": int, "label": "str", "note": "str", "undoes": "Int64"})
+        events = self._table("SELECT * FROM events").set_index("event")
+        return events.astype({"undoes": "Int64"})
 
     def standing(self) -> pd.DataFrame:
         """The posts that aren't waiting, each with its last event and any `escalation`'s note."""
-        query = """SELECT post, action AS state, label, note, reviewer, time, run,
+        query = """SELECT post, state, label, reason, note, reviewer, time, run,
                      (SELECT reviewer || coalesce(': ' || note, '') FROM live
                       WHERE post = standing.post AND action = 'escalated'
                       ORDER BY event DESC) AS escalation
-                   FROM standing WHERE action != 'reopened' ORDER BY event DESC"""
-        with self._connection() as database:
-            return (
-                pd.read_sql(query, database).astype({"post": int}).set_index("post").astype("str")
-            )
+                   FROM standing WHERE state != 'waiting' ORDER BY event DESC"""
+        return self._table(query).set_index("post")
 
-    def claim(
-        self, reviewer: str, order: np.ndarray, state: str = WAITING, *, keep: int | None = None
-    ) -> int | None:
-        """Hand a reviewer the first post in this state that nobody else holds, if there is one.
+    def opinions(self, post: int | None = None) -> pd.DataFrame:
+        """The labels that each post was given since it was last reopened, the oldest first."""
+        which = "" if post is None else f"WHERE post = {int(post)}"
+        columns = "post, action, label, reason, note, reviewer"
+        return self._table(f"SELECT {columns} FROM opinions {which} ORDER BY event")
 
-        They keep the post `keep` while they can. Posts that they skipped come last.
+    def open_to(self, reviewer: str, order: np.ndarray, desk: str) -> np.ndarray:
+        """Those of some posts that need this reviewer at a desk, whoever has them in hand."""
+        with self._file.reading() as database:
+            return _open_to(_with_views(database), reviewer, order, desk)
+
+    def claim(self, reviewer: str, order: np.ndarray, desk: str = WAITING) -> int | None:
+        """Hand a reviewer the first post that nobody else holds. Those they skipped come last."""
+        with self._transaction() as database:
+            _release(database, reviewer)
+            if (post := _first_free(database, reviewer, order, desk)) is not None:
+                _hold(database, post, reviewer)
+        return post
+
+    def keep(self, post: int, reviewer: str, desk: str = WAITING) -> str:
+        """Take a post, or renew the claim on it. Returns why that can't be done, if it can't."""
+        with self._transaction() as database:
+            _release(database, reviewer)
+            if not (obstacle := _obstacle(database, post, reviewer, desk)):
+                _hold(database, post, reviewer)
+        return obstacle
+
+    def record(self, step: Step, *, was: str, late: bool = False) -> int:
+        """Add an event and return its number, unless the post is someone else's or has moved on.
+
+        Args:
+            was: the desk that the post was taken at, or the state that it was in.
+            late: take a decision on a post that one other reviewer has decided as a second opinion.
         """
         with self._transaction() as database:
-            database.execute(
-                "DELETE FROM claims WHERE reviewer = ? OR until < ?", [reviewer, time.time()]
-            )
-            if keep is None or _obstacle(database, keep, reviewer, state):
-                keep = _first_free(database, reviewer, order, state)
-            if keep is not None:
-                until = time.time() + CLAIM_SECONDS
-                database.execute("INSERT INTO claims VALUES (?, ?, ?)", [reviewer, keep, until])
-        return keep
-
-    def record(
-        self, post: int, reviewer: str, action: str, *, was: str, label: str | None, note: str
-    ) -> None:
-        """Add an event, unless the post is someone else's or no longer in the state that it was."""
-        with self._transaction() as database:
-            if obstacle := _obstacle(database, post, reviewer, was):
+            state, earlier = _state(database, step.post), _opinions(database, step.post)
+            late = late and _takes_another(state, earlier, step.reviewer)
+            if not late and (obstacle := _obstacle(database, step.post, step.reviewer, was)):
                 raise DissensusError(f"{obstacle}, so nothing was saved.")
-            self._append(database, post, reviewer, action, label, note.strip() or None)
+            if step.label is not None and (late or state == PROPOSED):
+                same = self._agree(earlier[-1]["label"], step.label)
+                step = step._replace(action=CONFIRMED if same else DISPUTED)
+            elif step.label is not None and state != WAITING:
+                step = step._replace(action=SETTLED if state == DISPUTED else DECIDED)
+            return self._append(database, step)
 
-    def undo(self, reviewer: str) -> pd.Series:
-        """Take back a reviewer's last event that nobody has acted on since, and return it."""
-        last = """SELECT * FROM live WHERE reviewer = ? AND (action = 'skipped' OR event IN
-                  (SELECT event FROM standing)) ORDER BY event DESC LIMIT 1"""
+    def takes_second_opinion(self, post: int, reviewer: str) -> bool:
+        """Whether one other reviewer alone has decided a post."""
+        with self._file.reading() as database:
+            _with_views(database).row_factory = sqlite3.Row
+            return _takes_another(_state(database, post), _opinions(database, post), reviewer)
+
+    def undo(self, reviewer: str, event: int | None = None) -> pd.Series:
+        """Take back one of a reviewer's events, by default their last, and return it."""
+        query = """SELECT * FROM live WHERE reviewer = ? AND event = coalesce(?, event)
+                   ORDER BY event DESC LIMIT 1"""
         with self._transaction() as database:
-            if not (own := database.execute(last, [reviewer]).fetchone()):
+            if not (own := database.execute(query, [reviewer, event]).fetchone()):
                 raise DissensusError("You have no step here that can still be undone.")
-            self._append(database, own["post"], reviewer, UNDONE, undoes=own["event"])
+            last = _standing(database, own["post"])
+            if own["action"] != SKIPPED and last["event"] != own["event"]:
+                raise DissensusError(
+                    f"{last['reviewer']} has {last['action']} post {own['post']} since, so your "
+                    "step can't be undone."
+                )
+            self._append(database, Step(own["post"], reviewer, UNDONE), undoes=own["event"])
         return pd.Series(dict(own))
 
-    def _append(
-        self,
-        database: sqlite3.Connection,
-        post: int,
-        reviewer: str,
-        action: str,
-        label: str | None = None,
-        note: str | None = None,
-        undoes: int | None = None,
-    ) -> None:
-        now = datetime.now(UTC).isoformat(timespec="seconds")
-        row = [int(post), action, label, note, reviewer, now, self._run, undoes]
-        database.execute("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", row)
-        database.execute("DELETE FROM claims WHERE reviewer = ?", [reviewer])
+    def take_name(self, name: str, browser: str, *, share: bool = False) -> bool:
+        """Whether a browser may review under a typed name: if it is free, or its own, or shared."""
+        with self._transaction() as database:
+            query = "SELECT browser FROM names WHERE name = ?"
+            users = [row["browser"] for row in database.execute(query, [name.casefold()])]
+            if browser not in users and (share or not users):
+                database.execute("INSERT INTO names VALUES (?, ?)", [name.casefold(), browser])
+            return share or not users or browser in users
+
+    def _append(self, database: sqlite3.Connection, step: Step, undoes: int | None = None) -> int:
+        post, reviewer, action, label, note, reason = step
+        row = [int(post), action, label, note.strip() or None, reviewer, now(), self._run, undoes]
+        insert = "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING event"
+        [(event,)] = database.execute(insert, [*row, reason])
+        _release(database, reviewer)
+        return event
+
+    def _table(self, query: str) -> pd.DataFrame:
+        with self._file.reading() as database:
+            table = pd.read_sql(query, _with_views(database))
+        words = table.columns.difference(["event", "post", "undoes"])
+        return table.astype(dict.fromkeys(words, "str") | {"post": int})
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
-        authorise(self._home, "decide")
-        with self._connection() as database, database:
+        with self._file.changing("decide") as database:
             database.row_factory = sqlite3.Row
-            database.execute("PRAGMA synchronous = FULL")
-            database.execute("BEGIN IMMEDIATE")
-            yield database
-
-    @contextmanager
-    def _connection(self, mode: str = "rw") -> Iterator[sqlite3.Connection]:
-        address = f"{self._path.as_uri()}?mode={mode}"
-        try:
-            with closing(sqlite3.connect(address, timeout=30, uri=True)) as database:
-                database.executescript(VIEWS)
-                yield database
-        except (sqlite3.Error, pd.errors.DatabaseError) as error:
-            if not self._path.parent.exists():
-                raise DissensusError("This queue has been deleted.") from error
-            cause = error.__cause__ or error
-            raise DissensusError(f"Can't use the decisions in {self._path}: {cause}.") from error
+            yield _with_views(database)
 
 
-def _standing(database: sqlite3.Connection, post: int) -> sqlite3.Row | None:
+def _with_views(database: sqlite3.Connection) -> sqlite3.Connection:
+    for view in VIEWS:
+        database.execute(f"CREATE TEMP VIEW {view}")
+    return database
+
+
+def _standing(database: sqlite3.Connection, post: int) -> sqlite3.Row:
     return database.execute("SELECT * FROM standing WHERE post = ?", [int(post)]).fetchone()
 
 
-def _obstacle(database: sqlite3.Connection, post: int, reviewer: str, state: str) -> str:
+def _state(database: sqlite3.Connection, post: int) -> str:
+    return last["state"] if (last := _standing(database, post)) else WAITING
+
+
+def _opinions(database: sqlite3.Connection, post: int) -> list[sqlite3.Row]:
+    query = "SELECT * FROM opinions WHERE post = ? ORDER BY event"
+    return database.execute(query, [int(post)]).fetchall()
+
+
+def _takes_another(state: str, earlier: list[sqlite3.Row], reviewer: str) -> bool:
+    return state == DECIDED and len(earlier) == 1 and earlier[0]["reviewer"] != reviewer
+
+
+def _obstacle(database: sqlite3.Connection, post: int, reviewer: str, was: str) -> str:
     """Why a reviewer can't have this post; empty if they can."""
-    now = _standing(database, post)
-    if (now["action"] if now and now["action"] != REOPENED else WAITING) != state:
-        return f"{now['reviewer']} has {now['action']} that post" if now else "That post is waiting"
+    state, last = _state(database, post), _standing(database, post)
+    if state not in DESKS.get(was, [was]):
+        if state == WAITING:
+            return "That post is waiting"
+        return f"{last['reviewer']} has {ESCALATED if state == ESCALATED else DECIDED} that post"
+    labelled = any(each["reviewer"] == reviewer for each in _opinions(database, post))
+    if state != was and labelled:
+        return "You have labelled that post, and it needs someone else"
     held = "SELECT reviewer FROM claims WHERE post = ? AND reviewer != ? AND until >= ?"
     holder = database.execute(held, [int(post), reviewer, time.time()]).fetchone()
     return f"{holder['reviewer']} has that post now" if holder else ""
 
 
-def _first_free(
-    database: sqlite3.Connection, reviewer: str, order: np.ndarray, state: str
-) -> int | None:
-    def posts(query: str, *arguments: str) -> np.ndarray:
-        return np.array([row["post"] for row in database.execute(query, arguments)], int)
+def _release(database: sqlite3.Connection, reviewer: str) -> None:
+    database.execute("DELETE FROM claims WHERE reviewer = ? OR until < ?", [reviewer, time.time()])
 
-    if state == WAITING:
-        free = ~np.isin(order, posts("SELECT post FROM standing WHERE action != 'reopened'"))
-    else:
-        free = np.isin(order, posts("SELECT post FROM standing WHERE action = ?", state))
-    order = order[free & ~np.isin(order, posts("SELECT post FROM claims"))]
-    skipped = posts(
+
+def _hold(database: sqlite3.Connection, post: int, reviewer: str) -> None:
+    row = [reviewer, int(post), time.time() + CLAIM_SECONDS]
+    database.execute("INSERT OR REPLACE INTO claims VALUES (?, ?, ?)", row)
+
+
+def _posts(database: sqlite3.Connection, query: str, *arguments: str) -> np.ndarray:
+    return np.array([row[0] for row in database.execute(query, arguments)], int)
+
+
+def _open_to(
+    database: sqlite3.Connection, reviewer: str, order: np.ndarray, desk: str
+) -> np.ndarray:
+    open_now = """state = ? OR (state = ? AND NOT EXISTS
+                  (SELECT 1 FROM opinions WHERE post = standing.post AND reviewer = ?))"""
+    arguments = *DESKS[desk], reviewer
+    if desk == WAITING:  # as is any post without an event
+        closed = _posts(database, f"SELECT post FROM standing WHERE NOT ({open_now})", *arguments)
+        return order[~np.isin(order, closed)]
+    wanted = _posts(database, f"SELECT post FROM standing WHERE {open_now}", *arguments)
+    return order[np.isin(order, wanted)]
+
+
+def _first_free(
+    database: sqlite3.Connection, reviewer: str, order: np.ndarray, desk: str
+) -> int | None:
+    order = _open_to(database, reviewer, order, desk)
+    order = order[~np.isin(order, _posts(database, "SELECT post FROM claims"))]
+    skipped = _posts(
+        database,
         """SELECT post FROM live WHERE reviewer = ? AND action = 'skipped'
            GROUP BY post ORDER BY max(event)""",
         reviewer,

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
+from typing import Literal
 
 from filelock import FileLock
 from platformdirs import user_data_path
@@ -21,6 +22,8 @@ STAGE = ".dissensus-stage"
 LONGEST_WRITE_SECONDS = 3600
 LONGEST_NAME = 80
 STORED = ("workspace.json", "datasets", "clusterings", "runs", "reviews", "policies")
+
+Role = Literal["viewer", "reviewer", "administrator"]
 
 
 def checkout() -> Path | None:
@@ -38,15 +41,22 @@ def default_path() -> Path:
     return top / "cache" if top else user_data_path("dissensus", appauthor=False)
 
 
+def as_owner() -> Role:
+    """The role of someone who needs no sign-in."""
+    return "administrator"
+
+
 class Home:
     """A workspace's folder. Nothing is written until there is something to store.
 
     Attributes:
         host: for a workshop's visitor, the workspace that they see through their own. They share
             its line of jobs and its encoded texts.
+        role: gives that of whoever is acting now, since a server's users share what it opens.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, role: Callable[[], Role] = as_owner) -> None:
+        self.role = role
         self.path = path.expanduser().resolve()
         self._marker = self.path / "workspace.json"
         if (found := self._format()) > FORMAT:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, fields
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +18,13 @@ from dissensus.evaluation.rationales import Rationales
 from dissensus.evaluation.uncertainty import Uncertainties
 from dissensus.findings.audit import policy_finding
 from dissensus.findings.record import Finding
+from dissensus.importing.judges import new_answers
+from dissensus.importing.judges.answers import label_meanings
 from dissensus.models.baselines import LabelShares
 from dissensus.models.card import Card
 from dissensus.models.classifier import Classifier
 from dissensus.models.encoders import EncoderId
-from dissensus.models.judges import Conversion, JudgeModel
+from dissensus.models.judges import NO_TEXT, ColumnJudge, Conversion, JudgeModel
 from dissensus.models.prediction import Thresholds
 from dissensus.models.predictor import Predictor
 from dissensus.models.progress import Progress, silently
@@ -65,8 +67,17 @@ class JudgeRun(Run):
 
     @property
     def reads_text(self) -> bool:
-        """Whether it is a classifier that was run here, and so can be run on other posts."""
+        """Whether it is a classifier that was run here. Other judges' answers come with posts."""
         return bool(self.spec.judge and self.spec.judge.classifier)
+
+    def check_columns(self, table: pd.DataFrame) -> None:
+        """Refuse new posts that come without its answers, if it needs those."""
+        if not self.reads_text:
+            self._column_judge.columns_of(table)
+
+    def live_model(self) -> Predictor:
+        """Its model, which keeps nothing anyway."""
+        return self.model
 
     @property
     def encoder(self) -> EncoderId:
@@ -94,10 +105,7 @@ class JudgeRun(Run):
     @property
     def _classifier(self) -> Classifier:
         if not (self.spec.judge and self.spec.judge.classifier):
-            raise self._lacks(
-                "Only its answers for this dataset are here, so it can't read any other text. "
-                "Routing gives a policy in its own scores, to apply where it runs."
-            )
+            raise self._lacks(NO_TEXT)
         return self.spec.judge.classifier
 
     def _lacks(self, remedy: str) -> DissensusError:
@@ -109,7 +117,15 @@ class JudgeRun(Run):
         return self._with_prior([own], [])
 
     def _model_of(self, fit: int) -> Predictor:
-        return self._model
+        return self._model if self.reads_text else self._column_judge
+
+    @cached_property
+    def _column_judge(self) -> ColumnJudge:
+        column = self.spec.judge and self.spec.judge.column
+        meanings = label_meanings(self.held_out().dataset, {})
+        return ColumnJudge(
+            self.conversion, partial(new_answers, self.judge, column or self.name, meanings)
+        )
 
     @cached_property
     def _model(self) -> Predictor:

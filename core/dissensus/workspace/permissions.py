@@ -1,12 +1,13 @@
 """Who may do what. Whatever changes a workspace asks `authorise` first.
 
-A workspace's owner may do anything. A workshop's visitor has the limits here.
+An administrator may do anything, as may the owner of a workspace without sign-in. A team's other
+roles and a workshop's visitors have the limits here.
 """
 
 from typing import Literal
 
 from dissensus.data import DissensusError
-from dissensus.workspace.home import Home
+from dissensus.workspace.home import Home, Role
 from dissensus.workspace.status import Job
 
 MOST_ITEMS, MOST_LABELS, MOST_FITS, MOST_JOBS, MOST_STORED = 5_000, 50_000, 3, 3, 12
@@ -17,9 +18,13 @@ Action = Literal[
     "save clustering", "delete clustering", "cluster",
     "train", "choose encoder", "use Ray", "estimate", "load run", "delete run",
     "save policy", "delete policy",
-    "create queue", "decide", "delete queue",
+    "create queue", "change queue", "add posts", "decide", "delete queue",
     "resume", "cancel",
 ]  # fmt: skip
+ROLES: dict[Role, tuple[Action, ...]] = {
+    "viewer": ("cluster",),  # which only fills a cache
+    "reviewer": ("cluster", "decide", "add posts"),
+}
 NOT_FOR_VISITORS = {
     "download corpus": "download a corpus",
     "choose encoder": "choose or fine-tune an encoder",
@@ -44,13 +49,16 @@ def authorise(
         shared: whether it would change something that all of a workshop's visitors see.
         items, labels, fits: the size of the work.
     """
+    if (role := home.role()) in ROLES and action not in ROLES[role]:
+        needed = "a reviewer" if action in ROLES["reviewer"] else "an administrator"
+        raise DissensusError(f"That takes {needed}, and you are signed in as a {role}.")
     if not home.host:
         return
     if action in NOT_FOR_VISITORS:
         _refuse(NOT_FOR_VISITORS[action])
     if shared:
         _refuse("delete what everyone shares")
-    if action == "create queue" and items > MOST_ITEMS:
+    if action in ("create queue", "add posts") and items > MOST_ITEMS:
         _refuse(f"score more than {MOST_ITEMS:,} posts at once")
     if items > MOST_ITEMS or labels > MOST_LABELS:
         _refuse(f"train on more than {MOST_ITEMS:,} items or {MOST_LABELS:,} labels")

@@ -3,7 +3,7 @@
 import uuid
 import warnings
 from collections.abc import Collection, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,31 +12,32 @@ import pandas as pd
 
 from dissensus.agreement.violations import flagged_labels
 from dissensus.data import DEMO, Dataset, DissensusError, files, unknown
-from dissensus.data.wording import count
+from dissensus.data.wording import quoted
 from dissensus.importing.posts import Headings, Warn
-from dissensus.models.cut_posts import CutPosts
-from dissensus.models.prediction import PoolPrediction
 from dissensus.review.annotating import with_decisions
-from dissensus.review.queue import ORDERS
+from dissensus.review.checks import UNCHECKED, QueueSettings
+from dissensus.review.policy import Policy
+from dissensus.review.queue import ORDERS, sort_keys
 from dissensus.review.scoring import NO_TEXT, column_warnings, posts_of
 from dissensus.workspace.appending.ids import find_losses
+from dissensus.workspace.arrivals import Batch, check_room, receipt_of
 from dissensus.workspace.datasets import DatasetInfo, Datasets
 from dissensus.workspace.home import Home, check_name, free_name
 from dissensus.workspace.permissions import authorise
-from dissensus.workspace.queue import INPUT, POOL, SPEC, Queue, QueueSpec
+from dissensus.workspace.policies import Policies
+from dissensus.workspace.queue import SPEC, Queue, QueueSpec
 from dissensus.workspace.run import Run
 from dissensus.workspace.runs import Runs
 
-MOST_QUEUED = 1_000_000
-
 
 class Queues:
-    """Make, find and delete queues, and turn their decisions into annotations."""
+    """Make, feed, find and delete queues, and turn their decisions into annotations."""
 
     def __init__(self, home: Home, datasets: Datasets, runs: Runs) -> None:
         self._home = home
         self._datasets = datasets
         self._runs = runs
+        self._policies = Policies(home)
         self._folder = home.path / "reviews"
 
     def all(self) -> list[Queue]:
@@ -77,21 +78,26 @@ class Queues:
         text: str | None = None,
         context: str | None = None,
         order: str = "uncertainty",
+        settings: QueueSettings | None = None,
         warn: Warn = warnings.warn,
     ) -> Queue:
         """Queue new posts, which a background job scores; or else the run's held-out items.
 
         Args:
-            posts: a table of them. Rows without a text are left out.
-            flagged: the labels that count as a violation; by default the positive one, or the
-                upper half of an ordinal scale.
+            posts: a table of them. Rows without a text are left out. With `pd.DataFrame()` the
+                queue starts empty, for `add` or the API to feed.
+            flagged: the labels that count as a violation; by default the policy's, else the
+                positive one, or the upper half of an ordinal scale.
             text, context: the columns of the posts and of what they reply to, as for `Run.predict`.
-            order: the one that the desk starts in: by "uncertainty", "doubt" or "harm".
+            order: the one that the desk starts in: by "uncertainty", "doubt" or "harm", or by one
+                of the posts' own columns, the highest first.
+            settings: its policy, guidelines and checks. Without any, each post gets one review.
             warn: is told if a model that reads context gets none, and if posts are cut short.
         """
         authorise(self._home, "create queue", items=0 if posts is None else len(posts))
         check_name(name, "queue")
-        scale, pool = run.card().scale, None
+        scale, settings = run.card().scale, settings or UNCHECKED
+        policy = self._policies.get(run, settings.policy) if settings.policy else None
         spec = QueueSpec(
             name=name,
             created=datetime.now(UTC).isoformat(timespec="microseconds"),
@@ -103,34 +109,81 @@ class Queues:
             simulated=run.spec.simulated,
             held_out=posts is None,
             scale=scale,
-            flagged=flagged_labels(scale, flagged),
+            flagged=flagged_labels(scale, policy.flagged if policy and not flagged else flagged),
             order=order,
             item_effect=run.card().has_item_effect,
         )
-        if order not in ORDERS:
-            raise unknown("order", order, ORDERS)
-        if order == "harm" and not spec.flagged:
-            raise DissensusError(
-                "To order by harm, say which labels count as a violation (--flag)."
-            )
-        if posts is None:
-            items, pool = _held_out_posts(run)
-            return self._store(spec, items.filter(["text", "context"]).reset_index(), pool)
+        _check_order(spec, posts)
+        _check_flagged(spec, policy)
+        if posts is None or posts.columns.empty:
+            with self._storing(spec, settings, policy) as draft:
+                if posts is None:
+                    outcomes = draft.arrivals.receive(_held_out_posts(run))
+                    draft.incoming.finish(receipt_of(outcomes))
+                draft.job.mark_done()
+            return self.get(name)
+        check_room(0, len(posts))
         headings = Headings(run.spec.headings, {"text": text, "context": context})
-        posts = _with_text(posts, headings)
-        cut = CutPosts(run.card(), run.encoder).add(posts_of(posts, headings))
-        for warning in (*column_warnings(run.card(), posts, headings), *cut.warnings()):
-            warn(warning)
-        spec = replace(spec, columns=headings.find(posts.columns))
-        return self._launch(self._store(spec, posts, pool))
+        posts = _with_text(posts, run, headings, warn)
+        columns = headings.find(posts.columns)
+        with self._storing(replace(spec, columns=columns), settings, policy) as draft:
+            draft.incoming.put(posts, columns)
+            draft.job.prepare()
+        return self._launch(self.get(name))
+
+    def add(
+        self,
+        name: str,
+        posts: pd.DataFrame,
+        *,
+        text: str | None = None,
+        context: str | None = None,
+        warn: Warn = warnings.warn,
+    ) -> Queue:
+        """Have a background job score more posts, and pass them through the queue's policy.
+
+        A post that the queue already has is left out. The arguments are as for `create`.
+        """
+        authorise(self._home, "add posts", items=len(posts))
+        queue = self.get(name)
+        check_room(queue.arrivals.count(), len(posts))
+        run = self.run_of(queue)
+        headings = Headings(queue.headings(run), {"text": text, "context": context})
+        posts = _with_text(posts, run, headings, warn)
+        columns = headings.find(posts.columns)
+        for role, usual in queue.spec.columns.items():  # so that an export has one such column
+            if usual and columns[role] and usual not in posts:
+                posts, columns[role] = posts.rename(columns={columns[role]: usual}), usual
+        with self._home.lock("reviews"):
+            if (status := queue.status()).state != "done":
+                remedy = "Wait for it" if status.active else "Resume that, or drop it"
+                raise DissensusError(f'Queue "{name}" hasn\'t scored its last file. {remedy}.')
+            queue.incoming.put(posts, columns)
+            return self._launch(queue)
+
+    def configure(self, name: str, settings: QueueSettings) -> None:
+        """Change a queue's settings. Posts that have arrived keep the action that they got."""
+        authorise(self._home, "change queue")
+        queue, policy = self.get(name), None
+        before = queue.arrivals.periods()[-1]
+        if settings.policy == before.settings.policy:  # it outlives its run
+            policy = before.policy
+        elif settings.policy:
+            policy = self._policies.get(self.run_of(queue), settings.policy)
+        _check_flagged(queue.spec, policy)
+        queue.arrivals.configure(settings, policy)
 
     def resume(self, name: str) -> Queue:
-        """Score a queue's posts again, after that failed or was cancelled."""
+        """Score a queue's last file again, after that failed or was cancelled."""
         authorise(self._home, "resume")
-        queue = self.get(name)
-        if not (status := queue.status()).interrupted:
-            raise DissensusError(f'Queue "{name}" is {status.state}, so it can\'t be resumed.')
-        return self._launch(queue)
+        return self._launch(self._interrupted(name))
+
+    def drop_file(self, name: str) -> None:
+        """Give up on that file instead. None of its posts is in the queue."""
+        authorise(self._home, "cancel")
+        queue = self._interrupted(name)
+        queue.incoming.drop()
+        queue.job.mark_done()
 
     def run_of(self, queue: Queue) -> Run:
         """The run that scored a queue."""
@@ -150,7 +203,7 @@ class Queues:
         authorise(self._home, "save dataset")
         queue = self.get(name)
         spec = queue.spec
-        queue.job.require_done(f'Queue "{name}"')
+        queue.held()  # which says why, if it has no posts yet
         if spec.fingerprint not in self._datasets.fingerprints(spec.dataset):
             raise DissensusError(
                 f'The dataset "{spec.dataset}" that this queue belongs to has been deleted. '
@@ -166,7 +219,7 @@ class Queues:
             decided = {
                 each.tag: each.decided()
                 for each in self.all()
-                if each.spec.dataset == spec.dataset and each.status().state == "done"
+                if each.spec.dataset == spec.dataset and each.is_ready
             }
             tasks[number] = with_decisions(before, queue.tag, decided, earlier)
             if tasks[number].fingerprint == before.fingerprint:
@@ -193,22 +246,28 @@ class Queues:
             if task in self._datasets.info(dataset, version).task_names:
                 yield self._datasets.load(dataset, task, version)
 
-    def _store(self, spec: QueueSpec, posts: pd.DataFrame, pool: PoolPrediction | None) -> Queue:
-        target = self._folder / uuid.uuid4().hex  # so a stale tab can't write to a namesake
-        with self._home.lock("reviews"), files.scratch_folder(self._home.scratch) as folder:
+    def _interrupted(self, name: str) -> Queue:
+        queue = self.get(name)
+        if not (status := queue.status()).interrupted:
+            raise DissensusError(f'Queue "{name}" is {status.state}, so it can\'t be resumed.')
+        return queue
+
+    @contextmanager
+    def _storing(
+        self, spec: QueueSpec, settings: QueueSettings, policy: Policy | None
+    ) -> Iterator[Queue]:
+        """A draft of a queue, which appears whole or not at all."""
+        with self._home.lock("reviews"), files.scratch_folder(self._home.scratch) as scratch:
             if self.free_name(spec.name) != spec.name:
                 raise DissensusError(f'There is already a queue called "{spec.name}".')
+            folder = scratch / uuid.uuid4().hex  # so a stale tab can't write to a namesake
+            folder.mkdir()
             files.write_json(folder / SPEC, asdict(spec))
-            files.write_parquet(folder / INPUT, posts)
             draft = Queue(folder, self._home)
-            draft.log.create()
-            if pool is None:
-                draft.job.prepare()
-            else:
-                files.write_arrays(folder / POOL, pool._asdict())
-                draft.job.mark_done()
-            files.move_into_place(folder, target)
-        return Queue(target, self._home)
+            draft.file.create()
+            draft.arrivals.configure(settings, policy)
+            yield draft
+            files.move_into_place(folder, self._folder / folder.name)
 
     def _launch(self, queue: Queue) -> Queue:
         self._home.create()
@@ -217,21 +276,44 @@ class Queues:
         return queue
 
 
-def _held_out_posts(run: Run) -> tuple[pd.DataFrame, PoolPrediction]:
+def _check_order(spec: QueueSpec, posts: pd.DataFrame | None) -> None:
+    if spec.order == "harm" and not spec.flagged:
+        raise DissensusError("To order by harm, say which labels count as a violation (--flag).")
+    if spec.order in ORDERS or (posts is not None and posts.columns.empty):
+        return
+    table = pd.DataFrame() if posts is None else posts.rename(columns=str)
+    if spec.order not in table:
+        raise unknown("order", spec.order, [*ORDERS, *table])
+    if sort_keys(table[spec.order].astype("str")) is None:
+        raise DissensusError(f'To order by "{spec.order}", it must hold numbers or ISO dates.')
+
+
+def _check_flagged(spec: QueueSpec, policy: Policy | None) -> None:
+    if policy and set(policy.flagged) != set(spec.flagged):
+        raise DissensusError(
+            f"That policy counts {quoted(policy.flagged)} as a violation, and the queue "
+            f"{quoted(spec.flagged) or 'no label'}. Make a new queue for it."
+        )
+
+
+def _held_out_posts(run: Run) -> Batch:
     """A judge may have answered items that have no text to review."""
     held_out = run.held_out()
     if not held_out.dataset.has_text:
         raise DissensusError("Reviewers read the items' texts, and this dataset has none.")
     held_out = held_out.only_items(held_out.dataset.items["text"].dropna().index)
-    return held_out.dataset.items, held_out.prediction.pool
+    given = held_out.dataset.items.filter(["text", "context"]).reset_index()
+    posts = given.reindex(columns=["item", "text", "context"])
+    return Batch(given, posts, held_out.prediction.pool)
 
 
-def _with_text(posts: pd.DataFrame, headings: Headings) -> pd.DataFrame:
-    if len(posts) > MOST_QUEUED:
-        raise DissensusError(
-            f"A queue holds up to {count(MOST_QUEUED, 'post')}, not {len(posts):,}. Split the file."
-        )
-    posts = posts.rename(columns=str).astype("str").reset_index(drop=True)
-    if (posts := posts.loc[posts_of(posts, headings).index]).empty:
+def _with_text(table: pd.DataFrame, run: Run, headings: Headings, warn: Warn) -> pd.DataFrame:
+    """The rows that a run can score, as text."""
+    table = table.rename(columns=str).astype("str").reset_index(drop=True)
+    if (posts := posts_of(table, headings)).empty:
         raise DissensusError(NO_TEXT)
-    return posts
+    run.check_columns(table)
+    cut = run.cut_posts().add(posts)
+    for warning in (*column_warnings(run.card(), table, headings), *cut.warnings()):
+        warn(warning)
+    return table.loc[posts.index]

@@ -1,5 +1,6 @@
 """A stored dataset and the work on it, as one HTML file."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -10,6 +11,7 @@ from dissensus.models.progress import Progress, Step, silently
 from dissensus.publish.privacy import with_public_names
 from dissensus.publish.report import write_report
 from dissensus.publish.report.inputs import FinishedRun, ReportInputs
+from dissensus.review.policy import Policy
 from dissensus.workspace.run import Run, main_run
 from dissensus.workspace.run_spec import library_versions
 from dissensus.workspace.workspace import Workspace
@@ -21,7 +23,7 @@ def report_html(
     progress: Progress = silently,
     warn: Callable[[str], None] = lambda message: None,
 ) -> str:
-    """The report on what is in view, with its saved clusterings and its finished runs.
+    """The report on what is in view, with its saved clusterings, finished runs and queues.
 
     It names no annotator and no small group, and takes no encoder to make.
     """
@@ -34,11 +36,21 @@ def report_html(
             "give away. Widen the filters."
         )
     progress(Step("Opening the runs"))
+    queues = []
+    used: dict[str, list[tuple[str, Policy]]] = defaultdict(list)  # by run
+    for queue in workspace.copies_of(view.dataset).queues:
+        try:
+            if queue.spec.task == stored.task and queue.is_ready:
+                queues.append(queue.oversight())
+                used[queue.spec.run_id] += queues[-1].policies
+        except DissensusError as error:
+            warn(f'The queue "{queue.name}" is left out. {error}')
     runs, finished, damaged = [], [], []
     for run in workspace.runs.on(stored):
         try:
             if run.status().state == "done":
-                finished.append(_finished(run))
+                policies = dict.fromkeys([*workspace.policies.all(run).items(), *used[run.id]])
+                finished.append(replace(_finished(run), policies=list(policies)))
                 runs.append(run)
         except DissensusError as error:
             warn(f'The run "{run.name}" is left out. {error}')
@@ -60,6 +72,7 @@ def report_html(
         runs=[run for run in finished if run.name not in judges],
         judges=[run for run in finished if run.name in judges],
         damaged_runs=damaged,
+        queues=queues,
         versions=library_versions(),
     )
     return write_report(inputs, progress)

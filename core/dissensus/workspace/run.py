@@ -35,6 +35,7 @@ from dissensus.models.predictor import Predictor
 from dissensus.models.progress import Progress, silently
 from dissensus.models.training import StoredModel
 from dissensus.review.explanations import Highlights, highlight
+from dissensus.review.guarantee import PolicyChoice, choose_policy
 from dissensus.review.policy import Policy
 from dissensus.review.routing import Routing
 from dissensus.review.scoring import Aim, column_warnings, posts_of, score_posts
@@ -183,7 +184,7 @@ class Run:
         """
         chosen = {"text": text, "context": context, "annotator": annotator}
         card, headings = self.card(), Headings(self.spec.headings, chosen)
-        cut = CutPosts(card, self.encoder).add(posts_of(posts, headings))
+        cut = self.cut_posts().add(posts_of(posts, headings))
         for warning in (*column_warnings(card, posts, headings), *cut.warnings()):
             warnings.warn(warning, stacklevel=2)
         pieces = [posts]
@@ -221,6 +222,36 @@ class Run:
     def reads_text(self) -> bool:
         """Whether it can predict posts that aren't in its dataset."""
         return True
+
+    def check_columns(self, table: pd.DataFrame) -> None:
+        """Refuse a table of new posts that lacks something besides their texts."""
+
+    def cut_posts(self) -> CutPosts:
+        """A count of the posts that are longer than it reads, at zero."""
+        return CutPosts(self.card(), self.encoder if self.reads_text else None)
+
+    def choose_policy(
+        self,
+        *,
+        max_missed: float | None = None,
+        max_wrongful: float | None = None,
+        budget: float | None = None,
+        flagged: Collection[str] | None = None,
+    ) -> PolicyChoice:
+        """Thresholds that keep two ceilings with 95% confidence, on posts like its held-out ones.
+
+        Args:
+            max_missed: the share of the violations that may be allowed. By default 0.2 or, given a
+                budget, as few as that makes possible.
+            max_wrongful: the share of the removals that may be of fine posts; by default 0.1.
+            budget: the share of the posts that people can review. Any to spare lowers the misses.
+            flagged: the labels that count as violations, as for `fitness`.
+
+        Returns:
+            A frozen record with the `policy`, the share that it has `reviewed`, and whether the
+            wishes are `feasible`. If they aren't, the policy keeps the ceilings and not the budget.
+        """
+        return choose_policy(self.held_out(), flagged, max_missed, max_wrongful, budget)
 
     def routing(self) -> Routing:
         """Its errors on the held-out items, and how many of them a review budget would catch."""
@@ -277,6 +308,10 @@ class Run:
     def model(self) -> Predictor:
         """The first fit's model, loaded once."""
         return self.model_for(None)
+
+    def live_model(self) -> Predictor:
+        """The same for a service, which must keep nothing of the posts that it scores."""
+        return replace(self._stored(self.fits()[0]), keeps_vectors=False).load()
 
     def model_for(self, item: str | None) -> Predictor:
         """The model whose prediction for an item is in `held_out`; for any other, the first."""

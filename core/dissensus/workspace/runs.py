@@ -32,6 +32,7 @@ from dissensus.workspace.datasets import Datasets
 from dissensus.workspace.home import Home, check_name, folder_name, free_name
 from dissensus.workspace.judge_run import JudgeRun, open_run, write_judge
 from dissensus.workspace.permissions import authorise
+from dissensus.workspace.policies import Policies
 from dissensus.workspace.run import FITS, Run
 from dissensus.workspace.run_spec import SPEC, JudgeSpec, Spec, library_versions
 from dissensus.workspace.status import Job
@@ -238,7 +239,7 @@ class Runs:
             return self._launch(name, ray)
 
     def export(self, name: str, path: str | PathLike[str]) -> None:
-        """Write a finished run as one file, with its dataset if that is still here."""
+        """Write a finished run as one file, with its policies, and its dataset if that is here."""
         run = self.get(name)
         dataset = self._stored_dataset(run)
         info = self._datasets.find(run.spec.fingerprint)
@@ -246,7 +247,8 @@ class Runs:
             Path(path), run.encoder.name if run.reads_text else None, *self._home.stored
         )
         with files.scratch_folder(self._home.scratch) as scratch, files.writing(Path(path)) as file:
-            transfer.write_run(run, dataset, info.recipe if info else None, file, scratch)
+            recipe, policies = info.recipe if info else None, Policies(self._home).all(run)
+            transfer.write_run(run, dataset, recipe, policies, file, scratch)
 
     def load(self, file: str | PathLike[str] | IO[bytes], name: str | None = None) -> Run:
         """Store an exported run, and its dataset too unless that is already here.
@@ -260,7 +262,7 @@ class Runs:
         if isinstance(source, Path) and not source.is_file():
             raise DissensusError(f"Can't read {source}: there is no such file.")
         with files.scratch_folder(self._home.scratch) as folder:
-            run, data, recipe = transfer.read_run(source, folder, self._home)
+            run, data, recipe, policies = transfer.read_run(source, folder, self._home)
             with self._home.lock(RUNS):
                 spec = replace(run.spec, name=name or self.free_name(run.name))
                 self.check_free(spec.name)
@@ -269,7 +271,10 @@ class Runs:
                     spec = replace(spec, dataset=info.name, version=info.version)
                 files.write_json(folder / SPEC, asdict(spec))
                 files.move_into_place(folder, self._folder / folder_name(spec.name))
-        return self.get(spec.name)
+        run = self.get(spec.name)
+        for title, policy in policies.items():
+            Policies(self._home).save(run, title, policy)
+        return run
 
     def delete(self, name: str) -> None:
         """Delete a run with its policies, stopping it first if need be."""

@@ -1,4 +1,4 @@
-"""A finished run as one file, with its dataset, to be opened on another machine."""
+"""A finished run as one file, with its dataset and policies, to be opened on another machine."""
 
 import errno
 import hashlib
@@ -7,39 +7,49 @@ import re
 import shutil
 import zipfile
 from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import IO, Any
 
 from safetensors import SafetensorError, safe_open
 
 from dissensus.data import Dataset, DissensusError
-from dissensus.data.files import read_json
+from dissensus.data.files import as_record, read_json, write_json
 from dissensus.importing.recipe import Recipe
 from dissensus.models.card import WEIGHTS, Card, member_folder
 from dissensus.models.encoders import FILE_KINDS, EncoderId, check_files, encoder_files, refuse_code
+from dissensus.review.policy import Policy
 from dissensus.workspace import datasets, recipes
 from dissensus.workspace.datasets import read_task, write_tasks
 from dissensus.workspace.formats import FORMAT
-from dissensus.workspace.home import Home
+from dissensus.workspace.home import Home, check_name
 from dissensus.workspace.judge_run import open_run
 from dissensus.workspace.run import ENCODER, FITS, Run
 from dissensus.workspace.run_spec import SPEC
 from dissensus.workspace.status import Job
 
-DATASET = "dataset"
+DATASET, POLICIES = "dataset", "policies.json"
 MANIFEST = "dissensus-run.json"
 SAFE_PATH = re.compile(r"(\w[\w-]*/)*\w[\w. -]*", re.ASCII)
 CHUNK = 1 << 20
 
 
 def write_run(
-    run: Run, dataset: Dataset | None, recipe: dict[str, Any] | None, target: Path, scratch: Path
+    run: Run,
+    dataset: Dataset | None,
+    recipe: dict[str, Any] | None,
+    policies: Mapping[str, Policy],
+    target: Path,
+    scratch: Path,
 ) -> None:
     """Pack a run. A local encoder is packed too; of one from the hub, only the commit is."""
     paths = [run.folder / SPEC, *(run.folder / FITS).rglob("*")]
     files = {path.relative_to(run.folder).as_posix(): path for path in paths if path.is_file()}
     if run.reads_text:
         files |= _local_files(run.encoder)
+    if policies:
+        write_json(scratch / POLICIES, {name: asdict(each) for name, each in policies.items()})
+        files[POLICIES] = scratch / POLICIES
     if dataset:
         write_tasks(scratch / DATASET, [dataset], recipe=recipe)
         files |= {f"{DATASET}/{path.name}": path for path in (scratch / DATASET).iterdir()}
@@ -57,10 +67,10 @@ def _local_files(encoder: EncoderId) -> dict[str, Path]:
 
 def read_run(
     source: Path | IO[bytes], folder: Path, home: Home
-) -> tuple[Run, Dataset | None, Recipe | None]:
+) -> tuple[Run, Dataset | None, Recipe | None, dict[str, Policy]]:
     """Unpack into an empty folder, and open every part, so that a fault shows now."""
     unpack(source, folder)
-    if {path.name for path in folder.iterdir()} - {SPEC, FITS, ENCODER, DATASET}:
+    if {path.name for path in folder.iterdir()} - {SPEC, FITS, ENCODER, DATASET, POLICIES}:
         raise NotARun("it holds a file that no run has")
     Job(folder).mark_done()
     try:
@@ -75,6 +85,7 @@ def read_run(
         dataset = read_task(folder / DATASET) if (folder / DATASET).exists() else None
         about = read_json(folder / DATASET / datasets.MANIFEST) if dataset else {}
         recipe = recipes.from_stored(about.get("recipe"))
+        policies = _read_policies(folder / POLICIES, run)
     except (
         DissensusError,
         SafetensorError,
@@ -93,7 +104,16 @@ def read_run(
     for encoder in folder.glob(f"**/{ENCODER}/"):
         refuse_code(encoder)
     shutil.rmtree(folder / DATASET, ignore_errors=True)
-    return run, dataset, recipe
+    (folder / POLICIES).unlink(missing_ok=True)
+    return run, dataset, recipe, policies
+
+
+def _read_policies(path: Path, run: Run) -> dict[str, Policy]:
+    policies = as_record(dict[str, Policy], read_json(path) if path.exists() else {})
+    for name, policy in policies.items():
+        check_name(name, "policy")
+        policy.check_against(run.card().scale)
+    return policies
 
 
 def _check_model(card: Card, folder: Path, has_encoder: bool) -> None:

@@ -1,5 +1,6 @@
 """`Workspace`: where datasets and runs are kept."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
@@ -11,7 +12,7 @@ from dissensus.models.embeddings import TextVectors
 from dissensus.models.encoders import default_encoder, identify
 from dissensus.workspace.clusterings import Clusterings
 from dissensus.workspace.datasets import Datasets
-from dissensus.workspace.home import Home, default_path
+from dissensus.workspace.home import Home, Role, as_owner, default_path
 from dissensus.workspace.permissions import Action, authorise
 from dissensus.workspace.policies import Policies
 from dissensus.workspace.queue import Queue, QueueSpec
@@ -51,6 +52,7 @@ class Workspace:
     Args:
         path: by default `$DISSENSUS_HOME`, else `cache/` in a checkout, else the user's data
             directory.
+        role: for a server with sign-in, gives the role of whoever is acting.
 
     Attributes:
         datasets, clusterings, runs, policies, queues: each lists, stores and deletes its kind.
@@ -60,8 +62,10 @@ class Workspace:
         True
     """
 
-    def __init__(self, path: str | PathLike[str] | None = None) -> None:
-        home = self._home = Home(default_path() if path is None else Path(path))
+    def __init__(
+        self, path: str | PathLike[str] | None = None, *, role: Callable[[], Role] = as_owner
+    ) -> None:
+        home = self._home = Home(default_path() if path is None else Path(path), role)
         self.path = home.path
         self.datasets = Datasets(home)
         self.clusterings = Clusterings(home)

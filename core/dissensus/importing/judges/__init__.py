@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from dissensus.data import Dataset, DissensusError, Scale
@@ -105,6 +106,31 @@ def read_judges(
     )
 
 
+def new_answers(
+    judge: Judge, name: str, meanings: Mapping[str, str], table: pd.DataFrame
+) -> np.ndarray:
+    """A judge's answers for new posts, under the name that it was read by; NaN if there is none."""
+    scale, table = judge.scale, table.rename(columns=str)
+    try:
+        columns = [find_column(list(table), name, "")] if judge.kind != "probabilities" else None
+        columns = columns or _columns_by_label(table, scale)[name]
+    except (DissensusError, KeyError) as error:
+        where = f'columns such as "{name}_{scale.labels[-1]}"'
+        where = where if judge.kind == "probabilities" else f'a column "{name}"'
+        raise DissensusError(
+            f'"{judge.name}" is an outside judge, so each post must bring its answer, in {where}.'
+        ) from error
+    cells = table[columns].astype("str").apply(tidy)
+    if judge.kind == "labels":
+        label = pd.Index(scale.labels).get_indexer(as_labels(cells[columns[0]], meanings))
+        return np.vstack([np.eye(len(scale)), np.full(len(scale), np.nan)])[label]
+    numbers = cells.apply(as_numbers)
+    if judge.kind == "probabilities":
+        totals = numbers.sum(axis=1, skipna=False)
+        numbers = numbers.div(totals.where(is_whole(totals) & (numbers >= 0).all(axis=1)), axis=0)
+    return numbers.to_numpy(float)
+
+
 def with_threshold(judges: list[Judge], threshold: float | None) -> list[Judge]:
     """Give a threshold to those that have scores. If none has, it is refused."""
     scorers = [judge for judge in judges if judge.kind == "scores"] or judges
@@ -173,6 +199,16 @@ def _may_be_judge(name: str) -> bool:
 
 def _columns_of_judges(table: pd.DataFrame, scale: Scale) -> dict[str, list[str]]:
     """Each judge's one column, or its column for each label in the order of the scale."""
+    judges = {column: [column] for column in table}
+    for name, columns in _columns_by_label(table, scale).items():
+        totals = table[columns].dropna().head(1000).apply(as_numbers).sum(axis=1)
+        if is_whole(totals).mean() > 0.5:
+            judges = {k: v for k, v in judges.items() if k not in columns} | {name: columns}
+    return judges
+
+
+def _columns_by_label(table: pd.DataFrame, scale: Scale) -> dict[str, list[str]]:
+    """The sets of columns that are headed by one name and each of the labels."""
 
     def key(text: str) -> str:
         return text.casefold().replace("_", " ")
@@ -183,11 +219,5 @@ def _columns_of_judges(table: pd.DataFrame, scale: Scale) -> dict[str, list[str]
         if endings := [label for label in scale.labels if key(heading).endswith(key(label))]:
             label = max(endings, key=len)
             by_prefix[heading[: -len(label)].rstrip(" _.:-/([") or "probabilities"][label] = column
-    judges = {column: [column] for column in table}
-    for name, own in by_prefix.items():
-        if len(own) == len(scale):
-            columns = [own[label] for label in scale.labels]
-            totals = table[columns].dropna().head(1000).apply(as_numbers).sum(axis=1)
-            if is_whole(totals).mean() > 0.5:
-                judges = {k: v for k, v in judges.items() if k not in columns} | {name: columns}
-    return judges
+    whole = {name: own for name, own in by_prefix.items() if len(own) == len(scale)}
+    return {name: [own[label] for label in scale.labels] for name, own in whole.items()}

@@ -16,7 +16,7 @@ from torch import Tensor
 
 from dissensus.models import ngrams
 from dissensus.models.card import InputFormat
-from dissensus.models.embeddings import EmbeddingCache
+from dissensus.models.embeddings import EmbeddingCache, NoCache
 from dissensus.models.encoders import EncoderId
 from dissensus.models.neural.encoder import MAX_TOKENS, Encoder, Passage
 from dissensus.models.progress import Progress, Step, silently
@@ -56,14 +56,21 @@ class FrozenFeatures:
     """Encodes posts, loading the encoder only if some text isn't in the cache."""
 
     def __init__(
-        self, encoder: EncoderId, device: torch.device, cache: Path | None, *, legacy: bool = False
+        self,
+        encoder: EncoderId,
+        device: torch.device,
+        cache: Path | None,
+        *,
+        legacy: bool = False,
+        keeps_vectors: bool = True,
     ) -> None:
         self.id = encoder
         self.device = device
         self.legacy = legacy
         reading = f"mean {MAX_TOKENS}" if legacy else "upper layers of all windows"
         key = hashlib.sha256(f"{encoder.revision} {reading}".encode()).hexdigest()[:20]
-        self.cache = EmbeddingCache(cache / f"{key}.sqlite" if cache else None)
+        path = cache / f"{key}.sqlite" if cache else None
+        self.cache = EmbeddingCache(path) if keeps_vectors else NoCache()
         self._last: dict[str, np.ndarray] = {}
         self._one_at_a_time = threading.Lock()  # a tokenizer can't be shared between threads
 

@@ -171,7 +171,11 @@ class NeuralPredictor:
         if about.tuned:
             encoder = EncoderId(str((folder / "encoder").resolve()), about.tuned[number].revision)
         features = FrozenFeatures(
-            encoder, self._device, self._stored.cache, legacy=about.input_format.legacy
+            encoder,
+            self._device,
+            self._stored.cache,
+            legacy=about.input_format.legacy,
+            keeps_vectors=self._stored.keeps_vectors,
         )
         return Member(network.to(self._device).eval(), features)
 

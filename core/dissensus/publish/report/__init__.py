@@ -14,7 +14,7 @@ from dissensus.agreement.significance import MIN_GROUP
 from dissensus.findings.record import Finding
 from dissensus.models.progress import Progress, Step, silently
 from dissensus.publish.privacy import Privacy, public_view
-from dissensus.publish.report import agreement, audit, bias, clusters, dataset, models
+from dissensus.publish.report import agreement, audit, bias, clusters, dataset, models, moderation
 from dissensus.publish.report.blocks import Section, Text, or_why_not
 from dissensus.publish.report.inputs import ReportInputs
 
@@ -28,6 +28,7 @@ SECTIONS = {
     "Outside judges": audit.judges_section,
     "Rationales": models.rationales_section,
     "Bias": bias.bias_section,
+    "Moderation": moderation.moderation_section,
 }
 
 

@@ -17,11 +17,16 @@ from dissensus.evaluation.splits import Splitting
 from dissensus.findings.release import ReleaseFindings, release_findings
 from dissensus.models.card import Card
 from dissensus.publish.privacy import Privacy, PublicTrait
+from dissensus.review.policy import Policy
+from dissensus.review.quality import Oversight
 
 
 @dataclass(frozen=True)
 class FinishedRun:
-    """A run with its own `view`. `how_split` says which items it was tested on, in words."""
+    """A run with its own `view`. `how_split` says which items it was tested on, in words.
+
+    Its `policies` are those that are saved, and those that a queue has had, each with its name.
+    """
 
     name: str
     created: str
@@ -32,6 +37,7 @@ class FinishedRun:
     versions: Mapping[str, str]
     results: Results
     rationales: Rationales | None
+    policies: Sequence[tuple[str, Policy]] = ()
 
     @property
     def card(self) -> Card:
@@ -51,6 +57,7 @@ class ReportInputs:
         import_notes: how many warnings its import gave. Their words may name annotators.
         runs, judges: the trained ones and the outside ones, the oldest first.
         damaged_runs: the names of those that can't be read.
+        queues: those on this task, of any version of the dataset.
         versions: of the libraries here.
     """
 
@@ -64,6 +71,7 @@ class ReportInputs:
     runs: Sequence[FinishedRun]
     judges: Sequence[FinishedRun]
     damaged_runs: Sequence[str]
+    queues: Sequence[Oversight]
     versions: Mapping[str, str]
 
     @cached_property

@@ -1,0 +1,152 @@
+"""What the checks on a queue show: of its policy, and of its reviewers."""
+
+import math
+from functools import partial
+
+import pandas as pd
+
+from dissensus.findings.record import Finding
+from dissensus.review.policy import ACTIONS, Policy
+from dissensus.review.quality import RECENT_DAYS, Estimate, LiveRates, Oversight
+
+NO_REASON = "(none given)"
+SAMPLE_NOTE = (
+    f"These rates are for the last {RECENT_DAYS} days of posts under the present policy, with 95% "
+    "intervals. Reviewers can be wrong too, so where second opinions are on, a decision against "
+    "the policy always gets one."
+)
+PAIRS_NOTE = (
+    "Contested posts get second opinions more often, so reviewers agree more on the queue as a "
+    "whole."
+)
+TOO_MANY = {
+    "missed": "The policy is letting through {value:.0%} of the violations",
+    "wrongful": "Of the policy's removals, {value:.0%} are of fine posts",
+}
+
+
+def volume_finding(oversight: Oversight) -> Finding:
+    """How many posts a queue has received, and what was done with them."""
+    volumes = oversight.volumes
+    if volumes.empty:
+        return Finding("volumes", "No post has arrived yet.")
+    figures = volumes.groupby("action")["posts"].sum().reindex(ACTIONS, fill_value=0).to_dict()
+    figures |= {
+        "posts": volumes["posts"].sum(),
+        "days": volumes["day"].agg(["min", "max"]).tolist(),
+    }
+    wording = "The queue received {posts:count post} "
+    wording += "on {days[0]}." if volumes["day"].nunique() == 1 else "from {days[0]} to {days[1]}."
+    if figures["review"] < figures["posts"]:
+        wording += (
+            " Its policy allowed {allow:,}, removed {remove:,} and sent {review:,} to people."
+        )
+    return Finding("volumes", wording, figures=figures)
+
+
+def breaches(rates: LiveRates, policy: Policy) -> list[Finding]:
+    """A warning for each ceiling that the live posts have clearly passed."""
+    return [
+        Finding(
+            "guarantee broken",
+            TOO_MANY[kind] + " ({low:.0%} to {high:.0%}), over its ceiling of {ceiling:.4g}%. "
+            "Today's posts, or the team's judgement, may differ from the test posts'. Choose a "
+            "stricter policy, or add the decisions to the dataset and train again.",
+            verdict="found",
+            figures={"value": rate.value, "ceiling": 100 * ceiling},
+            interval=(rate.low, rate.high),
+        )
+        for kind, (rate, ceiling) in _ceilings(rates, policy).items()
+        if rate.low > ceiling
+    ]
+
+
+def guarantee_status(rates: LiveRates, policy: Policy) -> Finding:
+    """Whether the sample shows the guarantee to hold, to be broken, or neither yet."""
+    finding, ceilings = partial(Finding, "guarantee status"), _ceilings(rates, policy).values()
+    if not ceilings:
+        return finding("This policy has no ceiling that a sample could check.", verdict="untested")
+    if breaches(rates, policy):
+        return finding("The live posts have left the policy's guarantee.", verdict="found")
+    if all(rate.high <= ceiling for rate, ceiling in ceilings):
+        return finding("The live posts are within the policy's guarantee.", verdict="not found")
+    wording = "Too few sampled posts have been decided to tell if the guarantee holds."
+    if any(rate.value > ceiling for rate, ceiling in ceilings):
+        wording += " So far the mistakes are over the ceiling, but that may be chance."
+    return finding(wording, verdict="untested")
+
+
+def rate_findings(rates: LiveRates) -> list[Finding]:
+    """The misses, the wrongful removals and the prevalence, each with the sample behind it."""
+    found = []
+    if rates.posts["allow"]:
+        wording = "Reviewers flagged {wrong:,} of {checked:count sampled post} that it allowed."
+        if not math.isnan(rates.missed.value):
+            wording += " So it misses about {value:.0%} of the violations"
+            wording += " ({low:.0%} to {high:.0%})."
+        found.append(_rate("allow", wording, rates.missed, rates.violations["allow"], rates))
+    if rates.posts["remove"]:
+        wording = (
+            "They found {wrong:,} of {checked:count sampled removal} fine, so about {value:.0%} of "
+            "its removals are wrongful ({low:.0%} to {high:.0%})."
+        )
+        wrong = rates.checked["remove"] - rates.violations["remove"]
+        found.append(_rate("remove", wording, rates.wrongful, wrong, rates))
+    if not math.isnan((rate := rates.prevalence).value):
+        wording = (
+            "About {value:.0%} of all {posts:count post} are violations ({low:.0%} to {high:.0%})."
+        )
+        figures = {"value": rate.value, "posts": rates.posts.sum()}
+        found.append(Finding("prevalence", wording, figures=figures, interval=rate[1:]))
+    return found
+
+
+def second_opinions_finding(oversight: Oversight) -> Finding:
+    """How often a second reviewer disagreed, and whose label stood."""
+    times = oversight.opinions["action"].value_counts()
+    figures = {name: times.get(name, 0) for name in ("confirmed", "disputed", "settled")}
+    if not (pairs := figures["confirmed"] + figures["disputed"]):
+        return Finding("second opinions", "No post has had a second opinion.", verdict="untested")
+    wording = "Two reviewers decided {pairs:count post} blind, and disagreed on {disputed:,}."
+    if figures["disputed"]:
+        wording += " A third has settled {settled:,} of those."
+    return Finding("second opinions", wording, figures=figures | {"pairs": pairs})
+
+
+def decisions_table(oversight: Oversight) -> pd.DataFrame:
+    """How many posts were finally given each label, by what the policy did and by the reason."""
+    decided = oversight.standing.query("state == 'decided'").join(oversight.posts["action"])
+    decided = decided.fillna({"reason": NO_REASON})
+    return decided.groupby(["label", "action", "reason"]).size().rename("posts").reset_index()
+
+
+def history_table(oversight: Oversight) -> pd.DataFrame:
+    """Each change of settings: `since` when, the `policy`, its `rule`, and the `checks`."""
+    rows = []
+    for since, settings, policy in oversight.periods:
+        checks = [f"a random sample of {100 * settings.sample:g}%"] if policy else []
+        if settings.second_opinions is not None:
+            share = 100 * settings.second_opinions
+            checks.append(f"second opinions on contested posts and {share:g}% of the others")
+        rule = policy.describe() if policy else "People review every post."
+        when = since[:16].replace("T", " ")
+        rows.append([when, settings.policy or "none", rule, "; ".join(checks) or "none"])
+    return pd.DataFrame(rows, columns=["since", "policy", "rule", "checks"]).set_index("since")
+
+
+def _ceilings(rates: LiveRates, policy: Policy) -> dict[str, tuple[Estimate, float]]:
+    found = {}
+    if policy.max_missed is not None:
+        found["missed"] = rates.missed, policy.max_missed
+    if policy.max_wrongful is not None and rates.posts["remove"]:
+        found["wrongful"] = rates.wrongful, policy.max_wrongful
+    return found
+
+
+def _rate(action: str, wording: str, rate: Estimate, wrong: int, rates: LiveRates) -> Finding:
+    figures = {"value": rate.value, "wrong": wrong, "checked": rates.checked[action]}
+    figures |= {"posts": rates.posts[action], "done": {"allow": "allowed"}.get(action, "removed")}
+    if not figures["checked"]:
+        wording = "None of the {posts:count post} that the policy {done} has been checked yet."
+        return Finding("live rate", wording, verdict="untested", figures=figures)
+    return Finding("live rate", wording, figures=figures, interval=rate[1:])

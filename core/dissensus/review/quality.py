@@ -1,0 +1,180 @@
+"""Checking a queue: the policy against a random sample, and the reviewers against each other."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from dissensus.data import Dataset, Scale
+from dissensus.review.checks import Period
+from dissensus.review.policy import ACTIONS, Policy
+
+RECENT_DAYS = 30
+DRAWS = 4000
+
+
+class Estimate(NamedTuple):
+    """A share with its 95% interval. The `value` is NaN until there is something to go on."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class LiveRates:
+    """What reviewers' decisions show of all the posts that passed through a policy.
+
+    Attributes:
+        posts: how many the policy gave each action.
+        checked, violations: of each action's random sample, how many were decided, and flagged.
+        missed: the share of the violations that were allowed.
+        wrongful: the share of the removals that were fine.
+        prevalence: the share of all the posts that were violations.
+    """
+
+    posts: pd.Series
+    checked: pd.Series
+    violations: pd.Series
+    missed: Estimate
+    wrongful: Estimate
+    prevalence: Estimate
+
+
+def live_rates(posts: pd.Series, held: pd.DataFrame, seed: int = 0) -> LiveRates:
+    """Estimate each action's violations from its sample, and so the rates.
+
+    Args:
+        posts: how many had each action.
+        held: those that went to people: the `action`, the `weight` of one that was sampled (else
+            0), and `violation`, which is 1, 0, or NaN until someone has decided it.
+    """
+    posts, rng = posts.reindex(ACTIONS, fill_value=0), np.random.default_rng(seed)
+    allowed, reviewed, removed = (
+        _violations(posts[action], held[held["action"] == action], rng) for action in ACTIONS
+    )
+    total = allowed + reviewed + removed
+    sample = held[held["weight"] > 0].groupby("action")["violation"]
+    with np.errstate(invalid="ignore", divide="ignore"):  # no violations, or no removals
+        return LiveRates(
+            posts,
+            checked=sample.count().reindex(ACTIONS, fill_value=0),
+            violations=sample.sum().reindex(ACTIONS, fill_value=0).astype(int),
+            missed=_estimate(allowed / total),
+            wrongful=_estimate(1 - removed / posts["remove"]),
+            prevalence=_estimate(total / posts.sum()),
+        )
+
+
+def _violations(size: int, held: pd.DataFrame, rng: np.random.Generator) -> np.ndarray:
+    """The likeliest number among some posts, and then draws of it (Jeffreys prior).
+
+    Posts that were decided outside the sample aren't typical, so they only set limits on it.
+    """
+    decided = held.dropna(subset="violation")
+    sample, known = decided[decided["weight"] > 0], decided["violation"].sum()
+    if len(decided) == size:
+        return np.full(DRAWS + 1, known)
+    rate, worth, weights = decided["violation"].mean(), 0.0, sample["weight"]
+    if len(sample):
+        rate = np.average(sample["violation"], weights=weights)
+        worth = weights.sum() ** 2 / (weights**2).sum()  # Kish's effective size
+    flagged, others = worth * np.nan_to_num(rate), size - len(sample)
+    drawn = rng.binomial(others, rng.beta(flagged + 0.5, worth - flagged + 0.5, DRAWS))
+    totals = sample["violation"].sum() + np.append(rate * others, drawn)
+    return totals.clip(known, known + size - len(decided))
+
+
+def _estimate(shares: np.ndarray) -> Estimate:
+    """From a share and then its draws."""
+    if not np.isfinite(value := float(shares[0])):
+        return Estimate(math.nan, math.nan, math.nan)
+    low, high = np.nanquantile(shares, [0.025, 0.975])
+    return Estimate(value, min(float(low), value), max(float(high), value))
+
+
+@dataclass(frozen=True)
+class Oversight:
+    """All that a queue has received and decided, for checking it.
+
+    Attributes:
+        periods: its settings through time. A post's `period` is a position among these.
+        volumes: how many `posts` arrived, by `day`, `period` and `action`.
+        posts: those that went to people, with `text`, `day`, `period`, `action` and `sampled`.
+        standing: the `state`, `label` and `reason` of those that aren't waiting.
+        opinions: every label that counts, in order, with its `post`, `reviewer` and `action`.
+    """
+
+    queue: str
+    run: str
+    scale: Scale
+    flagged: tuple[str, ...]
+    periods: Sequence[Period]
+    volumes: pd.DataFrame
+    posts: pd.DataFrame
+    standing: pd.DataFrame
+    opinions: pd.DataFrame
+
+    @property
+    def policy(self) -> Policy | None:
+        """The one in force."""
+        return self.periods[-1].policy
+
+    @property
+    def policies(self) -> list[tuple[str, Policy]]:
+        """Each that it has had, with its name."""
+        named = ((str(each.settings.policy), each.policy) for each in self.periods if each.policy)
+        return list(dict.fromkeys(named))
+
+    @cached_property
+    def judged(self) -> pd.DataFrame:
+        """The `posts` with their `weight` and `violation`. A first opinion counts meanwhile."""
+        first = self.opinions.groupby("post")["label"].first()
+        final = self.standing["label"][self.standing["state"] == "decided"]
+        labels = final.combine_first(first).reindex(self.posts.index)
+        chances = np.array([period.settings.sample or 1 for period in self.periods])
+        return self.posts.assign(
+            weight=self.posts["sampled"] / chances[self.posts["period"]],
+            violation=labels.isin(self.flagged).astype(float).where(labels.notna()),
+        )
+
+    def rates(self, policy: Policy, since: str = "") -> LiveRates:
+        """Of the posts that arrived under a policy, from some day on."""
+        periods = [n for n, period in enumerate(self.periods) if period.policy == policy]
+        volumes, held = (
+            table[table["period"].isin(periods) & (table["day"] >= since)]
+            for table in (self.volumes, self.judged)
+        )
+        return live_rates(volumes.groupby("action")["posts"].sum(), held)
+
+    @cached_property
+    def recent_rates(self) -> LiveRates | None:
+        """Under the policy in force, over its last `RECENT_DAYS`, so that a change shows."""
+        if self.policy is None or self.volumes.empty:
+            return None
+        start = pd.Timestamp(self.volumes["day"].max()) - pd.Timedelta(days=RECENT_DAYS - 1)
+        return self.rates(self.policy, start.date().isoformat())
+
+    @property
+    def checked_posts(self) -> pd.DataFrame:
+        """The decided posts of the random sample, with their `truth` as in `Consequences`."""
+        sample = self.judged.query("sampled and violation.notna()")
+        truth = sample["violation"].map({1: "violations", 0: "fine"})
+        return sample.assign(truth=truth).rename(index=str).rename_axis("item")
+
+    @cached_property
+    def reviewers(self) -> Dataset | None:
+        """The labels of posts that two reviewers decided blind, for any analysis of agreement."""
+        second = self.opinions["action"].isin(["confirmed", "disputed"])
+        first = self.opinions[~self.opinions.duplicated("post")]
+        rows = pd.concat([first, self.opinions[second]])
+        rows = rows[rows.duplicated("post", keep=False)]
+        if rows.empty:
+            return None
+        rows = rows.rename(columns={"post": "item", "reviewer": "annotator"})
+        items = self.posts[["text", "context"]]
+        return Dataset(rows[["item", "annotator", "label"]], self.scale, items=items)

@@ -1,0 +1,159 @@
+"""The desk's buttons: what a reviewer can do with the post in hand, and taking that back."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import streamlit as st
+
+from dissensus.data import DissensusError
+from dissensus.data.wording import quoted
+from dissensus.importing.values import is_number
+from dissensus.workspace.decisions import WAITING
+from dissensus.workspace.queue import Queue
+from pages.widgets import text
+
+KEYS = Path(__file__).with_name("keys.js").read_text()
+DIGITS, LETTERS = "123456789", "ADFGHJKLM"
+HELD, OUTCOME = "review:held", "review:outcome"
+
+
+class InHand(NamedTuple):
+    """A post, by its queue's id, the desk that it is at, and its number."""
+
+    queue: str
+    desk: str
+    post: int
+
+    @property
+    def key(self) -> str:
+        """Of its note. Every control belongs to one post, so a late key can't decide the next."""
+        return f"note:{self.queue}:{self.post}"
+
+
+def in_hand(queue: Queue, desk: str) -> int | None:
+    """The post that stays on the screen until the reviewer has done something with it."""
+    held = st.session_state.get(HELD)
+    return held.post if held and held[:2] == (queue.id, desk) else None
+
+
+def let_go() -> None:
+    """Turn to whichever post is next."""
+    st.session_state.pop(HELD, None)
+
+
+def buttons(queue: Queue, held: InHand, reviewer: str, obstacle: str) -> None:
+    """The note, a button for each label, and those that pass the post on."""
+    post, desk, own = held.post, held.desk, held.key
+    second = bool(obstacle) and desk == WAITING and queue.log.takes_second_opinion(post, reviewer)
+    if obstacle:
+        still = (
+            "Your label will count as a second opinion." if second else "Your note is still here."
+        )
+        text.warn(f"{obstacle}. {still}")
+    with st.container(key="note"):
+        hint = "A note. N to write one, Enter to leave it"
+        st.text_input("Note", key=own, placeholder=hint, label_visibility="collapsed")
+
+    def button(title: str, key: str | None, act: Callable[..., int], done: str) -> None:
+        st.button(title, f"{own}:{done}", on_click=_act, args=(act, held, done), shortcut=key)
+
+    def decide(label: str, note: str) -> int:
+        reason, another = (st.session_state.get(f"{own}:{name}") for name in ("reason", "another"))
+        return queue.decide(
+            post,
+            reviewer,
+            label,
+            note,
+            was=desk,
+            reason=reason,
+            ask_another=bool(another),
+            late=desk == WAITING,
+        )
+
+    if second or not obstacle:
+        if reasons := queue.settings.reasons:
+            st.pills("Reason", reasons, format_func=text.literal, key=f"{own}:reason")
+        keys = _keys_for(labels := queue.spec.scale.labels)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if not keys:
+                label = st.selectbox("Label", labels, None, key=f"{own}:label", width=240)
+                keys = {} if label is None else {label: "D"}
+            for label, key in keys.items():
+                button(
+                    text.literal(label), key, partial(decide, label), f"Decided {quoted([label])}"
+                )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if obstacle:
+            st.button("Next post", f"{own}:next", on_click=let_go, shortcut="S")
+        else:
+            if desk == WAITING:
+                button("Escalate", "E", partial(queue.escalate, post, reviewer), "Escalated")
+            button("Skip", "S", partial(queue.skip, post, reviewer, was=desk), "Skipped")
+        undo(queue, reviewer)
+        if desk == WAITING and not obstacle:
+            st.checkbox("Ask for a second opinion", key=f"{own}:another")
+    st.html(f"<script>/* {post} */ {KEYS}</script>", unsafe_allow_javascript=True)
+
+
+def undo(queue: Queue, reviewer: str) -> None:
+    """The button that takes back the last step made in this tab, and returns to its post."""
+    if steps := _steps(queue.id):
+        event, held = steps[-1]
+        back = partial(_undo, queue, reviewer, event, held)
+        st.button(f"Undo post {held.post}", f"undo:{event}", on_click=back, shortcut="U")
+
+
+def took(held: InHand, event: int, done: str) -> None:
+    """Note a step that is on the disk."""
+    _steps(held.queue).append((event, held))
+    st.session_state[OUTCOME] = True, f"Saved. {done}: post {held.post}."
+
+
+def outcome() -> None:
+    """What came of the last step."""
+    saved, sentence = st.session_state.get(OUTCOME, (True, ""))
+    if not saved:
+        text.warn(sentence)
+    elif sentence:
+        text.note(sentence)
+
+
+def _steps(queue: str) -> list[tuple[int, InHand]]:
+    return st.session_state.setdefault(f"review:steps:{queue}", [])
+
+
+def _act(act: Callable[..., int], held: InHand, done: str) -> None:
+    if st.session_state.get(HELD) != held:
+        return  # a second press, which came before the next post had been drawn
+    try:
+        took(held, act(note=st.session_state.get(held.key, "")), done)
+    except DissensusError as error:
+        st.session_state[OUTCOME] = False, f"Post {held.post}: {error}"
+        _steps(held.queue).clear()  # or U, meant for this step, would undo the one before
+    else:
+        let_go()
+
+
+def _undo(queue: Queue, reviewer: str, event: int, held: InHand) -> None:
+    steps = _steps(queue.id)
+    if not steps or steps.pop() != (event, held):
+        return
+    try:
+        undone = queue.log.undo(reviewer, event)
+    except DissensusError as error:
+        st.session_state[OUTCOME] = False, str(error)
+        steps.clear()
+    else:
+        st.session_state[OUTCOME] = True, f"Undone: your step on post {held.post}."
+        st.session_state[HELD] = held
+        st.session_state[held.key] = undone["note"] or ""
+
+
+def _keys_for(labels: tuple[str, ...]) -> dict[str, str]:
+    """The key 1 must never mean the label 0. With too many labels, there are no keys."""
+    if all(len(label) == 1 and label in "0" + DIGITS for label in labels):
+        return {label: label for label in labels}
+    keys = LETTERS if any(map(is_number, labels)) else DIGITS
+    return dict(zip(labels, keys, strict=False)) if len(labels) <= len(keys) else {}
