@@ -1,4 +1,4 @@
-"""A mock OpenID Connect provider on loopback, which vouches for whoever `email` names, if anyone."""
+"""A mock OpenID Connect provider on loopback. It vouches for `email`, or else refuses."""
 
 import json
 import threading

@@ -71,7 +71,7 @@ def test_from_a_csv_to_contested_posts(tab, server, small, tiny_encoder, tmp_pat
         tab.shows(words)
     exported = shutil.copy(tab.download("run"), tmp_path / "run.dissensus")
     tab.click("Load a run from another machine")
-    tab.main.locator("input[type=file]").set_input_files(exported)
+    tab.main.locator("input[type=file]").last.set_input_files(exported)
     tab.page.wait_for_url(re.compile(r"pooled\+2"))
     tab.go("Review")
     tab.shows("expects people to disagree on most")

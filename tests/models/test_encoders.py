@@ -314,3 +314,17 @@ def test_a_model_that_reads_no_text_is_refused_by_name(folder):
     replace_model(folder, "vit", image_size=16, **BERT)
     with pytest.raises(DissensusError, match="is a vit model"):
         load(folder)
+
+
+def test_packed_weights_give_the_same_vectors(tiny_encoder):
+    encoder = Encoder(identify(tiny_encoder)).eval()
+    passages = [
+        Passage("you are all nice people"),
+        Passage("you are all idiots"),
+        Passage("no", "a"),
+    ]
+    with torch.inference_mode():
+        batch = encoder.batch(encoder.tokenize(passages))
+        before = encoder(batch)
+        encoder.pack()
+        assert encoder(batch) == pytest.approx(before, abs=1e-5)

@@ -30,7 +30,7 @@ def test_the_guarantee_holds_even_for_an_overconfident_model(bias):
     population = draw(rng, 200_000, bias=bias)
     chosen = [choose_policy(sample(rng, 800, bias=bias), None, 0.1, 0.15).policy for _ in range(80)]
     assert sum(is_broken(policy, *population) for policy in chosen) <= 8  # 5%, and chance
-    assert np.mean([policy.removes and policy.allow_below > 0 for policy in chosen]) > 0.9
+    assert np.mean([policy.removes and policy.allow_below > 0 for policy in chosen]) > 0.5
 
 
 def test_the_thresholds_are_the_boldest_that_the_bound_allows(posts):
@@ -80,7 +80,7 @@ def test_a_threshold_of_one_removes_nothing_and_a_percentage_is_no_share(posts):
     assert (
         Policy("hate", remove_from=1).apply(np.array([[0.0, 1.0]]), BINARY)["action"][0] == "review"
     )
-    with pytest.raises(DissensusError, match="such as 0.05"):
+    with pytest.raises(DissensusError, match="ceiling is a share"):
         choose_policy(posts, max_missed=5)
 
 

@@ -1,4 +1,4 @@
-"""A queue that is fed through a policy, and the checks on it. A vendor's scores stand for a model."""
+"""A queue that is fed through a policy, and the checks on it. Its run is an outside judge."""
 
 from dataclasses import replace
 
@@ -134,6 +134,6 @@ def test_live_intervals_cover_the_truth_and_only_a_real_breach_warns():
         value, low, high = np.array([getattr(rates, name) for rates, _ in trials]).T
         actual = np.array([truth[place] for _, truth in trials])
         assert np.mean((low <= actual) & (actual <= high)) >= 0.9
-        assert value.mean() == pytest.approx(actual.mean(), abs=0.015)
+        assert value.mean() == pytest.approx(actual.mean(), abs=3 * value.std() / len(value) ** 0.5)
     assert sum(bool(breaches(rates, policy)) for rates, _ in trials) <= 5
     assert breaches(simulated_rates(rng, 0.1)[0], policy)

@@ -266,9 +266,8 @@ def _no_gap_wording(closest: dict[str, Any], measure: Measure) -> str:
     wording += " more or less often than others"
     if math.isclose(closest["rate"], closest["others"], abs_tol=0.005):
         return wording + " ({tried:count term} tested)."
-    bound = (
-        "as high as {high:.0%}" if closest["rate"] > closest["others"] else "as low as {low:.0%}"
-    )
+    is_lower = 0 < closest["rate"] < closest["others"]
+    bound = "as low as {low:.0%}" if is_lower else "as high as {high:.0%}"
     return (
         wording + ". Of {tried:count term} with enough posts, the one that stands out most is "
         "{term:quoted} ({rate:.0%} against {others:.0%}): "

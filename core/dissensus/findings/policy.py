@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from dissensus.agreement.significance import LEVEL
+from dissensus.agreement.significance import LEVEL, MIN_GROUP
 from dissensus.agreement.violations import most_flagged
 from dissensus.data import Dataset
 from dissensus.evaluation.held_out import HeldOut
@@ -21,7 +21,8 @@ from dissensus.review.queue import assess
 
 HARDLY_SAVES = 0.8  # of the posts, as the least that people must review
 TIME_FOR_CHECKS = (
-    "That keeps time for the checks: two decisions for each reviewed post, and a random sample."
+    "Your team's time is counted with the checks: two decisions for each post that it reviews, "
+    "and one for each in a random sample of 5%."
 )
 BY_HAND = (
     "These thresholds were set by hand, so they carry no guarantee. Tuned until the figures look "
@@ -38,6 +39,7 @@ def choice_findings(choice: PolicyChoice, team: Team | None = None) -> list[Find
     figures = {
         "reviewed": choice.reviewed,
         "least": choice.least_reviewed,
+        "least_wrongful": choice.least_wrongful,
         "budget": choice.budget,
         "reachable": choice.most_missed_in_budget,
         "violations": choice.violations,
@@ -57,8 +59,10 @@ def choice_findings(choice: PolicyChoice, team: Team | None = None) -> list[Find
     elif not choice.policy.removes:
         wording = (
             "It removes nothing by itself: the test posts can't show that {wrongful} or fewer of "
-            "its removals would be wrongful. People decide every removal."
+            "its removals would be wrongful."
         )
+        if choice.least_wrongful > (choice.policy.max_wrongful or 0):
+            wording += " It could remove some with a ceiling of {least_wrongful:.0%}."
         findings.append(Finding("fit for", wording, figures=figures))
     return findings
 
@@ -120,8 +124,9 @@ def burden_findings(burdens: Sequence[Burden]) -> list[Finding]:
     """Each group that clearly bears more of the mistakes, or one line that none does."""
     tested = [each for each in burdens if not math.isnan(each.p)]
     if not tested:
-        wording = "To see whose labels it overrules, the dataset needs a trait with two groups."
-        return [Finding("burden", wording, verdict="untested")] if burdens else []
+        wording = "To see whose labels it overrules, the dataset needs two groups of {smallest}."
+        untested = Finding("burden", wording, verdict="untested", figures={"smallest": MIN_GROUP})
+        return [untested] if burdens else []
     if found := sorted((each for each in tested if each.p <= LEVEL), key=lambda each: each.p):
         return [_burden(each, "found") for each in found]
     closest = _burden(min(tested, key=lambda each: each.means.p), "not found")

@@ -11,6 +11,7 @@ for, which an annotator gives with a chance equal to the correlation.
 """
 
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from dissensus.data import Scale
 
 EFFECTS = np.linspace(-4, 4, 33, dtype=np.float32)
 MOST_VOTERS = 24
+CELLS_AT_ONCE = 2_000  # for each effect; the fewer, the more effects are taken together
 LOG_ODDS, BLUR = np.arange(-4, 4.1, 0.5), 0.35  # of the correlations whose likelihood is tabled
 PENALTIES, FOLDS = (1e6, 100.0, 30.0, 10.0, 3.0, 1.0, 0.3), 3
 
@@ -47,8 +49,9 @@ def pool_outlook(
         return Outlook(uncertainty, _nominal_majority(shares, correlation))
     at_most, weights = _fewer_voters(probabilities.cumsum(axis=2)[..., :-1], weights)
     cuts, correlation = _cuts(at_most), correlation[:, None, None].astype(np.float32)
-    given = [(weights * _below(cuts, effect, correlation)).sum(axis=1) for effect in EFFECTS]
-    at_most = np.stack(given, axis=1)  # posts × effects × cut-offs
+    pieces = np.array_split(EFFECTS, min(1 + cuts.size // CELLS_AT_ONCE, len(EFFECTS)))
+    given = [(weights * _below(cuts, z[:, None, None, None], correlation)).sum(2) for z in pieces]
+    at_most = np.concatenate(given).swapaxes(0, 1)  # posts × effects × cut-offs
     variances = scale.variance(np.diff(at_most, prepend=0, append=1, axis=2))
     return Outlook(variances @ _effect_chances(), _median(at_most))
 
@@ -160,6 +163,7 @@ def _loss(log_odds: np.ndarray, likelihoods: np.ndarray) -> tuple[float, np.ndar
     return -np.log(total).sum(), (near - joint / total[:, None]) @ LOG_ODDS / BLUR**2
 
 
+@cache
 def _effect_chances() -> np.ndarray:
     return scipy.special.softmax(-(EFFECTS**2) / 2)
 

@@ -24,8 +24,7 @@ def vocabulary(texts: Sequence[str]) -> list[int]:
 
 def presence(texts: Sequence[str], vocabulary: Sequence[int]) -> np.ndarray:
     """Texts × vocabulary: 1 where a text has an n-gram."""
-    column = np.full(HASHES, len(vocabulary), np.int16)  # a spare last one takes all the others
-    column[list(vocabulary)] = np.arange(len(vocabulary))
+    column = _columns(tuple(vocabulary))
     found = np.zeros((len(texts), len(vocabulary) + 1), np.float32)
     for row, text in zip(found, texts, strict=True):
         row[column[_hashes(text)]] = 1
@@ -40,6 +39,14 @@ def legacy_presence(texts: Sequence[str]) -> np.ndarray:
             row[np.concatenate([_of_word(word, 4, LEGACY_NGRAMS) for word in words])] = 1
             row /= np.sqrt(row.sum())
     return found
+
+
+@lru_cache(maxsize=4)
+def _columns(vocabulary: tuple[int, ...]) -> np.ndarray:
+    """Each hash's column. A spare last one takes all that aren't in the vocabulary."""
+    column = np.full(HASHES, len(vocabulary), np.int16)
+    column[list(vocabulary)] = np.arange(len(vocabulary))
+    return column
 
 
 def _hashes(text: str) -> np.ndarray:

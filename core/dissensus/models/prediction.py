@@ -188,24 +188,26 @@ def predict(
     """
     scale, voters = predictor.scale, predictor.voters
     thresholds = thresholds or Thresholds([1] * len(scale), [1] * len(scale))
-    voter, unseen = voters.index(annotators), pd.DataFrame()
+    voter, unseen = voters.index(annotators), None
     if traits is not None and isinstance(predictor, ReadsTraits) and predictor.trait_names:
         unseen = traits.drop(voters.names, errors="ignore").dropna(how="all")
-    row_of_unseen = unseen.index.get_indexer(annotators)
+    extra = 0 if unseen is None else len(unseen)
     held = (
         min(len(voters), LARGEST_CROWD) if isinstance(predictor, SummarisesCrowd) else len(voters)
     )
-    size = min(POSTS_A_BATCH, CELLS_A_BATCH // ((held + len(unseen)) * len(scale)) + 1)
+    size = min(POSTS_A_BATCH, CELLS_A_BATCH // ((held + extra) * len(scale)) + 1)
     parts = []
     for start in range(0, max(len(posts), 1), size):
         progress(Step("Predicting", start, len(posts)))
-        batch = posts.iloc[start : start + size]
+        batch = posts.iloc[start : start + size] if len(posts) > size else posts
         asked = slice(*np.searchsorted(post, [start, start + size]))
-        place, row = post[asked] - start, row_of_unseen[asked]
+        place = post[asked] - start
         crowd, own = _crowd_and_pairs(predictor, batch, place, voter[asked])
-        if isinstance(predictor, ReadsTraits) and (known := row >= 0).any():
-            from_traits = predictor.probabilities_from_traits(batch, unseen)
-            own[known] = from_traits[place[known], row[known]]
+        if unseen is not None and isinstance(predictor, ReadsTraits):
+            row = unseen.index.get_indexer(annotators.iloc[asked])
+            if (known := row >= 0).any():
+                from_traits = predictor.probabilities_from_traits(batch, unseen)
+                own[known] = from_traits[place[known], row[known]]
         labels = decide(own, scale), decide(own, scale, thresholds.individual)
         pool = _pool(predictor, batch, crowd, thresholds, doubt_for_f1)
         if isinstance(predictor, GivesLabels):
@@ -248,7 +250,8 @@ def _crowd_and_pairs(
     if len(posts) and isinstance(predictor, SummarisesCrowd):
         crowd, known = predictor.crowd(posts), voter != UNSEEN
         own = expected_shares(crowd.probabilities, crowd.weights)[post]
-        own[known] = predictor.probabilities_of(posts, post[known], voter[known])
+        if known.any():
+            own[known] = predictor.probabilities_of(posts, post[known], voter[known])
         return crowd, own
     probabilities = np.zeros((0, len(voters), len(predictor.scale)), np.float32)
     if len(posts):

@@ -22,14 +22,14 @@ class StoredModel:
     Attributes:
         cache: the folder of encoded texts.
         device: where to predict; by default the fastest.
-        keeps_vectors: whether to keep encoded texts at all, be it only in memory.
+        live: whether it is for a service, which scores a few posts at a time and keeps none.
     """
 
     card: Card
     folder: Path
     cache: Path | None = None
     device: str | None = None
-    keeps_vectors: bool = True
+    live: bool = False
 
     def load(self) -> Predictor:
         """The model, ready to predict."""

@@ -137,7 +137,12 @@ class Voters:
 
     def index(self, annotators: pd.Series | pd.Index) -> np.ndarray:
         """The position of each annotator's voter, or `UNSEEN`."""
-        return pd.Index(self.names).get_indexer(annotators.map(self.voter_of))
+        return np.array([self._positions.get(name, UNSEEN) for name in annotators.tolist()], int)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        voters = {name: position for position, name in enumerate(self.names)}
+        return {name: voters.get(voter, UNSEEN) for name, voter in self.voter_of.items()}
 
     def targets(self, dataset: Dataset) -> Targets:
         """Each voter's own majority on each item under the tie rule, or each of its labels."""

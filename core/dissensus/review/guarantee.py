@@ -7,6 +7,7 @@ boldest, and stop before the exact binomial bound on the mistakes passes the cei
 import math
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -59,6 +60,7 @@ class PolicyChoice:
         budget: the share of the posts that people can review, if that was given.
         reviewed: the share of the held-out posts that it sends them.
         least_reviewed: the smallest such share that keeps the ceilings.
+        least_wrongful: the lowest ceiling on wrongful removals under which it could remove posts.
         violations: how many of the held-out posts are.
         violations_needed: how many it takes to show the ceiling on misses, even with none missed.
         curve: for each `allow_below`, the share `reviewed`, the share of the violations `missed`,
@@ -70,6 +72,7 @@ class PolicyChoice:
     budget: float | None
     reviewed: float
     least_reviewed: float
+    least_wrongful: float
     violations: int
     violations_needed: float
     curve: pd.DataFrame
@@ -78,6 +81,20 @@ class PolicyChoice:
     def most_missed_in_budget(self) -> float:
         """The lowest ceiling on misses that the budget can keep; NaN if it can keep none."""
         return self.curve["most_missed"][self.curve["reviewed"] <= (self.budget or 0)].min()
+
+
+class Removals(NamedTuple):
+    """For each threshold, the safest first: the posts `removed`, and how many may be wrongful.
+
+    Attributes:
+        bound: on that share, from the posts' labels.
+        expected_bound: what it would be if the model's own chances were right.
+    """
+
+    thresholds: np.ndarray
+    removed: np.ndarray
+    bound: np.ndarray
+    expected_bound: np.ndarray
 
 
 def choose_policy(
@@ -98,7 +115,10 @@ def choose_policy(
     posts = wishes.tried_on(held_out).posts
     risk = RISK if max_missed is None else RISK / 2
 
-    remove_from = _boldest_removal(posts, max_wrongful, risk)
+    removals = _removals(posts, risk)
+    remove_from = _boldest_removal(removals, max_wrongful, risk)
+    ceilings = (each / 100 for each in range(1, 50))
+    workable = (each for each in ceilings if _boldest_removal(removals, each, risk) < NEVER)
     curve = workload_curve(posts, remove_from, risk)
     safe = curve if max_missed is None else curve[curve["most_missed"] <= max_missed]
     safe = curve.head(1) if safe.empty else safe  # allowing nothing misses nothing
@@ -120,6 +140,7 @@ def choose_policy(
         budget=budget,
         reviewed=float(curve.at[allow_below, "reviewed"]),
         least_reviewed=float(least_reviewed),
+        least_wrongful=next(workable, math.nan),
         violations=int((posts["truth"] == "violations").sum()),
         violations_needed=0 if max_missed is None else _fewest_to_show(max_missed, risk),
         curve=curve,
@@ -148,23 +169,27 @@ def upper_bound(mistakes: np.ndarray, of: np.ndarray, risk: float) -> np.ndarray
     return np.where(mistakes < of, bound, 1.0)
 
 
-def _boldest_removal(posts: pd.DataFrame, ceiling: float, risk: float) -> float:
-    """The lowest threshold at which few enough of the removals are wrongful, or `NEVER`.
-
-    The very highest thresholds remove too few posts to show anything. So the walk starts where the
-    model itself expects the tightest bound, which takes no look at the labels.
-    """
+def _removals(posts: pd.DataFrame, risk: float) -> Removals:
     judged = posts[~posts["unfamiliar"] & (posts["truth"] != "tied")]
     harm, thresholds = np.sort(judged["harm"].to_numpy(float))[::-1], THRESHOLDS[-2:0:-1]
     fine = judged["harm"][judged["truth"] == "fine"]
     removed = len(harm) - _under(thresholds, judged["harm"])
     wrongful = len(fine) - _under(thresholds, fine)
-    enough = removed >= _fewest_to_show(ceiling, risk)
-    if not enough.any():
-        return NEVER
     expected = np.append(0, (1 - harm).cumsum())[removed]
-    start = np.where(enough, upper_bound(expected, removed, risk), np.inf).argmin()
-    holds = np.logical_and.accumulate(upper_bound(wrongful, removed, risk)[start:] <= ceiling)
+    bounds = (upper_bound(mistakes, removed, risk) for mistakes in (wrongful, expected))
+    return Removals(thresholds, removed, *bounds)
+
+
+def _boldest_removal(removals: Removals, ceiling: float, risk: float) -> float:
+    """The lowest threshold at which few enough of the removals are wrongful, or `NEVER`.
+
+    The very highest thresholds remove too few posts to show anything. So the walk starts where the
+    model itself expects the tightest bound, which takes no look at the labels.
+    """
+    thresholds, removed, bound, expected_bound = removals
+    enough = removed >= _fewest_to_show(ceiling, risk)
+    start = np.where(enough, expected_bound, np.inf).argmin()
+    holds = np.logical_and.accumulate(bound[start:] <= ceiling)
     if not holds[0]:
         return NEVER
     most = removed[start:][holds][-1]

@@ -311,7 +311,7 @@ class Run:
 
     def live_model(self) -> Predictor:
         """The same for a service, which must keep nothing of the posts that it scores."""
-        return replace(self._stored(self.fits()[0]), keeps_vectors=False).load()
+        return replace(self._stored(self.fits()[0]), live=True).load()
 
     def model_for(self, item: str | None) -> Predictor:
         """The model whose prediction for an item is in `held_out`; for any other, the first."""

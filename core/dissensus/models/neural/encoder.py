@@ -12,12 +12,14 @@ from torch.utils.checkpoint import checkpoint
 
 from dissensus.models.card import LAYERS, LONGEST_TEXT
 from dissensus.models.encoders import EncoderId
+from dissensus.models.neural.packed import PackedBert, can_pack
 from dissensus.models.neural.pooling import pool
 from dissensus.models.neural.pretrained import load_pretrained, text_reader
 from dissensus.models.neural.windows import Window, WindowTokenizer
 
 MAX_TOKENS = 128  # in a window; twice as many for a pair
 TOKENS_A_CALL, TOKENS_A_GPU_CALL = 2048, 16_384
+MOST_PACKED_TOKENS = 256  # in a call; with more, packed weights gain nothing
 MOST_PADDING = 0.25
 MOST_TOKENS_WITH_ACTIVATIONS = 4096  # 16 full pairs
 # These take a windows × 1 × tokens × tokens mask as it is. Given the usual kind, transformers
@@ -92,6 +94,11 @@ class Encoder(nn.Module):
             and about._attn_implementation == "sdpa"
             and not (legacy or getattr(about, "is_decoder", False))
         )
+        self._packed: PackedBert | None = None
+
+    def pack(self) -> None:
+        """Make it quicker on a few short posts, if it can be. It must not be trained afterwards."""
+        self._packed = PackedBert(self.transformer) if can_pack(self.transformer) else None
 
     @property
     def device(self) -> torch.device:
@@ -160,7 +167,8 @@ class Encoder(nn.Module):
         self, passages: Sequence[Passage], *, dropout: bool = False
     ) -> Iterator[tuple[list[int], np.ndarray]]:
         """Batch by batch, the positions of some passages with their vectors."""
-        self.train(dropout)
+        if self.transformer.training != dropout:  # setting it visits every layer
+            self.train(dropout)
         windows = self.tokenize(passages)
         for group in self._by_length(windows):
             yield group, self(self.batch([windows[place] for place in group])).cpu().numpy()
@@ -186,14 +194,9 @@ class Encoder(nn.Module):
         """From fields × windows × tokens to windows × dimensions."""
         inputs = dict(zip(self._windows.fields, tokens, strict=True))
         pooled = inputs.pop("pooled")
-        if self._takes_full_mask:
-            mask = inputs["attention_mask"].bool()[:, None, None]
-            inputs["attention_mask"] = mask.expand(-1, 1, mask.shape[-1], -1)
-        output = text_reader(self.transformer)(**inputs, output_hidden_states=not self.legacy)
-        last, modes = output.last_hidden_state.float(), self.config.pooling
+        states, modes = self._states(inputs), self.config.pooling
         if self.legacy:
-            return pool(last, pooled, "mean")
-        states = [*output.hidden_states[:-1], last]
+            return pool(states[-1].float(), pooled, "mean")
         top = len(states) - 1
         layers = np.linspace(top / 2, top, LAYERS).round().astype(int)
         upper = torch.stack([states[layer].float() for layer in layers])
@@ -203,6 +206,16 @@ class Encoder(nn.Module):
         else:
             blocks = torch.cat([pool(upper[:-1], pooled, "mean"), pool(upper[-1:], pooled, *modes)])
         return blocks.transpose(0, 1).flatten(1)
+
+    def _states(self, inputs: dict[str, Tensor]) -> list[Tensor]:
+        """Windows × tokens × dimensions after each layer; in a `legacy` one, only the last."""
+        if self._packed and inputs["input_ids"].numel() <= MOST_PACKED_TOKENS:
+            return self._packed(**inputs)
+        if self._takes_full_mask:
+            mask = inputs["attention_mask"].bool()[:, None, None]
+            inputs["attention_mask"] = mask.expand(-1, 1, mask.shape[-1], -1)
+        output = text_reader(self.transformer)(**inputs, output_hidden_states=not self.legacy)
+        return [*(output.hidden_states or [])[:-1], output.last_hidden_state]
 
 
 def ready_for(device: torch.device, array: np.ndarray) -> Tensor:

@@ -24,12 +24,18 @@ from dissensus.models.progress import Progress, Step, silently
 POSTS_AT_ONCE, MOST_IN_FULL_PRECISION = 10_000, 30_000
 
 
+def as_written(posts: pd.DataFrame, input_format: InputFormat) -> list[Passage]:
+    """Each post's text, with its context if that is read."""
+    return list(map(Passage, posts["text"].tolist(), _contexts(posts, input_format)))
+
+
 def passages_of(posts: pd.DataFrame, input_format: InputFormat) -> list[Passage]:
     """What the encoder reads: one passage a post, then any contexts that are read apart."""
-    texts, contexts = posts["text"].tolist(), _contexts(posts, input_format)
+    whole = as_written(posts, input_format)
     if input_format.pair:
-        return list(map(Passage, texts, contexts))
-    return [Passage(text) for text in (*texts, *filter(None, contexts))]
+        return whole
+    contexts = [Passage(post.context) for post in whole if post.context]
+    return [Passage(post.text) for post in whole] + contexts
 
 
 def post_features(
@@ -62,22 +68,26 @@ class FrozenFeatures:
         cache: Path | None,
         *,
         legacy: bool = False,
-        keeps_vectors: bool = True,
+        live: bool = False,
     ) -> None:
         self.id = encoder
         self.device = device
         self.legacy = legacy
+        self._live = live
         reading = f"mean {MAX_TOKENS}" if legacy else "upper layers of all windows"
         key = hashlib.sha256(f"{encoder.revision} {reading}".encode()).hexdigest()[:20]
         path = cache / f"{key}.sqlite" if cache else None
-        self.cache = EmbeddingCache(path) if keeps_vectors else NoCache()
+        self.cache = NoCache() if live else EmbeddingCache(path)
         self._last: dict[str, np.ndarray] = {}
         self._one_at_a_time = threading.Lock()  # a tokenizer can't be shared between threads
 
     @cached_property
     def encoder(self) -> Encoder:
         """The transformer itself."""
-        return Encoder(self.id, legacy=self.legacy).to(self.device)
+        encoder = Encoder(self.id, legacy=self.legacy).to(self.device)
+        if self._live:
+            encoder.pack()
+        return encoder
 
     def of_passages(self, passages: Sequence[Passage], progress: Progress = silently) -> Tensor:
         """Passages × dimensions."""
@@ -122,4 +132,4 @@ def _as_part(progress: Progress, before: int, size: int, total: int, step: Step)
 def _contexts(posts: pd.DataFrame, input_format: InputFormat) -> list[str]:
     if not (input_format.context and "context" in posts):
         return [""] * len(posts)
-    return posts["context"].fillna("").tolist()
+    return [cell if isinstance(cell, str) else "" for cell in posts["context"].tolist()]

@@ -13,7 +13,7 @@ from dissensus.models.encoders import EncoderId
 from dissensus.models.familiarity import Familiarity, examples_of
 from dissensus.models.neural.devices import choose_device, out_of_memory_as_advice
 from dissensus.models.neural.encoder import Passage
-from dissensus.models.neural.features import FrozenFeatures, passages_of, post_features
+from dissensus.models.neural.features import FrozenFeatures, as_written, passages_of, post_features
 from dissensus.models.neural.network import Head, Network, Shape
 from dissensus.models.prediction import CELLS_A_BATCH, POSTS_A_BATCH, expected_shares
 from dissensus.models.progress import Progress, Step, silently
@@ -44,7 +44,7 @@ class NeuralPredictor:
         self._stored = stored
         self._head = head
         self._device = choose_device(stored.device)
-        self._last_inputs: tuple[pd.DataFrame, Tensor] | None = None
+        self._last_inputs: tuple[list[Passage], Tensor] | None = None
 
     @out_of_memory_as_advice()
     def probabilities(self, posts: pd.DataFrame) -> np.ndarray:
@@ -67,19 +67,20 @@ class NeuralPredictor:
     @torch.inference_mode()
     def inputs(self, posts: pd.DataFrame) -> Tensor:
         """The `features` of the posts `as_read`. A prediction asks often, so the last are kept."""
-        asked, last = posts.filter(["text", "context"]), self._last_inputs
-        if last and last[0].equals(asked):
-            return last[1]
-        starts, member = range(0, len(asked), POSTS_A_BATCH), self.member(0)
-        batches = (self.as_read(asked.iloc[start : start + POSTS_A_BATCH]) for start in starts)
-        inputs = torch.cat([self._inputs(batch, member) for batch in batches])
-        self._last_inputs = (asked, inputs) if len(asked) <= POSTS_A_BATCH else None
-        return inputs
+        if len(posts) > POSTS_A_BATCH:
+            starts = range(0, len(posts), POSTS_A_BATCH)
+            return torch.cat([self.inputs(posts.iloc[at : at + POSTS_A_BATCH]) for at in starts])
+        asked, last = as_written(posts, self.about.input_format), self._last_inputs
+        if not (last and last[0] == asked):
+            last = self._last_inputs = asked, self._inputs(self.as_read(posts), self.member(0))
+        return last[1]
 
     @out_of_memory_as_advice()
     def as_read(self, posts: pd.DataFrame) -> pd.DataFrame:
         """The posts, with each long one's most severe passage, by the first member, as its text."""
         if self.about.input_format.legacy or not self.about.long_posts:
+            return posts
+        if all(len(text) <= self.about.long_posts.longer_than for text in posts["text"].tolist()):
             return posts
         cut = posts.assign(text=posts["text"].str[:LONGEST_TEXT])
         return self.about.long_posts.most_severe(cut, self.shares_as_written)
@@ -89,8 +90,9 @@ class NeuralPredictor:
         """For each post, whether it is unlike all that it learnt from, or too long to read."""
         if not self.about.marks_unfamiliar:
             return np.zeros(len(posts), bool)
-        cut = (posts["text"].str.len() > LONGEST_TEXT).to_numpy(bool)
-        return cut | self._familiarity.unfamiliar(posts["text"].tolist(), self._last_layer(posts))
+        texts = posts["text"].tolist()
+        cut = np.array([len(text) > LONGEST_TEXT for text in texts], bool)
+        return cut | self._familiarity.unfamiliar(texts, self._last_layer(posts))
 
     @out_of_memory_as_advice()
     def learn_familiarity(self, training: Training) -> Familiarity:
@@ -175,7 +177,7 @@ class NeuralPredictor:
             self._device,
             self._stored.cache,
             legacy=about.input_format.legacy,
-            keeps_vectors=self._stored.keeps_vectors,
+            live=self._stored.live,
         )
         return Member(network.to(self._device).eval(), features)
 

@@ -37,6 +37,7 @@ def create_app(service: Service, keys: Collection[str] = ()) -> FastAPI:
         docs_url=None,  # these two pages would fetch their scripts from elsewhere
         redoc_url=None,
         redirect_slashes=False,
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # which could hold posts
         exception_handlers=dict.fromkeys(
             [DissensusError, RequestValidationError, HTTPException], _as_error
         ),

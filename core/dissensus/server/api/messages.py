@@ -10,6 +10,8 @@ from dissensus.data import DissensusError
 LARGEST_BODY = 1_000_000  # bytes
 MOST_POSTS = 500  # in a request
 MOST_REQUESTS, MOST_POSTS_WAITING = 256, 2_000
+# Google's client fails on a challenge without a realm.
+HEADERS = {401: {"WWW-Authenticate": 'Bearer realm="Dissensus"'}, 429: {"Retry-After": "1"}}
 STATUSES = {
     400: "INVALID_ARGUMENT",
     401: "UNAUTHENTICATED",
@@ -96,7 +98,6 @@ class Refusal(DissensusError):
 
 def error_reply(code: int, message: str) -> JSONResponse:
     """A `Failure`."""
-    headers = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}.get(code)
     problem = {"code": code, "message": _whole_characters(message)}
     problem["status"] = STATUSES.get(code, "INTERNAL")
-    return JSONResponse({"error": problem}, code, headers)
+    return JSONResponse({"error": problem}, code, HEADERS.get(code))

@@ -25,6 +25,7 @@ from dissensus.workspace.home import check_name
 from dissensus.workspace.queue import Queue
 from dissensus.workspace.workspace import Workspace
 
+COLUMNS = pd.Index(POST_ROLES, object)
 MOST_QUEUES = 100  # in the workspace, before a request can no longer start another
 
 
@@ -192,7 +193,7 @@ def pool_of(scored: Sequence[Scored]) -> PoolPrediction:
 def _as_posts(given: list[Row]) -> pd.DataFrame:
     """As `posts_of` gives them, but sooner: most requests have one post."""
     cells = [[tidy_cell(post.get(role) or "") or None for role in POST_ROLES] for post in given]
-    return pd.DataFrame(cells, columns=list(POST_ROLES), dtype=object)
+    return pd.DataFrame(np.array(cells, object), columns=COLUMNS, dtype=object)
 
 
 def _joined(rows: list[Row], more: pd.DataFrame) -> list[Row]:

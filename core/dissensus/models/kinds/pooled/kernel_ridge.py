@@ -16,6 +16,7 @@ POSTS_AT_ONCE = 5000
 DECAY = 2.5  # unrelated posts are exp(−DECAY) alike
 PENALTIES = tuple(2.0**power for power in range(-5, 7))
 JITTER = 1e-3
+FEW_POSTS = 4
 
 
 class Observations(NamedTuple):
@@ -52,6 +53,10 @@ class KernelRidge(nn.Module):
         self.register_buffer("factors", torch.ones(size, 1))
         self.register_buffer("coefficients", torch.zeros(size, outputs + TOPICS))
         self.register_buffer("centre", torch.zeros(outputs + TOPICS))
+        self._unpacked: tuple[Tensor, Tensor] | None = None
+        self.register_load_state_dict_post_hook(
+            lambda ridge, keys: setattr(ridge, "_unpacked", None)
+        )
 
     def forward(self, features: Tensor) -> Tensor:
         """Posts × (outputs + `TOPICS`)."""
@@ -63,6 +68,7 @@ class KernelRidge(nn.Module):
         chosen = features[observed.rows[: len(self.landmarks)]].float()
         self.factors.copy_(chosen.abs().amax(1, keepdim=True).clamp(min=1e-6) / 127)
         self.landmarks.copy_((chosen / self.factors).round())
+        self._unpacked = None
         del chosen
         to_axes, spectrum, moments = self._principal_axes(features, observed)
 
@@ -112,10 +118,24 @@ class KernelRidge(nn.Module):
 
     def _kernel(self, features: Tensor) -> Tensor:
         """Posts × landmarks."""
-        landmarks = self.landmarks * self.factors
-        lengths = [torch.linalg.vector_norm(each, dim=1) ** 2 for each in (features, landmarks)]
-        distances = torch.addmm(lengths[1], features, landmarks.T, alpha=-2)
-        return distances.add_(lengths[0][:, None]).mul_(-self.gamma).exp_()
+        columns, lengths = self._unpack()
+        if len(features) <= FEW_POSTS:  # a post has few of the n-grams, so most rows go unread
+            post, feature = features.nonzero().T
+            starts = torch.searchsorted(post.contiguous(), torch.arange(len(features)).to(post))
+            products = nn.functional.embedding_bag(
+                feature, columns, starts, mode="sum", per_sample_weights=features[post, feature]
+            )
+        else:
+            products = features @ columns
+        distances = products.mul_(-2).add_(lengths).add_(features.square().sum(1, keepdim=True))
+        return distances.mul_(-self.gamma).exp_()
+
+    def _unpack(self) -> tuple[Tensor, Tensor]:
+        """Features × landmarks as floats, and each landmark's squared length. They are kept."""
+        if self._unpacked is None or self._unpacked[0].device != self.landmarks.device:
+            columns = self.landmarks.T.contiguous() * self.factors.T
+            self._unpacked = columns, columns.square().sum(dim=0)
+        return self._unpacked
 
 
 def _left_out(
