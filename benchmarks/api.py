@@ -7,8 +7,10 @@ import socket
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -60,9 +62,11 @@ def measure(workspace, run, port):
     print(f"One short post: {served:.1f} ms, {served / bare:.2f} times a bare call's {bare:.1f} ms")
 
     texts = workspace.runs.dataset_of(run).items["text"].drop_duplicates().head(POSTS).tolist()
-    texts = [f"{text} {int(time.time()) % 1000}" for text in texts]  # none is encoded already
-    run.predict(pd.DataFrame({"text": ["ready"]}))
-    batch = len(texts) / timed(lambda: run.predict(pd.DataFrame({"text": texts})))[1]
+    with tempfile.TemporaryDirectory() as folder:  # where none of the texts is encoded already
+        workspace.runs.export(run.name, Path(folder) / "run")
+        copy = Workspace(Path(folder) / "home").runs.load(Path(folder) / "run")
+        copy.predict(pd.DataFrame({"text": ["ready"]}))
+        batch = len(texts) / timed(lambda: copy.predict(pd.DataFrame({"text": texts})))[1]
     waits, seconds = timed(lambda: asyncio.run(crowd(port, texts)))
     rate, (median, slow) = len(texts) / seconds, 1000 * np.quantile(waits, [0.5, 0.99])
     print(

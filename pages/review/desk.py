@@ -53,7 +53,7 @@ def show(queue: Queue, standing: pd.DataFrame, reviewer: Reviewer, desk: str) ->
     left, right = st.container(border=True).columns([3, 2], gap="large")
     row = queue.posts.loc[post]
     with left:
-        text.note(f"Post {post} · {len(matches):,} {desk}")
+        text.note(f"Post {post} · {len(matches):,} to go")
         if desk == ESCALATED and post in standing.index:
             _why_here(queue, standing.loc[post])
         readable = not reviewer.blurs_text or _asked("Show the text", "T", held)

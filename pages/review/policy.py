@@ -63,7 +63,7 @@ def show(runs: list[Run], reviewer: Reviewer) -> None:
         else:
             _save(run, policy)
     with right:
-        curve = choice.curve if choice else workload_curve(tried.posts, policy.remove_from)
+        curve = workload_curve(tried.posts, policy)
         figures = load.figures["share"], mistakes[1].figures["share"], policy.max_missed
         chart(
             workload_against_misses(curve, *figures, choice.budget if choice else None), "workload"

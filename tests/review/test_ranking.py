@@ -6,10 +6,9 @@ from dissensus import DissensusError, Policy, Scale
 from dissensus.agreement.violations import flagged_labels
 from dissensus.bias.terms import term_errors
 from dissensus.evaluation.held_out import HeldOut
-from dissensus.findings.policy import misses_finding, violation_note
+from dissensus.findings.policy import misses_finding, policy_findings, violation_note
 from dissensus.findings.review import (
     error_note,
-    policy_findings,
     routing_finding,
 )
 from dissensus.models.prediction import PoolPrediction, Prediction

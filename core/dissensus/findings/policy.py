@@ -124,7 +124,7 @@ def burden_findings(burdens: Sequence[Burden]) -> list[Finding]:
     """Each group that clearly bears more of the mistakes, or one line that none does."""
     tested = [each for each in burdens if not math.isnan(each.p)]
     if not tested:
-        wording = "To see whose labels it overrules, the dataset needs two groups of {smallest}."
+        wording = "To see whose labels it overrules, it takes two groups of {smallest} annotators."
         untested = Finding("burden", wording, verdict="untested", figures={"smallest": MIN_GROUP})
         return [untested] if burdens else []
     if found := sorted((each for each in tested if each.p <= LEVEL), key=lambda each: each.p):

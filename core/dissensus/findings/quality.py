@@ -93,9 +93,8 @@ def rate_findings(rates: LiveRates) -> list[Finding]:
         wrong = rates.checked["remove"] - rates.violations["remove"]
         found.append(_rate("remove", wording, rates.wrongful, wrong, rates))
     if not math.isnan((rate := rates.prevalence).value):
-        wording = (
-            "About {value:.0%} of all {posts:count post} are violations ({low:.0%} to {high:.0%})."
-        )
+        wording = "Reviewers would flag about {value:.0%} of all {posts:count post}"
+        wording += " ({low:.0%} to {high:.0%})."
         figures = {"value": rate.value, "posts": rates.posts.sum()}
         found.append(Finding("prevalence", wording, figures=figures, interval=rate[1:]))
     return found
@@ -108,7 +107,7 @@ def second_opinions_finding(oversight: Oversight) -> Finding:
     if not (pairs := figures["confirmed"] + figures["disputed"]):
         return Finding("second opinions", "No post has had a second opinion.", verdict="untested")
     wording = "Two reviewers decided {pairs:count post} blind, and disagreed on {disputed:,}."
-    if figures["disputed"]:
+    if figures["settled"]:
         wording += " A third has settled {settled:,} of those."
     return Finding("second opinions", wording, figures=figures | {"pairs": pairs})
 

@@ -16,6 +16,8 @@ from dissensus.models.encoders import EncoderId
 if TYPE_CHECKING:
     from dissensus.models.neural.features import FrozenFeatures
 
+MOST_RECENT = 4000
+
 
 class EmbeddingCache:
     """The vectors of one encoder. Without a file it lasts as long as the object does.
@@ -68,14 +70,18 @@ class EmbeddingCache:
         self.database = _open(None)
 
 
-class NoCache(EmbeddingCache):
-    """For a service, which must neither keep what it is sent nor grow without end."""
+class RecentVectors(EmbeddingCache):
+    """For a service, which must write nothing of what it is sent, and not grow without end."""
 
     def __init__(self) -> None:
         super().__init__(None)
 
     def put(self, texts: Iterable[str], vectors: np.ndarray) -> None:
-        """Keep nothing."""
+        """Keep these in memory, and forget the oldest."""
+        super().put(texts, vectors)
+        with self.database:
+            forget = "DELETE FROM vectors WHERE rowid < (SELECT max(rowid) FROM vectors) - ?"
+            self.database.execute(forget, [MOST_RECENT])
 
 
 def _open(path: Path | None) -> sqlite3.Connection:

@@ -6,7 +6,7 @@ boldest, and stop before the exact binomial bound on the mistakes passes the cei
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -113,13 +113,13 @@ def choose_policy(
     labels = flagged_labels(held_out.dataset.scale, flagged)
     wishes = Policy(labels, max_missed=max_missed, max_wrongful=max_wrongful)
     posts = wishes.tried_on(held_out).posts
-    risk = RISK if max_missed is None else RISK / 2
+    risk = _risk(max_missed)
 
     removals = _removals(posts, risk)
     remove_from = _boldest_removal(removals, max_wrongful, risk)
     ceilings = (each / 100 for each in range(1, 50))
     workable = (each for each in ceilings if _boldest_removal(removals, each, risk) < NEVER)
-    curve = workload_curve(posts, remove_from, risk)
+    curve = workload_curve(posts, replace(wishes, allow_below=0, remove_from=remove_from))
     safe = curve if max_missed is None else curve[curve["most_missed"] <= max_missed]
     safe = curve.head(1) if safe.empty else safe  # allowing nothing misses nothing
     least_reviewed = safe["reviewed"].iloc[-1]
@@ -127,13 +127,7 @@ def choose_policy(
         allow_below = safe["reviewed"].idxmin()
     else:  # reviewers with time to spare catch more violations
         allow_below = safe.index[safe["reviewed"] <= budget][0]
-    policy = Policy(
-        labels,
-        allow_below=float(allow_below),
-        remove_from=remove_from,
-        max_missed=max_missed,
-        max_wrongful=max_wrongful,
-    )
+    policy = replace(wishes, allow_below=float(allow_below), remove_from=remove_from)
     return PolicyChoice(
         policy,
         feasible=bool(allow_below > 0 if budget is None else least_reviewed <= budget),
@@ -147,8 +141,9 @@ def choose_policy(
     )
 
 
-def workload_curve(posts: pd.DataFrame, remove_from: float, risk: float = RISK) -> pd.DataFrame:
-    """`PolicyChoice.curve`, from the `posts` of any policy's `Consequences`."""
+def workload_curve(posts: pd.DataFrame, policy: Policy) -> pd.DataFrame:
+    """`PolicyChoice.curve`: a policy with every other `allow_below`, on `Consequences.posts`."""
+    remove_from, risk = policy.remove_from, _risk(policy.max_missed)
     thresholds = THRESHOLDS[remove_from >= THRESHOLDS]
     familiar = posts[~posts["unfamiliar"]]
     removed = (familiar["harm"] >= remove_from).sum() if remove_from < NEVER else 0
@@ -194,6 +189,11 @@ def _boldest_removal(removals: Removals, ceiling: float, risk: float) -> float:
         return NEVER
     most = removed[start:][holds][-1]
     return float(thresholds[removed == most][0])  # the safest that removes those very posts
+
+
+def _risk(max_missed: float | None) -> float:
+    """For each ceiling. There is always one on removals."""
+    return RISK if max_missed is None else RISK / 2
 
 
 def _under(thresholds: np.ndarray, harm: pd.Series) -> np.ndarray:

@@ -19,8 +19,7 @@ from dissensus.models.neural.windows import Window, WindowTokenizer
 
 MAX_TOKENS = 128  # in a window; twice as many for a pair
 TOKENS_A_CALL, TOKENS_A_GPU_CALL = 2048, 16_384
-MOST_PACKED_TOKENS = 256  # in a call; with more, packed weights gain nothing
-MOST_PADDING = 0.25
+MOST_PADDING, MOST_PACKED_PADDING = 0.25, 0.75
 MOST_TOKENS_WITH_ACTIVATIONS = 4096  # 16 full pairs
 # These take a windows × 1 × tokens × tokens mask as it is. Given the usual kind, transformers
 # looks whether it holds any padding, and so waits for the GPU.
@@ -177,6 +176,7 @@ class Encoder(nn.Module):
         """Groups of like length, the longest first. A CPU pays for padding; a GPU, for calls."""
         on_cpu = self.device.type == "cpu"
         budget, padding = (TOKENS_A_CALL, MOST_PADDING) if on_cpu else (TOKENS_A_GPU_CALL, 1)
+        padding = MOST_PACKED_PADDING if self._packed else padding
         lengths = [windows[0].shape[1] for windows in passages]
         group: list[int] = []
         rows = 0
@@ -209,7 +209,7 @@ class Encoder(nn.Module):
 
     def _states(self, inputs: dict[str, Tensor]) -> list[Tensor]:
         """Windows × tokens × dimensions after each layer; in a `legacy` one, only the last."""
-        if self._packed and inputs["input_ids"].numel() <= MOST_PACKED_TOKENS:
+        if self._packed:
             return self._packed(**inputs)
         if self._takes_full_mask:
             mask = inputs["attention_mask"].bool()[:, None, None]

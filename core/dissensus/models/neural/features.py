@@ -16,7 +16,7 @@ from torch import Tensor
 
 from dissensus.models import ngrams
 from dissensus.models.card import InputFormat
-from dissensus.models.embeddings import EmbeddingCache, NoCache
+from dissensus.models.embeddings import EmbeddingCache, RecentVectors
 from dissensus.models.encoders import EncoderId
 from dissensus.models.neural.encoder import MAX_TOKENS, Encoder, Passage
 from dissensus.models.progress import Progress, Step, silently
@@ -77,7 +77,7 @@ class FrozenFeatures:
         reading = f"mean {MAX_TOKENS}" if legacy else "upper layers of all windows"
         key = hashlib.sha256(f"{encoder.revision} {reading}".encode()).hexdigest()[:20]
         path = cache / f"{key}.sqlite" if cache else None
-        self.cache = NoCache() if live else EmbeddingCache(path)
+        self.cache = RecentVectors() if live else EmbeddingCache(path)
         self._last: dict[str, np.ndarray] = {}
         self._one_at_a_time = threading.Lock()  # a tokenizer can't be shared between threads
 

@@ -9,6 +9,8 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from threadpoolctl import ThreadpoolController
+
 from dissensus.server.api.messages import MOST_POSTS_WAITING, Refusal
 
 POSTS_A_BATCH, CHARACTERS_A_BATCH = 32, 6_000
@@ -65,8 +67,10 @@ class Batcher:
             worker.join()
 
     def _work(self) -> None:
-        while batch := self._next_batch():
-            self._finish([task for task in batch if task.result.set_running_or_notify_cancel()])
+        # After each small product, NumPy's own threads would spin on a core that torch needs.
+        with ThreadpoolController().select(internal_api="openblas").limit(limits=1):
+            while batch := self._next_batch():
+                self._finish([each for each in batch if each.result.set_running_or_notify_cancel()])
 
     def _next_batch(self) -> list[Task]:
         with self._changed:
