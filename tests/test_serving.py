@@ -99,6 +99,14 @@ def test_namesakes_without_an_address_stay_apart(tmp_path):
 def test_a_misspelt_role_makes_nobody_an_administrator(tmp_path):
     with pytest.raises(DissensusError, match='Did you mean "reviewers"'):
         with_roles(tmp_path, 'reviewer = ["@team.example"]')
+    for misplaced in (
+        'administrator = "a@b.example"',
+        "[roles]",
+        "[dissensus.roles]",
+        "[x]\nviewers = []",
+    ):
+        with pytest.raises(DissensusError, match="administrators"):
+            with_roles(tmp_path, misplaced)
 
 
 @pytest.mark.parametrize(

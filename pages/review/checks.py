@@ -6,9 +6,7 @@ from dissensus.data import Dataset
 from dissensus.figures.models import daily_volumes
 from dissensus.findings import quality as findings
 from dissensus.findings.agreement import alpha_finding, diagnoses_finding
-from dissensus.findings.bias import policy_term_findings
 from dissensus.findings.record import Finding, paragraph
-from dissensus.review.mistakes import mistakes_by_term
 from dissensus.workspace.queue import Queue
 from pages.review.reviewer import Reviewer
 from pages.widgets import cached, items, text
@@ -24,24 +22,22 @@ def warn_of_breaches(queue: Queue) -> None:
 
 @st.cache_resource(ttl=60, max_entries=32, show_spinner=False)
 def _breaches(key: str, _queue: Queue) -> list[Finding]:
-    oversight = _queue.oversight() if _queue.settings.policy else None
-    if oversight and oversight.policy and (rates := oversight.recent_rates):
-        return findings.breaches(rates, oversight.policy)
-    return []
+    check = _queue.oversight().recent if _queue.settings.policy else None
+    return findings.breaches(check.rates, check.policy) if check else []
 
 
 def show(queue: Queue, reviewer: Reviewer) -> None:
     """The policy's live rates, the reviewers' agreement, and the volumes."""
     oversight = queue.oversight()
     st.subheader("Is the policy keeping its promise?", anchor=False)
-    if oversight.policy and (rates := oversight.recent_rates):
-        status = findings.guarantee_status(rates, oversight.policy)
+    if check := oversight.recent:
+        status = findings.guarantee_status(check.rates, check.policy)
         if (status.verdict == "found") != bool(_breaches(queue.id, queue)):
             _breaches.clear()
             st.rerun()
         text.finding(status)
-        text.say(paragraph(*findings.rate_findings(rates)))
-        text.say(paragraph(*policy_term_findings(mistakes_by_term(oversight.checked_posts))))
+        text.say(paragraph(*findings.rate_findings(check.rates)))
+        text.say(paragraph(*findings.sample_term_findings(check)))
         text.note(findings.SAMPLE_NOTE)
     elif oversight.policy:
         text.inform("There is nothing to check until posts arrive.")

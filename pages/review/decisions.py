@@ -33,7 +33,7 @@ def show(queue: Queue, standing: pd.DataFrame, reviewer: Reviewer) -> None:
             "all-posts",
             "Every post, with the policy's action",
         )
-    if not queue.log.is_empty() and state.workspace().may("save dataset"):
+    if queue.log.last_event() and state.workspace().may("save dataset"):
         if st.button("Add to the dataset", f"add:{queue.id}", icon=":material/library_add:"):
             _add(queue)
         text.note(ADDING)

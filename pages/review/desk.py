@@ -10,6 +10,7 @@ import streamlit as st
 from dissensus.data import DissensusError
 from dissensus.data.wording import count, shorten
 from dissensus.findings.review import opinion_findings
+from dissensus.importing.names import name_key
 from dissensus.review.queue import ORDERS, SIGNALS, QueueFilter, sort_keys
 from dissensus.workspace.decisions import DISPUTED, ESCALATED, PROPOSED, WAITING
 from dissensus.workspace.queue import Queue
@@ -28,8 +29,11 @@ SAMPLED = (
 
 def show(queue: Queue, standing: pd.DataFrame, reviewer: Reviewer, desk: str) -> None:
     """The filters, the reviewer's post with what is known of it, and the list of the others."""
-    size = len(queue.posts)
-    order = _order(queue, size, _choose_filter(queue, size))
+    size, last_event = len(queue.posts), queue.log.last_event()
+    wanted = _choose_filter(queue, size)
+    order = _order(queue, size, wanted)
+    if wanted.is_narrow and queue.posts["sampled"].any():
+        text.note("A search or a filter leaves out the posts of the random sample.")
     matches = queue.log.open_to(reviewer.name, order, desk)
     post, obstacle = steps.in_hand(queue, desk), ""
     if not reviewer.name:
@@ -45,7 +49,7 @@ def show(queue: Queue, standing: pd.DataFrame, reviewer: Reviewer, desk: str) ->
         if reviewer.name:
             steps.undo(queue, reviewer.name)
             steps.outcome()
-        _watch(queue, size, len(standing))
+        _watch(queue, size, last_event)
         return
     held = InHand(queue.id, desk, post)
     if reviewer.name:
@@ -59,7 +63,7 @@ def show(queue: Queue, standing: pd.DataFrame, reviewer: Reviewer, desk: str) ->
         readable = not reviewer.blurs_text or _asked("Show the text", "T", held)
         text.post(row["text"], row["context"], blurred=not readable)
         if readable:
-            _own_columns(queue, post)
+            _own_columns(queue, post, blind=row["sampled"] or reviewer.hides_prediction)
         if reviewer.name:
             steps.buttons(queue, held, reviewer.name, obstacle)
             steps.outcome()
@@ -95,11 +99,11 @@ def _sortable(queue: Queue, size: int) -> list[str]:
 
 
 @st.fragment(run_every=5)
-def _watch(queue: Queue, posts: int, touched: int) -> None:
+def _watch(queue: Queue, posts: int, last_event: int) -> None:
     """An empty desk fills as soon as a post arrives, or a colleague passes one on."""
     try:
         entry.member()
-        changed = (len(queue.posts), len(queue.log.standing())) != (posts, touched)
+        changed = (len(queue.posts), queue.log.last_event()) != (posts, last_event)
     except DissensusError:
         changed = True
     if changed:
@@ -166,9 +170,12 @@ def _why_here(queue: Queue, last: pd.Series) -> None:
         text.inform(f"Escalated by {last['escalation']}")
 
 
-def _own_columns(queue: Queue, post: int) -> None:
+def _own_columns(queue: Queue, post: int, *, blind: bool) -> None:
     read = ["text", "context", queue.spec.columns.get("text"), queue.spec.columns.get("context")]
-    cells = queue.held().given.loc[post].drop(read, errors="ignore").dropna().head(MOST_COLUMNS)
+    cells = queue.held().given.loc[post].drop(read, errors="ignore").dropna()
+    if blind and (judge := queue.spec.judge_column):
+        cells = cells[[name_key(judge) not in name_key(name) for name in cells.index]]
+    cells = cells.head(MOST_COLUMNS)
     if len(cells):
         text.note(" · ".join(f"{name}: {shorten(v, LONGEST_CELL)}" for name, v in cells.items()))
 

@@ -46,7 +46,7 @@ who, may = reviewer.choose(queue), state.workspace().may
 
 # Always the same tabs: if others came before the open one, the browser could lose its place.
 titles = ["Queue", "Escalations", "Decisions", "Checks"]
-titles += ["Add posts"] if may("add posts") else []
+titles += ["Add posts"] if may("add file") else []
 titles += ["Settings"] if may("change queue") else []
 sections: dict[str, Callable[[], None]] = dict.fromkeys(
     titles, lambda: text.inform("There is no queue to review yet.")

@@ -7,12 +7,10 @@ import streamlit as st
 from dissensus.data import Dataset
 from dissensus.figures.models import routing_curves, workload_against_misses
 from dissensus.findings import policy as findings
-from dissensus.findings.bias import policy_term_findings
 from dissensus.findings.record import Finding, paragraph
 from dissensus.findings.review import error_note, order_note, routing_finding
 from dissensus.review import guarantee
 from dissensus.review.guarantee import PolicyChoice, Team, workload_curve
-from dissensus.review.mistakes import burdens, mistakes_by_term
 from dissensus.review.policy import Consequences, Policy
 from dissensus.review.routing import Budget, Routing
 from dissensus.workspace.judge_run import JudgeRun
@@ -166,8 +164,10 @@ def _who_bears(run: Run, policy: Policy, tried: Consequences, reviewer: Reviewer
     dataset = run.held_out().dataset
     shares = tried.posts[["action", "harm"]].rename(columns={"harm": "chance_of_a_flag"})
     found = _burdens(run, policy, view.dataset(run.spec.view) if _is_in_view(run) else dataset)
-    if not found:
-        text.say("It makes no mistake on the test posts, and overrules no annotator.")
+    if not found and (len(tried.wrongful_removals) or len(tried.missed_violations)):
+        text.say("To tell, it takes the posts' texts or the annotators' traits.")
+    elif not found:
+        text.say("It makes no mistake on the test posts.")
     for number, finding in enumerate(found):
         text.say(finding)
         if len(finding.items) and finding.verdict == "found" and not reviewer.blurs_text:
@@ -192,11 +192,7 @@ def _is_in_view(run: Run) -> bool:
 
 @cached.cached("Finding who bears the mistakes")
 def _burdens(run: Run, policy: Policy, dataset: Dataset) -> list[Finding]:
-    held_out = run.held_out()
-    found = findings.burden_findings(burdens(policy, held_out, dataset))
-    if held_out.dataset.has_text:
-        found += policy_term_findings(mistakes_by_term(policy.tried_on(held_out).posts))
-    return found
+    return findings.mistake_findings(policy, run.held_out(), dataset)
 
 
 def _routing(run: Run, budget: float) -> None:

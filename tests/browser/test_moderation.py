@@ -58,7 +58,7 @@ def test_a_teams_day_from_a_policy_to_the_report(train, small, server, serve, vi
         "The queue received 2 posts",
         'Policy "careful"',
         "at most 10% of the violations",
-        "disagreed on 1. A third has settled 1",
+        "disagreed on 1. The team has settled 1",
         "threat",
         "Who bears its mistakes",
     ):

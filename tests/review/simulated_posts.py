@@ -4,7 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from dissensus import Dataset, Scale
+from dissensus import Dataset, Scale, read_judges
+from dissensus.evaluation.judges import as_held_out, cross_fit
+from dissensus.review.guarantee import choose_policy
+from dissensus.review.policy import actions_by_answer
 from tests.helpers import held_out_from
 
 BINARY = Scale("binary", ("fine", "hate"))
@@ -37,3 +40,18 @@ def is_broken(policy, chance, harm):
     removed = chance[harm >= policy.remove_from]
     wrongful = 1 - removed.mean() if policy.removes and len(removed) else 0
     return missed > policy.max_missed or wrongful > policy.max_wrongful
+
+
+def breaks_with_a_judge(rng, size, ceiling=0.1):
+    """Whether the policy of a judge that only says "hate" or "fine" is broken on its population.
+
+    It passes a little more than the ceiling of the violations, so no post may be allowed.
+    """
+    violation = rng.random(size) < 0.3
+    flags = rng.random(size) < np.where(violation, 1 - 1.1 * ceiling, 0.1)
+    dataset = held_out(
+        violation.astype(int), np.zeros(size), vendor=np.take(BINARY.labels, flags)
+    ).dataset
+    judged = cross_fit(read_judges(dataset, names=["vendor"])[0], dataset)
+    policy = choose_policy(as_held_out(judged), None, ceiling, ceiling).policy
+    return (actions_by_answer(policy, judged.conversion)["action"] != "review").any()

@@ -9,7 +9,14 @@ from dissensus.findings.record import paragraph
 from dissensus.review.guarantee import Team, choose_policy, upper_bound
 from dissensus.review.mistakes import burdens, mistakes_by_term
 from tests.helpers import held_out_from
-from tests.review.simulated_posts import BINARY, draw, held_out, is_broken, sample
+from tests.review.simulated_posts import (
+    BINARY,
+    breaks_with_a_judge,
+    draw,
+    held_out,
+    is_broken,
+    sample,
+)
 
 
 @pytest.fixture(scope="module")
@@ -123,3 +130,9 @@ def test_the_command_chooses_saves_and_exports_a_policy(train, cli, workspace, t
     copy = workspace.runs.load(tmp_path / "run.zip")
     assert workspace.policies.get(copy, "p") == workspace.policies.get(run, "p")
     assert cli.json("routing", copy.name, "--policy=p")["policy"]["max_missed"] == 0.5
+
+
+@pytest.mark.slow
+def test_the_guarantee_holds_for_a_judge_that_gives_only_labels():
+    rng = np.random.default_rng(0)
+    assert sum(breaks_with_a_judge(rng, 600) for _ in range(40)) <= 2

@@ -104,7 +104,7 @@ def test_a_broken_guarantee_is_told_and_reported(workspace, run, cli):
 
     workspace.policies.save(run, "stricter", Policy("offensive", allow_below=0))
     workspace.queues.configure("inbox", replace(queue.settings, policy="stricter"))
-    assert queue.oversight().recent_rates.posts.sum() == 0
+    assert queue.oversight().recent.rates.posts.sum() == 0
     report = report_html(workspace, View("d"))
     for said in ("stricter", "misses about 33% of the violations", "received 16 posts"):
         assert said in report
@@ -120,7 +120,9 @@ def simulated_rates(rng, missed_rate):
     share = np.where(rng.random(len(table)) < 0.5, 0.02, 0.1)  # the settings changed
     sampled, review = rng.random(len(table)) < share, table["action"] == "review"
     decided = sampled | (review & (rng.random(len(table)) < 0.1 + 0.5 * truth))
-    held = table.assign(weight=sampled / share, violation=truth.astype(float).where(decided))
+    held = table.assign(
+        weight=sampled / share, violation=truth.astype(float).where(decided), final=decided
+    )
     by_action = truth.groupby(table["action"]).sum()
     actual = by_action["allow"] / truth.sum(), 1 - by_action["remove"] / 500, truth.mean()
     return live_rates(sizes, held[sampled | review]), actual
@@ -137,3 +139,45 @@ def test_live_intervals_cover_the_truth_and_only_a_real_breach_warns():
         assert value.mean() == pytest.approx(actual.mean(), abs=3 * value.std() / len(value) ** 0.5)
     assert sum(bool(breaches(rates, policy)) for rates, _ in trials) <= 5
     assert breaches(simulated_rates(rng, 0.1)[0], policy)
+
+
+def test_a_filter_leaves_out_the_sample(workspace, run):
+    queue = queue_of(workspace, run, posts(*[MIDDLE] * 40), sample=0.5)
+    unsampled = queue.posts.index[~queue.posts["sampled"]].tolist()
+    assert queue.order(QueueFilter(words="post")).tolist() == unsampled
+    assert len(unsampled) < len(queue.order(QueueFilter())) == 40
+
+
+def test_neither_reopening_nor_escalating_gets_round_a_second_opinion(workspace, run):
+    queue = queue_of(workspace, run, posts(MIDDLE, MIDDLE, MIDDLE), second_opinions=1)
+    queue.decide(1, "ann", "fine")
+    queue.decide(1, "bo", "offensive")
+    queue.reopen(1, "ann")
+    for reviewer in ("bo", "ann"):
+        queue.decide(1, reviewer, "fine")
+    assert queue.oversight().reviewers.annotations["label"].tolist() == ["fine", "offensive"]
+
+    queue.decide(2, "ann", "fine")
+    queue.escalate(2, "bo")
+    with pytest.raises(DissensusError, match="needs someone else"):
+        queue.decide(2, "ann", "fine", was="escalated")
+    queue.escalate(3, "ann")
+    queue.decide(3, "ann", "fine", was="escalated")
+    assert queue.log.standing().at[3, "state"] == "proposed"
+
+
+def test_first_opinions_alone_raise_no_warning(workspace, run):
+    queue = queue_of(workspace, run, posts(*[LOW] * 4), sample=1, second_opinions=0)
+    for reviewer, warns in {"ann": False, "bo": True}.items():
+        for post in queue.posts.index:
+            queue.decide(post, reviewer, "offensive")
+        policy, rates, _ = queue.oversight().recent
+        assert (rates.missed.value, bool(breaches(rates, policy))) == (1, warns)
+
+
+def test_the_report_has_a_policy_before_any_check_and_after_a_new_version(workspace, run):
+    queue = queue_of(workspace, run, posts(MIDDLE))
+    assert "at most 10% of the violations" in report_html(workspace, View("d"))
+    queue.decide(1, "ann", "fine")
+    workspace.queues.add_to_dataset("inbox")
+    assert "test posts, this policy sends" in report_html(workspace, View("d"))

@@ -113,7 +113,7 @@ def test_nothing_changes_for_someone_who_may_do_nothing(
     ("role", "may"),
     [
         ("viewer", {"cluster"}),
-        ("reviewer", {"cluster", "decide", "add posts"}),
+        ("reviewer", {"cluster", "decide", "add file", "add posts"}),
         ("administrator", set(ACTIONS)),
     ],
 )

@@ -11,11 +11,9 @@ from dissensus.cli.options import Flag, Json, RunName, only_if_given, split_list
 from dissensus.cli.output import reply
 from dissensus.data import DissensusError
 from dissensus.findings import policy as findings
-from dissensus.findings.bias import policy_term_findings
 from dissensus.findings.record import Sentence, paragraph
 from dissensus.findings.review import routing_finding
 from dissensus.review.guarantee import Team
-from dissensus.review.mistakes import burdens, mistakes_by_term
 from dissensus.review.policy import Policy
 from dissensus.workspace.judge_run import JudgeRun
 from dissensus.workspace.run import Run
@@ -78,7 +76,7 @@ def routing(
     if outcome and feasible is None:
         posts = outcome["allow"] + outcome["review"] + outcome["remove"]
         feasible = budget is None or bool(outcome["review"] <= budget * posts)
-    caught = _caught(run, budget or USUAL_BUDGET, lines)
+    caught = None if budget == 0 else _caught(run, budget or USUAL_BUDGET, lines)
     if rule and save:
         workspace.policies.save(run, save, rule)
         lines.append(f'Saved the policy "{save}".')
@@ -101,9 +99,7 @@ def _tried(workspace: Workspace, run: Run, policy: Policy, lines: list[Sentence]
     lines.append(paragraph(*findings.policy_findings(tried)))
     if isinstance(run, JudgeRun):
         lines.append(paragraph(run.policy_in_its_terms(policy)))
-    lines += findings.burden_findings(burdens(policy, held_out, workspace.runs.dataset_of(run)))
-    if held_out.dataset.has_text:
-        lines += policy_term_findings(mistakes_by_term(tried.posts))
+    lines += findings.mistake_findings(policy, held_out, workspace.runs.dataset_of(run))
     return {
         **asdict(policy),
         **tried.counts.sum(axis=1).to_dict(),

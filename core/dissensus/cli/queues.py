@@ -157,11 +157,12 @@ def decisions(
     document: dict[str, Any] = {"posts": len(oversight.posts), "live": None}
     document |= {state: int((states == state).sum()) for state in STATES}
     lines: list[Sentence] = [progress_finding(oversight.posts, states, found.arrivals.count())]
-    if oversight.policy and (rates := oversight.recent_rates):
-        breaches = quality.breaches(rates, oversight.policy)
+    if oversight.recent:
+        policy, rates, _ = oversight.recent
+        breaches = quality.breaches(rates, policy)
         for breach in breaches:
             warn(breach)
-        status = quality.guarantee_status(rates, oversight.policy)
+        status = quality.guarantee_status(rates, policy)
         lines += [
             quality.volume_finding(oversight),
             paragraph(status, *quality.rate_findings(rates)),

@@ -95,7 +95,8 @@ def group_means(values: pd.Series, groups: pd.Series) -> GroupMeans:
         return GroupMeans(table, None, np.nan, np.nan)
     worst = tested.idxmax()
     own, others = values[groups == worst], values[groups.isin(tested.index.drop(worst))]
-    p = scipy.stats.ttest_ind(own, others, equal_var=False, alternative="greater").pvalue
+    summary = [figure for each in (own, others) for figure in (each.mean(), each.std(), len(each))]
+    p = scipy.stats.ttest_ind_from_stats(*summary, equal_var=False, alternative="greater").pvalue
     return GroupMeans(table, str(worst), others.mean(), float(np.minimum(1, p * len(tested))))
 
 

@@ -12,7 +12,15 @@ from dissensus.agreement.majority import differ, majority_codes
 from dissensus.data import Dataset
 from dissensus.data.dataset import together
 from dissensus.data.judge import Judge
-from dissensus.models.prediction import Prediction, Thresholds, joined, predict, rows_of
+from dissensus.models.judges import Conversion, JudgeModel
+from dissensus.models.prediction import (
+    PoolPrediction,
+    Prediction,
+    Thresholds,
+    joined,
+    predict,
+    rows_of,
+)
 from dissensus.models.predictor import Predictor
 from dissensus.models.progress import Progress, silently
 
@@ -38,16 +46,31 @@ class HeldOut:
         unseen: in a test on unseen annotators, those annotators. Only their labels are scored,
             but the majority and the split of the votes are still everyone's.
         judge: the outside judge whose predictions these are, if they aren't a trained model's.
+        conversion: of that judge's answers on new posts.
     """
 
     dataset: Dataset
     prediction: Prediction
     unseen: Sequence[str] = ()
     judge: Judge | None = None
+    conversion: Conversion | None = None
 
-    def with_judge(self, judge: Judge) -> "HeldOut":
+    def with_judge(self, judge: Judge, conversion: Conversion) -> "HeldOut":
         """The same predictions, known to be this judge's."""
-        return replace(self, judge=judge)
+        return replace(self, judge=judge, conversion=conversion)
+
+    @cached_property
+    def as_new_posts(self) -> PoolPrediction:
+        """What the items would be given if they arrived today, which is what a policy acts on.
+
+        A judge's `prediction` converts each fold's answers a little differently. A threshold could
+        fall between those, and so split posts that have one answer, which it can't on new posts.
+        """
+        if not (self.judge and self.conversion):
+            return self.prediction.pool
+        answers = self.judge.answers
+        model = JudgeModel(self.conversion, lambda posts: answers.loc[posts.index].to_numpy(float))
+        return predict_held_out(model, self.dataset).prediction.pool
 
     def only_items(self, items: pd.Index) -> "HeldOut":
         """The predictions for those of these items that it has."""

@@ -48,7 +48,8 @@ def cross_fit(judge: Judge, dataset: Dataset) -> Judged:
 
 def as_held_out(judged: Judged) -> HeldOut:
     """The same in the form that a trained model's predictions have."""
-    return predict_held_out(_Lookup(judged), judged.dataset).with_judge(judged.judge)
+    held_out = predict_held_out(_Lookup(judged), judged.dataset)
+    return held_out.with_judge(judged.judge, judged.conversion)
 
 
 class _Lookup:

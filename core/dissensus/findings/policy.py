@@ -13,9 +13,10 @@ from dissensus.agreement.significance import LEVEL, MIN_GROUP
 from dissensus.agreement.violations import most_flagged
 from dissensus.data import Dataset
 from dissensus.evaluation.held_out import HeldOut
+from dissensus.findings.bias import policy_term_findings
 from dissensus.findings.record import Finding, Verdict
 from dissensus.review.guarantee import PolicyChoice, Team
-from dissensus.review.mistakes import OVERRULED, UNHEARD, Burden
+from dissensus.review.mistakes import OVERRULED, UNHEARD, Burden, burdens, mistakes_by_term
 from dissensus.review.policy import Consequences, Policy
 from dissensus.review.queue import assess
 
@@ -120,13 +121,21 @@ def guarantee_finding(policy: Policy) -> Finding:
     return Finding("guarantee", wording + ", and ".join(promises) + ".", figures=figures)
 
 
-def burden_findings(burdens: Sequence[Burden]) -> list[Finding]:
+def mistake_findings(policy: Policy, held_out: HeldOut, dataset: Dataset) -> list[Finding]:
+    """Who bears a policy's mistakes: groups of a dataset's annotators, or groups in the posts."""
+    found = burden_findings(burdens(policy, held_out, dataset))
+    if held_out.dataset.has_text:
+        found += policy_term_findings(mistakes_by_term(policy.tried_on(held_out).posts))
+    return found
+
+
+def burden_findings(measured: Sequence[Burden]) -> list[Finding]:
     """Each group that clearly bears more of the mistakes, or one line that none does."""
-    tested = [each for each in burdens if not math.isnan(each.p)]
+    tested = [each for each in measured if not math.isnan(each.p)]
     if not tested:
         wording = "To see whose labels it overrules, it takes two groups of {smallest} annotators."
         untested = Finding("burden", wording, verdict="untested", figures={"smallest": MIN_GROUP})
-        return [untested] if burdens else []
+        return [untested] if measured else []
     if found := sorted((each for each in tested if each.p <= LEVEL), key=lambda each: each.p):
         return [_burden(each, "found") for each in found]
     closest = _burden(min(tested, key=lambda each: each.means.p), "not found")

@@ -5,11 +5,14 @@ from functools import partial
 
 import pandas as pd
 
+from dissensus.findings.bias import policy_term_findings
 from dissensus.findings.record import Finding
+from dissensus.review.mistakes import mistakes_by_term
 from dissensus.review.policy import ACTIONS, Policy
-from dissensus.review.quality import RECENT_DAYS, Estimate, LiveRates, Oversight
+from dissensus.review.quality import RECENT_DAYS, Estimate, LiveCheck, LiveRates, Oversight
 
 NO_REASON = "(none given)"
+FEWEST_OVERTURNED = 3  # before a warning, so that one reviewer's slip raises none
 SAMPLE_NOTE = (
     f"These rates are for the last {RECENT_DAYS} days of posts under the present policy, with 95% "
     "intervals. Reviewers can be wrong too, so where second opinions are on, a decision against "
@@ -20,8 +23,8 @@ PAIRS_NOTE = (
     "whole."
 )
 TOO_MANY = {
-    "missed": "The policy is letting through {value:.0%} of the violations",
-    "wrongful": "Of the policy's removals, {value:.0%} are of fine posts",
+    "allow": "The policy is letting through {value:.0%} of the violations",
+    "remove": "Of the policy's removals, {value:.0%} are of fine posts",
 }
 
 
@@ -49,15 +52,15 @@ def breaches(rates: LiveRates, policy: Policy) -> list[Finding]:
     return [
         Finding(
             "guarantee broken",
-            TOO_MANY[kind] + " ({low:.0%} to {high:.0%}), over its ceiling of {ceiling:.4g}%. "
+            TOO_MANY[action] + " ({low:.0%} to {high:.0%}), over its ceiling of {ceiling:.4g}%. "
             "Today's posts, or the team's judgement, may differ from the test posts'. Choose a "
             "stricter policy, or add the decisions to the dataset and train again.",
             verdict="found",
             figures={"value": rate.value, "ceiling": 100 * ceiling},
             interval=(rate.low, rate.high),
         )
-        for kind, (rate, ceiling) in _ceilings(rates, policy).items()
-        if rate.low > ceiling
+        for action, (rate, ceiling) in _ceilings(rates, policy).items()
+        if rate.low > ceiling and rates.overturned[action] >= FEWEST_OVERTURNED
     ]
 
 
@@ -100,15 +103,21 @@ def rate_findings(rates: LiveRates) -> list[Finding]:
     return found
 
 
+def sample_term_findings(check: LiveCheck) -> list[Finding]:
+    """Whether the mistakes in the random sample fall on posts that mention some group."""
+    return policy_term_findings(mistakes_by_term(check.sample))
+
+
 def second_opinions_finding(oversight: Oversight) -> Finding:
-    """How often a second reviewer disagreed, and whose label stood."""
-    times = oversight.opinions["action"].value_counts()
-    figures = {name: times.get(name, 0) for name in ("confirmed", "disputed", "settled")}
-    if not (pairs := figures["confirmed"] + figures["disputed"]):
+    """How often a second reviewer disagreed, and how many of those posts are decided now."""
+    disputed = oversight.pairs.query("action == 'disputed'").index
+    settled = oversight.standing["state"].reindex(disputed) == "decided"
+    figures = {"disputed": len(disputed), "settled": settled.sum()}
+    if not (pairs := len(oversight.pairs)):
         return Finding("second opinions", "No post has had a second opinion.", verdict="untested")
     wording = "Two reviewers decided {pairs:count post} blind, and disagreed on {disputed:,}."
     if figures["settled"]:
-        wording += " A third has settled {settled:,} of those."
+        wording += " The team has settled {settled:,} of those."
     return Finding("second opinions", wording, figures=figures | {"pairs": pairs})
 
 
@@ -134,11 +143,12 @@ def history_table(oversight: Oversight) -> pd.DataFrame:
 
 
 def _ceilings(rates: LiveRates, policy: Policy) -> dict[str, tuple[Estimate, float]]:
+    """Each rate with its ceiling, by the action whose mistakes it counts."""
     found = {}
     if policy.max_missed is not None:
-        found["missed"] = rates.missed, policy.max_missed
+        found["allow"] = rates.missed, policy.max_missed
     if policy.max_wrongful is not None and rates.posts["remove"]:
-        found["wrongful"] = rates.wrongful, policy.max_wrongful
+        found["remove"] = rates.wrongful, policy.max_wrongful
     return found
 
 

@@ -50,7 +50,7 @@ def score(queues: Queues, queue: Queue, progress: Progress) -> None:
     posts = posts_for(model, given, headings)
     batch = Batch(given, posts, predict_pool(model, posts, progress))
     # A file that is queued on its own comes back row for row.
-    one_off = not (queue.arrivals.count() or queue.settings.policy)
+    one_off = bool(queue.spec.columns) and not (queue.arrivals.count() or queue.settings.policy)
     queue.incoming.finish(receipt_of(queue.arrivals.receive(batch, keep_repeats=one_off)))
 
 

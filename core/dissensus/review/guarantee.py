@@ -179,11 +179,12 @@ def _boldest_removal(removals: Removals, ceiling: float, risk: float) -> float:
     """The lowest threshold at which few enough of the removals are wrongful, or `NEVER`.
 
     The very highest thresholds remove too few posts to show anything. So the walk starts where the
-    model itself expects the tightest bound, which takes no look at the labels.
+    model itself expects the tightest bound, which takes no look at the labels. An overconfident
+    model would start too boldly, so a bound of half the ceiling is tight enough.
     """
     thresholds, removed, bound, expected_bound = removals
     enough = removed >= _fewest_to_show(ceiling, risk)
-    start = np.where(enough, expected_bound, np.inf).argmin()
+    start = np.where(enough, expected_bound.clip(min=ceiling / 2), np.inf).argmin()
     holds = np.logical_and.accumulate(bound[start:] <= ceiling)
     if not holds[0]:
         return NEVER

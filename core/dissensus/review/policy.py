@@ -126,7 +126,7 @@ class Policy:
             held_out: a run's `held_out()`. A violation is a post that most of its annotators
                 flagged; an even split follows the run's tie rule.
         """
-        dataset, pool = held_out.dataset, held_out.prediction.pool
+        dataset, pool = held_out.dataset, held_out.as_new_posts
         violation = most_flagged(dataset, self.flagged)
         truth = np.where(np.isnan(violation), 2, violation == 0)
         done = self.apply_to_pool(pool, dataset.scale)

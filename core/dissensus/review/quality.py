@@ -32,6 +32,7 @@ class LiveRates:
     Attributes:
         posts: how many the policy gave each action.
         checked, violations: of each action's random sample, how many were decided, and flagged.
+        overturned: how many of that sample were finally decided against the action.
         missed: the share of the violations that were allowed.
         wrongful: the share of the removals that were fine.
         prevalence: the share of all the posts that were violations.
@@ -40,9 +41,18 @@ class LiveRates:
     posts: pd.Series
     checked: pd.Series
     violations: pd.Series
+    overturned: pd.Series
     missed: Estimate
     wrongful: Estimate
     prevalence: Estimate
+
+
+class LiveCheck(NamedTuple):
+    """A policy, its `rates`, and the labelled posts of its `sample`, each with its `truth`."""
+
+    policy: Policy
+    rates: LiveRates
+    sample: pd.DataFrame
 
 
 def live_rates(posts: pd.Series, held: pd.DataFrame, seed: int = 0) -> LiveRates:
@@ -51,19 +61,24 @@ def live_rates(posts: pd.Series, held: pd.DataFrame, seed: int = 0) -> LiveRates
     Args:
         posts: how many had each action.
         held: those that went to people: the `action`, the `weight` of one that was sampled (else
-            0), and `violation`, which is 1, 0, or NaN until someone has decided it.
+            0), `violation`, which is 1, 0, or NaN until someone has labelled it, and whether that
+            is `final`.
     """
     posts, rng = posts.reindex(ACTIONS, fill_value=0), np.random.default_rng(seed)
     allowed, reviewed, removed = (
         _violations(posts[action], held[held["action"] == action], rng) for action in ACTIONS
     )
     total = allowed + reviewed + removed
-    sample = held[held["weight"] > 0].groupby("action")["violation"]
+    sampled = held[held["weight"] > 0]
+    sample = sampled.groupby("action")["violation"]
+    against = sampled["violation"] == sampled["action"].map({"allow": 1, "remove": 0})
+    overturned = sampled["action"][against & sampled["final"]].value_counts()
     with np.errstate(invalid="ignore", divide="ignore"):  # no violations, or no removals
         return LiveRates(
             posts,
             checked=sample.count().reindex(ACTIONS, fill_value=0),
             violations=sample.sum().reindex(ACTIONS, fill_value=0).astype(int),
+            overturned=overturned.reindex(ACTIONS, fill_value=0),
             missed=_estimate(allowed / total),
             wrongful=_estimate(1 - removed / posts["remove"]),
             prevalence=_estimate(total / posts.sum()),
@@ -106,7 +121,8 @@ class Oversight:
         volumes: how many `posts` arrived, by `day`, `period` and `action`.
         posts: those that went to people, with `text`, `day`, `period`, `action` and `sampled`.
         standing: the `state`, `label` and `reason` of those that aren't waiting.
-        opinions: every label that counts, in order, with its `post`, `reviewer` and `action`.
+        opinions: every label that counts, in order, with its `post`.
+        pairs: the posts that two reviewers decided blind, as `Decisions.blind_pairs` gives them.
     """
 
     queue: str
@@ -118,6 +134,7 @@ class Oversight:
     posts: pd.DataFrame
     standing: pd.DataFrame
     opinions: pd.DataFrame
+    pairs: pd.DataFrame
 
     @property
     def policy(self) -> Policy | None:
@@ -140,41 +157,40 @@ class Oversight:
         return self.posts.assign(
             weight=self.posts["sampled"] / chances[self.posts["period"]],
             violation=labels.isin(self.flagged).astype(float).where(labels.notna()),
+            final=self.posts.index.isin(final.index),
         )
 
     def rates(self, policy: Policy, since: str = "") -> LiveRates:
         """Of the posts that arrived under a policy, from some day on."""
-        periods = [n for n, period in enumerate(self.periods) if period.policy == policy]
-        volumes, held = (
-            table[table["period"].isin(periods) & (table["day"] >= since)]
-            for table in (self.volumes, self.judged)
-        )
+        volumes, held = (self._under(policy, since, each) for each in (self.volumes, self.judged))
         return live_rates(volumes.groupby("action")["posts"].sum(), held)
 
     @cached_property
-    def recent_rates(self) -> LiveRates | None:
-        """Under the policy in force, over its last `RECENT_DAYS`, so that a change shows."""
+    def recent(self) -> LiveCheck | None:
+        """Of the policy in force, over its last `RECENT_DAYS`, so that a change shows."""
         if self.policy is None or self.volumes.empty:
             return None
         start = pd.Timestamp(self.volumes["day"].max()) - pd.Timedelta(days=RECENT_DAYS - 1)
-        return self.rates(self.policy, start.date().isoformat())
-
-    @property
-    def checked_posts(self) -> pd.DataFrame:
-        """The decided posts of the random sample, with their `truth` as in `Consequences`."""
-        sample = self.judged.query("sampled and violation.notna()")
-        truth = sample["violation"].map({1: "violations", 0: "fine"})
-        return sample.assign(truth=truth).rename(index=str).rename_axis("item")
+        since = start.date().isoformat()
+        sample = self._under(self.policy, since, self.judged).query("sampled and violation.notna()")
+        sample = sample.assign(truth=sample["violation"].map({1: "violations", 0: "fine"}))
+        sample = sample.set_axis(sample.index.astype("str").rename("item"))
+        return LiveCheck(self.policy, self.rates(self.policy, since), sample)
 
     @cached_property
     def reviewers(self) -> Dataset | None:
         """The labels of posts that two reviewers decided blind, for any analysis of agreement."""
-        second = self.opinions["action"].isin(["confirmed", "disputed"])
-        first = self.opinions[~self.opinions.duplicated("post")]
-        rows = pd.concat([first, self.opinions[second]])
-        rows = rows[rows.duplicated("post", keep=False)]
-        if rows.empty:
+        if self.pairs.empty:
             return None
-        rows = rows.rename(columns={"post": "item", "reviewer": "annotator"})
+        rows = pd.concat(
+            self.pairs[[f"{turn}_reviewer", f"{turn}_decision"]].set_axis(
+                ["annotator", "label"], axis=1
+            )
+            for turn in ("first", "second")
+        )
         items = self.posts[["text", "context"]]
-        return Dataset(rows[["item", "annotator", "label"]], self.scale, items=items)
+        return Dataset(rows.rename_axis("item").reset_index(), self.scale, items=items)
+
+    def _under(self, policy: Policy, since: str, table: pd.DataFrame) -> pd.DataFrame:
+        periods = [n for n, period in enumerate(self.periods) if period.policy == policy]
+        return table[table["period"].isin(periods) & (table["day"] >= since)]

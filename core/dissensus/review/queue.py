@@ -116,6 +116,11 @@ class QueueFilter:
         if self.signal not in (None, *SIGNALS):
             raise unknown("signal", str(self.signal), SIGNALS)
 
+    @property
+    def is_narrow(self) -> bool:
+        """Whether it leaves out any post."""
+        return bool(self.words.split() or self.signal or self.prediction)
+
     @classmethod
     def by(cls, order: str, **more: str) -> "QueueFilter":
         """With one of the `ORDERS`, or else with the column of that name."""

@@ -21,6 +21,7 @@ LISTS: dict[str, Role] = {  # the highest first
     "reviewers": "reviewer",
     "viewers": "viewer",
 }
+ROLE_WORDS = ("admin", "reviewer", "viewer", "role")
 PREFIXES = ("id:", "group:")
 ANY_TENANT = ("/common/", "/organizations/")  # in the address of Microsoft Entra's metadata
 
@@ -65,6 +66,7 @@ class SignIn:
         address = urlsplit(auth["redirect_uri"])
         if not address.hostname or not address.path.endswith("/oauth2callback"):
             raise DissensusError("The redirect_uri is this server's address with /oauth2callback.")
+        _refuse_misplaced_roles(content, path)
         roles = _roles(own, path)
         any_tenant = any(part in auth["server_metadata_url"] for part in ANY_TENANT)
         if any_tenant and any(entry.startswith("group:") for entry in roles):
@@ -115,11 +117,21 @@ def _marker(home: Home, claims: Claims) -> Path:
     return home.path / "sign-outs" / hashlib.sha256(login.encode()).hexdigest()[:32]
 
 
+def _refuse_misplaced_roles(table: dict[str, Any], path: Path, section: str = "") -> None:
+    """A role that is misspelt or in the wrong section must not leave everyone an administrator."""
+    for key, value in table.items():
+        is_list = section == "dissensus" and isinstance(value, list)
+        in_place = section == "dissensus" and key in ("allow", *LISTS)
+        if not in_place and (is_list or key.lower().startswith(ROLE_WORDS)):
+            if section == "dissensus":
+                raise unknown("list", key, ["allow", *LISTS], where=f"[dissensus] of {path}")
+            raise DissensusError(f'{path} has "{key}". List {listing(LISTS)} under [dissensus].')
+        if isinstance(value, dict):
+            _refuse_misplaced_roles(value, path, f"{section}.{key}".lstrip("."))
+
+
 def _roles(own: dict[str, Any], path: Path) -> dict[str, Role]:
     """Those in `allow` are viewers; or, if no role is named, may do everything."""
-    for key in own.keys() - {"allow", "trust_unverified"} - LISTS.keys():
-        if isinstance(own[key], list):  # a misspelt role must not leave everyone an administrator
-            raise unknown("list", key, ["allow", *LISTS], where=f"[dissensus] of {path}")
     usual: Role = "viewer" if own.keys() & LISTS.keys() else "administrator"
     roles = {}
     for key, role in [("allow", usual), *reversed(LISTS.items())]:

@@ -67,7 +67,7 @@ class Arrivals:
             For each, its `post` number, its `action`, whether it is `held`, and whether it is a
             `repeat`, in which case the others are as when it first came.
         """
-        with self._file.changing("add posts", len(batch.posts)) as database:
+        with self._file.changing("add posts") as database:
             return self.insert(database, batch, now(), keep_repeats)
 
     def insert(

@@ -17,7 +17,7 @@ WAITING, DECIDED, ESCALATED = "waiting", "decided", "escalated"
 PROPOSED, DISPUTED = "proposed", "disputed"  # by one reviewer of two; between those two
 CONFIRMED, SETTLED = "confirmed", "settled"  # actions after which a post is decided
 SKIPPED, REOPENED, UNDONE = "skipped", "reopened", "undone"
-# The states that each desk takes. A post in the second needs someone who hasn't labelled it.
+# The states that each desk takes. Either way, a post needs someone who hasn't labelled it.
 DESKS = {WAITING: (WAITING, PROPOSED), ESCALATED: (ESCALATED, DISPUTED)}
 
 VIEWS = [
@@ -55,10 +55,10 @@ class Decisions:
     def __init__(self, file: QueueFile, run: str, agree: Callable[[str, str], bool]) -> None:
         self._file, self._run, self._agree = file, run, agree
 
-    def is_empty(self) -> bool:
-        """Whether nobody has done anything yet."""
+    def last_event(self) -> int:
+        """Its number; 0 if nobody has done anything yet."""
         with self._file.reading() as database:
-            return database.execute("SELECT 1 FROM events").fetchone() is None
+            return database.execute("SELECT max(event) FROM events").fetchone()[0] or 0
 
     def history(self) -> pd.DataFrame:
         """Every event, the oldest first."""
@@ -79,6 +79,21 @@ class Decisions:
         which = "" if post is None else f"WHERE post = {int(post)}"
         columns = "post, action, label, reason, note, reviewer"
         return self._table(f"SELECT {columns} FROM opinions {which} ORDER BY event")
+
+    def blind_pairs(self) -> pd.DataFrame:
+        """The first two labels that a post got independently, even if it was reopened later.
+
+        A row for each such post: the `first_reviewer`, `first_decision`, `second_reviewer`,
+        `second_decision`, and whether the second `confirmed` or `disputed` (the `action`).
+        """
+        query = """SELECT post, first_reviewer, first_decision, reviewer AS second_reviewer,
+                     label AS second_decision, action, min(event) AS event
+                   FROM (SELECT *, lag(reviewer) OVER turns AS first_reviewer,
+                           lag(label) OVER turns AS first_decision
+                         FROM live WHERE label IS NOT NULL
+                         WINDOW turns AS (PARTITION BY post ORDER BY event))
+                   WHERE action IN ('confirmed', 'disputed') GROUP BY post"""
+        return self._table(query).set_index("post").drop(columns="event")
 
     def open_to(self, reviewer: str, order: np.ndarray, desk: str) -> np.ndarray:
         """Those of some posts that need this reviewer at a desk, whoever has them in hand."""
@@ -116,8 +131,12 @@ class Decisions:
             if step.label is not None and (late or state == PROPOSED):
                 same = self._agree(earlier[-1]["label"], step.label)
                 step = step._replace(action=CONFIRMED if same else DISPUTED)
-            elif step.label is not None and state != WAITING:
-                step = step._replace(action=SETTLED if state == DISPUTED else DECIDED)
+            elif step.label is not None and state == DISPUTED:
+                step = step._replace(action=SETTLED)
+            elif step.label is not None and state == ESCALATED:
+                escalator = _standing(database, step.post)["reviewer"]
+                if earlier or escalator != step.reviewer:  # two people have looked at it
+                    step = step._replace(action=DECIDED)
             return self._append(database, step)
 
     def takes_second_opinion(self, post: int, reviewer: str) -> bool:
@@ -203,7 +222,7 @@ def _obstacle(database: sqlite3.Connection, post: int, reviewer: str, was: str) 
             return "That post is waiting"
         return f"{last['reviewer']} has {ESCALATED if state == ESCALATED else DECIDED} that post"
     labelled = any(each["reviewer"] == reviewer for each in _opinions(database, post))
-    if state != was and labelled:
+    if was in DESKS and labelled:
         return "You have labelled that post, and it needs someone else"
     held = "SELECT reviewer FROM claims WHERE post = ? AND reviewer != ? AND until >= ?"
     holder = database.execute(held, [int(post), reviewer, time.time()]).fetchone()
@@ -226,8 +245,8 @@ def _posts(database: sqlite3.Connection, query: str, *arguments: str) -> np.ndar
 def _open_to(
     database: sqlite3.Connection, reviewer: str, order: np.ndarray, desk: str
 ) -> np.ndarray:
-    open_now = """state = ? OR (state = ? AND NOT EXISTS
-                  (SELECT 1 FROM opinions WHERE post = standing.post AND reviewer = ?))"""
+    open_now = """state IN (?, ?) AND NOT EXISTS
+                  (SELECT 1 FROM opinions WHERE post = standing.post AND reviewer = ?)"""
     arguments = *DESKS[desk], reviewer
     if desk == WAITING:  # as is any post without an event
         closed = _posts(database, f"SELECT post FROM standing WHERE NOT ({open_now})", *arguments)

@@ -113,7 +113,7 @@ class JudgeRun(Run):
 
     @cached_property
     def _results(self) -> Results:
-        own = self.fits()[0].held_out().with_judge(self.judge)
+        own = self.fits()[0].held_out().with_judge(self.judge, self.conversion)
         return self._with_prior([own], [])
 
     def _model_of(self, fit: int) -> Predictor:

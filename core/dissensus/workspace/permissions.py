@@ -18,12 +18,12 @@ Action = Literal[
     "save clustering", "delete clustering", "cluster",
     "train", "choose encoder", "use Ray", "estimate", "load run", "delete run",
     "save policy", "delete policy",
-    "create queue", "change queue", "add posts", "decide", "delete queue",
+    "create queue", "change queue", "add file", "add posts", "decide", "delete queue",
     "resume", "cancel",
 ]  # fmt: skip
 ROLES: dict[Role, tuple[Action, ...]] = {
     "viewer": ("cluster",),  # which only fills a cache
-    "reviewer": ("cluster", "decide", "add posts"),
+    "reviewer": ("cluster", "decide", "add file", "add posts"),
 }
 NOT_FOR_VISITORS = {
     "download corpus": "download a corpus",
@@ -58,13 +58,13 @@ def authorise(
         _refuse(NOT_FOR_VISITORS[action])
     if shared:
         _refuse("delete what everyone shares")
-    if action in ("create queue", "add posts") and items > MOST_ITEMS:
+    if action in ("create queue", "add file") and items > MOST_ITEMS:
         _refuse(f"score more than {MOST_ITEMS:,} posts at once")
     if items > MOST_ITEMS or labels > MOST_LABELS:
         _refuse(f"train on more than {MOST_ITEMS:,} items or {MOST_LABELS:,} labels")
     if fits > MOST_FITS:
         _refuse(f"ask for more than {MOST_FITS} folds and repeats in one run")
-    if action in ("train", "create queue", "cluster", "resume"):
+    if action in ("train", "create queue", "add file", "cluster", "resume"):
         jobs = jobs_in(home)
         if sum(job.status().active for job in jobs) >= MOST_JOBS:
             _refuse(f"have more than {MOST_JOBS} jobs waiting. Try again when one has finished")

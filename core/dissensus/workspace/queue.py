@@ -27,6 +27,7 @@ from dissensus.review.scoring import beside_input, posts_of
 from dissensus.workspace.arrivals import Arrivals, Batch, start_period
 from dissensus.workspace.decisions import (
     DECIDED,
+    DESKS,
     DISPUTED,
     ESCALATED,
     PROPOSED,
@@ -60,6 +61,7 @@ class QueueSpec:
         columns: which of its first file's columns is the `text`, and which the `context`.
         order: the one that the desk starts in: one of `ORDERS`, or a column of the posts.
         item_effect: whether that run tells people's disagreement from its own doubt.
+        judge_column: if it is an outside judge, the name of its answers among the posts' columns.
     """
 
     name: str
@@ -76,6 +78,7 @@ class QueueSpec:
     columns: dict[str, str] = field(default_factory=dict)
     order: str = "uncertainty"
     item_effect: bool = False
+    judge_column: str | None = None
 
 
 class Posts(NamedTuple):
@@ -166,9 +169,15 @@ class Queue:
         return loaded
 
     def order(self, wanted: QueueFilter) -> np.ndarray:
-        """The numbers of the matching posts, as the desk hands them out."""
+        """The numbers of the matching posts, as the desk hands them out.
+
+        A filter leaves out the random sample, which wouldn't be random if people picked from it.
+        """
         given, posts, _ = self.held()
-        return with_sample_spread(wanted.of(posts, given), posts)
+        order = wanted.of(posts, given)
+        if wanted.is_narrow:
+            return order[~posts["sampled"].loc[order].to_numpy(bool)]
+        return with_sample_spread(order, posts)
 
     def ranked(self) -> pd.DataFrame:
         """Every post that has arrived, with all its columns, its scores and the policy's action."""
@@ -203,6 +212,8 @@ class Queue:
             The number of the event, as do `escalate`, `skip` and `reopen`.
         """
         spec, settings, row = self.spec, self.settings, self._row(post, reviewer)
+        if was not in DESKS:
+            raise unknown("desk", was, DESKS)
         if label not in spec.scale.labels:
             raise unknown("label", label, spec.scale.labels)
         if reason not in (None, *settings.reasons):
@@ -228,15 +239,12 @@ class Queue:
     def decisions(self) -> pd.DataFrame:
         """The posts that aren't waiting, the latest first, with all their columns.
 
-        Where several reviewers labelled one, `first_reviewer`, `first_decision`, `second_reviewer`
-        and `second_decision` give the first two.
+        Where two reviewers decided one blind, `first_reviewer`, `first_decision`, `second_reviewer`
+        and `second_decision` give both.
         """
         standing = self.log.standing().rename(columns={"label": "decision"})
-        opinions = self.log.opinions().rename(columns={"label": "decision"})
-        several = opinions[opinions.duplicated("post", keep=False)].groupby("post")
-        for number, turn in enumerate(["first", "second"] if len(several) else []):
-            own = several.nth(number).set_index("post")[["reviewer", "decision"]]
-            standing = standing.join(own.add_prefix(f"{turn}_"))
+        if len(pairs := self.log.blind_pairs()):
+            standing = standing.join(pairs.drop(columns="action"))
         given, posts, _ = self.held()
         return _beside(given, standing.join(posts[self._exported()].round(6)))
 
@@ -252,7 +260,8 @@ class Queue:
 
     def oversight(self) -> Oversight:
         """What it has received and decided, with the live rates and the reviewers' labels."""
-        standing, opinions, posts = self.log.standing(), self.log.opinions(), self.posts
+        standing, opinions, pairs = self.log.standing(), self.log.opinions(), self.log.blind_pairs()
+        posts = self.posts
         volumes = self.arrivals.volumes()  # after the posts, and the periods after both
         return Oversight(
             queue=self.name,
@@ -264,6 +273,7 @@ class Queue:
             posts=posts.assign(day=posts["time"].str[:10]),
             standing=standing,
             opinions=opinions,
+            pairs=pairs,
         )
 
     def _assessed(self, batch: Batch) -> Posts:

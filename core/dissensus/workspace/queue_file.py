@@ -73,9 +73,9 @@ class QueueFile:
                 yield copy
 
     @contextmanager
-    def changing(self, action: Action, items: int = 0) -> Iterator[sqlite3.Connection]:
+    def changing(self, action: Action) -> Iterator[sqlite3.Connection]:
         """One transaction, for someone who may do this."""
-        authorise(self._home, action, items=items)
+        authorise(self._home, action)
         with self._connection() as database, database:
             database.execute("PRAGMA synchronous = EXTRA")
             database.execute("BEGIN IMMEDIATE")

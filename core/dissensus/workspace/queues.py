@@ -112,6 +112,7 @@ class Queues:
             flagged=flagged_labels(scale, policy.flagged if policy and not flagged else flagged),
             order=order,
             item_effect=run.card().has_item_effect,
+            judge_column=(run.spec.judge.column or run.name) if run.spec.judge else None,
         )
         _check_order(spec, posts)
         _check_flagged(spec, policy)
@@ -144,7 +145,7 @@ class Queues:
 
         A post that the queue already has is left out. The arguments are as for `create`.
         """
-        authorise(self._home, "add posts", items=len(posts))
+        authorise(self._home, "add file", items=len(posts))
         queue = self.get(name)
         check_room(queue.arrivals.count(), len(posts))
         run = self.run_of(queue)
@@ -166,10 +167,13 @@ class Queues:
         authorise(self._home, "change queue")
         queue, policy = self.get(name), None
         before = queue.arrivals.periods()[-1]
-        if settings.policy == before.settings.policy:  # it outlives its run
-            policy = before.policy
-        elif settings.policy:
-            policy = self._policies.get(self.run_of(queue), settings.policy)
+        try:
+            if settings.policy:
+                policy = self._policies.get(self.run_of(queue), settings.policy)
+        except DissensusError:
+            if settings.policy != before.settings.policy:
+                raise
+            policy = before.policy  # the queue's copy outlives the saved one
         _check_flagged(queue.spec, policy)
         queue.arrivals.configure(settings, policy)
 
@@ -304,7 +308,7 @@ def _held_out_posts(run: Run) -> Batch:
     held_out = held_out.only_items(held_out.dataset.items["text"].dropna().index)
     given = held_out.dataset.items.filter(["text", "context"]).reset_index()
     posts = given.reindex(columns=["item", "text", "context"])
-    return Batch(given, posts, held_out.prediction.pool)
+    return Batch(given, posts, held_out.as_new_posts)
 
 
 def _with_text(table: pd.DataFrame, run: Run, headings: Headings, warn: Warn) -> pd.DataFrame:

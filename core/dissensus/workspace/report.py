@@ -55,6 +55,13 @@ def report_html(
         except DissensusError as error:
             warn(f'The run "{run.name}" is left out. {error}')
             damaged.append(run.name)
+    earlier = []
+    for run in workspace.runs.all():
+        if used[run.id] and run.spec.fingerprint != stored.fingerprint:
+            try:
+                earlier.append(replace(_finished(run), policies=list(dict.fromkeys(used[run.id]))))
+            except DissensusError as error:
+                warn(f'The policies of the run "{run.name}" are left out. {error}')
     judges = [run.name for run in runs if run.spec.judge]
     trained = [run for run in runs if not run.spec.judge]
     main = main_run(trained, view.run).name if trained else None
@@ -71,6 +78,7 @@ def report_html(
         saved_clusterings=workspace.clusterings.all(stored),
         runs=[run for run in finished if run.name not in judges],
         judges=[run for run in finished if run.name in judges],
+        earlier_runs=earlier,
         damaged_runs=damaged,
         queues=queues,
         versions=library_versions(),

@@ -56,6 +56,7 @@ class ReportInputs:
         fingerprint: of the dataset as it is stored.
         import_notes: how many warnings its import gave. Their words may name annotators.
         runs, judges: the trained ones and the outside ones, the oldest first.
+        earlier_runs: those of other versions whose policies a queue has had.
         damaged_runs: the names of those that can't be read.
         queues: those on this task, of any version of the dataset.
         versions: of the libraries here.
@@ -70,6 +71,7 @@ class ReportInputs:
     saved_clusterings: Sequence[SavedClustering]
     runs: Sequence[FinishedRun]
     judges: Sequence[FinishedRun]
+    earlier_runs: Sequence[FinishedRun]
     damaged_runs: Sequence[str]
     queues: Sequence[Oversight]
     versions: Mapping[str, str]

@@ -10,11 +10,9 @@ from dissensus.data.wording import quoted
 from dissensus.findings import policy as policies
 from dissensus.findings import quality
 from dissensus.findings.agreement import alpha_finding, diagnoses_finding
-from dissensus.findings.bias import policy_term_findings
 from dissensus.findings.review import progress_finding
 from dissensus.publish.report.blocks import Block, Bullets, Column, Table, Text, or_why_not
 from dissensus.publish.report.inputs import FinishedRun, ReportInputs
-from dissensus.review.mistakes import burdens, mistakes_by_term
 from dissensus.review.policy import ACTIONS, Policy
 from dissensus.review.quality import Oversight
 
@@ -29,10 +27,10 @@ def moderation_section(inputs: ReportInputs) -> Iterator[Block]:
             f"Queue {quoted([oversight.queue])}, scored by {quoted([oversight.run])}", "heading"
         )
         yield from or_why_not(_queue(oversight))
-    for run in (*inputs.runs, *inputs.judges):
+    for run in (*inputs.runs, *inputs.judges, *inputs.earlier_runs):
         for name, policy in run.policies:
             yield Text(f"Policy {quoted([name])} of {quoted([run.name])}", "heading")
-            yield from _policy(inputs, run, policy)
+            yield from or_why_not(_policy(inputs, run, policy))
 
 
 def _queue(oversight: Oversight) -> Iterator[Block]:
@@ -42,18 +40,22 @@ def _queue(oversight: Oversight) -> Iterator[Block]:
     if len(oversight.volumes):
         counts = {action: Column.counts(title) for action, title in ROUTES.items()}
         yield Table.of(_volumes(oversight), "When", **counts)
-    if oversight.policy and (rates := oversight.recent_rates):
-        status = quality.guarantee_status(rates, oversight.policy)
-        yield Text([status, *quality.breaches(rates, oversight.policy)], "finding")
-        yield Text(quality.rate_findings(rates))
+    if oversight.policy:
+        yield Text(policies.guarantee_finding(oversight.policy))
+    if check := oversight.recent:
+        status = quality.guarantee_status(check.rates, check.policy)
+        yield Text([status, *quality.breaches(check.rates, check.policy)], "finding")
+        yield Text(quality.rate_findings(check.rates))
+        if by_term := quality.sample_term_findings(check):
+            yield Bullets(
+                "Mistakes in the random sample, by the groups that posts mention", by_term
+            )
         yield Text(quality.SAMPLE_NOTE, "note")
     for name, policy in oversight.policies:
         rates = oversight.rates(policy)
-        recent = oversight.recent_rates if policy == oversight.policy else None
-        if rates.posts.sum() > (recent.posts.sum() if recent else 0):
+        shown = check.rates.posts.sum() if check and policy == check.policy else 0
+        if rates.posts.sum() > shown:
             yield Bullets(f"All the posts under {quoted([name])}", quality.rate_findings(rates))
-    if by_term := policy_term_findings(mistakes_by_term(oversight.checked_posts)):
-        yield Bullets("Mistakes in the random sample, by the groups that posts mention", by_term)
 
     progress = progress_finding(
         oversight.posts, oversight.standing["state"], oversight.volumes["posts"].sum()
@@ -82,8 +84,5 @@ def _policy(inputs: ReportInputs, run: FinishedRun, policy: Policy) -> Iterator[
     yield Text([policy.describe(), policies.guarantee_finding(policy)])
     violation = policies.violation_note(held_out.dataset, policy.flagged)
     yield Text([*policies.policy_findings(tried), violation])
-    found = policies.burden_findings(burdens(policy, held_out, run.view.apply(inputs.whole)))
-    if held_out.dataset.has_text:
-        found += policy_term_findings(mistakes_by_term(tried.posts))
-    if found:
+    if found := policies.mistake_findings(policy, held_out, run.view.apply(inputs.whole)):
         yield Bullets("Who bears its mistakes on the test posts", found)

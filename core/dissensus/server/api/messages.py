@@ -9,7 +9,7 @@ from dissensus.data import DissensusError
 
 LARGEST_BODY = 1_000_000  # bytes
 MOST_POSTS = 500  # in a request
-MOST_REQUESTS, MOST_POSTS_WAITING = 256, 2_000
+MOST_REQUESTS, MOST_POSTS_WAITING = 64, 2_000
 # Google's client fails on a challenge without a realm.
 HEADERS = {401: {"WWW-Authenticate": 'Bearer realm="Dissensus"'}, 429: {"Retry-After": "1"}}
 STATUSES = {

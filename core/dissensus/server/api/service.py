@@ -98,7 +98,7 @@ class Service:
             added = _joined(added, actions.astype({"harm": float}).round(DIGITS))
         if posts and target.queue and store:
             outcomes = await self.store(target.queue, posts, scored)
-            added = _joined(added, outcomes[["post", "held", "repeat"]])
+            added = _joined(added, outcomes if target.policy else outcomes.drop(columns="action"))
         blank = dict.fromkeys(added[0] if added else score_names(scale, bool(target.policy)))
         by_place = dict(zip(read, added, strict=True))
         return [_beside(post, by_place.get(n, blank)) for n, post in enumerate(given)]
@@ -140,13 +140,17 @@ class Service:
         name = self._served(run or (found.spec.run if found else None))
         if found and found.spec.run_id != self.runs[name].id:
             raise DissensusError(f'Queue "{queue}" belongs to another run than this "{name}".')
-        if found and (period := found.arrivals.periods()[-1]).policy:
-            if policy not in (None, period.settings.policy):
-                raise DissensusError(f'Queue "{queue}" has the policy "{period.settings.policy}".')
+        period = found.arrivals.periods()[-1] if found else None
+        policy = policy or (period and period.settings.policy) or self._policy
+        if period and policy != period.settings.policy:
+            has = f'the policy "{period.settings.policy}"' if period.policy else "no policy"
+            raise DissensusError(
+                f'Queue "{queue}" has {has}. To use "{policy}", change its settings.'
+            )
+        if period:
             return Target(name, period.policy, found)
-        policy = policy or self._policy
         rule = self._workspace.policies.get(self.runs[name], policy) if policy else None
-        return Target(name, rule, found)
+        return Target(name, rule, None)
 
     def _open(self, name: str, run: str | None, policy: str | None, start: bool) -> Queue | None:
         check_name(name, "queue")
