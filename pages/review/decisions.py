@@ -29,9 +29,9 @@ def show(queue: Queue, standing: pd.DataFrame, reviewer: Reviewer) -> None:
             download(lambda: queue.history().reset_index(), "history", "Every step, undos too")
     if queue.settings.policy:
         download(
-            lambda: queue.ranked().reset_index(),
+            lambda: queue.outcomes().reset_index(),
             "all-posts",
-            "Every post, with the policy's action",
+            "Every post, with the policy's action and any decision",
         )
     if queue.log.last_event() and state.workspace().may("save dataset"):
         if st.button("Add to the dataset", f"add:{queue.id}", icon=":material/library_add:"):

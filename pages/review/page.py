@@ -55,6 +55,7 @@ if queue:
     standing = queue.log.standing()
     with headline:
         waiting = len(standing) < len(queue.posts) and may("decide")
+        waiting = waiting and st.session_state.get("review:tab", "Queue") == "Queue"
         next_step = "Read each post, and give it your label." if waiting else ""
         progress = progress_finding(queue.posts, standing["state"], queue.arrivals.count())
         verdicts.lead(progress, next_step, task=queue.spec.task)

@@ -25,7 +25,7 @@ MISSED_HELP = "Of all the posts that most people would flag, the share that nobo
 WRONGFUL_HELP = "Of the posts that are removed unread, the share that most people would find fine."
 CURVE_NOTE = (
     "Reviewing more posts lets fewer violations through. The dashed line allows for the test posts "
-    "being only a sample, and a ceiling is held to it."
+    "being only a sample, so it is the line that must stay under your ceiling."
 )
 
 

@@ -10,13 +10,17 @@ import streamlit as st
 from dissensus.data import DissensusError
 from dissensus.data.wording import quoted
 from dissensus.importing.values import is_number
-from dissensus.workspace.decisions import WAITING
+from dissensus.workspace.decisions import DISPUTED, PROPOSED, WAITING
 from dissensus.workspace.queue import Queue
 from pages.widgets import text
 
 KEYS = Path(__file__).with_name("keys.js").read_text()
 DIGITS, LETTERS = "123456789", "ADFGHJKLM"
 HELD, OUTCOME = "review:held", "review:outcome"
+STILL_OPEN = {
+    PROPOSED: "It waits for a second opinion.",
+    DISPUTED: "Another reviewer differs, so it waits for a third.",
+}
 
 
 class InHand(NamedTuple):
@@ -57,7 +61,8 @@ def buttons(queue: Queue, held: InHand, reviewer: str, obstacle: str) -> None:
         st.text_input("Note", key=own, placeholder=hint, label_visibility="collapsed")
 
     def button(title: str, key: str | None, act: Callable[..., int], done: str) -> None:
-        st.button(title, f"{own}:{done}", on_click=_act, args=(act, held, done), shortcut=key)
+        press = partial(_act, queue, act, held, done)
+        st.button(title, f"{own}:{done}", on_click=press, shortcut=key)
 
     def decide(label: str, note: str) -> int:
         reason, another = (st.session_state.get(f"{own}:{name}") for name in ("reason", "another"))
@@ -105,10 +110,10 @@ def undo(queue: Queue, reviewer: str) -> None:
         st.button(f"Undo post {held.post}", f"undo:{event}", on_click=back, shortcut="U")
 
 
-def took(held: InHand, event: int, done: str) -> None:
+def took(held: InHand, event: int, done: str, then: str = "") -> None:
     """Note a step that is on the disk."""
     _steps(held.queue).append((event, held))
-    st.session_state[OUTCOME] = True, f"Saved. {done}: post {held.post}."
+    st.session_state[OUTCOME] = True, f"Saved. {done}: post {held.post}. {then}".strip()
 
 
 def outcome() -> None:
@@ -124,11 +129,12 @@ def _steps(queue: str) -> list[tuple[int, InHand]]:
     return st.session_state.setdefault(f"review:steps:{queue}", [])
 
 
-def _act(act: Callable[..., int], held: InHand, done: str) -> None:
+def _act(queue: Queue, act: Callable[..., int], held: InHand, done: str) -> None:
     if st.session_state.get(HELD) != held:
         return  # a second press, which came before the next post had been drawn
     try:
-        took(held, act(note=st.session_state.get(held.key, "")), done)
+        event = act(note=st.session_state.get(held.key, ""))
+        took(held, event, done, STILL_OPEN.get(queue.log.state(held.post), ""))
     except DissensusError as error:
         st.session_state[OUTCOME] = False, f"Post {held.post}: {error}"
         _steps(held.queue).clear()  # or U, meant for this step, would undo the one before

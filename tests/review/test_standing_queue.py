@@ -87,6 +87,7 @@ def test_which_decisions_get_a_second_opinion_and_both_labels_are_kept(workspace
     assert row[["first_decision", "second_decision", "decision", "reason"]].tolist() == [
         "offensive", "fine", "offensive", "slur",
     ]  # fmt: skip
+    assert queue.outcomes()["decision"].dropna().to_dict() == {1: "fine", 2: "offensive"}
     assert queue.oversight().reviewers.annotations["annotator"].tolist() == ["ann", "bo"]
     workspace.queues.add_to_dataset("inbox")
     assert workspace.datasets.load("d").votes().loc[f"{queue.tag} #2"].tolist() == [1, 2]

@@ -141,6 +141,9 @@ def diagnoses_finding(annotators: pd.DataFrame, noun: str = "annotator") -> Find
     if times[UNCLEAR] == len(annotators):
         wording = "No {noun} shares enough labels with others to tell a perspective from noise."
         return Finding("diagnoses", wording, verdict="untested", figures={"noun": noun})
+    if len(annotators) == 2:
+        wording = "With only two {noun}s, there is no majority to tell a perspective from noise."
+        return Finding("diagnoses", wording, verdict="untested", figures={"noun": noun})
     wording = (
         "Of {annotators:count {noun}}, {consistent:,} part from the majority consistently, and "
         "{careless:,} may be careless."

@@ -410,13 +410,10 @@ def policy_finding(actions: pd.DataFrame, kind: str) -> Finding:
     if kind == "labels":
         parts = [f'{action} "{answer}"' for answer, action in actions["action"].items()]
     else:
-        parts = [
-            f"{row.action} from {row.low:.3g} to {row.high:.3g}" for row in actions.itertuples()
-        ]
-    wording = (
-        "To apply it where the model runs, go by its own {kind}: {parts:listed 12}. An outside "
-        "model marks no post as unlike those that it learnt from."
-    )
+        first, *others = actions.itertuples()
+        parts = [f"{row.action} from {row.low:.3g}" for row in others]
+        parts.insert(0, f"{first.action} " + (f"under {others[0].low:.3g}" if others else "all"))
+    wording = "To apply it where the model runs, go by its own {kind}: {parts:listed 12}."
     return Finding("policy for a judge", wording, figures={"kind": kind, "parts": parts})
 
 

@@ -223,8 +223,8 @@ def _standing_out(
     ranked = clearest_first(table)
     tested = ranked.dropna(subset="p")
     if ranked.empty:
-        wording = "It takes {fewest:count {noun}} with a term to tell if such posts "
-        return finding(wording + measure.happens + " more often, and no term has that many.")
+        wording = "It takes {fewest:count {noun}} that name one group to tell if such posts "
+        return finding(wording + measure.happens + " more often, and no group has that many.")
     if tested.empty:
         return finding("There is no {noun} without the term to compare with.")
     sides = {"more": tested[tested["higher"]], "less": tested[tested["lower"]]}

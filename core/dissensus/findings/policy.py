@@ -54,7 +54,11 @@ def choice_findings(choice: PolicyChoice, team: Team | None = None) -> list[Find
     wording = _feasible(choice, team) if choice.feasible else _infeasible(choice, team)
     verdict: Verdict = "found" if choice.feasible else "not found"
     findings = [Finding("policy choice", wording, verdict=verdict, figures=figures)]
-    if choice.least_reviewed >= HARDLY_SAVES and choice.violations >= choice.violations_needed:
+    if choice.budget == 1:
+        findings.append(
+            Finding("fit for", "People have time to read every post, so it removes none.")
+        )
+    elif choice.least_reviewed >= HARDLY_SAVES and choice.violations >= choice.violations_needed:
         wording = "With these ceilings, the model is fit only for ordering a queue."
         findings.append(Finding("fit for", wording))
     elif not choice.policy.removes:
@@ -76,7 +80,10 @@ def _feasible(choice: PolicyChoice, team: Team | None) -> str:
     else:
         wording = "This can be done, if people review {reviewed:.0%} of the posts."
     if choice.policy.max_missed is not None and choice.reviewed - choice.least_reviewed >= 0.01:
-        wording += " Reviewing {least:.0%} would keep the ceilings; the rest catches more."
+        wording += (
+            " Reviewing {least:.0%} of the posts would be enough for your limits on mistakes. "
+            "It uses the spare time to catch more violations."
+        )
     return wording
 
 
@@ -118,7 +125,8 @@ def guarantee_finding(policy: Policy) -> Finding:
     wording = "The guarantee, with 95% confidence and for posts like the test posts: "
     figures = {"missed": _percent(policy.max_missed or 0)}
     figures["wrongful"] = _percent(policy.max_wrongful or 0)
-    return Finding("guarantee", wording + ", and ".join(promises) + ".", figures=figures)
+    wording += ", and ".join(promises) + "."
+    return Finding("guarantee", wording, figures=figures)
 
 
 def mistake_findings(policy: Policy, held_out: HeldOut, dataset: Dataset) -> list[Finding]:
@@ -187,10 +195,16 @@ def policy_findings(tried: Consequences) -> list[Finding]:
     ]
     if (tied := counts["tied"].drop("review")).any():
         wording = (
-            "Those counts leave out tied posts, of which it removes {remove:,} "
-            "and allows {allow:,}."
+            "Those counts leave out posts that split their annotators evenly, of which it removes "
+            "{remove:,} and allows {allow:,}."
         )
-        findings.append(Finding("tied posts", wording, figures=tied.to_dict()))
+        figures = tied.to_dict()
+        if tied["remove"]:
+            figures["wrongful"] = 1 - counts.at["remove", "violations"] / counts.loc["remove"].sum()
+            wording += (
+                " If your team would find those fine, {wrongful:.0%} of its removals are wrongful."
+            )
+        findings.append(Finding("tied posts", wording, figures=figures))
     return findings
 
 
@@ -215,8 +229,12 @@ def misses_finding(held_out: HeldOut, flagged: tuple[str, ...]) -> Finding | Non
 
 def violation_note(dataset: Dataset, flagged: Collection[str]) -> str:
     """What a policy is judged against, under the dataset's tie rule."""
-    most = "half or more" if _ties_are_violations(dataset, flagged) else "most"
-    return f"A violation is a post that {most} of its annotators flagged."
+    if _ties_are_violations(dataset, flagged):
+        return "A violation is a post that half or more of its annotators flagged."
+    return (
+        "A violation is a post that most of its annotators flagged. An even split is neither a "
+        "violation nor fine, so no guarantee covers it."
+    )
 
 
 def _ties_are_violations(dataset: Dataset, flagged: Collection[str]) -> bool:

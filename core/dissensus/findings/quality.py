@@ -15,13 +15,14 @@ NO_REASON = "(none given)"
 FEWEST_OVERTURNED = 3  # before a warning, so that one reviewer's slip raises none
 SAMPLE_NOTE = (
     f"These rates are for the last {RECENT_DAYS} days of posts under the present policy, with 95% "
-    "intervals. Reviewers can be wrong too, so where second opinions are on, a decision against "
-    "the policy always gets one."
+    "intervals. A post from a time when fewer were sampled counts for more. Reviewers can be "
+    "wrong too, so where second opinions are on, a decision against the policy always gets one."
 )
 PAIRS_NOTE = (
     "Contested posts get second opinions more often, so reviewers agree more on the queue as a "
     "whole."
 )
+MISTAKES = {"allow": "missed violations", "remove": "wrongful removals"}
 TOO_MANY = {
     "allow": "The policy is letting through {value:.0%} of the violations",
     "remove": "Of the policy's removals, {value:.0%} are of fine posts",
@@ -66,17 +67,24 @@ def breaches(rates: LiveRates, policy: Policy) -> list[Finding]:
 
 def guarantee_status(rates: LiveRates, policy: Policy) -> Finding:
     """Whether the sample shows the guarantee to hold, to be broken, or neither yet."""
-    finding, ceilings = partial(Finding, "guarantee status"), _ceilings(rates, policy).values()
+    finding, ceilings = partial(Finding, "guarantee status"), _ceilings(rates, policy)
     if not ceilings:
         return finding("This policy has no ceiling that a sample could check.", verdict="untested")
     if breaches(rates, policy):
-        return finding("The live posts have left the policy's guarantee.", verdict="found")
-    if all(rate.high <= ceiling for rate, ceiling in ceilings):
-        return finding("The live posts are within the policy's guarantee.", verdict="not found")
-    wording = "Too few sampled posts have been decided to tell if the guarantee holds."
-    if any(rate.value > ceiling for rate, ceiling in ceilings):
-        wording += " So far the mistakes are over the ceiling, but that may be chance."
-    return finding(wording, verdict="untested")
+        return finding("The policy is breaking its guarantee on live posts.", verdict="found")
+    if all(rate.high <= ceiling for rate, ceiling in ceilings.values()):
+        return finding("The policy is keeping its guarantee on live posts.", verdict="not found")
+    sentences = []
+    for action, (rate, ceiling) in ceilings.items():
+        limit = f"its ceiling of {100 * ceiling:.4g}% on {MISTAKES[action]}"
+        if rate.high <= ceiling:
+            sentences.append(f"The policy is keeping {limit}.")
+        elif rate.value > ceiling:
+            sentences.append(f"So far the policy is over {limit}, but that may be chance.")
+        else:
+            sentences.append(f"It is too early to tell if the policy keeps {limit}.")
+    sentences.append("The answer gets firmer as more posts are sampled and decided.")
+    return finding(" ".join(sentences), verdict="untested")
 
 
 def rate_findings(rates: LiveRates) -> list[Finding]:
@@ -85,13 +93,13 @@ def rate_findings(rates: LiveRates) -> list[Finding]:
     if rates.posts["allow"]:
         wording = "Reviewers flagged {wrong:,} of {checked:count sampled post} that it allowed."
         if not math.isnan(rates.missed.value):
-            wording += " So it misses about {value:.0%} of the violations"
+            wording += " It misses about {value:.0%} of the violations"
             wording += " ({low:.0%} to {high:.0%})."
         found.append(_rate("allow", wording, rates.missed, rates.violations["allow"], rates))
     if rates.posts["remove"]:
         wording = (
-            "They found {wrong:,} of {checked:count sampled removal} fine, so about {value:.0%} of "
-            "its removals are wrongful ({low:.0%} to {high:.0%})."
+            "Reviewers found {wrong:,} of {checked:count sampled removal} fine. About {value:.0%} "
+            "of all its removals are wrongful ({low:.0%} to {high:.0%})."
         )
         wrong = rates.checked["remove"] - rates.violations["remove"]
         found.append(_rate("remove", wording, rates.wrongful, wrong, rates))

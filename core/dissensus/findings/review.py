@@ -64,13 +64,16 @@ def progress_finding(posts: pd.DataFrame, states: pd.Series, arrived: int = 0) -
     wording = "Of {posts:count post}"
     if arrived > len(posts):
         wording = "{arrived:count post} came in. Of the {posts:,} for people to review"
+    figures["sample"] = int(posts["action"].ne("review").sum()) if "action" in posts else 0
+    if figures["sample"]:
+        wording += " ({sample:,} of them only to check the policy)"
     wording += ": {decided:,} decided, {escalated:,} escalated and {waiting:,} waiting."
     if figures["proposed"] and figures["disputed"]:
         wording += " The rest need a second opinion ({proposed:,}), or settling ({disputed:,})."
     elif figures["proposed"]:
         wording += " A second opinion is due on {proposed:,} more."
     elif figures["disputed"]:
-        wording += " Two reviewers disagree on {disputed:,} more."
+        wording += " Two reviewers disagree on {disputed:,} more, under Escalations."
     if figures["fine_but_uncertain"]:
         wording += (
             " Among those that the model wouldn't flag, {fine_but_uncertain:,} are close calls."

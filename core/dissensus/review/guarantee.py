@@ -21,7 +21,7 @@ from dissensus.review.checks import QueueSettings
 from dissensus.review.policy import NEVER, Policy
 
 THRESHOLDS = np.arange(1001) / 1000
-RISK = 0.05  # that any of a policy's ceilings doesn't hold
+RISK = 0.025  # that a ceiling doesn't hold, so that both do with 95% confidence
 USUAL_MISSED, USUAL_WRONGFUL = round(1 - LEAST_FOUND, 2), MOST_WRONG_FLAGS
 DECISIONS_A_POST = 2  # which leaves time for second opinions, and for settling them
 
@@ -113,12 +113,11 @@ def choose_policy(
     labels = flagged_labels(held_out.dataset.scale, flagged)
     wishes = Policy(labels, max_missed=max_missed, max_wrongful=max_wrongful)
     posts = wishes.tried_on(held_out).posts
-    risk = _risk(max_missed)
 
-    removals = _removals(posts, risk)
-    remove_from = _boldest_removal(removals, max_wrongful, risk)
+    removals = _removals(posts)
+    remove_from = NEVER if budget == 1 else _boldest_removal(removals, max_wrongful)
     ceilings = (each / 100 for each in range(1, 50))
-    workable = (each for each in ceilings if _boldest_removal(removals, each, risk) < NEVER)
+    workable = (each for each in ceilings if _boldest_removal(removals, each) < NEVER)
     curve = workload_curve(posts, replace(wishes, allow_below=0, remove_from=remove_from))
     safe = curve if max_missed is None else curve[curve["most_missed"] <= max_missed]
     safe = curve.head(1) if safe.empty else safe  # allowing nothing misses nothing
@@ -136,14 +135,14 @@ def choose_policy(
         least_reviewed=float(least_reviewed),
         least_wrongful=next(workable, math.nan),
         violations=int((posts["truth"] == "violations").sum()),
-        violations_needed=0 if max_missed is None else _fewest_to_show(max_missed, risk),
+        violations_needed=0 if max_missed is None else _fewest_to_show(max_missed),
         curve=curve,
     )
 
 
 def workload_curve(posts: pd.DataFrame, policy: Policy) -> pd.DataFrame:
     """`PolicyChoice.curve`: a policy with every other `allow_below`, on `Consequences.posts`."""
-    remove_from, risk = policy.remove_from, _risk(policy.max_missed)
+    remove_from = policy.remove_from
     thresholds = THRESHOLDS[remove_from >= THRESHOLDS]
     familiar = posts[~posts["unfamiliar"]]
     removed = (familiar["harm"] >= remove_from).sum() if remove_from < NEVER else 0
@@ -153,7 +152,7 @@ def workload_curve(posts: pd.DataFrame, policy: Policy) -> pd.DataFrame:
     columns = {
         "reviewed": (len(posts) - allowed - removed) / len(posts),
         "missed": missed / (violations or np.nan),
-        "most_missed": upper_bound(missed, np.full_like(missed, violations), risk),
+        "most_missed": upper_bound(missed, np.full_like(missed, violations), RISK),
     }
     return pd.DataFrame(columns, pd.Index(thresholds, name="allow_below"))
 
@@ -164,18 +163,18 @@ def upper_bound(mistakes: np.ndarray, of: np.ndarray, risk: float) -> np.ndarray
     return np.where(mistakes < of, bound, 1.0)
 
 
-def _removals(posts: pd.DataFrame, risk: float) -> Removals:
+def _removals(posts: pd.DataFrame) -> Removals:
     judged = posts[~posts["unfamiliar"] & (posts["truth"] != "tied")]
     harm, thresholds = np.sort(judged["harm"].to_numpy(float))[::-1], THRESHOLDS[-2:0:-1]
     fine = judged["harm"][judged["truth"] == "fine"]
     removed = len(harm) - _under(thresholds, judged["harm"])
     wrongful = len(fine) - _under(thresholds, fine)
     expected = np.append(0, (1 - harm).cumsum())[removed]
-    bounds = (upper_bound(mistakes, removed, risk) for mistakes in (wrongful, expected))
+    bounds = (upper_bound(mistakes, removed, RISK) for mistakes in (wrongful, expected))
     return Removals(thresholds, removed, *bounds)
 
 
-def _boldest_removal(removals: Removals, ceiling: float, risk: float) -> float:
+def _boldest_removal(removals: Removals, ceiling: float) -> float:
     """The lowest threshold at which few enough of the removals are wrongful, or `NEVER`.
 
     The very highest thresholds remove too few posts to show anything. So the walk starts where the
@@ -183,7 +182,7 @@ def _boldest_removal(removals: Removals, ceiling: float, risk: float) -> float:
     model would start too boldly, so a bound of half the ceiling is tight enough.
     """
     thresholds, removed, bound, expected_bound = removals
-    enough = removed >= _fewest_to_show(ceiling, risk)
+    enough = removed >= _fewest_to_show(ceiling)
     start = np.where(enough, expected_bound.clip(min=ceiling / 2), np.inf).argmin()
     holds = np.logical_and.accumulate(bound[start:] <= ceiling)
     if not holds[0]:
@@ -192,15 +191,10 @@ def _boldest_removal(removals: Removals, ceiling: float, risk: float) -> float:
     return float(thresholds[removed == most][0])  # the safest that removes those very posts
 
 
-def _risk(max_missed: float | None) -> float:
-    """For each ceiling. There is always one on removals."""
-    return RISK if max_missed is None else RISK / 2
-
-
 def _under(thresholds: np.ndarray, harm: pd.Series) -> np.ndarray:
     return np.searchsorted(np.sort(harm.to_numpy(float)), thresholds)
 
 
-def _fewest_to_show(ceiling: float, risk: float) -> float:
+def _fewest_to_show(ceiling: float) -> float:
     """How many posts it takes for the bound to be under a ceiling, if there is no mistake."""
-    return math.ceil(math.log(risk) / math.log1p(-ceiling)) if ceiling else math.inf
+    return math.ceil(math.log(RISK) / math.log1p(-ceiling)) if ceiling else math.inf

@@ -74,12 +74,16 @@ class Policy:
         if len(self.flagged) > 6 and pd.to_numeric(pd.Series(self.flagged), "coerce").notna().all():
             low, *_, high = sorted(self.flagged, key=float)
             labels = f'one of {len(self.flagged)} labels from "{low}" to "{high}"'
-        removal = f"remove it from {self.remove_from:g}" if self.removes else "remove none"
-        return (
-            f"Allow a post if its chance of {labels} is under "
-            f"{self.allow_below:g}, and {removal}. Review the rest"
-            f"{uncertain}, and any post unlike those that the model learnt from."
-        )
+        below, start = (f"{100 * each:.10g}%" for each in (self.allow_below, self.remove_from))
+        if self.allow_below:
+            rule = f"Allow a post if its chance of {labels} is under {below}."
+            removal = f" Remove it if that is {start} or more."
+        else:
+            rule = "Allow no post unread."
+            removal = f" Remove one if its chance of {labels} is {start} or more."
+        rule += removal if self.removes else " Remove none."
+        unfamiliar = "any post unlike those that the model learnt from"
+        return f"{rule} Review the rest{uncertain}, and {unfamiliar}."
 
     def check_against(self, scale: Scale) -> None:
         """Refuse labels that the scale lacks, and an uncertainty that no post can reach."""

@@ -74,6 +74,12 @@ class Decisions:
                    FROM standing WHERE state != 'waiting' ORDER BY event DESC"""
         return self._table(query).set_index("post")
 
+    def state(self, post: int) -> str:
+        """Whether a post is waiting, proposed, disputed, escalated or decided."""
+        with self._file.reading() as database:
+            _with_views(database).row_factory = sqlite3.Row
+            return _state(database, post)
+
     def opinions(self, post: int | None = None) -> pd.DataFrame:
         """The labels that each post was given since it was last reopened, the oldest first."""
         which = "" if post is None else f"WHERE post = {int(post)}"

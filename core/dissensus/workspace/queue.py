@@ -185,6 +185,12 @@ class Queue:
         order = QueueFilter.by(self.spec.order).of(posts, given)
         return _beside(given, posts.loc[order, self._exported()].round(6))
 
+    def outcomes(self) -> pd.DataFrame:
+        """As `ranked`, with the final `decision` of each post that people have decided."""
+        ranked, standing = self.ranked(), self.log.standing()
+        decision = standing["label"][standing["state"] == DECIDED].reindex(ranked.index)
+        return beside_input(ranked, decision.to_frame("decision"))
+
     def decide(
         self,
         post: int,
@@ -232,7 +238,7 @@ class Queue:
 
     def reopen(self, post: int, reviewer: str, note: str = "") -> int:
         """Put a decided or disputed post back among the waiting, whoever decided it."""
-        disputed = self.log.standing()["state"].get(post) == DISPUTED
+        disputed = self.log.state(post) == DISPUTED
         step = Step(post, reviewer, REOPENED, note=note)
         return self._record(step, DISPUTED if disputed else DECIDED)
 

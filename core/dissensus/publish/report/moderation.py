@@ -34,29 +34,29 @@ def moderation_section(inputs: ReportInputs) -> Iterator[Block]:
 
 
 def _queue(oversight: Oversight) -> Iterator[Block]:
-    yield Text(quality.volume_finding(oversight), "finding")
-    history = quality.history_table(oversight)
-    yield Table.of(history, "Since (UTC)", **{name: Column(name.capitalize()) for name in history})
-    if len(oversight.volumes):
-        counts = {action: Column.counts(title) for action, title in ROUTES.items()}
-        yield Table.of(_volumes(oversight), "When", **counts)
     if oversight.policy:
         yield Text(policies.guarantee_finding(oversight.policy))
     if check := oversight.recent:
         status = quality.guarantee_status(check.rates, check.policy)
         yield Text([status, *quality.breaches(check.rates, check.policy)], "finding")
         yield Text(quality.rate_findings(check.rates))
+        yield Text(quality.SAMPLE_NOTE, "note")
         if by_term := quality.sample_term_findings(check):
             yield Bullets(
                 "Mistakes in the random sample, by the groups that posts mention", by_term
             )
-        yield Text(quality.SAMPLE_NOTE, "note")
     for name, policy in oversight.policies:
         rates = oversight.rates(policy)
         shown = check.rates.posts.sum() if check and policy == check.policy else 0
         if rates.posts.sum() > shown:
             yield Bullets(f"All the posts under {quoted([name])}", quality.rate_findings(rates))
 
+    yield Text(quality.volume_finding(oversight), "finding")
+    history = quality.history_table(oversight)
+    yield Table.of(history, "Since (UTC)", **{name: Column(name.capitalize()) for name in history})
+    if len(oversight.volumes):
+        counts = {action: Column.counts(title) for action, title in ROUTES.items()}
+        yield Table.of(_volumes(oversight), "When", **counts)
     progress = progress_finding(
         oversight.posts, oversight.standing["state"], oversight.volumes["posts"].sum()
     )

@@ -144,7 +144,9 @@ def _runs_for(service: Service, asked: AnalyzeRequest) -> dict[str, str]:
     if not asked.requested_attributes:
         raise DissensusError("Request at least one attribute in requestedAttributes.")
     if not service.attributes:
-        raise DissensusError("This server has several runs, and no attributes (--attribute).")
+        raise DissensusError(
+            "This server has several runs. Start it with --attribute TOXICITY=RUN to pick one."
+        )
     for name in asked.requested_attributes:
         if name not in service.attributes and not asked.drop_unsupported_attributes:
             raise unknown("attribute", name, service.attributes)
