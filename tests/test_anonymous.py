@@ -6,6 +6,7 @@ import krippendorff
 import numpy as np
 import pandas as pd
 import pytest
+from starlette.testclient import TestClient
 
 import dissensus
 from dissensus import DissensusError, Selection, Settings, measure_agreement
@@ -146,6 +147,12 @@ def test_every_command(cli, workspace, votes, tiny_encoder, inline_jobs, tmp_pat
     run("train v --name m --model majority")
     assert run("predict r posts.csv --out scored.csv")["rows"] == 5
     assert run("routing r")["policy"]
+    served = []
+    monkeypatch.setattr("uvicorn.run", lambda api, **how: served.append(api))
+    cli.text(*words("api r"))
+    with TestClient(served[0], "http://127.0.0.1", client=("127.0.0.1", 1)) as client:
+        [post] = client.post("/v1/score", json={"posts": [{"text": "insult"}]}).json()["posts"]
+    assert post["prediction"] in votes.scale.labels
     assert run("highlight r insult")["words"]
     votes.items[[]].assign(bot="fine").to_csv("answers.csv")
     [judge] = run("audit v answers.csv")["judges"]

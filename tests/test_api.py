@@ -47,7 +47,8 @@ def workspace(tmp_path_factory, small, tiny_encoder):
 def serve(workspace):
     def serve(*runs, keys=(KEY,), **options):
         app = create_app(Service(workspace, runs or ["run"], **options), keys)
-        server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False))
+        config = uvicorn.Config(app, log_config=None, log_level="error", access_log=False)
+        server = uvicorn.Server(config)
         listening = socket.create_server(("127.0.0.1", 0))
         (thread := threading.Thread(target=server.run, args=[[listening]])).start()
         stack.callback(thread.join)

@@ -17,7 +17,7 @@ def test_a_teams_day_from_a_policy_to_the_report(train, small, server, serve, vi
     ann.fill("Reviewers", "1")
     ann.fill("Missed violations, at most (%)", "10")
     ann.shows("can't all be met", "and not 1")
-    ann.fill("Reviewers", "9")
+    ann.fill("Reviewers", "6")
     ann.shows("Your team can run this", "at most 10% of the violations")
     ann.fill("Name of the policy", "careful")
     ann.press("Save policy")
