@@ -125,7 +125,9 @@ def majority_changes(before: Dataset, after: Dataset) -> pd.DataFrame:
     Each dataset's majorities follow its tie rule.
     """
     was = majority_labels(before)
-    gone = was.index.isin(before.annotations["item"]) & ~was.index.isin(after.annotations["item"])
+    gone = was.index.isin(before.annotations["item"].unique()) & ~was.index.isin(
+        after.annotations["item"].unique()
+    )
     now = majority_labels(after).reindex(was.index).mask(gone)
     codes = pd.Index(before.scale.labels).get_indexer
     flipped = differ(codes(was), codes(now), before.scale)

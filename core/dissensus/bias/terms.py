@@ -109,7 +109,7 @@ def disagreement_contrasts(rates: TermRates) -> pd.DataFrame:
     """
     items, rng = rates.items.dropna(subset="disagreement"), np.random.default_rng(0)
     sides = {
-        MENTION: pd.Series(items.index.isin(rates.mentions["item"]), items.index),
+        MENTION: pd.Series(items.index.isin(rates.mentions["item"].unique()), items.index),
         POSITIVE: items["majority"].dropna().astype(bool),
     }
     rows = {}

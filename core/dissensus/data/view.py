@@ -57,7 +57,7 @@ class Selection:
                 raise unknown("annotator", annotator, dataset.annotators.index)
         rows, items = dataset.annotations, dataset.items
         wanted = ~rows["annotator"].isin(self.exclude)
-        aggregated_only = ~items.index.isin(rows["item"])
+        aggregated_only = ~items.index.isin(rows["item"].unique())
         for column, values in self.where.items():
             cells = _cells(dataset, column)
             if absent := sorted(set(values) - set(cells.unique())):

@@ -100,7 +100,9 @@ def shared_labels(
     rows = rows.assign(value=values[codes.label].astype(float))
     group = dataset.groups(trait).array[codes.annotator]
     first, second = rows[group == one], rows[group == other]
-    return first[first["item"].isin(second["item"])], second[second["item"].isin(first["item"])]
+    return first[first["item"].isin(second["item"].unique())], second[
+        second["item"].isin(first["item"].unique())
+    ]
 
 
 def _margin(first: pd.DataFrame, second: pd.DataFrame) -> float:

@@ -182,7 +182,7 @@ def _without_some_annotators(split: Split, seed: int) -> Split:
     unseen = tuple(sorted(people[: round(HELD_OUT_SHARE * len(people))]))
 
     def without(part: Dataset) -> Dataset:
-        labelled = part.items.index.isin(part.annotations["item"])
+        labelled = part.items.index.isin(part.annotations["item"].unique())
         items = part.items.copy()
         if "label" in items:  # an aggregate of labels that include theirs
             items.loc[labelled, "label"] = None

@@ -55,7 +55,7 @@ def join_votes(
         all_votes: whether the new ones are all that their items have, bar reviewers' decisions.
     """
     imported = _imported(old)
-    shared = imported[imported["item"].isin(new["item"])]
+    shared = imported[imported["item"].isin(new["item"].unique())]
     items = count(shared["item"].nunique(), "item")
     if len(shared) and all_votes:
         withdrawn, new = _beyond(shared, new), _beyond(new, shared)
@@ -82,8 +82,8 @@ def _counts(old: Dataset, new: Dataset) -> pd.DataFrame:
     """By item and label, the `old` and the `new` number of votes on the items that both have."""
     was, now = (_imported(pd.concat([t.annotations, t.abstentions])) for t in (old, new))
     counts = {
-        "old": was[was["item"].isin(now["item"])].value_counts(ANSWER),
-        "new": now[now["item"].isin(was["item"])].value_counts(ANSWER),
+        "old": was[was["item"].isin(now["item"].unique())].value_counts(ANSWER),
+        "new": now[now["item"].isin(was["item"].unique())].value_counts(ANSWER),
     }
     return pd.DataFrame(counts).fillna(0)
 
