@@ -37,7 +37,8 @@ def held_out_of(labels, pool):
 
 def test_a_queue_ranks_by_either_measure_and_finds_the_unfamiliar():
     pool = pool_of([0.45, 0.45, 0.1], [0.24, 0.02, 0.09], [0.2, 0.45, 0.01], [False, False, True])
-    posts = assess(pool, BINARY, ["1"]).assign(text="a", context="b").rename_axis("post")
+    posts = assess(pool, BINARY, ["1"]).rename_axis("post")
+    posts = posts.assign(text="a", context="b", action="review")
     assert QueueFilter("uncertainty").of(posts).tolist() == [0, 2, 1]
     assert QueueFilter("doubt").of(posts).tolist() == [1, 0, 2]
     assert QueueFilter(signal="unfamiliar").of(posts).tolist() == [2]

@@ -125,9 +125,8 @@ def majority_changes(before: Dataset, after: Dataset) -> pd.DataFrame:
     Each dataset's majorities follow its tie rule.
     """
     was = majority_labels(before)
-    gone = was.index.isin(before.annotations["item"].unique()) & ~was.index.isin(
-        after.annotations["item"].unique()
-    )
+    had, has = (was.index.isin(each.annotations["item"].unique()) for each in (before, after))
+    gone = had & ~has
     now = majority_labels(after).reindex(was.index).mask(gone)
     codes = pd.Index(before.scale.labels).get_indexer
     flipped = differ(codes(was), codes(now), before.scale)

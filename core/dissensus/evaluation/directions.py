@@ -100,9 +100,8 @@ def shared_labels(
     rows = rows.assign(value=values[codes.label].astype(float))
     group = dataset.groups(trait).array[codes.annotator]
     first, second = rows[group == one], rows[group == other]
-    return first[first["item"].isin(second["item"].unique())], second[
-        second["item"].isin(first["item"].unique())
-    ]
+    both = pd.Index(first["item"].unique()).intersection(pd.Index(second["item"].unique()))
+    return first[first["item"].isin(both)], second[second["item"].isin(both)]
 
 
 def _margin(first: pd.DataFrame, second: pd.DataFrame) -> float:

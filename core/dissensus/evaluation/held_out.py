@@ -19,6 +19,7 @@ from dissensus.models.prediction import (
     Thresholds,
     joined,
     predict,
+    predict_pool,
     rows_of,
 )
 from dissensus.models.predictor import Predictor
@@ -70,7 +71,7 @@ class HeldOut:
             return self.prediction.pool
         answers = self.judge.answers
         model = JudgeModel(self.conversion, lambda posts: answers.loc[posts.index].to_numpy(float))
-        return predict_held_out(model, self.dataset).prediction.pool
+        return predict_pool(model, self.dataset.items)
 
     def only_items(self, items: pd.Index) -> "HeldOut":
         """The predictions for those of these items that it has."""

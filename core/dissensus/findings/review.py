@@ -64,7 +64,7 @@ def progress_finding(posts: pd.DataFrame, states: pd.Series, arrived: int = 0) -
     wording = "Of {posts:count post}"
     if arrived > len(posts):
         wording = "{arrived:count post} came in. Of the {posts:,} for people to review"
-    figures["sample"] = int(posts["action"].ne("review").sum()) if "action" in posts else 0
+    figures["sample"] = int(posts["action"].ne("review").sum())
     if figures["sample"]:
         wording += " ({sample:,} of them only to check the policy)"
     wording += ": {decided:,} decided, {escalated:,} escalated and {waiting:,} waiting."

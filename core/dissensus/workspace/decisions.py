@@ -76,8 +76,7 @@ class Decisions:
 
     def state(self, post: int) -> str:
         """Whether a post is waiting, proposed, disputed, escalated or decided."""
-        with self._file.reading() as database:
-            _with_views(database).row_factory = sqlite3.Row
+        with self._reading() as database:
             return _state(database, post)
 
     def opinions(self, post: int | None = None) -> pd.DataFrame:
@@ -103,8 +102,8 @@ class Decisions:
 
     def open_to(self, reviewer: str, order: np.ndarray, desk: str) -> np.ndarray:
         """Those of some posts that need this reviewer at a desk, whoever has them in hand."""
-        with self._file.reading() as database:
-            return _open_to(_with_views(database), reviewer, order, desk)
+        with self._reading() as database:
+            return _open_to(database, reviewer, order, desk)
 
     def claim(self, reviewer: str, order: np.ndarray, desk: str = WAITING) -> int | None:
         """Hand a reviewer the first post that nobody else holds. Those they skipped come last."""
@@ -147,8 +146,7 @@ class Decisions:
 
     def takes_second_opinion(self, post: int, reviewer: str) -> bool:
         """Whether one other reviewer alone has decided a post."""
-        with self._file.reading() as database:
-            _with_views(database).row_factory = sqlite3.Row
+        with self._reading() as database:
             return _takes_another(_state(database, post), _opinions(database, post), reviewer)
 
     def undo(self, reviewer: str, event: int | None = None) -> pd.Series:
@@ -189,6 +187,12 @@ class Decisions:
             table = pd.read_sql(query, _with_views(database))
         words = table.columns.difference(["event", "post", "undoes"])
         return table.astype(dict.fromkeys(words, "str") | {"post": int})
+
+    @contextmanager
+    def _reading(self) -> Iterator[sqlite3.Connection]:
+        with self._file.reading() as database:
+            database.row_factory = sqlite3.Row
+            yield _with_views(database)
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:

@@ -121,10 +121,9 @@ class JudgeRun(Run):
 
     @cached_property
     def _column_judge(self) -> ColumnJudge:
-        column = self.spec.judge and self.spec.judge.column
         meanings = label_meanings(self.held_out().dataset, {})
         return ColumnJudge(
-            self.conversion, partial(new_answers, self.judge, column or self.name, meanings)
+            self.conversion, partial(new_answers, self.judge, str(self.spec.judge_column), meanings)
         )
 
     @cached_property

@@ -112,7 +112,7 @@ class Queues:
             flagged=flagged_labels(scale, policy.flagged if policy and not flagged else flagged),
             order=order,
             item_effect=run.card().has_item_effect,
-            judge_column=(run.spec.judge.column or run.name) if run.spec.judge else None,
+            judge_column=run.spec.judge_column,
         )
         _check_order(spec, posts)
         _check_flagged(spec, policy)

@@ -71,6 +71,11 @@ class Spec:
             run=self.name,
         )
 
+    @property
+    def judge_column(self) -> str | None:
+        """For an outside judge, the name that new posts bring its answers under."""
+        return (self.judge.column or self.name) if self.judge else None
+
     def is_tested_like(self, other: "Spec") -> bool:
         """Whether both are tested on the same labels and, unless one is a judge, the same items."""
         same_labels = self.fingerprint == other.fingerprint and self.view.filters_like(other.view)
