@@ -134,7 +134,7 @@ def _act(queue: Queue, act: Callable[..., int], held: InHand, done: str) -> None
         return  # a second press, which came before the next post had been drawn
     try:
         event = act(note=st.session_state.get(held.key, ""))
-        took(held, event, done, STILL_OPEN.get(queue.log.state(held.post), ""))
+        took(held, event, done, STILL_OPEN.get(queue.log.action(event), ""))
     except DissensusError as error:
         st.session_state[OUTCOME] = False, f"Post {held.post}: {error}"
         _steps(held.queue).clear()  # or U, meant for this step, would undo the one before

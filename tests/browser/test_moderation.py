@@ -38,6 +38,7 @@ def test_a_teams_day_from_a_policy_to_the_report(train, small, server, serve, vi
     ann.fill("Your name", "Ann")
     ann.click("slur")
     post = strike(ann, "2", 'Decided "offensive"')
+    ann.shows("It waits for a second opinion.")
     for tab, name in ((bo, "Bo"), (cy, "Cy")):
         tab.open(f"review?dataset={run.name}&blind=on")
         tab.fill("Your name", name)

@@ -159,6 +159,7 @@ def test_neither_reopening_nor_escalating_gets_round_a_second_opinion(workspace,
     assert queue.oversight().reviewers.annotations["label"].tolist() == ["fine", "offensive"]
 
     queue.decide(2, "ann", "fine")
+    assert queue.log.action(queue.skip(2, "bo")) == "skipped"  # and not the post's own state
     queue.escalate(2, "bo")
     with pytest.raises(DissensusError, match="needs someone else"):
         queue.decide(2, "ann", "fine", was="escalated")

@@ -79,6 +79,13 @@ class Decisions:
         with self._reading() as database:
             return _state(database, post)
 
+    def action(self, event: int) -> str:
+        """What an event did. A label's may be "proposed" or "disputed", and not "decided"."""
+        with self._file.reading() as database:
+            return database.execute(
+                "SELECT action FROM events WHERE event = ?", [event]
+            ).fetchone()[0]
+
     def opinions(self, post: int | None = None) -> pd.DataFrame:
         """The labels that each post was given since it was last reopened, the oldest first."""
         which = "" if post is None else f"WHERE post = {int(post)}"
