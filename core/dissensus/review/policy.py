@@ -181,7 +181,7 @@ class Consequences:
 def actions_by_answer(policy: Policy, conversion: Conversion) -> pd.DataFrame | None:
     """What a policy does with each of a judge's labels, or with each stretch of its scores.
 
-    Columns: the `action`, and for scores the stretch from `low` to `high`. None for a judge whose
+    Columns: the `action`, and for scores the stretch's `low` end. None for a judge whose
     answers are several probabilities.
     """
     scale = conversion.scale
@@ -195,6 +195,4 @@ def actions_by_answer(policy: Policy, conversion: Conversion) -> pd.DataFrame | 
     answers = scores[:, None] if conversion.kind == "scores" else np.c_[1 - scores, scores]
     table = policy.apply(conversion.chances(answers), scale).assign(score=scores)
     stretch = (table["action"] != table["action"].shift()).cumsum()
-    return table.groupby(stretch).agg(
-        action=("action", "first"), low=("score", "min"), high=("score", "max")
-    )
+    return table.groupby(stretch).agg(action=("action", "first"), low=("score", "min"))
