@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 from statsmodels.stats.proportion import proportion_confint
 
-from dissensus import Dataset, DissensusError, Policy
+from dissensus import Dataset, DissensusError, Policy, read_judges
+from dissensus.evaluation.judges import as_held_out, cross_fit
 from dissensus.findings.policy import burden_findings, choice_findings, guarantee_finding
 from dissensus.findings.record import paragraph
 from dissensus.review.guarantee import Team, choose_policy, upper_bound
@@ -136,3 +137,14 @@ def test_the_command_chooses_saves_and_exports_a_policy(train, cli, workspace, t
 def test_the_guarantee_holds_for_a_judge_that_gives_only_labels():
     rng = np.random.default_rng(0)
     assert sum(breaks_with_a_judge(rng, 600) for _ in range(40)) <= 2
+
+
+def test_a_policy_is_tried_on_the_chances_that_a_judges_answers_get_on_new_posts():
+    rng = np.random.default_rng(0)
+    violation = rng.random(300) < 0.3
+    flags = (violation ^ (rng.random(300) < 0.1)).astype(int)
+    vendor = np.take(BINARY.labels, flags)
+    dataset = held_out(violation.astype(int), np.zeros(300), vendor=vendor).dataset
+    judged = cross_fit(read_judges(dataset, names=["vendor"])[0], dataset)
+    harm = Policy("hate").tried_on(as_held_out(judged)).posts["harm"]
+    assert harm.to_numpy() == pytest.approx(judged.conversion.chances(np.eye(2))[flags, 1])
