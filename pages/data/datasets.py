@@ -8,8 +8,7 @@ import streamlit as st
 
 from dissensus.agreement.item_lists import items_labelled_by
 from dissensus.agreement.items import describe_votes, item_disagreement
-from dissensus.agreement.majority import averages
-from dissensus.agreement.outvoted import label_bands
+from dissensus.agreement.majority import averages, label_bands
 from dissensus.data import DEMO, Dataset, View
 from dissensus.data.wording import count, quoted
 from dissensus.figures.bars import count_bins, label_bars, labels_each

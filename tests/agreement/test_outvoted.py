@@ -13,7 +13,8 @@ from streamlit.testing.v1 import AppTest
 from dissensus import Scale, View, judge_release, measure_agreement
 from dissensus.agreement.item_lists import labels_of, list_items, short_example
 from dissensus.agreement.kappa import Rules
-from dissensus.agreement.outvoted import compare_outvoting, label_bands, measure_outvoting
+from dissensus.agreement.majority import label_bands
+from dissensus.agreement.outvoted import compare_outvoting, measure_outvoting
 from dissensus.agreement.release import split_by
 from dissensus.figures.agreement import kappa_bins, kappa_histogram, outvoted_bars
 from dissensus.findings.outvoted import lead_findings, outvoted_finding, outvoted_gap_finding

@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 
 from dissensus.agreement.alpha import Alpha, overall_alpha
+from dissensus.agreement.coefficients import Coefficients, measure_coefficients
 from dissensus.agreement.majority import NO_MAJORITY, differ, winners
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.data import Dataset, DissensusError, Ties
 from dissensus.data.dataset import tally
+from dissensus.data.result import Result
 
 KAPPA_COLUMNS = ["kappa", "raw_agreement", "items", "undefined"]
 
@@ -124,7 +126,7 @@ def excess_kappa(dataset: Dataset, rules: Rules, shuffles: int = 50, seed: int =
 
 
 @dataclass(frozen=True)
-class Agreement:
+class Agreement(Result):
     """How much annotators agree with each other, and each with the majority.
 
     Attributes:
@@ -135,6 +137,7 @@ class Agreement:
         overruled: the share of compared labels that differ from the majority.
         chance_kappa: what labelling at random would score under these rules.
         rules: the `ties`, `own_vote` and `min_items` that it was measured under.
+        coefficients: the other usual measures in a `table`, and agreement by label.
     """
 
     alpha: Alpha
@@ -143,6 +146,7 @@ class Agreement:
     overruled: float
     chance_kappa: float
     rules: Rules
+    coefficients: Coefficients
 
     @property
     def kappa(self) -> pd.Series:
@@ -162,7 +166,7 @@ def measure_agreement(
     own_vote: bool = True,
     min_items: int = Rules.min_items,
 ) -> Agreement:
-    """Alpha, and how well the majority label represents each annotator.
+    """Alpha and the other coefficients, and how well the majority label represents each annotator.
 
     Args:
         dataset: the labels. Some item must have two.
@@ -183,13 +187,15 @@ def measure_agreement(
     majority = majority_faced(labels, rules)
     nobody = pd.DataFrame(columns=KAPPA_COLUMNS, index=dataset.annotators.index[:0], dtype=float)
     overruled = pd.Series(differ(labels.label, majority, dataset.scale))
+    alpha = overall_alpha(dataset)
     return Agreement(
-        alpha=overall_alpha(dataset),
+        alpha=alpha,
         annotators=nobody if dataset.anonymous else annotator_kappas(dataset, rules),
         tied_items=int((winners(votes[votes.any(axis=1)], dataset.scale) == NO_MAJORITY).sum()),
         overruled=float(overruled[majority != NO_MAJORITY].mean()),
         chance_kappa=np.nan if dataset.anonymous else chance_kappa(labels, rules),
         rules=rules,
+        coefficients=measure_coefficients(dataset, alpha),
     )
 
 

@@ -14,6 +14,7 @@ from dissensus.data import Dataset, Scale, Ties
 NO_MAJORITY = -1
 FIRM = 0.9
 NEAR = 0.1  # of a long scale's length
+BANDS = 5
 RESAMPLES = 20_000
 STATES = ["firm", "fragile", "tied", "single label"]
 
@@ -45,16 +46,29 @@ def differ(first: np.ndarray, second: np.ndarray, scale: Scale) -> np.ndarray:
     return (first != NO_MAJORITY) & (second != NO_MAJORITY) & ~alike(scale)[first, second]
 
 
+def label_bands(scale: Scale) -> pd.Series:
+    """The name that each label goes by: its own, or on a long scale that of its fifth."""
+    labels = pd.Series(scale.labels, scale.labels)
+    if not scale.is_long:
+        return labels
+    bands = labels.groupby(np.minimum((scale.positions.round(9) * BANDS).astype(int), BANDS - 1))
+    low, high = bands.transform("first"), bands.transform("last")
+    return low.where(low == high, low + " to " + high)
+
+
 def averages(votes: pd.DataFrame, scale: Scale) -> pd.DataFrame:
     """Each row's `median`, `mean` and `spread`: how far a vote is from the median on average.
 
-    They are in the labels' own numbers. A short scale has none of these columns.
+    They are in the labels' own numbers. Words count by their rank, from 0, and also get the
+    `median_label`: the middle vote, or the lower of two. Only an ordinal scale has these columns.
     """
-    if not scale.is_long:
+    if scale.kind != "ordinal":
         return votes[[]]
     size, median = votes.sum(axis=1), _median(votes.to_numpy(), scale.numbers)
     spread = (votes * abs(scale.numbers - median[:, None])).sum(axis=1) / size
     table = pd.DataFrame({"median": median, "mean": votes @ scale.numbers / size, "spread": spread})
+    if not scale.is_numeric:
+        table["median_label"] = np.array(scale.labels)[_middle_votes(votes.to_numpy())[0]]
     return table.where(size > 0).round(6)
 
 

@@ -8,13 +8,12 @@ import pandas as pd
 from scipy.special import stdtr, stdtrit
 
 from dissensus.agreement.kappa import Rules, majority_faced
-from dissensus.agreement.majority import NO_MAJORITY, differ
+from dissensus.agreement.majority import NO_MAJORITY, differ, label_bands
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.agreement.significance import MIN_GROUP
-from dissensus.data import Dataset, Scale
+from dissensus.data import Dataset
 from dissensus.data.traits import MISSING, with_missing
 
-BANDS = 5
 ENOUGH_VOTES = 30  # for a label's share to be worth leading with
 COUNTS = {"votes": "size", "outvoted": "sum", "share": "mean"}
 
@@ -28,16 +27,6 @@ def outvoted_labels(dataset: Dataset, rules: Rules | None = None) -> pd.DataFram
     rows = dataset.annotations[["item", "annotator", "label"]]
     rows = rows.assign(outvoted=differ(dataset.codes.label, majority, dataset.scale))
     return rows[np.asarray(majority != NO_MAJORITY)]
-
-
-def label_bands(scale: Scale) -> pd.Series:
-    """The name that each label goes by: its own, or on a long scale that of its fifth."""
-    labels = pd.Series(scale.labels, scale.labels)
-    if not scale.is_long:
-        return labels
-    bands = labels.groupby(np.minimum((scale.positions.round(9) * BANDS).astype(int), BANDS - 1))
-    low, high = bands.transform("first"), bands.transform("last")
-    return low.where(low == high, low + " to " + high)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from dissensus.agreement.outvoted import label_bands
+from dissensus.agreement.majority import label_bands
 from dissensus.data import Scale
 from dissensus.data.wording import count
 from dissensus.figures import style

@@ -7,13 +7,13 @@ import pandas as pd
 
 from dissensus.agreement.alpha import Alpha
 from dissensus.agreement.annotators import CARELESS, IN_STEP, ONE_LABEL, PERSPECTIVE, UNCLEAR
+from dissensus.agreement.coefficients import RARE
 from dissensus.agreement.kappa import Agreement
 from dissensus.agreement.majority import FIRM, NEAR, mean_spread
 from dissensus.data import Dataset, Scale
 from dissensus.data.wording import listing
 from dissensus.findings.record import Finding
 
-RARE = 0.15
 MANY_TIES = 0.15
 
 DIAGNOSES = {
