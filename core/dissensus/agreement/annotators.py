@@ -11,21 +11,24 @@ import numpy as np
 import pandas as pd
 import scipy
 from scipy.sparse import csr_array
-from scipy.special import expit, softmax
+from scipy.special import bdtr, expit, softmax
 
 from dissensus.agreement.alpha import pairwise_alpha, shared_items
 from dissensus.agreement.kappa import Rules, annotator_kappas, kappa_interval
 from dissensus.agreement.matrix import LabelMatrix, means, product
 from dissensus.data import Dataset, Ties
+from dissensus.data.dataset import tally
 
 IN_STEP = "in step"
 PERSPECTIVE = "consistent perspective"
 CARELESS = "possibly careless"
 ONE_LABEL = "always the same label"
+NEARLY_ONE_LABEL = "nearly always the same label"
 UNCLEAR = "can't tell"
 LOW_KAPPA = 0.8  # of the median
 FEWEST_LABELS = 20
 FEWEST_SHARED = 5
+NEARLY_ALL, SELDOM = 0.95, 0.15  # of someone's labels; of others' rate of giving another label
 PAIRS_AT_ONCE = 10_000_000
 Z = 1.96
 PERSON_SD, ITEM_SD = 1.5, 2.0
@@ -63,7 +66,7 @@ def read_annotators(
         follows_items: the correlation of their labels with their co-annotators' mean, which a
             different threshold doesn't lower much.
         reading: the diagnosis: "in step", "consistent perspective", "possibly careless",
-            "always the same label" or "can't tell".
+            "always the same label", "nearly always the same label" or "can't tell".
 
     Example:
         >>> read_annotators(demo)["reading"].mode()[0]
@@ -100,11 +103,12 @@ def read_annotators(
         [
             ~enough,
             ~varies,
+            straight_lining(everything)["straight"],
             has_peers | (low & systematic),
             erratic & could_have,
             low | erratic | table["kappa"].isna(),
         ],
-        [UNCLEAR, ONE_LABEL, PERSPECTIVE, CARELESS, UNCLEAR],
+        [UNCLEAR, ONE_LABEL, NEARLY_ONE_LABEL, PERSPECTIVE, CARELESS, UNCLEAR],
         IN_STEP,
     )
     competence = np.nan if dataset.scale.is_long else fit_mace(labels).competence
@@ -114,6 +118,27 @@ def read_annotators(
         follows_items=np.where(size >= FEWEST_SHARED, follows, np.nan),
         reading=diagnosis,
     )
+
+
+def straight_lining(labels: LabelMatrix) -> pd.DataFrame:
+    """Whether each annotator gives one label to nearly everything, where others don't: `straight`.
+
+    It has their `usual_label`, its `usual_share`, and the `others_share` of it on the same items.
+    Where a label is rare, everybody seldom gives it, so the share alone would flag them all.
+    """
+    labels, people = labels.only(labels.company() > 0), labels.annotators
+    uses = tally(labels.annotator, labels.label, (people, len(labels.scale)))
+    size, usual = uses.sum(axis=1), uses.argmax(axis=1)
+    theirs = usual[labels.annotator]
+    others = (labels.votes()[labels.item, theirs] - (labels.label == theirs)) / labels.company()
+    others_share = means(labels.annotator, others[:, None], people)[:, 0]
+    share = uses.max(axis=1) / np.maximum(size, 1)
+    by_chance = bdtr(size - uses.max(axis=1), size, 1 - others_share)
+    seldom = (1 - share <= SELDOM * (1 - others_share)) & (by_chance < 0.01)
+    table = pd.DataFrame({"usual_label": np.array(labels.scale.labels)[usual]})
+    table = table.assign(usual_share=share, others_share=others_share)
+    table = table[size > 0].reindex(table.index)
+    return table.assign(straight=(size >= FEWEST_LABELS) & (share >= NEARLY_ALL) & seldom)
 
 
 def annotator_details(

@@ -167,7 +167,7 @@ def _one_way_iccs(votes: np.ndarray, values: np.ndarray) -> dict[str, Estimate]:
 
 
 def _two_way_iccs(ratings: np.ndarray) -> dict[str, Estimate]:
-    """For items × annotators with no gap. Consistency forgives being stricter; agreement doesn't."""
+    """For items × annotators with no gap. Only consistency forgives someone's being stricter."""
     n, k = ratings.shape
     if n < 2:
         return {}

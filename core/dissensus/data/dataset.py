@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from inspect import signature
@@ -12,6 +12,8 @@ import numpy as np
 import pandas as pd
 
 from dissensus.data.errors import DissensusError, unknown
+from dissensus.data.result import Result
+from dissensus.data.rounds import split_latest
 from dissensus.data.scale import Scale
 from dissensus.data.traits import as_groups, crossed
 from dissensus.data.wording import count, quoted
@@ -42,7 +44,7 @@ class Codes(NamedTuple):
     label: np.ndarray
 
 
-class Dataset:
+class Dataset(Result):
     """One labelling task: three tables and a label scale. Treat it as immutable.
 
     Ids and labels are text, and rows are kept sorted, so that nothing depends on their order.
@@ -54,6 +56,8 @@ class Dataset:
         annotators: indexed by annotator; a column a trait, text or numeric, NaN where missing.
         scale: the labels that could be chosen.
         abstentions: `item`, `annotator` and `label` of answers that are counted but don't vote.
+        superseded: labels that their annotator gave again in a later round, which is the one that
+            votes; or None. It has `item`, `annotator`, `label`, and then the round's column.
         ratings: how each `annotator` rated a social `group`'s `warmth` and `competence`, or None.
         task: the name of this task, where several share items and annotators.
         derived: traits that were worked out from these very labels, such as a saved clustering,
@@ -86,6 +90,7 @@ class Dataset:
         simulated: bool = False,
         anonymous: bool = False,
         ties: Ties = "drop",
+        superseded: pd.DataFrame | None = None,
     ) -> None:
         self.annotations = _checked_annotations(annotations, scale)
         self.items = _table_of("item", items, self.annotations, also_with="label")
@@ -94,6 +99,7 @@ class Dataset:
         self.annotators = _table_of("annotator", annotators, self.annotations)
         abstentions = self.annotations.head(0) if abstentions is None else abstentions
         self.abstentions = abstentions[KEYS].astype("str").sort_values(KEYS, ignore_index=True)
+        self.superseded = _checked_superseded(superseded, self.annotations, scale)
         self.ratings = None if ratings is None else _checked_ratings(ratings)
         self.scale = scale
         self.task = task
@@ -163,8 +169,8 @@ class Dataset:
             header.append("anonymous")
         digest = hashlib.sha256(json.dumps(header).encode())
         indexed = [_aggregates_last(self.items).reset_index(), self.annotators.reset_index()]
-        ratings = [] if self.ratings is None else [self.ratings]
-        for table in (self.annotations, self.abstentions, *indexed, *ratings):
+        optional = [table for table in (self.ratings, self.superseded) if table is not None]
+        for table in (self.annotations, self.abstentions, *indexed, *optional):
             for name, column in table.items():  # plain bytes, which no library's version changes
                 codes, values = pd.factorize(column)
                 digest.update(json.dumps([name, values.tolist()]).encode())
@@ -211,8 +217,22 @@ class Dataset:
 
     @property
     def condition(self) -> str | None:
-        """The column of the annotations that is named like a round or a condition, if any."""
+        """The column of the annotations that names their round or condition, if any."""
+        if self.superseded is not None:
+            return self.superseded.columns[len(KEYS)]
         return next((c for c in self.annotations if c.casefold() in CONDITION_NAMES), None)
+
+    def in_rounds(self, rounds: Collection[str]) -> "Dataset":
+        """With the labels that were given in these rounds, even where a later one superseded them.
+
+        Other labels stay, for a filter on the `condition` to remove.
+        """
+        if self.superseded is None or (column := self.condition) is None:
+            return self
+        rows = pd.concat([self.superseded, self.annotations], ignore_index=True)
+        latest, earlier = split_latest(rows[rows[column].isin(rounds)], column)
+        rows = pd.concat([self.annotations, latest]).drop_duplicates(PAIR, keep="last")
+        return self.part(annotations=rows, superseded=earlier)
 
     def with_ties(self, ties: Ties) -> "Dataset":
         """Under another tie rule. "drop" is only ever a default, so it leaves the present one."""
@@ -262,16 +282,18 @@ class Dataset:
         no = "/".join(low) if len(low) <= 5 else f"not {yes}"
         side = dict.fromkeys(high, yes) | dict.fromkeys(low, no)
 
-        def recoded(table: pd.DataFrame) -> pd.DataFrame:
-            if "label" not in table or len(self.scale) == 2:
+        def recode(table: pd.DataFrame) -> pd.DataFrame:
+            if len(self.scale) == 2:
                 return table
             return table.assign(original_label=table["label"], label=table["label"].map(side))
 
-        return self.replace(
-            annotations=recoded(self.annotations),
-            items=recoded(self.items),
-            scale=Scale("binary", (no, yes)),
-        )
+        return self.recoded(recode, Scale("binary", (no, yes)))
+
+    def recoded(self, recode: Callable[[pd.DataFrame], pd.DataFrame], scale: Scale) -> "Dataset":
+        """On another scale, with `recode` applied to every table that has a `label` on this one."""
+        tables = {name: getattr(self, name) for name in ("annotations", "items", "superseded")}
+        labelled = {name: t for name, t in tables.items() if t is not None and "label" in t}
+        return self.replace(scale=scale, **{name: recode(t) for name, t in labelled.items()})
 
 
 def together(parts: Sequence[Dataset]) -> Dataset:
@@ -309,6 +331,21 @@ def _checked_annotations(annotations: pd.DataFrame, scale: Scale) -> pd.DataFram
         raise DissensusError(f'Annotator "{annotator}" labels item "{item}" more than once.')
     columns = KEYS + [column for column in table if column not in KEYS]
     return table[columns].sort_values(["item", "annotator"], ignore_index=True)
+
+
+def _checked_superseded(
+    superseded: pd.DataFrame | None, annotations: pd.DataFrame, scale: Scale
+) -> pd.DataFrame | None:
+    """Those whose later label is still among the annotations; None if there are none."""
+    if superseded is None or superseded.empty:
+        return None
+    _check_columns(superseded, KEYS, "the superseded labels")
+    others = list(superseded.columns.drop(KEYS))
+    if not others or others[0] not in annotations:
+        raise DissensusError("Superseded labels need the annotations' column that names the round.")
+    table = superseded[KEYS + others].astype("str").merge(annotations[PAIR])
+    _check_labels(table["label"], scale)
+    return table.sort_values([*PAIR, others[0]], ignore_index=True) if len(table) else None
 
 
 def _checked_ties(ties: Ties, scale: Scale) -> Ties:

@@ -1,6 +1,6 @@
 """The view: which dataset, which part of it, and under which tie rule."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 
 import pandas as pd
@@ -21,6 +21,7 @@ class Selection:
 
     Attributes:
         where: for columns of the items or annotations (`split` among them), the values to keep.
+            Keeping an earlier round brings back the labels that a later one superseded.
         exclude: annotators to leave out.
         most_active: of those who remain, keep only so many, who gave the most labels.
 
@@ -31,7 +32,7 @@ class Selection:
     """
 
     where: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    exclude: Sequence[str] = ()
+    exclude: Collection[str] = ()
     most_active: int | None = None
 
     def __post_init__(self) -> None:
@@ -55,15 +56,17 @@ class Selection:
         for annotator in self.exclude:
             if annotator not in dataset.annotators.index:
                 raise unknown("annotator", annotator, dataset.annotators.index)
+        for column, values in self.where.items():
+            known = values_of(dataset, column)
+            if absent := sorted(set(values) - set(known)):
+                raise unknown("value", absent[0], known, where=f'"{column}"')
+        if dataset.condition in self.where:
+            dataset = dataset.in_rounds(self.where[dataset.condition])
         rows, items = dataset.annotations, dataset.items
         wanted = ~rows["annotator"].isin(self.exclude)
         aggregated_only = ~items.index.isin(rows["item"].unique())
         for column, values in self.where.items():
-            cells = _cells(dataset, column)
-            if absent := sorted(set(values) - set(cells.unique())):
-                known = sorted(cells.dropna().unique())
-                raise unknown("value", absent[0], known, where=f'"{column}"')
-            passes = cells.isin(values).to_numpy()
+            passes = _cells(dataset, column).isin(values).to_numpy()
             if _is_of_items(dataset, column):
                 wanted &= passes[dataset.codes.item]
                 aggregated_only &= passes
@@ -84,7 +87,7 @@ class Selection:
     def within(self, dataset: Dataset) -> "Selection":
         """The selection without the annotators and values that a dataset lacks."""
         where = {
-            column: sorted(set(values) & set(_cells(dataset, column).unique()))
+            column: sorted(set(values) & set(values_of(dataset, column)))
             for column, values in self.where.items()
         }
         exclude = list(dataset.annotators.index.intersection(self.exclude))
@@ -214,11 +217,20 @@ class View:
 def filter_options(dataset: Dataset) -> dict[str, list[str]]:
     """The columns that are worth filtering on, with their values."""
     columns = {**dataset.annotations.drop(columns=KEYS), **dataset.items}
-    return {
-        name: sorted(cells.dropna().astype("str").unique(), key=natural_order)
+    options = {
+        name: sorted(values_of(dataset, name), key=natural_order)
         for name, cells in columns.items()
-        if name not in ("text", "context", *AGGREGATES) and 1 < cells.nunique() <= MOST_VALUES
+        if name not in ("text", "context", *AGGREGATES) and cells.nunique() <= MOST_VALUES
     }
+    return {name: values for name, values in options.items() if len(values) > 1}
+
+
+def values_of(dataset: Dataset, column: str) -> list[str]:
+    """A column's values, with any round whose labels have all been superseded."""
+    values = set(_cells(dataset, column).dropna().unique())
+    if dataset.superseded is not None and column == dataset.condition:
+        values |= set(dataset.superseded[column].unique())
+    return sorted(values)
 
 
 def _texts(values: Iterable[object]) -> list[str]:

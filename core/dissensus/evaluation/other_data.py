@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 import numpy as np
-import pandas as pd
 
 from dissensus.agreement.majority import NEAR
 from dissensus.data import Dataset, DissensusError, Scale, unknown
@@ -36,13 +35,7 @@ def on_scale(dataset: Dataset, scale: Scale, mapping: Mapping[str, str] | None =
 
     if len(set(renamed.values())) < min(2, len(renamed)):
         raise DissensusError("That mapping makes every label the same, so it would test nothing.")
-
-    def recoded(table: pd.DataFrame) -> pd.DataFrame:
-        return table.assign(label=table["label"].map(renamed)) if "label" in table else table
-
-    return dataset.replace(
-        annotations=recoded(dataset.annotations), items=recoded(dataset.items), scale=scale
-    )
+    return dataset.recoded(lambda table: table.assign(label=table["label"].map(renamed)), scale)
 
 
 def nearest_points(theirs: Scale, ours: Scale) -> dict[str, str]:

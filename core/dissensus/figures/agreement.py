@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from dissensus.agreement.annotators import CARELESS, IN_STEP, PERSPECTIVE, UNCLEAR
+from dissensus.agreement.annotators import CARELESS, IN_STEP, NEARLY_ONE_LABEL, PERSPECTIVE, UNCLEAR
 from dissensus.agreement.groups import GroupComparison
 from dissensus.agreement.rates import Rates
 from dissensus.data import Scale
@@ -29,6 +29,7 @@ MARKERS = {
     IN_STEP: (style.BLUE, "circle"),
     PERSPECTIVE: (style.PALETTE[2], "diamond"),
     CARELESS: (style.RED, "x"),
+    NEARLY_ONE_LABEL: (style.PALETTE[1], "square"),
     UNCLEAR: (style.GREY, "circle-open"),
 }
 

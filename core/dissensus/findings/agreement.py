@@ -6,7 +6,14 @@ from functools import partial
 import pandas as pd
 
 from dissensus.agreement.alpha import Alpha
-from dissensus.agreement.annotators import CARELESS, IN_STEP, ONE_LABEL, PERSPECTIVE, UNCLEAR
+from dissensus.agreement.annotators import (
+    CARELESS,
+    IN_STEP,
+    NEARLY_ONE_LABEL,
+    ONE_LABEL,
+    PERSPECTIVE,
+    UNCLEAR,
+)
 from dissensus.agreement.coefficients import RARE
 from dissensus.agreement.kappa import Agreement
 from dissensus.agreement.majority import FIRM, NEAR, mean_spread
@@ -23,6 +30,7 @@ DIAGNOSES = {
     CARELESS: "gave labels that follow neither the items nor any peer, as careless work "
     "would. Read some before you decide",
     ONE_LABEL: "gave the same label every time",
+    NEARLY_ONE_LABEL: "gave the same label nearly every time, on posts where others didn't",
     UNCLEAR: "can't be placed: their labels show neither a clear pattern nor clearly none",
 }
 
@@ -148,11 +156,13 @@ def diagnoses_finding(annotators: pd.DataFrame, noun: str = "annotator") -> Find
         "Of {annotators:count {noun}}, {consistent:,} part from the majority consistently, and "
         "{careless:,} may be careless."
     )
+    if straight := times[ONE_LABEL] + times[NEARLY_ONE_LABEL]:
+        wording += " Another {straight:,} gave one label to everything, or nearly."
     if times[UNCLEAR]:
         wording += " For {unclear:,} there is too little to tell."
     figures = {"annotators": len(annotators), "consistent": times[PERSPECTIVE]}
     figures |= {"careless": times[CARELESS], "unclear": times[UNCLEAR], "noun": noun}
-    return Finding("diagnoses", wording, figures=figures)
+    return Finding("diagnoses", wording, figures=figures | {"straight": straight})
 
 
 def changes_finding(changes: pd.DataFrame) -> Finding:

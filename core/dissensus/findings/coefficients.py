@@ -164,7 +164,7 @@ def confusion_finding(result: Coefficients) -> Finding | None:
 
 
 def coefficient_table(result: Coefficients) -> pd.DataFrame:
-    """The coefficients as a paper prints them: a `Value` and a `95% interval`, under their names."""
+    """Each `Coefficient` as a paper prints it, with its `Value` and `95% interval`."""
     table = result.table.loc[[name for name in NAMES if name in result.table.index]]
     intervals = [
         "" if pd.isna(low) else f"{number(low, 3)} to {number(high, 3)}"

@@ -88,7 +88,7 @@ class Recipe:
     def __post_init__(self) -> None:
         for name in LISTS:
             if (value := getattr(self, name)) is not None:
-                object.__setattr__(self, name, (value,) if isinstance(value, str) else tuple(value))
+                object.__setattr__(self, name, _texts(value))
 
     def columns_for(self, roles: Iterable[str] = ROLES) -> list[str]:
         """The columns that have these roles."""
@@ -183,6 +183,12 @@ class Question(DissensusError):
         self.field = field
         self.options = list(options)
         self.candidates = list(candidates)
+
+
+def _texts(values: Any) -> tuple[str, ...]:
+    """One value or several, which in a DataFrame may be numbers."""
+    several = isinstance(values, Iterable) and not isinstance(values, str)
+    return tuple(map(str, values if several else [values]))
 
 
 def overlaid(base: Recipe, given: Recipe, only: Collection[str] | None = None) -> Recipe:

@@ -1,11 +1,14 @@
-"""A file to import: an upload, a path, or a file in a dataset on the Hugging Face Hub."""
+"""A file to import: an upload, a path, a DataFrame, or a file on the Hugging Face Hub."""
 
 import re
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
+import pandas as pd
+
 from dissensus.data import DissensusError
+from dissensus.importing import frames
 from dissensus.importing.limits import check_bytes
 from dissensus.importing.recipe import Recipe
 
@@ -23,11 +26,15 @@ class Source:
     folder: str = ""
 
 
-File = str | PathLike[str] | Source
+File = str | PathLike[str] | pd.DataFrame | Source
 
 
 def load(file: File) -> Source:
     """The content of a path or an `hf://datasets/…` address; a `Source` passes through."""
+    if isinstance(file, pd.DataFrame):
+        file = Source(frames.NAME, frames.to_parquet(file))
+    if not isinstance(file, str | PathLike | Source):
+        raise DissensusError(f"Give a path or a pandas DataFrame, not a {type(file).__name__}.")
     if isinstance(file, Source):
         check_bytes(len(file.data), file.name)
         return file
@@ -78,7 +85,8 @@ CORPORA = {
 
 def preset_for(*files: File) -> Recipe:
     """The recipe of the corpus at this address; for any other files, an empty one."""
-    presets = (corpus.recipe for corpus in CORPORA.values() if files == (corpus.address,))
+    given = [file if isinstance(file, str) else None for file in files]
+    presets = (corpus.recipe for corpus in CORPORA.values() if given == [corpus.address])
     return next(presets, Recipe())
 
 

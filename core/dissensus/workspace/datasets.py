@@ -24,6 +24,7 @@ from dissensus.workspace.status import Job
 
 SIZES = ("items", "annotators", "annotations", "simulated")
 MANIFEST = "dataset.json"
+OPTIONAL_TABLES = ("ratings", "superseded")
 APPEND_INSTEAD = "A new version replaces the data; to keep both, add the file to the dataset."
 
 
@@ -289,8 +290,9 @@ def write_tasks(folder: Path, tasks: Sequence[Dataset], **about: Any) -> None:
         files.write_parquet(folder / f"annotations-{number}.parquet", task.annotations)
         files.write_parquet(folder / f"abstentions-{number}.parquet", task.abstentions)
         files.write_parquet(folder / f"aggregated-{number}.parquet", aggregated)
-        if task.ratings is not None:
-            files.write_parquet(folder / f"ratings-{number}.parquet", task.ratings)
+        for name in OPTIONAL_TABLES:
+            if (table := getattr(task, name)) is not None:
+                files.write_parquet(folder / f"{name}-{number}.parquet", table)
     files.write_json(folder / MANIFEST, about | {"tasks": [summary_of(task) for task in tasks]})
 
 
@@ -319,18 +321,18 @@ def read_task(folder: Path, number: int = 0) -> Dataset:
     with files.reading(folder / MANIFEST):
         summary = files.read_json(folder / MANIFEST)["tasks"][number]
         aggregated = files.read_parquet(folder / f"aggregated-{number}.parquet")
-        ratings = folder / f"ratings-{number}.parquet"
+        paths = {name: folder / f"{name}-{number}.parquet" for name in OPTIONAL_TABLES}
         task = Dataset(
             files.read_parquet(folder / f"annotations-{number}.parquet"),
             Scale(**summary["scale"]),
             items=files.read_parquet(folder / "items.parquet").merge(aggregated, "left", on="item"),
             abstentions=files.read_parquet(folder / f"abstentions-{number}.parquet"),
             annotators=files.read_parquet(folder / "annotators.parquet"),
-            ratings=files.read_parquet(ratings) if ratings.exists() else None,
             task=summary["task"],
             simulated=summary["simulated"],
             anonymous=summary.get("anonymous", False),
             ties=summary.get("ties", "drop"),
+            **{name: files.read_parquet(path) for name, path in paths.items() if path.exists()},
         )
         task.fingerprint = summary["fingerprint"]  # runs know it by this, in every later release
     return task

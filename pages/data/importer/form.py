@@ -89,7 +89,7 @@ def describe_kept(column: str, value: str) -> str:
     """The rows that are used, in a few words: `round: 2`."""
     if value.startswith(ALL_BUT):
         return f"{column}: all but {value.removeprefix(ALL_BUT)}"
-    return f"{column}: {'all, merged' if value == EVERY_VALUE else value}"
+    return f"{column}: {'all; the latest counts' if value == EVERY_VALUE else value}"
 
 
 def _missing(draft: Draft) -> None:

@@ -8,6 +8,8 @@ from functools import partial
 import pandas as pd
 
 from dissensus.data import PAIR, Dataset, DissensusError
+from dissensus.data.result import Result
+from dissensus.data.rounds import in_order, split_latest
 from dissensus.data.votes import number_votes
 from dissensus.data.wording import count, quoted
 from dissensus.importing.build import tables
@@ -31,7 +33,7 @@ CONFLICT_RULE = (
 
 
 @dataclass(frozen=True)
-class Imported:
+class Imported(Result):
     """The result of `import_files`: datasets that have been read but not yet stored.
 
     Attributes:
@@ -73,7 +75,7 @@ def build_import(draft: Draft) -> Imported:
     tasks = find_tasks(rows, recipe, log)
     extras = tables.extra_columns(draft)
     conditions = rows.filter([*extras, *(recipe.traits or ())])
-    used = apply_conditions(keys.assign(label=tasks[0].labels), conditions, recipe, log)
+    used, rounds = apply_conditions(keys.assign(label=tasks[0].labels), conditions, recipe, log)
     used = _with_keys(keys, used, draft, log)
     rows, keys = rows[used], keys[used]
     check_doubts(draft, keys.assign(label=tasks[0].labels), conditions[used], log)
@@ -82,11 +84,12 @@ def build_import(draft: Draft) -> Imported:
     items = tables.items_table(rows, keys["item"], recipe, of_item, log)
     tasks = _with_labels(tasks, used, draft.name, log)
     if "annotator" not in keys:
-        build = partial(_aggregated_dataset, keys, items)
+        build = partial(_aggregated_dataset, keys.join(rows.filter([rounds])), items, rounds)
     else:
         annotations = pd.concat([keys, tables.without_reserved_names(rows[of_annotation])], axis=1)
         annotators = tables.traits_table(rows.set_axis(keys["annotator"]), profiles, recipe, log)
-        build = partial(_annotated_dataset, annotations, items, annotators, not recipe.annotator)
+        anonymous = not recipe.annotator
+        build = partial(_annotated_dataset, annotations, items, annotators, anonymous, rounds)
     # Only the first task's rows are counted, but any task's scale may need a warning.
     task_logs = [log, *(ImportLog() for _ in tasks[1:])]
     whole = [build(task, task_log, log) for task, task_log in zip(tasks, task_logs, strict=True)]
@@ -164,35 +167,48 @@ def _annotated_dataset(
     items: pd.DataFrame,
     annotators: pd.DataFrame,
     anonymous: bool,
+    rounds: str | None,
     task: Task,
     task_log: ImportLog,
     log: ImportLog,
 ) -> Dataset:
     """The dataset of rows that each name an item and an annotator."""
-    voting = _voting(task, rows, task_log)
+    voting, superseded = _voting(task, rows, rounds, task_log)
+    labels = pd.concat([voting["label"], superseded["label"]])
     return Dataset(
         voting,
-        choose_scale(voting["label"].rename(task.name), task.recipe, log),
+        choose_scale(labels.rename(task.name), task.recipe, log),
         items=items,
         annotators=annotators,
         abstentions=rows[PAIR].assign(label=task.abstained).dropna(),
         task=task.name,
         anonymous=anonymous,
+        superseded=superseded,
     )
 
 
 def _aggregated_dataset(
-    rows: pd.DataFrame, items: pd.DataFrame, task: Task, task_log: ImportLog, log: ImportLog
+    rows: pd.DataFrame,
+    items: pd.DataFrame,
+    rounds: str | None,
+    task: Task,
+    task_log: ImportLog,
+    log: ImportLog,
 ) -> Dataset:
     """The dataset of rows without annotators. Each label is stored with its item."""
-    voting = _voting(task, rows.assign(annotator=""), task_log)
+    voting, _ = _voting(task, rows.assign(annotator=""), rounds, task_log)
     scale = choose_scale(voting["label"].rename(task.name), task.recipe, log)
     items = items.assign(label=voting.set_index("item")["label"])
     return Dataset(voting.head(0), scale, items=items, task=task.name)
 
 
-def _voting(task: Task, rows: pd.DataFrame, task_log: ImportLog) -> pd.DataFrame:
-    """The rows that label a task, one for each item and annotator. The rest are logged."""
+def _voting(
+    task: Task, rows: pd.DataFrame, rounds: str | None, task_log: ImportLog
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows that label a task, one for each item and annotator; and those of earlier rounds.
+
+    The rest are logged.
+    """
     rows = rows.assign(label=task.labels)
     abstained = task.abstained[rows.index].notna()
     blank = ~task.answered[rows.index]
@@ -203,30 +219,48 @@ def _voting(task: Task, rows: pd.DataFrame, task_log: ImportLog) -> pd.DataFrame
     if blank.any():
         left_out = count(blank.sum(), task_log.unit.removesuffix("s"))
         task_log.warn(f'Left out {left_out} with no label under "{task.name}".')
-    rows = _merge_repeats(rows.dropna(subset="label"), task_log)
+    rows = rows.dropna(subset="label")
+    if rounds is not None and rounds in rows:
+        rows, superseded = _latest_round(rows, rounds, task_log)
+    else:
+        rows, superseded = _merge_repeats(rows, PAIR, task_log), rows.head(0)
     task_log.record("kept", "counts as a label", len(rows))
-    return rows
+    return rows, superseded
 
 
-def _merge_repeats(annotations: pd.DataFrame, log: ImportLog) -> pd.DataFrame:
-    """One row for each item and annotator, with the label that they gave most often.
+def _latest_round(
+    rows: pd.DataFrame, column: str, log: ImportLog
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    rows = _merge_repeats(rows, [*PAIR, column], log)
+    latest, earlier = split_latest(rows, column)
+    log.record("merged", f"given again in a later {column}", len(rows) - len(latest))
+    order = quoted(in_order(rows[column].dropna().unique()))
+    log.warn(
+        f'Where an annotator labelled an item again, the last "{column}" counts, in the order '
+        f"{order}. To use another, filter on it."
+    )
+    return latest, earlier
+
+
+def _merge_repeats(annotations: pd.DataFrame, unit: list[str], log: ImportLog) -> pd.DataFrame:
+    """One row for each item and annotator, or each of their rounds, with their commonest label.
 
     Equally frequent labels are settled by a hash of the row: as fair as a coin, and the same
     whatever the order of the file.
     """
-    repeated = annotations.duplicated(PAIR, keep=False)
+    repeated = annotations.duplicated(unit, keep=False)
     if not repeated.any():
         return annotations
     rows = annotations[repeated]
-    keys = rows[[*PAIR, "label"]]
+    keys = rows[[*unit, "label"]]
     ranking = pd.DataFrame(
         {
-            "times": keys.groupby(list(keys)).transform("size"),
+            "times": keys.groupby(list(keys), dropna=False).transform("size"),
             "coin": pd.util.hash_pandas_object(keys, index=False),
             "rest": pd.util.hash_pandas_object(rows, index=False),
         }
     )
-    kept = rows.loc[ranking.sort_values(list(ranking), ascending=False).index].drop_duplicates(PAIR)
+    kept = rows.loc[ranking.sort_values(list(ranking), ascending=False).index].drop_duplicates(unit)
     same = int(ranking["times"][kept.index].sum()) - len(kept)
     log.record("merged", "repeats the same label", same)
     log.record("dropped", CONFLICT, len(rows) - len(kept) - same)
@@ -234,7 +268,7 @@ def _merge_repeats(annotations: pd.DataFrame, log: ImportLog) -> pd.DataFrame:
         f"{count(len(rows) - len(kept), 'duplicate row')}: an annotator labelled the same item "
         "again, and counts once."
     )
-    if conflicts := int((rows.groupby(PAIR)["label"].nunique() > 1).sum()):
+    if conflicts := int((rows.groupby(unit, dropna=False)["label"].nunique() > 1).sum()):
         pairs = count(len(kept), "pair")
         message += f" The repeats conflict for {conflicts:,} of {pairs}; {CONFLICT_RULE}."
     log.warn(message)

@@ -19,8 +19,10 @@ FEWEST_UNITS = 3
 
 def apply_conditions(
     keys: pd.DataFrame, others: pd.DataFrame, recipe: Recipe, log: ImportLog
-) -> pd.Series:
-    """Which rows to use, asking first if a column explains why pairs repeat.
+) -> tuple[pd.Series, str | None]:
+    """Which rows to use, and any column whose rounds explain why pairs repeat among those.
+
+    If there is such a column, it asks first which of its values to use.
 
     Args:
         keys: each row's `item`, `annotator` and (first) `label`.
@@ -43,7 +45,7 @@ def apply_conditions(
     for name in dict.fromkeys([*filter(None, [explaining]), *named_as("condition", few)]):
         if shift := _clearest_shift(keys, columns[name], paired=name == explaining):
             log.warn(f'"{name}" shifts the labels: on the same items, {shift}.')
-    return used
+    return used, explaining_column(keys[used[labelled]], columns[used[labelled]])
 
 
 def _kept(columns: pd.DataFrame, keep: dict[str, str], log: ImportLog) -> pd.Series:
@@ -69,7 +71,8 @@ def _ask_which(keys: pd.DataFrame, columns: pd.DataFrame, recipe: Recipe) -> Non
         as_item = Candidate(both, f'If each "{explaining}" is a different thing to label, use all.')
         raise Question(
             f'Annotators labelled items more than once, under different values of "{explaining}". '
-            f"{_self_agreement(keys)} Which should be used: {quoted(values, last='or')}?",
+            f"{_self_agreement(keys)} Which should be used: {quoted(values, last='or')}? "
+            "If you use all, the latest label counts, and the rounds can be compared.",
             "keep",
             [f"{explaining}={value}" for value in [*values, EVERY_VALUE]],
             [] if named_as("condition", [explaining]) else [as_item],

@@ -150,7 +150,7 @@ def _guess(draft: Draft, given: Recipe, log: ImportLog) -> Recipe:
     hinted = replace(given, **known)
     frame, _ = without_codes(draft.frame, hinted)
     private = private_columns(draft.frame) - set(named_as("annotator", frame))
-    ignore, sample = draft.unused | private, to_guess_from(frame, hinted)
+    ignore, sample = draft.unused | private | {*draft.long.checks}, to_guess_from(frame, hinted)
 
     def guess(found: dict[str, Any], log: ImportLog) -> Recipe:
         settled, answers = replace(hinted, **found), draft.long.answers
@@ -190,6 +190,7 @@ def _with_traits(draft: Draft) -> Draft:
         not_traits = dict.fromkeys(draft.trait_options, "it isn't among those chosen")
     elif recipe.annotator:
         options = [c for c in draft.trait_options if c == SOURCE or c not in draft.unused]
+        options = [name for name in options if name not in draft.long.checks]
         not_traits = why_not_traits(draft.frame, draft.profiles, recipe, options)
         inline_first = sorted(options, key=lambda name: name in draft.profiles)
         traits = tuple(name for name in inline_first if name not in not_traits)

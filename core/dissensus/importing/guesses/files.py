@@ -73,7 +73,8 @@ def stack_tables(layout: str, tables: Sequence[Table], recipe: Recipe, log: Impo
         frame[FILE_SPLIT] = pd.Index([found.pop() for found in splits]).repeat(sizes)
     answers = first.answers and list(dict.fromkeys(a for part in parts for a in part.answers or ()))
     by_file = {name: list(own) for name, own in zip(names, frames, strict=True)}
-    long = replace(first, frame=frame.apply(tidy), answers=answers, by_file=by_file)
+    checks = [name for part in parts for name in part.checks]
+    long = replace(first, frame=frame.apply(tidy), answers=answers, by_file=by_file, checks=checks)
     return LAYOUTS[layout].finish(long, recipe, log)
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from dissensus.data import KEYS, PAIR, Dataset, DissensusError
 from dissensus.data.dataset import AGGREGATES
+from dissensus.data.rounds import split_latest
 from dissensus.data.wording import count, quoted
 from dissensus.importing.names import ROW, SOURCE
 from dissensus.importing.recipe import Recipe
@@ -146,6 +147,7 @@ def _with_ids_of(
         task.replace(
             annotations=with_ids(task.annotations),
             abstentions=with_ids(task.abstentions),
+            superseded=None if task.superseded is None else with_ids(task.superseded),
             items=task.items.rename(index=renamed),
             annotators=task.annotators.rename(index=people),
         )
@@ -187,15 +189,19 @@ def _merged(
         was, now = join_votes(was, now, old.task, notes, all_votes=all_votes)
     else:
         _note_repeats(was, now, old.task, notes)
-    answers = _stacked(was, now)
-    # Of a repeat the first row stays, so that a file which brings nothing new changes nothing.
-    answers = answers.drop_duplicates([*KEYS, ANSWER]).drop_duplicates(PAIR, keep="last")
+    answers = _without_repeats(_stacked(was, now), [ANSWER]).drop_duplicates(PAIR, keep="last")
     of_kind = {kind: answers[answers[ANSWER] == kind] for kind in ("vote", "abstention", "agreed")}
     columns = list(dict.fromkeys([*old.annotations, *new.annotations]))
     agreed = of_kind["agreed"].set_index("item")[list(old.items.filter(AGGREGATES))]
     rated = [task.ratings for task in (old, new) if task.ratings is not None]
+    votes, superseded = of_kind["vote"][columns], old.superseded
+    if (rounds := old.condition or new.condition) in new.annotations and not old.anonymous:
+        tables = (old.superseded, old.annotations, new.superseded, new.annotations)
+        rows = _stacked(*(table for table in tables if table is not None)).merge(votes[PAIR])
+        votes, superseded = split_latest(_without_repeats(rows, [rounds]), rounds)
     return old.replace(
-        annotations=of_kind["vote"][columns],
+        annotations=votes[columns],
+        superseded=superseded,
         abstentions=of_kind["abstention"],
         items=items.join(agreed),
         annotators=traits,
@@ -204,6 +210,11 @@ def _merged(
         if rated
         else None,
     )
+
+
+def _without_repeats(rows: pd.DataFrame, also: list[str]) -> pd.DataFrame:
+    """Of a repeat the first row stays, so that a file which brings nothing new changes nothing."""
+    return rows.drop_duplicates([*KEYS, *also])
 
 
 def _answers(task: Dataset) -> pd.DataFrame:

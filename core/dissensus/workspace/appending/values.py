@@ -31,11 +31,7 @@ def on_scale(old: Dataset, new: Dataset, recipe: Recipe, notes: list[str]) -> Da
             raise _off_scale(old, extra, "Rename them to the dataset's labels.")
         scale = _wider(old, Scale(new.scale.kind, tuple(names.values())), extra, recipe)
         notes.append(f'"{old.task}" gains {quoted(extra)}. Its scale is now {scale.describe()}.')
-
-    def renamed(table: pd.DataFrame) -> pd.DataFrame:
-        return table.assign(label=table["label"].map(names)) if "label" in table else table
-
-    return new.replace(annotations=renamed(new.annotations), items=renamed(new.items), scale=scale)
+    return new.recoded(lambda table: table.assign(label=table["label"].map(names)), scale)
 
 
 def merged_traits(
@@ -108,23 +104,18 @@ def _binarised_alike(old: Dataset, new: Dataset, recipe: Recipe, notes: list[str
             sides[names[label]] = yes if spelling_key(label) in positive else no
             notes.append(f'The new label "{label}" counts as "{sides[names[label]]}".')
 
-    def recoded(table: pd.DataFrame) -> pd.DataFrame:
-        if "label" not in table:
-            return table
+    def recode(table: pd.DataFrame) -> pd.DataFrame:
         original = table.get("original_label", table["label"]).map(names)
         return table.assign(original_label=original, label=original.map(sides))
 
-    return new.replace(
-        annotations=recoded(new.annotations), items=recoded(new.items), scale=old.scale
-    )
+    return new.recoded(recode, old.scale)
 
 
 def _labelled(task: Dataset) -> pd.DataFrame:
     """Each distinct `label` that is in use, with its `original_label` if it has one."""
     columns = ["label", "original_label"]
-    tables = (
-        table.reindex(columns=columns).astype("str") for table in (task.annotations, task.items)
-    )
+    labelled = (task.annotations, task.items, task.superseded)
+    tables = (each.reindex(columns=columns).astype("str") for each in labelled if each is not None)
     return pd.concat(tables).dropna(subset="label").drop_duplicates()
 
 

@@ -49,6 +49,7 @@ class LongTable:
         columns: the columns of a wide table that were taken to hold labels.
         anonymous: whether the rows are votes that name no annotator.
         by_file: the columns that each file brought, once files are stacked.
+        checks: the time spent and the gold answers, which are stored but given no role.
     """
 
     frame: pd.DataFrame
@@ -58,6 +59,7 @@ class LongTable:
     columns: Sequence[str] = ()
     anonymous: bool = False
     by_file: dict[str, list[str]] = field(default_factory=dict)
+    checks: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

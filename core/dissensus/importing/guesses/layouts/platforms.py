@@ -15,7 +15,7 @@ from dissensus.importing.recipe import Recipe
 from dissensus.importing.values import as_cell, structured
 
 NUMBER_IN_NAME = re.compile(r"[ _-]?([0-9]{1,9})")
-PLACE_IN_HIT = "place in the HIT"
+PLACE_IN_HIT, SECONDS = "place in the HIT", "seconds spent"
 TOLOKA_WORKER = ("ASSIGNMENT:worker_id", "ASSIGNMENT:user_id")
 
 
@@ -40,17 +40,19 @@ def reshape_mturk(table: Table, recipe: Recipe, log: ImportLog) -> base.LongTabl
         "item": base.first_column(rows, "HITId"),
     }
     own = [*base.with_prefix(rows, "Input."), *base.with_prefix(rows, "Answer.")]
-    rows = rows[[*filter(None, roles.values()), *own]]
+    time = list(filter(None, [base.first_column(rows, "WorkTimeInSeconds")]))
+    rows = rows[[*filter(None, roles.values()), *own, *time]]
     slots = _numbered_items(rows)
     if not slots or _names_one_slot(recipe, slots):
-        return base.LongTable(rows, roles, base.with_prefix(rows, "Answer."))
+        return base.LongTable(rows, roles, base.with_prefix(rows, "Answer."), checks=time)
     log.warn(
         f"The inputs and answers are numbered alike, so each HIT is read as {len(slots)} items. "
         "If it is one, name the label columns with their numbers."
     )
     rows = base.melt(replace(table, frame=rows), slots, PLACE_IN_HIT, log)
     item = [*filter(None, [roles["item"]]), PLACE_IN_HIT]
-    return base.LongTable(rows, {**roles, "item": item}, base.with_prefix(rows, "Answer."))
+    answers = base.with_prefix(rows, "Answer.")
+    return base.LongTable(rows, {**roles, "item": item}, answers, checks=time)
 
 
 def _numbered_items(rows: pd.DataFrame) -> base.ColumnMap:
@@ -134,9 +136,21 @@ def reshape_crowdflower(table: Table, recipe: Recipe, log: ImportLog) -> base.Lo
         "item": base.first_column(rows, "_unit_id"),
     }
     own = [name for name in rows if not name.startswith("_") and "_gold" not in name.casefold()]
-    return base.LongTable(
-        rows[[*filter(None, [*roles.values(), base.first_column(rows, "_country")]), *own]], roles
+    gold = [name for name in rows if name.removesuffix("_gold") in own and name not in own]
+    checks = rows[gold].assign(**_seconds_between(rows, "_started_at", "_created_at"))
+    kept = rows[[*filter(None, [*roles.values(), base.first_column(rows, "_country")]), *own]]
+    return base.LongTable(kept.join(checks), roles, checks=list(checks))
+
+
+def _seconds_between(rows: pd.DataFrame, start: str, end: str) -> dict[str, pd.Series]:
+    """A column for the time that each row took, if the export says when it began and ended."""
+    if start not in rows or end not in rows or SECONDS in rows:
+        return {}
+    began, ended = (
+        pd.to_datetime(rows[name], errors="coerce", format="mixed", utc=True)
+        for name in (start, end)
     )
+    return {SECONDS: (ended - began).dt.total_seconds().astype("str").fillna("")}
 
 
 def fit_toloka(table: Table, recipe: Recipe) -> base.Fit:
@@ -154,7 +168,10 @@ def reshape_toloka(table: Table, recipe: Recipe, log: ImportLog) -> base.LongTab
     inputs, answers = base.with_prefix(rows, "INPUT:"), base.with_prefix(rows, "OUTPUT:")
     worker = base.first_column(rows, *TOLOKA_WORKER)
     kept = rows[[*inputs, *answers, *filter(None, [worker])]]
-    return base.LongTable(kept, {"annotator": worker, "item": inputs}, answers)
+    time = _seconds_between(rows, "ASSIGNMENT:started", "ASSIGNMENT:submitted")
+    checks = rows[base.with_prefix(rows, "GOLDEN:")].assign(**time)
+    roles = {"annotator": worker, "item": inputs}
+    return base.LongTable(kept.join(checks), roles, answers, checks=list(checks))
 
 
 LAYOUTS = {

@@ -12,7 +12,7 @@ from dissensus.importing.values import as_cell, structured
 
 ANNOTATION_LISTS = ("annotations", "completions")
 ANSWER_TYPES = ("choices", "rating", "number", "taxonomy")
-WHO, CANCELLED = "completed_by", "was_cancelled"
+WHO, CANCELLED, TIME = "completed_by", "was_cancelled", "lead_time"
 
 
 def fit_label_studio(table: Table, recipe: Recipe) -> base.Fit:
@@ -38,8 +38,9 @@ def reshape_label_studio(table: Table, recipe: Recipe, log: ImportLog) -> base.L
     ]
     rows = base.unpack(table.name, tasks, answers, log)
     rows = log.drop(rows, rows[CANCELLED] == "true", "cancelled").drop(columns=CANCELLED)
-    questions = [name for name in rows if name not in (*tasks, WHO) and not name.endswith("(row)")]
-    return base.LongTable(rows, {"annotator": WHO}, questions)
+    known = (*tasks, WHO, TIME)
+    questions = [name for name in rows if name not in known and not name.endswith("(row)")]
+    return base.LongTable(rows, {"annotator": WHO}, questions, checks=[TIME])
 
 
 def _label_studio_answer(annotation: dict[str, Any]) -> dict[str, Any]:
@@ -47,6 +48,8 @@ def _label_studio_answer(annotation: dict[str, Any]) -> dict[str, Any]:
     if isinstance(who, dict):
         who = who.get("id") or who.get("email")
     answer = {WHO: who, CANCELLED: annotation.get(CANCELLED)}
+    if TIME in annotation:
+        answer[TIME] = annotation[TIME]
     for result in objects(annotation.get("result")):
         value = result.get("value")
         for kind in ANSWER_TYPES:

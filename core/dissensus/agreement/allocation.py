@@ -1,0 +1,142 @@
+"""How many more labels each item should get from a budget, and what they are likely to bring.
+
+The aim is that as many items as possible end with the label that most of all possible annotators
+would choose. A tie has no label, so one more vote on a narrow majority can make things worse.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+from scipy.special import betainc
+
+from dissensus.agreement.majority import NO_MAJORITY, alike, differ, winners
+from dissensus.agreement.vote_model import VoteModel
+from dissensus.data import Scale, Ties
+
+MOST_AN_ITEM = 8
+LEAST_GAIN = 0.002  # a label's, in the chance that its item ends right
+SURE, LOPSIDED = 0.9, 0.75
+CELLS, CELLS_AT_ONCE = 8_000_000, 1_000_000  # drawn for a simulation
+REFITS = 40
+
+
+def surely_split(votes: np.ndarray, scale: Scale) -> np.ndarray:
+    """The items on which it is 90% sure that neither of two sides outnumbers the other 3 to 1.
+
+    The sides are the two leading labels. On a long scale they are its outer thirds, if those hold
+    nearly all the votes.
+    """
+    sides = np.sort(votes, axis=1)[:, -2:] if len(scale) > 1 else np.c_[votes * 0, votes]
+    if scale.is_long:
+        ends = np.stack([scale.positions < 1 / 3, scale.positions > 2 / 3], axis=1)
+        sides = votes @ ends
+        sides *= sides.sum(axis=1, keepdims=True) >= SURE * votes.sum(axis=1, keepdims=True)
+    first, second = sides.T + 1
+    return betainc(first, second, LOPSIDED) - betainc(first, second, 1 - LOPSIDED) >= SURE
+
+
+def allocate(
+    votes: np.ndarray,
+    room: np.ndarray,
+    budget: int,
+    model: VoteModel,
+    scale: Scale,
+    ties: Ties,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """The number of labels to buy for each item, going by the gain for each label.
+
+    Args:
+        votes: items × labels.
+        room: the most that each item can get.
+    """
+    room = np.where(surely_split(votes, scale), 0, np.minimum(room, MOST_AN_ITEM))
+    patterns, which = np.unique(votes, axis=0, return_inverse=True)
+    curves = _chances_of_ending_right(patterns, model, scale, ties, rng)
+    kinds, kind = np.unique(np.c_[which, room], axis=0, return_inverse=True)
+    steps = [_steps(curves[pattern, : most + 1]) for pattern, most in kinds]
+    offers = [(item, *step) for item in rng.permutation(len(votes)) for step in steps[kind[item]]]
+    bought = np.zeros(len(votes), dtype=int)
+    for item, start, stop, _ in sorted(offers, key=lambda offer: -offer[-1]):
+        if bought[item] == start and stop - start <= budget:
+            bought[item], budget = stop, budget - (stop - start)
+    return bought
+
+
+def _steps(curve: np.ndarray) -> list[tuple[int, int, float]]:
+    """The numbers of labels that are worth stopping at: from, to, and the gain for each label."""
+    steps, start = [], 0
+    while start < len(curve) - 1:
+        gains = (curve[start + 1 :] - curve[start]) / np.arange(1, len(curve) - start)
+        if gains.max() < LEAST_GAIN:
+            break
+        stop = start + 1 + int(gains.argmax())
+        steps.append((start, stop, float(gains.max())))
+        start = stop
+    return steps
+
+
+def _chances_of_ending_right(
+    patterns: np.ndarray, model: VoteModel, scale: Scale, ties: Ties, rng: np.random.Generator
+) -> np.ndarray:
+    """Patterns of votes × 0, 1, 2… more labels, by simulation."""
+    draws, curves = int(np.clip(CELLS / 2 / patterns.size, 100, 20_000)), []
+    for votes in _pieces(patterns, draws):
+        splits = model.draw_splits(votes, draws, rng)
+        favourite, bounds = _favourite(splits, scale), splits.cumsum(axis=-1)
+        counts, curve = np.repeat(votes[:, None], draws, axis=1), []
+        for _ in range(MOST_AN_ITEM + 1):
+            curve.append(_is_right(winners(counts, scale, ties), favourite, scale).mean(axis=1))
+            chosen = (bounds < rng.random((*favourite.shape, 1))).sum(axis=-1, keepdims=True)
+            counts += chosen == np.arange(len(scale))
+        curves.append(np.stack(curve, axis=1))
+    return np.concatenate(curves)
+
+
+def forecast(
+    votes: np.ndarray,
+    bought: np.ndarray,
+    model: VoteModel,
+    scale: Scale,
+    ties: Ties,
+    rng: np.random.Generator,
+) -> pd.DataFrame:
+    """What `Plan.forecast` holds. Each refit of the model simulates the labels several times."""
+    chosen, more = votes[bought > 0], bought[bought > 0]
+    draws = int(np.clip(CELLS / REFITS / max(chosen.size, 1), 1, 25))
+    was = winners(chosen, scale, ties)[:, None]
+    untouched = (winners(votes[bought == 0], scale) == NO_MAJORITY).sum()
+    outcomes = np.zeros((REFITS, draws, 3))
+    outcomes[..., 0] = untouched
+    for outcome in outcomes if len(chosen) else ():
+        splits = model.refit(votes, rng).draw_splits(chosen, draws, rng)
+        counts = chosen[:, None] + rng.multinomial(more[:, None], splits)
+        now, favourite = winners(counts, scale, ties), _favourite(splits, scale)
+        gained = _is_right(now, favourite, scale).astype(int) - _is_right(was, favourite, scale)
+        tied, flipped = winners(counts, scale) == NO_MAJORITY, differ(was, now, scale)
+        outcome += np.stack([tied, flipped, gained], axis=-1).sum(axis=0)
+    worlds = pd.DataFrame(outcomes.reshape(-1, 3), columns=["tied", "flipped", "gained"])
+    mean, margin = worlds.mean(), 2 * worlds.std()
+    table = {
+        "now": [(winners(votes, scale) == NO_MAJORITY).sum(), 0, 0],
+        "value": mean.round(),
+        "low": np.floor(mean - margin).clip(lower=[untouched, 0, -np.inf]),
+        "high": np.ceil(mean + margin),
+    }
+    return pd.DataFrame(table).astype(int).rename_axis("items")
+
+
+def _favourite(splits: np.ndarray, scale: Scale) -> np.ndarray:
+    """The majority label of all possible annotators; on a long scale, their median."""
+    return (splits.cumsum(axis=-1) >= 0.5 if scale.is_long else splits).argmax(axis=-1)
+
+
+def _is_right(label: np.ndarray, favourite: np.ndarray, scale: Scale) -> np.ndarray:
+    return (label != NO_MAJORITY) & alike(scale)[label, favourite]
+
+
+def _pieces(votes: np.ndarray, draws: int) -> list[np.ndarray]:
+    """A few rows at a time, so that their draws fit in memory."""
+    rows = max(CELLS_AT_ONCE // (draws * votes.shape[1]), 1)
+    return [votes[start:stop] for start, stop in pairwise(range(0, len(votes) + rows, rows))]
