@@ -139,6 +139,12 @@ def test_every_command(cli, workspace, votes, tiny_encoder, inline_jobs, tmp_pat
     assert agreement["alpha_interval"][0] < agreement["alpha"] < agreement["alpha_interval"][1]
     for form in ("majority", "soft", "relabel"):
         assert run(f"labels v --form {form} --out labels.csv")["rows"] == 400
+    assert agreement["coefficients"]["fleiss_kappa"]["value"] > 0
+    assert run("plan v --budget 50")["new_annotators"]
+    assert "annotators.parquet" not in run("release v --out bundle")["files"]
+    workspace.datasets.save("half", votes.only_items(votes.items.index[::2]))
+    assert run("rounds v --against half")["annotators"] == []
+    workspace.datasets.delete("half")
     scores = run("train v --name r")
     assert scores["annotators"] == []
     assert scores["uncertainty"]
@@ -173,6 +179,8 @@ def test_every_command(cli, workspace, votes, tiny_encoder, inline_jobs, tmp_pat
         "agreement v --by age",
         "agreement v --exclude 1",
         "cluster v",
+        "clean v",
+        "plan v --budget 5 --by age",
         "labels v --by age --out labels.csv",
         "release v --out release.csv",
         "train v --name x --model multi-task",

@@ -8,9 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from dissensus.agreement.annotators import read_annotators as read_annotators
+    from dissensus.agreement.exclusion import measure_exclusion as measure_exclusion
     from dissensus.agreement.groups import compare_groups as compare_groups
     from dissensus.agreement.kappa import measure_agreement as measure_agreement
     from dissensus.agreement.majority import majority_labels as majority_labels
+    from dissensus.agreement.plan import plan_labels as plan_labels
+    from dissensus.agreement.rounds import compare_rounds as compare_rounds
+    from dissensus.agreement.screening import screen_annotators as screen_annotators
     from dissensus.bias.audit import audit_judges as audit_judges
     from dissensus.bias.terms import measure_terms as measure_terms
     from dissensus.clustering.clusters import SavedClustering as SavedClustering
@@ -25,6 +29,7 @@ if TYPE_CHECKING:
     from dissensus.findings.health import check_health as check_health
     from dissensus.findings.release import judge_release as judge_release
     from dissensus.importing.judges import read_judges as read_judges
+    from dissensus.importing.pipeline import from_frame as from_frame
     from dissensus.importing.pipeline import import_files as import_files
     from dissensus.importing.recipe import Question as Question
     from dissensus.importing.recipe import Recipe as Recipe
@@ -32,6 +37,8 @@ if TYPE_CHECKING:
     from dissensus.review.checks import QueueSettings as QueueSettings
     from dissensus.review.policy import Policy as Policy
     from dissensus.workspace.run import compare_runs as compare_runs
+    from dissensus.workspace.sharing import make_bundle as make_bundle
+    from dissensus.workspace.sharing import write_report as write_report
     from dissensus.workspace.workspace import Workspace as Workspace
 
 # Each name is imported on first use, so that `dissensus.models` loads on a machine that has
@@ -54,15 +61,22 @@ _MODULES = {
     "check_health": "findings.health",
     "cluster_annotators": "clustering.clusters",
     "compare_groups": "agreement.groups",
+    "compare_rounds": "agreement.rounds",
     "compare_runs": "workspace.run",
+    "from_frame": "importing.pipeline",
     "import_files": "importing.pipeline",
     "judge_clusters": "clustering.verdict",
     "judge_release": "findings.release",
     "majority_labels": "agreement.majority",
+    "make_bundle": "workspace.sharing",
     "measure_agreement": "agreement.kappa",
+    "measure_exclusion": "agreement.exclusion",
     "measure_terms": "bias.terms",
+    "plan_labels": "agreement.plan",
     "read_annotators": "agreement.annotators",
     "read_judges": "importing.judges",
+    "screen_annotators": "agreement.screening",
+    "write_report": "workspace.sharing",
 }
 __all__ = list(_MODULES)
 

@@ -42,7 +42,7 @@ def show(analysis: Analysis) -> None:
         ranked.insert(1, "group", analysis.groups)
     text.note(
         "Click a mark for that annotator's posts, or pick a row to see more of them. Nobody is "
-        "excluded unless you choose to."
+        "excluded unless you choose to. Data has checks for careless work, under Clean."
     )
     name = pick_row(ranked, "annotators", {"raw_agreement": percent("Raw agreement")}, height=280)
     with st.container(border=True):

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from pages.agreement import annotators, groups, lead, majority
+from pages.agreement import annotators, coefficients, groups, lead, majority
 from pages.agreement.analysis import choose_analysis
 from pages.widgets import show, state, view
 
@@ -30,6 +30,7 @@ sections = {
 }
 if dataset.anonymous:
     sections = {"Overall": partial(majority.show_overall, analysis)}
+sections["Coefficients"] = partial(coefficients.show, analysis)
 sections["Release"] = partial(majority.show_release, analysis)
 if len(view.task_names()) > 1:
     sections["Tasks side by side"] = partial(majority.show_tasks, analysis.rules)

@@ -56,7 +56,11 @@ def show_chosen() -> None:
     with st.container(gap="xsmall"):
         for analysis, (supported, why) in health.analyses.iterrows():
             st.markdown(f"{BADGES[supported]} **to {AIMS[analysis]}.** {text.literal(why)}")
-    if warnings := state.workspace().datasets.info(name, view.current().version).warnings:
+    info = state.workspace().datasets.info(name, view.current().version)
+    for each in info.exclusions:
+        who = quoted(each.annotators, most=20)
+        text.note(f"Version {each.version} excludes {who}. The reason: {each.reason}")
+    if warnings := info.warnings:
         with st.expander(
             f"{count(len(warnings), 'note')} from the import", icon=":material/warning:"
         ):

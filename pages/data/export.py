@@ -1,4 +1,4 @@
-"""Taking a dataset away: as a report, or as labels in the form that the next step needs."""
+"""Taking a dataset away: as a bundle, a report, or labels in the form that the next step needs."""
 
 import pandas as pd
 import streamlit as st
@@ -10,8 +10,9 @@ from dissensus.findings import exports
 from dissensus.models.progress import Step
 from dissensus.publish import label_tables
 from dissensus.publish.release import annotator_release
-from dissensus.workspace.home import folder_name
+from dissensus.workspace.home import readable_name
 from dissensus.workspace.report import report_html
+from pages.data import bundle
 from pages.widgets import cached, state, text, view
 from pages.widgets.show import downloads, file_button, without_posts
 
@@ -20,21 +21,23 @@ FORMS = {
     "Majority": "majority",
     "Soft": "soft",
     "By group": "group",
-    "Worth another label": "relabel",
     "Every annotator": "release",
 }
 _PLAIN = {
     "Majority": cached.cached("Counting the votes")(label_tables.majority_table),
     "Soft": label_tables.soft_table,
-    "Worth another label": cached.cached("Ranking the items")(label_tables.worth_another_label),
 }
 
 
 def show() -> None:
-    """The report; then a choice of form, a preview, and a button for each format."""
+    """The bundle and the report; then a choice of form, a preview, and a button for each format."""
     dataset = view.dataset(clusterings=False)
-    _report()
-    st.subheader("Labels", anchor=False)
+    left, right = st.columns([3, 2], gap="large")
+    with left, text.errors_as_messages():
+        bundle.show(dataset)
+    with right:
+        _report()
+    st.subheader("One table of labels", anchor=False)
     if dataset.annotations.empty:
         text.inform("This dataset has only aggregated labels, so there is no other form to make.")
         return
@@ -97,6 +100,6 @@ def _report() -> None:
 
         page = report_html(workspace, wanted, progress=advance)
         st.session_state["report"] = about, page
-    file = f"{folder_name(wanted.dataset).split('_')[0] or 'dataset'}-report.html"
+    file = f"{readable_name(wanted.dataset) or 'dataset'}-report.html"
     with place:
         file_button("Download the report", page, file, "report", mime="text/html", type="primary")

@@ -1,9 +1,8 @@
-"""Data: look at the chosen dataset, import another, export its labels, or manage them all."""
+"""Data: import a dataset, clean it, plan and compare its rounds, and release it."""
 
 import streamlit as st
 
-from pages.data import datasets, importer
-from pages.data.export import show
+from pages.data import clean, datasets, export, importer, plan, rounds
 from pages.widgets import state, text, view
 
 OTHER_DATA = {"Import": "Your own files", "All datasets": "Everything in this workspace"}
@@ -15,20 +14,21 @@ if st.session_state.pop("data:show-overview", False):
 if other_data := OTHER_DATA.get(st.session_state.get("data:tab", "")):
     view.replace_badge(other_data)
 
-overview, new, export, everything = st.tabs(
-    ["This dataset", "Import", "Export", "All datasets"], key="data:tab", on_change="rerun"
-)
-with overview, text.errors_as_messages():
-    if overview.open:
-        datasets.show_chosen()
-with new, text.errors_as_messages():
-    if state.workspace().may("save dataset"):
-        importer.show()  # always drawn, or a look at another tab would discard the upload
-    else:
-        text.inform("An administrator can import data.")
-with export, text.errors_as_messages():
-    if export.open:
-        show()
-with everything, text.errors_as_messages():
-    if everything.open:
-        datasets.show_all()
+sections = {
+    "This dataset": datasets.show_chosen,
+    "Import": None,
+    "Clean": clean.show,
+    "Plan": plan.show,
+    "Rounds": rounds.show,
+    "Export": export.show,
+    "All datasets": datasets.show_all,
+}
+tabs = st.tabs(list(sections), key="data:tab", on_change="rerun")
+for tab, draw in zip(tabs, sections.values(), strict=True):
+    with tab, text.errors_as_messages():
+        if draw is None and state.workspace().may("save dataset"):
+            importer.show()  # always drawn, or a look at another tab would discard the upload
+        elif draw is None:
+            text.inform("An administrator can import data.")
+        elif tab.open:
+            draw()

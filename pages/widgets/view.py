@@ -12,16 +12,16 @@ from typing import Any
 
 import streamlit as st
 
-from dissensus.agreement.majority import majority_changes
+from dissensus.agreement.exclusion import Exclusion, measure_exclusion
 from dissensus.clustering.clusters import with_clusterings
 from dissensus.clustering.representations import MOST_TO_PAIR
 from dissensus.data import DEMO, Dataset, DissensusError, Selection, Ties, View
 from dissensus.data.view import filter_options
 from dissensus.data.wording import listing
-from dissensus.findings.agreement import changes_finding
+from dissensus.findings.cleaning import changes_finding, exclusion_warnings
 from dissensus.findings.exports import set_aside_finding
-from dissensus.findings.groups import lost_groups_warning
 from dissensus.findings.models import own_view_note
+from dissensus.findings.record import paragraph
 from dissensus.workspace.datasets import DatasetInfo
 from dissensus.workspace.queue import QueueSpec
 from dissensus.workspace.run import Run, main_run
@@ -31,7 +31,7 @@ from pages.widgets.show import download
 TIES: dict[Ties, str] = {"drop": "Leave out", "positive": "Count as positive"}
 
 _options = cached.cached("Listing the columns")(filter_options)
-_changes = cached.cached("Counting flipped labels")(majority_changes)
+_exclusion = cached.cached("Seeing what the exclusion does")(measure_exclusion)
 _apply = cached.cached("Filtering")(View.apply)
 _split = cached.cached("Filtering")(View.split_for)
 _with_clusterings = cached.cached("Adding the saved clusterings")(with_clusterings)
@@ -78,9 +78,19 @@ def turn_to(view: View) -> None:
         _write_address()
 
 
-def exclude(annotator: str) -> None:
-    """Add someone to the excluded annotators."""
-    _filter(exclude=[*wanted().selection.exclude, annotator])
+def exclude(*annotators: str) -> None:
+    """Add to the excluded annotators."""
+    _filter(exclude=[*wanted().selection.exclude, *annotators])
+
+
+def exclude_only(annotators: Sequence[str]) -> None:
+    """Choose whom this task excludes. Those whom only other tasks have stay excluded."""
+    _filter(exclude=[*annotators, *_set_aside().selection.exclude])
+
+
+def exclusion() -> Exclusion:
+    """What the exclusions that are in force do."""
+    return _exclusion(dataset(current().with_everyone()), current().selection.exclude)
 
 
 def stored(task: str | None = None) -> Dataset:
@@ -154,18 +164,17 @@ def show_in_force(*, uses_runs: bool) -> None:
         _say_set_aside(_set_aside())
     if not view.describe():
         return
-    sentence, after = f"In view ({view.describe()}): {dataset().describe()}.", dataset()
+    sentence = f"In view ({view.describe()}): {dataset().describe()}."
     if not view.selection.exclude:
         text.inform(sentence)
         return
-    before = dataset(view.with_everyone())
-    changes = _changes(before, after)
+    effect = exclusion()
     with st.container(border=True, horizontal=True, vertical_alignment="center", wrap=False):
         with st.container():
-            text.say(f"{sentence} {changes_finding(changes)}")
-        download(changes.reset_index, "changed-majorities", "Download the changes")
-    if warning := lost_groups_warning(before, after):
-        text.warn(warning)
+            text.say(f"{sentence} {changes_finding(effect.changes)}")
+        download(effect.changes.reset_index, "changed-majorities", "Download the changes")
+    if warnings := exclusion_warnings(effect):
+        text.warn(paragraph(*warnings))
 
 
 def replace_badge(label: str) -> None:
@@ -259,7 +268,7 @@ def _choose_filters(whole: Dataset) -> None:
     """The controls show what is in force. A change keeps what was set aside for other tasks."""
     selection, aside = current().selection, _set_aside().selection
     if not whole.anonymous:
-        _choose_annotators(whole, selection, aside)
+        _choose_annotators(whole, selection)
     _choose_values(whole, selection, aside)
     if whole.scale.kind == "binary":
         st.radio(
@@ -275,10 +284,8 @@ def _choose_filters(whole: Dataset) -> None:
         st.button("Clear the filters", on_click=_clear, type="tertiary")
 
 
-def _choose_annotators(whole: Dataset, selection: Selection, aside: Selection) -> None:
-    bound = state.bound(
-        "exclude", list(selection.exclude), lambda names: _filter(exclude=[*names, *aside.exclude])
-    )
+def _choose_annotators(whole: Dataset, selection: Selection) -> None:
+    bound = state.bound("exclude", list(selection.exclude), exclude_only)
     st.multiselect("Exclude annotators", whole.annotators.index, placeholder="Nobody", **bound)
     if len(whole.annotators) > MOST_TO_PAIR or selection.most_active:
         most = selection.most_active or MOST_TO_PAIR

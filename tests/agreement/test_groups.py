@@ -24,7 +24,6 @@ from dissensus.findings.groups import (
     cohesion_finding,
     contrast,
     gap_finding,
-    lost_groups_warning,
     rates_finding,
 )
 from dissensus.findings.record import Finding
@@ -215,14 +214,6 @@ def test_groups_that_saw_different_items_get_no_clean_bill():
     assert "can't be compared" in str(
         gap_finding(split_by(dataset, agreement, release, "treatment"))
     )
-
-
-def test_excluding_a_whole_group_is_warned_of():
-    dataset = from_rows("1,1 / 1,0 / 0,0 / 0,1 / 0,0", traits=SIDES)
-    assert '"x" (side)' in str(
-        lost_groups_warning(dataset, Selection(exclude=["a000", "a001"]).apply(dataset))
-    )
-    assert lost_groups_warning(dataset, Selection(exclude=["a000"]).apply(dataset)) is None
 
 
 def test_a_mean_label_is_in_the_scales_own_numbers_when_they_count_down():

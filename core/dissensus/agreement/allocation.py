@@ -61,6 +61,10 @@ def allocate(
     for item, start, stop, _ in sorted(offers, key=lambda offer: -offer[-1]):
         if bought[item] == start and stop - start <= budget:
             bought[item], budget = stop, budget - (stop - start)
+    if bought.any() and budget < MOST_AN_ITEM:  # the odd ones left go where they can't make a tie
+        gains = np.diff(curves, append=0)[which, bought]
+        best = np.argsort(-gains, kind="stable")
+        bought[best[((gains >= 0) & (bought < room))[best]][:budget]] += 1
     return bought
 
 

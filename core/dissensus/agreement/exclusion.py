@@ -1,6 +1,6 @@
 """What leaving some annotators out does: to agreement, to the labels, and to whose views remain."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from math import nan
 
@@ -16,6 +16,41 @@ from dissensus.data.result import Result
 
 OVER_REPRESENTED, UNLIKELY = 1.5, 0.1  # times its share of the pool; as a draw from the pool
 GROUP_COLUMNS = ["trait", "group", "annotators", "excluded", "pool_share", "excluded_share", "p"]
+
+
+@dataclass(frozen=True)
+class Excluded:
+    """The record of an exclusion: the `version` that it made, who went, their `labels`, and why."""
+
+    version: int
+    annotators: list[str]
+    labels: int
+    reason: str
+
+    @classmethod
+    def of(
+        cls, tasks: Sequence[Dataset], annotators: Collection[str], version: int, reason: str
+    ) -> "Excluded":
+        """Counting their labels in all of these tasks."""
+        labels = sum(int(task.annotations["annotator"].isin(annotators).sum()) for task in tasks)
+        return cls(version, sorted(annotators), labels, " ".join(reason.split()))
+
+
+def without_annotators(tasks: Sequence[Dataset], annotators: Collection[str]) -> list[Dataset]:
+    """The tasks without these annotators' answers, but for any task that is then empty."""
+    kept = []
+    for task in tasks:
+        present = task.annotators.index.intersection(list(annotators))
+        if len(present) < len(task.annotators) or present.empty:
+            part = Selection(exclude=present).apply(task)
+            answers = {"abstentions": part.abstentions, "ratings": part.ratings}
+            others = {
+                name: rows[~rows["annotator"].isin(annotators)]
+                for name, rows in answers.items()
+                if rows is not None
+            }
+            kept.append(part.replace(annotators=part.annotators, **others))
+    return kept
 
 
 @dataclass(frozen=True)
@@ -62,7 +97,7 @@ class Exclusion(Result):
         return groups[over & (groups["excluded"] > 1) & (groups["p"] <= UNLIKELY)]
 
 
-def measure_exclusion(dataset: Dataset, annotators: Collection[str]) -> Exclusion:
+def measure_exclusion(dataset: Dataset, annotators: Sequence[str]) -> Exclusion:
     """Set a dataset beside itself without some annotators. Nothing is changed or stored.
 
     Args:

@@ -13,6 +13,7 @@ from dissensus.agreement.matrix import LabelMatrix
 from dissensus.agreement.significance import MIN_GROUP, tested_codes
 from dissensus.data import Dataset
 from dissensus.data.dataset import tally
+from dissensus.data.result import Result
 from dissensus.data.traits import MISSING, with_missing
 
 FOLLOWS_TRAIT = 1.2
@@ -21,7 +22,7 @@ SMALL_GROUP, SHUFFLES, UNREMARKABLE = 10, 2_000, 0.5
 
 
 @dataclass(frozen=True)
-class GroupComparison:
+class GroupComparison(Result):
     """The annotators' kappas, split by one trait.
 
     Attributes:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from dissensus.agreement.items import describe_votes, item_disagreement, texts_of
-from dissensus.agreement.majority import majority_labels
+from dissensus.agreement.majority import label_bands, majority_labels
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.data import Dataset
 
@@ -77,6 +77,13 @@ def items_labelled_by(dataset: Dataset, annotators: Collection[str]) -> pd.Index
     rows = dataset.annotations
     times = rows[rows["annotator"].isin(list(annotators))].groupby("item").size()
     return times.sort_values(ascending=False, kind="stable").index
+
+
+def items_with_labels(dataset: Dataset, labels: Sequence[str]) -> pd.Index:
+    """The items that got all of these labels, or fifths of a long scale; the most divided first."""
+    votes = dataset.votes().T.groupby(label_bands(dataset.scale)).sum().T
+    apart = item_disagreement(dataset)[votes[list(labels)].all(axis=1)]
+    return apart.sort_values(ascending=False, kind="stable").index
 
 
 def short_example(dataset: Dataset, items: Sequence[str] | pd.Index, length: int = 180) -> str:

@@ -43,7 +43,7 @@ class Plan(Result):
         trait, gap, recruiting: with `by`, a row for each of that trait's groups, and else None. It
             has the group's `annotators`; its `difference` from the others in giving a `label`,
             from `low` to `high`; its `state` ("differs", "no such gap" or "open"); and how many
-            people to `recruit` from it, and to `recruit_others` from outside it, to settle that.
+            people to `recruit` from it to settle that.
         scale: that of the labels.
     """
 
@@ -159,7 +159,9 @@ def _assign(
     newcomers = [name for name in names if name not in pool][:MOST_AN_ITEM]
     line, rows = deque(rng.permutation(pool.tolist()).tolist()), []
     for item, labels in wanted.items():
-        had_it, passed, chosen = seen.get(item, ()), [], []
+        had_it = seen.get(item, ())
+        passed: list[str] = []
+        chosen: list[str] = []
         while line and len(chosen) < labels:
             (passed if line[0] in had_it else chosen).append(line.popleft())
         line.extendleft(reversed(passed))

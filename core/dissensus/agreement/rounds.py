@@ -205,12 +205,15 @@ def _paired(steps: pd.DataFrame) -> pd.DataFrame:
 
 
 def _unpaired(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:
-    """The change in each one's mean residual. A few equal labels are no proof of a steady hand."""
+    """The change in each one's mean residual. Their variance counts as at least half the pool's."""
     was, now = before.groupby("annotator"), after.groupby("annotator")
     variance = pd.concat([before, after]).groupby("annotator").var().clip(before.var() / 2, axis=1)
     error = (variance * (1 / was.count() + 1 / now.count())) ** 0.5
     size = was.count().combine(now.count().reindex(was.count().index, fill_value=0), np.minimum)
-    return _clearest(now.mean() - was.mean(), error, size)
+    drift = now.mean() - was.mean()
+    if len(drift.dropna()) > 2:  # one person's drift moves everyone else's residuals the other way
+        drift -= drift.median()
+    return _clearest(drift, error, size)
 
 
 def _clearest(drift: pd.DataFrame, error: pd.DataFrame, size: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """How many raters an item needs, and how many people it takes to settle a group difference."""
 
-from math import ceil, inf
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -47,22 +47,18 @@ def recruits_needed(dataset: Dataset, trait: str, gap: float, *, shown: bool) ->
         shown: whether the corrected test has found that this trait's groups label differently.
     """
     groups, scale = dataset.groups(trait), dataset.scale
-    table = compare_rates(dataset, groups).groups
-    length = np.ptp(scale.values) if scale.kind == "ordinal" else 1
-    table[["difference", "low", "high"]] /= length
+    table = compare_rates(dataset, groups).groups.drop(columns=["items", "own", "others", "tested"])
+    widest = gap * (np.ptp(scale.values) if scale.kind == "ordinal" else 1)
     differs = shown & ((table["low"] > 0) | (table["high"] < 0))
-    alike = (table["low"] > -gap) & (table["high"] < gap)
+    alike = (table["low"] > -widest) & (table["high"] < widest)
     table["state"] = np.select([differs, alike], [DIFFERS, ALIKE], OPEN)
-    labels = LabelMatrix.of(dataset)
-    labels = labels.only(labels.company() > 0)
-    table["recruit"] = table["recruit_others"] = 0
-    for group, row in table[table["state"] == OPEN].iterrows():
-        inside, outside = row["annotators"], len(groups) - row["annotators"]
-        own, others = _sizes_to_settle(_spread(labels, row["label"]), gap, inside, outside)
-        # A borderline gap may be open though its interval is narrow. Then any new people help.
-        least = 0 if others > outside or own > inside else MIN_GROUP
-        table.loc[group, ["recruit", "recruit_others"]] = max(own - inside, least), others - outside
-    return table.drop(columns=["items", "own", "others", "tested"])
+    unsettled, labels = table[table["state"] == OPEN], LabelMatrix.of(dataset)
+    labels, sizes = labels.only(labels.company() > 0), unsettled["annotators"]
+    spreads = np.array([_spread(labels, label) for label in unsettled["label"]])
+    needed = _sizes_to_settle(sizes.to_numpy(), len(groups) - sizes.sum(), spreads, gap)
+    if (needed == sizes).all():  # a borderline gap may be open though its interval is narrow
+        needed += MIN_GROUP
+    return table.assign(recruit=(needed - sizes).reindex(table.index, fill_value=0))
 
 
 def _spread(labels: LabelMatrix, label: str) -> float:
@@ -70,18 +66,21 @@ def _spread(labels: LabelMatrix, label: str) -> float:
     scale = labels.scale
     values = scale.positions if scale.kind == "ordinal" else np.array(scale.labels) == label
     residuals = labels.residuals(values[labels.label, None].astype(float))[:, 0]
-    return float(np.nan_to_num(pd.Series(residuals).groupby(labels.annotator).mean().std(), nan=0))
+    return float(np.nan_to_num(pd.Series(residuals).groupby(labels.annotator).mean().std()))
 
 
-def _sizes_to_settle(spread: float, gap: float, inside: int, outside: int) -> tuple[int, int]:
-    """The sizes of a group and of the rest, growing whichever is the smaller."""
+def _sizes_to_settle(sizes: np.ndarray, rest: int, spreads: np.ndarray, gap: float) -> np.ndarray:
+    """Groups grow until each one's interval against all the others is narrower than the gap.
 
-    def width(own: int, others: int) -> float:
-        if min(own, others) < MIN_GROUP:
-            return inf
-        return 2 * stdtrit(min(own, others) - 1, 0.975) * spread * (1 / own + 1 / others) ** 0.5
-
-    size = MIN_GROUP
-    while width(max(inside, size), max(outside, size)) > gap:
-        size += 1 + size // 200
-    return max(inside, size), max(outside, size)
+    Args:
+        rest: the annotators who are in none of these groups.
+    """
+    sizes = np.maximum(sizes, MIN_GROUP)
+    while True:
+        others = np.maximum(sizes.sum() + rest - sizes, MIN_GROUP)
+        error = spreads * (1 / sizes + 1 / others) ** 0.5
+        wide = 2 * stdtrit(np.minimum(sizes, others) - 1, 0.975) * error > gap
+        growing = wide & (sizes <= others)  # more of the larger side would hardly help
+        if not growing.any():
+            return sizes
+        sizes = sizes + growing * (1 + sizes // 200)

@@ -4,7 +4,7 @@ Someone can fail by giving one label to nearly everything, by missing the known 
 items, or by answering implausibly fast. Nobody is excluded here: that is the curator's decision.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -63,6 +63,15 @@ class Screening(Result):
                 needs = "gold answers (--gold)" if rule == "gold" else "times (--time)"
                 raise DissensusError(f'The rule "{rule}" needs a column of {needs}.')
         return list(self.flags.index[self.flags[wanted].any(axis=1)])
+
+    def chosen(
+        self, rules: Iterable[str] | None, by_hand: Collection[str] = (), lowest_kappa: int = 0
+    ) -> list[str]:
+        """Those `flagged` by the rules, those named, and so many with the lowest kappa."""
+        lowest = self.annotators["kappa"].nsmallest(lowest_kappa).dropna().index
+        for name in set(by_hand) - set(self.annotators.index):
+            raise unknown("annotator", name, self.annotators.index)
+        return sorted({*self.flagged(rules), *by_hand, *lowest})
 
 
 def screen_annotators(
@@ -176,11 +185,16 @@ def _gold_scores(dataset: Dataset, column: str) -> tuple[pd.DataFrame, pd.Index]
     return scores.reindex(dataset.annotators.index, fill_value=0), disputed
 
 
-def time_columns(dataset: Dataset) -> list[str]:
-    """The annotations' columns that are named like a duration, and hold one."""
-    named = [name for name in dataset.annotations if TIMING_WORD.search(words(name))]
-    named = [name for name in named if name != dataset.condition]
-    return [name for name in named if 0 < _seconds(dataset, name).median() < DAY]
+def time_columns(dataset: Dataset, *, any_name: bool = False) -> list[str]:
+    """The annotations' columns that could hold durations, and are named like one."""
+    return [
+        name
+        for name in _extra_columns(dataset)
+        if name in dataset.annotations
+        and name != dataset.condition
+        and (any_name or TIMING_WORD.search(words(name)))
+        and 0 < _seconds(dataset, name).median() < DAY
+    ]
 
 
 def _seconds(dataset: Dataset, column: str) -> pd.Series:

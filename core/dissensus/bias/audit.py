@@ -15,6 +15,7 @@ from dissensus.bias.sides import Side, measure_sides, place_annotators, recluste
 from dissensus.bias.terms import clearest_first, rates_by_term
 from dissensus.data import Dataset, DissensusError, unknown
 from dissensus.data.judge import Judge
+from dissensus.data.result import Result
 from dissensus.data.wording import quoted
 from dissensus.evaluation.fitness import Share
 from dissensus.evaluation.judges import Judged, cross_fit
@@ -91,7 +92,7 @@ class JudgeAudit:
 
 
 @dataclass(frozen=True)
-class Audit:
+class Audit(Result):
     """Judges against the people who labelled a dataset.
 
     Attributes:

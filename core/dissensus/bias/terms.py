@@ -15,6 +15,7 @@ from dissensus.bias.lexicon import TERMS
 from dissensus.bias.mentions import find_mentions
 from dissensus.data import Dataset, DissensusError, Scale
 from dissensus.data.dataset import DIMENSIONS
+from dissensus.data.result import Result
 from dissensus.evaluation.held_out import HeldOut
 
 SHUFFLES = 1999
@@ -24,7 +25,7 @@ FIELDS = {"rate": "", "low": "_low", "high": "_high", "p": "_p", "posts": "_post
 
 
 @dataclass(frozen=True)
-class TermRates:
+class TermRates(Result):
     """The terms that a dataset's posts mention.
 
     Attributes:

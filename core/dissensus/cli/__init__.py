@@ -10,6 +10,7 @@ from dissensus.cli import (
     audit,
     bias,
     clusters,
+    curation,
     evaluation,
     importing,
     policies,
@@ -41,6 +42,9 @@ app.command("list")(workspace.list_)
 app.command("delete")(workspace.delete)
 app.command("agreement")(agreement.agreement)
 app.command("cluster")(clusters.cluster)
+app.command("clean")(curation.clean)
+app.command("plan")(curation.plan)
+app.command("rounds")(curation.rounds)
 app.command("labels")(publish.labels)
 app.command("release")(publish.release)
 app.command("train")(training.train)

@@ -8,16 +8,20 @@ from typer import Option
 
 from dissensus.agreement.annotators import read_annotators
 from dissensus.agreement.cohesion import measure_cohesion
+from dissensus.agreement.exclusion import measure_exclusion
 from dissensus.agreement.groups import coverage, tukey
 from dissensus.agreement.kappa import Rules, measure_agreement
-from dissensus.agreement.majority import majority_changes, mean_spread
+from dissensus.agreement.majority import mean_spread
 from dissensus.agreement.outvoted import compare_outvoting, measure_outvoting
 from dissensus.agreement.release import TraitSplit, split_by
 from dissensus.agreement.significance import MIN_GROUP
+from dissensus.cli.curation import exclusion_document
 from dissensus.cli.options import DatasetName, Exclude, Json, Task, TieRule, Version, Where, view_of
 from dissensus.cli.output import print_json, print_table, records, say, warn
 from dissensus.data import DissensusError
 from dissensus.findings import agreement as findings
+from dissensus.findings.cleaning import exclusion_findings
+from dissensus.findings.coefficients import coefficient_findings, coefficient_table
 from dissensus.findings.groups import anova_finding, assignment_warning, gap_finding, rates_finding
 from dissensus.findings.outvoted import lead_findings, outvoted_finding, outvoted_gap_finding
 from dissensus.findings.record import paragraph
@@ -53,9 +57,11 @@ def agreement(
     annotators = result.annotators
     if not dataset.anonymous:
         annotators = read_annotators(dataset, **vars(result.rules))
-    changes = majority_changes(workspace.open(view.with_everyone()), dataset)
+    effect = None
+    if selection.exclude:
+        effect = measure_exclusion(workspace.open(view.with_everyone()), selection.exclude)
     split = split_by(dataset, result, release, by, and_by, min_group) if by else None
-    outvoting = measure_outvoting(dataset, result.rules)
+    outvoting, coefficients = measure_outvoting(dataset, result.rules), result.coefficients
     if json:
         document = {
             "task": dataset.task,
@@ -64,6 +70,10 @@ def agreement(
             "alpha_interval": [result.alpha.low, result.alpha.high],
             "alpha_undefined": result.alpha.undefined,
             "raw_agreement": result.alpha.raw_agreement,
+            "coefficients": coefficients.table.to_dict("index"),
+            "suited_coefficient": coefficients.suited,
+            "agreement_by_label": records(coefficients.labels),
+            "confusions": coefficients.confusions.to_dict("records"),
             "chance_kappa": result.chance_kappa,
             "tied_items": result.tied_items,
             "spread": mean_spread(dataset),
@@ -77,7 +87,8 @@ def agreement(
                 "cannot_tell": release.cannot_tell,
             },
             "traits": records(release.traits),
-            "flipped_by_exclusion": int((changes["change"] == "flipped").sum()),
+            "flipped_by_exclusion": sum(effect.changes["change"] == "flipped") if effect else 0,
+            "exclusion": effect and exclusion_document(effect),
             "simulated": dataset.simulated,
             "anonymous": dataset.anonymous,
         }
@@ -90,8 +101,8 @@ def agreement(
         print_json(document)
         return
     say(f"{dataset.describe()}.")
-    if selection.exclude:
-        say(findings.changes_finding(changes))
+    if effect:
+        say(paragraph(*exclusion_findings(effect)))
     several = len(workspace.datasets.info(view.dataset, view.version).task_names) > 1
     named = dataset.task if several else None
     table, gap = outvoting.labels, None
@@ -113,7 +124,10 @@ def agreement(
         ("This data can't tell", release.cannot_tell),
     ):
         say("\n  ".join([f"{heading}:", *sentences]))
-    say(f"\n{findings.alpha_finding(result.alpha)}\n{findings.majority_finding(result)}")
+    say(f"\n{findings.alpha_finding(result.alpha)}")
+    say(paragraph(*coefficient_findings(coefficients)))
+    print_table(coefficient_table(coefficients).set_index("Coefficient"))
+    say(findings.majority_finding(result))
     if len(result.kappa):
         say(findings.diagnoses_finding(annotators))
         least = annotators.loc[result.least_represented]

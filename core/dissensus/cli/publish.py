@@ -13,10 +13,13 @@ from dissensus.data.files import writing
 from dissensus.data.wording import count
 from dissensus.findings import exports
 from dissensus.publish import label_tables
+from dissensus.publish.bundle import check_bundle_path
 from dissensus.publish.release import annotator_release
 from dissensus.publish.table_files import check_destination, write_table
+from dissensus.workspace.sharing import make_bundle
 from dissensus.workspace.workspace import Workspace
 
+FOR_A_BUNDLE = "For every task under the same pseudonyms, with a dataset card, give --out a folder."
 FORMS = {
     "majority": label_tables.majority_table,
     "soft": label_tables.soft_table,
@@ -62,10 +65,21 @@ def labels(
 
 def release(
     dataset: options.DatasetName,
-    out: options.Out,
+    out: Annotated[
+        Path,
+        Option(
+            help="A new folder or a .zip for the whole bundle; or a .csv, .tsv, .parquet or .jsonl "
+            "file for one task's labels."
+        ),
+    ],
     traits: Annotated[
-        str | None, Option(metavar="TRAIT,…", help="Only these; '' for none.")
+        str | None, Option(metavar="TRAIT,…", help="Only these, the main one first; '' for none.")
     ] = None,
+    columns: Annotated[
+        str | None, Option(metavar="COLUMN,…", help="More of the items' columns, for a bundle.")
+    ] = None,
+    licence: Annotated[str | None, Option(help="For a bundle's card, such as cc-by-4.0.")] = None,
+    ties: options.TieRule = "drop",
     safe: options.Safe = False,
     where: options.Where = None,
     exclude: options.Exclude = None,
@@ -75,17 +89,30 @@ def release(
     link: options.Link = None,
     json: options.Json = False,
 ) -> None:
-    """Write every annotator's labels, with fresh pseudonyms and coarsened traits."""
+    """Write a bundle to publish, or one table of every annotator's labels, under pseudonyms."""
+    wanted = options.split_list(traits)
+    view = options.view_of(dataset, task, version, where, exclude, ties, most_active, link)
+    if out.suffix.lower() == ".zip" or not out.suffix[1:].isalpha():
+        check_bundle_path(out)
+        options.check_out(out)
+        more = options.split_list(columns) or ()
+        bundle = make_bundle(replace(view, task=task), traits=wanted, columns=more, licence=licence)
+        bundle.write(out)
+        document = {"rows": bundle.rows, "unique_profiles": 0, "files": list(bundle.files)}
+        done = f"Wrote the bundle to {out}. Finish its card, README.md, before you publish it."
+        reply(json, document, done, *bundle.findings)
+        return
+    if columns or licence:
+        raise DissensusError("--columns and --licence are for a bundle. Give --out a folder.")
     options.check_out(out)
     check_destination(out)
-    wanted = options.split_list(traits)
-    view = options.view_of(dataset, task, version, where, exclude, None, most_active, link)
     data = Workspace().open(view, clusterings=False)
     result = annotator_release(data, None if wanted is None else list(wanted))
     write_table(result.labels, out, safe=safe)
     done = f"Wrote {count(len(result.labels), 'row')} to {out}."
     said = exports.describe_labels("release", data), exports.source_finding(view, data), result.risk
-    reply(json, {"rows": len(result.labels), "unique_profiles": result.unique}, done, *said)
+    document = {"rows": len(result.labels), "unique_profiles": result.unique}
+    reply(json, document, done, *said, FOR_A_BUNDLE)
 
 
 def report(

@@ -12,11 +12,12 @@ from dissensus.clustering.representations import METHODS
 from dissensus.clustering.validation import SplitHalves, paper_k, validate_by_halves
 from dissensus.data import Dataset, DissensusError, Selection
 from dissensus.data.files import as_record
+from dissensus.data.result import Result
 from dissensus.data.traits import as_groups, with_missing
 
 
 @dataclass(frozen=True)
-class Clustering:
+class Clustering(Result):
     """Annotators in k clusters.
 
     Attributes:

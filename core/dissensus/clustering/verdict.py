@@ -18,6 +18,7 @@ from dissensus.clustering.hierarchy import Tree, cut, link
 from dissensus.clustering.matching import ami
 from dissensus.clustering.representations import require_pairable
 from dissensus.data import Dataset
+from dissensus.data.result import Result
 
 Kind = Literal["camps", "loose camps", "strictness", "loose strictness", "none"]
 CAMP_KINDS = ("camps", "loose camps")
@@ -35,7 +36,7 @@ PERMUTATIONS = 999
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Verdict(Result):
     """What a clustering amounts to.
 
     Attributes:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-MISSING = "(missing)"
+MISSING, WITHHELD = "(missing)", "(withheld)"
 MOST_UNBINNED_VALUES = 7
 
 

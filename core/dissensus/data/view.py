@@ -1,6 +1,6 @@
 """The view: which dataset, which part of it, and under which tie rule."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 
 import pandas as pd
@@ -32,7 +32,7 @@ class Selection:
     """
 
     where: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    exclude: Collection[str] = ()
+    exclude: Sequence[str] = ()
     most_active: int | None = None
 
     def __post_init__(self) -> None:
@@ -60,7 +60,7 @@ class Selection:
             known = values_of(dataset, column)
             if absent := sorted(set(values) - set(known)):
                 raise unknown("value", absent[0], known, where=f'"{column}"')
-        if dataset.condition in self.where:
+        if dataset.condition and dataset.condition in self.where:
             dataset = dataset.in_rounds(self.where[dataset.condition])
         rows, items = dataset.annotations, dataset.items
         wanted = ~rows["annotator"].isin(self.exclude)

@@ -12,6 +12,7 @@ import pandas as pd
 from dissensus.agreement.items import describe_votes, texts_of
 from dissensus.agreement.majority import differ
 from dissensus.data import DissensusError, Scale
+from dissensus.data.result import Result
 from dissensus.data.wording import quoted
 from dissensus.evaluation import metrics
 from dissensus.evaluation.held_out import HeldOut, merged
@@ -62,7 +63,7 @@ class ScoredFits:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Result):
     """Runs beside the baselines, on the same held-out items.
 
     Attributes:

@@ -10,6 +10,7 @@ import scipy
 
 from dissensus.agreement.majority import differ
 from dissensus.agreement.violations import flagged_labels, harm, most_flagged
+from dissensus.data.result import Result
 from dissensus.evaluation.comparison import Results, on_common_items, strongest_baseline
 from dissensus.evaluation.held_out import HeldOut, highest_first
 from dissensus.models.baselines import MAJORITY
@@ -46,7 +47,7 @@ class Share:
 
 
 @dataclass(frozen=True)
-class Fitness:
+class Fitness(Result):
     """How the predicted majority, as `predict` writes it by default, does on held-out posts.
 
     A violation is a post that most annotators gave a flagged label, under the run's tie rule. A

@@ -110,7 +110,7 @@ def kappa_histogram(kappa: pd.Series, chance: float) -> go.Figure:
     return _rows([(None, kappa, style.BLUE, "")], chance)
 
 
-def kappa_by_group(comparison: GroupComparison, chance: float) -> go.Figure:
+def kappa_by_group(comparison: GroupComparison, chance: float | None) -> go.Figure:
     """A histogram for each of the largest groups. A bar's `customdata` is its group."""
     groups, members = comparison.groups, comparison.members
     colours = style.group_colours(groups.index)

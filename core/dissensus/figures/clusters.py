@@ -12,6 +12,7 @@ from plotly.subplots import make_subplots
 
 from dissensus.clustering.clusters import Clustering
 from dissensus.figures import style
+from dissensus.figures.bars import row_bars
 
 MOST_TIPS = 150
 NO_SHARED_ITEMS = "#3A414A"
@@ -169,6 +170,16 @@ def k_curves(curves: pd.DataFrame, paper_k: int, our_k: int) -> go.Figure:
                 add(x=[k], y=[scores[k]], mode="markers", marker=ring, name=title, showlegend=first)
     figure.update_xaxes(title="k", dtick=2).update_annotations(font_size=14)
     return style.finish(figure, 320, legend_y=1.15)
+
+
+def trait_bars(traits: pd.DataFrame) -> go.Figure:
+    """How closely clusters follow each trait, beside how closely those of shuffled labels do."""
+    figure = go.Figure()
+    figure.add_trace(row_bars(traits["ami"], name="These clusters", marker_color=style.BLUE))
+    figure.add_trace(row_bars(traits["shuffled_ami"], name="Shuffled", marker_color=style.GREY))
+    style.name_rows(figure, list(traits.index))
+    figure.update_xaxes(title="Match with the trait (AMI): 0 is chance")
+    return style.finish(figure, 110 + 44 * len(traits))
 
 
 def moves_sankey(overlap: pd.DataFrame, left: str, right: str) -> go.Figure:

@@ -18,7 +18,6 @@ from dissensus.agreement.coefficients import RARE
 from dissensus.agreement.kappa import Agreement
 from dissensus.agreement.majority import FIRM, NEAR, mean_spread
 from dissensus.data import Dataset, Scale
-from dissensus.data.wording import listing
 from dissensus.findings.record import Finding
 
 MANY_TIES = 0.15
@@ -163,20 +162,6 @@ def diagnoses_finding(annotators: pd.DataFrame, noun: str = "annotator") -> Find
     figures = {"annotators": len(annotators), "consistent": times[PERSPECTIVE]}
     figures |= {"careless": times[CARELESS], "unclear": times[UNCLEAR], "noun": noun}
     return Finding("diagnoses", wording, figures=figures | {"straight": straight})
-
-
-def changes_finding(changes: pd.DataFrame) -> Finding:
-    """What an exclusion does to the majority labels, given `majority_changes`."""
-    times = changes["change"].value_counts().to_dict()
-    figures = {"flipped": 0} | times
-    effects = {
-        "flipped": "flips {flipped:count majority label}",
-        "tie broken": "settles {tie broken:count tie}",
-        "now tied": "makes {now tied:count new tie}",
-        "no labels left": "leaves {no labels left:count item} with no labels",
-    }
-    wording = "Leaving them out " + listing([effects[kind] for kind in effects if kind in figures])
-    return Finding("changed majorities", wording + ".", figures=figures, items=list(changes.index))
 
 
 def histogram_note(chance: float) -> str:

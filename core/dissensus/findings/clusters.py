@@ -39,6 +39,13 @@ MEANINGS: dict[Kind, str] = {
     "sign of camps beyond that.",
     "none": "{annotators:,} annotators show no sign of camps: their {k} clusters could be chance.",
 }
+KINDS: dict[Kind, str] = {
+    "camps": "These are real camps, which disagree on particular kinds of post.",
+    "loose camps": "These are rough camps: who is in which is uncertain.",
+    "strictness": "These clusters are levels of strictness, with no sign of camps beyond that.",
+    "loose strictness": "These clusters are rough levels of strictness, with no sign of camps.",
+    "none": "There is no sign of camps: these clusters could be chance.",
+}
 LEVELS_OF = {
     "binary": "how readily they say {label:quoted}",
     "ordinal": "how high they rate",

@@ -11,10 +11,10 @@ from dissensus.agreement.groups import BEYOND_TESTING, FOLLOWS_TRAIT, GroupCompa
 from dissensus.agreement.items import Divide
 from dissensus.agreement.release import CIRCULAR, TraitSplit
 from dissensus.agreement.significance import LEVEL
-from dissensus.data import Dataset, Scale
+from dissensus.data import Scale
 from dissensus.data.traits import MISSING
 from dissensus.data.wording import listing
-from dissensus.findings.record import Finding
+from dissensus.findings.record import Finding, Verdict
 
 WHOSE = "whose {trait:quoted} is {groups[0]:quoted}"
 APART = " can't be compared by {trait:quoted}: its groups mostly saw different posts."
@@ -22,6 +22,20 @@ CLAIMS = {
     "kappa_p": "the majority sides with some groups more than others",
     "rate_p": "groups label the same posts differently",
 }
+
+
+def means_finding(comparison: GroupComparison) -> Finding | None:
+    """The groups whose mean kappa is lowest and highest, if two are large enough to compare."""
+    if len(means := comparison.tested["mean_kappa"]) < 2:
+        return None
+    return Finding(
+        "group means",
+        "On average the majority sides least with annotators " + WHOSE + " (kappa {least:number}), "
+        "and most with {groups[1]:quoted} ({most:number}). That alone doesn't show a real gap.",
+        trait=comparison.trait,
+        groups=[means.idxmin(), means.idxmax()],
+        figures={"least": means.min(), "most": means.max()},
+    )
 
 
 def anova_finding(comparison: GroupComparison) -> Finding:
@@ -215,24 +229,14 @@ def divide_finding(divide: Divide, trait: str, first: str, second: str | None) -
     return finding(wording + "Chance alone would give about {chance:,.0f}" + ending)
 
 
-def lost_groups_warning(before: Dataset, after: Dataset) -> Finding | None:
-    """That an exclusion silences whole groups, if it does."""
-    lost = [
-        Finding("lost group", "{groups:quoted} ({trait})", trait=trait, groups=[group])
-        for trait in before.traits
-        for group, size in before.groups(trait).value_counts().items()
-        if size > 1 and group not in after.groups(trait).unique()
-    ]
-    wording = "The exclusion removes everyone in {parts:listed 3}. Nothing below speaks for them."
-    return combined("lost groups", wording, lost) if lost else None
-
-
-def combined(kind: str, wording: str, parts: list[Finding]) -> Finding:
+def combined(
+    kind: str, wording: str, parts: list[Finding], verdict: Verdict = "described"
+) -> Finding:
     """One sentence that lists its `parts`, and so gives all their groups, of whichever traits."""
     groups = [group for part in parts for group in part.groups]
     trait = parts[0].trait if len({part.trait for part in parts}) == 1 else None
     figures = {"parts": parts, "count": len(parts)}
-    return Finding(kind, wording, trait=trait, groups=groups, figures=figures)
+    return Finding(kind, wording, verdict=verdict, trait=trait, groups=groups, figures=figures)
 
 
 def _too_far_apart(split: TraitSplit, p: float, corrected: float) -> bool:

@@ -9,6 +9,7 @@ from dissensus.agreement.kappa import Rules
 from dissensus.agreement.significance import MIN_GROUP
 from dissensus.data import Dataset
 from dissensus.data.dataset import ANONYMOUS
+from dissensus.data.result import Result
 from dissensus.data.wording import listing
 from dissensus.findings.record import Finding
 
@@ -26,7 +27,7 @@ AIMS = {
 
 
 @dataclass(frozen=True)
-class Health(DataCounts):
+class Health(DataCounts, Result):
     """The make-up of a dataset, and what it can support.
 
     Attributes:

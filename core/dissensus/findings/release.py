@@ -12,6 +12,7 @@ from dissensus.agreement.release import TESTS, Form, ReleaseEvidence, release_ev
 from dissensus.agreement.significance import LEVEL, MIN_GROUP
 from dissensus.data import Dataset
 from dissensus.data.dataset import ANONYMOUS
+from dissensus.data.result import Result
 from dissensus.data.wording import quoted
 from dissensus.findings.groups import WHOSE
 from dissensus.findings.record import Finding
@@ -35,7 +36,7 @@ class ReleaseFindings(ReleaseEvidence):
 
 
 @dataclass(frozen=True)
-class Release(ReleaseFindings):
+class Release(ReleaseFindings, Result):
     """The case for and against releasing the majority label.
 
     Attributes:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -26,7 +27,7 @@ class Source:
     folder: str = ""
 
 
-File = str | PathLike[str] | pd.DataFrame | Source
+File: TypeAlias = str | PathLike[str] | pd.DataFrame | Source
 
 
 def load(file: File) -> Source:

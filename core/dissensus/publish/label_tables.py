@@ -1,33 +1,49 @@
 """Labels in the forms that people release or train on, a table each.
 
-On a long scale, they also have the `median`, `mean` and `spread` of the votes.
+On an ordinal scale, they also have the `median`, `mean` and `spread` of the votes.
 """
 
 import numpy as np
 import pandas as pd
 from scipy.special import betainc
 
-from dissensus.agreement.items import describe_votes, texts_of
+from dissensus.agreement.items import describe_votes
 from dissensus.agreement.majority import NO_MAJORITY, averages, firmness, majority_labels, winners
 from dissensus.agreement.significance import MIN_GROUP
 from dissensus.data import Dataset, DissensusError, Scale
 
 DRAWS = 4000
+ITEM_COLUMNS = ["text", "context", "split"]
 
 
 def majority_table(dataset: Dataset) -> pd.DataFrame:
     """Each item's `majority` under the tie rule, its `firmness`, and its votes for each label."""
+    return _about_items(dataset).join(_majorities(dataset))
+
+
+def aggregate_table(dataset: Dataset) -> pd.DataFrame:
+    """The columns of the majority and the soft table together, without the items' own."""
+    table = _majorities(dataset).astype({"firmness": "str"})
+    table.insert(0, "votes", dataset.votes().sum(axis=1))
+    return table.join(dataset.vote_shares().add_prefix("share_"))
+
+
+def _majorities(dataset: Dataset) -> pd.DataFrame:
     firm = firmness(dataset).rename(columns={"state": "firmness"})[["firmness", "holds"]]
     votes = dataset.votes()
-    parts = [majority_labels(dataset), averages(votes, dataset.scale), firm]
-    return texts_of(dataset).join([*parts, votes.add_prefix("votes_")])
+    parts = [averages(votes, dataset.scale), firm, votes.add_prefix("votes_")]
+    return majority_labels(dataset).to_frame().join(parts)
+
+
+def _about_items(dataset: Dataset) -> pd.DataFrame:
+    return dataset.items.filter(ITEM_COLUMNS)
 
 
 def soft_table(dataset: Dataset) -> pd.DataFrame:
     """Each item's number of `votes`, and each label's share of them."""
     votes = dataset.votes()
     parts = [votes.sum(axis=1).rename("votes"), averages(votes, dataset.scale)]
-    return texts_of(dataset).join([*parts, dataset.vote_shares().add_prefix("share_")])
+    return _about_items(dataset).join([*parts, dataset.vote_shares().add_prefix("share_")])
 
 
 def group_table(dataset: Dataset, trait: str) -> pd.DataFrame:
@@ -47,7 +63,7 @@ def group_table(dataset: Dataset, trait: str) -> pd.DataFrame:
     winner = np.where(size > 1, winners(votes.to_numpy(), dataset.scale, dataset.ties), NO_MAJORITY)
     majority = pd.Categorical.from_codes(winner, votes.columns)
     table = pd.DataFrame({"majority": majority, "votes": size}).join(averages(votes, dataset.scale))
-    return table.join(votes.div(size, axis=0).add_prefix("share_")).join(texts_of(dataset))
+    return table.join(votes.div(size, axis=0).add_prefix("share_")).join(_about_items(dataset))
 
 
 def worth_another_label(dataset: Dataset) -> pd.DataFrame:
@@ -63,9 +79,8 @@ def worth_another_label(dataset: Dataset) -> pd.DataFrame:
     scale = dataset.scale
     prior = 2 / len(scale)  # two votes' worth, however many labels there are
     worth = _median_error(votes, scale, prior) if scale.is_long else _leader_error(votes, prior)
-    table = (
-        texts_of(dataset).loc[votes.index].assign(votes=describe_votes(votes, scale), worth=worth)
-    )
+    table = _about_items(dataset).loc[votes.index]
+    table = table.assign(votes=describe_votes(votes, scale), worth=worth)
     return table.join(averages(votes, scale)).sort_values("worth", ascending=False, kind="stable")
 
 

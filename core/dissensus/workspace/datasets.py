@@ -10,13 +10,15 @@ from warnings import warn
 
 import pandas as pd
 
-from dissensus.data import DEMO, Dataset, DissensusError, Scale, View, files, unknown
+from dissensus.agreement.exclusion import Excluded, without_annotators
+from dissensus.data import DEMO, Dataset, DissensusError, Scale, Selection, View, files, unknown
 from dissensus.data.dataset import AGGREGATES
 from dissensus.data.traits import natural_order
+from dissensus.data.wording import quoted
 from dissensus.importing.demo.simulation import demo_dataset
 from dissensus.importing.recipe import Recipe
 from dissensus.workspace import recipes
-from dissensus.workspace.appending.ids import Losses, find_losses
+from dissensus.workspace.appending.ids import Losses, annotators_of, find_losses
 from dissensus.workspace.appending.names import columns_of
 from dissensus.workspace.home import Home, check_name, folder_name, free_name
 from dissensus.workspace.permissions import authorise
@@ -37,12 +39,14 @@ class Provenance:
         recipe: the mapping that it was imported with, without any key to pseudonyms; or None.
         imports: a fingerprint of each import that it is made of.
         label_columns: for each task, the column that it was read from, where that is known.
+        exclusions: the annotators who were excluded, up to this version, and why.
     """
 
     warnings: list[str] = field(default_factory=list)
     recipe: dict[str, Any] | None = None
     imports: list[str] = field(default_factory=list)
     label_columns: dict[str, str] = field(default_factory=dict)
+    exclusions: list[Excluded] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -207,7 +211,7 @@ class Datasets:
         authorise(self._home, "save dataset")
         # A tie rule belongs to a view, and is not stored.
         tasks = tuple(task if task.ties == "drop" else task.replace(ties="drop") for task in tasks)
-        about = {each.name: getattr(provenance, each.name) for each in fields(Provenance)}
+        about = {each.name: asdict(provenance)[each.name] for each in fields(Provenance)}
         while True:
             version = max(self.versions(name), default=0) + 1
             self.check_free(name, new_version=new_version)
@@ -222,6 +226,42 @@ class Datasets:
             except FileExistsError:
                 continue  # another process saved this version first
             return self.info(name, version)
+
+    def exclude(
+        self, name: str, annotators: Sequence[str], reason: str, *, version: int | None = None
+    ) -> DatasetInfo:
+        """Store a dataset without some annotators, in every task, as its next version.
+
+        Earlier versions keep them, and files that are appended later don't bring them back. The
+        demo never changes, so it is stored as "demo cleaned".
+
+        Args:
+            annotators: their ids.
+            reason: why they go. The report and a release print it, so it should name nobody.
+            version: the one that was looked at, which must be the newest.
+        """
+        info, gone = self.info(name), Selection(exclude=annotators).exclude
+        if version not in (None, info.version):
+            raise DissensusError(
+                f'Only the newest version of "{name}" can be cleaned, and that is {info.version}.'
+            )
+        if not gone:
+            raise DissensusError("Nobody is excluded, so there is no new version to save.")
+        if not reason.strip():
+            raise DissensusError("Give the reason for excluding them (--reason).")
+        tasks = self.load_all(info)
+        tasks[0].require_annotators()
+        everyone = annotators_of(tasks).index
+        for annotator in sorted(set(gone) - set(everyone)):
+            raise unknown("annotator", annotator, everyone)
+        kept = without_annotators(tasks, gone)
+        if emptied := {task.task for task in tasks} - {task.task for task in kept}:
+            raise DissensusError(f"That would leave no labels under {quoted(sorted(emptied))}.")
+        target = f"{DEMO} cleaned" if name == DEMO else name
+        number = max(self.versions(target), default=0) + 1
+        record = Excluded.of(tasks, gone, number, reason)
+        provenance = replace(info, exclusions=[*info.exclusions, record])
+        return self.store(target, kept, provenance, after=None if name == DEMO else info.version)
 
     def find(self, fingerprint: str) -> DatasetInfo | None:
         """The dataset with a task of exactly this content, under whatever name and version."""

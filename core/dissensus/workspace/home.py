@@ -105,8 +105,12 @@ class Home:
 
 def folder_name(name: str) -> str:
     """A safe folder for a user's name: readable, and distinct even where case is ignored."""
-    readable = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:40]
-    return f"{readable}_{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:10]}"
+    return f"{readable_name(name)}_{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:10]}"
+
+
+def readable_name(name: str) -> str:
+    """What any file system takes of a user's name, which may be nothing."""
+    return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:40]
 
 
 def check_name(name: str, kind: str) -> None:

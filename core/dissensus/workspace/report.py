@@ -73,6 +73,7 @@ def report_html(
         tasks=info.task_names,
         fingerprint=stored.fingerprint,
         import_notes=len(info.warnings),
+        exclusions=info.exclusions,
         whole=whole,
         traits=traits,
         saved_clusterings=workspace.clusterings.all(stored),

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from dissensus.agreement.exclusion import without_annotators
 from dissensus.data import DEMO, Dataset, DissensusError
-from dissensus.data.wording import count, listing
+from dissensus.data.wording import count, listing, quoted
 from dissensus.importing.build.datasets import Imported
 from dissensus.importing.recipe import Question, Recipe, overlaid
 from dissensus.workspace import recipes
@@ -153,7 +154,10 @@ def prepare_append(
         new, columns = match_tasks(
             old, imported.tasks, columns, recipe, notes, other_tasks=bool(given.label)
         )
-        tasks = append_tasks(old, new, recipe, notes, same_items=same_items, all_votes=all_votes)
+        if new := _without_excluded(new, info, notes):
+            tasks = append_tasks(
+                old, new, recipe, notes, same_items=same_items, all_votes=all_votes
+            )
     changed = fingerprint_of(tasks) != fingerprint_of(old)
     if not changed:
         notes.append(f'"{info.name}" already holds all of these labels, so nothing is added.')
@@ -164,6 +168,7 @@ def prepare_append(
         recipe=recipes.to_stored(replace(kept, pseudonym_key=imported.recipe.pseudonym_key)),
         imports=[*info.imports, fingerprint],
         label_columns=columns,
+        exclusions=info.exclusions,
     )
     return NextVersion(
         info.name,
@@ -173,6 +178,18 @@ def prepare_append(
         provenance if changed else None,
         added={key: size - _sizes(old)[key] for key, size in _sizes(tasks).items()},
     )
+
+
+def _without_excluded(new: Sequence[Dataset], info: DatasetInfo, notes: list[str]) -> list[Dataset]:
+    """An export of everything so far would bring back whoever has been excluded."""
+    excluded = [name for each in info.exclusions for name in each.annotators]
+    if (again := annotators_of(new).index.intersection(excluded)).empty:
+        return list(new)
+    notes.append(
+        f"The file has labels by {count(len(again), 'annotator')} ({quoted(again, most=3)}) whom "
+        "an earlier version excluded. They stay excluded."
+    )
+    return without_annotators(new, again)
 
 
 def _to_keep(used: Recipe, given: Recipe) -> Recipe:

@@ -20,6 +20,7 @@ from dissensus.findings.agreement import (
     median_finding,
     overruled_finding,
 )
+from dissensus.findings.coefficients import coefficient_findings, coefficient_table
 from dissensus.findings.outvoted import lead_findings, outvoted_finding, outvoted_gap_finding
 from dissensus.findings.record import Finding
 from dissensus.findings.release import release_verdict
@@ -65,6 +66,10 @@ def agreement_section(inputs: ReportInputs) -> Iterator[Block]:
     if not inputs.dataset.anonymous:
         facts["Fewest items for a kappa"] = result.rules.min_items
     yield Facts(facts | {"Seed": 0})
+    yield Text("The coefficients that papers report", "heading")
+    yield Text(coefficient_findings(result.coefficients))
+    table = coefficient_table(result.coefficients).set_index("Coefficient")
+    yield Table.of(table, "Coefficient", **{name: Column(name) for name in table})
 
 
 def _chart(figure: go.Figure, caption: str) -> Chart:

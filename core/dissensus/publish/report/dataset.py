@@ -14,6 +14,7 @@ from dissensus.findings.health import (
     size_finding,
     support_finding,
 )
+from dissensus.findings.paper import exclusion_finding
 from dissensus.publish.privacy import PublicTrait
 from dissensus.publish.report.blocks import Block, Chart, Column, Question, Table, Text
 from dissensus.publish.report.inputs import ReportInputs
@@ -24,6 +25,7 @@ def dataset_section(inputs: ReportInputs) -> Iterator[Block]:
     dataset, health = inputs.dataset, check_health(inputs.dataset)
     yield Text(support_finding(inputs.view.dataset, health), "finding")
     yield Text(size_finding(inputs.view.dataset, inputs.whole))
+    yield from (Text(exclusion_finding(each)) for each in inputs.exclusions)
     if inputs.view.selection:
         excluded = len(inputs.view.selection.exclude)
         yield Text(

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from dissensus.agreement.exclusion import Excluded
 from dissensus.agreement.kappa import Agreement, measure_agreement
 from dissensus.clustering.clusters import SavedClustering, cluster_annotators
 from dissensus.data import Dataset, DissensusError, View
@@ -55,6 +56,7 @@ class ReportInputs:
             Runs and saved clusterings apply their own filters to `whole`.
         fingerprint: of the dataset as it is stored.
         import_notes: how many warnings its import gave. Their words may name annotators.
+        exclusions: those that were saved, up to this version.
         runs, judges: the trained ones and the outside ones, the oldest first.
         earlier_runs: those of other versions whose policies a queue has had.
         damaged_runs: the names of those that can't be read.
@@ -66,6 +68,7 @@ class ReportInputs:
     tasks: Sequence[str]
     fingerprint: str
     import_notes: int
+    exclusions: Sequence[Excluded]
     whole: Dataset
     traits: Mapping[str, PublicTrait]
     saved_clusterings: Sequence[SavedClustering]

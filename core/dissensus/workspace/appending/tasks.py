@@ -195,7 +195,8 @@ def _merged(
     agreed = of_kind["agreed"].set_index("item")[list(old.items.filter(AGGREGATES))]
     rated = [task.ratings for task in (old, new) if task.ratings is not None]
     votes, superseded = of_kind["vote"][columns], old.superseded
-    if (rounds := old.condition or new.condition) in new.annotations and not old.anonymous:
+    rounds = old.condition or new.condition
+    if rounds and rounds in new.annotations and not old.anonymous:
         tables = (old.superseded, old.annotations, new.superseded, new.annotations)
         rows = _stacked(*(table for table in tables if table is not None)).merge(votes[PAIR])
         votes, superseded = split_latest(_without_repeats(rows, [rounds]), rounds)
