@@ -15,7 +15,7 @@ WIDGETS = Path(__file__).parent / "pages" / "widgets"
 SIDEBAR_PIXELS = 250
 PAGES = {
     "overview": "What is going on in this data?",
-    "data": "Was my file read correctly, and what can it support?",
+    "data": "What do I keep, label next and release?",
     "agreement": "Whom does the majority leave out, and is that a group?",
     "clusters": "Which schools of thought exist, and are they real?",
     "models": "Is a model fit to use, and for whom?",

@@ -59,9 +59,20 @@ def test_every_command_in_an_example_takes_its_options(tmp_path, monkeypatch):
 
 @pytest.mark.slow
 def test_the_python_example_runs(tiny_encoder, inline_jobs, capsys):
-    [example] = examples("python")
+    [example] = [code for code in examples("python") if "Workspace()" in code]
     exec(example.replace("Settings(", f"Settings(encoder={tiny_encoder!r}, "), {})
     assert "post-" in capsys.readouterr().out
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_five_lines_lead_from_a_frame_to_a_chart(small, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    long_table(small).to_csv("labels.csv", index=False)
+    [example] = [code for code in examples("python") if "from_frame" in code]
+    assert len(list(filter(None, example.splitlines()))) == 5
+    monkeypatch.setattr("plotly.io.show", (shown := []).append)
+    exec(example, {})
+    assert sum(shown[0].data[0].y) == len(small.annotators)
 
 
 def test_every_public_name_exists_and_is_documented():

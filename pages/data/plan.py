@@ -62,6 +62,7 @@ def _sheet(dataset: Dataset, plan: Plan) -> None:
 
     left, right = st.columns(2, gap="large")
     with left:
+        st.markdown("**Where they go, by the votes that a post has now**")
         items.chart(figures.allocation_bars(plan), "allocation", with_votes)
         if len(plan.split):
             split = items.Items("Posts on which people are surely split.", dataset, plan.split)

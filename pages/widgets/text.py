@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
@@ -74,6 +74,11 @@ def note(sentence: Sentence) -> None:
 def warn(sentence: Sentence) -> None:
     """Something that could change how the results are read."""
     st.warning(message(sentence), icon=":material/warning:")
+
+
+def warn_of_each(sentences: Iterable[Sentence]) -> None:
+    """Several such things, as a list."""
+    st.warning("\n".join(f"- {message(each)}" for each in sentences), icon=":material/warning:")
 
 
 def inform(sentence: Sentence) -> None:

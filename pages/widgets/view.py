@@ -21,7 +21,6 @@ from dissensus.data.wording import listing
 from dissensus.findings.cleaning import changes_finding, exclusion_warnings
 from dissensus.findings.exports import set_aside_finding
 from dissensus.findings.models import own_view_note
-from dissensus.findings.record import paragraph
 from dissensus.workspace.datasets import DatasetInfo
 from dissensus.workspace.queue import QueueSpec
 from dissensus.workspace.run import Run, main_run
@@ -174,7 +173,7 @@ def show_in_force(*, uses_runs: bool) -> None:
             text.say(f"{sentence} {changes_finding(effect.changes)}")
         download(effect.changes.reset_index, "changed-majorities", "Download the changes")
     if warnings := exclusion_warnings(effect):
-        text.warn(paragraph(*warnings))
+        text.warn_of_each(warnings)
 
 
 def replace_badge(label: str) -> None:

@@ -77,10 +77,15 @@ def test_a_planted_gain_in_agreement_and_a_drifting_annotator_are_found():
     assert '"a" says "1" on 2' in drift
 
 
+@pytest.mark.slow
 def test_on_new_items_a_drift_is_measured_against_the_others():
-    rows = two_rounds(noise=(0.1, 0.1), start=200, drifter=0.6)
-    result = compare_rounds(from_frame(rows), by="round")
-    assert result.drifted["basis"].to_dict() == {"a": "others"}
+    found = []
+    for seed in range(20):
+        rows = two_rounds(noise=(0.1, 0.1), seed=seed, start=200, drifter=0.6)
+        result = compare_rounds(from_frame(rows), by="round")
+        found += result.drifted["basis"].items()
+    assert found.count(("a", "others")) == 20
+    assert len(found) <= 23  # one person's drift isn't blamed on the other five
     assert (result.shared, len(result.changes)) == (0, 0)
 
 

@@ -10,6 +10,8 @@ import typer
 
 import dissensus
 from dissensus import cli
+from dissensus.agreement.screening import Screening
+from dissensus.publish.bundle import Bundle
 from dissensus.workspace.clusterings import Clusterings
 from dissensus.workspace.datasets import Datasets
 from dissensus.workspace.policies import Policies
@@ -26,7 +28,9 @@ METHODS = {
     dissensus.Selection: "apply",
     dissensus.Settings: "preset",
     dissensus.Workspace: "copies_of delete_copies open",
-    Datasets: "delete load names save",
+    Datasets: "delete exclude load names save",
+    Bundle: "plot write zipped",
+    Screening: "chosen flagged",
     Clusterings: "all as_traits delete get save",
     Runs: "all delete estimate export get load resume save_judge start start_classifier",
     Run: "cancel choose_policy evaluate held_out highlight predict rationales routing status wait",
@@ -53,6 +57,9 @@ routing pooled
 rationales aware-hard
 highlight pooled 'get lost'
 bias demo
+clean 'Démo / part' --lowest-kappa 2
+plan 'Démo / part' --budget 20 --by age
+rounds 'Démo / part'
 audit demo
 """
 

@@ -52,6 +52,10 @@ def read_workspace(workspace):
             for version in datasets.versions(name)
             for task in datasets.info(name, version).task_names
         },
+        "exclusions": {
+            name: [asdict(each) for each in datasets.info(name).exclusions]
+            for name in datasets.names()
+        },
         "runs": {run.name: read_run(run) for run in runs},
         "policies": {
             name: asdict(policy)

@@ -66,6 +66,15 @@ def store_datasets(workspace):
     return part
 
 
+def store_rounds(workspace, part):
+    """Labels that a second round superseded, and then an exclusion."""
+    rows = part.annotations.head(120)
+    earlier = rows.assign(label="fine", round="1")
+    rounds = part.replace(annotations=rows.assign(round="2"), superseded=earlier)
+    workspace.datasets.save("rounds", rounds)
+    workspace.datasets.exclude("rounds", rows["annotator"].head(1), "A simulated reason")
+
+
 def store_runs(workspace, part, scratch):
     """Runs on a tiny encoder are trained elsewhere and loaded, so that they bring it along."""
     encoder = write_encoder(scratch / "encoder", [*part.items["text"], *POSTS["text"]], width=8)
@@ -128,6 +137,7 @@ def main(folder):
         os.environ["DISSENSUS_HOME"] = str(scratch / "workspace")
         workspace = Workspace()
         part = store_datasets(workspace)
+        store_rounds(workspace, part)
         store_runs(workspace, part, scratch)
         store_judges(workspace, part)
         store_reviews(workspace)

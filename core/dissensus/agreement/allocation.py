@@ -11,6 +11,7 @@ import pandas as pd
 from scipy.special import betainc
 
 from dissensus.agreement.majority import NO_MAJORITY, alike, differ, winners
+from dissensus.agreement.matrix import vote_patterns
 from dissensus.agreement.vote_model import VoteModel
 from dissensus.data import Scale, Ties
 
@@ -52,9 +53,9 @@ def allocate(
         room: the most that each item can get.
     """
     room = np.where(surely_split(votes, scale), 0, np.minimum(room, MOST_AN_ITEM))
-    patterns, which = np.unique(votes, axis=0, return_inverse=True)
+    patterns, which, _ = vote_patterns(votes)
     curves = _chances_of_ending_right(patterns, model, scale, ties, rng)
-    kinds, kind = np.unique(np.c_[which, room], axis=0, return_inverse=True)
+    kinds, kind, _ = vote_patterns(np.c_[which, room])
     steps = [_steps(curves[pattern, : most + 1]) for pattern, most in kinds]
     offers = [(item, *step) for item in rng.permutation(len(votes)) for step in steps[kind[item]]]
     bought = np.zeros(len(votes), dtype=int)

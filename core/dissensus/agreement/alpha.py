@@ -8,9 +8,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from dissensus.agreement.majority import alike
-from dissensus.agreement.matrix import LabelMatrix, product
+from dissensus.agreement.matrix import LabelMatrix, product, vote_patterns
 from dissensus.data import Dataset, Scale
 from dissensus.data.dataset import tally
 
@@ -61,7 +62,10 @@ def overall_alpha(dataset: Dataset, level: Level | None = None, seed: int = 0) -
         undefined = "every label is the same, so there is nothing to agree on"
     elif len(votes) == 1:  # the formula gives 0, however its votes are split
         undefined = "it takes several items with two labels or more, and there is only one"
-    low, high = (nan, nan) if undefined else _interval(votes, scale, level, seed)
+    low = high = nan
+    if not undefined:
+        drawn = resampled_alphas(votes[:, None], scale, level, np.random.default_rng(seed))
+        low, high = drawn[0].quantile([0.025, 0.975])
     return Alpha(
         value=nan if undefined else _alpha(votes, scale, level),
         low=low,
@@ -82,10 +86,10 @@ def level_of(scale: Scale) -> Level:
     return "interval" if scale.is_long else "ordinal"
 
 
-def coincidences(votes: np.ndarray, weights: np.ndarray | float = 1.0) -> np.ndarray:
-    """How often two labels meet on one item (labels × labels), optionally weighting the items."""
+def coincidences(votes: np.ndarray) -> np.ndarray:
+    """How often two labels meet on one item (labels × labels)."""
     size = votes @ np.ones(votes.shape[1])  # several times faster than summing a short axis
-    weighted = votes * np.where(size > 1, weights / np.maximum(size - 1, 1), 0)[:, None]
+    weighted = votes * np.where(size > 1, 1 / np.maximum(size - 1, 1), 0)[:, None]
     return weighted.T @ votes - np.diag(np.ones(len(votes)) @ weighted)
 
 
@@ -107,14 +111,33 @@ def distances_at(level: Level, scale: Scale, totals: np.ndarray) -> np.ndarray:
     return np.subtract.outer(places, places) ** 2
 
 
-def _interval(votes: np.ndarray, scale: Scale, level: Level, seed: int) -> tuple[float, float]:
-    patterns, times = np.unique(votes, axis=0, return_counts=True)  # far fewer than the items
+def resampled_alphas(
+    votes: np.ndarray, scale: Scale, level: Level, rng: np.random.Generator
+) -> pd.DataFrame:
+    """Alpha in resamples of the items: a row a resample, and a column for each set of votes.
+
+    Args:
+        votes: items × sets × labels. An item is drawn with its votes in every set.
+    """
+    patterns, _, times = vote_patterns(votes.reshape(len(votes), -1))  # far fewer than the items
+    sets = [_pairs_within(part) for part in np.hsplit(patterns, votes.shape[1])]
     resamples = 1000 if patterns.size * len(scale) < 1_000_000 else 200
-    rng, patterns = np.random.default_rng(seed), patterns.astype(float)
-    weights = (rng.multinomial(len(votes), times / len(votes)) for _ in range(resamples))
-    alphas = pd.Series([alpha_of(coincidences(patterns, each), scale, level) for each in weights])
-    low, high = alphas.quantile([0.025, 0.975])
-    return low, high
+    drawn = (rng.multinomial(len(votes), times / len(votes)) for _ in range(resamples))
+    return pd.DataFrame(
+        [alpha_of((pairs @ each).reshape(len(scale), -1), scale, level) for pairs in sets]
+        for each in drawn
+    )
+
+
+def _pairs_within(votes: np.ndarray) -> csr_array:
+    """Each item's `coincidences` as a column, so that any weighting of the items is one product."""
+    item, label = np.nonzero(votes)
+    cells = pd.DataFrame({"item": item, "label": label, "votes": votes[item, label]})
+    both = cells.merge(cells, on="item")
+    pairs = both["votes_x"] * (both["votes_y"] - (both["label_x"] == both["label_y"]))
+    pairs /= np.maximum(votes.sum(axis=1) - 1, 1)[both["item"]]
+    place = both["label_x"] * votes.shape[1] + both["label_y"]
+    return csr_array((pairs, (place, both["item"])), (votes.shape[1] ** 2, len(votes)))
 
 
 def _alpha(votes: np.ndarray, scale: Scale, level: Level) -> float:

@@ -102,6 +102,19 @@ class LabelMatrix:
         return np.where(company > 0, scores - others / np.maximum(company, 1), 0)
 
 
+def vote_patterns(votes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The distinct rows of some counts, which of them each row is, and how often each occurs.
+
+    It gives what `np.unique` does along an axis, several times faster, by comparing rows as bytes.
+    """
+    cells = np.ascontiguousarray(votes, ">u4")
+    rows = cells.view(f"V{cells.itemsize * cells.shape[1]}").ravel()
+    _, first, which, times = np.unique(
+        rows, return_index=True, return_inverse=True, return_counts=True
+    )
+    return votes[first], which, times
+
+
 def sums(keys: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
     """The total of the rows of `values` under each key: size × dimensions."""
     return np.stack([np.bincount(keys, column, size) for column in values.T], axis=1)

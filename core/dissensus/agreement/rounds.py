@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
-from dissensus.agreement.alpha import alpha_of, coincidences, level_of
+from dissensus.agreement.alpha import alpha_of, coincidences, level_of, resampled_alphas
 from dissensus.agreement.majority import differ, majority_changes
 from dissensus.agreement.matrix import MOST_SCORE_DIMENSIONS, LabelMatrix
 from dissensus.agreement.significance import LEVEL, corrected
@@ -139,20 +139,14 @@ def _agreement(first: Dataset, second: Dataset, rng: np.random.Generator) -> pd.
 
 
 def _change_in_alpha(votes: np.ndarray, scale: Scale, rng: np.random.Generator) -> dict[str, float]:
-    """From items × 2 × labels. An item is resampled with its votes in both rounds together."""
-    patterns, times = np.unique(votes.astype(float), axis=0, return_counts=True)
-    paired = (votes.sum(axis=2) > 1).sum(axis=0)
-
-    def alphas(weights: np.ndarray) -> list[float]:
-        pairs = (coincidences(patterns[:, side], weights) for side in (0, 1))
-        return [alpha_of(each, scale, level_of(scale)) for each in pairs]
-
-    first, second = np.where(paired > 1, alphas(times), nan)
+    """From items × 2 × labels."""
+    paired, level = (votes.sum(axis=2) > 1).sum(axis=0), level_of(scale)
+    alphas = [alpha_of(coincidences(votes[:, side]), scale, level) for side in (0, 1)]
+    first, second = np.where(paired > 1, alphas, nan)
     low = high = nan
     if paired.min() >= FEWEST_ITEMS:
-        resamples = 1000 if patterns.size * len(scale) < 1_000_000 else 200
-        drawn = [alphas(rng.multinomial(len(votes), times / len(votes))) for _ in range(resamples)]
-        low, high = pd.Series(np.diff(drawn)[:, 0]).quantile([0.025, 0.975])
+        drawn = resampled_alphas(votes, scale, level, rng)
+        low, high = (drawn[1] - drawn[0]).quantile([0.025, 0.975])
     figures = {"items": len(votes), "first": first, "second": second, "change": second - first}
     return figures | {"low": low, "high": high}
 

@@ -12,6 +12,7 @@ from scipy.special import gammaln, softmax
 
 from dissensus.agreement.alpha import coincidences
 from dissensus.agreement.majority import NEAR
+from dissensus.agreement.matrix import vote_patterns
 from dissensus.data import Scale
 
 CONCENTRATIONS = (1, 3, 10, 30)
@@ -53,10 +54,9 @@ class VoteModel:
 
     def _fitted(self, votes: np.ndarray) -> "VoteModel":
         """By EM. It stops early, which keeps the weights smooth where few votes can't tell."""
-        patterns, times = np.unique(votes, axis=0, return_counts=True)
+        patterns, _, times = vote_patterns(votes)
         if len(patterns) > MOST_FITTED:
-            sample = votes[:: len(votes) // MOST_FITTED + 1]
-            patterns, times = np.unique(sample, axis=0, return_counts=True)
+            patterns, _, times = vote_patterns(votes[:: len(votes) // MOST_FITTED + 1])
         likelihood, weights = softmax(self._log_likelihood(patterns), axis=1), self.weights
         for _ in range(STEPS):
             items = weights * ((times / (likelihood @ weights)) @ likelihood) + 1 / len(weights)

@@ -125,9 +125,9 @@ def allocation_bars(plan: Plan) -> go.Figure:
     """The new labels by the votes that their items have now, for the commonest such votes."""
     labels = charted_votes(plan)
     look = {"marker_color": style.BLUE, "texttemplate": "%{x:,}", "hoverinfo": "none"}
-    figure = go.Figure(row_bars(labels, **look))
+    figure = go.Figure(row_bars(labels, textangle=0, **look))
     style.name_rows(figure, list(labels.index), 56)
-    figure.update_xaxes(title="New labels, by the votes that their posts have now")
+    figure.update_xaxes(title="New labels")
     return style.finish(figure, 100 + 30 * len(labels))
 
 

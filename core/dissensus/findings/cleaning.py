@@ -152,10 +152,13 @@ def lost_findings(exclusion: Exclusion) -> list[Finding]:
         found.append(combined("lost groups", wording, groups, verdict="found"))
 
     if removed := parts(exclusion.removed_groups, "{groups:quoted} ({trait})"):
-        add("It removes everyone in {parts:listed 3}. Nothing left speaks for them.", removed)
+        add(
+            "The exclusion removes everyone in {parts:listed 3}. Nothing left speaks for them.",
+            removed,
+        )
     share = "{excluded:,.0f} are {groups:quoted} ({trait}; {pool_share:.0%} of all annotators)"
     if hit := parts(exclusion.hardest_hit.groupby(level="trait").head(1), share):
-        add(f"It falls unevenly. Of the {people:,} who go, {{parts:listed}}.", hit)
+        add(f"The loss is uneven. Of the {people:,} who go, {{parts:listed}}.", hit)
     if consistent := exclusion.perspectives:
         wording = (
             "Of those who go, {consistent:,} of {people:,} disagree with the majority consistently "
@@ -201,6 +204,6 @@ def before_and_after(exclusion: Exclusion) -> pd.DataFrame:
         rows[f'Labels that say "{label}"'] = [f"{share:.1%}" for share in shares]
     sides = exclusion.before, exclusion.after
     rows["Groups differ by"] = [(each and listing(each.differing)) or "–" for each in sides]
-    rows["What to release"] = [FORMS[each.form] if each else "–" for each in sides]
+    rows["Labels to release"] = [each.form if each else "–" for each in sides]
     table = pd.DataFrame.from_dict(rows, orient="index", columns=["Before", "After"])
     return table.rename_axis("Figure")

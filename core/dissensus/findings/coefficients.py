@@ -83,7 +83,10 @@ def suited_finding(result: Coefficients) -> Finding:
         return Finding("coefficient", wording, verdict="untested", figures=figures)
     ordinal = result.scale.kind == "ordinal"
     for_alpha = "the labels have an order" if ordinal else "posts have {fewest} to {most} labels"
-    opening = "" if ordinal else "Two people give a post the same label {percent:.0%} of the time. "
+    if ordinal:  # whose percent agreement has partial credit in it
+        figures["percent"] = result.labels["share"] @ result.labels["agreement"]
+    opening = "Two people give a post the same label {percent:.0%} of the time. "
+    opening = "" if result.scale.is_long else opening
     wording = (
         f"{opening}Since {REASONS.get(result.suited, for_alpha)}, the figure to report is "
         "{name}: {value:number} ({low:number} to {high:number}), where 0 is what luck would give "
@@ -160,7 +163,15 @@ def confusion_finding(result: Coefficients) -> Finding | None:
         "The commonest disagreement is {first:quoted} against {second:quoted}: {share:.0%} of all "
         "disagreements, where how often the two are used would explain {by_chance:.0%}."
     )
-    return Finding("confused labels", wording, figures=result.confusions.iloc[0].to_dict())
+    pairs = result.confusions
+    excess = pairs["share"] - pairs["by_chance"]
+    if excess.idxmax() != 0 and excess.max() >= NOTABLE / 2:
+        wording += (
+            " The pair most confused beyond that is {most[first]:quoted} and "
+            "{most[second]:quoted}: {most[share]:.0%}, against {most[by_chance]:.0%}."
+        )
+    figures = pairs.iloc[0].to_dict() | {"most": pairs.loc[excess.idxmax()].to_dict()}
+    return Finding("confused labels", wording, figures=figures)
 
 
 def coefficient_table(result: Coefficients) -> pd.DataFrame:
