@@ -22,6 +22,11 @@ from tests.test_pages import everything_said, open_page
 INDIVIDUAL = ["individual_f1", "individual_error", "individual_macro_f1", "flag_everything_f1"]
 
 
+def without_fleiss(text):
+    """His kappa needs no annotators. Any other does."""
+    return re.sub(r"Fleiss\S* kappa", "", text)
+
+
 @pytest.fixture(scope="session")
 def votes(small):
     items = small.items
@@ -174,7 +179,7 @@ def test_every_command(cli, workspace, votes, tiny_encoder, inline_jobs, tmp_pat
     ):
         said = cli.text(*words(line))
         assert ANONYMOUS in said or line.startswith("compare")
-        assert not {"kappa", "individual_f1", "nan"} & set(said.split()), line
+        assert not {"kappa", "individual_f1", "nan"} & set(without_fleiss(said).split()), line
     for line in (
         "agreement v --by age",
         "agreement v --exclude 1",
@@ -192,6 +197,7 @@ def test_every_command(cli, workspace, votes, tiny_encoder, inline_jobs, tmp_pat
 
     run("report v --out report.html")
     report = re.sub(r"(?s)<script.*?</script>", "", (tmp_path / "report.html").read_text())
+    report = without_fleiss(report)
     assert "Alpha is 0." in report
     assert report.count(ANONYMOUS) >= 4
     assert not [
@@ -218,7 +224,7 @@ def test_every_page(workspace, votes, tiny_encoder, inline_jobs, monkeypatch):
     run = workspace.runs.start("r", "odd", Settings(encoder=tiny_encoder)).wait()
     workspace.queues.create("q", run)
     for page in ("data", "agreement", "clusters", "models", "review", "jury", "rationales", "bias"):
-        said = everything_said(page)
+        said = without_fleiss(everything_said(page))
         assert "These votes are anonymous" in said, page
         for wrong in (" nan", "kappa", "10 annotators", "vote 1", "Save a clu", "annotator file"):
             assert wrong not in said, page

@@ -55,9 +55,10 @@ def test_a_wide_frame_lists_and_side_frames(crowd_kit):
 def test_options_and_ordered_categories_give_the_scale(crowd_kit):
     words = pd.Categorical.from_codes(crowd_kit["label"], list("zyxwv"), ordered=True)
     assert from_frame(crowd_kit.assign(label=words)).scale == Scale("ordinal", tuple("zyxwv"))
+    assert from_frame(crowd_kit.assign(label=words), ordinal=True).scale.labels[0] == "z"
     assert from_frame(crowd_kit, order=[3, 2, 1, 0]).scale == Scale("ordinal", tuple("3210"))
     assert from_frame(crowd_kit.assign(label=crowd_kit["label"] > 1)).scale.positive == "True"
-    with pytest.warns(UserWarning, match=r"accept that order \(ordinal=…\)"):
+    with pytest.warns(UserWarning, match=r"accept that order \(ordinal=True\)"):
         from_frame(crowd_kit)
 
 
@@ -65,6 +66,7 @@ def test_what_is_no_frame_of_labels_is_refused_in_words(crowd_kit):
     for wrong, options, message in [
         (crowd_kit, {"lable": "x"}, 'Did you mean "label"'),
         (crowd_kit, {"label": "x"}, 'No column "x" in the DataFrame'),
+        (crowd_kit, {"keep": {"task": ["*"]}}, 'Keep one value of "task"'),
         (crowd_kit.head(0), {}, "is empty"),
         (crowd_kit.to_numpy(), {}, "not a ndarray"),
         (crowd_kit.set_axis(list("aab"), axis=1), {}, 'more than one column called "a"'),

@@ -13,6 +13,8 @@ LABELS = "item,annotator,label,text\n1,ann,yes,hello\n1,bo,no,hello\n"
 WRITERS = {
     "import": "absent.csv --name d --save-mapping kept.json",
     "labels": "demo --out kept.csv",
+    "plan": "demo --budget 5 --out kept.csv",
+    "rounds": "demo --out kept.csv",
     "release": "demo --out kept.csv",
     "report": "demo --out kept.html",
     "predict": "run absent.csv --out kept.csv",

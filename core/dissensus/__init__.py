@@ -36,9 +36,9 @@ if TYPE_CHECKING:
     from dissensus.models.settings import Settings as Settings
     from dissensus.review.checks import QueueSettings as QueueSettings
     from dissensus.review.policy import Policy as Policy
+    from dissensus.workspace.bundles import make_bundle as make_bundle
+    from dissensus.workspace.report import write_report as write_report
     from dissensus.workspace.run import compare_runs as compare_runs
-    from dissensus.workspace.sharing import make_bundle as make_bundle
-    from dissensus.workspace.sharing import write_report as write_report
     from dissensus.workspace.workspace import Workspace as Workspace
 
 # Each name is imported on first use, so that `dissensus.models` loads on a machine that has
@@ -68,7 +68,7 @@ _MODULES = {
     "judge_clusters": "clustering.verdict",
     "judge_release": "findings.release",
     "majority_labels": "agreement.majority",
-    "make_bundle": "workspace.sharing",
+    "make_bundle": "workspace.bundles",
     "measure_agreement": "agreement.kappa",
     "measure_exclusion": "agreement.exclusion",
     "measure_terms": "bias.terms",
@@ -76,7 +76,7 @@ _MODULES = {
     "read_annotators": "agreement.annotators",
     "read_judges": "importing.judges",
     "screen_annotators": "agreement.screening",
-    "write_report": "workspace.sharing",
+    "write_report": "workspace.report",
 }
 __all__ = list(_MODULES)
 

@@ -27,7 +27,8 @@ def show(analysis: Analysis) -> None:
     shown = coefficient_table(result)
     shown = shown.assign(**{"What it measures": shown.index.map(MEANINGS)})
     table(shown.reset_index(drop=True), "coefficients", verbatim=True, height="content")
-    text.note(NOT_HERE)
+    if not dataset.anonymous:
+        text.note(NOT_HERE)
 
     def posts(*labels: str) -> items.Items:
         title = f"Posts that got {quoted(labels)}, the most divided first."

@@ -5,10 +5,10 @@ from dataclasses import replace
 import streamlit as st
 
 from dissensus.data import Dataset
+from dissensus.data.files import readable_name
 from dissensus.findings.exports import FORMS
 from dissensus.publish.bundle import other_columns
-from dissensus.workspace.home import readable_name
-from dissensus.workspace.sharing import make_bundle
+from dissensus.workspace.bundles import make_bundle
 from pages.widgets import state, text, view
 from pages.widgets.show import file_button
 

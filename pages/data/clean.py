@@ -80,7 +80,9 @@ def _choose_whom(dataset: Dataset, screening: Screening) -> None:
                 done = set(failing) <= set(excluded)
                 st.button(label, on_click=view.exclude, args=failing, disabled=done)
     bound = state.bound("clean", excluded, view.exclude_only)
-    st.multiselect("Excluded", dataset.annotators.index, placeholder="Choose by hand", **bound)
+    st.multiselect(
+        "Excluded", view.stored().annotators.index, placeholder="Choose by hand", **bound
+    )
     if not excluded:
         text.note("Nothing is stored until you save. You will see first what it would change.")
 

@@ -5,12 +5,12 @@ import streamlit as st
 
 from dissensus.data import Dataset
 from dissensus.data.dataset import ANONYMOUS
+from dissensus.data.files import readable_name
 from dissensus.data.wording import count
 from dissensus.findings import exports
 from dissensus.models.progress import Step
 from dissensus.publish import label_tables
 from dissensus.publish.release import annotator_release
-from dissensus.workspace.home import readable_name
 from dissensus.workspace.report import report_html
 from pages.data import bundle
 from pages.widgets import cached, state, text, view

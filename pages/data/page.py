@@ -7,6 +7,14 @@ from pages.widgets import state, text, view
 
 OTHER_DATA = {"Import": "Your own files", "All datasets": "Everything in this workspace"}
 
+
+def show_importer() -> None:
+    if state.workspace().may("save dataset"):
+        importer.show()
+    else:
+        text.inform("An administrator can import data.")
+
+
 if message := st.session_state.pop("data:message", None):
     st.success(text.literal(message), icon=":material/check_circle:")
 if st.session_state.pop("data:show-overview", False):
@@ -16,7 +24,7 @@ if other_data := OTHER_DATA.get(st.session_state.get("data:tab", "")):
 
 sections = {
     "This dataset": datasets.show_chosen,
-    "Import": None,
+    "Import": show_importer,
     "Clean": clean.show,
     "Plan": plan.show,
     "Rounds": rounds.show,
@@ -26,9 +34,6 @@ sections = {
 tabs = st.tabs(list(sections), key="data:tab", on_change="rerun")
 for tab, draw in zip(tabs, sections.values(), strict=True):
     with tab, text.errors_as_messages():
-        if draw is None and state.workspace().may("save dataset"):
-            importer.show()  # always drawn, or a look at another tab would discard the upload
-        elif draw is None:
-            text.inform("An administrator can import data.")
-        elif tab.open:
+        # The importer is always drawn, or a look at another tab would discard the upload.
+        if tab.open or draw is show_importer:
             draw()

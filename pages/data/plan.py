@@ -15,7 +15,7 @@ from pages.widgets.show import chart, choose_share, downloads, table
 
 USUAL_BUDGET = 500
 AFTERWARDS = (
-    "Have the label column filled in, and add the sheet to this dataset on the Import tab. Rounds "
+    "Have its empty column filled in, and add the sheet to this dataset on the Import tab. Rounds "
     "then shows what changed."
 )
 _plan = cached.cached("Planning the labels")(plan_labels)
@@ -62,7 +62,7 @@ def _sheet(dataset: Dataset, plan: Plan) -> None:
 
     left, right = st.columns(2, gap="large")
     with left:
-        st.markdown("**Where they go, by the votes that a post has now**")
+        st.markdown("**Where most go, by the votes that a post has now**")
         items.chart(figures.allocation_bars(plan), "allocation", with_votes)
         if len(plan.split):
             split = items.Items("Posts on which people are surely split.", dataset, plan.split)

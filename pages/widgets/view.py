@@ -12,7 +12,7 @@ from typing import Any
 
 import streamlit as st
 
-from dissensus.agreement.exclusion import Exclusion, measure_exclusion
+from dissensus.agreement.exclusion import Exclusion, compare_pools
 from dissensus.clustering.clusters import with_clusterings
 from dissensus.clustering.representations import MOST_TO_PAIR
 from dissensus.data import DEMO, Dataset, DissensusError, Selection, Ties, View
@@ -30,7 +30,7 @@ from pages.widgets.show import download
 TIES: dict[Ties, str] = {"drop": "Leave out", "positive": "Count as positive"}
 
 _options = cached.cached("Listing the columns")(filter_options)
-_exclusion = cached.cached("Seeing what the exclusion does")(measure_exclusion)
+_exclusion = cached.cached("Seeing what the exclusion does")(compare_pools)
 _apply = cached.cached("Filtering")(View.apply)
 _split = cached.cached("Filtering")(View.split_for)
 _with_clusterings = cached.cached("Adding the saved clusterings")(with_clusterings)
@@ -89,7 +89,7 @@ def exclude_only(annotators: Sequence[str]) -> None:
 
 def exclusion() -> Exclusion:
     """What the exclusions that are in force do."""
-    return _exclusion(dataset(current().with_everyone()), current().selection.exclude)
+    return _exclusion(dataset(current().with_everyone()), dataset())
 
 
 def stored(task: str | None = None) -> Dataset:

@@ -38,7 +38,8 @@ def test_a_scale_of_twelve_points_still_goes_by_the_most_frequent_label():
     twelve, thirteen = (",".join(map(str, range(points))) for points in (12, 13))
     rows = "1 / 1 / 5 / 6 / 7"
     assert majority_labels(from_rows(rows, twelve)).item() == "1"
-    assert "median" not in majority_table(from_rows(rows, twelve))
+    table = majority_table(from_rows(rows, twelve))
+    assert table[["majority", "median"]].to_numpy().tolist() == [["1", 5]]
     assert majority_labels(from_rows(rows, thirteen)).item() == "5"
 
 

@@ -26,12 +26,13 @@ def test_a_curator_cleans_plans_adds_a_round_and_releases(tab, cli, tmp_path):
     tab.shows("Ask for 20 labels")
     sheet = pd.read_csv(tab.download("assignments-csv"))
     assert sheet.merge(rows, left_on=["item", "annotator"], right_on=["task", "worker"]).empty
-    sheet.assign(label=sheet.index % 2).to_csv(path := tmp_path / "sheet.csv", index=False)
+    sheet["new label"] = sheet.index % 2
+    sheet.to_csv(path := tmp_path / "sheet.csv", index=False)
     cli.text("import", path, "--name", "crowd", "--append")
 
     tab.open("data?dataset=crowd")
     tab.tab("Rounds")
-    tab.shows("from version 2 to version 3", "Ties are settled on")
+    tab.shows("On the same 100 posts", "Ties are settled on", "are in both has changed")
     tab.tab("Export")
     tab.press("Make the bundle")
     card = ZipFile(tab.download("bundle")).read("README.md").decode()

@@ -69,8 +69,24 @@ def test_no_traits_and_tasks_together_pick_out_under_five_people(seed):
         rows = table(bundle, f"{task}/annotations")
         assert list(rows) == ["item", "annotator", "label", "split"]
         assert people.loc[rows["annotator"].unique()].value_counts(dropna=False).min() >= 5
+    tasks = [set(table(bundle, f"{task}/annotations")["annotator"]) for task in ("label", "second")]
+    assert people.loc[list(tasks[0] - tasks[1])].value_counts(dropna=False).min() >= 5
     counted = re.findall(r"\| gender \| .* \| (\d+) \|", bundle.files["README.md"].decode())
     assert list(map(int, counted)) == people["gender"].value_counts(dropna=False).tolist()
+
+
+def test_no_more_is_withheld_than_it_takes():
+    first = random_dataset(0, annotators=60, density=0.3)
+    first = first.replace(annotators=first.annotators.assign(side=["z"] + ["x"] * 29 + ["y"] * 30))
+    few = first.only_annotations(first.annotations["annotator"].isin(["7", "8", "9"]))
+    assert make_bundle(first).annotators["side"].value_counts().to_dict() == {
+        "x": 29,
+        "y": 26,
+        "(withheld)": 5,
+    }
+    bundle = make_bundle([first, few.replace(task="few")])
+    assert len(bundle.annotators) == 57
+    assert "no traits for 3 other annotators" in str(bundle.findings[-1])
 
 
 def test_a_datasets_own_splits_are_kept_everywhere(cli, workspace, tmp_path):

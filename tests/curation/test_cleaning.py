@@ -144,6 +144,9 @@ def test_a_saved_exclusion_keeps_its_reason_and_outlasts_the_next_export(cli, wo
     assert (preview["excluded"], preview["saved"]) == (["racer", "w0"], None)
     assert [preview["effect"][side]["labels"] for side in ("before", "after")] == [880, 720]
     assert "--reason" in cli.error("clean", "d", "--exclude", "w0", "--save")
+    assert 'names "racer"' in cli.error(
+        *["clean", "d", "--rule", "speed", "--save", "--reason", "racer."]
+    )
     assert cli.json("clean", "d", "--rule", "speed", "--save")["saved"]["version"] == 2
     assert "newest" in cli.error("clean", "d", "--rule", "all", "--save", "--version", 1)
     rows.to_csv(path, index=False)
@@ -151,11 +154,24 @@ def test_a_saved_exclusion_keeps_its_reason_and_outlasts_the_next_export(cli, wo
     sizes = [len(workspace.datasets.load("d", version=n).annotations) for n in (1, 2, 3)]
     [record] = workspace.datasets.info("d").exclusions
     assert sizes == [880, 800, 1000]
-    assert (record.version, record.annotators, record.labels) == (2, ["racer"], 80)
+    assert (record.version, record.annotators, record.labels) == (2, ["racer"], {"label": 80})
     cli.text("release", "d", "--out", tmp_path / "out")
     card = (tmp_path / "out" / "README.md").read_text()
     assert "1 annotator and their 80 labels for this reason: They answered implausibly" in card
     assert "racer" not in card
+
+
+def test_someone_outside_the_other_filters_can_be_excluded(cli, workspace):
+    dataset = from_rows("1,1,0 / 0,1,0 / -,-,1")
+    workspace.datasets.save("d", dataset.replace(items=dataset.items.assign(batch=list("xxy"))))
+    effect = cli.json("agreement", "d", "--where", "batch=x", "--exclude", "a002")["exclusion"]
+    assert effect["before"]["labels"] == effect["after"]["labels"] == 4
+
+
+def test_a_comma_in_a_time_may_separate_thousands():
+    rows = crowd()
+    rows["time_ms"] = (rows.pop("seconds") * 1000).map("{:,.0f}".format)
+    assert screen_annotators(from_frame(rows)).flagged("speed") == ["racer"]
 
 
 def test_an_exclusion_is_from_every_task_and_leaves_the_demo_alone(workspace):

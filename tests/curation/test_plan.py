@@ -4,9 +4,9 @@ import pytest
 
 from dissensus import Dataset, DissensusError, Scale, Selection, majority_labels, plan_labels
 from dissensus.agreement import allocation
-from dissensus.agreement.sample_size import raters_needed
+from dissensus.agreement.sample_size import _sizes_to_settle, raters_needed
 from dissensus.findings.plan import plan_findings
-from tests.helpers import from_rows, random_dataset, slider
+from tests.helpers import anonymised, from_rows, random_dataset, slider
 
 BINARY = Scale("binary", ("0", "1"))
 
@@ -22,6 +22,12 @@ def votes_on(shares, each, rng, pool=40):
     annotator = (item + np.tile(np.arange(each), len(shares))) % pool
     label = (rng.random(len(item)) < shares[item]).astype(int)
     return pd.DataFrame({"item": item, "annotator": annotator, "label": label}).astype("str")
+
+
+def fill_in(path, labels):
+    sheet = pd.read_csv(path, dtype="str")
+    sheet.iloc[:, 2] = np.random.default_rng(0).choice(list(labels), len(sheet))
+    sheet.to_csv(path, index=False)
 
 
 @pytest.mark.parametrize("kind", ["binary", "nominal", "ordinal", "slider"])
@@ -113,7 +119,7 @@ def test_recruiting_as_advised_settles_the_question():
 
     first = plan_labels(pool([3, 100], 0), 1, by="side")
     more = first.recruiting.at["few", "recruit"]
-    assert f'recruit {more} more "few"' in str(plan_findings(first)[-1])
+    assert f'recruit {more} more from "few"' in str(plan_findings(first)[-1])
     later = [plan_labels(pool([3 + more, 100], n), 1, by="side").recruiting for n in range(1, 6)]
     widths = [table.at["few", "high"] - table.at["few", "low"] for table in later]
     assert np.mean(widths) == pytest.approx(0.1, abs=0.02)
@@ -127,12 +133,63 @@ def test_a_filled_sheet_is_the_next_round(cli, tmp_path):
     plan = cli.json("plan", "d", "--budget", 40, "--out", sheet)
     assert plan["reliability"][0].keys() >= {"raters", "value"}
     assert (plan["labels"], plan["items"]) == (40, pd.read_csv(sheet)["item"].nunique())
-    pd.read_csv(sheet).assign(label=rng.integers(2, size=40)).to_csv(sheet, index=False)
+    fill_in(sheet, "01")
     added = cli.json("import", sheet, "--name", "d", "--append")["added"]
     assert added == {"items": 0, "annotators": 0, "annotations": 40}
     changes = pd.DataFrame(cli.json("rounds", "d")["changes"])["change"]
     tied = plan["forecast"]["tied"]
     assert (changes == "tie broken").sum() == tied["now"] - tied["value"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("files", "options", "task", "labels"),
+    [
+        ("lewidi-2025/CSC_*", ["--ordinal"], None, "123456"),
+        ("attitudes/*", ["--ordinal", "--label", "intent,racist"], "racist", "12345"),
+        ("goemotions/*", [], "anger", "01"),
+        ("popquorn/*", ["--positive", "3,4,5", "--pseudonyms"], None, "12345"),
+        ("convabuse/*", [], None, ["-1", "0", "1"]),
+    ],
+)
+def test_a_sheet_joins_its_own_task_and_items(
+    cli, workspace, corpora, tmp_path, files, options, task, labels
+):
+    cli.text(
+        "import",
+        *corpora.glob(files),
+        "--name",
+        "d",
+        *options,
+        "--save-mapping",
+        tmp_path / "m.json",
+    )
+    sheet, chosen = tmp_path / "sheet.csv", ["--task", task] if task else []
+    wanted = cli.json("plan", "d", "--budget", 30, "--out", sheet, *chosen)["labels"]
+    fill_in(sheet, labels)
+    added = cli.json("import", sheet, "--name", "d", "--append")["added"]
+    assert added == {"items": 0, "annotators": 0, "annotations": wanted}
+    before, after = (workspace.datasets.load("d", task, version) for version in (1, 2))
+    assert (len(after.annotations) - len(before.annotations), after.scale) == (wanted, before.scale)
+    assert cli.json("import", sheet, "--name", "d", "--append")["version"] == 2
+
+
+def test_a_sheet_of_anonymous_votes_and_one_with_a_changed_id(cli, workspace, tmp_path):
+    votes, sheet = anonymised(random_dataset(0, density=0.4)), tmp_path / "sheet.csv"
+    workspace.datasets.save("d", votes)
+    cli.text("plan", "d", "--budget", 10, "--out", sheet)
+    fill_in(sheet, "01")
+    assert cli.json("import", sheet, "--name", "d", "--append")["added"]["annotations"] == 10
+    pd.read_csv(sheet).assign(item="1E+05").to_csv(sheet, index=False)
+    assert "dataset lacks" in cli.error("import", sheet, "--name", "d", "--append")
+
+
+@pytest.mark.parametrize(("sizes", "rest"), [([6], 12), ([30], 8), ([3, 3], 0), ([4], 500)])
+def test_the_rest_grows_too_if_that_is_what_it_takes(sizes, rest):
+    needed, others = _sizes_to_settle(np.array(sizes), rest, np.full(len(sizes), 0.12), 0.1)
+    outside = needed.sum() + others - needed
+    assert (2 * 1.96 * 0.12 * np.sqrt(1 / needed + 1 / outside) <= 0.1).all()
+    assert needed.max() < 60
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,18 @@
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from dissensus import DissensusError, Selection, compare_rounds, from_frame, measure_agreement
+from dissensus import (
+    DissensusError,
+    Selection,
+    compare_rounds,
+    from_frame,
+    make_bundle,
+    measure_agreement,
+)
+from dissensus.data.rounds import in_order
 from dissensus.findings.rounds import rounds_findings
 from tests.helpers import anonymised, from_rows, random_dataset
 
@@ -32,7 +42,9 @@ def labels_in(rows):
     return rows.astype("str").set_index(["item", "annotator"])["label"].sort_index().to_dict()
 
 
-@pytest.mark.parametrize("names", [("1", "2"), ("r9", "r10"), ("pilot", "main"), ("pre", "post")])
+@pytest.mark.parametrize(
+    "names", [("r9", "r10"), ("pilot_1", "main"), ("pre_training", "post_training")]
+)
 def test_the_latest_round_counts_and_the_earlier_can_be_brought_back(names, workspace):
     rows = two_rounds(names)
     workspace.datasets.save("d", read_all(rows.sample(frac=1, random_state=0)))
@@ -41,6 +53,55 @@ def test_the_latest_round_counts_and_the_earlier_can_be_brought_back(names, work
     earlier = Selection(where={"round": [names[0]]}).apply(dataset)
     assert labels_in(earlier.annotations) == labels_in(rows[rows["round"] == names[0]])
     assert labels_in(dataset.annotations) == labels_in(rows[rows["round"] == names[1]])
+
+
+@pytest.mark.parametrize(
+    "names",
+    ["first second third fourth", "Jan Feb Mar", "pilot main final", "Dec-2025 Jan-2026", "1 2 10"],
+)
+def test_rounds_are_ordered_as_people_name_them(names):
+    assert in_order(names.split()[::-1]) == tuple(names.split())
+
+
+def test_the_order_can_be_given_and_an_earlier_round_keeps_its_columns():
+    rows = two_rounds(("spring", "autumn"))
+    dataset = read_all(rows.assign(seconds=np.arange(len(rows))), round_order=["spring", "autumn"])
+    assert set(dataset.annotations["round"]) == {"autumn"}
+    spring = Selection(where={"round": ["spring"]}).apply(dataset)
+    assert sorted(spring.annotations["seconds"].astype(int)) == list(range(720))
+    earlier = make_bundle(dataset).files["label/earlier/train.parquet"]
+    assert set(pd.read_parquet(io.BytesIO(earlier))["round"]) == {"spring"}
+
+
+def test_a_file_for_each_round_keeps_them_all_in_the_order_that_they_came(cli, workspace, tmp_path):
+    rows, path = (
+        pd.concat([two_rounds(("z", "y")), two_rounds(("x", "w"), seed=1)]),
+        tmp_path / "r.csv",
+    )
+    for name, own in rows.groupby("round", sort=False):
+        own.to_csv(path, index=False)
+        cli.text(
+            "import", path, "--name", "d", *([] if name == "z" else ["--append", "--same-items"])
+        )
+    dataset = workspace.datasets.load("d")
+    for name, own in rows.groupby("round"):
+        part = Selection(where={"round": [name]}).apply(dataset)
+        assert labels_in(part.annotations) == labels_in(own)
+    assert [each["round"] for each in cli.json("rounds", "d")["rounds"]] == ["round x", "round w"]
+
+
+def test_one_corrected_label_does_not_hide_a_drift_on_new_items():
+    rows, base = two_rounds(noise=(0.1, 0.1), start=200, drifter=0.6), from_rows("0 / 1")
+    first = base.replace(annotations=rows[rows["round"] == "1"])
+    rows.iloc[0, rows.columns.get_loc("label")] ^= 1
+    result = compare_rounds(first, base.replace(annotations=rows))
+    assert result.drifted.loc["a", ["changed", "basis"]].tolist() == [1, "others"]
+
+
+def test_other_annotators_are_pointed_out():
+    first = random_dataset(0)
+    findings = rounds_findings(compare_rounds(first, Selection(exclude="0").apply(first)))
+    assert "aren't the same (1 gone)" in str(findings[1])
 
 
 def test_earlier_rounds_follow_a_cut_and_an_exclusion():

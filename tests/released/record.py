@@ -25,6 +25,7 @@ from dissensus import (
     cluster_annotators,
     read_judges,
 )
+from dissensus.data.rounds import RoundOrder
 from dissensus.importing.demo.simulation import demo_dataset
 from dissensus.models.catalog import MODELS
 from tests.helpers import write_encoder
@@ -70,7 +71,8 @@ def store_rounds(workspace, part):
     """Labels that a second round superseded, and then an exclusion."""
     rows = part.annotations.head(120)
     earlier = rows.assign(label="fine", round="1")
-    rounds = part.replace(annotations=rows.assign(round="2"), superseded=earlier)
+    order = RoundOrder("round", ("1", "2"))
+    rounds = part.replace(annotations=rows.assign(round="2"), rounds=order, superseded=earlier)
     workspace.datasets.save("rounds", rounds)
     workspace.datasets.exclude("rounds", rows["annotator"].head(1), "A simulated reason")
 

@@ -64,8 +64,8 @@ def allocate(
             bought[item], budget = stop, budget - (stop - start)
     if bought.any() and budget < MOST_AN_ITEM:  # the odd ones left go where they can't make a tie
         gains = np.diff(curves, append=0)[which, bought]
-        best = np.argsort(-gains, kind="stable")
-        bought[best[((gains >= 0) & (bought < room))[best]][:budget]] += 1
+        harmless = pd.Series(gains)[(gains >= 0) & (bought < room)]
+        bought[harmless.nlargest(budget).index] += 1
     return bought
 
 
@@ -114,13 +114,14 @@ def forecast(
     untouched = (winners(votes[bought == 0], scale) == NO_MAJORITY).sum()
     outcomes = np.zeros((REFITS, draws, 3))
     outcomes[..., 0] = untouched
-    for outcome in outcomes if len(chosen) else ():
+    refits = REFITS if len(chosen) else 0
+    for refit in range(refits):
         splits = model.refit(votes, rng).draw_splits(chosen, draws, rng)
         counts = chosen[:, None] + rng.multinomial(more[:, None], splits)
         now, favourite = winners(counts, scale, ties), _favourite(splits, scale)
         gained = _is_right(now, favourite, scale).astype(int) - _is_right(was, favourite, scale)
         tied, flipped = winners(counts, scale) == NO_MAJORITY, differ(was, now, scale)
-        outcome += np.stack([tied, flipped, gained], axis=-1).sum(axis=0)
+        outcomes[refit] += np.stack([tied, flipped, gained], axis=-1).sum(axis=0)
     worlds = pd.DataFrame(outcomes.reshape(-1, 3), columns=["tied", "flipped", "gained"])
     mean, margin = worlds.mean(), 2 * worlds.std()
     table = {

@@ -61,6 +61,11 @@ class Coefficients(Result):
     per_item: tuple[int, int]
 
     @property
+    def raw_agreement(self) -> float:
+        """How often a label is seconded. Percent agreement differs by weighing items equally."""
+        return float(self.labels["share"] @ self.labels["agreement"])
+
+    @property
     def rare_label(self) -> str | None:
         """The label whose rarity drives kappa and AC1 far apart, if one does."""
         values, rarest = self.table["value"], self.labels["share"].idxmin()

@@ -1,6 +1,6 @@
 """What leaving some annotators out does: to agreement, to the labels, and to whose views remain."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import nan
 
@@ -16,41 +16,6 @@ from dissensus.data.result import Result
 
 OVER_REPRESENTED, UNLIKELY = 1.5, 0.1  # times its share of the pool; as a draw from the pool
 GROUP_COLUMNS = ["trait", "group", "annotators", "excluded", "pool_share", "excluded_share", "p"]
-
-
-@dataclass(frozen=True)
-class Excluded:
-    """The record of an exclusion: the `version` that it made, who went, their `labels`, and why."""
-
-    version: int
-    annotators: list[str]
-    labels: int
-    reason: str
-
-    @classmethod
-    def of(
-        cls, tasks: Sequence[Dataset], annotators: Collection[str], version: int, reason: str
-    ) -> "Excluded":
-        """Counting their labels in all of these tasks."""
-        labels = sum(int(task.annotations["annotator"].isin(annotators).sum()) for task in tasks)
-        return cls(version, sorted(annotators), labels, " ".join(reason.split()))
-
-
-def without_annotators(tasks: Sequence[Dataset], annotators: Collection[str]) -> list[Dataset]:
-    """The tasks without these annotators' answers, but for any task that is then empty."""
-    kept = []
-    for task in tasks:
-        present = task.annotators.index.intersection(list(annotators))
-        if len(present) < len(task.annotators) or present.empty:
-            part = Selection(exclude=present).apply(task)
-            answers = {"abstentions": part.abstentions, "ratings": part.ratings}
-            others = {
-                name: rows[~rows["annotator"].isin(annotators)]
-                for name, rows in answers.items()
-                if rows is not None
-            }
-            kept.append(part.replace(annotators=part.annotators, **others))
-    return kept
 
 
 @dataclass(frozen=True)
@@ -108,8 +73,12 @@ def measure_exclusion(dataset: Dataset, annotators: Sequence[str]) -> Exclusion:
         >>> measure_exclusion(demo, ["sim-01", "sim-02"]).figures.loc["annotators"].tolist()
         [60.0, 58.0]
     """
-    selection = Selection(exclude=annotators)
-    after, names = selection.apply(dataset), list(selection.exclude)
+    return compare_pools(dataset, Selection(exclude=annotators).apply(dataset))
+
+
+def compare_pools(dataset: Dataset, after: Dataset) -> Exclusion:
+    """The same, given the dataset without them, as when a view has other filters too."""
+    names = list(dataset.annotators.index.difference(after.annotators.index))
     (was, before_release), (now, after_release) = _summary(dataset), _summary(after)
     shares = pd.DataFrame({"before": dataset.label_shares(), "after": after.label_shares()})
     return Exclusion(

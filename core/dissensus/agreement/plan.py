@@ -27,7 +27,7 @@ class Plan(Result):
     Attributes:
         budget: the most labels that could be asked for.
         sheet: a row for each label to ask for: the `item`, an `annotator` who hasn't labelled it,
-            an empty `label`, and the item's `text` and `context`.
+            an empty `new label` whose heading names the task, and the item's `text` and `context`.
         items: for each item in the sheet, its present `votes` in words and its `new_labels`.
         forecast: a row each for the items that will be `tied`; those whose majority will have
             `flipped`; and how many more than today will have the label that most annotators would
@@ -44,6 +44,7 @@ class Plan(Result):
             has the group's `annotators`; its `difference` from the others in giving a `label`,
             from `low` to `high`; its `state` ("differs", "no such gap" or "open"); and how many
             people to `recruit` from it to settle that.
+        other_recruits: how many more it takes from the other groups, to compare those with.
         scale: that of the labels.
     """
 
@@ -60,6 +61,7 @@ class Plan(Result):
     trait: str | None
     gap: float
     recruiting: pd.DataFrame | None
+    other_recruits: int
     scale: Scale
 
 
@@ -94,20 +96,21 @@ def plan_labels(
     votes = dataset.votes()
     votes = votes[votes.any(axis=1)]
     counts, scale = votes.to_numpy(), dataset.scale
-    pool = dataset.annotators.index[: 0 if dataset.anonymous else None]
+    pool = pd.Index([], dtype="str") if dataset.anonymous else dataset.annotators.index
     answered = _answered(whole or dataset, pool)
     free = len(pool) - answered["item"].value_counts().reindex(votes.index, fill_value=0).to_numpy()
     room = free if np.median(free) >= 2 else np.full(len(votes), MOST_AN_ITEM)
     model = VoteModel.fit(counts, scale)
     bought = allocate(counts, room, int(budget), model, scale, dataset.ties, rng)
     wanted = pd.Series(bought, votes.index, name="new_labels")[bought > 0]
-    sheet = _assign(wanted, pool, answered, rng).assign(label=pd.Series(dtype="str"))
+    sheet = _assign(wanted, pool, answered, rng)
+    sheet[sheet_heading(dataset.task)] = pd.Series(dtype="str")
     single = sample_size.single_reliability(agreement.coefficients)
-    recruiting = None
+    recruiting, others = None, 0
     if by is not None:
         _check_trait(dataset, by)
         shown = release_evidence(dataset, agreement).traits.at[by, "rate_p"] <= LEVEL
-        recruiting = sample_size.recruits_needed(dataset, by, gap, shown=shown)
+        recruiting, others = sample_size.recruits_needed(dataset, by, gap, shown=shown)
     return Plan(
         budget=int(budget),
         sheet=sheet.join(texts_of(dataset), on="item"),
@@ -122,8 +125,14 @@ def plan_labels(
         trait=by,
         gap=gap,
         recruiting=recruiting,
+        other_recruits=others,
         scale=scale,
     )
+
+
+def sheet_heading(task: str) -> str:
+    """That of the column to fill in. An append knows a sheet by it, and which task it is for."""
+    return "new label" if task == "label" else f"new label ({task})"
 
 
 def _check(budget: int, reliability: float, gap: float) -> None:

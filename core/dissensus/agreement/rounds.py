@@ -13,8 +13,7 @@ from dissensus.agreement.matrix import MOST_SCORE_DIMENSIONS, LabelMatrix
 from dissensus.agreement.significance import LEVEL, corrected
 from dissensus.data import PAIR, Dataset, DissensusError, Scale, Selection
 from dissensus.data.result import Result
-from dissensus.data.rounds import in_order
-from dissensus.data.view import values_of
+from dissensus.data.view import values_in_order
 from dissensus.data.wording import quoted
 
 FEWEST_ITEMS = 10  # for an interval, and for an annotator's drift
@@ -37,7 +36,7 @@ class Rounds(Result):
         annotators: for everyone in both: the items that they `repeated`, and on how many their
             label `changed`; their `drift` towards a `label`, as a share of their labels or of an
             ordinal scale's length, from `low` to `high`; and its `p`, corrected over everyone. Its
-            `basis` is their "own labels" of the same items, or else their distance from the
+            `basis` is their "own labels" of the same items, or their distance from the
             "others" in each round.
         scale: that of the labels.
     """
@@ -106,7 +105,7 @@ def _two_rounds(
             "No column of this dataset is named like a round. Name the one that tells the two "
             "apart (--by), or compare two versions."
         )
-    values = values or tuple(in_order(values_of(dataset, by))[-2:])
+    values = values or tuple(values_in_order(dataset, by)[-2:])
     if len(values) != 2 or values[0] == values[1]:
         raise DissensusError(f'It takes two different values of "{by}", not {quoted(values)}.')
     first, second = (Selection(where={by: [value]}).apply(dataset) for value in values)
@@ -152,7 +151,7 @@ def _change_in_alpha(votes: np.ndarray, scale: Scale, rng: np.random.Generator) 
 
 
 def _drifts(first: Dataset, second: Dataset) -> pd.DataFrame:
-    """From their own labels if someone labelled items again, and else from the others'."""
+    """From their own labels of repeated items, or the others' of new ones: whichever is clearer."""
     people = first.annotators.index.intersection(second.annotators.index)
     if first.anonymous or second.anonymous or people.empty:
         return pd.DataFrame(columns=DRIFT_COLUMNS, index=people[:0], dtype=float)
@@ -166,10 +165,10 @@ def _drifts(first: Dataset, second: Dataset) -> pd.DataFrame:
     own = _paired(steps)
     relative = _unpaired(was.drop(columns="code"), now.drop(both.index).drop(columns="code"))
     # A later version repeats the labels that it kept, which is no sign of holding steady.
-    kept_only = table.index[table["changed"] == 0].intersection(relative.index)
-    own = own.drop(kept_only, errors="ignore")
+    own = own if changed.any() else own.head(0)
     tests = pd.concat([own.assign(basis="own labels"), relative.assign(basis="others")])
-    tests = tests[~tests.index.duplicated()]
+    tests["p"] = (tests["p"] * tests.groupby(level=0)["p"].transform("size")).clip(upper=1)
+    tests = tests.sort_values("p", kind="stable").groupby(level=0).head(1)
     table = table.join(tests.assign(p=corrected(tests["p"])))[DRIFT_COLUMNS]
     return table.sort_values("drift", key=abs, ascending=False, kind="stable")
 

@@ -36,8 +36,10 @@ def raters_needed(single: float, wanted: float) -> int | None:
     return max(ceil(wanted * (1 - single) / (single * (1 - wanted)) - 1e-9), 1)
 
 
-def recruits_needed(dataset: Dataset, trait: str, gap: float, *, shown: bool) -> pd.DataFrame:
-    """What `Plan.recruiting` holds.
+def recruits_needed(
+    dataset: Dataset, trait: str, gap: float, *, shown: bool
+) -> tuple[pd.DataFrame, int]:
+    """`Plan.recruiting` and `Plan.other_recruits`.
 
     A question is settled once the 95% interval is narrower than the gap, since it can then hold
     either no difference or one that large, but not both.
@@ -55,10 +57,12 @@ def recruits_needed(dataset: Dataset, trait: str, gap: float, *, shown: bool) ->
     unsettled, labels = table[table["state"] == OPEN], LabelMatrix.of(dataset)
     labels, sizes = labels.only(labels.company() > 0), unsettled["annotators"]
     spreads = np.array([_spread(labels, label) for label in unsettled["label"]])
-    needed = _sizes_to_settle(sizes.to_numpy(), len(groups) - sizes.sum(), spreads, gap)
-    if (needed == sizes).all():  # a borderline gap may be open though its interval is narrow
+    rest = len(groups) - sizes.sum()
+    needed, others = _sizes_to_settle(sizes.to_numpy(), rest, spreads, gap)
+    if (needed == sizes).all() and others == rest:  # a borderline gap, in a narrow interval
         needed += MIN_GROUP
-    return table.assign(recruit=(needed - sizes).reindex(table.index, fill_value=0))
+    recruit = (needed - sizes).reindex(table.index, fill_value=0)
+    return table.assign(recruit=recruit), int(others - rest)
 
 
 def _spread(labels: LabelMatrix, label: str) -> float:
@@ -69,18 +73,22 @@ def _spread(labels: LabelMatrix, label: str) -> float:
     return float(np.nan_to_num(pd.Series(residuals).groupby(labels.annotator).mean().std()))
 
 
-def _sizes_to_settle(sizes: np.ndarray, rest: int, spreads: np.ndarray, gap: float) -> np.ndarray:
+def _sizes_to_settle(
+    sizes: np.ndarray, rest: int, spreads: np.ndarray, gap: float
+) -> tuple[np.ndarray, int]:
     """Groups grow until each one's interval against all the others is narrower than the gap.
 
     Args:
-        rest: the annotators who are in none of these groups.
+        rest: the annotators who are in none of these groups. They grow too, if they must.
     """
     sizes = np.maximum(sizes, MIN_GROUP)
     while True:
-        others = np.maximum(sizes.sum() + rest - sizes, MIN_GROUP)
+        others = np.maximum(sizes.sum() + rest - sizes, 2)
         error = spreads * (1 / sizes + 1 / others) ** 0.5
         wide = 2 * stdtrit(np.minimum(sizes, others) - 1, 0.975) * error > gap
         growing = wide & (sizes <= others)  # more of the larger side would hardly help
+        if not wide.any():
+            return sizes, rest
         if not growing.any():
-            return sizes
+            rest += 1 + rest // 200
         sizes = sizes + growing * (1 + sizes // 200)

@@ -13,8 +13,11 @@ import pandas as pd
 from dissensus.agreement.annotators import CARELESS, read_annotators, straight_lining
 from dissensus.agreement.majority import alike
 from dissensus.agreement.matrix import LabelMatrix
-from dissensus.data import KEYS, Dataset, DissensusError, unknown
+from dissensus.data import KEYS, Dataset, DissensusError
+from dissensus.data.dataset import AGGREGATES, ITEM_ROLES
+from dissensus.data.errors import require_known
 from dissensus.data.result import Result
+from dissensus.data.view import cells_by_label
 from dissensus.data.wording import quoted
 from dissensus.importing.names import TIMING_WORD, find_column, words
 from dissensus.importing.values import spelled_as
@@ -26,6 +29,7 @@ MOST_GOLD = 0.5  # of the items; an answer for more of them is probably their ma
 FEWEST_GOLD, PASS_MARK = 3, 0.7
 FEWEST_TIMED, FASTEST, MIN_SECONDS = 5, 0.25, 1.0  # labels; of the others' time; for a label
 SECONDS_IN = {"ms": 0.001, "milliseconds": 0.001, "minutes": 60}
+THOUSANDS = r",([0-9]{3})\b"
 DAY = 86_400  # seconds; a column of longer times holds timestamps
 
 
@@ -44,6 +48,7 @@ class Screening(Result):
         disputed_gold: the gold items on which most annotators gave another answer. They count
             against nobody.
         unused_gold: columns that are named like gold answers, but have one for most items.
+        superseded: how many labels of earlier rounds there are, which aren't checked.
     """
 
     annotators: pd.DataFrame
@@ -52,13 +57,13 @@ class Screening(Result):
     time: str | None
     disputed_gold: pd.Index
     unused_gold: list[str]
+    superseded: int
 
     def flagged(self, rules: Iterable[str] | str | None = None) -> list[str]:
         """The annotators who fail any of these rules; by default, any rule."""
         wanted = list(self.flags if rules is None else [rules] if isinstance(rules, str) else rules)
+        require_known("rule", wanted, RULES)
         for rule in wanted:
-            if rule not in RULES:
-                raise unknown("rule", rule, RULES)
             if rule not in self.flags:
                 needs = "gold answers (--gold)" if rule == "gold" else "times (--time)"
                 raise DissensusError(f'The rule "{rule}" needs a column of {needs}.')
@@ -69,8 +74,7 @@ class Screening(Result):
     ) -> list[str]:
         """Those `flagged` by the rules, those named, and so many with the lowest kappa."""
         lowest = self.annotators["kappa"].nsmallest(lowest_kappa).dropna().index
-        for name in set(by_hand) - set(self.annotators.index):
-            raise unknown("annotator", name, self.annotators.index)
+        require_known("annotator", by_hand, self.annotators.index)
         return sorted({*self.flagged(rules), *by_hand, *lowest})
 
 
@@ -117,7 +121,8 @@ def screen_annotators(
         fastest = (FASTEST * table["others_seconds"]).fillna(0).clip(lower=min_seconds)
         flags["speed"] = (table["seconds"] < fastest) & (table.pop("timed") >= FEWEST_TIMED)
     flags["careless"] = table["reading"] == CARELESS
-    return Screening(table, pd.DataFrame(flags), gold, time, disputed, unused)
+    earlier = 0 if dataset.superseded is None else len(dataset.superseded)
+    return Screening(table, pd.DataFrame(flags), gold, time, disputed, unused, earlier)
 
 
 def _chosen(dataset: Dataset, given: str | None, likely: list[str]) -> str | None:
@@ -127,15 +132,8 @@ def _chosen(dataset: Dataset, given: str | None, likely: list[str]) -> str | Non
 
 
 def _extra_columns(dataset: Dataset) -> list[str]:
-    own = {*KEYS, "original_label", "text", "context", "split"}
+    own = {*KEYS, *AGGREGATES, *ITEM_ROLES}
     return [name for name in (*dataset.items, *dataset.annotations) if name not in own]
-
-
-def _cells(dataset: Dataset, column: str) -> pd.Series:
-    """A column of the annotations or of their items, with a value for each annotation."""
-    if column in dataset.annotations:
-        return dataset.annotations[column]
-    return dataset.items[column].iloc[dataset.codes.item].reset_index(drop=True)
 
 
 def gold_columns(dataset: Dataset) -> list[str]:
@@ -143,7 +141,7 @@ def gold_columns(dataset: Dataset) -> list[str]:
     return [
         name
         for name in _extra_columns(dataset)
-        if (_answers(dataset, name) >= 0).sum() > _cells(dataset, name).count() / 2
+        if (_answers(dataset, name) >= 0).sum() > cells_by_label(dataset, name).count() / 2
     ]
 
 
@@ -166,7 +164,7 @@ def _answers(dataset: Dataset, column: str) -> np.ndarray:
     if "original_label" in rows:
         sides = rows[["original_label", "label"]].dropna().drop_duplicates().to_numpy()
         position |= {original: position[side] for original, side in sides}
-    codes, values = pd.factorize(_cells(dataset, column).astype("str"))
+    codes, values = pd.factorize(cells_by_label(dataset, column))
     known = [position.get(label, -1) for label in spelled_as(values, position)]
     return np.array([*known, -1])[codes]
 
@@ -199,7 +197,8 @@ def time_columns(dataset: Dataset, *, any_name: bool = False) -> list[str]:
 
 def _seconds(dataset: Dataset, column: str) -> pd.Series:
     unit = next((SECONDS_IN[word] for word in words(column).split() if word in SECONDS_IN), 1)
-    cells = _cells(dataset, column).astype("str").str.replace(",", ".")
+    cells = cells_by_label(dataset, column).str.replace(THOUSANDS, r"\1", regex=True)
+    cells = cells.str.replace(",", ".")
     return pd.to_numeric(cells, errors="coerce").where(lambda time: time >= 0) * unit
 
 

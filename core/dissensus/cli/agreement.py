@@ -8,7 +8,7 @@ from typer import Option
 
 from dissensus.agreement.annotators import read_annotators
 from dissensus.agreement.cohesion import measure_cohesion
-from dissensus.agreement.exclusion import measure_exclusion
+from dissensus.agreement.exclusion import compare_pools
 from dissensus.agreement.groups import coverage, tukey
 from dissensus.agreement.kappa import Rules, measure_agreement
 from dissensus.agreement.majority import mean_spread
@@ -59,7 +59,7 @@ def agreement(
         annotators = read_annotators(dataset, **vars(result.rules))
     effect = None
     if selection.exclude:
-        effect = measure_exclusion(workspace.open(view.with_everyone()), selection.exclude)
+        effect = compare_pools(workspace.open(view.with_everyone()), dataset)
     split = split_by(dataset, result, release, by, and_by, min_group) if by else None
     outvoting, coefficients = measure_outvoting(dataset, result.rules), result.coefficients
     if json:
@@ -125,7 +125,7 @@ def agreement(
     ):
         say("\n  ".join([f"{heading}:", *sentences]))
     say(f"\n{findings.alpha_finding(result.alpha)}")
-    say(paragraph(*coefficient_findings(coefficients)))
+    say(paragraph(*coefficient_findings(coefficients, with_raw=False)))
     print_table(coefficient_table(coefficients).set_index("Coefficient"))
     say(findings.majority_finding(result))
     if len(result.kappa):

@@ -1,5 +1,6 @@
 """`dissensus clean`, `plan` and `rounds`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,13 +14,16 @@ from dissensus.agreement.rounds import compare_rounds
 from dissensus.agreement.screening import MIN_SECONDS, PASS_MARK, RULES, screen_annotators
 from dissensus.cli import options
 from dissensus.cli.output import print_json, print_table, records, say
-from dissensus.data import DissensusError
-from dissensus.data.wording import count
+from dissensus.data import DissensusError, View
+from dissensus.data.errors import require_known
+from dissensus.data.view import values_in_order
+from dissensus.data.wording import count, quoted
 from dissensus.findings import cleaning
 from dissensus.findings.plan import RECRUITING_NOTE, plan_findings, recruiting_table
 from dissensus.findings.record import paragraph
 from dissensus.findings.rounds import rounds_findings
 from dissensus.publish.table_files import check_destination, write_table
+from dissensus.workspace.rounds import VERSIONS, open_alike, open_round, usual_way, ways_to_compare
 from dissensus.workspace.workspace import Workspace
 
 MOST_ROWS = 20
@@ -45,13 +49,14 @@ def clean(
     min_seconds: Annotated[float, Option(min=0, help="A plausible median time.")] = MIN_SECONDS,
     save: Annotated[bool, Option("--save", help="Store the result as a new version.")] = False,
     reason: Annotated[str | None, Option(help="Why they go; a release prints it.")] = None,
+    where: options.Where = None,
     ties: options.TieRule = "drop",
     task: options.Task = None,
     version: options.Version = None,
     json: options.Json = False,
 ) -> None:
     """Flag careless work, show what excluding annotators would do, and save the result."""
-    workspace, view = Workspace(), options.view_of(dataset, task, version, None, None, ties)
+    workspace, view = Workspace(), options.view_of(dataset, task, version, where, None, ties)
     data = workspace.open(view)
     screening = screen_annotators(
         data, gold=gold, time=time, pass_mark=pass_mark, min_seconds=min_seconds
@@ -144,6 +149,7 @@ def plan(
             "raters_needed": result.raters_needed,
             "surely_split": len(result.split),
             "new_annotators": len(result.newcomers),
+            "other_recruits": result.other_recruits,
             "recruiting": None if result.recruiting is None else records(result.recruiting),
             "findings": list(map(str, findings)),
         }
@@ -192,23 +198,18 @@ def rounds(
         options.check_out(out)
         check_destination(out)
     workspace, view = Workspace(), options.view_of(dataset, task, version, where, exclude, ties)
-    data = workspace.open(view, clusterings=False)
-    stored = [n for n in workspace.datasets.versions(dataset) if n <= (view.version or n)]
+    view = replace(view, task=workspace.datasets.load(dataset, view.task, view.version).task)
     if against:
-        same_task = data.task in workspace.datasets.info(against).task_names
-        other = replace(view, dataset=against, version=None, task=data.task if same_task else None)
+        same_task = view.task in workspace.datasets.info(against).task_names
+        other = replace(view, dataset=against, version=None, task=view.task if same_task else None)
+        first, second = workspace.open(view, clusterings=False), open_alike(workspace, other)
         names = f'"{dataset}"', f'"{against}"'
-        result = compare_rounds(data, workspace.open_alike(other), names=names, seed=seed)
-    elif versions or not (by or values or data.condition or len(stored) < 2):
-        numbers = _two(versions) if versions else stored[-2:]
-        if not all(str(number).isdecimal() for number in numbers):
-            raise DissensusError(f'--versions takes two numbers, such as 1,2, not "{versions}".')
-        views = (replace(view, task=data.task, version=int(number)) for number in numbers)
-        first, second = map(workspace.open_alike, views)
-        names = f"version {numbers[0]}", f"version {numbers[1]}"
-        result = compare_rounds(first, second, names=names, seed=seed)
     else:
-        result = compare_rounds(data, by=by, names=_two(values) if values else None, seed=seed)
+        way = VERSIONS if versions else by
+        way, chosen = _chosen_rounds(workspace, view, way, versions or values)
+        (first, earlier), (second, later) = (open_round(workspace, view, way, v) for v in chosen)
+        names = earlier, later
+    result = compare_rounds(first, second, names=names, seed=seed)
     findings = rounds_findings(result)
     if out:
         write_table(result.changes.reset_index(), out, safe=safe)
@@ -230,11 +231,26 @@ def rounds(
         say(f"Wrote {count(len(result.changes), 'changed item')} to {out}.")
 
 
-def _two(values: str) -> tuple[str, str]:
-    parts = options.split_list(values) or ()
-    if len(parts) != 2:
-        raise DissensusError(f'Name two, with a comma between them, not "{values}".')
-    return parts[0], parts[1]
+def _chosen_rounds(
+    workspace: Workspace, view: View, way: str | None, values: str | None
+) -> tuple[str, Sequence[str]]:
+    """The column, or `VERSIONS`, and its two values: those given, or else the usual ones."""
+    data = workspace.open(view, clusterings=False)
+    versions = [n for n in workspace.datasets.versions(view.dataset) if n <= (view.version or n)]
+    ways = ways_to_compare(data, versions)
+    if way is None:
+        way = data.condition if values else usual_way(data, ways)
+    if way is None:
+        raise DissensusError(
+            "This dataset has one version, and no column that names several rounds. Name a column "
+            "(--by), or another dataset (--against)."
+        )
+    known = list(map(str, versions)) if way == VERSIONS else values_in_order(data, way)
+    chosen = options.split_list(values) or known[-2:]
+    require_known("version" if way == VERSIONS else "value", chosen, known)
+    if len(set(chosen)) != 2 or len(chosen) != 2:
+        raise DissensusError(f"It takes two different ones to compare, not {quoted(chosen)}.")
+    return way, chosen
 
 
 def _print_some(table: pd.DataFrame) -> None:

@@ -63,6 +63,7 @@ def import_(
     split: Annotated[Text, _option("COLUMN", "Train, dev or test.")] = None,
     missing: Annotated[Repeated, _option("COLUMN=VALUE,…", "What means no answer there.")] = None,
     keep: Annotated[Repeated, _option("COLUMN=VALUE", "Rows to use; * all, !X all but X.")] = None,
+    round_order: Annotated[Text, _option("ROUND,…", "From the earliest; the last votes.")] = None,
     multi_select: Annotated[Text, _option("SEPARATOR", "Between choices; '' for none.")] = None,
     rename: Annotated[Repeated, _option("OLD=NEW", "Rename or merge a label.")] = None,
     abstain: Annotated[Text, _option("LABEL,…", "Counted, but not votes.")] = None,
@@ -111,6 +112,7 @@ def import_(
         "split": split,
         "missing": split_pairs(missing, split_list),
         "keep": split_pairs(keep),
+        "round_order": split_list(round_order),
         "multi_select": multi_select,
         "rename": split_pairs(rename),
         "abstain": split_list(abstain),
@@ -243,7 +245,8 @@ def _describe(imported: Imported, verb: str, name: str) -> None:
     if len(imported.tasks) > 1:
         say(f"Tasks: {listing([task.task for task in imported.tasks], most=50)}")
     for column, codes in imported.missing.items():
-        say(f"Read as missing in {column}: {', '.join(codes)}")
+        if codes:
+            say(f"Read as missing in {column}: {', '.join(codes)}")
     print_table(imported.rows.set_index("outcome"))
     print_table(imported.columns.set_index("column").head(MOST_COLUMNS_SHOWN))
     if (more := len(imported.columns) - MOST_COLUMNS_SHOWN) > 0:

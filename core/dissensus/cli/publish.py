@@ -16,7 +16,7 @@ from dissensus.publish import label_tables
 from dissensus.publish.bundle import check_bundle_path
 from dissensus.publish.release import annotator_release
 from dissensus.publish.table_files import check_destination, write_table
-from dissensus.workspace.sharing import make_bundle
+from dissensus.workspace.bundles import make_bundle
 from dissensus.workspace.workspace import Workspace
 
 FOR_A_BUNDLE = "For every task under the same pseudonyms, with a dataset card, give --out a folder."

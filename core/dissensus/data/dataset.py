@@ -13,7 +13,7 @@ import pandas as pd
 
 from dissensus.data.errors import DissensusError, unknown
 from dissensus.data.result import Result
-from dissensus.data.rounds import split_latest
+from dissensus.data.rounds import RoundOrder
 from dissensus.data.scale import Scale
 from dissensus.data.traits import as_groups, crossed
 from dissensus.data.wording import count, quoted
@@ -22,6 +22,7 @@ Ties = Literal["drop", "positive"]
 
 PAIR = ["item", "annotator"]  # no two annotations of a task share both
 KEYS = [*PAIR, "label"]
+ITEM_ROLES = ["text", "context", "split"]
 AGGREGATES = ["label", "original_label"]  # the only columns of the items that differ between tasks
 REVIEW_QUEUE = "review_queue"  # the column that says which queue a decision came from
 DIMENSIONS = ("warmth", "competence")  # of a stereotype
@@ -56,8 +57,9 @@ class Dataset(Result):
         annotators: indexed by annotator; a column a trait, text or numeric, NaN where missing.
         scale: the labels that could be chosen.
         abstentions: `item`, `annotator` and `label` of answers that are counted but don't vote.
-        superseded: labels that their annotator gave again in a later round, which is the one that
-            votes; or None. It has `item`, `annotator`, `label`, and then the round's column.
+        rounds, superseded: where annotators labelled items again, the `column` that names the round
+            and its `names` in order; and the annotations that a later round took the place of.
+            Otherwise None.
         ratings: how each `annotator` rated a social `group`'s `warmth` and `competence`, or None.
         task: the name of this task, where several share items and annotators.
         derived: traits that were worked out from these very labels, such as a saved clustering,
@@ -90,6 +92,7 @@ class Dataset(Result):
         simulated: bool = False,
         anonymous: bool = False,
         ties: Ties = "drop",
+        rounds: RoundOrder | None = None,
         superseded: pd.DataFrame | None = None,
     ) -> None:
         self.annotations = _checked_annotations(annotations, scale)
@@ -99,6 +102,8 @@ class Dataset(Result):
         self.annotators = _table_of("annotator", annotators, self.annotations)
         abstentions = self.annotations.head(0) if abstentions is None else abstentions
         self.abstentions = abstentions[KEYS].astype("str").sort_values(KEYS, ignore_index=True)
+        self.rounds = rounds if rounds and rounds.column in self.annotations else None
+        superseded = superseded if self.rounds else None
         self.superseded = _checked_superseded(superseded, self.annotations, scale)
         self.ratings = None if ratings is None else _checked_ratings(ratings)
         self.scale = scale
@@ -167,6 +172,8 @@ class Dataset(Result):
         header = [scale.kind, scale.labels, self.task, self.simulated, *self.derived.items()]
         if self.anonymous:
             header.append("anonymous")
+        if self.rounds:
+            header.append((self.rounds.column, self.rounds.names))
         digest = hashlib.sha256(json.dumps(header).encode())
         indexed = [_aggregates_last(self.items).reset_index(), self.annotators.reset_index()]
         optional = [table for table in (self.ratings, self.superseded) if table is not None]
@@ -218,8 +225,8 @@ class Dataset(Result):
     @property
     def condition(self) -> str | None:
         """The column of the annotations that names their round or condition, if any."""
-        if self.superseded is not None:
-            return self.superseded.columns[len(KEYS)]
+        if self.rounds:
+            return self.rounds.column
         return next((c for c in self.annotations if c.casefold() in CONDITION_NAMES), None)
 
     def in_rounds(self, rounds: Collection[str]) -> "Dataset":
@@ -227,10 +234,10 @@ class Dataset(Result):
 
         Other labels stay, for a filter on the `condition` to remove.
         """
-        if self.superseded is None or (column := self.condition) is None:
+        if self.rounds is None or self.superseded is None:
             return self
         rows = pd.concat([self.superseded, self.annotations], ignore_index=True)
-        latest, earlier = split_latest(rows[rows[column].isin(rounds)], column)
+        latest, earlier = self.rounds.split_latest(rows[rows[self.rounds.column].isin(rounds)])
         rows = pd.concat([self.annotations, latest]).drop_duplicates(PAIR, keep="last")
         return self.part(annotations=rows, superseded=earlier)
 
@@ -340,12 +347,10 @@ def _checked_superseded(
     if superseded is None or superseded.empty:
         return None
     _check_columns(superseded, KEYS, "the superseded labels")
-    others = list(superseded.columns.drop(KEYS))
-    if not others or others[0] not in annotations:
-        raise DissensusError("Superseded labels need the annotations' column that names the round.")
-    table = superseded[KEYS + others].astype("str").merge(annotations[PAIR])
+    table = superseded.astype(dict.fromkeys(KEYS, "str")).merge(annotations[PAIR])
     _check_labels(table["label"], scale)
-    return table.sort_values([*PAIR, others[0]], ignore_index=True) if len(table) else None
+    columns = KEYS + [column for column in table if column not in KEYS]
+    return table[columns].sort_values(columns, ignore_index=True) if len(table) else None
 
 
 def _checked_ties(ties: Ties, scale: Scale) -> Ties:

@@ -29,3 +29,10 @@ def unknown(kind: str, name: str, known: Iterable[str], *, where: str = "") -> D
     )
     error.absent = name, names
     return error
+
+
+def require_known(kind: str, names: Iterable[str], known: Iterable[str], where: str = "") -> None:
+    """Raise `unknown` for the first of these names that doesn't exist."""
+    known = list(known)
+    if absent := sorted(set(names) - set(known)):
+        raise unknown(kind, absent[0], known, where=where)

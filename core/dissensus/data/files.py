@@ -49,6 +49,11 @@ def move_into_place(finished: Path, target: Path) -> None:
     finished.replace(target)
 
 
+def readable_name(name: str) -> str:
+    """What any file system takes of a user's name, which may be nothing."""
+    return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:40]
+
+
 def check_output(target: Path, *inputs: str | Path | None) -> None:
     """Refuse to write over an input, under whatever name, or over a read-only file.
 

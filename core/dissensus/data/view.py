@@ -7,6 +7,7 @@ import pandas as pd
 
 from dissensus.data.dataset import AGGREGATES, KEYS, Dataset, Ties
 from dissensus.data.errors import DissensusError, unknown
+from dissensus.data.rounds import in_order
 from dissensus.data.traits import natural_order
 from dissensus.data.wording import count, listing
 
@@ -130,6 +131,13 @@ class View:
     ties: Ties = "drop"
     run: str | None = None
 
+    @classmethod
+    def of(cls, data: "View | str") -> "View":
+        """A view as it is, or the whole of the dataset with this name."""
+        if not isinstance(data, View | str):
+            raise DissensusError(f"Give a dataset or its name, not a {type(data).__name__}.")
+        return cls(data) if isinstance(data, str) else data
+
     def apply(self, stored: Dataset) -> Dataset:
         """The part of the stored dataset that is in view, which carries the tie rule."""
         return self.selection.apply(stored).with_ties(self.ties)
@@ -231,6 +239,21 @@ def values_of(dataset: Dataset, column: str) -> list[str]:
     if dataset.superseded is not None and column == dataset.condition:
         values |= set(dataset.superseded[column].unique())
     return sorted(values)
+
+
+def values_in_order(dataset: Dataset, column: str) -> list[str]:
+    """A column's values as rounds, from the earliest."""
+    values = values_of(dataset, column)
+    known = dataset.rounds.names if dataset.rounds and column == dataset.condition else ()
+    return [name for name in in_order(values, known) if name in values]
+
+
+def cells_by_label(dataset: Dataset, column: str) -> pd.Series:
+    """A column of the annotations or of their items, as text, with a value for each annotation."""
+    cells = _cells(dataset, column)
+    if _is_of_items(dataset, column):
+        return cells.iloc[dataset.codes.item].reset_index(drop=True)
+    return cells
 
 
 def _texts(values: Iterable[object]) -> list[str]:

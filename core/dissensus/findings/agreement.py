@@ -155,8 +155,8 @@ def diagnoses_finding(annotators: pd.DataFrame, noun: str = "annotator") -> Find
         "Of {annotators:count {noun}}, {consistent:,} part from the majority consistently, and "
         "{careless:,} may be careless."
     )
-    if straight := times[ONE_LABEL] + times[NEARLY_ONE_LABEL]:
-        wording += " Another {straight:,} gave one label to everything, or nearly."
+    if straight := times[NEARLY_ONE_LABEL]:
+        wording += " Another {straight:,} gave one label nearly every time, where others didn't."
     if times[UNCLEAR]:
         wording += " For {unclear:,} there is too little to tell."
     figures = {"annotators": len(annotators), "consistent": times[PERSPECTIVE]}

@@ -41,7 +41,8 @@ def screening_finding(screening: Screening) -> Finding:
         return Finding("screening", wording, verdict="not found", figures=figures)
     parts = [f"{{{rule}:,}} {FAULTS[rule]}" for rule in times.index[times > 0]]
     wording = "{flagged:,} of {of:count annotator} " + ("fails" if len(flagged) == 1 else "fail")
-    wording += f" a check: {listing(parts)}. Read some of their labels before you exclude anyone."
+    wording += " one check or more" if times.sum() > len(flagged) else " a check"
+    wording += f": {listing(parts)}. Read some of their labels before you exclude anyone."
     return Finding("screening", wording, verdict="found", figures=figures, rests_on=flagged)
 
 
@@ -51,8 +52,8 @@ def checks_note(screening: Screening) -> Finding:
     if screening.gold:
         figures["judged"] = (screening.annotators["gold_items"] >= FEWEST_GOLD).sum()
         wording = (
-            "The gold answers are in {gold:quoted}; {judged:count annotator} saw the {fewest} gold "
-            "posts that it takes to judge them."
+            "The gold answers are in {gold:quoted}; {judged:count annotator} saw enough gold posts "
+            "to be judged ({fewest} or more)."
         )
         if len(screening.disputed_gold):
             wording += (
@@ -67,6 +68,8 @@ def checks_note(screening: Screening) -> Finding:
     else:
         wording = "No gold answers were checked."
     wording += " The times are in {time:quoted}." if screening.time else " No times were checked."
+    if screening.superseded:
+        wording += " Only the latest round is checked; filter on an earlier one to check that."
     return Finding("checks", wording, figures=figures, items=list(screening.disputed_gold))
 
 
@@ -76,15 +79,15 @@ def reasons(screening: Screening) -> pd.Series:
         "straight-lining": "{usual_label:quoted} on {usual_share:.0%} of {labels:count post}, "
         "where others gave it to {others_share:.0%}",
         "gold": "{gold_right:,} of {gold_items:count gold post} right",
-        "speed": "{seconds:.3g} seconds a label, where others took {others_seconds:.3g}",
+        "speed": "{seconds:.3g} seconds a label{others}",
         "careless": "their {labels:count label} follow neither the posts nor any peer",
     }
 
     def why(name: str) -> str:
         figures, failed = screening.annotators.loc[name].to_dict(), screening.flags.loc[name]
         wording = "; ".join(wordings[rule] for rule in failed.index[failed])
-        if pd.isna(figures.get("others_seconds")):
-            wording = wording.replace(", where others took {others_seconds:.3g}", "")
+        others = figures.get("others_seconds")
+        figures["others"] = "" if pd.isna(others) else f", where others took {others:.3g}"
         return str(Finding("failed check", wording, annotator=name, figures=figures))
 
     names = pd.Index(screening.flagged(), dtype="str", name="annotator")
@@ -93,7 +96,7 @@ def reasons(screening: Screening) -> pd.Series:
 
 def suggested_reason(screening: Screening, excluded: list[str]) -> str:
     """Why these annotators go, if each fails a check; it names nobody. Empty otherwise."""
-    flags = screening.flags.loc[excluded]
+    flags = screening.flags.reindex(excluded, fill_value=False)
     faults = [FAULTS[rule] for rule in flags.columns[flags.any()]]
     return f"They {listing(faults, last='or')}." if flags.any(axis=1).all() and faults else ""
 

@@ -6,6 +6,7 @@ from dissensus.agreement.coefficients import Coefficients
 from dissensus.data import Scale
 from dissensus.data.wording import number
 from dissensus.findings.record import Finding
+from dissensus.importing.values import all_numbers
 
 NAMES = {
     "percent_agreement": "Percent agreement",
@@ -29,7 +30,7 @@ WEIGHTED_NAMES = {
     "brennan_prediger": "Weighted Brennan–Prediger",
 }
 MEANINGS = {
-    "percent_agreement": "How often two people agree, luck included",
+    "percent_agreement": "How often two people agree on a post, luck included",
     "krippendorff_alpha": "Beyond luck, for any number of labels a post",
     "fleiss_kappa": "Beyond the luck of guessing at everyone's usual rates",
     "cohen_kappa": "Beyond the luck of two people guessing at their own rates",
@@ -57,11 +58,16 @@ def name_of(coefficient: str, scale: Scale) -> str:
     return weighted.get(coefficient, NAMES[coefficient])
 
 
-def coefficient_findings(result: Coefficients) -> list[Finding]:
-    """All that there is to say, with the finding that leads first."""
+def coefficient_findings(result: Coefficients, *, with_raw: bool = True) -> list[Finding]:
+    """All that there is to say, with the finding that leads first.
+
+    Args:
+        with_raw: whether to say how often people agree, which `alpha_finding` says too.
+    """
     found = [
+        unordered_finding(result.scale),
         rare_label_finding(result),
-        suited_finding(result),
+        suited_finding(result, with_raw=with_raw),
         spread_finding(result),
         None if result.rare_label else labels_finding(result),
         confusion_finding(result),
@@ -69,7 +75,19 @@ def coefficient_findings(result: Coefficients) -> list[Finding]:
     return [finding for finding in found if finding]
 
 
-def suited_finding(result: Coefficients) -> Finding:
+def unordered_finding(scale: Scale) -> Finding | None:
+    """A caution if the labels are numbers that were imported as unordered categories."""
+    if scale.kind != "nominal" or len(scale) < 3 or not all_numbers(scale.labels):
+        return None
+    wording = (
+        "These labels are numbers, but were imported without an order, so a near miss counts as "
+        "full disagreement. If they are a scale, import them again as one before you report any "
+        "of this."
+    )
+    return Finding("unordered numbers", wording)
+
+
+def suited_finding(result: Coefficients, *, with_raw: bool = True) -> Finding:
     """How often people agree, and the coefficient to report for it."""
     row, (fewest, most) = result.table.loc[result.suited], result.per_item
     figures = {"name": name_of(result.suited, result.scale), "value": row["value"]}
@@ -83,10 +101,9 @@ def suited_finding(result: Coefficients) -> Finding:
         return Finding("coefficient", wording, verdict="untested", figures=figures)
     ordinal = result.scale.kind == "ordinal"
     for_alpha = "the labels have an order" if ordinal else "posts have {fewest} to {most} labels"
-    if ordinal:  # whose percent agreement has partial credit in it
-        figures["percent"] = result.labels["share"] @ result.labels["agreement"]
+    figures["percent"] = result.raw_agreement
     opening = "Two people give a post the same label {percent:.0%} of the time. "
-    opening = "" if result.scale.is_long else opening
+    opening = opening if with_raw and not result.scale.is_long else ""
     wording = (
         f"{opening}Since {REASONS.get(result.suited, for_alpha)}, the figure to report is "
         "{name}: {value:number} ({low:number} to {high:number}), where 0 is what luck would give "
@@ -102,7 +119,7 @@ def rare_label_finding(result: Coefficients) -> Finding | None:
     row = result.labels.loc[label]
     wording = (
         "When one annotator says {label:quoted}, a second says so too {agreement:.0%} of the time "
-        "({low:.0%} to {high:.0%}). Lead with that: the label is only {share:.0%} of all labels, "
+        "({low:.0%} to {high:.0%}). Lead with that: the label is only {share:.1%} of all labels, "
         "so overall agreement mostly counts the posts that nobody gave it."
     )
     figures = {"label": label, "agreement": row["agreement"], "share": row["share"]}
@@ -128,8 +145,10 @@ def spread_finding(result: Coefficients) -> Finding | None:
     wording = ""
     if result.scale.kind == "ordinal":
         wording = "With partial credit for near misses, agreement is {percent:.0%}. "
+    elif round(figures["percent"], 2) != round(result.raw_agreement, 2):
+        wording = "With every post counting equally, agreement is {percent:.0%}. "
     if abs(gwet["value"] - fleiss["value"]) < NOTABLE:
-        wording += "The coefficients come out alike, since no label is far commoner than the rest."
+        wording += "Fleiss' kappa and {name} come out alike here."
     else:
         wording += (
             "The coefficients differ in how much of the {percent:.0%} they put down to luck. "

@@ -93,6 +93,9 @@ def bundle_findings(
         wording += ". An annotator has one pseudonym in all of them, so they can be joined."
     else:
         wording += ", with a pseudonym for each annotator."
+    if earlier := sum(len(task.superseded) for task in tasks if task.superseded is not None):
+        wording += " Another {earlier:count label} from earlier rounds are in tables of their own."
+        figures["earlier"] = earlier
     sizes = [f"{size:,} in {quoted([name])}" for name, size in splits.value_counts().items()]
     how = "The splits are the dataset's own"
     if new_splits and len(sizes) > 1:
@@ -104,14 +107,14 @@ def bundle_findings(
         Finding("splits", how + ": {sizes:listed}.", figures={"sizes": sizes}),
     ]
     if len(people.columns):
-        findings.append(_profiles_finding(people))
+        findings.append(_profiles_finding(people, tasks))
     if left_out:
         wording = "It leaves out the posts' {columns:quoted 12}."
         findings.append(Finding("columns", wording, figures={"columns": left_out}))
     return findings
 
 
-def _profiles_finding(people: pd.DataFrame) -> Finding:
+def _profiles_finding(people: pd.DataFrame, tasks: Sequence[Dataset]) -> Finding:
     dropped = list(people.columns[people.nunique(dropna=False) <= 1])
     hidden = (people.drop(columns=dropped) == WITHHELD).sum()
     parts = [f"{quoted([trait])} for {times:,}" for trait, times in hidden[hidden > 0].items()]
@@ -120,7 +123,15 @@ def _profiles_finding(people: pd.DataFrame) -> Finding:
         wording += " For that, of {people:count annotator} it withholds {parts:listed 12}."
     if dropped:
         wording += " Nothing can be shown of {dropped:quoted 12}."
-    figures = {"people": len(people), "parts": parts, "dropped": dropped}
+    unlisted = len(set().union(*(task.annotators.index for task in tasks))) - len(people)
+    if unlisted and len(people):
+        wording += (
+            " It gives no traits for {unlisted:count other annotator}, since under "
+            f"{MIN_GROUP} did just the same tasks."
+        )
+    elif unlisted and len(tasks) > 1:
+        wording += f" Under {MIN_GROUP} annotators did just the same tasks, so try one task alone."
+    figures = {"people": len(people), "parts": parts, "dropped": dropped, "unlisted": unlisted}
     return Finding("profiles", wording, figures=figures)
 
 

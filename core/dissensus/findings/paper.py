@@ -4,37 +4,40 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from dissensus.agreement.exclusion import Excluded
 from dissensus.agreement.kappa import Agreement
 from dissensus.data import Dataset
+from dissensus.data.exclusions import SavedExclusion
 from dissensus.data.wording import count, listing, number, quoted
-from dissensus.findings.coefficients import NAMES, coefficient_table, name_of
+from dissensus.findings.coefficients import NAMES, WEIGHTED_NAMES, coefficient_table, name_of
 from dissensus.findings.record import Finding, paragraph
 
 SIDE_BY_SIDE = ("percent_agreement", "krippendorff_alpha", "fleiss_kappa", "gwet_ac")
 
 
 def methods_paragraph(
-    tasks: Sequence[Dataset], agreements: Mapping[str, Agreement], exclusions: Sequence[Excluded]
+    tasks: Sequence[Dataset],
+    agreements: Mapping[str, Agreement],
+    exclusions: Sequence[SavedExclusion],
 ) -> str:
     """How the labels were collected, cleaned and aggregated, and how much annotators agree.
 
     Args:
         agreements: by task, for those in which some item has two labels.
     """
-    first, several = tasks[0], len(tasks) > 1
-    sentences: list[Finding | str | None] = [_size(first)]
-    if several:
+    first = tasks[0]
+    sentences: list[Finding | str | None] = []
+    if len(tasks) > 1:
         names = quoted([task.task for task in tasks], most=20)
-        sentences.insert(0, f"The dataset has {len(tasks)} tasks: {names}.")
-        sentences[1] = _size(first).on_task(first.task)
-    sentences += [exclusion_finding(each) for each in exclusions]
+        sentences.append(f"The dataset has {len(tasks)} tasks: {names}.")
+    sentences += [exclusion_finding(each, tasks) for each in exclusions]
+    if first.superseded is not None:
+        sentences.append("Where an annotator labelled an item again, their latest round counts.")
+    sentences.append(_size(first, named=len(tasks) > 1))
     if first.task in agreements:
-        sentences.append(
-            _agreement(agreements[first.task]).on_task(first.task if several else None)
-        )
+        sentences.append(_agreement(agreements[first.task]))
     if agreements:
-        sentences.append("The table gives the other coefficients.")
+        others = "tasks and coefficients" if len(agreements) > 1 else "coefficients"
+        sentences.append(f"The table gives the other {others}.")
     ties = "takes the positive label" if first.ties == "positive" else "is left without one"
     majority = "the label nearest its median" if first.scale.is_long else "its most frequent label"
     sentences.append(f"An item's majority label is {majority}, and a tied item {ties}.")
@@ -45,10 +48,10 @@ def methods_paragraph(
     return paragraph(*sentences)
 
 
-def _size(dataset: Dataset) -> Finding:
+def _size(dataset: Dataset, *, named: bool) -> Finding:
     per_item = dataset.votes().sum(axis=1)[lambda labels: labels > 0]
     fewest, most, scale = per_item.min(), per_item.max(), dataset.scale
-    wording = "The data holds {size}, with "
+    wording = ("The task {task:quoted}" if named else "The dataset") + " holds {size}, with "
     wording += "{most} an item. " if fewest == most else "{fewest} to {most} an item "
     wording += "" if fewest == most else "(median {median:g}). "
     labels = quoted(scale.labels, most=12, last="or")
@@ -56,16 +59,18 @@ def _size(dataset: Dataset) -> Finding:
         labels = (
             f"on an ordinal scale from {quoted(scale.labels[:1])} to {quoted(scale.labels[-1:])}"
         )
-    figures = {"size": dataset.describe(), "fewest": fewest, "most": most, "labels": labels}
-    return Finding(
-        "size", wording + "Each label is {labels}.", figures=figures | {"median": per_item.median()}
-    )
+    figures = {"size": dataset.describe(), "task": dataset.task, "labels": labels}
+    figures |= {"fewest": fewest, "most": most, "median": per_item.median()}
+    return Finding("size", wording + "Each label is {labels}.", figures=figures)
 
 
-def exclusion_finding(excluded: Excluded) -> Finding:
+def exclusion_finding(excluded: SavedExclusion, tasks: Sequence[Dataset]) -> Finding:
     """How many annotators were left out, and the reason that was given. It names nobody."""
-    figures = {"people": len(excluded.annotators), "labels": excluded.labels}
+    labels = sum(excluded.labels.get(task.task, 0) for task in tasks)
+    figures = {"people": len(excluded.annotators), "labels": labels}
     wording = "We excluded {people:count annotator} and their {labels:count label}"
+    if len(tasks) > 1:
+        wording += " over all tasks"
     if reason := excluded.reason.rstrip(". "):
         wording += " for this reason: {reason}"
     return Finding("exclusion", wording + ".", figures=figures | {"reason": reason})
@@ -90,7 +95,8 @@ def _agreement(agreement: Agreement) -> Finding:
             "it: a second annotator gives it too {agreement:.1%} of the time."
         )
         figures |= {"rare": rare, **result.labels.loc[rare, ["share", "agreement"]]}
-    wording += " The votes are tied on {tied:count item}."
+    if agreement.tied_items:
+        wording += " The votes are tied on {tied:count item}."
     return Finding("agreement", wording, figures=figures, interval=(row["low"], row["high"]))
 
 
@@ -103,7 +109,14 @@ def paper_table(agreements: Mapping[str, Agreement]) -> pd.DataFrame:
         [task, *(_with_interval(each.coefficients.table.loc[name]) for name in SIDE_BY_SIDE)]
         for task, each in agreements.items()
     ]
-    return pd.DataFrame(rows, columns=["Task", *(NAMES[name] for name in SIDE_BY_SIDE)])
+    table = pd.DataFrame(rows, columns=["Task", *(NAMES[name] for name in SIDE_BY_SIDE)])
+    ordinal = [each.coefficients.scale.kind == "ordinal" for each in agreements.values()]
+    if all(ordinal):
+        return table.rename(columns={NAMES[name]: new for name, new in WEIGHTED_NAMES.items()})
+    if any(ordinal):
+        table.insert(1, "Weights", ["quadratic" if each else "none" for each in ordinal])
+        return table.rename(columns={NAMES["gwet_ac"]: "Gwet's AC1 or AC2"})
+    return table
 
 
 def _with_interval(row: pd.Series) -> str:

@@ -94,6 +94,8 @@ def reliability_finding(plan: Plan) -> Finding:
         wording += "Posts now typically have {now} or more."
     else:
         wording += "Posts now typically have {now}, which gives {reliability:number}."
+    if plan.raters_needed <= now and len(plan.sheet):
+        wording += " That is enough for averages; the majority on a divided post can need more."
     return Finding("reliability", wording, figures=figures)
 
 
@@ -105,10 +107,14 @@ def recruiting_finding(plan: Plan) -> Finding | None:
     unsettled = table[table["state"] == OPEN].sort_values("annotators", ascending=False)
     figures = {"differs": names[DIFFERS], "alike": names[ALIKE], "gap": _gap(plan)}
     figures["recruits"] = [
-        Finding("recruits", "{more:,} more {groups:quoted}", groups=[name], figures={"more": more})
+        Finding(
+            "recruits", "{more:,} more from {groups:quoted}", groups=[name], figures={"more": more}
+        )
         for name, more in unsettled["recruit"].items()
         if more
     ]
+    if plan.other_recruits:
+        figures["recruits"] = [*figures["recruits"], f"{plan.other_recruits:,} from other groups"]
     if len(table) < 2:
         wording = "{trait:quoted} has only one group here, so there is no difference to test."
         return Finding("recruiting", wording, verdict="untested", trait=plan.trait)
@@ -150,4 +156,5 @@ def recruiting_table(plan: Plan) -> pd.DataFrame:
 def forecast_table(plan: Plan) -> pd.DataFrame:
     """The forecast under headings in words."""
     table = plan.forecast.loc[list(OUTCOMES)].rename(index=OUTCOMES).rename_axis("Outcome")
-    return table.set_axis(["Now", "Expected", "From", "To"], axis=1)
+    expected = [f"{row.value:,} ({row.low:,} to {row.high:,})" for row in table.itertuples()]
+    return pd.DataFrame({"Expected": expected}, table.index)

@@ -10,7 +10,12 @@ MOST_NAMED = 3
 
 def rounds_findings(rounds: Rounds) -> list[Finding]:
     """The change in agreement, which leads; then the majorities, and the annotators."""
-    found = [*change_findings(rounds), flipped_finding(rounds), drift_finding(rounds)]
+    found = [
+        *change_findings(rounds),
+        turnover_finding(rounds),
+        flipped_finding(rounds),
+        drift_finding(rounds),
+    ]
     return [finding for finding in found if finding]
 
 
@@ -54,6 +59,16 @@ def _change(rounds: Rounds, row: pd.Series, where: str) -> Finding:
     )
 
 
+def turnover_finding(rounds: Rounds) -> Finding | None:
+    """A caution if the annotators aren't the same, as after an exclusion."""
+    gone, new = rounds.sizes["annotators"].fillna(0) - len(rounds.annotators)
+    parts = [f"{n:,.0f} {what}" for n, what in ((gone, "gone"), (new, "new")) if n]
+    wording = (
+        "The annotators aren't the same ({parts:listed}), so any change may come from who labelled."
+    )
+    return Finding("turnover", wording, figures={"parts": parts}) if parts else None
+
+
 def flipped_finding(rounds: Rounds) -> Finding:
     """What became of the majority labels of the items that both have."""
     if not rounds.shared:
@@ -78,18 +93,19 @@ def drift_finding(rounds: Rounds) -> Finding | None:
     figures = people[["repeated", "changed"]].sum().astype(int).to_dict()
     figures |= {"tested": people["p"].count(), "drifted": len(drifted), "fewest": FEWEST_ITEMS}
     wording = ""
-    if figures["repeated"]:
+    if figures["changed"]:
         wording = "People changed {changed:,} of the {repeated:count label} that are in both. "
+    elif figures["repeated"]:
+        wording = "None of the {repeated:count label} that are in both has changed. "
     if not figures["tested"]:
-        wording += "Nobody has the {fewest} labels in each that it takes to measure a drift."
+        wording += "Nobody has the {fewest} labels, old and new, that it takes to measure a drift."
         return Finding("drift", wording, verdict="untested", figures=figures)
     if drifted.empty:
         wording += "None of {tested:count annotator} drifted one way beyond chance."
         return Finding("drift", wording, verdict="not found", figures=figures)
     figures["most"] = [_drift(row, rounds) for _, row in drifted.head(MOST_NAMED).iterrows()]
-    wording += "{drifted:,} of {tested:count annotator} drifted beyond chance: {most:listed}."
-    if len(drifted) > MOST_NAMED:
-        wording = wording.replace("chance: ", "chance, most of all ")
+    wording += "{drifted:,} of {tested:count annotator} drifted beyond chance"
+    wording += (", most of all " if len(drifted) > MOST_NAMED else ": ") + "{most:listed}."
     return Finding("drift", wording, verdict="found", annotator=drifted.index[0], figures=figures)
 
 

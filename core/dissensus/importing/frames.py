@@ -29,12 +29,14 @@ def to_parquet(frame: pd.DataFrame) -> bytes:
     return pd.DataFrame(dict(zip(headings, columns, strict=True))).to_parquet(index=False)
 
 
-def category_order(frame: pd.DataFrame, column: str) -> list[str] | None:
-    """The labels from low to high, if the frame has the column as an ordered categorical."""
-    kind = frame.dtypes.get(column)
-    if not (isinstance(kind, pd.CategoricalDtype) and kind.ordered):
-        return None
-    return _as_text(kind.categories.to_series()).tolist()
+def category_orders(frame: object) -> dict[str, list[str]]:
+    """For each of a frame's ordered categoricals, its values from low to high."""
+    kinds = frame.dtypes.items() if isinstance(frame, pd.DataFrame) else ()
+    return {
+        str(name): _as_text(kind.categories.to_series()).tolist()
+        for name, kind in kinds
+        if isinstance(kind, pd.CategoricalDtype) and kind.ordered
+    }
 
 
 def _as_text(cells: pd.Series) -> pd.Series:

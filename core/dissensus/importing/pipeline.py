@@ -8,11 +8,12 @@ from warnings import warn
 
 import pandas as pd
 
-from dissensus.data import Dataset, unknown
+from dissensus.data import Dataset
+from dissensus.data.errors import require_known
 from dissensus.data.wording import OPTIONS
 from dissensus.importing.build.datasets import Imported, build_import
 from dissensus.importing.checks.attempts import choose_draft
-from dissensus.importing.frames import category_order
+from dissensus.importing.frames import category_orders
 from dissensus.importing.readers import read_side_file, read_tables
 from dissensus.importing.recipe import Recipe, overlaid
 from dissensus.importing.source import File, preset_for
@@ -76,13 +77,14 @@ def from_frame(
         '4 labels from 2 annotators on 2 items'
     """
     known = [each.name for each in fields(Recipe)]
-    for name in options.keys() - known:
-        raise unknown("option", name, known)
+    require_known("option", options, known)
     recipe, read = Recipe(**options), partial(import_files, annotators=annotators, items=items)
-    imported = read(frame, recipe=recipe)
-    if isinstance(frame, pd.DataFrame) and not recipe.order:
-        order = category_order(frame, imported.dataset.task)
-        imported = read(frame, recipe=replace(recipe, order=order)) if order else imported
+    ordered = {} if recipe.order else category_orders(frame)
+    imported = read(frame, recipe=replace(recipe, ordinal=False) if ordered else recipe)
+    if order := ordered.get(imported.dataset.task):
+        imported = read(frame, recipe=replace(recipe, order=order))
+    elif ordered and recipe.ordinal:
+        imported = read(frame, recipe=recipe)
     for message in imported.warnings:
         warn(OPTIONS.sub(_as_arguments, message), stacklevel=2)
     return imported.dataset
@@ -90,4 +92,5 @@ def from_frame(
 
 def _as_arguments(flags: re.Match[str]) -> str:
     """`(--label-bins)` as `(label_bins=…)`."""
-    return re.sub(r"--([a-z-]+)", lambda flag: flag[1].replace("-", "_") + "=…", flags[0])
+    names = (name.replace("-", "_") for name in re.findall(r"--([a-z-]+)", flags[0]))
+    return f" ({', '.join(name + ('=True' if name == 'ordinal' else '=…') for name in names)})"

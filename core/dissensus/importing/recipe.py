@@ -17,6 +17,7 @@ ALL_BUT = "!"
 ROLES = ("item", "annotator", "label", "text", "context", "split")
 LISTS = (
     "sheet", "columns", "item", "label", "traits", "categorical", "order", "positive", "abstain",
+    "round_order",
 )  # fmt: skip
 
 
@@ -40,6 +41,7 @@ class Recipe:
         missing: for a column, the values that mean "no answer", in place of those detected.
         keep: for a column such as round, the value whose rows are used; "*" for all, and "!1"
             for all but 1.
+        round_order: where all rounds are kept, their names from the earliest. The last one votes.
         multi_select: what separates several choices in a cell; "" says that there are none.
         rename: new names for labels. Labels given the same name merge.
         abstain: labels that are counted but don't vote.
@@ -72,6 +74,7 @@ class Recipe:
     split: str | None = None
     missing: Mapping[str, Sequence[str]] = field(default_factory=dict)
     keep: Mapping[str, str] = field(default_factory=dict)
+    round_order: Sequence[str] = ()
     multi_select: str | None = None
     rename: Mapping[str, str] = field(default_factory=dict)
     abstain: Sequence[str] = ()
@@ -89,6 +92,10 @@ class Recipe:
         for name in LISTS:
             if (value := getattr(self, name)) is not None:
                 object.__setattr__(self, name, _texts(value))
+        for column, value in self.keep.items():
+            if not isinstance(value, str | int):
+                raise DissensusError(f'Keep one value of "{column}", or "*" for all, not {value}.')
+        object.__setattr__(self, "keep", {name: str(value) for name, value in self.keep.items()})
 
     def columns_for(self, roles: Iterable[str] = ROLES) -> list[str]:
         """The columns that have these roles."""

@@ -5,7 +5,6 @@ counts groups from that table, so no file can be set against another to find a s
 """
 
 import io
-import re
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -15,11 +14,13 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import numpy as np
 import pandas as pd
 
-from dissensus.agreement.exclusion import Excluded
 from dissensus.agreement.kappa import Agreement, measure_agreement
 from dissensus.agreement.release import release_evidence
-from dissensus.data import KEYS, Dataset, DissensusError, unknown
-from dissensus.data.files import check_output, writing
+from dissensus.data import KEYS, PAIR, Dataset, DissensusError
+from dissensus.data.dataset import AGGREGATES, ITEM_ROLES
+from dissensus.data.errors import require_known
+from dissensus.data.exclusions import SavedExclusion
+from dissensus.data.files import check_output, readable_name, writing
 from dissensus.data.result import Result
 from dissensus.findings import exports, paper
 from dissensus.findings.record import Finding
@@ -92,7 +93,7 @@ def bundle_tasks(
     traits: Sequence[str] | None = None,
     columns: Sequence[str] = (),
     licence: str | None = None,
-    exclusions: Sequence[Excluded] = (),
+    exclusions: Sequence[SavedExclusion] = (),
     filters: str = "",
 ) -> Bundle:
     """The bundle of some tasks that share their items and annotators. See `make_bundle`.
@@ -113,7 +114,7 @@ def bundle_tasks(
     for task, folder in zip(tasks, _folder_names(task.task for task in tasks), strict=True):
         tables = {"aggregates": _aggregates(task, items)}
         if not task.anonymous:
-            tables = {"annotations": _annotations(task, items, pseudonyms)} | tables
+            tables = _label_tables(task, items, pseudonyms) | tables
             files[f"{folder}/mapping.json"] = _mapping(task, items).to_json().encode()
         for kind, table in tables.items():
             parts = dict(list(table.groupby(table["split"].map(_split_name))))
@@ -138,8 +139,7 @@ def bundle_tasks(
 
 def other_columns(dataset: Dataset) -> list[str]:
     """The items' columns that a bundle has only if it is asked to."""
-    own = ("text", "context", "split", "label", "original_label")
-    return [name for name in dataset.items if name not in own]
+    return [name for name in dataset.items if name not in (*ITEM_ROLES, *AGGREGATES)]
 
 
 def _items(
@@ -147,10 +147,8 @@ def _items(
 ) -> tuple[pd.DataFrame, list[str], bool]:
     """Every task's items with a `split`; the columns left out; and whether the splits are new."""
     items, others = pd.concat([task.items for task in tasks]), other_columns(tasks[0])
-    for column in columns:
-        if column not in others:
-            raise unknown("column", column, others, where="the items")
-    items = items[~items.index.duplicated()].filter(["text", "context", "split", *columns])
+    require_known("column", columns, others, where="the items")
+    items = items[~items.index.duplicated()].filter([*ITEM_ROLES, *dict.fromkeys(columns)])
     new = "split" not in items or items["split"].isna().all()
     split = _new_splits(items) if new else items["split"].astype("str").fillna("train")
     return items.assign(split=split), [name for name in others if name not in columns], new
@@ -182,12 +180,21 @@ def _people(
     took_part = pd.DataFrame([people.index.isin(task.annotators.index) for task in tasks]).T
     pseudonyms = new_pseudonyms(people.index)
     profiles = shared_profiles(people[wanted], took_part.set_axis(people.index))
-    return profiles.set_axis(pd.Index(pseudonyms, name="annotator")).sort_index(), pseudonyms
+    return profiles.rename(index=pseudonyms).sort_index(), pseudonyms
 
 
-def _annotations(task: Dataset, items: pd.DataFrame, pseudonyms: pd.Series) -> pd.DataFrame:
-    rows = task.annotations[KEYS].assign(annotator=task.annotations["annotator"].map(pseudonyms))
-    return rows.sort_values(["item", "annotator"]).join(items, on="item")  # or the order would tell
+def _label_tables(
+    task: Dataset, items: pd.DataFrame, pseudonyms: pd.Series
+) -> dict[str, pd.DataFrame]:
+    """The `annotations`, and any `earlier` ones that a later round superseded."""
+
+    def released(rows: pd.DataFrame) -> pd.DataFrame:
+        rows = rows[[*KEYS, task.rounds.column] if task.rounds else KEYS]
+        rows = rows.assign(annotator=rows["annotator"].map(pseudonyms))
+        return rows.sort_values(PAIR).join(items, on="item")  # or the order would tell
+
+    tables = {"annotations": task.annotations, "earlier": task.superseded}
+    return {kind: released(rows) for kind, rows in tables.items() if rows is not None}
 
 
 def _aggregates(task: Dataset, items: pd.DataFrame) -> pd.DataFrame:
@@ -220,7 +227,7 @@ def _paper(methods: str, agreements: dict[str, Agreement]) -> dict[str, str]:
 
 
 def _slug(name: str) -> str:
-    return re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:40]
+    return readable_name(name).replace("-", "_")  # a split's name can't hold a hyphen
 
 
 def _split_name(split: str) -> str:

@@ -14,10 +14,16 @@ from dissensus.publish.markup import markdown, markdown_table
 
 HOLDS = {
     "annotations": "A row for each label: item, annotator, label, the item's text, and its split",
-    "aggregates": "A row for each item: its majority label (empty if tied), how firm that is, "
-    "and each label's votes and share; on an ordinal scale also the median, mean and spread",
+    "aggregates": "A row for each item: its majority label (empty if tied), and each label's votes "
+    "and share; on an ordinal scale also the median and the mean",
+    "earlier": "As the annotations, for labels that were given again in a later round",
     "annotators": "A row for each annotator, with their traits",
 }
+COLUMNS = (
+    "Ids and labels are text. In the aggregates, holds is the chance that the majority stays the "
+    "same when the item's votes are drawn again at random, and it is firm from 90%. Spread is "
+    "the mean distance of the votes from their median. A split called dev loads as validation."
+)
 FOR_THE_CURATOR = (
     "Only the curator knows the rest. Before publishing, say here where the items come from, what "
     "annotators were asked, how they were recruited and paid, whether they agreed to this release, "
@@ -54,6 +60,7 @@ def dataset_card(
         "## Contents",
         *map(markdown, findings),
         markdown_table(pd.DataFrame(tables, columns=["Configuration", "Task", "Holds"])),
+        COLUMNS,
         *_how_to_load(configs),
         "## Collection and agreement",
         methods.strip(),
@@ -76,8 +83,12 @@ def _header(name: str, configs: Sequence[Config], licence: str | None) -> str:
         }
         for config in configs
     ]
+    identifier = licence and "-".join(licence.lower().split())  # as the Hub writes "CC BY 4.0"
     return DatasetCardData(
-        pretty_name=name, license=licence, task_categories=["text-classification"], configs=listed
+        pretty_name=name,
+        license=identifier,
+        task_categories=["text-classification"],
+        configs=listed,
     ).to_yaml()
 
 

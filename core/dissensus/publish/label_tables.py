@@ -11,9 +11,9 @@ from dissensus.agreement.items import describe_votes
 from dissensus.agreement.majority import NO_MAJORITY, averages, firmness, majority_labels, winners
 from dissensus.agreement.significance import MIN_GROUP
 from dissensus.data import Dataset, DissensusError, Scale
+from dissensus.data.dataset import ITEM_ROLES
 
 DRAWS = 4000
-ITEM_COLUMNS = ["text", "context", "split"]
 
 
 def majority_table(dataset: Dataset) -> pd.DataFrame:
@@ -36,7 +36,7 @@ def _majorities(dataset: Dataset) -> pd.DataFrame:
 
 
 def _about_items(dataset: Dataset) -> pd.DataFrame:
-    return dataset.items.filter(ITEM_COLUMNS)
+    return dataset.items.filter(ITEM_ROLES)
 
 
 def soft_table(dataset: Dataset) -> pd.DataFrame:

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from dissensus.agreement.significance import MIN_GROUP
-from dissensus.data import KEYS, Dataset, unknown
+from dissensus.data import KEYS, Dataset
+from dissensus.data.dataset import ITEM_ROLES
+from dissensus.data.errors import require_known
 from dissensus.data.traits import MISSING, WITHHELD, as_groups, binned
 from dissensus.findings.record import Finding
 from dissensus.findings.release import risk_finding
-from dissensus.publish.label_tables import ITEM_COLUMNS
 from dissensus.publish.privacy import PublicTrait, withheld
 
 
@@ -38,7 +39,7 @@ def annotator_release(dataset: Dataset, traits: list[str] | None = None) -> Anno
     dataset.require_annotators()
     traits = chosen_traits(dataset, traits)
     people = dataset.annotators[traits].apply(_coarse) if traits else dataset.annotators[[]]
-    rows = dataset.annotations[KEYS].join(dataset.items.filter(ITEM_COLUMNS), on="item")
+    rows = dataset.annotations[KEYS].join(dataset.items.filter(ITEM_ROLES), on="item")
     rows = rows.join(people, on="annotator", suffixes=("", " (trait)"))
     rows = rows.assign(annotator=rows["annotator"].map(new_pseudonyms(people.index)))
     rows = rows.sort_values(["item", "annotator"], ignore_index=True)  # or the order would tell
@@ -54,8 +55,7 @@ def annotator_release(dataset: Dataset, traits: list[str] | None = None) -> Anno
 def chosen_traits(dataset: Dataset, traits: Sequence[str] | None) -> list[str]:
     """These traits, which the dataset must have; by default all."""
     wanted = dataset.traits if traits is None else [traits] if isinstance(traits, str) else traits
-    for trait in set(wanted) - set(dataset.traits):
-        raise unknown("trait", trait, dataset.traits)
+    require_known("trait", wanted, dataset.traits)
     return list(dict.fromkeys(wanted))
 
 
@@ -69,39 +69,53 @@ def new_pseudonyms(annotators: pd.Index) -> pd.Series:
 
 
 def shared_profiles(people: pd.DataFrame, took_part: pd.DataFrame) -> pd.DataFrame:
-    """The traits, withheld until five or more share each combination, overall and in every task.
+    """The traits, withheld until five or more who did the same tasks share each combination.
 
     Any set of people that traits and tasks can pick out, by subtraction too, is then made of whole
     such combinations. Each trait divides those who are alike in the ones before it, so the first
-    loses least.
+    loses least. Where under five did the same tasks, they get no row.
 
     Args:
         took_part: annotators × tasks.
     """
-    profiles, alike = people[[]], pd.Series(0, people.index)
-    for trait, values in people.items():
-        groups = _coarse(values).fillna(MISSING)
-        counts = took_part.assign(overall=True).groupby([alike, groups]).sum()
-        hidden = [
-            (profile, group)
-            for profile, own in counts.groupby(level=0)
-            for group in withheld(own.droplevel(0))
-        ]
-        groups = groups.mask(pd.MultiIndex.from_arrays([alike, groups]).isin(hidden), WITHHELD)
+    alike = took_part.groupby(list(took_part)).ngroup()
+    alike = alike[alike.groupby(alike).transform("size") >= MIN_GROUP]
+    if alike.empty:
+        return people.head(0)
+    profiles = people.loc[alike.index, []]
+    for trait, values in people.loc[alike.index].items():
+        groups = _public(values).groups.astype("str").fillna(MISSING)
+        hidden = [name for _, members in groups.groupby(alike) for name in _to_withhold(members)]
+        groups = groups.mask(groups.index.isin(hidden), WITHHELD)
         profiles[trait] = groups.mask(groups == MISSING)
         alike = groups.groupby([alike, groups]).ngroup()
     return profiles
 
 
+def _to_withhold(groups: pd.Series) -> list[str]:
+    """The people in groups of under five, with as few others as it takes for them to be five."""
+    sizes = groups.value_counts().sort_index()
+    small = list(groups.index[groups.map(sizes) < MIN_GROUP])
+    lacking = MIN_GROUP - len(small)
+    if small and 0 < lacking <= sizes.max() - MIN_GROUP:
+        return small + list(groups[groups == sizes.idxmax()].sample(lacking, random_state=0).index)
+    return list(groups.index[groups.isin(withheld(sizes))])
+
+
 def _coarse(trait: pd.Series) -> pd.Series:
-    """Numbers in thirds, and groups merged until none has under five annotators."""
+    """Groups merged until none has under five annotators."""
+    names = _public(trait).pooled.astype("str")
+    return names.mask(names == MISSING)
+
+
+def _public(trait: pd.Series) -> PublicTrait:
+    """A trait's groups, with numbers in thirds."""
     groups = as_groups(trait)
     if pd.api.types.is_numeric_dtype(trait) and trait.nunique() > 3:
         cuts = trait.quantile([1 / 3, 2 / 3], interpolation="higher")
         cuts = cuts.clip(lower=trait[trait > trait.min()].min())  # no empty first third
         groups = binned(trait, cuts.unique())
-    names = PublicTrait.of(groups, trait).pooled.astype("str")
-    return names.mask(names == MISSING)
+    return PublicTrait.of(groups, trait)
 
 
 def _among_fewer_than(size: int, people: pd.DataFrame) -> int:

@@ -1,5 +1,6 @@
 """The datasets in a workspace. A name points to its newest version; versions never change."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields, replace
@@ -10,9 +11,11 @@ from warnings import warn
 
 import pandas as pd
 
-from dissensus.agreement.exclusion import Excluded, without_annotators
 from dissensus.data import DEMO, Dataset, DissensusError, Scale, Selection, View, files, unknown
 from dissensus.data.dataset import AGGREGATES
+from dissensus.data.errors import require_known
+from dissensus.data.exclusions import SavedExclusion, without_annotators
+from dissensus.data.rounds import RoundOrder
 from dissensus.data.traits import natural_order
 from dissensus.data.wording import quoted
 from dissensus.importing.demo.simulation import demo_dataset
@@ -26,6 +29,7 @@ from dissensus.workspace.status import Job
 
 SIZES = ("items", "annotators", "annotations", "simulated")
 MANIFEST = "dataset.json"
+LIKE_AN_ID = r"\b(?!\d+\b)\w[\w.@-]+\w"  # not "a" or "80", which a sentence may just use
 OPTIONAL_TABLES = ("ratings", "superseded")
 APPEND_INSTEAD = "A new version replaces the data; to keep both, add the file to the dataset."
 
@@ -46,7 +50,7 @@ class Provenance:
     recipe: dict[str, Any] | None = None
     imports: list[str] = field(default_factory=list)
     label_columns: dict[str, str] = field(default_factory=dict)
-    exclusions: list[Excluded] = field(default_factory=list)
+    exclusions: list[SavedExclusion] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,11 @@ class DatasetInfo(Provenance):
     def task_names(self) -> list[str]:
         """The names of its tasks."""
         return [task["task"] for task in self.tasks]
+
+    @property
+    def excluded(self) -> list[str]:
+        """Everyone whom this version or an earlier one excluded."""
+        return [name for each in self.exclusions for name in each.annotators]
 
     def task_number(self, task: str | None) -> int:
         """The position of a task; by default, the first."""
@@ -252,14 +261,17 @@ class Datasets:
         tasks = self.load_all(info)
         tasks[0].require_annotators()
         everyone = annotators_of(tasks).index
-        for annotator in sorted(set(gone) - set(everyone)):
-            raise unknown("annotator", annotator, everyone)
+        require_known("annotator", gone, everyone)
+        if named := [word for word in re.findall(LIKE_AN_ID, reason) if word in everyone]:
+            raise DissensusError(
+                f"The reason names {quoted(named)}, and a release prints it. Leave out the ids."
+            )
         kept = without_annotators(tasks, gone)
         if emptied := {task.task for task in tasks} - {task.task for task in kept}:
             raise DissensusError(f"That would leave no labels under {quoted(sorted(emptied))}.")
         target = f"{DEMO} cleaned" if name == DEMO else name
         number = max(self.versions(target), default=0) + 1
-        record = Excluded.of(tasks, gone, number, reason)
+        record = SavedExclusion.of(tasks, gone, number, reason)
         provenance = replace(info, exclusions=[*info.exclusions, record])
         return self.store(target, kept, provenance, after=None if name == DEMO else info.version)
 
@@ -349,6 +361,7 @@ def summary_of(task: Dataset) -> dict[str, Any]:
         "simulated": task.simulated,
         "anonymous": task.anonymous,
         "ties": task.ties,
+        "rounds": task.rounds and asdict(task.rounds),
         "fingerprint": task.fingerprint,
         "items": len(task.items),
         "annotators": 0 if task.anonymous else len(task.annotators),
@@ -361,6 +374,7 @@ def read_task(folder: Path, number: int = 0) -> Dataset:
     with files.reading(folder / MANIFEST):
         summary = files.read_json(folder / MANIFEST)["tasks"][number]
         aggregated = files.read_parquet(folder / f"aggregated-{number}.parquet")
+        rounds = summary.get("rounds")
         paths = {name: folder / f"{name}-{number}.parquet" for name in OPTIONAL_TABLES}
         task = Dataset(
             files.read_parquet(folder / f"annotations-{number}.parquet"),
@@ -372,6 +386,7 @@ def read_task(folder: Path, number: int = 0) -> Dataset:
             simulated=summary["simulated"],
             anonymous=summary.get("anonymous", False),
             ties=summary.get("ties", "drop"),
+            rounds=files.as_record(RoundOrder, rounds) if rounds else None,
             **{name: files.read_parquet(path) for name, path in paths.items() if path.exists()},
         )
         task.fingerprint = summary["fingerprint"]  # runs know it by this, in every later release

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 import shutil
 import time
 from collections.abc import Callable
@@ -15,7 +14,7 @@ from filelock import FileLock
 from platformdirs import user_data_path
 
 from dissensus.data import DissensusError
-from dissensus.data.files import read_json, reading, write_json
+from dissensus.data.files import read_json, readable_name, reading, write_json
 from dissensus.workspace.formats import FORMAT
 
 STAGE = ".dissensus-stage"
@@ -106,11 +105,6 @@ class Home:
 def folder_name(name: str) -> str:
     """A safe folder for a user's name: readable, and distinct even where case is ignored."""
     return f"{readable_name(name)}_{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:10]}"
-
-
-def readable_name(name: str) -> str:
-    """What any file system takes of a user's name, which may be nothing."""
-    return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:40]
 
 
 def check_name(name: str, kind: str) -> None:

@@ -12,6 +12,7 @@ import pandas as pd
 
 from dissensus.agreement.violations import flagged_labels
 from dissensus.data import DEMO, Dataset, DissensusError, files, unknown
+from dissensus.data.exclusions import without_annotators
 from dissensus.data.wording import quoted
 from dissensus.importing.posts import Headings, Warn
 from dissensus.review.annotating import with_decisions
@@ -225,7 +226,8 @@ class Queues:
                 for each in self.all()
                 if each.spec.dataset == spec.dataset and each.is_ready
             }
-            tasks[number] = with_decisions(before, queue.tag, decided, earlier)
+            after_review = with_decisions(before, queue.tag, decided, earlier)
+            [tasks[number]] = without_annotators([after_review], info.excluded)
             if tasks[number].fingerprint == before.fingerprint:
                 raise DissensusError(f'There is no decision that "{source}" doesn\'t hold already.')
             lost = find_losses([before], [tasks[number]], info.version + 1).sentence

@@ -11,12 +11,13 @@ from dissensus.importing.build.datasets import Imported
 from dissensus.importing.names import bare, named
 from dissensus.importing.posts import POST_ROLES
 from dissensus.importing.recipe import ROLES, Question, Recipe, overlaid
+from dissensus.workspace.appending.sheets import sheet_recipe
 
 KEY_ROLES = ("item", "annotator", "label")
 # What the answers mean, which holds for any file, however it is laid out.
 MEANING = (
     "missing", "keep", "rename", "abstain", "label_bins", "order", "ordinal", "positive",
-    "categorical", "bins", "merge_below",
+    "categorical", "bins", "merge_below", "round_order",
 )  # fmt: skip
 
 Read = Callable[[Recipe], Imported]
@@ -76,6 +77,8 @@ def fit_recipe(
     usual = _completed(kept, tasks)
     if already_read:
         usual = replace(usual, sheet=None, separator=None, header=None)
+    if not given.columns_for() and (sheet := sheet_recipe(tasks, usual, read)):
+        return _fitted(sheet, given, read)
     attempt = _fitted(usual, given, read)
     if not attempt.fits:
         afresh = _fitted(overlaid(Recipe(), usual, [*MEANING, "traits"]), given, read)

@@ -1,20 +1,50 @@
 """A stored dataset and the work on it, as one HTML file."""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from dissensus.agreement.significance import MIN_GROUP
-from dissensus.data import DissensusError, View
+from dissensus.data import Dataset, DissensusError, View
+from dissensus.data.files import check_output, writing
 from dissensus.models.catalog import MODELS
 from dissensus.models.progress import Progress, Step, silently
 from dissensus.publish.privacy import with_public_names
-from dissensus.publish.report import write_report
+from dissensus.publish.report import render_report
 from dissensus.publish.report.inputs import FinishedRun, ReportInputs
 from dissensus.review.policy import Policy
 from dissensus.workspace.run import Run, main_run
 from dissensus.workspace.run_spec import library_versions
 from dissensus.workspace.workspace import Workspace
+
+
+def write_report(
+    data: Dataset | View | str, path: str | Path, *, workspace: Workspace | None = None
+) -> Path:
+    """Write the report: one HTML file to share, which names no annotator and no small group.
+
+    Args:
+        data: a dataset; or a stored one's name or view, whose runs and clusterings it then covers.
+        path: the file to write.
+        workspace: where that is stored; by default the usual one.
+
+    Example:
+        >>> write_report(demo.only_items(demo.items.index[:100]), "report.html").name
+        'report.html'
+    """
+    check_output(path := Path(path))
+    with TemporaryDirectory() as folder:
+        if isinstance(data, Dataset):
+            workspace = Workspace(folder)
+            workspace.datasets.save("dataset", data)
+            data = View("dataset", ties=data.ties)
+        page = report_html(workspace or Workspace(), View.of(data), warn=warnings.warn)
+    with writing(path) as temporary:
+        temporary.write_bytes(page.encode())
+    return path
 
 
 def report_html(
@@ -84,7 +114,7 @@ def report_html(
         queues=queues,
         versions=library_versions(),
     )
-    return write_report(inputs, progress)
+    return render_report(inputs, progress)
 
 
 def _finished(run: Run) -> FinishedRun:

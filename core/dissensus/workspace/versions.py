@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from dissensus.agreement.exclusion import without_annotators
 from dissensus.data import DEMO, Dataset, DissensusError
+from dissensus.data.exclusions import without_annotators
 from dissensus.data.wording import count, listing, quoted
 from dissensus.importing.build.datasets import Imported
 from dissensus.importing.recipe import Question, Recipe, overlaid
 from dissensus.workspace import recipes
 from dissensus.workspace.appending.ids import Losses, annotators_of, items_of
 from dissensus.workspace.appending.names import match_tasks
+from dissensus.workspace.appending.sheets import as_task
 from dissensus.workspace.appending.tasks import append_tasks
 from dissensus.workspace.datasets import DatasetInfo, Datasets, Provenance, fingerprint_of
 
@@ -146,10 +147,14 @@ def prepare_append(
         old,
         info.label_columns,
     )
+    if sheet := as_task(imported.dataset, old):
+        imported, notes, same_items = replace(imported, tasks=(sheet,)), [], True
+        all_votes = False if sheet.anonymous else all_votes
     fingerprint = fingerprint_of(imported.tasks)
     if all_votes is not None and not old[0].anonymous:
         raise DissensusError("--all-votes and --new-votes are for anonymous votes.")
-    if fingerprint not in info.imports or same_items is not None or all_votes is not None:
+    insists = not sheet and (same_items is not None or all_votes is not None)
+    if fingerprint not in info.imports or insists:
         recipe = overlaid(imported.recipe, kept, recipes.MEANING)
         new, columns = match_tasks(
             old, imported.tasks, columns, recipe, notes, other_tasks=bool(given.label)
@@ -182,8 +187,7 @@ def prepare_append(
 
 def _without_excluded(new: Sequence[Dataset], info: DatasetInfo, notes: list[str]) -> list[Dataset]:
     """An export of everything so far would bring back whoever has been excluded."""
-    excluded = [name for each in info.exclusions for name in each.annotators]
-    if (again := annotators_of(new).index.intersection(excluded)).empty:
+    if (again := annotators_of(new).index.intersection(info.excluded)).empty:
         return list(new)
     notes.append(
         f"The file has labels by {count(len(again), 'annotator')} ({quoted(again, most=3)}) whom "

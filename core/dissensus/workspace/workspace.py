@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
@@ -82,12 +81,6 @@ class Workspace:
         """
         stored = self.datasets.load(view.dataset, view.task, view.version)
         return view.apply(self.clusterings.as_traits(stored) if clusterings else stored)
-
-    def open_alike(self, view: View) -> Dataset:
-        """Another version or dataset under a view's filters. It may lack whoever is excluded."""
-        stored = self.datasets.load(view.dataset, view.task, view.version)
-        present = stored.annotators.index.intersection(list(view.selection.exclude))
-        return replace(view, selection=replace(view.selection, exclude=present)).apply(stored)
 
     def may(self, action: Action) -> bool:
         """Whether whoever uses this workspace may do such a thing at all."""

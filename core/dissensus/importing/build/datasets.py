@@ -7,9 +7,9 @@ from functools import partial
 
 import pandas as pd
 
-from dissensus.data import PAIR, Dataset, DissensusError
+from dissensus.data import PAIR, Dataset, DissensusError, unknown
 from dissensus.data.result import Result
-from dissensus.data.rounds import in_order, split_latest
+from dissensus.data.rounds import RoundOrder, in_order
 from dissensus.data.votes import number_votes
 from dissensus.data.wording import count, quoted
 from dissensus.importing.build import tables
@@ -24,7 +24,7 @@ from dissensus.importing.guesses.scales import choose_scale
 from dissensus.importing.guesses.traits import divide_extras, looks_private
 from dissensus.importing.log import ImportLog
 from dissensus.importing.recipe import Recipe
-from dissensus.importing.values import known_labels
+from dissensus.importing.values import known_labels, spelled_as
 
 CONFLICT = "conflicts with the annotator's other label"
 CONFLICT_RULE = (
@@ -75,16 +75,17 @@ def build_import(draft: Draft) -> Imported:
     tasks = find_tasks(rows, recipe, log)
     extras = tables.extra_columns(draft)
     conditions = rows.filter([*extras, *(recipe.traits or ())])
-    used, rounds = apply_conditions(keys.assign(label=tasks[0].labels), conditions, recipe, log)
+    used, column = apply_conditions(keys.assign(label=tasks[0].labels), conditions, recipe, log)
     used = _with_keys(keys, used, draft, log)
     rows, keys = rows[used], keys[used]
     check_doubts(draft, keys.assign(label=tasks[0].labels), conditions[used], log)
 
+    rounds = _round_order(rows[column], recipe, log) if column in extras else None
     of_item, of_annotation = divide_extras(rows, keys["item"], recipe, extras)
     items = tables.items_table(rows, keys["item"], recipe, of_item, log)
     tasks = _with_labels(tasks, used, draft.name, log)
     if "annotator" not in keys:
-        build = partial(_aggregated_dataset, keys.join(rows.filter([rounds])), items, rounds)
+        build = partial(_aggregated_dataset, keys.join(rows.filter([column])), items, rounds)
     else:
         annotations = pd.concat([keys, tables.without_reserved_names(rows[of_annotation])], axis=1)
         annotators = tables.traits_table(rows.set_axis(keys["annotator"]), profiles, recipe, log)
@@ -167,7 +168,7 @@ def _annotated_dataset(
     items: pd.DataFrame,
     annotators: pd.DataFrame,
     anonymous: bool,
-    rounds: str | None,
+    rounds: RoundOrder | None,
     task: Task,
     task_log: ImportLog,
     log: ImportLog,
@@ -183,6 +184,7 @@ def _annotated_dataset(
         abstentions=rows[PAIR].assign(label=task.abstained).dropna(),
         task=task.name,
         anonymous=anonymous,
+        rounds=rounds,
         superseded=superseded,
     )
 
@@ -190,7 +192,7 @@ def _annotated_dataset(
 def _aggregated_dataset(
     rows: pd.DataFrame,
     items: pd.DataFrame,
-    rounds: str | None,
+    rounds: RoundOrder | None,
     task: Task,
     task_log: ImportLog,
     log: ImportLog,
@@ -203,7 +205,7 @@ def _aggregated_dataset(
 
 
 def _voting(
-    task: Task, rows: pd.DataFrame, rounds: str | None, task_log: ImportLog
+    task: Task, rows: pd.DataFrame, rounds: RoundOrder | None, task_log: ImportLog
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The rows that label a task, one for each item and annotator; and those of earlier rounds.
 
@@ -220,26 +222,28 @@ def _voting(
         left_out = count(blank.sum(), task_log.unit.removesuffix("s"))
         task_log.warn(f'Left out {left_out} with no label under "{task.name}".')
     rows = rows.dropna(subset="label")
-    if rounds is not None and rounds in rows:
-        rows, superseded = _latest_round(rows, rounds, task_log)
+    if rounds and rounds.column in rows:
+        answers = _merge_repeats(rows, [*PAIR, rounds.column], task_log)
+        rows, superseded = rounds.split_latest(answers)
+        task_log.record("merged", "given again in a later round", len(answers) - len(rows))
     else:
         rows, superseded = _merge_repeats(rows, PAIR, task_log), rows.head(0)
     task_log.record("kept", "counts as a label", len(rows))
     return rows, superseded
 
 
-def _latest_round(
-    rows: pd.DataFrame, column: str, log: ImportLog
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    rows = _merge_repeats(rows, [*PAIR, column], log)
-    latest, earlier = split_latest(rows, column)
-    log.record("merged", f"given again in a later {column}", len(rows) - len(latest))
-    order = quoted(in_order(rows[column].dropna().unique()))
-    log.warn(
-        f'Where an annotator labelled an item again, the last "{column}" counts, in the order '
-        f"{order}. To use another, filter on it."
-    )
-    return latest, earlier
+def _round_order(cells: pd.Series, recipe: Recipe, log: ImportLog) -> RoundOrder:
+    values = cells.dropna().unique()
+    given = [name for name in spelled_as(recipe.round_order, values) if name in values]
+    if recipe.round_order and not given:
+        raise unknown("round", recipe.round_order[0], values, where=f'"{cells.name}"')
+    names = in_order(values, list(dict.fromkeys(given)))
+    if len(given) < len(values):
+        log.warn(
+            f'Where an annotator labelled an item again, the last "{cells.name}" counts. They are '
+            f"taken to run {quoted(names)}; give their order if that is wrong (--round-order)."
+        )
+    return RoundOrder(str(cells.name), names)
 
 
 def _merge_repeats(annotations: pd.DataFrame, unit: list[str], log: ImportLog) -> pd.DataFrame:

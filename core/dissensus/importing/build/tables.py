@@ -32,7 +32,7 @@ def item_ids(rows: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
     parts = {number: values for number, *values in distinct.itertuples() if any(values)}
     cells = chain.from_iterable(parts.values())
     readable = all(len(cell) <= LONGEST_ID and "/" not in cell for cell in cells)
-    id_of = "/".join if readable else _hash
+    id_of = "/".join if readable else hashed_id
     ids = {number: id_of(values) for number, values in parts.items()}
     return key.map(ids).astype("str").rename("item")
 
@@ -60,7 +60,8 @@ def items_table(
     return table.groupby(item).first()
 
 
-def _hash(values: list[str]) -> str:
+def hashed_id(values: list[str]) -> str:
+    """A short id for an item with these values."""
     return hashlib.blake2b(json.dumps(values).encode(), digest_size=7).hexdigest()
 
 

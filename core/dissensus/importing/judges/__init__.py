@@ -34,7 +34,7 @@ MODEL_WORD = re.compile(
     r"|perspective|detoxify|moderation|(chat)?gpt\w*|claude|gemini|llama\w*|mistral|qwen\w*)\b"
 )
 BOOKKEEPING_WORD = re.compile(
-    r"\b(id|index|row|column|unnamed|tokens|cost|length|seed|temperature)\b"
+    r"\b(id|index|row|column|unnamed|tokens|cost|length|seed|temperature|gold|golden)\b"
 )
 FEWEST_DISTINCT_SCORES = 10
 FREQUENT = 0.02

@@ -32,7 +32,7 @@ SECTIONS = {
 }
 
 
-def write_report(inputs: ReportInputs, progress: Progress = silently) -> str:
+def render_report(inputs: ReportInputs, progress: Progress = silently) -> str:
     """Every section, as one HTML page. A section that can't be had says why."""
     sections = []
     for done, (title, blocks) in enumerate(SECTIONS.items()):

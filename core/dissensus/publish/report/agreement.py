@@ -67,7 +67,7 @@ def agreement_section(inputs: ReportInputs) -> Iterator[Block]:
         facts["Fewest items for a kappa"] = result.rules.min_items
     yield Facts(facts | {"Seed": 0})
     yield Text("The coefficients that papers report", "heading")
-    yield Text(coefficient_findings(result.coefficients))
+    yield Text(coefficient_findings(result.coefficients, with_raw=False))
     table = coefficient_table(result.coefficients).set_index("Coefficient")
     yield Table.of(table, "Coefficient", **{name: Column(name) for name in table})
 

@@ -25,7 +25,7 @@ def dataset_section(inputs: ReportInputs) -> Iterator[Block]:
     dataset, health = inputs.dataset, check_health(inputs.dataset)
     yield Text(support_finding(inputs.view.dataset, health), "finding")
     yield Text(size_finding(inputs.view.dataset, inputs.whole))
-    yield from (Text(exclusion_finding(each)) for each in inputs.exclusions)
+    yield from (Text(exclusion_finding(each, [dataset])) for each in inputs.exclusions)
     if inputs.view.selection:
         excluded = len(inputs.view.selection.exclude)
         yield Text(

@@ -7,10 +7,10 @@ from functools import cached_property
 
 import pandas as pd
 
-from dissensus.agreement.exclusion import Excluded
 from dissensus.agreement.kappa import Agreement, measure_agreement
 from dissensus.clustering.clusters import SavedClustering, cluster_annotators
 from dissensus.data import Dataset, DissensusError, View
+from dissensus.data.exclusions import SavedExclusion
 from dissensus.data.traits import as_groups
 from dissensus.evaluation.comparison import Results
 from dissensus.evaluation.rationales import Rationales
@@ -68,7 +68,7 @@ class ReportInputs:
     tasks: Sequence[str]
     fingerprint: str
     import_notes: int
-    exclusions: Sequence[Excluded]
+    exclusions: Sequence[SavedExclusion]
     whole: Dataset
     traits: Mapping[str, PublicTrait]
     saved_clusterings: Sequence[SavedClustering]

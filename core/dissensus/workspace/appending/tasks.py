@@ -7,8 +7,8 @@ import pandas as pd
 
 from dissensus.data import KEYS, PAIR, Dataset, DissensusError
 from dissensus.data.dataset import AGGREGATES
-from dissensus.data.rounds import split_latest
 from dissensus.data.wording import count, quoted
+from dissensus.importing.build.tables import pseudonyms
 from dissensus.importing.names import ROW, SOURCE
 from dissensus.importing.recipe import Recipe
 from dissensus.workspace.appending.ids import (
@@ -18,6 +18,7 @@ from dissensus.workspace.appending.ids import (
     match_items,
     repeats_labels,
 )
+from dissensus.workspace.appending.rounds import latest_rounds, round_column, with_rounds_on_labels
 from dissensus.workspace.appending.values import merged_traits, on_scale
 from dissensus.workspace.appending.votes import (
     Pairs,
@@ -54,9 +55,12 @@ def append_tasks(
         all_votes: whether anonymous votes include the dataset's; by default their counts decide.
     """
     _check_annotators(old[0], new[0])
-    before = {task.task: task for task in old}
-    new = [on_scale(before[t.task], t, recipe, notes) if t.task in before else t for t in new]
+    scaled = {task.task: task for task in old}
+    new = [on_scale(scaled[t.task], t, recipe, notes) if t.task in scaled else t for t in new]
     new = _with_ids_of(old, new, recipe, notes, same_items, all_votes)
+    column = round_column(old[0], new[0])
+    old, new = (with_rounds_on_labels(tasks, column) for tasks in (old, new))
+    before = {task.task: task for task in old}
     if old[0].anonymous and all_votes is None:
         all_votes = includes_old_votes(_pairs(old, new))
         if all_votes is None:
@@ -135,6 +139,9 @@ def _with_ids_of(
     if recipe.annotator == ROW and not repeats and len(shared := theirs.intersection(known)):
         people = dict(zip(shared, fresh_ids(shared, known.union(theirs)), strict=True))
         notes.append("The annotators' ids are only row numbers, so they are added as other people.")
+    if recipe.pseudonym_key:  # a sheet from the dataset holds its pseudonyms, now hashed again
+        twice = pseudonyms(known.to_series(), recipe.pseudonym_key)
+        people |= {again: name for name, again in twice[twice.isin(theirs)].items()}
     renamed = items[items != items.index].to_dict()
 
     def with_ids(table: pd.DataFrame) -> pd.DataFrame:
@@ -189,20 +196,15 @@ def _merged(
         was, now = join_votes(was, now, old.task, notes, all_votes=all_votes)
     else:
         _note_repeats(was, now, old.task, notes)
-    answers = _without_repeats(_stacked(was, now), [ANSWER]).drop_duplicates(PAIR, keep="last")
+    answers = _stacked(was, now)
+    # Of a repeat the first row stays, so that a file which brings nothing new changes nothing.
+    answers = answers.drop_duplicates([*KEYS, ANSWER]).drop_duplicates(PAIR, keep="last")
     of_kind = {kind: answers[answers[ANSWER] == kind] for kind in ("vote", "abstention", "agreed")}
     columns = list(dict.fromkeys([*old.annotations, *new.annotations]))
     agreed = of_kind["agreed"].set_index("item")[list(old.items.filter(AGGREGATES))]
     rated = [task.ratings for task in (old, new) if task.ratings is not None]
-    votes, superseded = of_kind["vote"][columns], old.superseded
-    rounds = old.condition or new.condition
-    if rounds and rounds in new.annotations and not old.anonymous:
-        tables = (old.superseded, old.annotations, new.superseded, new.annotations)
-        rows = _stacked(*(table for table in tables if table is not None)).merge(votes[PAIR])
-        votes, superseded = split_latest(_without_repeats(rows, [rounds]), rounds)
     return old.replace(
-        annotations=votes[columns],
-        superseded=superseded,
+        **latest_rounds(old, new, of_kind["vote"][columns]),
         abstentions=of_kind["abstention"],
         items=items.join(agreed),
         annotators=traits,
@@ -211,11 +213,6 @@ def _merged(
         if rated
         else None,
     )
-
-
-def _without_repeats(rows: pd.DataFrame, also: list[str]) -> pd.DataFrame:
-    """Of a repeat the first row stays, so that a file which brings nothing new changes nothing."""
-    return rows.drop_duplicates([*KEYS, *also])
 
 
 def _answers(task: Dataset) -> pd.DataFrame:
