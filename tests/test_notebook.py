@@ -18,6 +18,7 @@ def crowd_kit():
     return rows.set_axis(["task", "worker", "label"], axis=1)
 
 
+@pytest.mark.slow
 def test_a_frame_reads_as_its_file_does(small, tmp_path):
     frame = long_table(small)
     frame.to_csv(tmp_path / "labels.csv", index=False)

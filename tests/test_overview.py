@@ -125,6 +125,7 @@ def test_next_opens_export_on_the_form_that_was_advised(workspace, monkeypatch, 
     assert "the share of its annotators who chose" in " ".join(e.value for e in data.markdown)
 
 
+@pytest.mark.slow
 def test_the_other_pages_reuse_what_the_overview_found(workspace, monkeypatch):
     workspace.datasets.save("odd", random_dataset(3, items=20, annotators=4))
     assert not open_page("overview").exception

@@ -177,6 +177,7 @@ def test_its_figures_are_the_librarys(workspace, small, train, tiny_encoder):
     assert [each for each in private if each in html.unescape(report.content)] == []
 
 
+@pytest.mark.slow
 def test_small_groups_and_clusters_are_not_given_away(report_on):
     dataset = camps(
         [12, 8, 6, 2],
@@ -278,6 +279,7 @@ def test_people_with_a_few_labels_do_not_hide_a_small_group(report_on, no_cluste
     assert "withheld" not in report.rows_of("north")[-1]
 
 
+@pytest.mark.slow
 def test_a_chart_does_not_give_away_the_cluster_of_a_few_who_are_excluded(workspace):
     dataset = camps([12, 12], team=["a"] * 12 + ["b"] * 12)
     workspace.datasets.save("study", dataset)
@@ -345,6 +347,7 @@ def test_filters_that_leave_a_few_annotators_get_no_report(workspace):
         report_html(workspace, View(selection=Selection(exclude=everyone[4:])))
 
 
+@pytest.mark.slow
 def test_the_report_follows_and_states_its_view(cli, workspace, tmp_path):
     ages = [20, 21, 22, 23, 24, 25, 31, 32, 33, 34, 35, 36, 41, 42, 43, 44, 45, 46, *range(51, 57)]
     teams = ["wide"] * 10 + ["shrinks"] * 6 + ["other"] * 8

@@ -88,6 +88,7 @@ def test_a_split_keeps_the_groups_of_the_whole(small):
     assert held_out.groups("age").equals(few.groups("age")[held_out.annotators.index])
 
 
+@pytest.mark.slow
 def test_a_stored_run_keeps_the_groups_of_the_whole(train, workspace, small, tiny_encoder):
     young = small.annotators["age"].nsmallest(12).index
     view = View(train("majority").name, selection=Selection(exclude=young))
@@ -157,6 +158,7 @@ def two_tasks(workspace):
     workspace.datasets.save("d", rude, mood)
 
 
+@pytest.mark.slow
 def test_choices_outlast_a_task_that_lacks_them_and_a_reload_there(two_tasks):
     address = {"exclude": "a000", "where.batch": "z", "ties": "positive", "run": "mine"}
     app = frame(dataset="d", trait="team", **address)
@@ -215,6 +217,7 @@ def test_another_task_gets_the_view_that_it_would_have_on_screen(two_tasks):
     assert app.session_state["seen"][0] == other
 
 
+@pytest.mark.slow
 def test_a_dataset_that_is_deleted_while_its_page_is_drawn_gives_way_to_the_demo(two_tasks):
     script = FRAME + (
         'if view.wanted().dataset == "d": state.workspace().datasets.delete("d")\n'
@@ -248,6 +251,7 @@ def test_commands_take_the_view_in_a_link(two_tasks, cli, tmp_path):
     assert "names no dataset" in cli.error("labels", "d", "--view", "http://localhost:8501", *out)
 
 
+@pytest.mark.slow
 def test_only_what_is_wholly_simulated_is_called_so(workspace, small):
     few = small.only_items(small.items.index[:3]).replace(annotators=None, ratings=None)
     real = {"item": "new", "text": "A real post", "context": None, "reviewer": "ann"}

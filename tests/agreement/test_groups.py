@@ -256,6 +256,7 @@ def test_an_aggregated_label_does_not_hide_that_an_exclusion_left_no_labels():
     assert changes["change"].to_dict() == {"i000": "no labels left"}
 
 
+@pytest.mark.slow
 def test_many_small_groups_of_skewed_values_raise_few_false_alarms():
     rng, cuts = np.random.default_rng(0), np.cumsum([5, 5, 6, 6, 7, 30])
     p = [welch_p(np.split(rng.exponential(size=150), cuts)) for _ in range(150)]

@@ -197,6 +197,7 @@ def test_a_search_does_not_follow_into_the_next_list():
     assert (app.text_input[0].value, len(app.dataframe[0].value)) == ("", 2)
 
 
+@pytest.mark.slow
 def test_the_page_and_the_report_name_the_task_among_several(workspace):
     dataset = pool(0.3)
     workspace.datasets.save("two", dataset.replace(task="irony"), dataset)

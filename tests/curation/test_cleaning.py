@@ -125,6 +125,7 @@ def test_dropping_popquorns_ten_lowest_kappas_changes_the_verdict_and_who_is_hea
     assert '4 are "Black or African American" (race; 13% of all annotators)' in said
 
 
+@pytest.mark.slow
 def test_excluding_a_whole_group_is_warned_of():
     dataset = from_rows("1,1 / 1,0 / 0,0 / 0,1 / 0,0", traits={"side": list("xxyyy")})
 
@@ -136,6 +137,7 @@ def test_excluding_a_whole_group_is_warned_of():
     assert "no post has two labels" in said("a000", "a001", "a002", "a003")
 
 
+@pytest.mark.slow
 def test_a_saved_exclusion_keeps_its_reason_and_outlasts_the_next_export(cli, workspace, tmp_path):
     rows, path = crowd(), tmp_path / "labels.csv"
     rows[rows["task"] < 80].to_csv(path, index=False)

@@ -57,6 +57,7 @@ def test_labels_outside_the_view_and_abstentions_count_as_seen():
     assert "0" not in set(sheet["annotator"])
 
 
+@pytest.mark.slow
 def test_a_surely_split_item_gets_nothing_and_an_early_tie_comes_first():
     columns = ["1" * 6 + "0" * 6, "10" + "-" * 10, *["1111" + "-" * 8, "0000" + "-" * 8] * 4]
     dataset = from_rows(" / ".join(",".join(row) for row in zip(*columns, strict=True)))
@@ -67,6 +68,7 @@ def test_a_surely_split_item_gets_nothing_and_an_early_tie_comes_first():
     assert "unspent" in str(plan_findings(plan)[1])
 
 
+@pytest.mark.slow
 def test_epics_ties_are_settled_rather_than_made(epic):
     plan = plan_labels(epic, 2000)
     assert plan.forecast.at["tied", "now"] == 233
@@ -125,6 +127,7 @@ def test_recruiting_as_advised_settles_the_question():
     assert np.mean(widths) == pytest.approx(0.1, abs=0.02)
 
 
+@pytest.mark.slow
 def test_a_filled_sheet_is_the_next_round(cli, tmp_path):
     rng, sheet = np.random.default_rng(0), tmp_path / "sheet.csv"
     rows = votes_on(rng.beta(1, 1, 100), 4, rng).set_axis(["post_id", "coder", "rude"], axis=1)
@@ -174,6 +177,7 @@ def test_a_sheet_joins_its_own_task_and_items(
     assert cli.json("import", sheet, "--name", "d", "--append")["version"] == 2
 
 
+@pytest.mark.slow
 def test_a_sheet_of_anonymous_votes_and_one_with_a_changed_id(cli, workspace, tmp_path):
     votes, sheet = anonymised(random_dataset(0, density=0.4)), tmp_path / "sheet.csv"
     workspace.datasets.save("d", votes)

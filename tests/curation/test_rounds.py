@@ -63,6 +63,7 @@ def test_rounds_are_ordered_as_people_name_them(names):
     assert in_order(names.split()[::-1]) == tuple(names.split())
 
 
+@pytest.mark.slow
 def test_the_order_can_be_given_and_an_earlier_round_keeps_its_columns():
     rows = two_rounds(("spring", "autumn"))
     dataset = read_all(rows.assign(seconds=np.arange(len(rows))), round_order=["spring", "autumn"])
@@ -73,6 +74,7 @@ def test_the_order_can_be_given_and_an_earlier_round_keeps_its_columns():
     assert set(pd.read_parquet(io.BytesIO(earlier))["round"]) == {"spring"}
 
 
+@pytest.mark.slow
 def test_a_file_for_each_round_keeps_them_all_in_the_order_that_they_came(cli, workspace, tmp_path):
     rows, path = (
         pd.concat([two_rounds(("z", "y")), two_rounds(("x", "w"), seed=1)]),
@@ -104,6 +106,7 @@ def test_other_annotators_are_pointed_out():
     assert "aren't the same (1 gone)" in str(findings[1])
 
 
+@pytest.mark.slow
 def test_earlier_rounds_follow_a_cut_and_an_exclusion():
     rows = two_rounds()
     rows["label"] = rows["label"] * 2 + (rows["item"] % 3 == 0)
@@ -112,6 +115,7 @@ def test_earlier_rounds_follow_a_cut_and_an_exclusion():
     assert compare_rounds(dataset).sizes["labels"].tolist() == [600, 600]
 
 
+@pytest.mark.slow
 def test_an_appended_round_supersedes_even_the_labels_that_it_repeats(cli, workspace, tmp_path):
     rows, path = two_rounds(), tmp_path / "labels.csv"
     rows.to_csv(path, index=False)
@@ -125,6 +129,7 @@ def test_an_appended_round_supersedes_even_the_labels_that_it_repeats(cli, works
     assert cli.json("rounds", "d")["changes"] == []
 
 
+@pytest.mark.slow
 def test_a_planted_gain_in_agreement_and_a_drifting_annotator_are_found():
     rows = two_rounds(drifter=0.5)
     result = compare_rounds(read_all(rows))

@@ -106,6 +106,7 @@ def test_folds_merge_into_the_whole():
     assert score(merged(folds)) == score(whole)
 
 
+@pytest.mark.slow
 def test_the_annotator_prior_scores_as_in_the_shared_task(corpora):
     files = corpora.glob("lewidi-2025/CSC_*")
     split = split_items(import_files(*files, recipe=Recipe(ordinal=True)).dataset)
@@ -125,6 +126,7 @@ def test_calibration_matches_scikit_learn_and_finds_a_planted_bias():
     assert honest.error < 2 * honest.by_chance < shifted.error / 4
 
 
+@pytest.mark.slow
 def test_the_group_that_a_model_fails_is_named_and_chance_is_not():
     predicted = planted(2, annotators=24)
     fair, unfair = predicted(), predicted(shift=np.repeat([0, 0, 3], 8))

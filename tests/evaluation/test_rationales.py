@@ -68,6 +68,7 @@ def test_saliency_is_input_times_gradient():
     assert torch.allclose(joined.saliency(), expected / expected.sum(1).mean(), atol=1e-5)
 
 
+@pytest.mark.slow
 def test_the_test_finds_concerns_without_strictness_and_rarely_finds_nothing(pool):
     sarcastic = pool.annotations["item"].map(pool.items["kind"]).isin(["sarcasm", "veiled_insult"])
     mixed = pool.only_annotations(sarcastic)  # each camp flags one of the two kinds
@@ -94,6 +95,7 @@ def test_under_represented_groups_are_named_and_a_panel_is_balanced(pool):
     assert panel["targeted online"].value_counts().min() >= 3
 
 
+@pytest.mark.slow
 def test_models_without_traits_or_rationales_say_so(train, small):
     with pytest.raises(DissensusError, match="learns from the annotators' traits"):
         train("aware", small.replace(annotators=None))
@@ -101,6 +103,7 @@ def test_models_without_traits_or_rationales_say_so(train, small):
         train("majority").rationales()
 
 
+@pytest.mark.slow
 def test_the_word_that_decides_is_highlighted(train, small):
     items = small.items.assign(
         text=small.items["text"].str.split().str[0] + " you know " + small.items.index

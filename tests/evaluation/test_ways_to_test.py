@@ -6,6 +6,7 @@ from dissensus.evaluation.metrics import score
 from dissensus.evaluation.splits import splits_of
 
 
+@pytest.mark.slow
 def test_folds_are_stratified_cover_every_item_and_change_with_the_repeat(small):
     splits = list(splits_of(small, Splitting("k-fold", folds=4, repeats=2)))
     tested = [split.held_out.items for split in splits]
@@ -17,6 +18,7 @@ def test_folds_are_stratified_cover_every_item_and_change_with_the_repeat(small)
         assert share == pytest.approx((majority_labels(small) == "offensive").mean(), abs=0.04)
 
 
+@pytest.mark.slow
 def test_a_k_fold_run_reports_the_mean_and_predicts_every_item(train, small):
     run = train("majority", splitting=Splitting("k-fold", folds=2, repeats=2))
     each = [score(fit.held_out()).individual_f1 for fit in run.fits()]

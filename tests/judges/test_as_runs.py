@@ -59,6 +59,7 @@ def test_what_needs_new_text_or_voters_says_why(judge_run, workspace, scored):
             ask()
 
 
+@pytest.mark.slow
 def test_it_is_compared_with_a_trained_run_on_that_runs_test_posts(judge_run, train, scored):
     trained = train("majority", scored)
     comparison = compare_runs([judge_run, trained])
@@ -77,6 +78,7 @@ def test_it_moves_as_a_file_and_outlives_its_dataset(judge_run, workspace, tmp_p
     assert copy.fitness() == judge_run.fitness()
 
 
+@pytest.mark.slow
 def test_the_commands(cli, workspace, scored, tmp_path):
     scored.items[["vendor_score"]].assign(never="Fine.").to_csv(tmp_path / "answers.csv")
     document = cli.json("audit", "scored", tmp_path / "answers.csv", "--name", "try")

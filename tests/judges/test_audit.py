@@ -188,6 +188,7 @@ def test_chances_are_chances_whatever_the_answers(kind, seed):
         assert chances.sum(axis=1) == pytest.approx(1)
 
 
+@pytest.mark.slow
 def test_the_demos_judges_show_what_was_planted():
     demo = demo_dataset()
     audit = audit_judges(demo, read_judges(demo))

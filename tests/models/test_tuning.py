@@ -154,6 +154,7 @@ def test_a_resumed_run_ends_as_an_unbroken_one(model, parts, settings, tmp_path)
     assert resumed.card == Training(*parts, chosen, tmp_path / "whole").run().card
 
 
+@pytest.mark.slow
 def test_it_stops_early_when_the_validation_loss_rises(parts, settings, tmp_path):
     train, validation = parts
     rows = validation.annotations
@@ -167,6 +168,7 @@ def test_it_stops_early_when_the_validation_loss_rises(parts, settings, tmp_path
         assert verdict in str(training_finding(replace(card, network=network)))
 
 
+@pytest.mark.slow
 def test_running_out_of_memory_gives_advice(parts, settings, tmp_path, monkeypatch):
     monkeypatch.setattr(FineTunedModule, "forward", lambda *_: torch.empty(2**50))
     with pytest.raises(DissensusError, match="smaller batch size"):

@@ -118,6 +118,7 @@ def test_wrongful_removals_are_counted_by_term():
     assert rates.false_positives["rate"].to_dict() == {"nurse": 0, "teenager": 1}
 
 
+@pytest.mark.slow
 def test_the_command_chooses_saves_and_exports_a_policy(train, cli, workspace, tmp_path):
     run = train()
     low, high = (cli.json("routing", run.name, "--budget", b)["policy"] for b in (0.1, 0.5))

@@ -87,6 +87,7 @@ def test_predict_applies_a_saved_policy_as_it_was_previewed(train, cli, tmp_path
     assert "already has a policy" in cli.error("routing", run.name, "--save=strict")
 
 
+@pytest.mark.slow
 def test_a_later_queue_of_the_same_name_erases_nothing(train, workspace, small):
     run, yes = train("majority"), small.scale.positive
     for text in ("monday", "tuesday"):

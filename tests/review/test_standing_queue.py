@@ -95,6 +95,7 @@ def test_which_decisions_get_a_second_opinion_and_both_labels_are_kept(workspace
         queue.decide(3, "bo", "fine", reason="spam")
 
 
+@pytest.mark.slow
 def test_a_broken_guarantee_is_told_and_reported(workspace, run, cli):
     queue = queue_of(workspace, run, posts(*[LOW] * 8, *[HIGH] * 8), sample=1)
     for post in queue.posts.index:
@@ -177,6 +178,7 @@ def test_first_opinions_alone_raise_no_warning(workspace, run):
         assert (rates.missed.value, bool(breaches(rates, policy))) == (1, warns)
 
 
+@pytest.mark.slow
 def test_the_report_has_a_policy_before_any_check_and_after_a_new_version(workspace, run):
     queue = queue_of(workspace, run, posts(MIDDLE))
     assert "at most 10% of the violations" in report_html(workspace, View("d"))

@@ -72,6 +72,7 @@ def test_the_stored_recipe_reads_the_next_file(send, workspace):
     assert workspace.datasets.info("d").recipe["annotator"] == "w"
 
 
+@pytest.mark.slow
 def test_other_headings_and_another_layout_are_read_afresh(send):
     send(week(range(20)))
     reply = send(week(range(20, 30)).rename(columns={"annotator": "rater"}), "--append")
@@ -115,6 +116,7 @@ def test_a_dataset_without_a_recipe_can_be_added_to(send, workspace):
     assert (reply["items"], reply["scale"], reply["labels"]) == (30, "ordinal", ["1", "2", "3"])
 
 
+@pytest.mark.slow
 def test_the_same_file_twice_adds_nothing(send, workspace):
     send(week(range(20)))
     send(week(range(20, 25)), "--append")
@@ -197,6 +199,7 @@ def test_pseudonyms_need_their_key_which_is_never_stored(send, workspace, home):
     assert not [path for path in home.rglob("*.json") if key in path.read_text()]
 
 
+@pytest.mark.slow
 def test_each_file_has_its_own_encoding(send, workspace):
     def polish(items):
         return week(items).assign(text=lambda table: table["text"] + " już był")
@@ -233,6 +236,7 @@ def test_a_dry_run_or_a_mistake_stores_nothing(send, cli, workspace):
     assert workspace.datasets.versions("d") == [1]
 
 
+@pytest.mark.slow
 def test_an_append_does_not_undo_a_version_saved_meanwhile(send, workspace):
     send(week(range(20)))
     week(range(20, 25)).to_csv("late.csv", index=False)
@@ -270,6 +274,7 @@ def test_a_version_saved_from_python_says_what_it_loses(workspace, small):
     assert "lacks 390" in info.warnings[0]
 
 
+@pytest.mark.slow
 def test_a_released_format_1_dataset_can_be_added_to(send, cli, home):
     workspace = unpack(HERE / "format-1", home)
     for manifest in home.glob("datasets/*/*/dataset.json"):  # nothing can join a simulation
@@ -300,6 +305,7 @@ def task_sizes(workspace):
     return {task["task"]: task["annotations"] for task in tasks}
 
 
+@pytest.mark.slow
 def test_a_multi_select_adds_no_label_to_another_yes_or_no_task(send, workspace):
     send(survey(range(20)).drop(columns="topics"))
     second = survey(range(20, 40), ("toxic;spam", "spam", "toxic")).drop(columns="toxic")
@@ -308,6 +314,7 @@ def test_a_multi_select_adds_no_label_to_another_yes_or_no_task(send, workspace)
     assert task_sizes(workspace) == {"toxic": 60, "topics: spam": 60, "topics: toxic": 60}
 
 
+@pytest.mark.slow
 def test_options_keep_their_names_when_their_column_comes_alone(send, workspace):
     send(survey(range(20)), "--label", "toxic,topics")
     reply = send(survey(range(20, 30), NO_THREAT).drop(columns="toxic"), "--append")
@@ -318,6 +325,7 @@ def test_options_keep_their_names_when_their_column_comes_alone(send, workspace)
     assert set(threat["label"][threat["item"].isin(week(range(20, 30))["item"])]) == {"no"}
 
 
+@pytest.mark.slow
 def test_a_task_that_joined_a_multi_select_is_not_one_of_its_options(send, workspace):
     send(survey(range(20)).drop(columns="toxic"), "--label", "topics")
     send(survey(range(20, 30)), "--append", "--label", "toxic,topics")
@@ -325,6 +333,7 @@ def test_a_task_that_joined_a_multi_select_is_not_one_of_its_options(send, works
     assert task_sizes(workspace) == {"spam": 120, "abuse": 120, "threat": 120, "toxic": 30}
 
 
+@pytest.mark.slow
 def test_an_option_that_may_have_been_renamed_gets_no_labels(send, workspace):
     send(survey(range(20)).drop(columns="toxic"), "--label", "topics")
     renamed = [cell.replace("threat", "menace") for cell in TOPICS]

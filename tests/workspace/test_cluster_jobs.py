@@ -30,6 +30,7 @@ def test_a_cluster_job_finds_what_the_library_does(workspace, small, inline_jobs
     assert ours == pytest.approx(theirs, rel=1e-12)
 
 
+@pytest.mark.slow
 def test_cluster_jobs_are_few_and_go_with_their_dataset(workspace, inline_jobs, monkeypatch):
     monkeypatch.setattr(module, "MOST_KEPT", 2)
     dataset = random_dataset(0)

@@ -88,6 +88,7 @@ def test_a_run_killed_in_training_resumes_and_outlives_its_dataset(
     assert workspace.datasets.names() == ["demo"]
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_named_and_changes_nothing(train, workspace, small, tmp_path):
     run = train("majority")
     queue = workspace.queues.create("q", run)

@@ -23,6 +23,7 @@ def format_of(home):
     return json.loads((home / "workspace.json").read_text())["format"]
 
 
+@pytest.mark.slow
 def test_reading_changes_nothing_and_the_first_change_raises_the_format(old, small):
     def stored():
         return {p: p.read_bytes() for p in old.rglob("*") if p.suffix in (".json", ".parquet")}

@@ -37,6 +37,7 @@ def files(folder):
     return {path: path.read_bytes() for path in stored if "sqlite-" not in path.name}
 
 
+@pytest.mark.slow
 def test_nothing_changes_for_someone_who_may_do_nothing(
     train, workspace, small, tmp_path, monkeypatch
 ):
@@ -51,6 +52,7 @@ def test_nothing_changes_for_someone_who_may_do_nothing(
         "datasets": {
             "save": ["other", small],
             "store": ["other", [small], {}],
+            "exclude": [run.name, ["sim-01"], "A reason"],
             "adopt": ["other", small.only_items(small.items.index[:9])],
             "delete": [run.name],
         },
@@ -121,6 +123,7 @@ def test_what_each_role_may_do(home, role, may):
     assert set(filter(Workspace(home, role=lambda: role).may, ACTIONS)) == may
 
 
+@pytest.mark.slow
 def test_what_an_administrator_opened_gives_others_no_rights(train, home):
     acting = ["administrator"]
     workspace = Workspace(home, role=lambda: acting[-1])

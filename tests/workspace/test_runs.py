@@ -63,6 +63,7 @@ def test_a_killed_run_has_failed_and_the_next_goes_ahead(start, busy):
     assert following.wait().status().state == "done"
 
 
+@pytest.mark.slow
 def test_a_failure_in_the_child_reaches_the_user(workspace, start, busy):
     run = start("r")
     workspace.datasets.delete("small")
@@ -80,6 +81,7 @@ def test_a_damaged_run_has_failed_and_can_be_deleted(workspace, start, busy):
     assert workspace.runs.all() == []
 
 
+@pytest.mark.slow
 def test_a_failed_run_resumes_with_the_fits_that_it_had(
     workspace, train, tiny_encoder, monkeypatch
 ):
@@ -102,6 +104,7 @@ def test_a_failed_run_resumes_with_the_fits_that_it_had(
         workspace.runs.resume("majority")
 
 
+@pytest.mark.slow
 def test_pieces_without_a_text_keep_their_columns_but_a_whole_file_is_refused(train, cli, tmp_path):
     run, blank = train("majority"), pd.DataFrame({"text": ["", " "]})
     pieces = [blank, pd.DataFrame({"text": ["insult", ""]})]
@@ -113,6 +116,7 @@ def test_pieces_without_a_text_keep_their_columns_but_a_whole_file_is_refused(tr
     assert "text is empty" in cli.error("predict", run.name, file, "--out", tmp_path / "out.csv")
 
 
+@pytest.mark.slow
 def test_a_frozen_majority_run_is_its_own_baseline(train, monkeypatch):
     fitted, real = [], Architecture.fit_weights
 
@@ -135,6 +139,7 @@ def test_the_traits_are_tested_once_a_run(train):
     assert all(len(fit.explained().rationale.weight) for fit in run.fits())
 
 
+@pytest.mark.slow
 def test_train_takes_an_earlier_version(workspace, small, tiny_encoder, inline_jobs, cli):
     workspace.datasets.save("d", small)
     workspace.datasets.save("d", small.only_items(small.items.index[:200]), new_version=True)

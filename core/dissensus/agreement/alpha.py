@@ -119,10 +119,12 @@ def resampled_alphas(
     Args:
         votes: items × sets × labels. An item is drawn with its votes in every set.
     """
-    patterns, _, times = vote_patterns(votes.reshape(len(votes), -1))  # far fewer than the items
+    patterns, which, times = vote_patterns(votes.reshape(len(votes), -1))
     sets = [_pairs_within(part) for part in np.hsplit(patterns, votes.shape[1])]
-    resamples = 1000 if patterns.size * len(scale) < 1_000_000 else 200
-    drawn = (rng.multinomial(len(votes), times / len(votes)) for _ in range(resamples))
+    if patterns.size * len(scale) < 1_000_000:  # usually, there are far fewer of them than items
+        drawn = (rng.multinomial(len(votes), times / len(votes)) for _ in range(1000))
+    else:
+        drawn = (np.bincount(rng.choice(which, len(which)), None, len(times)) for _ in range(200))
     return pd.DataFrame(
         [alpha_of((pairs @ each).reshape(len(scale), -1), scale, level) for pairs in sets]
         for each in drawn

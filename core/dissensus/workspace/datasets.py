@@ -249,6 +249,7 @@ class Datasets:
             reason: why they go. The report and a release print it, so it should name nobody.
             version: the one that was looked at, which must be the newest.
         """
+        authorise(self._home, "save dataset")
         info, gone = self.info(name), Selection(exclude=annotators).exclude
         if version not in (None, info.version):
             raise DissensusError(

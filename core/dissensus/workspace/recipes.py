@@ -11,7 +11,7 @@ from dissensus.importing.build.datasets import Imported
 from dissensus.importing.names import bare, named
 from dissensus.importing.posts import POST_ROLES
 from dissensus.importing.recipe import ROLES, Question, Recipe, overlaid
-from dissensus.workspace.appending.sheets import sheet_recipe
+from dissensus.workspace.appending.sheets import may_be_sheet, sheet_recipe
 
 KEY_ROLES = ("item", "annotator", "label")
 # What the answers mean, which holds for any file, however it is laid out.
@@ -77,9 +77,10 @@ def fit_recipe(
     usual = _completed(kept, tasks)
     if already_read:
         usual = replace(usual, sheet=None, separator=None, header=None)
-    if not given.columns_for() and (sheet := sheet_recipe(tasks, usual, read)):
-        return _fitted(sheet, given, read)
     attempt = _fitted(usual, given, read)
+    unsure = not given.columns_for() and may_be_sheet(attempt.outcome, tasks)
+    if unsure and (sheet := sheet_recipe(tasks, usual, read)):
+        return _fitted(sheet, given, read)
     if not attempt.fits:
         afresh = _fitted(overlaid(Recipe(), usual, [*MEANING, "traits"]), given, read)
         attempt = afresh if afresh.fits else attempt

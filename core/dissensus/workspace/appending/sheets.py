@@ -25,6 +25,12 @@ SHEET = Recipe(
 )
 
 
+def may_be_sheet(outcome: Imported | DissensusError, tasks: Sequence[Dataset]) -> bool:
+    """From a reading as the dataset's own files: it failed, or it met a sheet's heading."""
+    headings = [sheet_heading(task.task) for task in tasks]
+    return not isinstance(outcome, Imported) or outcome.columns["column"].isin(headings).any()
+
+
 def sheet_recipe(
     tasks: Sequence[Dataset], usual: Recipe, read: Callable[[Recipe], Imported]
 ) -> Recipe | None:
