@@ -8,7 +8,7 @@ from tests.curation.test_cleaning import crowd
 pytestmark = pytest.mark.slow
 
 
-def test_a_curator_cleans_plans_adds_a_round_and_releases(tab, cli, tmp_path):
+def test_a_curator_cleans_plans_adds_a_round_and_releases(tab, tmp_path):
     rows = crowd().groupby("task").sample(6, random_state=0)
     rows.replace({"racer": "![x](http://127.0.0.1:9/x.png)"}).to_csv(
         path := tmp_path / "labels.csv", index=False
@@ -28,9 +28,11 @@ def test_a_curator_cleans_plans_adds_a_round_and_releases(tab, cli, tmp_path):
     assert sheet.merge(rows, left_on=["item", "annotator"], right_on=["task", "worker"]).empty
     sheet["new label"] = sheet.index % 2
     sheet.to_csv(path := tmp_path / "sheet.csv", index=False)
-    cli.text("import", path, "--name", "crowd", "--append")
-
-    tab.open("data?dataset=crowd")
+    tab.tab("Import")
+    tab.upload(path)
+    tab.choose("Add to a dataset", "crowd")
+    tab.press("Add to the dataset")
+    tab.shows("adds 20 labels")
     tab.tab("Rounds")
     tab.shows("On the same 100 posts", "Ties are settled on", "are in both has changed")
     tab.tab("Export")

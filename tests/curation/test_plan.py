@@ -174,7 +174,8 @@ def test_a_sheet_joins_its_own_task_and_items(
     assert added == {"items": 0, "annotators": 0, "annotations": wanted}
     before, after = (workspace.datasets.load("d", task, version) for version in (1, 2))
     assert (len(after.annotations) - len(before.annotations), after.scale) == (wanted, before.scale)
-    assert cli.json("import", sheet, "--name", "d", "--append")["version"] == 2
+    again = "import", sheet, "--name", "d", "--append", "--mapping", tmp_path / "m.json"
+    assert cli.json(*again)["version"] == 2
 
 
 @pytest.mark.slow

@@ -170,6 +170,16 @@ def test_adding_a_queue_again_keeps_a_later_label_from_another(two_queues, works
 
 
 @pytest.mark.slow
+def test_an_excluded_reviewer_does_not_come_back_with_their_queue(two_queues, workspace):
+    first, _, _ = two_queues
+    workspace.datasets.exclude(first.spec.dataset, ["reviewer ann"], "A reason")
+    first.decide(2, "bo", "offensive")
+    info = workspace.queues.add_to_dataset(first.name)
+    people = workspace.datasets.load(info.name).annotators.index
+    assert list(people[people.str.startswith("reviewer")]) == ["reviewer bo"]
+
+
+@pytest.mark.slow
 def test_deleting_a_dataset_says_what_copies_remain_and_can_delete_them(train, workspace, cli):
     run, other = train("majority"), train("majority")
     workspace.queues.create("inbox", run)

@@ -78,9 +78,10 @@ def fit_recipe(
     if already_read:
         usual = replace(usual, sheet=None, separator=None, header=None)
     attempt = _fitted(usual, given, read)
-    unsure = not given.columns_for() and may_be_sheet(attempt.outcome, tasks)
-    if unsure and (sheet := sheet_recipe(tasks, usual, read)):
-        return _fitted(sheet, given, read)
+    if may_be_sheet(attempt.outcome, tasks):
+        how = overlaid(Recipe(), given, ["encoding", "separator", "sheet", "pseudonym_key"])
+        if sheet := sheet_recipe(tasks, usual, lambda recipe: read(overlaid(recipe, how))):
+            return _fitted(sheet, overlaid(how, given, ["rename", "abstain", "missing"]), read)
     if not attempt.fits:
         afresh = _fitted(overlaid(Recipe(), usual, [*MEANING, "traits"]), given, read)
         attempt = afresh if afresh.fits else attempt

@@ -26,9 +26,9 @@ SHEET = Recipe(
 
 
 def may_be_sheet(outcome: Imported | DissensusError, tasks: Sequence[Dataset]) -> bool:
-    """From a reading as the dataset's own files: it failed, or it met a sheet's heading."""
+    """From a reading as the dataset's own files: it failed, or took a sheet's column as labels."""
     headings = [sheet_heading(task.task) for task in tasks]
-    return not isinstance(outcome, Imported) or outcome.columns["column"].isin(headings).any()
+    return not isinstance(outcome, Imported) or any(t.task in headings for t in outcome.tasks)
 
 
 def sheet_recipe(
