@@ -98,7 +98,7 @@ def _summary(dataset: Dataset) -> tuple[dict[str, float], ReleaseEvidence | None
         "labels": len(dataset.annotations),
         "items": len(dataset.items),
     }
-    if not dataset.annotations["item"].duplicated().any():
+    if not dataset.has_overlap:
         return figures | {"alpha": nan, "raw_agreement": nan, "tied_items": 0, "firm": 0}, None
     agreement = measure_agreement(dataset)
     release = release_evidence(dataset, agreement)

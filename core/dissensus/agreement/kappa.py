@@ -220,7 +220,7 @@ def require_overlap(dataset: Dataset) -> None:
     """Refuse a dataset in which no item has two labels."""
     if isinstance(dataset, pd.DataFrame):
         raise DissensusError("Make the DataFrame a dataset first: dissensus.from_frame(frame).")
-    if not dataset.annotations["item"].duplicated().any():
+    if not dataset.has_overlap:
         one = len(dataset.annotators) == 1 and not dataset.anonymous
         cause = "there is only one annotator" if one else "no item has more than one label"
         raise DissensusError(

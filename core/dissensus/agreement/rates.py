@@ -52,12 +52,17 @@ def compare_rates(dataset: Dataset, groups: pd.Series, *, min_group: int = MIN_G
     return Rates(table, rates_p(labels, groups, min_group), compared)
 
 
-def _margin(labels: LabelMatrix, members: np.ndarray, label: str) -> float:
-    """Half of a 95% interval for a group's difference, with the annotator as the unit."""
+def mean_residuals(labels: LabelMatrix, label: str) -> pd.Series:
+    """How far above others on the same items each annotator is: in value, or in giving a label."""
     labels, scale = labels.only(labels.company() > 0), labels.scale
     values = scale.values if scale.kind == "ordinal" else np.array(scale.labels) == label
     residuals = labels.residuals(values[labels.label, None].astype(float))[:, 0]
-    each = pd.Series(residuals).groupby(labels.annotator).mean()
+    return pd.Series(residuals).groupby(labels.annotator).mean()
+
+
+def _margin(labels: LabelMatrix, members: np.ndarray, label: str) -> float:
+    """Half of a 95% interval for a group's difference, with the annotator as the unit."""
+    each = mean_residuals(labels, label)
     inside, outside = each[members[each.index]], each[~members[each.index]]
     freedom = min(len(inside), len(outside)) - 1
     return scipy.stats.t.ppf(0.975, freedom) * np.hypot(inside.sem(), outside.sem())

@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 
 from dissensus.agreement.coefficients import Coefficients, spearman_brown
 from dissensus.agreement.matrix import LabelMatrix
-from dissensus.agreement.rates import compare_rates
+from dissensus.agreement.rates import compare_rates, mean_residuals
 from dissensus.agreement.significance import MIN_GROUP
 from dissensus.data import Dataset
 
@@ -55,22 +55,14 @@ def recruits_needed(
     alike = (table["low"] > -widest) & (table["high"] < widest)
     table["state"] = np.select([differs, alike], [DIFFERS, ALIKE], OPEN)
     unsettled, labels = table[table["state"] == OPEN], LabelMatrix.of(dataset)
-    labels, sizes = labels.only(labels.company() > 0), unsettled["annotators"]
-    spreads = np.array([_spread(labels, label) for label in unsettled["label"]])
+    sizes = unsettled["annotators"]
+    spreads = np.nan_to_num([mean_residuals(labels, label).std() for label in unsettled["label"]])
     rest = len(groups) - sizes.sum()
-    needed, others = _sizes_to_settle(sizes.to_numpy(), rest, spreads, gap)
+    needed, others = _sizes_to_settle(sizes.to_numpy(), rest, spreads, widest)
     if (needed == sizes).all() and others == rest:  # a borderline gap, in a narrow interval
         needed += MIN_GROUP
     recruit = (needed - sizes).reindex(table.index, fill_value=0)
     return table.assign(recruit=recruit), int(others - rest)
-
-
-def _spread(labels: LabelMatrix, label: str) -> float:
-    """The SD between annotators of how far their labels are from others' on the same items."""
-    scale = labels.scale
-    values = scale.positions if scale.kind == "ordinal" else np.array(scale.labels) == label
-    residuals = labels.residuals(values[labels.label, None].astype(float))[:, 0]
-    return float(np.nan_to_num(pd.Series(residuals).groupby(labels.annotator).mean().std()))
 
 
 def _sizes_to_settle(

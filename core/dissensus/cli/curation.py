@@ -198,7 +198,8 @@ def rounds(
         options.check_out(out)
         check_destination(out)
     workspace, view = Workspace(), options.view_of(dataset, task, version, where, exclude, ties)
-    view = replace(view, task=workspace.datasets.load(dataset, view.task, view.version).task)
+    info = workspace.datasets.info(dataset, view.version)
+    view = replace(view, task=info.task_names[info.task_number(view.task)])
     if against:
         same_task = view.task in workspace.datasets.info(against).task_names
         other = replace(view, dataset=against, version=None, task=view.task if same_task else None)

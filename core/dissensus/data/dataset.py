@@ -151,6 +151,11 @@ class Dataset(Result):
         """Whether any item has a text, which the models need."""
         return "text" in self.items and bool(self.items["text"].notna().any())
 
+    @property
+    def has_overlap(self) -> bool:
+        """Whether any item has two labels, which agreement needs."""
+        return bool(self.annotations["item"].duplicated().any())
+
     def require_annotators(self) -> None:
         """Refuse anonymous votes. Whatever follows a person from item to item asks this first."""
         if self.anonymous:

@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 import pandas as pd
 
 from dissensus.data.dataset import AGGREGATES, KEYS, Dataset, Ties
-from dissensus.data.errors import DissensusError, unknown
+from dissensus.data.errors import DissensusError, require_known, unknown
 from dissensus.data.rounds import in_order
 from dissensus.data.traits import natural_order
 from dissensus.data.wording import count, listing
@@ -54,13 +54,9 @@ class Selection:
             return dataset
         if self.exclude or self.most_active or "annotator" in self.where:
             dataset.require_annotators()
-        for annotator in self.exclude:
-            if annotator not in dataset.annotators.index:
-                raise unknown("annotator", annotator, dataset.annotators.index)
+        require_known("annotator", self.exclude, dataset.annotators.index)
         for column, values in self.where.items():
-            known = values_of(dataset, column)
-            if absent := sorted(set(values) - set(known)):
-                raise unknown("value", absent[0], known, where=f'"{column}"')
+            require_known("value", values, values_of(dataset, column), where=f'"{column}"')
         if dataset.condition and dataset.condition in self.where:
             dataset = dataset.in_rounds(self.where[dataset.condition])
         rows, items = dataset.annotations, dataset.items

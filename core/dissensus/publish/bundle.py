@@ -103,11 +103,7 @@ def bundle_tasks(
     """
     if not (tasks := [task for task in tasks if len(task.annotations)]):
         raise DissensusError("A release needs annotators' own labels, and this dataset has none.")
-    agreements = {
-        task.task: measure_agreement(task)
-        for task in tasks
-        if task.annotations["item"].duplicated().any()
-    }
+    agreements = {task.task: measure_agreement(task) for task in tasks if task.has_overlap}
     items, left_out, new_splits = _items(tasks, columns)
     people, pseudonyms = _people(tasks, agreements, traits)
     files, configs = {}, []

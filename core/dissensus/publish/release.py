@@ -61,10 +61,8 @@ def chosen_traits(dataset: Dataset, traits: Sequence[str] | None) -> list[str]:
 
 def new_pseudonyms(annotators: pd.Index) -> pd.Series:
     """A name for each. They take no seed, on purpose: one could be used to undo them."""
-    numbers, digits = (
-        np.random.default_rng().permutation(len(annotators)),
-        len(str(len(annotators))),
-    )
+    numbers = np.random.default_rng().permutation(len(annotators))
+    digits = len(str(len(annotators)))
     return pd.Series([f"a{n + 1:0{digits}}" for n in numbers], annotators, dtype="str")
 
 

@@ -220,7 +220,8 @@ class Datasets:
         authorise(self._home, "save dataset")
         # A tie rule belongs to a view, and is not stored.
         tasks = tuple(task if task.ties == "drop" else task.replace(ties="drop") for task in tasks)
-        about = {each.name: asdict(provenance)[each.name] for each in fields(Provenance)}
+        known = asdict(provenance)
+        about = {each.name: known[each.name] for each in fields(Provenance)}
         while True:
             version = max(self.versions(name), default=0) + 1
             self.check_free(name, new_version=new_version)

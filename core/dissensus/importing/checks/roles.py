@@ -69,5 +69,5 @@ def warn_of_wrong_columns(dataset: Dataset, recipe: Recipe, log: ImportLog) -> N
                 f"Column {quoted(recipe.columns_for([key]))} holds one value, so it is probably "
                 f"the wrong column for the {key}."
             )
-    if not dataset.annotations["item"].duplicated().any():
+    if not dataset.has_overlap:
         log.warn("No item has more than one label, and agreement needs overlap.")
