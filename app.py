@@ -23,6 +23,7 @@ PAGES = {
     "rationales": "Which annotator traits explain the labels?",
     "bias": "Do annotators or the model treat mentions of some social groups differently?",
     "review": "What is removed, what do people review, and can we defend that?",
+    "room": "What does this room learn about itself?",
 }
 JOBS = {
     "": ["overview"],
@@ -30,6 +31,8 @@ JOBS = {
     "Check a model": ["models", "jury", "rationales", "bias"],
     "Moderate posts": ["review"],
 }
+if entry.ACCESS.workshop:
+    JOBS["Run a workshop"] = ["room"]
 USE_RUNS = ("models", "review", "jury", "rationales", "bias")
 
 
@@ -76,6 +79,7 @@ tune_process()
 # page without this frame.
 app = st.App(
     main,
+    routes=entry.routes(),
     lifespan=entry.lifespan,
     middleware=middleware_for(entry.ACCESS),
     secrets=entry.provider(),

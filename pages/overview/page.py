@@ -6,6 +6,7 @@ from dissensus.data import DEMO
 from dissensus.findings import overview
 from dissensus.findings.record import Finding, paragraph
 from pages.overview import analysis, steps
+from pages.room import alone
 from pages.widgets import buttons, text, view
 
 dataset, is_demo = view.dataset(), view.current().dataset == DEMO
@@ -14,6 +15,8 @@ headline = st.empty()
 advice = st.empty()
 with st.container(horizontal=True, vertical_alignment="center"):
     next_button = st.container(width="content")
+    with st.container(width="content"):
+        alone.button(dataset, "Would you be outvoted?")
     if is_demo:
         buttons.import_data("Use your own data", "own")
 first, second, third, fourth, fifth = map(steps.card, steps.titles(dataset))

@@ -5,10 +5,10 @@ import streamlit as st
 from pages.widgets import state, text
 
 
-def confirmed(label: str, what_goes: str, key: str) -> bool:
+def confirmed(label: str, what_goes: str, key: str, second: str = "Delete for good") -> bool:
     """Whether the visitor has read what goes, and pressed the second button."""
     if not state.workspace().may("delete run"):  # any role may delete everything, or nothing
         return False
     with st.popover(label, icon=":material/delete:", key=f"deleting:{key}"):
         text.say(what_goes)
-        return st.button("Delete for good", f"delete:{key}", type="primary")
+        return st.button(second, f"delete:{key}", type="primary")

@@ -1,4 +1,4 @@
-"""The dashboard's door: signing in, and telling a workshop's visitors apart."""
+"""The dashboard's door: signing in, and telling a workshop's visitors and presenter apart."""
 
 import secrets
 from collections.abc import AsyncIterator
@@ -6,16 +6,20 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 import streamlit as st
+from starlette.routing import Route
 
 from dissensus.data import DissensusError
 from dissensus.server.access import Access
-from dissensus.server.middleware import FAILED, TOKEN, VISITOR
+from dissensus.server.middleware import FAILED, PRESENTER, TOKEN, VISITOR
+from dissensus.server.room.phone import routes_for
+from dissensus.server.room.presenter import Presenter
 from dissensus.server.sign_in import Member, SignIn, has_signed_out, sign_out
 from dissensus.server.workshop import Workshop
 from dissensus.workspace.home import Home, Role, default_path
 from pages.widgets import text
 
 ACCESS = Access.of_this_server()
+_PRESENTER = ACCESS.workshop and Presenter(Workshop(ACCESS.workshop), ACCESS.presenter_key)
 FAILURES = {
     "refused": (
         "The sign-in was cancelled, or your provider refused it. If you didn't cancel it, ask "
@@ -68,6 +72,18 @@ def admitted() -> bool:
             text.note(f"{who.name}, {who.role}")
         st.button("Sign out", type="tertiary" if who else "primary", on_click=_sign_out)
     return who is not None
+
+
+def presenter() -> Presenter | None:
+    """The room's controls, if this browser has followed the presenter's link."""
+    if _PRESENTER and _PRESENTER.holds_key(st.context.cookies.get(PRESENTER, "")):
+        return _PRESENTER if role() == "administrator" else None
+    return None
+
+
+def routes() -> list[Route]:
+    """The pages beside Streamlit's: in a workshop, those of the room."""
+    return routes_for(_PRESENTER) if _PRESENTER else []
 
 
 def visitor_token() -> str:

@@ -10,6 +10,7 @@ import streamlit as st
 from dissensus.agreement.item_lists import labels_of, list_items
 from dissensus.agreement.items import describe_votes
 from dissensus.data import Dataset
+from dissensus.data.dataset import CONFIDENTIAL
 from dissensus.data.wording import count, shorten
 from pages.widgets import show, state, text
 
@@ -114,6 +115,9 @@ def _clickable(key: str, kind: str) -> dict[str, Any]:
 def _dialog(items: Items, key: str) -> None:
     """The list, with the chosen post and everyone's labels on it."""
     state.workspace()  # a dialog runs without the frame, and this checks the sign-in
+    if items.dataset.confidential and 0 < len(items.annotators) < len(items.dataset.annotators):
+        text.inform(f"{CONFIDENTIAL} Nor is a group's vote on a post, which may be unanimous.")
+        return
     text.say(items.title)
     with st.container(horizontal=True, vertical_alignment="center"):
         search = st.text_input(
@@ -166,7 +170,7 @@ def _show_item(items: Items, item: str, blurred: bool) -> None:
     if not (votes := describe_votes(dataset.votes().loc[[item]], dataset.scale).iloc[0]):
         return  # it has only an aggregated label
     text.note(f"{votes}.")
-    if not dataset.anonymous:
+    if not (dataset.anonymous or dataset.confidential):
         labels = labels_of(dataset, item, items.annotators)
         height = HEADER + LABEL_ROW * min(len(labels), 7)
         show.table(labels, "explored-labels", verbatim=True, height=height)

@@ -19,9 +19,9 @@ IN_THE_ADDRESS = (*ABOUT_THE_DATASET, "queue", "policy", "blur", "blind")  # bes
 
 
 def workspace() -> Workspace:
-    """This visitor's workspace."""
+    """This visitor's workspace. A workshop's presenter has the real one."""
     entry.member()  # fragments and dialogs run without the frame, so they are checked here
-    if folder := entry.ACCESS.workshop:
+    if (folder := entry.ACCESS.workshop) and not entry.presenter():
         return Workshop(folder).workspace_of(entry.visitor_token())
     return Workspace(role=entry.role)
 

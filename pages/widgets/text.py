@@ -23,6 +23,7 @@ h1 { padding-bottom: 0 !important; }
            border-left: 4px solid #2383BF; max-width: 62rem; overflow-wrap: anywhere; }
 .post, .context { white-space: pre-wrap; overflow-wrap: anywhere; margin: 0; overflow-y: auto; }
 .post { font-size: 1.15rem; max-height: 16rem; }
+.address { font-size: 1.4rem; font-weight: 600; overflow-wrap: anywhere; }
 .blurred { filter: blur(0.45em); user-select: none; }
 .weighed { border-radius: 3px; }
 .context::before { content: "In reply to: "; font-style: italic; }

@@ -266,7 +266,7 @@ def _choose_among(field: str, options: Sequence[Any]) -> None:
 def _choose_filters(whole: Dataset) -> None:
     """The controls show what is in force. A change keeps what was set aside for other tasks."""
     selection, aside = current().selection, _set_aside().selection
-    if not whole.anonymous:
+    if not (whole.anonymous or whole.confidential):
         _choose_annotators(whole, selection)
     _choose_values(whole, selection, aside)
     if whole.scale.kind == "binary":

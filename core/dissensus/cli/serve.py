@@ -1,14 +1,18 @@
 """`dissensus serve`, the dashboard, and `prepare`, which gets its demo ready."""
 
 import os
+import re
 import runpy
+import secrets
 import socket
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import urlsplit
 
 from typer import Context, Option
 
@@ -22,7 +26,15 @@ from dissensus.models.embeddings import TextVectors
 from dissensus.models.encoders import ENGLISH, MULTILINGUAL, identify
 from dissensus.models.progress import Step
 from dissensus.models.settings import Settings
-from dissensus.server.access import Access, is_loopback
+from dissensus.server.access import (
+    EVERY_ADDRESS,
+    PRESENT,
+    PRESENTER_KEY,
+    Access,
+    address_of,
+    checked_url,
+    is_loopback,
+)
 from dissensus.server.sign_in import SignIn
 from dissensus.server.workshop import Workshop
 from dissensus.workspace.home import checkout
@@ -30,11 +42,12 @@ from dissensus.workspace.permissions import UPLOAD_MEGABYTES
 from dissensus.workspace.run import Run
 from dissensus.workspace.workspace import Workspace
 
-LOCAL, EVERY_ADDRESS = "127.0.0.1", ("0.0.0.0", "::")
+LOCAL, USUAL_PORTS = "127.0.0.1", range(8501, 8601)
 Port = Annotated[int | None, Option(min=1, max=65535, help="By default, the first free from 8501.")]
 Host = Annotated[str, Option(help="The address to listen on.")]
 SignInFile = Annotated[Path | None, Option(help="A TOML file with the provider and who may enter.")]
-Visitors = Annotated[bool, Option("--workshop", help="Share the demo; keep visitors apart.")]
+Visitors = Annotated[bool, Option("--workshop", help="Share the demo, and let a room vote.")]
+Url = Annotated[str, Option(help="The address that a proxy gives it, as https://demo.example.org.")]
 CLUSTERING = "camps"
 SEEDS = {"pooled": 1, "multi-task": 1, "cluster-ensemble": 1, "aware-hard": 3, "aware-soft": 3}
 
@@ -45,38 +58,68 @@ def by_default(
     host: Host = LOCAL,
     sign_in: SignInFile = None,
     workshop: Visitors = False,
+    url: Url = "",
     version: Annotated[bool, Option("--version", help="Print the version.")] = False,
 ) -> None:
     if version:
         print(f"dissensus {metadata.version('dissensus')}")
     elif context.invoked_subcommand is None:
-        serve(port, host, sign_in, workshop)
+        serve(port, host, sign_in, workshop, url)
 
 
 def serve(
-    port: Port = None, host: Host = LOCAL, sign_in: SignInFile = None, workshop: Visitors = False
+    port: Port = None,
+    host: Host = LOCAL,
+    sign_in: SignInFile = None,
+    workshop: Visitors = False,
+    url: Url = "",
 ) -> None:
-    """Open the dashboard. On an address other than this machine's own, choose who may use it."""
+    """Open the dashboard: for yourself, for a team, or for a workshop."""
     workspace = Workspace()  # one that can't be read is better reported here than in the browser
-    access = Access(sign_in and sign_in.resolve())
+    access = Access(sign_in and sign_in.resolve(), url=checked_url(url))
     if not workshop:
         access.check_address(host)
-    options = [f"--server.address={host}"]
-    if port:
-        options.append(f"--server.port={port}")
     names = ["*"] if host in EVERY_ADDRESS else [f"[{host}]" if ":" in host else host]
     names += [LOCAL, "localhost"] if is_loopback(host) else [socket.gethostname()]
     if access.sign_in:
         names.append(SignIn.read(access.sign_in).host)
-    check_free(host, port or 0)
+    port = port or _first_free_port(host)
+    check_free(host, port)
+    options = [f"--server.address={host}", f"--server.port={port}"]
+    if access.url:
+        # A proxy may pass on its own name as the host, or else only as the page's origin.
+        names.append(str(urlsplit(access.url).hostname))
+        options.append(f"--server.corsAllowedOrigins={access.url}")
     if workshop:
-        if not workspace.runs.on(workspace.datasets.load(DEMO)):
-            warn("The demo has no models for visitors to share. Run `dissensus prepare` first.")
-        access = replace(access, workshop=Workshop.open(workspace).folder)
-        options.append(f"--server.maxUploadSize={UPLOAD_MEGABYTES}")
-        os.environ["HF_HUB_OFFLINE"] = "1"  # nothing that a visitor does starts a download
+        access = _open_workshop(workspace, access, host, port)
+        options += [f"--server.maxUploadSize={UPLOAD_MEGABYTES}", "--logger.hideWelcomeMessage=1"]
     os.environ.update(access.environment())
     _run_streamlit([*options, *(f"--server.allowedHosts={name}" for name in names)])
+
+
+def _open_workshop(workspace: Workspace, access: Access, host: str, port: int) -> Access:
+    """Share the demo, and say where the presenter and the visitors go."""
+    key = os.environ.get(PRESENTER_KEY) or secrets.token_hex(16)
+    if not re.fullmatch(r"[A-Za-z0-9_-]{20,200}", key):
+        raise DissensusError(f"{PRESENTER_KEY} needs 20 to 200 random letters and digits.")
+    if not workspace.runs.on(workspace.datasets.load(DEMO)):
+        warn("The demo has no models for visitors to share. Run `dissensus prepare` first.")
+    access = replace(access, workshop=Workshop.open(workspace).folder, presenter_key=key)
+    os.environ["HF_HUB_OFFLINE"] = "1"  # nothing that a visitor does starts a download
+    here = address_of("localhost" if host in EVERY_ADDRESS else host, port)
+    others = access.addresses(host, port)
+    print(f"Visitors: {' or '.join(others) or f'{here}, on this computer only'}")
+    print(f"Presenter: {access.url or here}/{PRESENT}/{key}")
+    print("Keep the presenter's link to yourself: it opens your whole workspace.", flush=True)
+    return access
+
+
+def _first_free_port(host: str) -> int:
+    for port in USUAL_PORTS:
+        with suppress(DissensusError):
+            check_free(host, port)
+            return port
+    return USUAL_PORTS[0]  # and `check_free` says why not
 
 
 def _run_streamlit(options: list[str]) -> None:

@@ -35,6 +35,7 @@ ANONYMOUS = (
     "These votes are anonymous, and anything about annotators or their groups needs a file that "
     "says who gave each label."
 )
+CONFIDENTIAL = "These votes are confidential, so no one person's are shown."
 
 
 class Codes(NamedTuple):
@@ -68,6 +69,8 @@ class Dataset(Result):
             reviewers' decisions among them; see `wholly_simulated`.
         anonymous: whether nobody knows who cast the votes. `annotator` then only numbers each
             item's votes, and the same number on two items is not one person. There are no traits.
+        confidential: whether the annotators were promised that nobody would see their labels, as in
+            a room. Pages then show no annotator's own labels, and traits can't be crossed.
         ties: whether a tied item has no majority ("drop"), or the "positive" label. A `View` sets
             this, and every analysis of the dataset follows it.
         whole_pool: the `annotators` before any filter, whose groups every part keeps.
@@ -94,6 +97,7 @@ class Dataset(Result):
         ties: Ties = "drop",
         rounds: RoundOrder | None = None,
         superseded: pd.DataFrame | None = None,
+        confidential: bool = False,
     ) -> None:
         self.annotations = _checked_annotations(annotations, scale)
         self.items = _table_of("item", items, self.annotations, also_with="label")
@@ -111,6 +115,7 @@ class Dataset(Result):
         self.derived = dict(derived or {})
         self.simulated = simulated
         self.anonymous = anonymous
+        self.confidential = confidential
         if self.traits:
             self.require_annotators()
         self.ties = _checked_ties(ties, scale)
@@ -177,6 +182,8 @@ class Dataset(Result):
         header = [scale.kind, scale.labels, self.task, self.simulated, *self.derived.items()]
         if self.anonymous:
             header.append("anonymous")
+        if self.confidential:
+            header.append("confidential")
         if self.rounds:
             header.append((self.rounds.column, self.rounds.names))
         digest = hashlib.sha256(json.dumps(header).encode())
@@ -222,6 +229,8 @@ class Dataset(Result):
         self.require_annotators()
         if trait not in self.annotators:
             raise unknown("trait", trait, self.traits)
+        if crossed_with and self.confidential:
+            raise DissensusError(f"{CONFIDENTIAL} Two traits together could single someone out.")
         groups = as_groups(self.whole_pool[trait]).reindex(self.annotators.index)
         if trait in self.derived:
             groups = groups.cat.set_categories(self.derived[trait])

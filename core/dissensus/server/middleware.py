@@ -14,6 +14,7 @@ from starlette.websockets import WebSocketClose
 from dissensus.server.access import OPEN_TO_ALL, Access, is_local
 
 VISITOR, TOKEN = "dissensus-visitor", re.compile(r"[0-9a-f]{32}")
+PRESENTER = "dissensus-presenter"
 LINK, FAILED = "dissensus-link", "sign-in-failed"
 SIGNED_IN = re.compile(r'_streamlit_user=[^";]')  # the cookie being set, and not cleared
 LINK_SECONDS, LONGEST_LINK = 900, 2000

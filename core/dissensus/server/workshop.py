@@ -10,10 +10,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from dissensus.agreement.items import texts_of
-from dissensus.data import DEMO, DissensusError
-from dissensus.data.files import remove_folder
+from dissensus.data import DEMO, Dataset, DissensusError
+from dissensus.data.files import read_json, remove_folder, write_json
 from dissensus.models.embeddings import EmbeddingCache
-from dissensus.workspace.home import STAGE, Home
+from dissensus.workspace.home import STAGE, Home, free_name
 from dissensus.workspace.permissions import jobs_in
 from dissensus.workspace.status import Process
 from dissensus.workspace.workspace import Workspace
@@ -27,6 +27,7 @@ class Workshop:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._stage = Home(folder / STAGE)
+        self._votes = folder / "votes.json"  # names the dataset that is to go with the workshop
 
     @classmethod
     def open(cls, workspace: Workspace) -> "Workshop":
@@ -66,6 +67,30 @@ class Workshop:
             os.utime(folder)
         return Workspace(folder)
 
+    def store_votes(self, name: str, votes: Dataset) -> str:
+        """Store a room's votes in the presenter's workspace for now, under a name like this one."""
+        datasets = self._presenters_workspace().datasets
+        name = free_name(name, datasets.names().__contains__)
+        write_json(self._votes, {"name": name, "fingerprint": votes.fingerprint})
+        return datasets.save(name, votes).name
+
+    def has_votes(self) -> bool:
+        """Whether there are such votes, which have been neither kept nor deleted."""
+        return self._votes.exists()
+
+    def keep_votes(self) -> None:
+        """Leave them in the workspace for good."""
+        self._votes.unlink(missing_ok=True)
+
+    def delete_votes(self) -> None:
+        """Delete them, with their runs and queues. A dataset that was added to counts as kept."""
+        if self.has_votes():
+            stored, workspace = read_json(self._votes), self._presenters_workspace()
+            if workspace.datasets.fingerprints(stored["name"]) == {stored["fingerprint"]}:
+                workspace.delete_copies(stored["name"])
+                workspace.datasets.delete(stored["name"])
+            self.keep_votes()
+
     def sweep(self, idle_hours: float = IDLE_HOURS) -> None:
         """Delete the workspaces that nobody has used for so long, and stop their jobs."""
         for folder in self._visitors():
@@ -92,9 +117,14 @@ class Workshop:
             self.close()
 
     def close(self) -> None:
-        """Delete everything that visitors brought or made."""
+        """Delete everything that visitors brought or made, and any votes that weren't kept."""
+        with suppress(DissensusError):  # a damaged workspace must not keep visitors' files here
+            self.delete_votes()
         self.sweep(idle_hours=0)
         shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _presenters_workspace(self) -> Workspace:
+        return Workspace(self.folder.parents[1])
 
     def _visitors(self) -> list[Path]:
         return [folder for folder in self.folder.glob("*/") if folder.name != STAGE]

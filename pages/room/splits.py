@@ -1,0 +1,59 @@
+"""A room's camps, and its votes post by post. Clusters shows them too, for a room's dataset."""
+
+import pandas as pd
+import streamlit as st
+
+from dissensus.agreement.majority import majority_labels
+from dissensus.data.wording import count, quoted
+from dissensus.figures.bars import label_bars
+from dissensus.findings.cluster_cards import labelling_finding
+from dissensus.findings.room import camp_name, camps_finding
+from dissensus.review.poll import Poll
+from dissensus.review.room import RoomResults
+from pages.widgets import items, show, text
+
+
+def show_camps(results: RoomResults) -> None:
+    """The verdict on the camps, and what marks each."""
+    text.say(camps_finding(results.camps))
+    for card in results.camps.cards if results.camps else ():
+        marks = text.literal(labelling_finding(card, results.dataset.scale))
+        st.markdown(f"**{camp_name(card.number)}.** {marks}")
+
+
+def show_posts(results: RoomResults, poll: Poll | None = None) -> None:
+    """Each post beside a bar for the room, each camp and, given the poll, its annotators."""
+    st.subheader("Post by post, the most divided first", anchor=False)
+    for number, post in enumerate(results.votes.index):
+        words, picture = st.container(border=True).columns(2, gap="large")
+        with words:
+            items.post(results.dataset, post)
+            if poll:
+                _say_how_others_voted(results, poll, post)
+        with picture:
+            bars = label_bars(_shares(results, poll, post), results.dataset.scale)
+            show.chart(bars, f"split-{number + 1}")
+
+
+def _say_how_others_voted(results: RoomResults, poll: Poll, post: str) -> None:
+    if poll.model and (label := poll.model.labels.get(post)):
+        text.say(f"{quoted([poll.model.name])} says {quoted([label])}.")
+    labels = majority_labels(poll.dataset).dropna().to_dict()
+    if results.against(labels).get(post):
+        st.badge("Worth talking over", icon=":material/forum:", color="orange")
+        text.note(f"The dataset's label is {quoted([labels[post]])}, and the room's isn't.")
+
+
+def _shares(results: RoomResults, poll: Poll | None, post: str) -> pd.DataFrame:
+    tables = {"The room": results.votes}
+    if results.camps:
+        tables |= {camp_name(number): votes for number, votes in results.camps.splits.items()}
+    if poll:
+        tables["The dataset"] = poll.dataset.votes()
+    rows = {name: votes.loc[post] for name, votes in tables.items() if post in votes.index}
+    shares = {
+        f"{name}, {count(votes.sum(), 'vote')}": votes / votes.sum()
+        for name, votes in rows.items()
+        if votes.any()
+    }
+    return pd.DataFrame(shares).T
