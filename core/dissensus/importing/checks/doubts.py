@@ -1,7 +1,7 @@
 """Rows and values that may not be real labels. Only the user can tell, so each is a question."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import pandas as pd
 
@@ -23,7 +23,7 @@ NOT_DONE = re.compile(
     r"|to[ _-]?do|pending|skipped|incomplete|in[ _-]progress|queued|assigned|new|open|draft"
 )
 LONG_RUN = 5
-# In fewer labels a real task often looks like luck, and in more, luck never looks like a task.
+# With fewer labels, real agreement is often within chance. With more, chance isn't mistaken for it.
 FEWEST_TO_COMPARE, MOST_TO_DOUBT = 100, 5_000
 
 
@@ -36,52 +36,38 @@ def check_doubts(draft: Draft, labels: pd.DataFrame, others: pd.DataFrame, log: 
     """
     if len(labels) < keys.FEWEST_ROWS:
         return
-    for doubt, question in _doubts(draft, labels, others):
-        if question is None:
-            log.warn(doubt)
-        else:
-            raise question
-
-
-def _doubts(
-    draft: Draft, labels: pd.DataFrame, others: pd.DataFrame
-) -> Iterator[tuple[str, Question | None]]:
     settled = {name.casefold() for name in (*draft.given.missing, *draft.given.keep)}
     for name in draft.recipe.label or ():
         if name.casefold() not in settled:
             cells = draft.frame[name][labels.index]
-            yield from _no_answer_codes(draft, cells)
-            yield from _not_yet_labelled(draft, cells, labels)
+            _check_no_answer_codes(draft, cells)
+            _check_not_yet_labelled(draft, cells, labels)
     for name in others:
         if name.casefold() not in settled:
-            yield from _unfinished_rows(draft, others[name])
+            _check_unfinished_rows(draft, others[name])
     if draft.given.label is None and draft.long.answers is None:
-        yield from _weak_tasks(draft, labels)
+        _check_weak_tasks(draft, labels)
     if draft.given.item is None and draft.recipe.annotator:
-        yield from _conflicting_repeats(draft, labels, others)
-        yield from _parts_of_items(draft, labels, others)
-        yield from _repeated_texts(draft, labels, others)
+        _check_conflicting_repeats(draft, labels, others)
+        _check_parts_of_items(draft, labels, others)
+        _check_repeated_texts(draft, labels, others, log)
 
 
-def _ask_if_missing(
-    draft: Draft,
-    column: str,
-    codes: Sequence[str],
-    doubt: str,
-    question: str,
-    answers: Sequence[str],
-) -> tuple[str, Question]:
+def _missing_question(
+    draft: Draft, column: str, codes: Sequence[str], message: str, *, yes: str, no: str
+) -> Question:
+    """The question whether these codes mean "no answer", with a sentence for each reply."""
     known = draft.missing.get(column, [])
-    lists = [[*known, *codes], known]
+    replies = {yes: [*known, *codes], no: known}
     candidates = [
-        Candidate({"missing": {**draft.given.missing, column: each}}, answer)
-        for each, answer in zip(lists, answers, strict=True)
+        Candidate({"missing": {**draft.given.missing, column: missing}}, reply)
+        for reply, missing in replies.items()
     ]
-    options = [f"{column}={','.join(each)}" for each in lists]
-    return doubt, Question(f"{doubt} {question}", "missing", options, candidates)
+    options = [f"{column}={','.join(missing)}" for missing in replies.values()]
+    return Question(message, "missing", options, candidates)
 
 
-def _no_answer_codes(draft: Draft, cells: pd.Series) -> Iterator[tuple[str, Question]]:
+def _check_no_answer_codes(draft: Draft, cells: pd.Series) -> None:
     """Numbers far outside a scale, such as 999 among ratings from 1 to 5.
 
     A number that looks like a code is part of the scale if it lies within a step below the other
@@ -99,25 +85,25 @@ def _no_answer_codes(draft: Draft, cells: pd.Series) -> Iterator[tuple[str, Ques
     low, high = scale[0], scale[-1]
     for value in sorted(suspects, key=lambda value: abs(to_number(value) - scale[0])):
         number = to_number(value)
-        # A bipolar scale may lack its middle, and a short one its last but one.
+        # Nobody may have chosen a bipolar scale's middle, or a short scale's last point but one.
         if (-high <= number < low and len(scale) < 3) or low - step <= number <= high + 2 * step:
             low, high = min(low, number), max(high, number)
     if low < 0:
         low = min(low, -high)
     codes = [v for v in suspects if not low <= to_number(v) <= high and plain(v) not in handled]
     if codes:
-        doubt = (
+        raise _missing_question(
+            draft,
+            str(cells.name),
+            codes,
             f'"{cells.name}" runs from {low:g} to {high:g}, but has {quoted(codes)} in '
-            f"{count(cells.isin(codes).sum(), 'row')}."
+            f"{count(cells.isin(codes).sum(), 'row')}. Does that mean no answer?",
+            yes="It means no answer. Leave those rows out.",
+            no="It is a label like the others.",
         )
-        answers = ["It means no answer. Leave those rows out.", "It is a label like the others."]
-        question = "Does that mean no answer?"
-        yield _ask_if_missing(draft, str(cells.name), codes, doubt, question, answers)
 
 
-def _not_yet_labelled(
-    draft: Draft, cells: pd.Series, labels: pd.DataFrame
-) -> Iterator[tuple[str, Question]]:
+def _check_not_yet_labelled(draft: Draft, cells: pd.Series, labels: pd.DataFrame) -> None:
     """Empty lists of choices, where they are all or the end of an annotator's work."""
     empty = cells == NOTHING_CHOSEN
     if not empty.any() or not draft.recipe.annotator:
@@ -126,16 +112,19 @@ def _not_yet_labelled(
     last_run = by_annotator.cummin().groupby(labels["annotator"]).sum()
     unlikely = by_annotator.mean().median() ** last_run < 0.01 / len(last_run)
     if ((last_run >= LONG_RUN) & (unlikely | by_annotator.all())).any():
-        doubt = (
+        raise _missing_question(
+            draft,
+            str(cells.name),
+            [NOTHING_CHOSEN],
             f'Nothing is chosen under "{cells.name}" in {count(empty.sum(), "row")}, and an '
-            "annotator's rows end in a long run of these."
+            "annotator's rows end in a long run of these. Are they not labelled yet, or do they "
+            "say that no option applies?",
+            yes="They are not labelled yet. Leave them out.",
+            no="They say no to every option.",
         )
-        answers = ["They are not labelled yet. Leave them out.", "They say no to every option."]
-        question = "Are they not labelled yet, or do they say that no option applies?"
-        yield _ask_if_missing(draft, str(cells.name), [NOTHING_CHOSEN], doubt, question, answers)
 
 
-def _unfinished_rows(draft: Draft, cells: pd.Series) -> Iterator[tuple[str, Question]]:
+def _check_unfinished_rows(draft: Draft, cells: pd.Series) -> None:
     """Rows whose status says that nobody has worked on them, and that all hold one answer."""
     name, values = str(cells.name), cells.dropna().unique()
     if not 1 < len(values) <= contents.MOST_GUESSED_LABELS:
@@ -158,10 +147,10 @@ def _unfinished_rows(draft: Draft, cells: pd.Series) -> Iterator[tuple[str, Ques
             for kept, answer in answers.items()
         ]
         options = [f"{name}={kept}" for kept in answers]
-        yield doubt, Question(f"{doubt} Should they be left out?", "keep", options, candidates)
+        raise Question(f"{doubt} Should they be left out?", "keep", options, candidates)
 
 
-def _weak_tasks(draft: Draft, labels: pd.DataFrame) -> Iterator[tuple[str, Question]]:
+def _check_weak_tasks(draft: Draft, labels: pd.DataFrame) -> None:
     """Columns with labels of their own, on which annotators agree so little that it may be luck."""
     names = list(draft.recipe.label or ())
     familiar = draft.given.annotator or named_as("annotator", [draft.recipe.annotator or ""])
@@ -184,12 +173,10 @@ def _weak_tasks(draft: Draft, labels: pd.DataFrame) -> Iterator[tuple[str, Quest
         Candidate({"label": [c for c in names if c not in weak]}, f"Without {quoted(weak)}."),
         Candidate({"label": names}, "Each of them is a task."),
     ]
-    yield doubt, Question(f"{doubt} Which columns hold labels?", "label", names, candidates)
+    raise Question(f"{doubt} Which columns hold labels?", "label", names, candidates)
 
 
-def _conflicting_repeats(
-    draft: Draft, labels: pd.DataFrame, others: pd.DataFrame
-) -> Iterator[tuple[str, Question]]:
+def _check_conflicting_repeats(draft: Draft, labels: pd.DataFrame, others: pd.DataFrame) -> None:
     """An item column that is too coarse, so that many labels would be lost as duplicates."""
     if EVERY_VALUE in draft.recipe.keep.values() or not labels.duplicated(PAIR).any():
         return
@@ -207,12 +194,10 @@ def _conflicting_repeats(
     if apart := explaining_column(labels, others[recurring]):
         candidates.insert(0, Candidate({"item": [*item, apart]}, f'"{apart}" is part of the item.'))
         question += f' If "{apart}" names different questions, keep one of its values instead.'
-    yield doubt, Question(f"{doubt} {question}", "item", [*item, *others], candidates)
+    raise Question(f"{doubt} {question}", "item", [*item, *others], candidates)
 
 
-def _parts_of_items(
-    draft: Draft, labels: pd.DataFrame, others: pd.DataFrame
-) -> Iterator[tuple[str, Question]]:
+def _check_parts_of_items(draft: Draft, labels: pd.DataFrame, others: pd.DataFrame) -> None:
     """A column, such as an aspect, that explains the repeats and within which labels agree more."""
     again = labels.duplicated(PAIR, keep=False)
     if again.sum() < keys.FEWEST_ROWS or draft.recipe.keep:
@@ -232,18 +217,15 @@ def _parts_of_items(
                 Candidate({"item": [*item, name]}, f'"{name}" is part of the item.'),
                 Candidate({"item": item}, f'Pool the labels, whatever the "{name}".'),
             ]
-            yield (
-                doubt,
-                Question(f"{doubt} Is it part of the item?", "item", [*item, name], candidates),
-            )
+            raise Question(f"{doubt} Is it part of the item?", "item", [*item, name], candidates)
 
 
-def _repeated_texts(
-    draft: Draft, labels: pd.DataFrame, others: pd.DataFrame
-) -> Iterator[tuple[str, Question | None]]:
+def _check_repeated_texts(
+    draft: Draft, labels: pd.DataFrame, others: pd.DataFrame, log: ImportLog
+) -> None:
     """The same texts under different ids, as when a batch is published twice.
 
-    Ids that a tool gave out say nothing of the items. The user's own get only a warning.
+    It asks if an annotation tool made the ids, and only warns if they are the user's own.
     """
     item = list(draft.recipe.item or ())
     content = draft.recipe.columns_for(["context", "text"])
@@ -263,9 +245,11 @@ def _repeated_texts(
         f"Under different values of {quoted(item)}, {count(len(texts), 'text')} appear more than "
         f"once, such as {quoted(texts.head(1))}."
     )
+    if draft.recipe.layout not in tools.LAYOUTS | platforms.LAYOUTS:
+        log.warn(doubt)
+        return
     candidates = [
         Candidate({"item": content}, "Equal texts are one item."),
         Candidate({"item": item}, "They are separate items."),
     ]
-    question = Question(f"{doubt} Is each of them one item?", "item", [*content, *item], candidates)
-    yield doubt, question if draft.recipe.layout in tools.LAYOUTS | platforms.LAYOUTS else None
+    raise Question(f"{doubt} Is each of them one item?", "item", [*content, *item], candidates)
