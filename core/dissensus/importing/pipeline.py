@@ -93,4 +93,5 @@ def from_frame(
 def _as_arguments(flags: re.Match[str]) -> str:
     """`(--label-bins)` as `(label_bins=…)`."""
     names = (name.replace("-", "_") for name in re.findall(r"--([a-z-]+)", flags[0]))
-    return f" ({', '.join(name + ('=True' if name == 'ordinal' else '=…') for name in names)})"
+    arguments = ["ordinal=True" if name == "ordinal" else f"{name}=…" for name in names]
+    return f" ({', '.join(arguments)})"

@@ -24,7 +24,7 @@ Warn = Callable[[str], None]
 
 
 def no_warning(message: str) -> None:
-    """For a caller that has nobody to tell."""
+    """A `Warn` that ignores the warning."""
 
 
 class NoTextColumn(DissensusError):
@@ -95,7 +95,7 @@ def read_post_tables(
 ) -> dict[str, pd.DataFrame]:
     """A file's tables by name. A row that can't be read is an error, never left out."""
     encoding, tables = headings.chosen.get("encoding"), []
-    for part in unpack(load(file), used=0):
+    for part in unpack(load(file)):
         start = part.data[:LONGEST_HEADING].decode(errors="ignore")  # only to compare the heading
         separator = streams.list_separator(start, headings.text_names())
         tables += read_tables([part], Recipe(sheet=sheet, encoding=encoding, separator=separator))
@@ -129,7 +129,7 @@ def stacked(tables: Mapping[str, pd.DataFrame], headings: Headings) -> pd.DataFr
 def stream_posts(
     path: Path, sheet: str | None = None, headings: Headings = PLAIN, warn: Warn = no_warning
 ) -> Iterator[pd.DataFrame]:
-    """The same in pieces. A large CSV, TSV, JSON Lines or Parquet file is never held whole."""
+    """As `read_posts`, in pieces. A large CSV, TSV, JSON Lines or Parquet file is never held whole."""
     pieces = None
     if path.is_file() and path.stat().st_size > READ_WHOLE_BYTES:
         pieces = streams.pieces_of(

@@ -133,8 +133,8 @@ class Recipe:
             fields = dict(json.loads(content))
             if fields.pop("format") > FORMAT:
                 raise DissensusError("The mapping is from a newer Dissensus. Upgrade to use it.")
-            if strays := fields.keys() - asdict(cls()).keys():
-                raise unknown("setting", min(strays), asdict(cls()), where="a mapping")
+            if unknown_fields := fields.keys() - asdict(cls()).keys():
+                raise unknown("setting", min(unknown_fields), asdict(cls()), where="a mapping")
             return TypeAdapter(cls).validate_python(asdict(cls(**fields)))
         except ValidationError as error:
             first = error.errors()[0]

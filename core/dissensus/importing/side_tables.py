@@ -38,8 +38,10 @@ def read_ratings(file: File) -> pd.DataFrame:
         )
     for name in DIMENSIONS:
         values = ratings[name].mask(ratings[name].isin(missing_codes(ratings[name])))
-        if strays := [value for value in values.dropna().unique() if not is_number(value)]:
-            raise DissensusError(f"In {source.name}, {name} must be a number: {quoted(strays)}.")
+        if not_numbers := [value for value in values.dropna().unique() if not is_number(value)]:
+            raise DissensusError(
+                f"In {source.name}, {name} must be a number: {quoted(not_numbers)}."
+            )
         ratings[name] = values.map(to_number, na_action="ignore")
     return ratings.dropna(subset=["annotator", "group"])
 

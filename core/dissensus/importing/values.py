@@ -15,14 +15,12 @@ from dissensus.data import DissensusError, unknown
 
 NUMBER = re.compile(r"[+-]?(?:(?:0|[1-9][0-9]*)(?:[.,][0-9]+)?|[.,][0-9]+)(?:[eE][+-]?[0-9]{1,2})?")
 THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
+INVISIBLE = "\u200b\ufeff\xa0"
 
 
 def each_distinct(column: pd.Series, change: Callable[[str], object]) -> pd.Series:
     """Apply a function to a column, once for each distinct value."""
     return column.map({value: change(value) for value in column.dropna().unique()})
-
-
-INVISIBLE = "\u200b\ufeff\xa0"
 
 
 def tidy(column: pd.Series) -> pd.Series:
@@ -34,7 +32,7 @@ def tidy(column: pd.Series) -> pd.Series:
 
 
 def tidy_cell(cell: str) -> str:
-    """The same for one cell, which may be left empty."""
+    """As `tidy`, for one cell; "" if nothing is left."""
     return unicodedata.normalize("NFC", cell).strip().strip(INVISIBLE)
 
 

@@ -75,17 +75,19 @@ def build_import(draft: Draft) -> Imported:
     tasks = find_tasks(rows, recipe, log)
     extras = tables.extra_columns(draft)
     conditions = rows.filter([*extras, *(recipe.traits or ())])
-    used, column = apply_conditions(keys.assign(label=tasks[0].labels), conditions, recipe, log)
+    used, round_column = apply_conditions(
+        keys.assign(label=tasks[0].labels), conditions, recipe, log
+    )
     used = _with_keys(keys, used, draft, log)
     rows, keys = rows[used], keys[used]
     check_doubts(draft, keys.assign(label=tasks[0].labels), conditions[used], log)
 
-    rounds = _round_order(rows[column], recipe, log) if column in extras else None
+    rounds = _round_order(rows[round_column], recipe, log) if round_column in extras else None
     of_item, of_annotation = divide_extras(rows, keys["item"], recipe, extras)
     items = tables.items_table(rows, keys["item"], recipe, of_item, log)
     tasks = _with_labels(tasks, used, draft.name, log)
     if "annotator" not in keys:
-        build = partial(_aggregated_dataset, keys.join(rows.filter([column])), items, rounds)
+        build = partial(_aggregated_dataset, keys.join(rows.filter([round_column])), items, rounds)
     else:
         annotations = pd.concat([keys, tables.without_reserved_names(rows[of_annotation])], axis=1)
         annotators = tables.traits_table(rows.set_axis(keys["annotator"]), profiles, recipe, log)
@@ -174,10 +176,10 @@ def _annotated_dataset(
     log: ImportLog,
 ) -> Dataset:
     """The dataset of rows that each name an item and an annotator."""
-    voting, superseded = _voting(task, rows, rounds, task_log)
-    labels = pd.concat([voting["label"], superseded["label"]])
+    counted, superseded = _counted_rows(task, rows, rounds, task_log)
+    labels = pd.concat([counted["label"], superseded["label"]])
     return Dataset(
-        voting,
+        counted,
         choose_scale(labels.rename(task.name), task.recipe, log),
         items=items,
         annotators=annotators,
@@ -198,18 +200,18 @@ def _aggregated_dataset(
     log: ImportLog,
 ) -> Dataset:
     """The dataset of rows without annotators. Each label is stored with its item."""
-    voting, _ = _voting(task, rows.assign(annotator=""), rounds, task_log)
-    scale = choose_scale(voting["label"].rename(task.name), task.recipe, log)
-    items = items.assign(label=voting.set_index("item")["label"])
-    return Dataset(voting.head(0), scale, items=items, task=task.name)
+    counted, _ = _counted_rows(task, rows.assign(annotator=""), rounds, task_log)
+    scale = choose_scale(counted["label"].rename(task.name), task.recipe, log)
+    items = items.assign(label=counted.set_index("item")["label"])
+    return Dataset(counted.head(0), scale, items=items, task=task.name)
 
 
-def _voting(
+def _counted_rows(
     task: Task, rows: pd.DataFrame, rounds: RoundOrder | None, task_log: ImportLog
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The rows that label a task, one for each item and annotator; and those of earlier rounds.
 
-    The rest are logged.
+    Every row's outcome is counted in `task_log`.
     """
     rows = rows.assign(label=task.labels)
     abstained = task.abstained[rows.index].notna()
@@ -249,8 +251,8 @@ def _round_order(cells: pd.Series, recipe: Recipe, log: ImportLog) -> RoundOrder
 def _merge_repeats(annotations: pd.DataFrame, unit: list[str], log: ImportLog) -> pd.DataFrame:
     """One row for each item and annotator, or each of their rounds, with their commonest label.
 
-    Equally frequent labels are settled by a hash of the row: as fair as a coin, and the same
-    whatever the order of the file.
+    Equally frequent labels are settled by a hash of the row, which favours no label and doesn't
+    depend on the order of the file.
     """
     repeated = annotations.duplicated(unit, keep=False)
     if not repeated.any():
@@ -260,7 +262,7 @@ def _merge_repeats(annotations: pd.DataFrame, unit: list[str], log: ImportLog) -
     ranking = pd.DataFrame(
         {
             "times": keys.groupby(list(keys), dropna=False).transform("size"),
-            "coin": pd.util.hash_pandas_object(keys, index=False),
+            "tie_break": pd.util.hash_pandas_object(keys, index=False),
             "rest": pd.util.hash_pandas_object(rows, index=False),
         }
     )

@@ -66,7 +66,7 @@ def hashed_id(values: list[str]) -> str:
 
 
 def extra_columns(draft: Draft) -> list[str]:
-    """The filled columns that aren't traits and have no role, or are only part of an item's id."""
+    """The filled columns that are neither traits nor in a role. Parts of a composite id count."""
     recipe, frame = draft.recipe, draft.frame
     roles = ROLES if len(recipe.item or ()) == 1 else [role for role in ROLES if role != "item"]
     taken = {*recipe.columns_for(roles), *(recipe.traits or ())}

@@ -11,12 +11,7 @@ from dissensus.importing.guesses.answers import label_columns
 from dissensus.importing.guesses.scales import all_labels, found_labels, propose_order
 from dissensus.importing.log import ImportLog
 from dissensus.importing.recipe import Recipe
-from dissensus.importing.values import (
-    all_numbers,
-    each_distinct,
-    spelled_as,
-    to_number,
-)
+from dissensus.importing.values import all_numbers, each_distinct, spelled_as, to_number
 
 YES_OR_NO = (("0", "1"), ("no", "yes"), ("False", "True"))
 
@@ -75,7 +70,7 @@ def _with_choices_that_fit(tasks: list[Task], log: ImportLog) -> list[Task]:
             continue
         unfit = [task.name for task in fitted if not getattr(task.recipe, field)]
         if len(unfit) == len(tasks):
-            return tasks  # let the first task say why
+            return tasks  # unchanged, so that building the first raises the error
         if unfit:
             log.warn(f"The {what} fit the labels of {quoted(unfit)}, which keep their own scale.")
     return [_with_both_answers(task) for task in fitted]

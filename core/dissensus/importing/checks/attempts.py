@@ -1,4 +1,4 @@
-"""Choosing among the ways to read some files: one clear survivor is used, or the user is asked."""
+"""Trying each layout on some files: the one that is clearly right is used, or the user is asked."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -54,7 +54,7 @@ class Attempt:
 
     @property
     def is_anonymous(self) -> bool:
-        """Whether it finds votes but no annotators, and so gives way to one that finds both."""
+        """Whether it finds votes but no annotators. One that finds both is preferred."""
         return self.draft is not None and self.draft.long.anonymous
 
     @property
@@ -75,7 +75,7 @@ class Attempt:
             return False
         if self.fit < Fit.SHAPED and likelier.fit >= Fit.NAMED and not likelier.is_ruled_out:
             return False
-        # People have habits, so a table also shows agreement when it is read sideways.
+        # Annotators favour some labels, so a transposed table shows agreement too.
         if {self.layout, likelier.layout} == {"wide", "survey"}:
             return False
         named = mentions_annotators(self.draft.recipe.annotator or "") and self.layout == "long"
@@ -88,7 +88,7 @@ def choose_draft(
     annotators: Sequence[Table] = (),
     items: Sequence[Table] = (),
 ) -> Draft:
-    """The draft of the recipe's layout, or else of the one that earns its place.
+    """The draft of the recipe's layout, or else of the one that is clearly right.
 
     Layouts are tried from the best fit down, until one gives a sound dataset.
 
@@ -115,20 +115,20 @@ def choose_draft(
         tier = list(map(read, names))
         if not tried and (tier[0].fit == Fit.SIGNATURE or _is_broken(tier[0])):
             return _use(tier[0], read)
-        if (survivor := _survivor(tier)) and all(map(survivor.overrules, tried)):
-            return _use(survivor, read)
+        if (winner := _only_sound(tier)) and all(map(winner.overrules, tried)):
+            return _use(winner, read)
         tried += tier
     offered = [name for name in fit if fit[name] == Fit.OFFERED]
-    return _settle(lead, tried, offered, read)
+    return _use_best_or_ask(lead, tried, offered, read)
 
 
-def _survivor(tier: list[Attempt]) -> Attempt | None:
+def _only_sound(tier: list[Attempt]) -> Attempt | None:
     """The one sound reading among layouts that fit equally. Those that read the same are one."""
     if not (tier[0].is_sound or tier[0].objections):
         return None  # the first only lacks an answer from the user, so it isn't beaten
     sound = [each for each in tier if each.is_sound]
     sound = [each for each in sound if not each.is_anonymous] or sound
-    if _either_way_round(sound):
+    if _wide_and_survey(sound):
         return None
     sound = [each for each in sound if each.agreement.is_clear] or sound
     return sound[0] if len({each.size for each in sound}) == 1 else None
@@ -149,7 +149,7 @@ def _is_broken(attempt: Attempt) -> bool:
     return attempt.error is not None and not isinstance(attempt.error, Question)
 
 
-def _either_way_round(attempts: Sequence[Attempt]) -> bool:
+def _wide_and_survey(attempts: Sequence[Attempt]) -> bool:
     return {"wide", "survey"} <= {attempt.layout for attempt in attempts}
 
 
@@ -172,46 +172,49 @@ def _use(attempt: Attempt, read: Callable[..., Attempt]) -> Draft:
     return attempt.draft
 
 
-def _settle(
+def _use_best_or_ask(
     table: Table, tried: list[Attempt], offered: list[str], read: Callable[..., Attempt]
 ) -> Draft:
-    """With no survivor, go on with the best fit if only its columns are in doubt; else ask."""
+    """With no clear winner, go on with the best fit if only its columns are in doubt; else ask."""
     best, *others = tried
-    rivals = [each for each in others if each.is_sound]
+    alternatives = [each for each in others if each.is_sound]
     if isinstance(question := best.error, Question) and "counts" in offered:
         # Whatever is unclear about columns of small numbers, they may be numbers of votes.
         question.candidates.append(Candidate({"layout": "counts"}, ""))
-        question.options += ["counts"] if question.field == "layout" else []
+        if question.field == "layout":
+            question.options.append("counts")
     if best.labels is None:
         draft = _use(best, read)
         if draft.recipe.annotator is None:
-            candidates = _complete([read(name, layout=name) for name in offered])
+            candidates = _worth_offering([read(name, layout=name) for name in offered])
             draft = replace(draft, alternatives=[_candidate(each) for each in candidates])
         return draft
     if best.fit >= Fit.NAMED and best.layout == "long":
         return _use(best, read)  # the headings leave no doubt, so an objection is only a warning
-    contested = any(each.fit == best.fit or each.agreement.is_clear for each in rivals)
+    contested = any(each.fit == best.fit or each.agreement.is_clear for each in alternatives)
     slight_doubt = best.objections and not best.is_ruled_out
-    if slight_doubt and (not contested or _either_way_round(tried)):
+    if slight_doubt and (not contested or _wide_and_survey(tried)):
         return _use(best, read)
     if best.is_ruled_out:
-        rivals = _complete([*(read(name, layout=name) for name in offered[::-1]), *rivals])
-    attempts = [best, *sorted(rivals, key=lambda each: not each.is_sound)][:MOST_CANDIDATES]
+        alternatives = _worth_offering(
+            [*(read(name, layout=name) for name in offered[::-1]), *alternatives]
+        )
+    attempts = [best, *sorted(alternatives, key=lambda each: not each.is_sound)][:MOST_CANDIDATES]
     message = _layout_question(table, attempts)
     attempts.sort(key=lambda each: each.is_ruled_out)
     layouts = [each.layout for each in attempts]
     raise Question(message, "layout", layouts, [_candidate(each) for each in attempts])
 
 
-def _complete(attempts: list[Attempt]) -> list[Attempt]:
-    """Those that are worth offering: an item has one aggregated label, or else several."""
-    worth_offering = []
+def _worth_offering(attempts: list[Attempt]) -> list[Attempt]:
+    """Those in which items have several labels; or, in the aggregated layout, one each."""
+    found = []
     for each in attempts:
         if each.labels is not None and not (each.draft and _leaves_answers_packed(each.draft)):
             one_each = each.labels["item"].is_unique
-            if one_each if each.layout == "aggregated" else not one_each:
-                worth_offering.append(each)
-    return worth_offering
+            if one_each == (each.layout == "aggregated"):
+                found.append(each)
+    return found
 
 
 def _leaves_answers_packed(draft: Draft) -> bool:
@@ -223,7 +226,7 @@ def _layout_question(table: Table, attempts: list[Attempt]) -> str:
     if table.headerless:
         first_row = listing([cell for cell in table.frame.iloc[0] if cell])
         sentences.append(f"The first row ({first_row}) looks like labels, not headings.")
-    if _either_way_round(attempts) and best.is_sound:
+    if _wide_and_survey(attempts) and best.is_sound:
         sentences.append(
             f"Is each row of {table.name} an item, with a column for each annotator (wide), or an "
             "annotator, with a column for each item (survey)?"
@@ -263,9 +266,10 @@ def _candidate(
     evidence = [own] if Fit.POSSIBLE <= attempt.fit < Fit.SIGNATURE else []
     if attempt.agreement.is_clear:
         evidence.append("The labels of an item agree more often than random labels would.")
+    size = f"{items} and {people}" if people else items
     return Candidate(
         choices,
-        f"{title}. That gives {items}{people and f' and {people}'}. The labels are {labels}.",
+        f"{title}. That gives {size}. The labels are {labels}.",
         evidence,
         [objection.sentence for objection in attempt.objections],
         rows.reset_index(drop=True),

@@ -20,7 +20,7 @@ FEWEST_UNITS = 3
 def apply_conditions(
     keys: pd.DataFrame, others: pd.DataFrame, recipe: Recipe, log: ImportLog
 ) -> tuple[pd.Series, str | None]:
-    """Which rows to use, and any column whose rounds explain why pairs repeat among those.
+    """Which rows to use, and the column of rounds if annotators repeat items among those rows.
 
     If there is such a column, it asks first which of its values to use.
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from dissensus.data import PAIR
 from dissensus.data.wording import count, quoted
 from dissensus.importing.guesses import chance, contents, keys
 from dissensus.importing.guesses.draft import Draft
@@ -93,7 +94,7 @@ def _many_repeats(draft: Draft, labels: pd.DataFrame) -> Objection | None:
     """Object to repeats, unless they are rounds. `check_doubts` asks about the worst."""
     if draft.recipe.keep or named_as("condition", draft.frame):
         return None
-    repeats = keys.repeats(labels["label"], contents.key_of(labels, ["item", "annotator"]))
+    repeats = keys.repeats(labels["label"], contents.key_of(labels, PAIR))
     if not repeats.many:
         return None
     return Objection(
@@ -118,7 +119,7 @@ def _like_names(draft: Draft, labels: pd.DataFrame) -> Objection | None:
 
 
 def _like_counts(labels: pd.Series) -> Objection | None:
-    """Object to many whole numbers that thin out from zero."""
+    """Object to many whole numbers, of which 0 is the commonest and the largest are rare."""
     times = labels.value_counts()
     if len(times) <= 11 or not all(map(str.isdecimal, times.index)):
         return None

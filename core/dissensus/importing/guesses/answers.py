@@ -77,7 +77,7 @@ def _is_flag(column: pd.Series) -> bool:
 
 
 def _is_mark(column: pd.Series) -> bool:
-    """Whether a column is an option's, and holds one mark where it is chosen and nothing else."""
+    """Whether a column is one option of a question: one value where chosen, else empty."""
     return OPTION in str(column.name) and column.nunique() <= 1 and bool(column.isna().any())
 
 
@@ -106,7 +106,7 @@ def fold_families(frame: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, list[str
         for name, cells in frame.items()
         if PREFIX_END.search(name) and (_is_flag(cells) or _is_mark(cells))
     ]
-    prefixes = {column[: seam.end()] for column in flags for seam in PREFIX_END.finditer(column)}
+    prefixes = {column[: end.end()] for column in flags for end in PREFIX_END.finditer(column)}
     families: dict[str, list[str]] = {}
     for prefix in sorted(prefixes, key=lambda prefix: (len(prefix), prefix)):
         members = [column for column in flags if column.startswith(prefix)]
@@ -128,7 +128,7 @@ def fold_families(frame: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, list[str
 def find_separator(column: pd.Series) -> str:
     """What separates choices in these cells, or "" if each cell is one label.
 
-    A comma or semicolon counts only if the parts also occur alone or in other company, since
+    A comma or semicolon counts only if the parts also occur alone or in other combinations, since
     "Yes, clearly" is one label.
     """
     values = column.dropna().unique()

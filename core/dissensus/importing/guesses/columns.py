@@ -188,7 +188,7 @@ class _Guess:
             found = [c for c in few if self._varies(c) and self._item_constancy(c) != 1]
         else:  # they are known to be answers, even if everyone gave the same
             found = [c for c in few if self._varies(c) or self.frame[c].notna().all()] or few
-        found = self._without_bookkeeping(found)
+        found = self._without_metadata(found)
         by_name = named_as("label", found)
         # A question with one answer among several is more likely the main one than a tick box.
         found.sort(key=lambda c: (c not in by_name, -min(self.frame[c].nunique(), 3)))
@@ -199,11 +199,11 @@ class _Guess:
                 "Name the label columns to choose among them."
             )
 
-    def _without_bookkeeping(self, columns: list[str]) -> list[str]:
+    def _without_metadata(self, columns: list[str]) -> list[str]:
         """Without timings, statuses, and what has neither a task's labels nor its agreement."""
         rest = [name for name in columns if not named([name], STATUS_NAMES)]
         untimed = [name for name in rest if not TIMING_WORD.search(words(name))]
-        rest = [c for c in rest if c in untimed or self._may_be_asked(c, untimed)] or columns
+        rest = [c for c in rest if c in untimed or self._may_be_task(c, untimed)] or columns
         if len(rest) < 2:
             return rest
         found = {name: self._agreement(name) for name in rest}
@@ -211,7 +211,8 @@ class _Guess:
         agreed = [name for name in rest if not found[name].is_far_below(best)]
         return [name for name in rest if name in agreed or self._shares_labels(name, agreed)]
 
-    def _may_be_asked(self, timing: str, tasks: Sequence[str]) -> bool:
+    def _may_be_task(self, timing: str, tasks: Sequence[str]) -> bool:
+        """Whether a column named like a timing holds words, or the labels of one of the tasks."""
         numeric = all_numbers(self.frame[timing].dropna().unique())
         return not numeric or self._shares_labels(timing, tasks)
 

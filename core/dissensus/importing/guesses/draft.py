@@ -140,7 +140,7 @@ def _attach(
     )
     roles = draft.long.roles
     if len(frame.columns) > len(draft.frame.columns) and not named_as("item", ids.item or ()):
-        roles = {"item": ids.item} | roles  # the join bears the guess out
+        roles = {"item": ids.item} | roles  # a successful join confirms the guess
     return replace(draft, long=replace(draft.long, frame=frame, roles=roles), profiles=profiles)
 
 
@@ -157,7 +157,8 @@ def _guess(draft: Draft, given: Recipe, log: ImportLog) -> Recipe:
         guessed = guess_columns(sample, settled, draft.name, log, answers=answers, ignore=ignore)
         return correct_across_files(frame, guessed, replace(given, **found), log)
 
-    guessed = guess({}, first_log := ImportLog())
+    first_log = ImportLog()  # its warnings count only if this guess is kept
+    guessed = guess({}, first_log)
     free = [name for name in frame if name not in ignore]
     if better := keys.better_keys(sample, guessed, hinted, free, log):
         return guess(better, log)

@@ -29,7 +29,7 @@ class Repeats:
     Attributes:
         lost: how many would be left out.
         many: whether that is a large part of all labels, and some of them conflict.
-        conflicting: whether they are many, and agree too little to be one person's second look.
+        conflicting: whether they are many, and agree too little to be one person relabelling.
     """
 
     lost: int
@@ -98,7 +98,7 @@ def find_annotator(
 
 
 def _like_ids(cells: pd.Series) -> tuple[bool, float]:
-    """A rank among columns that name the same people: words, then numbers in a row, then ages."""
+    """A sort key for columns that tell the same people apart: names, serial numbers, traits."""
     numbers = pd.to_numeric(cells.drop_duplicates(), errors="coerce")
     spread = 0 if numbers.isna().any() else numbers.max() - numbers.min()
     return not named_as("trait", [str(cells.name)]), -spread
@@ -132,7 +132,7 @@ def _item_and_annotator(
             found.append((own.size, -keys.index(item), item))
     if not found:
         return {}
-    item = max(found)[-1]
+    *_, item = max(found)
     others = [name for name in keys if name != item]
     annotator = find_annotator(frame, frame[item], others, [c for c in answers if c != item])
     return {"item": (item,), "annotator": annotator} if annotator else {}
@@ -141,7 +141,7 @@ def _item_and_annotator(
 def _finer_item(
     frame: pd.DataFrame, guessed: Recipe, given: Recipe, free: Sequence[str], log: ImportLog
 ) -> dict[str, Any]:
-    """The reply, where the guess was the post; the pair of drafts, where it was their brief."""
+    """A better item column, if the guessed one groups several items, as a post does its replies."""
     keys = guessed.columns_for(["item", "annotator"])
     item, labels = contents.key_of(frame, keys[:-1]), frame[guessed.columns_for(["label"])[0]]
     finer = [c for c in _possible_keys(frame, free) if c not in keys and _divides(frame[c], item)]
@@ -186,7 +186,7 @@ def _possible_keys(frame: pd.DataFrame, columns: Sequence[str]) -> list[str]:
 
 
 def _is_crossed(annotator: pd.Series, item: pd.Series) -> bool:
-    """Whether nobody has an item twice, beyond chance. A telling heading lowers the bar."""
+    """Whether pairs repeat less than by chance. A heading about annotators needs less evidence."""
     level = 0.1 if mentions_annotators(str(annotator.name)) else 0.01
     filled = annotator.notna()
     return chance.chance_of_so_few_repeats(annotator[filled], item[filled]) < level
@@ -195,9 +195,8 @@ def _is_crossed(annotator: pd.Series, item: pd.Series) -> bool:
 def _numbers_the_rows(cells: pd.Series, item: pd.Series) -> bool:
     """Whether a column only counts each item's rows, from 0 or 1."""
     numbers = pd.to_numeric(cells, errors="coerce")
-    return bool((numbers.groupby(item).rank() - numbers).nunique(dropna=False) == 1) and (
-        numbers.min() in (0, 1)
-    )
+    offsets = numbers.groupby(item).rank() - numbers
+    return offsets.nunique(dropna=False) == 1 and numbers.min() in (0, 1)
 
 
 def _divides(cells: pd.Series, item: pd.Series) -> bool:

@@ -67,15 +67,17 @@ def choose_scale(labels: pd.Series, recipe: Recipe, log: ImportLog) -> Scale:
                 f'"{positive}" is taken as the positive label because it is {guessed} of the two. '
                 "Name the positive label if that is wrong."
             )
-        return Scale("binary", tuple(sorted(found, key=positive.__eq__)))
+        [negative] = [label for label in found if label != positive]
+        return Scale("binary", (negative, positive))
+    not_numbers = [label for label in found if not values.is_number(label)]
     if len(found) == 1:
         log.warn(f'Every label is "{found[0]}". Check that "{labels.name}" is the label column.')
     elif proposal and not recipe.positive:
         log.warn(_order_advice(proposal))
-    elif 0 < len(words := [x for x in found if not values.is_number(x)]) < len(found) - 1:
+    elif 0 < len(not_numbers) < len(found) - 1:
         log.warn(
-            f'"{labels.name}" has {quoted(words)} among numbers, so its labels are unordered '
-            "categories. Rename such a label, or mark it as an abstention."
+            f'"{labels.name}" has {quoted(not_numbers)} among numbers, so its labels are '
+            "unordered categories. Rename such a label, or mark it as an abstention."
         )
     return Scale("nominal", tuple(found))
 

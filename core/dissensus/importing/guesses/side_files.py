@@ -122,11 +122,17 @@ def _joins(
         if _may_coincide(frame, name, ids, overlap, told):
             continue
         if name in likely and shared > max(found.values()) / 2:
-            generic = named([name], GENERIC_NAMES)
-            joins[name] = (1 if generic else 3 if named([name], [str(ids.name)]) else 2, overlap)
+            joins[name] = (_heading_rank(name, ids), overlap)
         elif name in others and shared >= len(known) / 2:
             joins[name] = (0, overlap)
     return joins
+
+
+def _heading_rank(name: str, ids: pd.Series) -> int:
+    """1 for a plain `id`, 3 for the ids' own heading, and 2 for another name of their role."""
+    if named([name], GENERIC_NAMES):
+        return 1
+    return 3 if named([name], [str(ids.name)]) else 2
 
 
 def _may_coincide(
@@ -134,8 +140,8 @@ def _may_coincide(
 ) -> bool:
     """Whether a column shares only small numbers with the ids, as any count or rank would.
 
-    Its heading speaks for it if it is the ids' own or names their role. Otherwise it must hold
-    little else; half will do for the first column or a plain `id`.
+    Never if its heading is the ids' own or names their role. Any other column needs an `overlap`
+    of 0.8, or of 0.5 if it is the first column or a plain `id`.
     """
     plain_id = bool(named([name], GENERIC_NAMES))
     names_role = named_as("item", [name]) or named_as("annotator", [name])

@@ -15,7 +15,7 @@ EMAIL = r"[^@\s]+@[^@\s]+\.[A-Za-z]{2,}"
 IPV4 = r"(?:[0-9]{1,3}\.){3}[0-9]{1,3}"
 IPV6 = r"(?:[0-9A-Fa-f]{0,4}:){3,7}[0-9A-Fa-f]{0,4}|[0-9A-Fa-f:]*::[0-9A-Fa-f:]+"
 FOLLOWS_ITEMS = "its groups have no item in common, so it may describe batches of items"
-NAMED_SO = re.compile(r"(^| )(e ?mail( address)?|ip( ?address)?)$")
+ADDRESS_HEADING = re.compile(r"(^| )(e ?mail( address)?|ip( ?address)?)$")
 
 
 def why_not_traits(
@@ -77,7 +77,7 @@ def looks_private(column: pd.Series) -> bool:
     if cells.empty:
         return False
     addresses = cells.str.fullmatch(f"(?:{EMAIL}|{IPV4}|{IPV6})").mean() >= 0.3
-    return bool(addresses or NAMED_SO.search(words(str(column.name))))
+    return bool(addresses or ADDRESS_HEADING.search(words(str(column.name))))
 
 
 def private_columns(frame: pd.DataFrame) -> set[str]:

@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 
 from dissensus.data import Dataset, DissensusError, Scale
-from dissensus.data.dataset import AGGREGATES, REVIEW_QUEUE
+from dissensus.data.dataset import AGGREGATES, ITEM_ROLES, REVIEW_QUEUE
 from dissensus.data.judge import Judge
 from dissensus.data.wording import quoted
 from dissensus.importing.demo.judges import demo_answers
 from dissensus.importing.judges.answers import (
+    adds_up_to_one,
     as_labels,
     as_numbers,
     from_annotator,
-    is_whole,
     label_meanings,
     read_answers,
 )
@@ -28,12 +28,12 @@ from dissensus.importing.side_tables import read_table
 from dissensus.importing.source import File, load
 from dissensus.importing.values import tidy
 
-NOT_JUDGES = ("text", "context", "split", REVIEW_QUEUE, *AGGREGATES)
+NOT_JUDGES = (*ITEM_ROLES, REVIEW_QUEUE, *AGGREGATES)
 MODEL_WORD = re.compile(
     r"\b(scores?|prob\w*|pred\w*|confidence|logits?|toxicity|model|classifier|judge|llm|vendor"
     r"|perspective|detoxify|moderation|(chat)?gpt\w*|claude|gemini|llama\w*|mistral|qwen\w*)\b"
 )
-BOOKKEEPING_WORD = re.compile(
+METADATA_WORD = re.compile(
     r"\b(id|index|row|column|unnamed|tokens|cost|length|seed|temperature|gold|golden)\b"
 )
 FEWEST_DISTINCT_SCORES = 10
@@ -112,11 +112,13 @@ def new_answers(
     """A judge's answers for new posts, under the name that it was read by; NaN if there is none."""
     scale, table = judge.scale, table.rename(columns=str)
     try:
-        columns = [find_column(list(table), name, "")] if judge.kind != "probabilities" else None
-        columns = columns or _columns_by_label(table, scale)[name]
+        if judge.kind == "probabilities":
+            where = f'columns such as "{name}_{scale.labels[-1]}"'
+            columns = _columns_by_label(table, scale)[name]
+        else:
+            where = f'a column "{name}"'
+            columns = [find_column(list(table), name, "")]
     except (DissensusError, KeyError) as error:
-        where = f'columns such as "{name}_{scale.labels[-1]}"'
-        where = where if judge.kind == "probabilities" else f'a column "{name}"'
         raise DissensusError(
             f'"{judge.name}" is an outside judge, so each post must bring its answer, in {where}.'
         ) from error
@@ -127,7 +129,9 @@ def new_answers(
     numbers = cells.apply(as_numbers)
     if judge.kind == "probabilities":
         totals = numbers.sum(axis=1, skipna=False)
-        numbers = numbers.div(totals.where(is_whole(totals) & (numbers >= 0).all(axis=1)), axis=0)
+        numbers = numbers.div(
+            totals.where(adds_up_to_one(totals) & (numbers >= 0).all(axis=1)), axis=0
+        )
     return numbers.to_numpy(float)
 
 
@@ -155,7 +159,7 @@ def likely_judges(dataset: Dataset) -> list[str]:
         if cells.empty or not _may_be_judge(name):
             continue
         matched, numbers = as_labels(cells, meanings).notna(), as_numbers(cells).dropna()
-        named_so = bool(MODEL_WORD.search(words(name)))
+        named_like_model = bool(MODEL_WORD.search(words(name)))
         in_words = matched.mean() > 0.5 and len(numbers) < len(cells) / 2
         scored = len(numbers) > len(cells) / 2 and dataset.scale.kind != "nominal"
         chances = numbers.between(0, 1).all() and numbers.nunique() >= FEWEST_DISTINCT_SCORES
@@ -163,7 +167,7 @@ def likely_judges(dataset: Dataset) -> list[str]:
             len(columns) > 1
             or in_words
             or (scored and chances)
-            or (named_so and (scored or matched.any()))
+            or (named_like_model and (scored or matched.any()))
         ):
             likely.append(name)
     return likely
@@ -189,12 +193,15 @@ def _item_columns(dataset: Dataset) -> pd.DataFrame:
 
 
 def _may_be_judge(name: str) -> bool:
-    about_the_post = any(named_as(role, [name]) for role in ("text", "context", "split"))
+    about_the_post = any(named_as(role, [name]) for role in ITEM_ROLES)
     if about_the_post and not named([name], ["response", "prompt"]):
         return False
-    if MODEL_WORD.search(words(name)) and not TIMING_WORD.search(words(name)):
-        return not re.search(r"\b(tokens|cost)\b", words(name))
-    return not (TIMING_WORD.search(words(name)) or BOOKKEEPING_WORD.search(words(name)))
+    heading = words(name)
+    if TIMING_WORD.search(heading):
+        return False
+    if MODEL_WORD.search(heading):
+        return not re.search(r"\b(tokens|cost)\b", heading)
+    return not METADATA_WORD.search(heading)
 
 
 def _columns_of_judges(table: pd.DataFrame, scale: Scale) -> dict[str, list[str]]:
@@ -202,7 +209,7 @@ def _columns_of_judges(table: pd.DataFrame, scale: Scale) -> dict[str, list[str]
     judges = {column: [column] for column in table}
     for name, columns in _columns_by_label(table, scale).items():
         totals = table[columns].dropna().head(1000).apply(as_numbers).sum(axis=1)
-        if is_whole(totals).mean() > 0.5:
+        if adds_up_to_one(totals).mean() > 0.5:
             judges = {k: v for k, v in judges.items() if k not in columns} | {name: columns}
     return judges
 

@@ -24,7 +24,7 @@ REFUSAL = re.compile(
     r"|content.filter)",
     re.IGNORECASE,
 )
-MOST_STRAYS, MOST_DISTINCT_STRAYS = 0.1, 10
+MOST_NON_LABELS, MOST_DISTINCT_NON_LABELS = 0.1, 10
 NARROWEST = 0.2  # of a slider; ratings from 1 to 5 are not its lowest points
 SUM_TOLERANCE = 0.05  # of probabilities, which are often rounded
 
@@ -40,7 +40,7 @@ class Unmatched(DissensusError):
         self.answers = answers
 
 
-def is_whole(totals: pd.Series) -> pd.Series:
+def adds_up_to_one(totals: pd.Series) -> pd.Series:
     """Whether probabilities add up to 1, or to 100%."""
     return ((totals - 1).abs() <= SUM_TOLERANCE) | ((totals / 100 - 1).abs() <= SUM_TOLERANCE)
 
@@ -63,9 +63,8 @@ def as_labels(cells: pd.Series, meanings: Mapping[str, str]) -> pd.Series:
 
 def as_numbers(cells: pd.Series) -> pd.Series:
     """The number in each cell, or NaN."""
-    return _converted(cells, lambda cell: to_number(cell) if is_number(cell) else None).astype(
-        float
-    )
+    numbers = _converted(cells, lambda cell: to_number(cell) if is_number(cell) else None)
+    return numbers.astype(float)
 
 
 def _converted(cells: pd.Series, convert: Callable[[str], object]) -> pd.Series:
@@ -80,7 +79,7 @@ def read_answers(
     written = cells.bfill(axis=1).iloc[:, 0] if cells.shape[1] > 1 else cells.iloc[:, 0]
     if cells.shape[1] > 1:
         chances = cells.apply(as_numbers).set_axis(list(scale.labels), axis=1).dropna()
-        chances = chances[is_whole(chances.sum(axis=1)) & (chances >= 0).all(axis=1)]
+        chances = chances[adds_up_to_one(chances.sum(axis=1)) & (chances >= 0).all(axis=1)]
         judge = Judge(name, "probabilities", scale, chances.div(chances.sum(axis=1), axis=0))
     else:
         judge = _labels_or_scores(name, written, scale, meanings, scores)
@@ -102,20 +101,22 @@ def _labels_or_scores(
     numbers = as_numbers(cells[labels.notna() | ~cells.isin(missing_codes(cells))]).dropna()
     if scale.kind != "nominal" and len(numbers) and (scores or _are_scores(numbers, labels, scale)):
         return Judge(name, "scores", scale, numbers.to_frame(SCORE))
-    return _giving(name, labels.dropna(), scale)
+    return _label_judge(name, labels.dropna(), scale)
 
 
 def _are_scores(numbers: pd.Series, labels: pd.Series, scale: Scale) -> bool:
-    """Whether too many aren't labels to be slips or error codes; or they fit another range."""
-    strays = numbers[labels[numbers.index].isna()]
-    share, distinct = len(strays) / (len(strays) + labels.count()), strays.nunique()
-    if share > 0.5 or distinct > MOST_DISTINCT_STRAYS or (share > MOST_STRAYS and distinct > 2):
+    """Whether many of the numbers aren't labels, or they span only a small part of a slider."""
+    non_labels = numbers[labels[numbers.index].isna()]
+    share, distinct = len(non_labels) / (len(non_labels) + labels.count()), non_labels.nunique()
+    if share > 0.5 or distinct > MOST_DISTINCT_NON_LABELS:
+        return True
+    if share > MOST_NON_LABELS and distinct > 2:
         return True
     narrow = 0 < np.ptp(numbers) <= NARROWEST * np.ptp(scale.numbers)
     return bool(scale.is_long and scale.is_numeric and narrow)
 
 
-def _giving(name: str, labels: pd.Series, scale: Scale) -> Judge:
+def _label_judge(name: str, labels: pd.Series, scale: Scale) -> Judge:
     """A judge that answers with these labels."""
     chosen = np.eye(len(scale), dtype=np.float32)[pd.Index(scale.labels).get_indexer(labels)]
     return Judge(name, "labels", scale, pd.DataFrame(chosen, labels.index, list(scale.labels)))
@@ -127,12 +128,12 @@ def from_annotator(name: str, dataset: Dataset) -> Judge:
         rows[rows["annotator"] == name].set_index("item")["label"]
         for rows in (dataset.annotations, dataset.abstentions)
     )
-    judge = _giving(name, labels, dataset.scale)
+    judge = _label_judge(name, labels, dataset.scale)
     return replace(judge, annotator=name, refusals=abstained.to_dict())
 
 
 def _once_each(cells: pd.DataFrame, name: str) -> pd.DataFrame:
-    """A row may be repeated, but two different answers for one item are never settled for it."""
+    """Without repeated rows. Two different answers for one item are an error."""
     if cells.index.has_duplicates:
         cells = cells[~pd.MultiIndex.from_arrays([cells.index, *cells.T.to_numpy()]).duplicated()]
     if cells.index.has_duplicates:

@@ -6,18 +6,14 @@ from dissensus.data import Dataset, DissensusError
 from dissensus.data.wording import count, quoted
 from dissensus.importing.names import named, named_as
 from dissensus.importing.posts import Warn
-from dissensus.importing.values import (
-    each_distinct,
-    is_number,
-    plain,
-)
+from dissensus.importing.values import each_distinct, is_number, plain
 
 
 def by_item(table: pd.DataFrame, dataset: Dataset, where: str, warn: Warn) -> pd.DataFrame:
     """The file's rows for the dataset's items, indexed by item. An item may have several."""
     key, items = _find_key(table, dataset, where)
-    if strays := len(table) - items.index.nunique():
-        warn(f"Left out {count(strays, 'row')} of {where} about items that the dataset lacks.")
+    if unmatched := len(table) - items.index.nunique():
+        warn(f"Left out {count(unmatched, 'row')} of {where} about items that the dataset lacks.")
     table = table.drop(columns=key).loc[items.index].set_axis(pd.Index(items, name="item"))
     which = named(table, ("model", "judge", "model name", "prompt", "annotator"))
     answers = named_as("label", table) or named(table, ("prediction", "response", "output"))

@@ -43,7 +43,7 @@ def pieces_of(
     with path.open("rb") as file:
         start = file.read(4)
     if start == PARQUET:
-        return _guarded(path, _parquet(path))
+        return _with_clear_errors(path, _parquet(path))
     if start in (ZIP, OLD_EXCEL):
         return None
     opener: Any = gzip.open if start.startswith(GZIP) else open
@@ -62,8 +62,8 @@ def pieces_of(
     if not chosen and not encoding.startswith("utf"):
         warn(read_as(path.name, encoding.upper()))
     if JSON_LINES.match(sample):
-        return _guarded(path, _json_lines(path.name, open_text))
-    return _guarded(
+        return _with_clear_errors(path, _json_lines(path.name, open_text))
+    return _with_clear_errors(
         path, _delimited(path.name, open_text, sample, list_separator(sample, lone_headings))
     )
 
@@ -126,7 +126,7 @@ def _parquet(path: Path) -> Iterator[pd.DataFrame]:
             yield read_parquet(Source(path.name, piece.getvalue())).frame
 
 
-def _guarded(path: Path, pieces: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+def _with_clear_errors(path: Path, pieces: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
     try:
         yield from pieces
     except UnicodeError as error:

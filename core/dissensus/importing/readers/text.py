@@ -125,9 +125,10 @@ def read_delimited(name: str, text: str, separator: str | None, header: bool | N
 
 
 def _fit(sample: str, separator: str) -> tuple[int, bool, int]:
-    """How many rows a separator cuts alike, whether it is no punctuation, and into how many cells.
+    """A sort key for separators, of which the best is the greatest.
 
-    Punctuation is followed by a space.
+    It is the number of rows about as wide as the header, whether the separator is seldom followed
+    by a space as punctuation is, and the header's width.
     """
     if separator not in sample:
         return 0, False, 0

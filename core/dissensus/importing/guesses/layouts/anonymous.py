@@ -12,7 +12,7 @@ import pandas as pd
 from dissensus.data import DissensusError
 from dissensus.data.wording import quoted
 from dissensus.importing.guesses import chance, contents
-from dissensus.importing.guesses.layouts import base, headings
+from dissensus.importing.guesses.layouts import base, exports, headings
 from dissensus.importing.guesses.layouts.base import Fit, LongTable
 from dissensus.importing.limits import MOST_LABELS, check_rows
 from dissensus.importing.log import ImportLog
@@ -124,7 +124,7 @@ def _sums(numbers: pd.DataFrame) -> Iterator[tuple[list[str], np.ndarray]]:
 
 
 def _could_count_votes(cells: pd.DataFrame) -> bool:
-    """Whether votes would gather on a label for each item. Ratings of one item lie evenly."""
+    """Whether each row's numbers concentrate in some column, as votes do and ratings don't."""
     counts = _counts(cells)
     counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
     if counts.max(initial=0) < 2 or min(counts.shape) < 2:
@@ -186,11 +186,14 @@ def reshape_votes(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
     if named and max(cells.map(len).max() for cells in lists.values()) < 2:
         frame, item = base.with_item(frame, named)
         votes = base.melt(replace(table, frame=frame), base.one_task(named), "column", log)
-        return LongTable(votes.drop(columns="column"), roles | item, ["label"], "", named, True)
+        votes = votes.drop(columns="column")
+        return LongTable(votes, roles | item, ["label"], columns=named, anonymous=True)
     if objects := next(filter(partial(_lists_objects, frame), named or frame), None):
         return _votes_as_objects(table, objects, log)
-    listed = named or _vote_lists(frame.head(SAMPLE_ROWS))
-    if not (lists := lists or {name: base.split_cells(frame[name]) for name in listed}):
+    if not named:
+        listed = _vote_lists(frame.head(SAMPLE_ROWS))
+        lists = {name: base.split_cells(frame[name]) for name in listed}
+    if not lists:
         return LongTable(frame, roles, anonymous=True)
     rest, item = base.with_item(frame.drop(columns=list(lists)))
     answers = (
@@ -199,7 +202,8 @@ def reshape_votes(table: Table, recipe: Recipe, log: ImportLog) -> LongTable:
     )
     log.warn(f"Each cell of {quoted(lists)} is read as a list of votes, with no annotators.")
     votes = base.unpack(table.name, rest, answers, log, lists)
-    return LongTable(votes, roles | item | {"label": list(lists)}, None, "", list(lists), True)
+    columns = list(lists)
+    return LongTable(votes, roles | item | {"label": columns}, columns=columns, anonymous=True)
 
 
 def _lists_objects(frame: pd.DataFrame, name: str) -> bool:
@@ -209,15 +213,13 @@ def _lists_objects(frame: pd.DataFrame, name: str) -> bool:
 
 def _votes_as_objects(table: Table, column: str, log: ImportLog) -> LongTable:
     """A row for each item, whose cell lists objects with a field for each question."""
-    listed = (
-        value if isinstance(value, list) else [] for value in map(structured, table.frame[column])
-    )
-    answers = [[vote for vote in votes if isinstance(vote, dict)] for votes in listed]
+    answers = [exports.objects(structured(cell)) for cell in table.frame[column]]
     questions = list(dict.fromkeys(field for votes in answers for vote in votes for field in vote))
     rest = table.frame.drop(columns=column).assign(**{ROW: base.row_numbers(table.frame)})
     log.warn(f'Each cell of "{column}" is read as a list of votes, with no annotators.')
     votes = base.unpack(table.name, rest, answers, log, [column])
-    return LongTable(votes, {"annotator": NO_COLUMN, "item": ROW}, questions, "", [column], True)
+    roles = {"annotator": NO_COLUMN, "item": ROW}
+    return LongTable(votes, roles, questions, columns=[column], anonymous=True)
 
 
 def _vote_lists(frame: pd.DataFrame) -> dict[str, pd.Series]:

@@ -43,10 +43,9 @@ Answer = tuple[str, dict[str, Any]]
 
 def fit_argilla(table: Table, recipe: Recipe) -> base.Fit:
     frame = table.frame
-    sections = {name.partition(".")[0] for name in frame}
     own = (
         any(name.endswith(".responses.users") for name in frame)
-        or {"fields", "responses"} <= sections
+        or {"fields", "responses"} <= base.sections(frame)
         or "external_id" in frame
         or any(name.endswith("-suggestion") for name in frame)
     )

@@ -83,6 +83,11 @@ def with_prefix(frame: pd.DataFrame, prefix: str) -> list[str]:
     return [name for name in frame if name.casefold().startswith(prefix.casefold())]
 
 
+def sections(frame: pd.DataFrame) -> set[str]:
+    """What the columns' names have before any dot: `data` for `data.text`."""
+    return {name.partition(".")[0] for name in frame}
+
+
 def first_column(frame: pd.DataFrame, *names: str) -> str | None:
     """The first of these columns that the table has, whatever its case."""
     by_case = {name.casefold(): name for name in frame}

@@ -101,7 +101,7 @@ def labels_in(cells: pd.Series) -> set[str]:
 def unlike_the_rest(block: pd.DataFrame) -> list[str]:
     """The columns that may not be annotators, such as a week or a difficulty among ratings.
 
-    Under a heading like the others', or in a large crowd, a careless annotator is likelier.
+    A column headed like the others, or in a large crowd, is taken for a careless annotator.
     """
     numbered = _numbered_alike(list(block))
     suspects = [name for name in block if name not in numbered]
@@ -109,7 +109,7 @@ def unlike_the_rest(block: pd.DataFrame) -> list[str]:
         return []
     cells = block.head(5_000).map(spelling_key)
     odd = [name for name in suspects if _is_sorted(cells[name])]
-    if len(numbered) > 2:  # beside a numbered series, any other heading has to prove itself
+    if len(numbered) > 2:  # beside a numbered series, any other column must agree clearly
         answers = _stacked(cells)
         each = chance.agreement_of_each(answers["label"], answers["row"], answers["column"])
         return [c for c in suspects if c in odd or (c in each and not each[c].is_clear)]
@@ -133,9 +133,11 @@ def unlike_the_rest(block: pd.DataFrame) -> list[str]:
 
 def _numbered_alike(names: Sequence[str]) -> list[str]:
     """The headings that differ only in a number, such as `v1` to `v50`, if they are most."""
+    if len(names) < 2:
+        return []
     patterns = {name: re.sub("[0-9]+", "0", name) for name in names}
-    [(usual, times)] = Counter(patterns.values()).most_common(1) or [("", 0)]
-    return [name for name in names if patterns[name] == usual] if 2 * times > len(names) > 1 else []
+    [(usual, times)] = Counter(patterns.values()).most_common(1)
+    return [name for name in names if patterns[name] == usual] if 2 * times > len(names) else []
 
 
 def settled_labels(block: pd.DataFrame) -> list[str]:

@@ -19,7 +19,7 @@ ANSWER_KEYS = ("radio_answer", "checklist_answers", "answer", "answers")
 
 
 def fit_labelbox(table: Table, recipe: Recipe) -> base.Fit:
-    sections = {name.partition(".")[0] for name in table.frame}
+    sections = base.sections(table.frame)
     own = {"data_row", "projects"} <= sections or sections >= OLD_COLUMNS
     return base.Fit.SIGNATURE if own else base.Fit.NO
 

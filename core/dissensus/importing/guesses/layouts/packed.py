@@ -12,7 +12,7 @@ from dissensus.data import DissensusError
 from dissensus.data.wording import count, listing
 from dissensus.importing.guesses.contents import MOST_GUESSED_LABELS, NEARLY_ALL, sample
 from dissensus.importing.guesses.keys import find_annotator
-from dissensus.importing.guesses.layouts import base
+from dissensus.importing.guesses.layouts import base, exports
 from dissensus.importing.guesses.layouts.base import Fit, LongTable
 from dissensus.importing.log import ImportLog
 from dissensus.importing.names import COMMON_NAMES, named, named_as
@@ -107,7 +107,7 @@ def _nested_columns(frame: pd.DataFrame) -> dict[str, Fit]:
 
 def _answers(value: Any) -> Answers:
     if not isinstance(value, dict):
-        return [answer for answer in value or [] if isinstance(answer, dict)]
+        return exports.objects(value)
     if _is_parallel(value):
         return [dict(zip(value, row, strict=True)) for row in zip(*value.values(), strict=True)]
     return [

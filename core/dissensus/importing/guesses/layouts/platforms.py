@@ -27,10 +27,10 @@ def fit_mturk(table: Table, recipe: Recipe) -> base.Fit:
 def reshape_mturk(table: Table, recipe: Recipe, log: ImportLog) -> base.LongTable:
     """Amazon Mechanical Turk's batch results."""
     rows = table.frame
-    marked = (
-        rows[reject].str.strip() != "" if (reject := base.first_column(rows, "Reject")) else False
-    )
-    rows = log.drop(rows, base.has_value(rows, "AssignmentStatus", "rejected") | marked, "rejected")
+    rejected = base.has_value(rows, "AssignmentStatus", "rejected")
+    if reason := base.first_column(rows, "Reject"):
+        rejected |= rows[reason].str.strip() != ""
+    rows = log.drop(rows, rejected, "rejected")
     if packed := base.first_column(rows, "Answer.taskAnswers"):  # a crowd form's answers, as JSON
         fields = [dict(_flattened(structured(cell), "Answer")) for cell in rows[packed]]
         answers = pd.DataFrame(fields, rows.index, dtype="str").fillna("")
@@ -60,7 +60,7 @@ def _numbered_items(rows: pd.DataFrame) -> base.ColumnMap:
 
     A name may hold other numbers too: a question's, or an option's, as in `Answer.label1.5`.
     """
-    # The columns that are named alike around a number, short of any option.
+    # The columns, grouped by what their names have before a number, and after it up to a dot.
     fields: dict[tuple[str, str], dict[str, re.Match[str]]] = {}
     for name in rows:
         for found in NUMBER_IN_NAME.finditer(name):
@@ -121,9 +121,8 @@ def _flattened(value: Any, name: str) -> Iterator[tuple[str, str]]:
 
 
 def fit_crowdflower(table: Table, recipe: Recipe) -> base.Fit:
-    own = base.first_column(table.frame, "_unit_id") and base.first_column(
-        table.frame, "_worker_id"
-    )
+    frame = table.frame
+    own = base.first_column(frame, "_unit_id") and base.first_column(frame, "_worker_id")
     return base.Fit.SIGNATURE if own else base.Fit.NO
 
 
@@ -154,9 +153,8 @@ def _seconds_between(rows: pd.DataFrame, start: str, end: str) -> dict[str, pd.S
 
 
 def fit_toloka(table: Table, recipe: Recipe) -> base.Fit:
-    own = base.first_column(table.frame, *TOLOKA_WORKER) and base.with_prefix(
-        table.frame, "OUTPUT:"
-    )
+    frame = table.frame
+    own = base.first_column(frame, *TOLOKA_WORKER) and base.with_prefix(frame, "OUTPUT:")
     return base.Fit.SIGNATURE if own else base.Fit.NO
 
 

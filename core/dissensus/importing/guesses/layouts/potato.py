@@ -22,16 +22,16 @@ NOT_AN_ITEM = r"\.html$|^prestudy|_testing_"
 SOLE_FIELDS = {"text_box", "select-one", "slider", "number"}
 TYPED = "free_response"
 TICKED, UNTICKED = {"on", "true", "checked", "selected"}, {"", "false"}
-SEAM = re.compile(r"\.(?![. ])")  # a question may be a sentence, with full stops of its own
+PATH_DOT = re.compile(r"\.(?![. ])")  # a question may be a sentence, with full stops of its own
 # For each question, the value of each option that has one.
 Form = dict[str, dict[str, str]]
 
 
 def fit_potato(table: Table, recipe: Recipe) -> base.Fit:
-    sections = {name.partition(".")[0] for name in table.frame}
-    first = "label_annotations" in sections and {"instance_id", "id"} & sections
-    second = {"instance_id", "user_id", "labels", "spans"} <= sections
-    return base.Fit.SIGNATURE if first or second else base.Fit.NO
+    sections = base.sections(table.frame)
+    version_1 = "label_annotations" in sections and {"instance_id", "id"} & sections
+    version_2 = {"instance_id", "user_id", "labels", "spans"} <= sections
+    return base.Fit.SIGNATURE if version_1 or version_2 else base.Fit.NO
 
 
 def reshape_potato(table: Table, recipe: Recipe, log: ImportLog) -> base.LongTable:
@@ -52,7 +52,8 @@ def reshape_potato(table: Table, recipe: Recipe, log: ImportLog) -> base.LongTab
     exports.fill_unticked(responses, lists, log)
     for name in [c for c in rows if c.partition(".")[0] in ("span_annotations", "spans")]:
         for response, spans in zip(responses, map(structured, rows[name]), strict=True):
-            response.answers |= {name: spans} if spans else {}
+            if spans:
+                response.answers[name] = spans
     items = exports.with_text(rows.filter([item, "displayed_text"]), "displayed_text")
     long = exports.unpack_responses(table.name, items, [[each] for each in responses], log, item)
     return long if "user_id" in rows else replace(long, roles=long.roles | {"annotator": SOURCE})
@@ -68,7 +69,7 @@ def _form(row: dict[str, str]) -> Form:
         if isinstance(whole, dict):
             questions = {path: whole} if path else whole
         else:
-            question, option, *_ = *SEAM.split(path, maxsplit=1), ""
+            question, option, *_ = *PATH_DOT.split(path, maxsplit=1), ""
             questions = {question: {option: cell}}
         for question, options in questions.items():
             for option, value in (options if isinstance(options, dict) else {"": options}).items():

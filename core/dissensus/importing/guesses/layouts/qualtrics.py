@@ -45,7 +45,7 @@ RECORDED_WORDING = re.compile(
 UNTICKED = ("", "0", "-99")
 LOOPED = re.compile(r"([0-9]+)_(.+)")
 # Where a heading may divide into a question and an item, whichever comes first.
-SEAMS = [
+DIVISIONS = [
     re.compile(pattern, re.DOTALL)
     for pattern in (
         r"(.+?) - (.+)",
@@ -163,7 +163,11 @@ def _find_grid(table: Table, wording: dict[str, str], recipe: Recipe) -> Grid:
         columns = list(frame)
         items = item_columns(table, recipe, ImportLog())
     texts = {name: wording[name].replace(" - Selected Choice", "").strip() for name in columns}
-    grids = [_looped(texts), *(_divided(texts, seam, recipe) for seam in SEAMS), _repeated(texts)]
+    grids = [
+        _looped(texts),
+        *(_divided(texts, division, recipe) for division in DIVISIONS),
+        _repeated(texts),
+    ]
     grid = max(grids, key=len)
     return grid if 2 * len(grid.keys() & set(items)) >= len(items) else {}
 
@@ -188,10 +192,12 @@ def _looped(texts: dict[str, str]) -> Grid:
     return {name: (titles[code], items[loop]) for name, (code, loop) in parts.items()}
 
 
-def _divided(texts: dict[str, str], seam: re.Pattern[str], recipe: Recipe) -> Grid:
+def _divided(texts: dict[str, str], division: re.Pattern[str], recipe: Recipe) -> Grid:
     """Headings of two parts. The items are the part with more to read, unless the recipe says."""
     parts = {
-        name: (m[1].strip(), m[2].strip()) for name in texts if (m := seam.fullmatch(texts[name]))
+        name: (m[1].strip(), m[2].strip())
+        for name in texts
+        if (m := division.fullmatch(texts[name]))
     }
     both = [_crossed(parts), _crossed({name: (b, a) for name, (a, b) in parts.items()})]
 

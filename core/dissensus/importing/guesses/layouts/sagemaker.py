@@ -96,14 +96,16 @@ def _answers(form: dict[str, Any]) -> dict[str, Any]:
         if "inputImageProperties" in field:
             continue
         if last and last != "on" and as_cell(value) in ("true", "false"):
-            ticked.setdefault(question, []).extend([last] if as_cell(value) == "true" else [])
+            options = ticked.setdefault(question, [])
+            if as_cell(value) == "true":
+                options.append(last)
         else:
             answers[question if last in ("label", "labels", "on") else field] = value
     return answers | {question: own or ALL_OFF for question, own in ticked.items()}
 
 
 def finish_sagemaker(long: base.LongTable, recipe: Recipe, log: ImportLog) -> base.LongTable:
-    """Ticking nothing is an answer among boxes, but not among buttons, where nobody ticks two."""
+    """Ticking nothing is an answer if anyone ticked two options, and otherwise is missing."""
     frame = long.frame
     for name in filter(frame.__contains__, long.answers or ()):
         several = any(len(structured(cell) or ()) > 1 for cell in frame[name].dropna().unique())
