@@ -128,7 +128,8 @@ class Dataset(Result):
         """The dataset's size in a few words."""
         if self.annotations.empty:
             return f"{count(len(self.items), 'item')} with an aggregated label and no annotators"
-        simulated, some = "simulated " if self.wholly_simulated else "", ""
+        simulated = "simulated " if self.wholly_simulated else ""
+        some = ""
         if self.simulated and not self.wholly_simulated:
             some = f" ({self.annotations[REVIEW_QUEUE].isna().sum():,} of them simulated)"
         if self.anonymous:
@@ -256,13 +257,13 @@ class Dataset(Result):
         return self.part(annotations=rows, superseded=earlier)
 
     def with_ties(self, ties: Ties) -> "Dataset":
-        """Under another tie rule. "drop" is only ever a default, so it leaves the present one."""
+        """The dataset under another tie rule. "drop" is the default, and changes nothing."""
         if ties in ("drop", self.ties):
             return self
-        ruled = copy(self)
-        ruled.ties = _checked_ties(ties, self.scale)
-        vars(ruled).pop("cache_key", None)
-        return ruled
+        changed = copy(self)
+        changed.ties = _checked_ties(ties, self.scale)
+        vars(changed).pop("cache_key", None)
+        return changed
 
     def part(self, **tables: pd.DataFrame) -> "Dataset":
         """The dataset with fewer rows in these tables. It keeps the groups of the whole."""
@@ -346,18 +347,18 @@ def _checked_annotations(annotations: pd.DataFrame, scale: Scale) -> pd.DataFram
             raise DissensusError(f"The {column} is missing from {count(gaps, 'annotation')}.")
     table = annotations.astype(dict.fromkeys(KEYS, "str"))
     _check_labels(table["label"], scale)
-    repeats = table[table.duplicated(["item", "annotator"])]
+    repeats = table[table.duplicated(PAIR)]
     if len(repeats):
-        item, annotator = repeats.iloc[0][["item", "annotator"]]
+        item, annotator = repeats.iloc[0][PAIR]
         raise DissensusError(f'Annotator "{annotator}" labels item "{item}" more than once.')
     columns = KEYS + [column for column in table if column not in KEYS]
-    return table[columns].sort_values(["item", "annotator"], ignore_index=True)
+    return table[columns].sort_values(PAIR, ignore_index=True)
 
 
 def _checked_superseded(
     superseded: pd.DataFrame | None, annotations: pd.DataFrame, scale: Scale
 ) -> pd.DataFrame | None:
-    """Those whose later label is still among the annotations; None if there are none."""
+    """The superseded labels whose pair is still among the annotations; None without any."""
     if superseded is None or superseded.empty:
         return None
     _check_columns(superseded, KEYS, "the superseded labels")
@@ -394,14 +395,17 @@ def _check_columns(table: pd.DataFrame, needed: Collection[str], where: str) -> 
 
 
 def _check_labels(labels: pd.Series, scale: Scale) -> None:
-    if strays := sorted(set(labels.unique()) - set(scale.labels)):
-        raise DissensusError(f"The scale ({quoted(scale.labels)}) lacks {quoted(strays)}.")
+    if absent := sorted(set(labels.unique()) - set(scale.labels)):
+        raise DissensusError(f"The scale ({quoted(scale.labels)}) lacks {quoted(absent)}.")
 
 
 def _table_of(
     key: str, table: pd.DataFrame | None, annotations: pd.DataFrame, also_with: str = ""
 ) -> pd.DataFrame:
-    """One sorted row for each item or annotator in the annotations."""
+    """One sorted row for each item or annotator in the annotations.
+
+    Any other row stays only if it has a value in the column `also_with`.
+    """
     ids = pd.Index(annotations[key].unique(), dtype="str")
     if table is None:
         table = pd.DataFrame(index=ids)

@@ -20,7 +20,7 @@ class SavedExclusion:
     def of(
         cls, tasks: Sequence[Dataset], annotators: Collection[str], version: int, reason: str
     ) -> "SavedExclusion":
-        """From the tasks as they were before it."""
+        """The record of an exclusion, given the tasks as they were before it."""
         labels = {t.task: int(t.annotations["annotator"].isin(annotators).sum()) for t in tasks}
         return cls(version, sorted(annotators), labels, " ".join(reason.split()))
 

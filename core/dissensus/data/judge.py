@@ -28,7 +28,8 @@ class Judge:
         unreadable, refusals: what it wrote for the items on which it gave no usable answer.
         threshold: on a binary scale, the score where its flags start; by default one is chosen.
         trained_on_items: whether it learnt from these very items; None if nobody knows.
-        margin: how much more often a person may win, and it still count as their equal.
+        margin: in the alternative annotator test, how much more often a person may win while
+            the judge still counts as their equal (epsilon).
         annotator: its id among the annotators, if it was imported as one. It then gets no vote.
         simulated: whether its answers come from a simulation.
         cut: how many posts were longer than it reads, if it was run here.
@@ -69,8 +70,11 @@ class Judge:
     def outcomes(self, dataset: Dataset) -> pd.Series:
         """For each item: "answered", "refused", "unreadable" or "missing"."""
         items = dataset.items.index
-        found = {"answered": self.answers.index, "refused": self.refusals}
-        found |= {"unreadable": self.unreadable}
+        found = {
+            "answered": self.answers.index,
+            "refused": self.refusals,
+            "unreadable": self.unreadable,
+        }
         places = [items.isin(list(own)) for own in found.values()]
         return pd.Series(np.select(places, list(found), "missing"), items, name="outcome")
 

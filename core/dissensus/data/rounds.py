@@ -32,7 +32,8 @@ class RoundOrder:
         Of two rows from one round, the later replaces the other. A row that names no round gives
         way to any that does.
         """
-        pair, rank = ["item", "annotator"], pd.Index(self.names).get_indexer(rows[self.column])
+        pair = ["item", "annotator"]
+        rank = pd.Index(self.names).get_indexer(rows[self.column])
         rows = rows.iloc[rank.argsort(kind="stable")]
         rows = rows.drop_duplicates([*pair, self.column], keep="last")
         earlier = rows.duplicated(pair, keep="last")
@@ -47,6 +48,10 @@ def in_order(rounds: Iterable[str], known: Sequence[str] = ()) -> tuple[str, ...
 def _place(name: str) -> tuple[int, tuple[list[str | int], str]]:
     """Names such as "pilot" come first and "final" last. The rest go by number or alphabet."""
     words = re.findall(r"[^\W\d_]+|\d+", name.casefold())
-    stage = 1 if LATE.intersection(words) else -1 if EARLY.intersection(words) else 0
+    stage = 0
+    if LATE.intersection(words):
+        stage = 1
+    elif EARLY.intersection(words):
+        stage = -1
     years = [word for word in words if re.fullmatch(r"(19|20)\d\d", word)]
     return stage, natural_order(" ".join([*years, *(NUMBERS.get(w, w) for w in words), name]))

@@ -144,16 +144,18 @@ class View:
         It sets a whole filter aside if the task has none of its values, so the caller must say
         what was set aside.
         """
-        chosen, people = self.selection, not dataset.anonymous
-        columns = {*dataset.items, *dataset.annotations} - (set() if people else {"annotator"})
+        chosen, anonymous = self.selection, dataset.anonymous
+        columns = {*dataset.items, *dataset.annotations}
+        if anonymous:
+            columns.remove("annotator")
         found = Selection(
             where={name: values for name, values in chosen.where.items() if name in columns},
-            exclude=chosen.exclude if people else (),
+            exclude=() if anonymous else chosen.exclude,
         ).within(dataset)
         kept = Selection(
             where={name: values for name, values in found.where.items() if values},
             exclude=found.exclude,
-            most_active=chosen.most_active if people else None,
+            most_active=None if anonymous else chosen.most_active,
         )
         aside = Selection(
             where={
@@ -162,7 +164,7 @@ class View:
                 if (absent := sorted(set(values) - set(kept.where.get(name, ()))))
             },
             exclude=sorted(set(chosen.exclude) - set(kept.exclude)),
-            most_active=None if people else chosen.most_active,
+            most_active=chosen.most_active if anonymous else None,
         )
         binary = dataset.scale.kind == "binary"
         return (

@@ -21,7 +21,7 @@ def number_votes(items: pd.Series, after: pd.Series | None = None) -> pd.Series:
 
 
 def reviewer_vote(reviewer: str) -> str:
-    """The same for a reviewer on every item, so that nobody votes twice."""
+    """A reviewer's vote number. It is the same on every item, so that nobody votes twice."""
     return f"{PREFIX}{FIRST_REVIEWER + zlib.crc32(reviewer.encode())}"
 
 

@@ -1,12 +1,12 @@
 """Which items and annotators of a later import are already in the dataset, and which are gone."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count as counting
 
 import pandas as pd
 
-from dissensus.data import PAIR, Dataset, DissensusError
+from dissensus.data import KEYS, PAIR, Dataset, DissensusError
 from dissensus.data.dataset import AGGREGATES
 from dissensus.data.wording import count, listing, quoted
 
@@ -89,7 +89,7 @@ def match_items(
 
     Args:
         old, new: the tables of items.
-        same_items: the user's word on whether an id that both have is one item.
+        same_items: the user's answer to whether an id that both have is one item.
         row_numbers: whether the importer made the ids up, by counting rows.
         repeats: whether the file mostly repeats the labels that the dataset has under these ids.
     """
@@ -138,9 +138,14 @@ def fresh_ids(ids: pd.Index, taken: pd.Index) -> pd.Index:
     return next(each for each in candidates if not each.isin(taken).any())
 
 
+def with_new_ids(ids: pd.Series, new_ids: Mapping[str, str]) -> pd.Series:
+    """A column of ids, in which those that have a new one are replaced."""
+    return ids.map(new_ids).astype("str").fillna(ids)
+
+
 def repeats_labels(old: pd.DataFrame, new: pd.DataFrame) -> bool:
     """Whether the pairs that both tables have agree far beyond chance, as in a growing export."""
-    both = old[[*PAIR, "label"]].merge(new[[*PAIR, "label"]], on=PAIR)
+    both = old[KEYS].merge(new[KEYS], on=PAIR)
     if both.empty:
         return False
     shares = [both[side].value_counts(normalize=True) for side in ("label_x", "label_y")]

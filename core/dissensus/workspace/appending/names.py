@@ -43,7 +43,7 @@ def match_tasks(
     Args:
         stored: the label columns of the old tasks.
         recipe: how the new ones were read.
-        other_tasks: whether the user means it, if the two have no task in common.
+        other_tasks: whether to accept a file that has none of the dataset's tasks.
     """
     ours, read = [task.task for task in old], columns_of(new, recipe)
     names = _stored_names(ours, [task.task for task in new], stored, read)
@@ -90,7 +90,10 @@ def _stored_names(
         ]
         unprefixed = any(not each.startswith(f"{stored[each]}: ") for each in siblings)
         is_free = option not in [*ours, *whole]
-        names[name] = same[0] if same else option if unprefixed and is_free else full
+        if same:
+            names[name] = same[0]
+        else:
+            names[name] = option if unprefixed and is_free else full
     return names
 
 

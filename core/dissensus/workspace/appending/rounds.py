@@ -13,7 +13,8 @@ from dissensus.data.view import cells_by_label, values_in_order
 def round_column(old: Dataset, new: Dataset) -> str | None:
     """The column that names each label's round, if either side has one.
 
-    A file of a single round stores it with the items. It is known there by an item that is in two.
+    A file with a single round has that column among its items' columns. There it counts only if
+    the two sides give a shared item different values.
     """
     if old.anonymous:
         return None
@@ -29,15 +30,13 @@ def round_column(old: Dataset, new: Dataset) -> str | None:
 
 def with_rounds_on_labels(tasks: Sequence[Dataset], column: str | None) -> list[Dataset]:
     """The tasks with that column moved from their items to their annotations."""
-    return [
-        task.replace(
-            annotations=task.annotations.assign(**{column: cells_by_label(task, column)}),
-            items=task.items.drop(columns=column),
-        )
-        if column and column in task.items
-        else task
-        for task in tasks
-    ]
+    moved = []
+    for task in tasks:
+        if column and column in task.items:
+            annotations = task.annotations.assign(**{column: cells_by_label(task, column)})
+            task = task.replace(annotations=annotations, items=task.items.drop(columns=column))
+        moved.append(task)
+    return moved
 
 
 def latest_rounds(old: Dataset, new: Dataset, votes: pd.DataFrame) -> dict[str, object]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from dissensus.data import KEYS, PAIR, Dataset, DissensusError
-from dissensus.data.dataset import AGGREGATES
+from dissensus.data.dataset import AGGREGATES, ITEM_ROLES
 from dissensus.data.wording import count, quoted
 from dissensus.importing.build.tables import pseudonyms
 from dissensus.importing.names import ROW, SOURCE
@@ -17,6 +17,7 @@ from dissensus.workspace.appending.ids import (
     items_of,
     match_items,
     repeats_labels,
+    with_new_ids,
 )
 from dissensus.workspace.appending.rounds import latest_rounds, round_column, with_rounds_on_labels
 from dissensus.workspace.appending.values import merged_traits, on_scale
@@ -28,8 +29,9 @@ from dissensus.workspace.appending.votes import (
 )
 
 PSEUDONYM = re.compile(r"p-[0-9a-f]{10}")
-ANSWER = "\0kind"  # a name that no column of a file has
-WITHOUT = {
+KIND = "\0kind"  # a name that no column of a file has
+# What follows if a file lacks a column that the dataset's items have.
+IF_ABSENT = {
     "text": "so no model can learn from them",
     "context": "which a model that is trained here would otherwise read",
     "split": "so they count as training items",
@@ -119,11 +121,13 @@ def _with_ids_of(
     all_votes: bool | None,
 ) -> list[Dataset]:
     """The new tasks, with ids that mean in the dataset what they meant in the file."""
-    pairs, rows = _pairs(old, new), ROW in (recipe.item or ())
+    pairs = _pairs(old, new)
+    row_numbers = ROW in (recipe.item or ())
     if old[0].anonymous:
         included = includes_old_votes(pairs)
         repeats = bool(included or (included is None and all_votes))
-        rows = rows and included is False and not all_votes  # else they may be the same rows
+        if included is not False or all_votes:  # the file may hold the same rows again
+            row_numbers = False
     else:
         repeats = bool(pairs) and repeats_labels(*map(_answers, pairs[0]))
     items = match_items(
@@ -131,7 +135,7 @@ def _with_ids_of(
         items_of(new),
         notes,
         same_items=same_items,
-        row_numbers=rows,
+        row_numbers=row_numbers,
         repeats=repeats,
     )
     known, theirs = annotators_of(old).index, annotators_of(new).index
@@ -146,8 +150,8 @@ def _with_ids_of(
 
     def with_ids(table: pd.DataFrame) -> pd.DataFrame:
         return table.assign(
-            item=table["item"].map(renamed).astype("str").fillna(table["item"]),
-            annotator=table["annotator"].map(people).astype("str").fillna(table["annotator"]),
+            item=with_new_ids(table["item"], renamed),
+            annotator=with_new_ids(table["annotator"], people),
         )
 
     return [
@@ -167,7 +171,7 @@ def _with_ids_of(
 def _merged_items(old: pd.DataFrame, new: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """An item that is in both keeps what the dataset says of it, and has its gaps filled."""
     if added := len(new.index.difference(old.index)):
-        for role, consequence in WITHOUT.items():
+        for role, consequence in IF_ABSENT.items():
             if role in old and role not in new:
                 notes.append(
                     f"The file has no {role} for its {count(added, 'new item')}, {consequence}."
@@ -176,7 +180,7 @@ def _merged_items(old: pd.DataFrame, new: pd.DataFrame, notes: list[str]) -> pd.
 
 
 def _extra_columns(tasks: Sequence[Dataset]) -> set[str]:
-    return {*tasks[0].items, *tasks[0].annotations} - {*KEYS, *WITHOUT}
+    return {*tasks[0].items, *tasks[0].annotations} - {*KEYS, *ITEM_ROLES}
 
 
 def _merged(
@@ -198,20 +202,21 @@ def _merged(
         _note_repeats(was, now, old.task, notes)
     answers = _stacked(was, now)
     # Of a repeat the first row stays, so that a file which brings nothing new changes nothing.
-    answers = answers.drop_duplicates([*KEYS, ANSWER]).drop_duplicates(PAIR, keep="last")
-    of_kind = {kind: answers[answers[ANSWER] == kind] for kind in ("vote", "abstention", "agreed")}
+    answers = answers.drop_duplicates([*KEYS, KIND]).drop_duplicates(PAIR, keep="last")
+    of_kind = {kind: answers[answers[KIND] == kind] for kind in ("vote", "abstention", "agreed")}
     columns = list(dict.fromkeys([*old.annotations, *new.annotations]))
     agreed = of_kind["agreed"].set_index("item")[list(old.items.filter(AGGREGATES))]
     rated = [task.ratings for task in (old, new) if task.ratings is not None]
+    ratings = None
+    if rated:
+        ratings = pd.concat(rated).drop_duplicates(["annotator", "group"], keep="last")
     return old.replace(
         **latest_rounds(old, new, of_kind["vote"][columns]),
         abstentions=of_kind["abstention"],
         items=items.join(agreed),
         annotators=traits,
         scale=new.scale,
-        ratings=pd.concat(rated).drop_duplicates(["annotator", "group"], keep="last")
-        if rated
-        else None,
+        ratings=ratings,
     )
 
 
@@ -219,7 +224,7 @@ def _answers(task: Dataset) -> pd.DataFrame:
     """Every answer, with its kind: a vote, an abstention, or an item's agreed label."""
     agreed = task.items.filter(AGGREGATES).dropna(how="all").reset_index().assign(annotator="")
     kinds = {"vote": task.annotations, "abstention": task.abstentions, "agreed": agreed}
-    tables = [table.assign(**{ANSWER: kind}) for kind, table in kinds.items()]
+    tables = [table.assign(**{KIND: kind}) for kind, table in kinds.items()]
     return _stacked(*tables).reset_index(drop=True)
 
 

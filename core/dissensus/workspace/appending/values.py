@@ -85,7 +85,7 @@ def _off_scale(old: Dataset, labels: Iterable[str], remedy: str) -> DissensusErr
 
 
 def _binarised_alike(old: Dataset, new: Dataset, recipe: Recipe, notes: list[str]) -> Dataset:
-    """Cut where the dataset was. The two sides' names depend on which labels a file holds."""
+    """The new task binarised as the old was, and under the old one's names for the two sides."""
     sides, own = _sides(old), _sides(new)
     written = list(own or _labelled(new)["label"])
     names = _same_values(list(sides), written, recipe.label_bins, "labels", notes)

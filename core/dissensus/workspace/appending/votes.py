@@ -52,13 +52,13 @@ def join_votes(
     """The old votes to keep, and the new ones to add, numbered on from each item's last.
 
     Args:
-        all_votes: whether the new ones are all that their items have, bar reviewers' decisions.
+        all_votes: whether the new ones are all of their items' votes, except reviewers' decisions.
     """
     imported = _imported(old)
     shared = imported[imported["item"].isin(new["item"].unique())]
     items = count(shared["item"].nunique(), "item")
     if len(shared) and all_votes:
-        withdrawn, new = _beyond(shared, new), _beyond(new, shared)
+        withdrawn, new = _unmatched(shared, new), _unmatched(new, shared)
         old = old.drop(withdrawn.index)
         notes.append(f'Under "{task}", the file repeats the votes on {items}; each counts once.')
         if len(withdrawn):
@@ -88,8 +88,8 @@ def _counts(old: Dataset, new: Dataset) -> pd.DataFrame:
     return pd.DataFrame(counts).fillna(0)
 
 
-def _beyond(votes: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
-    """The votes that are left once each of the others has cancelled one like it."""
+def _unmatched(votes: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
+    """`votes` minus `others`, counted by item and label."""
     cancelled = others.value_counts(ANSWER).reindex(
         pd.MultiIndex.from_frame(votes[ANSWER]), fill_value=0
     )
