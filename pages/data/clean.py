@@ -50,7 +50,7 @@ def show() -> None:
     if len(why := cleaning.reasons(screening)):
         items.table(why.to_frame(), "failed-checks", lambda name: _posts_by(dataset, [name]))
         text.note("Click someone to read their labels.")
-    _choose_whom(dataset, screening)
+    _choose_whom(screening)
     if excluded := list(view.current().selection.exclude):
         _before_and_after(dataset, view.exclusion())
         _save(screening, excluded)
@@ -70,7 +70,7 @@ def _choose_checks(dataset: Dataset) -> dict[str, Any]:
     return chosen
 
 
-def _choose_whom(dataset: Dataset, screening: Screening) -> None:
+def _choose_whom(screening: Screening) -> None:
     st.subheader("Whom to exclude", anchor=False)
     excluded = list(view.current().selection.exclude)
     with st.container(horizontal=True):
@@ -88,7 +88,7 @@ def _choose_whom(dataset: Dataset, screening: Screening) -> None:
 
 
 def _before_and_after(dataset: Dataset, effect: Exclusion) -> None:
-    """The warnings stand above every page already."""
+    """The effect of the exclusion, without its warnings: every page shows those at its top."""
     st.subheader("Before and after", anchor=False)
     verdict = cleaning.verdict_change_finding(effect)
     steady = verdict if verdict and verdict.verdict != "found" else None

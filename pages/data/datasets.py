@@ -84,11 +84,11 @@ def _labels(dataset: Dataset, health: Health) -> None:
     if len(dataset.annotations):
         left, right = st.columns(2, gap="large")
         with left:
-            find = partial(_posts_with_so_many, dataset, health.per_item)
+            find = partial(_posts_in_bar, dataset, health.per_item)
             items.chart(labels_each(health.per_item, "item"), "labels-per-item", find)
         if len(health.per_annotator):
             with right:
-                find = partial(_posts_by_so_busy, dataset, health.per_annotator)
+                find = partial(_posts_by_annotators_in_bar, dataset, health.per_annotator)
                 figure = labels_each(health.per_annotator, "annotator")
                 items.chart(figure, "labels-per-annotator", find)
 
@@ -110,12 +110,14 @@ def _posts_labelled(dataset: Dataset, point: dict[str, Any]) -> Items:
     return Items(f"Posts labelled {quoted(labels, last='or')}, the clearest first.", dataset, ids)
 
 
-def _posts_with_so_many(dataset: Dataset, per_item: pd.Series, point: dict[str, Any]) -> Items:
+def _posts_in_bar(dataset: Dataset, per_item: pd.Series, point: dict[str, Any]) -> Items:
     span, ids = _in_bar(per_item, point)
     return Items(f"Posts by their number of labels: {span}.", dataset, ids)
 
 
-def _posts_by_so_busy(dataset: Dataset, per_annotator: pd.Series, point: dict[str, Any]) -> Items:
+def _posts_by_annotators_in_bar(
+    dataset: Dataset, per_annotator: pd.Series, point: dict[str, Any]
+) -> Items:
     span, people = _in_bar(per_annotator, point)
     ids = items_labelled_by(dataset, people)
     title = f"Posts seen by the {count(len(people), 'annotator')} who gave {span} labels."
@@ -199,10 +201,9 @@ def _confirm_deletion(name: str) -> None:
         ),
         help="A queue that is kept shows on every Review page.",
     )
-    if kept := Copies(
-        [] if with_runs else copies.runs, [] if with_queues else copies.queues
-    ).describe():
-        text.warn(kept)
+    kept = Copies([] if with_runs else copies.runs, [] if with_queues else copies.queues)
+    if warning := kept.describe():
+        text.warn(warning)
     with st.container(horizontal=True):
         delete = st.button("Delete for good", type="primary")
         if st.button("Keep it"):

@@ -77,7 +77,10 @@ def _table(form: str, dataset: Dataset) -> pd.DataFrame | None:
         "Traits to include", dataset.traits, dataset.traits, key=key, persist_state="session"
     )
     release = annotator_release(dataset, traits)
-    (text.warn if release.rare else text.say)(release.risk)
+    if release.rare:
+        text.warn(release.risk)
+    else:
+        text.say(release.risk)
     return release.labels
 
 

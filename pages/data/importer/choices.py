@@ -123,7 +123,7 @@ def forget() -> None:
 
 
 def forget_scale() -> None:
-    """Other labels may be left, so drop what was said of the present ones."""
+    """Drop the choices about labels, for when the set of labels may change."""
     _corrections().update({name: getattr(Recipe(), name) for name in DEPENDENTS["multi_select"]})
 
 

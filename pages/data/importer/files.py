@@ -26,7 +26,7 @@ ENCODINGS = [
     "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1250", "cp1251", "cp1253",
     "cp1254", "cp1255", "cp1256", "mac_roman", "gb18030", "big5", "cp932", "cp949",
 ]  # fmt: skip
-# Each with the corrections that it outdates. A mapping outdates them all.
+# Each uploader's label, and what clears the corrections that a new file there makes obsolete.
 SIDE_FILES = {
     "Annotators' traits": choices.forget_columns,
     "Items' texts": choices.forget_columns,
@@ -74,7 +74,7 @@ def choose() -> Files | None:
     recipe = choices.recipe()
     try:
         tables = _read(sources, Recipe(**{name: getattr(recipe, name) for name in READING}))
-        sides = [_read_beside(file, recipe.encoding) if file else [] for file in (people, items)]
+        sides = [_read_side_file(file, recipe.encoding) if file else [] for file in (people, items)]
     except DissensusError as error:
         if isinstance(error, UnknownEncoding) or recipe.encoding:
             _choose_encoding(recipe)
@@ -149,5 +149,5 @@ def _read(files: Sequence[UploadedFile | str], recipe: Recipe) -> list[Table]:
 
 
 @cached
-def _read_beside(file: UploadedFile, encoding: str | None) -> list[Table]:
+def _read_side_file(file: UploadedFile, encoding: str | None) -> list[Table]:
     return read_side_file(Source(file.name, file.getvalue()), encoding)

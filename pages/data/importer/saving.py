@@ -18,7 +18,8 @@ ADD_HELP = "The files are read as that dataset's were, and saved with it as its 
 SAME_ITEMS = {None: "Let the texts decide", True: "It is the same item", False: "It is another"}
 ALL_VOTES = {None: "Let the counts decide", True: "All votes so far", False: "Only new votes"}
 
-# Kept while the files, the choices and the dataset's version stay. Other arguments start with _.
+# Kept while the files, the choices and the dataset's version stay. A cached function takes `files`
+# only as part of its key; an argument that starts with _ is left out of the key.
 cached = st.cache_resource(
     scope="session",
     max_entries=2,
