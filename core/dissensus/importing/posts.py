@@ -129,7 +129,7 @@ def stacked(tables: Mapping[str, pd.DataFrame], headings: Headings) -> pd.DataFr
 def stream_posts(
     path: Path, sheet: str | None = None, headings: Headings = PLAIN, warn: Warn = no_warning
 ) -> Iterator[pd.DataFrame]:
-    """As `read_posts`, in pieces. A large CSV, TSV, JSON Lines or Parquet file is never held whole."""
+    """`read_posts` in pieces. A large CSV, TSV, JSON Lines or Parquet file is never held whole."""
     pieces = None
     if path.is_file() and path.stat().st_size > READ_WHOLE_BYTES:
         pieces = streams.pieces_of(

@@ -75,9 +75,8 @@ def build_import(draft: Draft) -> Imported:
     tasks = find_tasks(rows, recipe, log)
     extras = tables.extra_columns(draft)
     conditions = rows.filter([*extras, *(recipe.traits or ())])
-    used, round_column = apply_conditions(
-        keys.assign(label=tasks[0].labels), conditions, recipe, log
-    )
+    labels = keys.assign(label=tasks[0].labels)
+    used, round_column = apply_conditions(labels, conditions, recipe, log)
     used = _with_keys(keys, used, draft, log)
     rows, keys = rows[used], keys[used]
     check_doubts(draft, keys.assign(label=tasks[0].labels), conditions[used], log)

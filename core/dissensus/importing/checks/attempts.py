@@ -196,9 +196,8 @@ def _use_best_or_ask(
     if slight_doubt and (not contested or _wide_and_survey(tried)):
         return _use(best, read)
     if best.is_ruled_out:
-        alternatives = _worth_offering(
-            [*(read(name, layout=name) for name in offered[::-1]), *alternatives]
-        )
+        unlikely = [read(name, layout=name) for name in reversed(offered)]
+        alternatives = _worth_offering([*unlikely, *alternatives])
     attempts = [best, *sorted(alternatives, key=lambda each: not each.is_sound)][:MOST_CANDIDATES]
     message = _layout_question(table, attempts)
     attempts.sort(key=lambda each: each.is_ruled_out)

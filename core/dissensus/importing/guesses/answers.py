@@ -106,7 +106,7 @@ def fold_families(frame: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, list[str
         for name, cells in frame.items()
         if PREFIX_END.search(name) and (_is_flag(cells) or _is_mark(cells))
     ]
-    prefixes = {column[: end.end()] for column in flags for end in PREFIX_END.finditer(column)}
+    prefixes = {column[: found.end()] for column in flags for found in PREFIX_END.finditer(column)}
     families: dict[str, list[str]] = {}
     for prefix in sorted(prefixes, key=lambda prefix: (len(prefix), prefix)):
         members = [column for column in flags if column.startswith(prefix)]

@@ -129,9 +129,8 @@ def new_answers(
     numbers = cells.apply(as_numbers)
     if judge.kind == "probabilities":
         totals = numbers.sum(axis=1, skipna=False)
-        numbers = numbers.div(
-            totals.where(adds_up_to_one(totals) & (numbers >= 0).all(axis=1)), axis=0
-        )
+        valid = adds_up_to_one(totals) & (numbers >= 0).all(axis=1)
+        numbers = numbers.div(totals.where(valid), axis=0)
     return numbers.to_numpy(float)
 
 
