@@ -6,7 +6,7 @@ import streamlit as st
 
 from dissensus.agreement.cohesion import measure_cohesion
 from dissensus.agreement.groups import coverage
-from dissensus.agreement.items import dividing_items, most_erased, overruled_group
+from dissensus.agreement.items import dividing_items, most_overruled, overruled_group
 from dissensus.data import Dataset
 from dissensus.figures.agreement import rate_dots
 from dissensus.figures.bars import share_bars
@@ -121,7 +121,7 @@ def show_erased(analysis: Analysis) -> None:
     if (groups := analysis.groups_or_advice()) is None:
         return
     names = list(groups.dropna().unique().sort_values())
-    worst = _most_erased(analysis.dataset, analysis.trait, analysis.crossed_with)
+    worst = _most_overruled(analysis.dataset, analysis.trait, analysis.crossed_with)
     with st.container(horizontal=True):
         first = st.selectbox("Group", names, names.index(worst), width=280)
         second = st.selectbox(
@@ -154,5 +154,5 @@ def show_erased(analysis: Analysis) -> None:
 
 
 @cached.cached("Finding the most overruled group")
-def _most_erased(dataset: Dataset, trait: str | None, crossed_with: str | None) -> str:
-    return most_erased(dataset, dataset.groups(trait or "", crossed_with))[0]
+def _most_overruled(dataset: Dataset, trait: str | None, crossed_with: str | None) -> str:
+    return most_overruled(dataset, dataset.groups(trait or "", crossed_with))[0]

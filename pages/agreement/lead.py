@@ -84,7 +84,8 @@ def _show_post(analysis: Analysis, label: str | None, group: str | None) -> None
     found = posts.outvoted(analysis, label, group)
     item = short_example(analysis.dataset, found.ids)
     votes = list_items(analysis.dataset, [item], annotators=found.annotators).iloc[0]
-    st.markdown(f"**{text.literal(f'A post where {quoted([label])} was outvoted')}**")
+    heading = f"A post where {quoted([label])} was outvoted"
+    st.markdown(f"**{text.literal(heading)}**")
     with st.container(border=True):
         items.post(analysis.dataset, item)
         theirs = (

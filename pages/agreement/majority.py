@@ -57,14 +57,14 @@ def show_representation(analysis: Analysis) -> None:
         text.say(majority_finding(result))
     elif result.kappa.empty and not result.alpha.undefined:
         text.inform("Alpha, Labels by group and Who was asked don't need kappas, and still work.")
-    _figures(analysis)
+    _show_metrics(analysis)
     if by_group:
-        _group_means(analysis)
+        _show_group_means(analysis)
     if len(result.kappa):
         st.subheader("The annotators whom the majority sides with least", anchor=False)
-        least = result.annotators.loc[result.least_represented]
+        least = result.annotators.loc[result.least_represented].drop(columns="undefined")
         items.table(
-            least.drop(columns="undefined").assign(**({"group": groups} if by_group else {})),
+            least.assign(group=groups) if by_group else least,
             "least-represented",
             partial(posts.of_annotator, analysis),
             {"raw_agreement": percent("Same as the majority")},
@@ -80,16 +80,16 @@ def show_overall(analysis: Analysis) -> None:
     """The figures that need no annotators, and the items behind them."""
     dataset = analysis.dataset
     analysis.say(majority_finding(analysis.agreement))
-    _figures(analysis)
+    _show_metrics(analysis)
     title = f"The posts that people disagree on most. {disagreement_note(dataset.scale)}"
     items.button(
         "The posts that people disagree on most",
-        lambda: items.Items(title, dataset, disputed_items(dataset).index),
+        lambda: items.Items(title, dataset, disputed_items(dataset)),
         "disputed",
     )
 
 
-def _figures(analysis: Analysis) -> None:
+def _show_metrics(analysis: Analysis) -> None:
     result = analysis.agreement
     alpha, tied, kappa = st.columns(3)
     alpha.metric(
@@ -106,7 +106,7 @@ def _figures(analysis: Analysis) -> None:
     text.note(alpha_finding(result.alpha))
 
 
-def _group_means(analysis: Analysis) -> None:
+def _show_group_means(analysis: Analysis) -> None:
     comparison = analysis.split.kappas
     st.subheader("Group means", anchor=False)
     items.table(comparison.groups, "group-means", partial(posts.outvoted, analysis, None))

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from dissensus.agreement.item_lists import items_labelled_by
-from dissensus.agreement.items import dividing_items, overruled_labels
+from dissensus.agreement.items import dividing_items, overruled_items
 from dissensus.data.traits import with_missing
 from dissensus.data.wording import count, quoted
 from dissensus.figures.agreement import kappa_bins
@@ -35,8 +35,8 @@ def of_bar(analysis: Analysis, middle: float, group: str | None = None) -> Items
 
 
 def of_annotator(analysis: Analysis, name: str) -> Items:
-    """Where one annotator was outvoted, the loneliest label first."""
-    ids = overruled_labels(analysis.dataset, name, analysis.rules).index
+    """Where one annotator was outvoted; first, where fewest agreed with them."""
+    ids = overruled_items(analysis.dataset, name, analysis.rules)
     return Items(f"Posts on which {quoted([name])} was outvoted.", analysis.dataset, ids, [name])
 
 

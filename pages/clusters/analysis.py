@@ -76,7 +76,7 @@ def clustering(dataset: Dataset, method: str, k: int) -> clusters.Clustering:
 
 
 def labels_key(dataset: Dataset) -> str:
-    """What choices on this page are kept under. Saving a clustering, a new trait, leaves it be."""
+    """The key for this page's choices. It ignores traits, so saving a clustering keeps them."""
     return _labels(dataset).fingerprint
 
 
@@ -116,8 +116,8 @@ def _judge(dataset: Dataset, method: str, k: int) -> verdict.Verdict:
     if k == 1:
         return verdict.judge_clusters(dataset, cut)
     found = from_job(dataset, method)
-    dealt = found.shuffles if found else _shuffles(_labels(dataset), method)
-    return verdict.judge_with(dataset, cut, held_out(dataset, method), dealt)
+    shuffles = found.shuffles if found else _shuffles(_labels(dataset), method)
+    return verdict.judge_with(dataset, cut, held_out(dataset, method), shuffles)
 
 
 @cached("Laying out the map, which is slow the first time")

@@ -11,7 +11,7 @@ from benchmarks.calibration import FAMILIES, rates
 from dissensus import Selection, import_files, judge_release, measure_agreement
 from dissensus.agreement.cohesion import cross_reliability, measure_cohesion
 from dissensus.agreement.groups import assignment_ratio, coverage, representation_gap, welch_p
-from dissensus.agreement.items import dividing_items, most_erased, overruled_group
+from dissensus.agreement.items import dividing_items, most_overruled, overruled_group
 from dissensus.agreement.majority import firmness, majority_changes
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.agreement.rates import compare_rates
@@ -138,7 +138,7 @@ def test_erased_items_follow_the_tie_rule_on_both_sides(ties, erased):
     dataset = from_rows("0,0 / 0,1 / 1,0 / 1,0 / -,0", traits=SIDES).with_ties(ties)
     assert sorted(overruled_group(dataset, ["a000", "a001"]).items.index) == erased
     only_x = dataset.groups("side").where(lambda side: side == "x")
-    assert sorted(most_erased(dataset, only_x)[1].items.index) == erased
+    assert sorted(most_overruled(dataset, only_x)[1].items.index) == erased
 
 
 def test_a_filter_keeps_the_groups_of_the_whole():

@@ -8,7 +8,8 @@ from sklearn.metrics import cohen_kappa_score
 
 from dissensus import DissensusError, compare_groups, majority_labels, measure_agreement
 from dissensus.agreement.groups import tukey
-from dissensus.agreement.items import dividing_items, item_disagreement, overruled_labels
+from dissensus.agreement.item_lists import list_items
+from dissensus.agreement.items import dividing_items, item_disagreement, overruled_items
 from dissensus.agreement.kappa import Rules, kappas
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.data.traits import as_groups
@@ -85,7 +86,9 @@ def test_item_disagreement_counts_pairs_of_different_annotators():
 
 def test_the_items_behind_an_annotator_and_a_camp():
     dataset = from_rows("1,1,0 / 1,0,0 / 0,0,0 / 0,0,0 / 0,0,0")
-    assert overruled_labels(dataset, "a000", Rules())["votes"].to_dict() == {
+    overruled = overruled_items(dataset, "a000", Rules())
+    assert list(overruled) == ["i001", "i000"]
+    assert list_items(dataset, overruled)["votes"].to_dict() == {
         "i001": '4 chose "0", 1 chose "1"',
         "i000": '3 chose "0", 2 chose "1"',
     }

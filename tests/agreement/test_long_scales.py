@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from dissensus import Selection, judge_release, majority_labels, measure_agreement
-from dissensus.agreement.items import dividing_items, overruled_labels
+from dissensus.agreement.item_lists import list_items
+from dissensus.agreement.items import dividing_items, overruled_items
 from dissensus.agreement.majority import firmness, majority_changes
 from dissensus.findings.agreement import alpha_finding, median_finding
 from dissensus.publish.label_tables import majority_table, soft_table, worth_another_label
@@ -58,7 +59,7 @@ def test_near_misses_overrule_nobody_and_flip_nothing():
     assert result.kappa.min() > 0.99
     assert (result.annotators["raw_agreement"] == 1).all()
     assert judge_release(dataset, result).form == "majority"
-    assert overruled_labels(dataset, first, result.rules).empty
+    assert overruled_items(dataset, first, result.rules).empty
     assert dividing_items(dataset, others[:2]).items.empty
     assert majority_changes(dataset, Selection(exclude=first).apply(dataset)).empty
     assert "within a tenth of the scale of each other 100%" in str(alpha_finding(result.alpha))
@@ -69,7 +70,8 @@ def test_a_far_vote_is_overruled():
     dataset = from_rows("50,20 / 52,22 / 90,24", POINTS)
     result = measure_agreement(dataset)
     assert result.overruled == pytest.approx(1 / 6)
-    assert overruled_labels(dataset, "a002", result.rules)["majority"].tolist() == ["52"]
+    overruled = overruled_items(dataset, "a002", result.rules)
+    assert list_items(dataset, overruled)["majority"].tolist() == ["52"]
 
 
 def test_worth_is_the_expected_error_of_the_median():

@@ -16,7 +16,7 @@ from dissensus.agreement.vote_model import VoteModel
 from dissensus.data import Scale, Ties
 
 MOST_AN_ITEM = 8
-LEAST_GAIN = 0.002  # a label's, in the chance that its item ends right
+LEAST_GAIN = 0.002  # per label, in the chance that its item ends with the true majority
 SURE, LOPSIDED = 0.9, 0.75
 CELLS, CELLS_AT_ONCE = 8_000_000, 1_000_000  # drawn for a simulation
 REFITS = 40
@@ -46,7 +46,7 @@ def allocate(
     ties: Ties,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """The number of labels to buy for each item, going by the gain for each label.
+    """The number of labels to buy for each item, greedily by the expected gain per label.
 
     Args:
         votes: items × labels.
@@ -62,7 +62,7 @@ def allocate(
     for item, start, stop, _ in sorted(offers, key=lambda offer: -offer[-1]):
         if bought[item] == start and stop - start <= budget:
             bought[item], budget = stop, budget - (stop - start)
-    if bought.any() and budget < MOST_AN_ITEM:  # the odd ones left go where they can't make a tie
+    if bought.any() and budget < MOST_AN_ITEM:  # the last few labels go where they can't make a tie
         gains = np.diff(curves, append=0)[which, bought]
         harmless = pd.Series(gains)[(gains >= 0) & (bought < room)]
         bought[harmless.nlargest(budget).index] += 1
@@ -85,15 +85,15 @@ def _steps(curve: np.ndarray) -> list[tuple[int, int, float]]:
 def _chances_of_ending_right(
     patterns: np.ndarray, model: VoteModel, scale: Scale, ties: Ties, rng: np.random.Generator
 ) -> np.ndarray:
-    """Patterns of votes × 0, 1, 2… more labels, by simulation."""
+    """The simulated chance of ending with the true majority: patterns × 0, 1, 2… more labels."""
     draws, curves = int(np.clip(CELLS / 2 / patterns.size, 100, 20_000)), []
-    for votes in _pieces(patterns, draws):
+    for votes in _batches(patterns, draws):
         splits = model.draw_splits(votes, draws, rng)
-        favourite, bounds = _favourite(splits, scale), splits.cumsum(axis=-1)
+        truth, bounds = _true_majority(splits, scale), splits.cumsum(axis=-1)
         counts, curve = np.repeat(votes[:, None], draws, axis=1), []
         for _ in range(MOST_AN_ITEM + 1):
-            curve.append(_is_right(winners(counts, scale, ties), favourite, scale).mean(axis=1))
-            chosen = (bounds < rng.random((*favourite.shape, 1))).sum(axis=-1, keepdims=True)
+            curve.append(_is_right(winners(counts, scale, ties), truth, scale).mean(axis=1))
+            chosen = (bounds < rng.random((*truth.shape, 1))).sum(axis=-1, keepdims=True)
             counts += chosen == np.arange(len(scale))
         curves.append(np.stack(curve, axis=1))
     return np.concatenate(curves)
@@ -114,16 +114,15 @@ def forecast(
     untouched = (winners(votes[bought == 0], scale) == NO_MAJORITY).sum()
     outcomes = np.zeros((REFITS, draws, 3))
     outcomes[..., 0] = untouched
-    refits = REFITS if len(chosen) else 0
-    for refit in range(refits):
+    for refit in range(REFITS if len(chosen) else 0):
         splits = model.refit(votes, rng).draw_splits(chosen, draws, rng)
         counts = chosen[:, None] + rng.multinomial(more[:, None], splits)
-        now, favourite = winners(counts, scale, ties), _favourite(splits, scale)
-        gained = _is_right(now, favourite, scale).astype(int) - _is_right(was, favourite, scale)
+        now, truth = winners(counts, scale, ties), _true_majority(splits, scale)
+        gained = _is_right(now, truth, scale).astype(int) - _is_right(was, truth, scale)
         tied, flipped = winners(counts, scale) == NO_MAJORITY, differ(was, now, scale)
         outcomes[refit] += np.stack([tied, flipped, gained], axis=-1).sum(axis=0)
-    worlds = pd.DataFrame(outcomes.reshape(-1, 3), columns=["tied", "flipped", "gained"])
-    mean, margin = worlds.mean(), 2 * worlds.std()
+    simulated = pd.DataFrame(outcomes.reshape(-1, 3), columns=["tied", "flipped", "gained"])
+    mean, margin = simulated.mean(), 2 * simulated.std()
     table = {
         "now": [(winners(votes, scale) == NO_MAJORITY).sum(), 0, 0],
         "value": mean.round(),
@@ -133,16 +132,16 @@ def forecast(
     return pd.DataFrame(table).astype(int).rename_axis("items")
 
 
-def _favourite(splits: np.ndarray, scale: Scale) -> np.ndarray:
+def _true_majority(splits: np.ndarray, scale: Scale) -> np.ndarray:
     """The majority label of all possible annotators; on a long scale, their median."""
     return (splits.cumsum(axis=-1) >= 0.5 if scale.is_long else splits).argmax(axis=-1)
 
 
-def _is_right(label: np.ndarray, favourite: np.ndarray, scale: Scale) -> np.ndarray:
-    return (label != NO_MAJORITY) & alike(scale)[label, favourite]
+def _is_right(label: np.ndarray, truth: np.ndarray, scale: Scale) -> np.ndarray:
+    return (label != NO_MAJORITY) & alike(scale)[label, truth]
 
 
-def _pieces(votes: np.ndarray, draws: int) -> list[np.ndarray]:
+def _batches(votes: np.ndarray, draws: int) -> list[np.ndarray]:
     """A few rows at a time, so that their draws fit in memory."""
     rows = max(CELLS_AT_ONCE // (draws * votes.shape[1]), 1)
     return [votes[start:stop] for start, stop in pairwise(range(0, len(votes) + rows, rows))]

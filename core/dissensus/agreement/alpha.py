@@ -46,7 +46,7 @@ class Alpha:
     rarest_share: float
 
 
-def overall_alpha(dataset: Dataset, level: Level | None = None, seed: int = 0) -> Alpha:
+def overall_alpha(dataset: Dataset, level: Level | None = None) -> Alpha:
     """Alpha over all annotators: by default at the level that suits the scale."""
     scale = dataset.scale
     level = level or level_of(scale)
@@ -64,7 +64,7 @@ def overall_alpha(dataset: Dataset, level: Level | None = None, seed: int = 0) -
         undefined = "it takes several items with two labels or more, and there is only one"
     low = high = nan
     if not undefined:
-        drawn = resampled_alphas(votes[:, None], scale, level, np.random.default_rng(seed))
+        drawn = resampled_alphas(votes[:, None], scale, level, np.random.default_rng(0))
         low, high = drawn[0].quantile([0.025, 0.975])
     return Alpha(
         value=nan if undefined else _alpha(votes, scale, level),
@@ -87,7 +87,7 @@ def level_of(scale: Scale) -> Level:
 
 
 def coincidences(votes: np.ndarray) -> np.ndarray:
-    """How often two labels meet on one item (labels × labels)."""
+    """Krippendorff's coincidence matrix: how often two labels share an item (labels × labels)."""
     size = votes @ np.ones(votes.shape[1])  # several times faster than summing a short axis
     weighted = votes * np.where(size > 1, 1 / np.maximum(size - 1, 1), 0)[:, None]
     return weighted.T @ votes - np.diag(np.ones(len(votes)) @ weighted)
@@ -124,7 +124,8 @@ def resampled_alphas(
     if patterns.size * len(scale) < 1_000_000:  # usually, there are far fewer of them than items
         drawn = (rng.multinomial(len(votes), times / len(votes)) for _ in range(1000))
     else:
-        drawn = (np.bincount(rng.choice(which, len(which)), None, len(times)) for _ in range(200))
+        resamples = (rng.choice(which, len(which)) for _ in range(200))
+        drawn = (np.bincount(resample, minlength=len(times)) for resample in resamples)
     return pd.DataFrame(
         [alpha_of((pairs @ each).reshape(len(scale), -1), scale, level) for pairs in sets]
         for each in drawn
@@ -154,7 +155,7 @@ def _alpha(votes: np.ndarray, scale: Scale, level: Level) -> float:
     )
 
 
-class _Meetings(NamedTuple):
+class _Overlap(NamedTuple):
     """An entry for each item that two annotators share: which of the `pairs`, and both labels."""
 
     pair: np.ndarray
@@ -185,13 +186,12 @@ def pairwise_alpha(labels: LabelMatrix) -> np.ndarray:
     It is 0 for a pair that shares none, and 1 for a pair that only ever gave one and the same
     label, where the formula is 0/0.
     """
-    sums = {"nominal": _nominal_sums, "ordinal": _ordinal_sums, "interval": _interval_sums}[
-        level_of(labels.scale)
-    ]
+    by_level = {"nominal": _nominal_sums, "ordinal": _ordinal_sums, "interval": _interval_sums}
+    sums = by_level[level_of(labels.scale)]
     alpha = np.empty((labels.annotators, labels.annotators))
-    for start, stop, met in _meetings(labels):
-        size = 2 * met.total()
-        observed, expected = sums(met, size, labels.scale)
+    for start, stop, overlap in _overlaps(labels):
+        size = 2 * overlap.total()
+        observed, expected = sums(overlap, size, labels.scale)
         block = (size > 0) - (size - 1) * observed / np.maximum(expected, 1e-30)
         block = block.reshape(stop - start, -1)
         among_themselves = block[:, : stop - start]
@@ -201,8 +201,8 @@ def pairwise_alpha(labels: LabelMatrix) -> np.ndarray:
     return alpha
 
 
-def _meetings(labels: LabelMatrix) -> Iterator[tuple[int, int, _Meetings]]:
-    """For a few annotators at a time, from `start` to `stop`, their meetings with later ones.
+def _overlaps(labels: LabelMatrix) -> Iterator[tuple[int, int, _Overlap]]:
+    """For a few annotators at a time, from `start` to `stop`, the items shared with later ones.
 
     Pairs are numbered row by row, in a table of those annotators × everyone from `start` on.
     """
@@ -222,30 +222,33 @@ def _meetings(labels: LabelMatrix) -> Iterator[tuple[int, int, _Meetings]]:
         other = np.arange(times.sum()) + np.repeat(own + 1 + times - times.cumsum(), times)
         pair = np.repeat((annotator[own] - start) * width - start, times) + annotator[other]
         first, second = np.repeat(label[own], times), label[other]
-        yield start, stop, _Meetings(pair, first, second, (stop - start) * width)
+        yield start, stop, _Overlap(pair, first, second, (stop - start) * width)
 
 
-# Each of these returns two sums of distances for every pair of annotators: between their two
-# labels of each item, and between any two of the `size` labels that they gave on those items.
+# Two sums of distances for every pair of annotators: between their two labels of each item, and
+# between any two of the `size` labels that they gave on those items.
+_Sums = tuple[np.ndarray, np.ndarray]
 
 
-def _nominal_sums(met: _Meetings, size: np.ndarray, scale: Scale) -> tuple[np.ndarray, np.ndarray]:
-    same = (met.uses(len(scale)) ** 2).sum(axis=0)
-    return met.total(met.first != met.second), (size**2 - same) / 2
+def _nominal_sums(overlap: _Overlap, size: np.ndarray, scale: Scale) -> _Sums:
+    same = (overlap.uses(len(scale)) ** 2).sum(axis=0)
+    return overlap.total(overlap.first != overlap.second), (size**2 - same) / 2
 
 
-def _ordinal_sums(met: _Meetings, size: np.ndarray, scale: Scale) -> tuple[np.ndarray, np.ndarray]:
-    uses = met.uses(len(scale))
+def _ordinal_sums(overlap: _Overlap, size: np.ndarray, scale: Scale) -> _Sums:
+    uses = overlap.uses(len(scale))
     ranks = (np.tri(len(scale)) - np.eye(len(scale)) / 2) @ uses  # the middle of each label's run
-    return _squared_gaps(met, size, ranks[met.first, met.pair], ranks[met.second, met.pair])
+    first, second = ranks[overlap.first, overlap.pair], ranks[overlap.second, overlap.pair]
+    return _squared_gaps(overlap, size, first, second)
 
 
-def _interval_sums(met: _Meetings, size: np.ndarray, scale: Scale) -> tuple[np.ndarray, np.ndarray]:
-    return _squared_gaps(met, size, scale.positions[met.first], scale.positions[met.second])
+def _interval_sums(overlap: _Overlap, size: np.ndarray, scale: Scale) -> _Sums:
+    first, second = scale.positions[overlap.first], scale.positions[overlap.second]
+    return _squared_gaps(overlap, size, first, second)
 
 
 def _squared_gaps(
-    met: _Meetings, size: np.ndarray, first: np.ndarray, second: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    expected = size * met.total(first**2 + second**2) - met.total(first + second) ** 2
-    return met.total((first - second) ** 2), expected
+    overlap: _Overlap, size: np.ndarray, first: np.ndarray, second: np.ndarray
+) -> _Sums:
+    expected = size * overlap.total(first**2 + second**2) - overlap.total(first + second) ** 2
+    return overlap.total((first - second) ** 2), expected

@@ -28,6 +28,7 @@ UNCLEAR = "can't tell"
 LOW_KAPPA = 0.8  # of the median
 FEWEST_LABELS = 20
 FEWEST_SHARED = 5
+MOST_PEERS = 5
 NEARLY_ALL, SELDOM = 0.95, 0.15  # of someone's labels; of others' rate of giving another label
 PAIRS_AT_ONCE = 10_000_000
 Z = 1.96
@@ -96,16 +97,16 @@ def read_annotators(
     systematic = np.abs(follows) > margin
     erratic = enough & ~systematic & (follows + margin < typical / 2)
     suspect = np.flatnonzero(enough & ~systematic & (low | erratic))
-    has_peers, could_have = np.zeros((2, labels.annotators), dtype=bool)
+    has_peers, peers_testable = np.zeros((2, labels.annotators), dtype=bool)
     for some in np.array_split(suspect, 1 + len(suspect) * labels.annotators // PAIRS_AT_ONCE):
-        has_peers[some], could_have[some] = _follow_peers(labels, own, some)
+        has_peers[some], peers_testable[some] = _follow_peers(labels, own, some)
     diagnosis = np.select(
         [
             ~enough,
             ~varies,
             straight_lining(everything)["straight"],
             has_peers | (low & systematic),
-            erratic & could_have,
+            erratic & peers_testable,
             low | erratic | table["kappa"].isna(),
         ],
         [UNCLEAR, ONE_LABEL, NEARLY_ONE_LABEL, PERSPECTIVE, CARELESS, UNCLEAR],
@@ -141,25 +142,24 @@ def straight_lining(labels: LabelMatrix) -> pd.DataFrame:
     return table.assign(straight=(size >= FEWEST_LABELS) & (share >= NEARLY_ALL) & seldom)
 
 
-def annotator_details(
-    dataset: Dataset, annotator: str, rules: Rules, peers: int = 5
-) -> AnnotatorDetails:
+def annotator_details(dataset: Dataset, annotator: str, rules: Rules) -> AnnotatorDetails:
     """One annotator's interval and peers, ranked by alpha discounted for few shared items."""
     labels, place = LabelMatrix.of(dataset), dataset.annotators.index.get_loc(annotator)
     theirs = labels.only(np.isin(labels.item, labels.item[labels.annotator == place]))
     shared = pd.Series(theirs.annotator).value_counts().head(300)  # who shares most with them
-    circle = np.union1d(shared.index[shared >= FEWEST_SHARED], [place])
-    near = theirs.only(np.isin(theirs.annotator, circle))
-    near = replace(near, annotator=np.searchsorted(circle, near.annotator), annotators=len(circle))
-    row = np.searchsorted(circle, place)
+    neighbours = np.union1d(shared.index[shared >= FEWEST_SHARED], [place])
+    near = theirs.only(np.isin(theirs.annotator, neighbours))
+    renumbered = np.searchsorted(neighbours, near.annotator)
+    near = replace(near, annotator=renumbered, annotators=len(neighbours))
+    row = np.searchsorted(neighbours, place)
     table = pd.DataFrame(
         {"alpha": pairwise_alpha(near)[row], "shared_items": shared_items(near)[row].astype(int)},
-        index=dataset.annotators.index[circle],
+        index=dataset.annotators.index[neighbours],
     ).drop(annotator)
     closeness = table["alpha"] * table["shared_items"] / (table["shared_items"] + 10)
     return AnnotatorDetails(
         *kappa_interval(labels, place, rules),
-        table.loc[closeness[closeness > 0].nlargest(peers).index],
+        table.loc[closeness[closeness > 0].nlargest(MOST_PEERS).index],
     )
 
 
@@ -181,7 +181,7 @@ def _follow_peers(
 
 
 def tendencies(labels: LabelMatrix) -> np.ndarray:
-    """Each annotator's person parameter in log-odds, 0 being typical; NaN on a nominal scale.
+    """Each annotator's Rasch parameter in log-odds, 0 being typical; NaN on a nominal scale.
 
     Normal priors keep it finite for those who always or never say yes. An ordinal label counts as
     so many steps passed out of those on the scale.
@@ -198,10 +198,10 @@ def tendencies(labels: LabelMatrix) -> np.ndarray:
     def loss(scaled: np.ndarray) -> tuple[float, np.ndarray]:
         weights = scaled * unit
         logit = sum(weights[term] for term in terms)
-        misfit = (steps * np.logaddexp(0, logit) - labels.label * logit).sum()
-        surprise = steps * expit(logit) - labels.label
-        slope = sum(np.bincount(term, surprise, len(weights)) for term in terms)
-        return misfit + precision @ weights**2 / 2, (slope + precision * weights) * unit
+        log_loss = (steps * np.logaddexp(0, logit) - labels.label * logit).sum()
+        residual = steps * expit(logit) - labels.label
+        slope = sum(np.bincount(term, residual, len(weights)) for term in terms)
+        return log_loss + precision @ weights**2 / 2, (slope + precision * weights) * unit
 
     fitted = scipy.optimize.minimize(
         loss, np.zeros(len(precision)), jac=True, method="L-BFGS-B", options={"ftol": 1e-12}
@@ -239,6 +239,6 @@ def fit_mace(labels: LabelMatrix, iterations: int = 50, smoothing: float = 0.5) 
         right = (given_by @ truth_under(competence, guesses).ravel()).reshape(options, people)
         knew = right * competence / (competence + guesses)
         competence = (knew.sum(axis=0) + smoothing) / (uses.sum(axis=0) + 2 * smoothing)
-        habit = uses - knew + smoothing
-        guesses = (1 - competence) * habit / habit.sum(axis=0)
+        guessed = uses - knew + smoothing
+        guesses = (1 - competence) * guessed / guessed.sum(axis=0)
     return Mace(competence, truth_under(competence, guesses).T)

@@ -23,13 +23,15 @@ def measure_cohesion(
     permutations: int | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """For each group of two or more: `irr` (alpha within it), `xrr` (its reliability against
-    everyone else) and their ratio, `association`.
+    """How much each group of two or more agrees with itself, and with everyone else.
+
+    Columns: `irr` (alpha within it), `xrr` (its reliability against everyone else) and their ratio,
+    `association`.
 
     Each has a two-sided p, corrected across the groups, unless it is small or was found in these
     labels. It is the larger of two: from permuting whole profiles, which allows for individual
     strictness, and from shuffling within items, which allows for who was given which.
-    Association is tested by the difference, since the ratio is wild where XRR is near zero.
+    Association is tested by the difference, since the ratio is unstable where XRR is near zero.
     """
     labels, rng = LabelMatrix.of(dataset), np.random.default_rng(seed)
     codes, names = tested_codes(dataset.groups(trait, crossed_with), 2)
@@ -50,8 +52,8 @@ def measure_cohesion(
     table["association"] = table["irr"] / table["xrr"].where(table["xrr"] > NEAR_ZERO)
     if names and not {trait, crossed_with} & set(dataset.derived):
         profiles = [indices(rng.permutation(codes)[labels.annotator]) for _ in range(permutations)]
-        dealt = [indices(actual[labels.shuffle(rng)]) for _ in range(permutations)]
-        p = np.maximum(*(two_sided_p(observed, np.array(null)) for null in (profiles, dealt)))
+        shuffled = [indices(actual[labels.shuffle(rng)]) for _ in range(permutations)]
+        p = np.maximum(*(two_sided_p(observed, np.array(null)) for null in (profiles, shuffled)))
         for column, name in enumerate(INDICES):
             table[f"{name}_p"] = corrected(pd.Series(p[:, column], table.index).where(large))
     return table

@@ -77,7 +77,7 @@ def measure_exclusion(dataset: Dataset, annotators: Sequence[str]) -> Exclusion:
 
 
 def compare_pools(dataset: Dataset, after: Dataset) -> Exclusion:
-    """The same, given the dataset without them, as when a view has other filters too."""
+    """As `measure_exclusion`, given the dataset both with the annotators and without them."""
     names = list(dataset.annotators.index.difference(after.annotators.index))
     (was, before_release), (now, after_release) = _summary(dataset), _summary(after)
     shares = pd.DataFrame({"before": dataset.label_shares(), "after": after.label_shares()})

@@ -57,16 +57,13 @@ def describe_votes(votes: pd.DataFrame, scale: Scale) -> pd.Series:
     return pd.Series(words, index=votes.index, dtype="str")
 
 
-def disputed_items(dataset: Dataset, most: int | None = None) -> pd.DataFrame:
-    """The `most` items with the highest `disagreement`, with their `votes` in words and texts."""
-    apart = item_disagreement(dataset).dropna().sort_values(ascending=False, kind="stable")
-    apart = apart.iloc[:most]
-    votes = describe_votes(dataset.votes().loc[apart.index], dataset.scale)
-    return apart.to_frame().assign(votes=votes).join(texts_of(dataset))
+def disputed_items(dataset: Dataset) -> pd.Index:
+    """The items with two labels or more, from the highest disagreement down."""
+    return item_disagreement(dataset).dropna().sort_values(ascending=False, kind="stable").index
 
 
-def overruled_labels(dataset: Dataset, annotator: str, rules: Rules) -> pd.DataFrame:
-    """The items on which the majority overrules an annotator, the loneliest label first."""
+def overruled_items(dataset: Dataset, annotator: str, rules: Rules) -> pd.Index:
+    """The items on which the majority overrules an annotator; first, where fewest agreed."""
     if annotator not in dataset.annotators.index:
         raise unknown("annotator", annotator, dataset.annotators.index)
     item, who, label = dataset.codes
@@ -75,29 +72,20 @@ def overruled_labels(dataset: Dataset, annotator: str, rules: Rules) -> pd.DataF
     rows = np.flatnonzero(theirs & differ(label, majority, dataset.scale))
     votes = dataset.votes().iloc[item[rows]]
     support = (votes * alike(dataset.scale)[label[rows]]).sum(axis=1) / votes.sum(axis=1)
-    names = np.array(dataset.scale.labels)
-    table = (
-        texts_of(dataset)
-        .iloc[item[rows]]
-        .assign(
-            their_label=names[label[rows]],
-            majority=names[majority[rows]],
-            votes=describe_votes(votes, dataset.scale),
-        )
-    )
-    return table.iloc[np.argsort(support.to_numpy(), kind="stable")]
+    return support.sort_values(kind="stable").index
 
 
 @dataclass(frozen=True)
 class Divide:
-    """Where two sides' majorities differ. A side's majority needs at least two of its votes,
-    and follows the dataset's tie rule.
+    """The items on which two sets of annotators have different majorities.
+
+    A side's majority needs at least two of its votes, and follows the dataset's tie rule.
 
     Attributes:
-        items: those items with their texts and both sides' votes, the starkest first.
+        items: those items with their texts and both sides' votes, the clearest gap first.
         compared: on how many items both sides have a majority.
-        by_chance: how many would differ if each item's labels were dealt out at random.
-            NaN without `chance`, which is no yardstick for sides that were found in these labels.
+        by_chance: how many would differ if each item's labels were shuffled.
+            NaN without `chance`, which is unfair to sides that were found in these labels.
     """
 
     items: pd.DataFrame
@@ -142,9 +130,15 @@ def _divide(
         return votes, compared, compared & differ(own, other, dataset.scale)
 
     votes, compared, divided = compare(labels)
-    dealt = [compare(labels.shuffled(rng))[2].sum() for _ in range(SHUFFLES if chance else 0)]
+    by_chance = np.nan
+    if chance:
+        by_chance = float(
+            np.mean([compare(labels.shuffled(rng))[2].sum() for _ in range(SHUFFLES)])
+        )
     rows = np.flatnonzero(divided)
-    rows = rows[np.argsort(-_starkness(votes[:, rows], dataset.scale.distances()), kind="stable")]
+    rows = rows[
+        np.argsort(-_standardised_gap(votes[:, rows], dataset.scale.distances()), kind="stable")
+    ]
     in_words = [
         describe_votes(
             pd.DataFrame(side[rows], dataset.items.index[rows], list(dataset.scale.labels)),
@@ -152,20 +146,18 @@ def _divide(
         )
         for side in votes
     ]
-    items = (
-        texts_of(dataset).iloc[rows].assign(**{"their_votes": in_words[0], heading: in_words[1]})
-    )
-    return Divide(items, int(compared.sum()), float(np.mean(dealt)) if chance else np.nan)
+    items = texts_of(dataset).iloc[rows].assign(their_votes=in_words[0], **{heading: in_words[1]})
+    return Divide(items, int(compared.sum()), by_chance)
 
 
-def _starkness(votes: np.ndarray, distances: np.ndarray) -> np.ndarray:
+def _standardised_gap(votes: np.ndarray, distances: np.ndarray) -> np.ndarray:
     """The squared gap between two sides' shares, over its variance from so few votes."""
     sizes = votes.sum(axis=2)
     gap = votes[0] / sizes[0, :, None] - votes[1] / sizes[1, :, None]
     return -((gap @ distances) * gap).sum(axis=1) / (1 / sizes).sum(axis=0)
 
 
-def most_erased(dataset: Dataset, groups: pd.Series) -> tuple[str, Divide]:
+def most_overruled(dataset: Dataset, groups: pd.Series) -> tuple[str, Divide]:
     """Of the largest groups, the one that is overruled on most items beyond chance."""
     largest = groups.value_counts()[lambda sizes: sizes > 0].index[:MOST_GROUPS]
     divides = {name: overruled_group(dataset, groups.index[groups == name]) for name in largest}

@@ -14,6 +14,7 @@ from dissensus.data.dataset import tally
 from dissensus.data.result import Result
 
 KAPPA_COLUMNS = ["kappa", "raw_agreement", "items", "undefined"]
+SHUFFLES = 50
 
 
 @dataclass(frozen=True)
@@ -79,14 +80,14 @@ def kappas(labels: LabelMatrix, other: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return 1 - items * observed / np.where(expected > 0, expected, np.nan), items
 
 
-def chance_kappa(labels: LabelMatrix, rules: Rules, seed: int = 0) -> float:
+def chance_kappa(labels: LabelMatrix, rules: Rules) -> float:
     """The kappa of someone who labels at random, at the pool's rates.
 
     It is above 0 when their own vote counts, because that vote helps to decide the majority.
     """
     if not rules.own_vote:
         return 0.0
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(0)
     draws = min(200_000, 4_000_000 // len(labels.scale))
     replaced = rng.choice(np.flatnonzero(labels.company() > 0), draws)
     guess, ballots = rng.choice(labels.label, draws), np.eye(len(labels.scale), dtype=int)
@@ -95,16 +96,14 @@ def chance_kappa(labels: LabelMatrix, rules: Rules, seed: int = 0) -> float:
     return float(kappas(guesser, winners(votes, labels.scale, rules.ties))[0][0])
 
 
-def kappa_interval(
-    labels: LabelMatrix, annotator: int, rules: Rules, seed: int = 0
-) -> tuple[float, float]:
+def kappa_interval(labels: LabelMatrix, annotator: int, rules: Rules) -> tuple[float, float]:
     """A 95% interval for one annotator's kappa, from resampling their items."""
     majority = majority_faced(labels, rules)
     theirs = np.flatnonzero((labels.annotator == annotator) & (majority != NO_MAJORITY))
     if len(theirs) < rules.min_items:
         return np.nan, np.nan
     resamples = int(np.clip(2_000_000 // len(theirs), 200, 2_000))
-    drawn = np.random.default_rng(seed).choice(theirs, resamples * len(theirs))
+    drawn = np.random.default_rng(0).choice(theirs, resamples * len(theirs))
     copies = np.repeat(np.arange(resamples), len(theirs))  # each resample poses as an annotator
     kappa, _ = kappas(
         replace(labels.only(drawn), annotator=copies, annotators=resamples), majority[drawn]
@@ -113,15 +112,16 @@ def kappa_interval(
     return low, high
 
 
-def excess_kappa(dataset: Dataset, rules: Rules, shuffles: int = 50, seed: int = 0) -> pd.Series:
+def excess_kappa(dataset: Dataset, rules: Rules, seed: int = 0) -> pd.Series:
     """Each annotator's kappa, minus their mean kappa when each item's labels are shuffled.
 
     Hard items lower kappa for whoever gets them. Shuffling within items shows by how much, and
     what remains is the annotator's own.
     """
     labels, rng = LabelMatrix.of(dataset), np.random.default_rng(seed)
-    dealt = (labels.shuffled(rng) for _ in range(shuffles))
-    expected = pd.DataFrame([kappas(each, majority_faced(each, rules))[0] for each in dealt]).mean()
+    shuffles = (labels.shuffled(rng) for _ in range(SHUFFLES))
+    by_chance = [kappas(each, majority_faced(each, rules))[0] for each in shuffles]
+    expected = pd.DataFrame(by_chance).mean()
     return (annotator_kappas(dataset, rules)["kappa"] - expected.to_numpy()).rename("excess")
 
 

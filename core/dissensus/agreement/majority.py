@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtr
 
+from dissensus.agreement.matrix import vote_patterns
 from dissensus.data import Dataset, Scale, Ties
 
 NO_MAJORITY = -1
@@ -183,8 +184,7 @@ def _median_holds(votes: np.ndarray, scale: Scale) -> np.ndarray:
 
 
 def _winner_holds(votes: np.ndarray) -> np.ndarray:
-    ranked = -np.sort(-votes, axis=1)
-    patterns, which = np.unique(ranked[:, ranked.any(axis=0)], axis=0, return_inverse=True)
+    patterns, which, _ = vote_patterns(-np.sort(-votes, axis=1))
     return np.array([_survival(tuple(pattern[pattern > 0])) for pattern in patterns])[which]
 
 

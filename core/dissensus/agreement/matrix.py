@@ -37,7 +37,7 @@ class LabelMatrix:
 
     @classmethod
     def of_votes(cls, dataset: Dataset) -> "LabelMatrix":
-        """The same for a caller that never reads `annotator`, so the votes may be anonymous."""
+        """All of a dataset's labels, even anonymous ones, for a caller that ignores `annotator`."""
         item, annotator, label = dataset.codes
         condition = np.zeros_like(item)
         if dataset.condition:
@@ -121,7 +121,7 @@ def sums(keys: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
 
 
 def means(keys: np.ndarray, values: np.ndarray, size: int, shrink: float = 0) -> np.ndarray:
-    """As `sums`, over the count plus `shrink`; 0 under a key that never occurs."""
+    """The mean of the rows under each key, with `shrink` added to their count; 0 without any."""
     counts = np.bincount(keys, minlength=size) + shrink
     return sums(keys, values, size) / np.maximum(counts, 1)[:, None]
 

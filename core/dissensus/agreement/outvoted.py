@@ -50,7 +50,7 @@ class Outvoting:
         return str(table["share"].idxmax()) if len(table) else None
 
     def givers(self, label: str) -> list[str]:
-        """The annotators behind a label's figures."""
+        """The annotators who gave a label."""
         return list(self.votes["annotator"][self.votes["label"] == label].unique())
 
     def items(
@@ -84,16 +84,18 @@ def compare_outvoting(
         as the unit. They don't allow for harder items or for trying many groups, so are no verdict.
     """
     by_person = outvoting.votes.groupby(["label", "annotator"], observed=True)["outvoted"]
-    people = by_person.agg(v="size", o="sum").astype(float).reset_index()
-    v, o = people["v"], people["o"]
-    terms = pd.DataFrame({"n": 1, "v": v, "o": o, "vv": v * v, "oo": o * o, "ov": o * v})
+    people = by_person.agg(votes="size", outvoted="sum").astype(float).reset_index()
+    votes, outvoted = people["votes"], people["outvoted"]
+    terms = people[["votes", "outvoted"]].assign(
+        annotators=1, votes_squared=votes**2, outvoted_squared=outvoted**2, product=votes * outvoted
+    )
     group = with_missing(groups).reindex(people["annotator"]).array
     own = terms.groupby([group, people["label"]], observed=True).sum()
     own = own.rename_axis(["group", "label"])
     others = own.groupby("label", observed=True).transform("sum") - own
     (table, variance), (rest, rest_variance) = _shares(own), _shares(others)
     table = table.join(rest.add_prefix("other_"))
-    fewest = np.minimum(own["n"], others["n"])
+    fewest = np.minimum(own["annotators"], others["annotators"])
     enough = (fewest >= max(min_group, 2)) & (own.index.get_level_values("group") != MISSING)
     freedom, error = fewest.where(enough) - 1, np.sqrt(variance + rest_variance)
     difference, margin = table["share"] - table["other_share"], stdtrit(freedom, 0.975) * error
@@ -103,13 +105,14 @@ def compare_outvoting(
 
 
 def _shares(sums: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
-    """Counts, and the share's variance, from sums over annotators of `v`otes and `o`utvoted."""
-    n, votes, outvoted = sums["n"], sums["v"], sums["o"]
+    """The counts with the outvoted share, and that share's variance, from sums over annotators."""
+    n, votes, outvoted = sums["annotators"], sums["votes"], sums["outvoted"]
     share = outvoted / votes
-    squares = sums["oo"] - 2 * share * sums["ov"] + share**2 * sums["vv"]
+    squares = sums["outvoted_squared"] - 2 * share * sums["product"]
+    squares += share**2 * sums["votes_squared"]
     between_people = n / (n - 1) * squares / votes**2
-    # A few people who are never outvoted don't vary at all, which is no certainty.
+    # At least the binomial variance, or a few people who are never outvoted would give 0.
     smoothed = (outvoted + 1) / (votes + 2)
     variance = np.maximum(between_people, smoothed * (1 - smoothed) / (votes + 2))
-    counts = pd.DataFrame({"annotators": n, "votes": votes, "outvoted": outvoted}).astype(int)
+    counts = sums[["annotators", "votes", "outvoted"]].astype(int)
     return counts.assign(share=share), variance

@@ -131,7 +131,7 @@ def plan_labels(
 
 
 def sheet_heading(task: str) -> str:
-    """That of the column to fill in. An append knows a sheet by it, and which task it is for."""
+    """The heading of the column to fill in, by which an append recognises a sheet and its task."""
     return "new label" if task == "label" else f"new label ({task})"
 
 
@@ -166,15 +166,18 @@ def _assign(
     seen = answered[answered["item"].isin(wanted.index)].groupby("item")["annotator"].agg(set)
     names = (NEWCOMER.format(number) for number in range(1, len(pool) + MOST_AN_ITEM + 1))
     newcomers = [name for name in names if name not in pool][:MOST_AN_ITEM]
-    line, rows = deque(rng.permutation(pool.tolist()).tolist()), []
+    queue, rows = deque(rng.permutation(pool.tolist()).tolist()), []
     for item, labels in wanted.items():
-        had_it = seen.get(item, ())
-        passed: list[str] = []
+        seen_by = seen.get(item, ())
+        skipped: list[str] = []
         chosen: list[str] = []
-        while line and len(chosen) < labels:
-            (passed if line[0] in had_it else chosen).append(line.popleft())
-        line.extendleft(reversed(passed))
-        line.extend(chosen)
+        while queue and len(chosen) < labels:
+            if (annotator := queue.popleft()) in seen_by:
+                skipped.append(annotator)
+            else:
+                chosen.append(annotator)
+        queue.extendleft(reversed(skipped))
+        queue.extend(chosen)
         rows += [(item, name) for name in [*chosen, *newcomers][:labels]]
     sheet = pd.DataFrame(rows, columns=PAIR, dtype="str")
     return sheet.sort_values(["annotator", "item"], ignore_index=True)

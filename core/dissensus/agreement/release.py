@@ -15,7 +15,7 @@ from dissensus.agreement.groups import (
     compare_groups,
     representation_gap,
 )
-from dissensus.agreement.items import Divide, most_erased
+from dissensus.agreement.items import Divide, most_overruled
 from dissensus.agreement.kappa import Agreement, excess_kappa
 from dissensus.agreement.majority import firmness
 from dissensus.agreement.matrix import LabelMatrix
@@ -26,7 +26,8 @@ from dissensus.data import Dataset
 Form = Literal["majority", "soft", "annotator-level"]
 MOSTLY_FIRM = 0.9
 TESTS = ["kappa_p", "rate_p"]
-COLUMNS = ["least_represented", "kappa_gap", "not_ruled_out", *TESTS, "assignment"]
+KAPPA_RESULTS = ["least_represented", "kappa_gap", "not_ruled_out", "kappa_p"]
+COLUMNS = [*KAPPA_RESULTS, "rate_p", "assignment"]
 OTHER_MINIMUMS = (5, 20)
 CIRCULAR = "these groups were found in the same labels, so they would differ by construction"
 
@@ -81,7 +82,7 @@ def release_evidence(
     overruled = {}
     if traits[TESTS].isna().all(axis=None):  # too few people to test, but their votes still show
         divided = traits.index[traits["assignment"].notna()]
-        overruled = {trait: most_erased(dataset, dataset.groups(trait)) for trait in divided}
+        overruled = {trait: most_overruled(dataset, dataset.groups(trait)) for trait in divided}
     return ReleaseEvidence(form, items, traits, tests, excess, gaps, overruled)
 
 
@@ -94,7 +95,7 @@ def correct_tests(tests: pd.DataFrame) -> pd.DataFrame:
     table = tests.copy()
     table[TESTS] = corrected(pd.Series(tests[TESTS].to_numpy().ravel())).to_numpy().reshape(-1, 2)
     apart = table["assignment"] > BEYOND_TESTING
-    table.loc[apart & ~(table["kappa_p"] <= LEVEL), COLUMNS[:4]] = np.nan
+    table.loc[apart & ~(table["kappa_p"] <= LEVEL), KAPPA_RESULTS] = np.nan
     table.loc[apart & ~(table["rate_p"] <= LEVEL), "rate_p"] = np.nan
     return table
 

@@ -138,7 +138,7 @@ def _agreement(first: Dataset, second: Dataset, rng: np.random.Generator) -> pd.
 
 
 def _change_in_alpha(votes: np.ndarray, scale: Scale, rng: np.random.Generator) -> dict[str, float]:
-    """From items × 2 × labels."""
+    """A row of `Rounds.agreement`, from votes of shape items × 2 rounds × labels."""
     paired, level = (votes.sum(axis=2) > 1).sum(axis=0), level_of(scale)
     alphas = [alpha_of(coincidences(votes[:, side]), scale, level) for side in (0, 1)]
     first, second = np.where(paired > 1, alphas, nan)
@@ -151,7 +151,11 @@ def _change_in_alpha(votes: np.ndarray, scale: Scale, rng: np.random.Generator) 
 
 
 def _drifts(first: Dataset, second: Dataset) -> pd.DataFrame:
-    """From their own labels of repeated items, or the others' of new ones: whichever is clearer."""
+    """`Rounds.annotators`. Each person is tested in two ways, and the clearer result is kept.
+
+    On repeated items they are compared with their own earlier labels, and on new items with the
+    other annotators.
+    """
     people = first.annotators.index.intersection(second.annotators.index)
     if first.anonymous or second.anonymous or people.empty:
         return pd.DataFrame(columns=DRIFT_COLUMNS, index=people[:0], dtype=float)
@@ -191,7 +195,7 @@ def _with_residuals(dataset: Dataset, scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def _paired(steps: pd.DataFrame) -> pd.DataFrame:
-    """Each one's mean step. Its error is that under no drift, as in McNemar's test."""
+    """Each annotator's mean change of label. The error assumes no drift, as in McNemar's test."""
     size = steps.groupby("annotator").count()
     error = (steps**2).groupby("annotator").sum() ** 0.5 / size
     return _clearest(steps.groupby("annotator").mean(), error, size)

@@ -61,7 +61,9 @@ class Screening(Result):
 
     def flagged(self, rules: Iterable[str] | str | None = None) -> list[str]:
         """The annotators who fail any of these rules; by default, any rule."""
-        wanted = list(self.flags if rules is None else [rules] if isinstance(rules, str) else rules)
+        if isinstance(rules, str):
+            rules = [rules]
+        wanted = list(self.flags if rules is None else rules)
         require_known("rule", wanted, RULES)
         for rule in wanted:
             if rule not in self.flags:
@@ -110,13 +112,13 @@ def screen_annotators(
     table = table.join(straight_lining(labels).set_axis(people))
     flags, disputed = {"straight-lining": table.pop("straight")}, dataset.items.index[:0]
     named = _named_like_gold(dataset)
-    unused = [name for name in named if _coverage(dataset, name) > MOST_GOLD and gold is None]
-    if gold := _chosen(dataset, gold, [name for name in named if name not in unused]):
+    unused = [name for name in named if _share_answered(dataset, name) > MOST_GOLD and gold is None]
+    if gold := _column_to_use(dataset, gold, [name for name in named if name not in unused]):
         scores, disputed = _gold_scores(dataset, gold)
         table = table.join(scores)
         failed = table["gold_right"] / table["gold_items"] < pass_mark
         flags["gold"] = failed & (table["gold_items"] >= FEWEST_GOLD)
-    if time := _chosen(dataset, time, time_columns(dataset)):
+    if time := _column_to_use(dataset, time, time_columns(dataset)):
         table = table.join(_speeds(dataset, time))
         fastest = (FASTEST * table["others_seconds"]).fillna(0).clip(lower=min_seconds)
         flags["speed"] = (table["seconds"] < fastest) & (table.pop("timed") >= FEWEST_TIMED)
@@ -125,7 +127,8 @@ def screen_annotators(
     return Screening(table, pd.DataFrame(flags), gold, time, disputed, unused, earlier)
 
 
-def _chosen(dataset: Dataset, given: str | None, likely: list[str]) -> str | None:
+def _column_to_use(dataset: Dataset, given: str | None, likely: list[str]) -> str | None:
+    """The column that was named; none if that name is ""; by default, the first likely one."""
     if given:
         return find_column(_extra_columns(dataset), given, "the dataset")
     return likely[0] if likely and given is None else None
@@ -153,7 +156,7 @@ def _named_like_gold(dataset: Dataset) -> list[str]:
     return [name for name in gold_columns(dataset) if name in named] if named else []
 
 
-def _coverage(dataset: Dataset, column: str) -> float:
+def _share_answered(dataset: Dataset, column: str) -> float:
     answered = dataset.codes.item[_answers(dataset, column) >= 0]
     return len(np.unique(answered)) / len(dataset.items)
 

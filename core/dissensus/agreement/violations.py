@@ -26,6 +26,11 @@ def harm(shares: np.ndarray, scale: Scale, flagged: Collection[str]) -> np.ndarr
     return share if flagged else np.full_like(share, np.nan)
 
 
+def ties_are_violations(dataset: Dataset, flagged: Collection[str]) -> bool:
+    """Whether the dataset's tie rule gives a tied item a flagged label."""
+    return dataset.ties == "positive" and dataset.scale.positive in flagged
+
+
 def most_flagged(dataset: Dataset, flagged: Collection[str]) -> np.ndarray:
     """Whether each item is a violation by its annotators: 1 or 0, or NaN if they are tied."""
     share = actual_harm(dataset, flagged)

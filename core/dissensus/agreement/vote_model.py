@@ -22,7 +22,7 @@ MOST_CENTRES, MOST_FITTED, STEPS = 16, 2_000, 60
 
 @dataclass(frozen=True)
 class VoteModel:
-    """The mixture.
+    """A mixture of Dirichlet distributions over the items' splits.
 
     Attributes:
         components: components × labels, each row the parameters of a Dirichlet distribution.
@@ -34,7 +34,7 @@ class VoteModel:
 
     @classmethod
     def fit(cls, votes: np.ndarray, scale: Scale) -> "VoteModel":
-        """To items × labels."""
+        """The mixture that fits some votes (items × labels)."""
         components = np.concatenate([_centres(votes, scale) * each for each in CONCENTRATIONS])
         return cls(components, np.full(len(components), 1 / len(components)))._fitted(votes)
 

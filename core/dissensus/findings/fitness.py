@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from dissensus.agreement.violations import ties_are_violations
 from dissensus.evaluation.fitness import FEWEST_POSTS, TOP, Fitness, Share, Use
 from dissensus.evaluation.held_out import HeldOut
 from dissensus.findings.record import Finding, Verdict
@@ -130,7 +131,7 @@ def _violations(fitness: Fitness, held_out: HeldOut) -> str:
         labels += " for {task:quoted}"
     if dataset.annotations.empty:
         return "labelled " + labels
-    if dataset.ties == "positive" and dataset.scale.positive in flagged:
+    if ties_are_violations(dataset, flagged):
         return "that half or more of the annotators labelled " + labels
     return "that most annotators labelled " + labels
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,10 +9,11 @@ import pandas as pd
 import scipy
 
 from dissensus.agreement.significance import LEVEL, MIN_GROUP
-from dissensus.agreement.violations import most_flagged
+from dissensus.agreement.violations import most_flagged, ties_are_violations
 from dissensus.data import Dataset
 from dissensus.evaluation.held_out import HeldOut
 from dissensus.findings.bias import policy_term_findings
+from dissensus.findings.groups import WHOSE
 from dissensus.findings.record import Finding, Verdict
 from dissensus.review.guarantee import PolicyChoice, Team
 from dissensus.review.mistakes import OVERRULED, UNHEARD, Burden, burdens, mistakes_by_term
@@ -146,20 +146,21 @@ def burden_findings(measured: Sequence[Burden]) -> list[Finding]:
         return [untested] if measured else []
     if found := sorted((each for each in tested if each.p <= LEVEL), key=lambda each: each.p):
         return [_burden(each, "found") for each in found]
-    closest = _burden(min(tested, key=lambda each: each.means.p), "not found")
-    wording = (
-        "No group of annotators clearly bears more of its mistakes. The nearest, which may be "
-    )
-    return [replace(closest, wording=wording + "chance: w" + closest.wording[1:])]
+    return [_burden(min(tested, key=lambda each: each.means.p), "not found")]
 
 
 def _burden(burden: Burden, verdict: Verdict) -> Finding:
     (groups, worst, others, _), (they, it) = burden.means, BURDENS[burden.kind]
     row = groups.loc[worst]
-    wording = (
-        "When the {size:count annotator} whose {trait:quoted} is {groups[0]:quoted} " + they + ", "
-        "the policy " + it + " {share:.0%} of the time ({low:.0%} to {high:.0%}), against "
-        "{others:.0%} for the others."
+    wording = "When"
+    if verdict == "not found":
+        wording = (
+            "No group of annotators clearly bears more of its mistakes. The nearest, which may be "
+            "chance: when"
+        )
+    wording += " the {size:count annotator} " + f"{WHOSE} {they}, the policy {it} "
+    wording += (
+        "{share:.0%} of the time ({low:.0%} to {high:.0%}), against {others:.0%} for the others."
     )
     return Finding(
         "burden",
@@ -218,7 +219,7 @@ def misses_finding(held_out: HeldOut, flagged: tuple[str, ...]) -> Finding | Non
     if uncertain.empty or rest.empty:
         return None
     figures = {"missed": uncertain.sum(), "uncertain": len(uncertain), "share": uncertain.mean()}
-    wording = "Half or more of the" if _ties_are_violations(dataset, flagged) else "Most"
+    wording = "Half or more of the" if ties_are_violations(dataset, flagged) else "Most"
     wording += (
         ' annotators flagged {missed:,} of the {uncertain:,} "fine, but uncertain" posts '
         "({share:.0%}), against {rest:.0%} of the {others:count other} that the model would pass."
@@ -229,16 +230,12 @@ def misses_finding(held_out: HeldOut, flagged: tuple[str, ...]) -> Finding | Non
 
 def violation_note(dataset: Dataset, flagged: Collection[str]) -> str:
     """What a policy is judged against, under the dataset's tie rule."""
-    if _ties_are_violations(dataset, flagged):
+    if ties_are_violations(dataset, flagged):
         return "A violation is a post that half or more of its annotators flagged."
     return (
         "A violation is a post that most of its annotators flagged. An even split is neither a "
         "violation nor fine, so no guarantee covers it."
     )
-
-
-def _ties_are_violations(dataset: Dataset, flagged: Collection[str]) -> bool:
-    return dataset.ties == "positive" and dataset.scale.positive in flagged
 
 
 def _mistakes(title: str, posts: pd.DataFrame, of: int, noun: str) -> Finding:
