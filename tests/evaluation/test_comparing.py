@@ -147,7 +147,7 @@ def test_the_group_that_a_model_fails_is_named_and_chance_is_not():
     )
     people = annotator_scores(unfair, fair)
     assert set(people.index[:8]) == set(pool.annotators.index[16:])
-    assert annotator_finding(people).annotator == people.index[0]
+    assert annotator_finding(people, pool.scale).annotator == people.index[0]
 
 
 def test_differing_items_are_those_with_another_predicted_majority():

@@ -107,7 +107,7 @@ def kappa_bins(kappa: pd.Series) -> pd.Series:
 
 def kappa_histogram(kappa: pd.Series, chance: float) -> go.Figure:
     """Everyone in one histogram. It holds the bars' heights, and nobody's own kappa."""
-    return _rows([(None, kappa, style.BLUE, "")], chance)
+    return _histograms([(None, kappa, style.BLUE, "")], chance)
 
 
 def kappa_by_group(comparison: GroupComparison, chance: float | None) -> go.Figure:
@@ -119,15 +119,15 @@ def kappa_by_group(comparison: GroupComparison, chance: float | None) -> go.Figu
     for name, tested in largest["tested"].items():
         kappa = members["kappa"][members["group"] == name]
         rows.append((name, kappa, colours[name], "" if tested else " (not tested)"))
-    return _rows(rows, chance)
+    return _histograms(rows, chance)
 
 
 def kappa_by_task(kappas: dict[str, pd.Series]) -> go.Figure:
     """A histogram for each task. A bar's `customdata` is its task."""
-    return _rows([(task, own, style.BLUE, "") for task, own in kappas.items()])
+    return _histograms([(task, own, style.BLUE, "") for task, own in kappas.items()])
 
 
-def _rows(rows: list[Row], chance: float | None = None) -> go.Figure:
+def _histograms(rows: list[Row], chance: float | None = None) -> go.Figure:
     height = 70 + max(56, 210 // len(rows)) * len(rows)
     figure = make_subplots(len(rows), shared_xaxes=True, vertical_spacing=26 / (height - 70))
     tallest = 1

@@ -26,13 +26,13 @@ def judges_among_annotators(audit: Audit, groups: pd.Series | None) -> go.Figure
     for name, members in people.groupby(groups, observed=True):
         dots, colour = members[members.index.isin(shown)], colours[name]
         figure.add_scatter(
-            **_places(dots),
+            **_points(dots),
             marker={"color": colour, "size": 7, "opacity": 0.5},
             showlegend=False,
         )
         if name in largest:
             figure.add_scatter(
-                **_places(members.mean().to_frame(name).T),
+                **_points(members.mean().to_frame(name).T),
                 name=style.literal(name),
                 marker={"color": colour, "size": 18, "line": {"color": style.PAPER, "width": 2}},
             )
@@ -42,7 +42,7 @@ def judges_among_annotators(audit: Audit, groups: pd.Series | None) -> go.Figure
         ["strictness", "kappa"],
     )
     figure.add_scatter(
-        **_places(judges) | {"mode": "markers+text"},
+        **_points(judges) | {"mode": "markers+text"},
         textposition=[SIDES[rank % len(SIDES)] for rank in judges["kappa"].argsort().argsort()],
         cliponaxis=False,
         showlegend=False,
@@ -62,7 +62,8 @@ def judges_among_annotators(audit: Audit, groups: pd.Series | None) -> go.Figure
 def side_dots(side: Side) -> go.Figure:
     """Each group's lean with its interval, and the majority label's beside it."""
     shown = side.groups.nlargest(MOST_GROUPS, "annotators").sort_index()
-    colours = list(map(style.group_colours(shown.index).__getitem__, shown.index))
+    palette = style.group_colours(shown.index)
+    colours = [palette[group] for group in shown.index]
     title = "Matches them more often than others on the same posts"
     figure = interval_dots(shown, "lean", title, colours=colours, line_at=0, shown_as="+.1%")
     figure.update_traces(showlegend=False)
@@ -77,7 +78,7 @@ def side_dots(side: Side) -> go.Figure:
     return figure.update_xaxes(autorange=True).update_layout(showlegend=True)
 
 
-def _places(table: pd.DataFrame) -> dict[str, object]:
+def _points(table: pd.DataFrame) -> dict[str, object]:
     names = [style.literal(name) for name in table.index]
     x, y = table["strictness"].tolist(), table["kappa"].tolist()
     return {"x": x, "y": y, "text": names, "mode": "markers"}

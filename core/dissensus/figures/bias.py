@@ -80,7 +80,7 @@ def stereotype_map(terms: pd.DataFrame, shade: str, title: str) -> go.Figure:
     terms = mapped_terms(terms)
     sizes = 8 + 14 * np.sqrt(terms["items"] / terms["items"].max()).to_numpy()
     names = [literal(term, 24) for term in terms.index]
-    sides = _sides(terms, sizes)
+    sides = _text_positions(terms, sizes)
     figure = go.Figure().add_scatter(
         x=terms["competence"].tolist(),
         y=terms["warmth"].tolist(),
@@ -102,7 +102,7 @@ def stereotype_map(terms: pd.DataFrame, shade: str, title: str) -> go.Figure:
     return finish(figure, 540)
 
 
-def _sides(terms: pd.DataFrame, sizes: np.ndarray) -> list[str | None]:
+def _text_positions(terms: pd.DataFrame, sizes: np.ndarray) -> list[str | None]:
     """Beside each dot, a side where its name covers no other dot and no earlier name."""
     places = terms[["competence", "warmth"]].to_numpy()
     centres = places / np.maximum(np.ptp(places, axis=0), 1e-9) * (WIDTH, HEIGHT)

@@ -101,7 +101,8 @@ def push_bars(pushes: pd.Series, title: str, *, by_group: bool = False) -> go.Fi
     """Signed bars: in their groups' colours, or red for up and blue for down."""
     colours = [style.RED if push > 0 else style.BLUE for push in pushes]
     if by_group:
-        colours = list(map(style.group_colours(pushes.index).__getitem__, pushes.index))
+        palette = style.group_colours(pushes.index)
+        colours = [palette[group] for group in pushes.index]
     bars = row_bars(pushes, marker_color=colours, hovertemplate="%{x:+.3f}<extra></extra>")
     figure = go.Figure(bars)
     style.name_rows(figure, list(pushes.index))

@@ -65,7 +65,7 @@ def stand_in_finding(audit: JudgeAudit) -> Finding:
         )
     if test.can_replace and audit.side:
         wording += " It takes a side, though, so keep people from every group."
-    elif test.can_replace and not any(side.favoured for side in audit.sides.values()):
+    elif test.can_replace and not _sides_tested(audit):
         wording += " Whether it takes a side couldn't be tested."
     if _unanswered(audit) > MANY_UNANSWERED:
         figures["unanswered"] = _unanswered(audit)
@@ -85,11 +85,11 @@ def _verdict(test: StandIn) -> tuple[str, str]:
 
 def _by_test(test: StandIn) -> tuple[str, str]:
     how_many = "{as_good:,}" if test.can_replace else "only {as_good:,}"
+    if not test.winning_rate:
+        how_many = "none"
     evidence = (
         "Tested against {tested:count annotator} on matching everyone else's labels, "
-        "it kept up with "
-        + (how_many if test.winning_rate else "none")
-        + " of them. Passing takes half."
+        f"it kept up with {how_many} of them. Passing takes half."
     )
     if test.can_replace or test.clearly_behind:
         return APPROVED if test.can_replace else REFUSED, evidence
@@ -142,7 +142,7 @@ def worth_finding(audit: JudgeAudit) -> Finding:
             "what it is worth."
         )
         return finding(wording, verdict="untested")
-    sizes = [_panel(size) for size in worth]
+    sizes = [_annotators_worth(size) for size in worth]
     wording = "At predicting one more person's label, it is worth {sizes[0]} annotators"
     wording += " (likely {sizes[1]} to {sizes[2]})." if sizes[1] != sizes[2] else "."
     if worth.value > test.panel:
@@ -152,7 +152,7 @@ def worth_finding(audit: JudgeAudit) -> Finding:
     )
 
 
-def _panel(size: float) -> str:
+def _annotators_worth(size: float) -> str:
     return f"{LARGEST_PANEL} or more" if size >= LARGEST_PANEL else number(size, 1)
 
 
@@ -177,7 +177,7 @@ def sides_finding(audit: JudgeAudit) -> Finding:
 
 
 def side_finding(side: Side) -> Finding:
-    """The same for one trait, beside what the majority label does."""
+    """Whether a judge takes a side by one trait, beside what the majority label does."""
     finding = partial(Finding, "side", trait=side.trait, rests_on=side.annotators)
     if side.favoured is None or side.disfavoured is None:
         wording = (
@@ -272,9 +272,12 @@ def confidence_finding(audit: JudgeAudit) -> Finding:
         return Finding("confidence", wording, verdict="untested")
     if r.low <= 0:
         wording = "Its confidence doesn't show which posts people split on"
+    elif r.value >= STRONG:
+        wording = "Its confidence closely shows which posts people split on"
+    elif r.value >= WEAK:
+        wording = "Its confidence partly shows which posts people split on"
     else:
-        how = "closely" if r.value >= STRONG else "partly" if r.value >= WEAK else "only faintly"
-        wording = f"Its confidence {how} shows which posts people split on"
+        wording = "Its confidence only faintly shows which posts people split on"
     return Finding(
         "confidence",
         wording + " (a correlation of {r:number}, likely {low:number} to {high:number}).",
@@ -377,19 +380,27 @@ def audit_table(audit: Audit) -> pd.DataFrame:
         stands_in = {True: "Yes", False: "No", None: "Can't tell"}[test.can_replace]
         if test.can_replace is False and not test.clearly_behind:
             stands_in = "Not shown"
-        tested = any(side.favoured for side in each.sides.values())
-        side = f"Yes, by {each.side.trait}" if each.side else "None found" if tested else "Untested"
-        if each.side and each.side.majority_gap > 0 and not each.side.beyond_majority:
-            side += ", much as the majority does"
         rows[name] = {
             "Can stand in": stands_in,
-            "Annotators it is worth": _panel(test.worth.value),
-            "Takes a side": side,
+            "Annotators it is worth": _annotators_worth(test.worth.value),
+            "Takes a side": _side_in_words(each),
             "Agreement with people": number(test.kappa.value),
             "People with each other": number(test.people_kappa.value),
             "Posts answered": f"{1 - _unanswered(each):.0%}",
         }
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("Judge")
+
+
+def _side_in_words(audit: JudgeAudit) -> str:
+    if not (side := audit.side):
+        return "None found" if _sides_tested(audit) else "Untested"
+    if side.majority_gap > 0 and not side.beyond_majority:
+        return f"Yes, by {side.trait}, much as the majority does"
+    return f"Yes, by {side.trait}"
+
+
+def _sides_tested(audit: JudgeAudit) -> bool:
+    return any(side.favoured for side in audit.sides.values())
 
 
 def _unanswered(audit: JudgeAudit) -> float:

@@ -154,7 +154,7 @@ def error_findings(errors: TermErrors) -> list[Finding]:
 
 
 def policy_term_findings(errors: TermErrors) -> list[Finding]:
-    """Those on the terms, for each kind of mistake that was made at all."""
+    """The terms that stand out, for each kind of mistake that was made at all."""
     by_kind = zip(error_findings(errors)[1:], errors.items.any(), strict=True)
     return [finding for finding, was_made in by_kind if was_made]
 

@@ -151,17 +151,15 @@ def lost_findings(exclusion: Exclusion) -> list[Finding]:
             for (trait, group), row in groups.iterrows()
         ]
 
-    def add(wording: str, groups: list[Finding]) -> None:
-        found.append(combined("lost groups", wording, groups, verdict="found"))
-
     if removed := parts(exclusion.removed_groups, "{groups:quoted} ({trait})"):
-        add(
-            "The exclusion removes everyone in {parts:listed 3}. Nothing left speaks for them.",
-            removed,
+        wording = (
+            "The exclusion removes everyone in {parts:listed 3}. Nothing left speaks for them."
         )
+        found.append(combined("lost groups", wording, removed, verdict="found"))
     share = "{excluded:,.0f} are {groups:quoted} ({trait}; {pool_share:.0%} of all annotators)"
     if hit := parts(exclusion.hardest_hit.groupby(level="trait").head(1), share):
-        add(f"The loss is uneven. Of the {people:,} who go, {{parts:listed}}.", hit)
+        wording = f"The loss is uneven. Of the {people:,} who go, {{parts:listed}}."
+        found.append(combined("lost groups", wording, hit, verdict="found"))
     if consistent := exclusion.perspectives:
         wording = (
             "Of those who go, {consistent:,} of {people:,} disagree with the majority consistently "

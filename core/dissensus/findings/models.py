@@ -67,43 +67,46 @@ def comparison_finding(
     if not (best or baseline):
         return finding("The test posts vary too little to define the {metric}.")
     as_rate = metric == ERROR and _error_is_a_rate(comparison.scale)
-    wording = "On {tested:count test post}, the {metric} of {run:quoted} is {score:number 3}"
+    wording = "With thresholds tuned for F1, on" if metric in comparison.f1_scores else "On"
+    wording += " {tested:count test post}, the {metric} of {run:quoted} is {score:number 3}"
     if as_rate:
         wording = (
             "Asked what each annotator said of {tested:count test post}, {run:quoted} is wrong "
             "{score:.1%} of the time"
         )
-    if metric in comparison.f1_scores:
-        wording = "With thresholds tuned for F1, " + wording.replace("On", "on", 1)
     if not best:
         return finding(wording + ", the best of the baselines.")
     gaps = comparison.differences.set_index(["run", "against", "metric"])
     if (best, baseline, metric) not in gaps.index:
         return finding(wording + ". No baseline has this score.")
     gap = gaps.loc[best, baseline, metric]
-    clear = gap["verdict"] != "noise"
     wording += ", against {baseline_score:" + (".1%" if as_rate else "number 3") + "}"
     wording += " for the best baseline, {baseline:quoted}. That "
-    if gap["verdict"] == "better" and use not in (None, "acting alone"):
-        unproven = use in ("nothing shown", "too few")
-        wording += "is a real gain on this score, but doesn't "
-        wording += "show that it is fit to use" if unproven else "make it fit to act alone"
-    else:
-        wording += "is {direction} by more than chance" if clear else "gap may be chance"
     if gap["low"] == gap["high"] == 0:
-        wording = wording.removesuffix("gap may be chance") + "is because they predict alike."
+        wording += "is because they predict alike."
     else:
-        wording += ": the difference is likely "
+        wording += _meaning_of_gap(gap["verdict"], use) + ": the difference is likely "
         wording += "{low:+.1%} to {high:+.1%}." if as_rate else "{low:number 3} to {high:number 3}."
     on_error = gaps["verdict"].get((best, best_of(comparison, ERROR, baseline=True), ERROR))
     if metric != ERROR and on_error == "worse" and gap["verdict"] != "worse":
         wording += " Yet the error of its default predictions is clearly higher."
     return finding(
         wording,
-        verdict="found" if clear else "not found",
+        verdict="not found" if gap["verdict"] == "noise" else "found",
         figures=figures | {"difference": gap["difference"], "direction": gap["verdict"]},
         interval=(gap["low"], gap["high"]),
     )
+
+
+def _meaning_of_gap(verdict: str, use: Use | None) -> str:
+    """The wording that follows "That", for a verdict in `Comparison.differences`."""
+    if verdict == "noise":
+        return "gap may be chance"
+    if verdict == "worse" or use in (None, "acting alone"):
+        return "is {direction} by more than chance"
+    if use in ("nothing shown", "too few"):
+        return "is a real gain on this score, but doesn't show that it is fit to use"
+    return "is a real gain on this score, but doesn't make it fit to act alone"
 
 
 def held_out_finding(comparison: Comparison, how: str) -> Finding:
@@ -188,7 +191,7 @@ def f1_note(scale: Scale, how_to_get: str = F1_ELSEWHERE) -> str:
     )
 
 
-def annotator_finding(scores: pd.DataFrame, scale: Scale | None = None) -> Finding:
+def annotator_finding(scores: pd.DataFrame, scale: Scale) -> Finding:
     """The median and the highest of the annotators' errors, given `annotator_scores`."""
     enough = scores[scores["labels"] >= FEWEST_LABELS]
     figures = {"fewest": FEWEST_LABELS, "size": len(enough), "median": enough["error"].median()}
@@ -210,7 +213,7 @@ def annotator_finding(scores: pd.DataFrame, scale: Scale | None = None) -> Findi
     return finding(wording, annotator=enough.index[0], figures=figures | enough.iloc[0].to_dict())
 
 
-def worst_served_finding(result: GroupPerformance, scale: Scale | None = None) -> Finding:
+def worst_served_finding(result: GroupPerformance, scale: Scale) -> Finding:
     """The group that is served worst, and whether that is more than chance."""
     about = partial(Finding, "worst served", trait=result.trait, rests_on=result.annotators)
     if result.worst is None:
@@ -247,9 +250,9 @@ def worst_served_finding(result: GroupPerformance, scale: Scale | None = None) -
     )
 
 
-def _error_is_a_rate(scale: Scale | None) -> bool:
-    """On an ordered scale, an error is a distance instead."""
-    return scale is not None and scale.kind != "ordinal"
+def _error_is_a_rate(scale: Scale) -> bool:
+    """Whether an error is a share of wrong labels. On an ordinal scale it is a distance."""
+    return scale.kind != "ordinal"
 
 
 def calibration_finding(result: Calibration) -> Finding:

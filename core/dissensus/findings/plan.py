@@ -59,19 +59,26 @@ def sheet_finding(plan: Plan) -> Finding | None:
     loads = plan.sheet["annotator"].value_counts()
     figures = {"people": len(loads), "most": loads.max(), "new": len(plan.newcomers)}
     figures |= {"split": len(plan.split), "unspent": plan.budget - len(plan.sheet)}
-    sentences = {
-        "The sheet shares the work among {people:count annotator}, at most {most:count label} "
-        "each, and gives nobody a post that they have seen.": len(loads),
-        'Of those, {new:,} must be new to this data; the sheet calls them "new annotator".': (
-            plan.newcomers
-        ),
-        "It spends nothing on {split:count post} on which people are surely split: more labels "
-        "would only confirm that.": len(plan.split),
-        "It leaves {unspent:count label} unspent, which would change next to nothing.": (
-            len(loads) and figures["unspent"]
-        ),
-    }
-    wording = " ".join(sentence for sentence, applies in sentences.items() if applies)
+    sentences = []
+    if len(loads):
+        sentences.append(
+            "The sheet shares the work among {people:count annotator}, at most {most:count label} "
+            "each, and gives nobody a post that they have seen."
+        )
+    if plan.newcomers:
+        sentences.append(
+            'Of those, {new:,} must be new to this data; the sheet calls them "new annotator".'
+        )
+    if len(plan.split):
+        sentences.append(
+            "It spends nothing on {split:count post} on which people are surely split: more labels "
+            "would only confirm that."
+        )
+    if len(loads) and figures["unspent"]:
+        sentences.append(
+            "It leaves {unspent:count label} unspent, which would change next to nothing."
+        )
+    wording = " ".join(sentences)
     return Finding("sheet", wording, figures=figures, items=list(plan.split)) if wording else None
 
 

@@ -162,7 +162,8 @@ def _ceilings(rates: LiveRates, policy: Policy) -> dict[str, tuple[Estimate, flo
 
 def _rate(action: str, wording: str, rate: Estimate, wrong: int, rates: LiveRates) -> Finding:
     figures = {"value": rate.value, "wrong": wrong, "checked": rates.checked[action]}
-    figures |= {"posts": rates.posts[action], "done": {"allow": "allowed"}.get(action, "removed")}
+    figures["posts"] = rates.posts[action]
+    figures["done"] = "allowed" if action == "allow" else "removed"
     if not figures["checked"]:
         wording = "None of the {posts:count post} that the policy {done} has been checked yet."
         return Finding("live rate", wording, verdict="untested", figures=figures)

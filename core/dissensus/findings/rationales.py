@@ -9,7 +9,7 @@ from dissensus.data import Dataset
 from dissensus.data.wording import quoted
 from dissensus.evaluation.directions import Direction, direction_of, shared_labels
 from dissensus.evaluation.rationales import Rationales
-from dissensus.findings.groups import combined
+from dissensus.findings.groups import WHOSE, combined
 from dissensus.findings.record import Finding
 
 CAUTION = (
@@ -20,7 +20,7 @@ IMPORTANCE = (
     "A longer bar is a trait whose values the model relies on more. What it learns from who left "
     "a trait blank isn't counted."
 )
-FIRST = "annotators whose {trait:quoted} is {groups[0]:quoted}"
+FIRST = "annotators " + WHOSE
 SECOND = "those with {groups[1]:quoted}"
 
 
@@ -93,7 +93,7 @@ def direction_finding(direction: Direction) -> Finding:
     elif direction.gaps.empty:
         wording = f"The model expects {FIRST} {more}. They have no post in common to check that on."
     elif direction.gap > 0:
-        wording = f"{FIRST[0].upper()}{FIRST[1:]} {does}: {facts}"
+        wording = f"Annotators {WHOSE} {does}: {facts}"
     else:
         wording = f"The model expects {FIRST} {more}, but their labels don't bear that out: {facts}"
     if not direction.passes and not direction.is_flat:

@@ -153,8 +153,8 @@ def _left_out(
             "labels at random would.",
             figures={"below": below, "of": len(kappa)},
         )
-    for trait, (group, erased) in evidence.overruled.items():
-        if erased.well_beyond_chance:
+    for trait, (group, divide) in evidence.overruled.items():
+        if divide.well_beyond_chance:
             yield Finding(
                 "group left out",
                 "The group " + WHOSE + " is overruled on {times:count post}, where "
@@ -162,9 +162,9 @@ def _left_out(
                 "them.",
                 trait=trait,
                 groups=[group],
-                figures={"times": len(erased.items), "chance": erased.by_chance},
-                rests_on=list(rows["annotator"][rows["item"].isin(erased.items.index)].unique()),
-                items=list(erased.items.index),
+                figures={"times": len(divide.items), "chance": divide.by_chance},
+                rests_on=list(rows["annotator"][rows["item"].isin(divide.items.index)].unique()),
+                items=list(divide.items.index),
             )
 
 

@@ -1,4 +1,4 @@
-"""What queues, routing, juries and a post's words come to."""
+"""Findings on queues, routing, juries, and the words that sway a prediction."""
 
 from collections.abc import Collection, Sequence
 from functools import partial
@@ -54,7 +54,7 @@ def progress_finding(posts: pd.DataFrame, states: pd.Series, arrived: int = 0) -
 
     Args:
         states: of each post that isn't waiting.
-        arrived: how many posts have, with those that the policy dealt with alone.
+        arrived: how many posts came in, counting those that the policy dealt with alone.
     """
     waiting = posts[~posts.index.isin(states.index)]
     figures = {state: int((states == state).sum()) for state in STATES}
@@ -242,21 +242,22 @@ def routing_finding(routing: Routing, at: Budget) -> Finding:
     clear = at.doubt_lead[0] * at.doubt_lead[1] > 0
     wording = (
         "Reviewing the {reviewed:,} of {posts:count post} that it is least sure of catches "
-        "{caught[3]:.0%} of the model's {errors:count error} (likely {low:.0%} to {high:.0%}). "
-        "Picking those that people would disagree on most catches {caught[0]:.0%}, and random "
-        "picks {caught[2]:.0%}."
+        "{caught[doubt]:.0%} of the model's {errors:count error} (likely {low:.0%} to {high:.0%}). "
+        "Picking those that people would disagree on most catches {caught[uncertainty]:.0%}, and "
+        "random picks {caught[random]:.0%}."
     )
     if len(routing.by_softmax):
-        wording += " Going by the majority baseline's confidence catches {caught[1]:.0%} of "
+        wording += " Going by the majority baseline's confidence catches {caught[softmax]:.0%} of "
         wording += "them." if clear else "them, which is too close to the first way to call."
     if not np.isnan(at.baseline_alone):
         wording += " Of the baseline's own errors, its confidence catches {baseline_alone:.0%}."
     sizes = {"posts": len(routing.wrong), "errors": routing.wrong.sum()}
+    caught = dict(zip(("uncertainty", "softmax", "random", "doubt"), at.caught, strict=True))
     return Finding(
         "routing",
         wording,
         verdict="found" if clear else "not found",
-        figures=at._asdict() | sizes | {"caught": at.caught.tolist()},
+        figures=at._asdict() | sizes | {"caught": caught},
         interval=at.doubt_interval,
     )
 
