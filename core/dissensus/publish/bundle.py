@@ -187,7 +187,8 @@ def _label_tables(
     def released(rows: pd.DataFrame) -> pd.DataFrame:
         rows = rows[[*KEYS, task.rounds.column] if task.rounds else KEYS]
         rows = rows.assign(annotator=rows["annotator"].map(pseudonyms))
-        return rows.sort_values(PAIR).join(items, on="item")  # or the order would tell
+        rows = rows.sort_values(PAIR)  # the stored order would undo the pseudonyms
+        return rows.join(items, on="item")
 
     tables = {"annotations": task.annotations, "earlier": task.superseded}
     return {kind: released(rows) for kind, rows in tables.items() if rows is not None}
@@ -198,7 +199,7 @@ def _aggregates(task: Dataset, items: pd.DataFrame) -> pd.DataFrame:
 
 
 def _mapping(task: Dataset, items: pd.DataFrame) -> Recipe:
-    """What reads a task's annotations back in, on the same scale."""
+    """The recipe that imports a task's annotations again, on the same scale."""
     return Recipe(
         layout="long",
         item="item",

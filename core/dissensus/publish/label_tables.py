@@ -9,6 +9,7 @@ from scipy.special import betainc
 
 from dissensus.agreement.items import describe_votes
 from dissensus.agreement.majority import NO_MAJORITY, averages, firmness, majority_labels, winners
+from dissensus.agreement.matrix import vote_patterns
 from dissensus.agreement.significance import MIN_GROUP
 from dissensus.data import Dataset, DissensusError, Scale
 from dissensus.data.dataset import ITEM_ROLES
@@ -85,13 +86,17 @@ def worth_another_label(dataset: Dataset) -> pd.DataFrame:
 
 
 def _leader_error(votes: pd.DataFrame, prior: float) -> np.ndarray:
-    patterns, which = np.unique(-np.sort(-votes.to_numpy(), axis=1), axis=0, return_inverse=True)
+    patterns, which, _ = vote_patterns(-np.sort(-votes.to_numpy(), axis=1))
     shares = (np.random.default_rng(0).dirichlet(each + prior, DRAWS) for each in patterns)
     return np.array([(draws.max(axis=1) - draws[:, 0]).mean() for draws in shares])[which]
 
 
 def _median_error(votes: pd.DataFrame, scale: Scale, prior: float) -> np.ndarray:
-    """The share of all annotators up to a label is a beta, and the median is above if under ½."""
+    """The expected distance from the present median to the true one, over the scale's length.
+
+    The share of all annotators at or below a label follows a beta distribution. The true median is
+    above that label if the share is under a half.
+    """
     so_far = (votes.to_numpy() + prior).cumsum(axis=1)
     above = betainc(so_far[:, :-1], so_far[:, -1:] - so_far[:, :-1], 0.5)
     chances = -np.diff(above, axis=1, prepend=1, append=0)

@@ -182,7 +182,9 @@ def _bin_names(values: pd.Series, bins: pd.Series) -> dict[str, str]:
 def _range(start: str | None, end: str | None) -> str:
     if start and end:
         return f"{start} to under {end}"
-    return f"{start} and over" if start else f"under {end}" if end else "any value"
+    if start:
+        return f"{start} and over"
+    return f"under {end}" if end else "any value"
 
 
 def _roundest(below: float, above: float) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dissensus.agreement.significance import MIN_GROUP
-from dissensus.data import KEYS, Dataset
+from dissensus.data import KEYS, PAIR, Dataset
 from dissensus.data.dataset import ITEM_ROLES
 from dissensus.data.errors import require_known
 from dissensus.data.traits import MISSING, WITHHELD, as_groups, binned
@@ -35,14 +35,14 @@ class AnnotatorRelease:
 
 
 def annotator_release(dataset: Dataset, traits: list[str] | None = None) -> AnnotatorRelease:
-    """With these traits, by default all. Other columns, such as times, are left out."""
+    """The labels with these traits, by default all. Other columns, such as times, are left out."""
     dataset.require_annotators()
     traits = chosen_traits(dataset, traits)
     people = dataset.annotators[traits].apply(_coarse) if traits else dataset.annotators[[]]
     rows = dataset.annotations[KEYS].join(dataset.items.filter(ITEM_ROLES), on="item")
     rows = rows.join(people, on="annotator", suffixes=("", " (trait)"))
     rows = rows.assign(annotator=rows["annotator"].map(new_pseudonyms(people.index)))
-    rows = rows.sort_values(["item", "annotator"], ignore_index=True)  # or the order would tell
+    rows = rows.sort_values(PAIR, ignore_index=True)  # the stored order would undo the pseudonyms
     unique, rare = _among_fewer_than(2, people), _among_fewer_than(MIN_GROUP, people)
     without = pd.Series(
         {t: _among_fewer_than(2, people.drop(columns=t)) for t in traits}, dtype=int
@@ -54,13 +54,15 @@ def annotator_release(dataset: Dataset, traits: list[str] | None = None) -> Anno
 
 def chosen_traits(dataset: Dataset, traits: Sequence[str] | None) -> list[str]:
     """These traits, which the dataset must have; by default all."""
-    wanted = dataset.traits if traits is None else [traits] if isinstance(traits, str) else traits
+    if isinstance(traits, str):
+        traits = [traits]
+    wanted = dataset.traits if traits is None else traits
     require_known("trait", wanted, dataset.traits)
     return list(dict.fromkeys(wanted))
 
 
 def new_pseudonyms(annotators: pd.Index) -> pd.Series:
-    """A name for each. They take no seed, on purpose: one could be used to undo them."""
+    """A random name for each annotator. There is no seed, since one could be used to undo them."""
     numbers = np.random.default_rng().permutation(len(annotators))
     digits = len(str(len(annotators)))
     return pd.Series([f"a{n + 1:0{digits}}" for n in numbers], annotators, dtype="str")
@@ -117,6 +119,7 @@ def _public(trait: pd.Series) -> PublicTrait:
 
 
 def _among_fewer_than(size: int, people: pd.DataFrame) -> int:
+    """How many people have a combination of traits that fewer than `size` people have."""
     if people.columns.empty:
         return 0
     profiles = people.value_counts(dropna=False)

@@ -57,7 +57,7 @@ def write_table(table: pd.DataFrame, path: Path, *, safe: bool = False) -> None:
 
 
 def write_pieces(pieces: Iterable[pd.DataFrame], path: Path, *, safe: bool = False) -> None:
-    """The same for a table that comes in pieces. The file appears only once it is whole."""
+    """As `write_table`, for a table in pieces. The file appears only once it is whole."""
     check_destination(path)
     with writing(path) as temporary, temporary.open("wb") as file:
         _write(map(spreadsheet_safe, pieces) if safe else pieces, file, path.suffix.lower())

@@ -32,15 +32,16 @@ def agreement_section(inputs: ReportInputs) -> Iterator[Block]:
     """Who is outvoted and the advice on release, then alpha and the kappas."""
     result, release = inputs.agreement, inputs.release
     outvoting, gap = measure_outvoting(inputs.dataset, result.rules), None
-    for trait in release.differing[:1]:
-        gap = _outvoted_gap(inputs, outvoting, split_by(inputs.dataset, result, release, trait))
+    if release.differing:
+        split = split_by(inputs.dataset, result, release, release.differing[0])
+        gap = _outvoted_gap(inputs, outvoting, split)
     shown = gap if gap and inputs.privacy.allows(gap) else None
     first, *rest = lead_findings(outvoted_finding(outvoting), shown)
-    yield Text([first.on_task(_task(inputs)), *rest], "finding")
+    yield Text([first.on_task(inputs.task_to_name), *rest], "finding")
     if label := outvoting.most_outvoted:
         caption = "How often each label loses to the majority, whoever gives it."
         yield _chart(outvoted_bars(outvoting.labels, label), caption)
-    yield Text(release_verdict(release).on_task(_task(inputs)), "finding")
+    yield Text(release_verdict(release).on_task(inputs.task_to_name), "finding")
     if median := median_finding(inputs.dataset):
         yield Text(median, "note")
     yield Chart(firmness_bar(release.counts), firmness_note(inputs.dataset.scale))
@@ -68,18 +69,12 @@ def agreement_section(inputs: ReportInputs) -> Iterator[Block]:
     yield Facts(facts | {"Seed": 0})
     yield Text("The coefficients that papers report", "heading")
     yield Text(coefficient_findings(result.coefficients, with_raw=False))
-    table = coefficient_table(result.coefficients).set_index("Coefficient")
-    yield Table.of(table, "Coefficient", **{name: Column(name) for name in table})
+    yield Table.of_text(coefficient_table(result.coefficients).set_index("Coefficient"))
 
 
 def _chart(figure: go.Figure, caption: str) -> Chart:
     """A page's figure without the unescaped names that a click on it would need."""
     return Chart(figure.update_traces(customdata=None), caption)
-
-
-def _task(inputs: ReportInputs) -> str | None:
-    """The task for a verdict to name, if there are several."""
-    return inputs.dataset.task if len(inputs.tasks) > 1 else None
 
 
 def _outvoted_gap(inputs: ReportInputs, outvoting: Outvoting, split: TraitSplit) -> Finding | None:
@@ -92,7 +87,7 @@ def groups_section(inputs: ReportInputs) -> Iterator[Block]:
     inputs.require_traits()
     tests = inputs.release.traits
     first, second = findings.overview_findings(tests)
-    yield Text([first.on_task(_task(inputs)), second], "finding")
+    yield Text([first.on_task(inputs.task_to_name), second], "finding")
     yield Table.of(
         tests,
         "Trait",
@@ -128,7 +123,7 @@ def _trait(inputs: ReportInputs, outvoting: Outvoting, name: str) -> Iterator[Bl
     with_rate = trait.shown_among(split.rates.annotators)
     yield Text(f"By {quoted([name])}", "heading")
     if (gap := _outvoted_gap(inputs, outvoting, split)) and gap.verdict != "untested":
-        yield Text(gap.on_task(_task(inputs)))
+        yield Text(gap.on_task(inputs.task_to_name))
     yield Text([findings.gap_finding(split), findings.rates_finding(split, dataset.scale)])
     if warning := findings.assignment_warning(split):
         yield Text(warning)

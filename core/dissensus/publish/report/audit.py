@@ -8,7 +8,7 @@ from dissensus.evaluation.fitness import measure_fitness
 from dissensus.findings import audit as findings
 from dissensus.findings.fitness import fitness_finding
 from dissensus.findings.models import calibration_finding
-from dissensus.publish.report.blocks import Block, Bullets, Column, Table, Text
+from dissensus.publish.report.blocks import Block, Bullets, Table, Text
 from dissensus.publish.report.inputs import ReportInputs
 from dissensus.publish.report.models import own_views, whom_it_serves
 
@@ -28,15 +28,13 @@ def judges_section(inputs: ReportInputs) -> Iterator[Block]:
     audit = audit_judges(dataset, judges)
     for reason in audit.skipped.values():
         yield Text(reason, "missing")
-    task = inputs.dataset.task if len(inputs.tasks) > 1 else None
     if len(audit.judges) > 1:
-        table = findings.audit_table(audit)
         yield Text(findings.ranking_finding(audit.ranking), "finding")
-        yield Table.of(table, "Judge", **{title: Column(title) for title in table})
+        yield Table.of_text(findings.audit_table(audit))
     for run in (run for run in inputs.judges if run.name in audit.judges):
         own, held_out = audit.judges[run.name], run.results.held_out
         yield Text(run.name, "heading")
-        yield Text(findings.stand_in_finding(own).on_task(task), "finding")
+        yield Text(findings.stand_in_finding(own).on_task(inputs.task_to_name), "finding")
         for question, answers in findings.questions(audit, run.name).items():
             yield Bullets(question, answers)
         fitness = fitness_finding(run.name, measure_fitness([held_out]), held_out)

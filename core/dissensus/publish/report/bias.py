@@ -18,7 +18,7 @@ def bias_section(inputs: ReportInputs) -> Iterator[Block]:
     scale = inputs.dataset.scale
     positive = scale.upper_half if scale.kind == "ordinal" else None
     rates = measure_terms(inputs.dataset, positive=positive)
-    lead = findings.terms_finding(rates, rates.dataset.task if len(inputs.tasks) > 1 else None)
+    lead = findings.terms_finding(rates, inputs.task_to_name)
     yield Text(lead, "finding")
     yield Text(findings.next_step(lead))
     if len(rates.counts):

@@ -112,6 +112,11 @@ class Table:
         ]
         return cls([Column(index), *columns.values()], rows)
 
+    @classmethod
+    def of_text(cls, frame: pd.DataFrame) -> "Table":
+        """A frame that is already in words, under the names of its own index and columns."""
+        return cls.of(frame, frame.index.name, **{title: Column(title) for title in frame})
+
 
 Block = Text | Bullets | Facts | Question | Chart | Table
 
@@ -124,7 +129,7 @@ class Section(NamedTuple):
 
 
 def or_why_not(blocks: Iterator[Block]) -> Iterator[Block]:
-    """As many of the blocks as can be had, and then the reason why there are no more."""
+    """The blocks. If a `DissensusError` cuts them short, its message is the last one."""
     try:
         yield from blocks
     except DissensusError as error:

@@ -39,7 +39,7 @@ def clusters_section(inputs: ReportInputs) -> Iterator[Block]:
 
 
 def _clustering(inputs: ReportInputs, saved: SavedClustering) -> Iterator[Block]:
-    """It is found again and checked under its own filters, whatever the report's."""
+    """One clustering, found again and checked under its own filters, whatever the report's."""
     view = replace(inputs.view, selection=saved.selection)
     dataset = view.apply(inputs.whole)
     found = cluster_annotators(dataset, saved.method, saved.k, seed=saved.seed)
@@ -55,8 +55,7 @@ def _clustering(inputs: ReportInputs, saved: SavedClustering) -> Iterator[Block]
     shown = replace(found, clusters=found.clusters[~members.isin(hidden)])
     annotators = read_annotators(dataset)
     careless = findings.careless_finding(shown, annotators, saved.name)
-    task = dataset.task if len(inputs.tasks) > 1 else None
-    meaning = findings.verdict_finding(found, verdict, dataset.scale).on_task(task)
+    meaning = findings.verdict_finding(found, verdict, dataset.scale).on_task(inputs.task_to_name)
     yield Text([meaning, careless], "finding")
     yield from _cards(
         inputs, dataset, found, camps_among(found, verdict, annotators), saved, hidden
@@ -125,7 +124,10 @@ def _sizes(sizes: pd.Series, hidden: list[str], saved: SavedClustering) -> Itera
 def _composition(
     inputs: ReportInputs, trait: str, saved: SavedClustering, hidden: list[str]
 ) -> Iterator[Block]:
-    """Of the annotators in view. Those in no cluster are one more row, which totals give away."""
+    """Each cluster's make-up by a trait, among the annotators in view.
+
+    Those in no cluster count as one more row, since totals would give their number away.
+    """
     groups = inputs.traits[trait].pooled
     clusters = pd.Series(saved.members).reindex(groups.index, fill_value=MISSING)
     cells = pd.crosstab(clusters, groups)

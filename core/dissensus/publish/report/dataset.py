@@ -27,15 +27,12 @@ def dataset_section(inputs: ReportInputs) -> Iterator[Block]:
     yield Text(size_finding(inputs.view.dataset, inputs.whole))
     yield from (Text(exclusion_finding(each, [dataset])) for each in inputs.exclusions)
     if inputs.view.selection:
-        excluded = len(inputs.view.selection.exclude)
-        yield Text(
-            [
-                f"Whoever made this report left out {count(excluded, 'annotator')}."
-                if excluded
-                else None,
-                f"In view: {dataset.describe()}. What follows is about those.",
-            ]
-        )
+        sentences = [f"In view: {dataset.describe()}. What follows is about those."]
+        if excluded := len(inputs.view.selection.exclude):
+            sentences.insert(
+                0, f"Whoever made this report left out {count(excluded, 'annotator')}."
+            )
+        yield Text(sentences)
     analyses = health.analyses.assign(why=list(health.findings.values()))
     analyses = analyses.rename(index=lambda name: f"To {AIMS[name]}")
     yield Table.of(analyses, "Aim", supported=Column("Enough data?"), why=Column("Why"))

@@ -84,6 +84,11 @@ class ReportInputs:
         """The part that is in view, under the view's tie rule."""
         return self.view.apply(self.whole)
 
+    @property
+    def task_to_name(self) -> str | None:
+        """The task for a verdict to name, if the dataset has several."""
+        return self.dataset.task if len(self.tasks) > 1 else None
+
     @cached_property
     def clusterings(self) -> Sequence[SavedClustering]:
         """The saved ones, or else the default clustering of what is in view, which has no name."""

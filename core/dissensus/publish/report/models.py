@@ -1,5 +1,6 @@
 """The report on finished runs: their scores, whom they serve, and their rationales."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -52,21 +53,17 @@ def models_section(inputs: ReportInputs) -> Iterator[Block]:
         )
     main = inputs.main_run
     runs = [main, *(run for run in inputs.runs if run is not main)]
-    tests = [(run.view.selection, run.view.ties, run.splitting) for run in runs]
-    task = inputs.dataset.task if len(inputs.tasks) > 1 else None
     f1: list[Block] = []
-    for number, test in enumerate(tests):
-        if tests.index(test) == number:
-            alike = [run for run, its in zip(runs, tests, strict=True) if its == test]
-            results = {run.name: run.results for run in alike}
-            fitness, comparison = fitness_beside_baseline(results), compare_results(results)
-            first, use = alike[0], fitness[alike[0].name].use
-            if number:
-                yield Text(f"Tested on other posts: {quoted(results)}", "heading")
-            yield from _fitness(alike, fitness, task)
-            yield from own_views(inputs, alike)
-            yield from _scores(comparison, comparison.default_scores, first, use)
-            f1 += _scores(comparison, comparison.f1_scores, first, use)
+    for number, alike in enumerate(_by_test_set(runs)):
+        results = {run.name: run.results for run in alike}
+        fitness, comparison = fitness_beside_baseline(results), compare_results(results)
+        first, use = alike[0], fitness[alike[0].name].use
+        if number:
+            yield Text(f"Tested on other posts: {quoted(results)}", "heading")
+        yield from _fitness(alike, fitness, inputs.task_to_name)
+        yield from own_views(inputs, alike)
+        yield from _scores(comparison, comparison.default_scores, first, use)
+        f1 += _scores(comparison, comparison.f1_scores, first, use)
     yield Text(findings.baselines_note(inputs.dataset), "note")
     yield from damaged
     yield Text(f"A closer look at {quoted([main.name])}", "heading")
@@ -82,6 +79,15 @@ def models_section(inputs: ReportInputs) -> Iterator[Block]:
         yield _settings(run)
 
 
+def _by_test_set(runs: list[FinishedRun]) -> list[list[FinishedRun]]:
+    """The runs, grouped by the items that they were tested on, in their order."""
+    tests = [(run.view.selection, run.view.ties, run.splitting) for run in runs]
+    groups = defaultdict(list)
+    for run, test in zip(runs, tests, strict=True):
+        groups[tests.index(test)].append(run)  # by position, since a selection can't be hashed
+    return list(groups.values())
+
+
 def _fitness(
     runs: list[FinishedRun], fitness: Mapping[str, Fitness], task: str | None
 ) -> Iterator[Block]:
@@ -92,8 +98,7 @@ def _fitness(
     for run in runs:
         if few := findings.few_voters_warning(run.card.voters):
             yield Text([f"{run.name}:", few])
-    table = fitness_table(fitness)
-    yield Table.of(table, "Run", **{title: Column(title) for title in table})
+    yield Table.of_text(fitness_table(fitness))
 
 
 def _scores(result: Comparison, metrics: list[str], run: FinishedRun, use: Use) -> Iterator[Block]:
@@ -119,7 +124,7 @@ def own_views(inputs: ReportInputs, runs: list[FinishedRun]) -> Iterator[Block]:
 
 
 def whom_it_serves(inputs: ReportInputs, run: FinishedRun) -> Iterator[Block]:
-    """On the run's own view, as on the Models page, whatever the report's."""
+    """The group served worst by each trait, under the run's own filters as on the Models page."""
     dataset = run.view.apply(inputs.whole)
     scores = performance_by_trait(run.results.held_out, run.results.baseline, dataset)
     served = {name: _worst_served(each, dataset) for name, each in scores.items()}
@@ -191,8 +196,7 @@ def rationales_section(inputs: ReportInputs) -> Iterator[Block]:
         methods[model], fits = result, count(len(result.fits), "fit")
         facts[model] = f"the run {quoted([run.name])}, on the held-out labels of {fits}"
         yield Text(f"Under {model}", "heading")
-        task = inputs.dataset.task if len(inputs.tasks) > 1 else None
-        yield Text(rationale_finding(result, task), "finding")
+        yield Text(rationale_finding(result, inputs.task_to_name), "finding")
         if blanks := blanks_finding(result):
             yield Text(blanks)
         yield from own_views(inputs, [run])
