@@ -87,10 +87,40 @@ def test_every_command_is_documented():
     assert [c.name for c in app.registered_commands if f"`dissensus {c.name}" not in page] == []
 
 
+def anchors(page):
+    """The names that GitHub gives a page's headings."""
+    prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.S)
+    headings = re.findall(r"^#+ (.*)", prose, re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    broken = []
+    for link in re.findall(r"\]\((?!https?:)([^)]+)", page.read_text()):
+        file, _, anchor = link.partition("#")
+        target = page.parent / file if file else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            broken.append(link)
+    assert broken == []
+
+
+def citations(text):
+    """The first author and year of each "Gwet's (2014)", "Lo & Basile 2023" or "Lei et al. 2016"."""
+    name = r"[A-Z][a-zö]+(?:[A-Z][a-z]+)?"
+    others = rf"(?: et al\.|(?:, {name})* (?:&|and) {name})?"
+    pattern = rf"\b({name}){others}(?:'s)? \(?((?:19|20)\d\d)\b"
+    return set(re.findall(pattern, " ".join(text.split())))
+
+
+def test_every_cited_work_is_in_the_references():
+    works = re.findall(r"^\| (.*?) \|", (ROOT / "docs" / "references.md").read_text(), re.M)
+    corpora = re.findall(r"^\|.*", (ROOT / "docs" / "benchmarks.md").read_text(), re.M)
+    listed = citations("; ".join(works + corpora))
+    files = [*PAGES, *(ROOT / "core").rglob("*.py")]
+    cited = set().union(*(citations(file.read_text()) for file in files))
+    assert {("Gwet", "2014"), ("Lo", "2023"), ("Calderon", "2025"), ("Lei", "2016")} <= cited
+    assert cited - listed == set()
 
 
 @pytest.mark.slow
