@@ -106,7 +106,7 @@ def test_links_lead_somewhere(page):
 
 
 def citations(text):
-    """The first author and year of each "Gwet's (2014)", "Lo & Basile 2023" or "Lei et al. 2016"."""
+    """The first author and year of each work, as in "Gwet's (2014)" or "Lei et al. 2016"."""
     name = r"[A-Z][a-zö]+(?:[A-Z][a-z]+)?"
     others = rf"(?: et al\.|(?:, {name})* (?:&|and) {name})?"
     pattern = rf"\b({name}){others}(?:'s)? \(?((?:19|20)\d\d)\b"
