@@ -88,6 +88,7 @@ def choose_analysis(dataset: Dataset) -> Analysis:
         return Analysis(dataset, Rules(dataset.ties), None, None, MIN_GROUP)
     trait = state.choose_trait("Split by", dataset, none="Nobody: show everyone")
     others = [name for name in dataset.traits if trait and name != trait]
+    others = [] if dataset.confidential else others
     with st.popover("Options"):
         second = st.selectbox("And by", others, None, placeholder="Nothing") if others else None
         rules, min_group = _choose_rules(dataset)

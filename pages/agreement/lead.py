@@ -81,6 +81,7 @@ def _show_histograms(analysis: Analysis) -> None:
 
 
 def _show_post(analysis: Analysis, label: str | None, group: str | None) -> None:
+    group = None if analysis.dataset.confidential else group
     found = posts.outvoted(analysis, label, group)
     item = short_example(analysis.dataset, found.ids)
     votes = list_items(analysis.dataset, [item], annotators=found.annotators).iloc[0]

@@ -30,6 +30,8 @@ sections = {
 }
 if dataset.anonymous:
     sections = {"Overall": partial(majority.show_overall, analysis)}
+if dataset.confidential:  # these show one person's votes, or a group's on one post
+    del sections["What is erased"], sections["Annotators"]
 sections["Coefficients"] = partial(coefficients.show, analysis)
 sections["Release"] = partial(majority.show_release, analysis)
 if len(view.task_names()) > 1:

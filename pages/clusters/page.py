@@ -8,11 +8,15 @@ from dissensus.clustering.representations import METHODS, MOST_TO_PAIR
 from dissensus.findings import clusters as findings
 from dissensus.findings.record import paragraph
 from pages.clusters import analysis, cards, details, trees
+from pages.room import splits
 from pages.widgets import show, state, text, view
 
 dataset = view.dataset()
 state.require_annotators(dataset)
 state.require_overlap(dataset)
+if dataset.confidential:
+    splits.show_in_place_of_clusters(dataset)
+    st.stop()
 if (size := len(dataset.annotators)) < 3:
     text.needs(
         "Clustering needs at least three annotators.", "agreement", "See how these two agree"

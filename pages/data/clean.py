@@ -16,7 +16,7 @@ from dissensus.agreement.screening import (
     time_columns,
 )
 from dissensus.data import DEMO, Dataset
-from dissensus.data.dataset import ANONYMOUS
+from dissensus.data.dataset import ANONYMOUS, CONFIDENTIAL
 from dissensus.data.wording import count, quoted
 from dissensus.figures.curation import charted_groups, exclusion_bars
 from dissensus.findings import cleaning
@@ -40,6 +40,9 @@ def show() -> None:
     dataset = view.dataset(view.current().with_everyone())
     if dataset.anonymous or dataset.annotations.empty:
         text.inform(ANONYMOUS if dataset.anonymous else "There are no annotators here to check.")
+        return
+    if dataset.confidential:
+        text.inform(CONFIDENTIAL)
         return
     headline, controls = st.columns([5, 1])
     with controls, st.popover("Options"):

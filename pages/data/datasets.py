@@ -10,6 +10,7 @@ from dissensus.agreement.item_lists import items_labelled_by
 from dissensus.agreement.items import describe_votes, item_disagreement
 from dissensus.agreement.majority import averages, label_bands
 from dissensus.data import DEMO, Dataset, View
+from dissensus.data.dataset import CONFIDENTIAL
 from dissensus.data.wording import count, quoted
 from dissensus.figures.bars import count_bins, label_bars, labels_each
 from dissensus.findings.health import (
@@ -148,6 +149,9 @@ def _annotators(dataset: Dataset, health: Health) -> None:
     st.subheader("The annotators", anchor=False)
     if dataset.traits:
         table(health.traits, "trait-coverage", {"coverage": percent("Annotators with a value")})
+    if dataset.confidential:
+        text.note(CONFIDENTIAL)
+        return
     people = health.per_annotator.to_frame().join(dataset.annotators, suffixes=("", " (trait)"))
     table(people, "annotators", verbatim=True, height=280)
 

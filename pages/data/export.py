@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from dissensus.data import Dataset
-from dissensus.data.dataset import ANONYMOUS
+from dissensus.data.dataset import ANONYMOUS, CONFIDENTIAL
 from dissensus.data.files import readable_name
 from dissensus.data.wording import count
 from dissensus.findings import exports
@@ -48,6 +48,9 @@ def show() -> None:
         return
     with st.container(horizontal=True):
         downloads(lambda: table, f"labels-{form.lower().replace(' ', '-')}")
+    if dataset.confidential and form not in _PLAIN:
+        text.note(f"{CONFIDENTIAL} The file would show them to whoever you give it to.")
+        return
     st.dataframe(without_posts(table.head(ROWS_SHOWN)), hide_index=True, placeholder="–")
     if len(table) > ROWS_SHOWN:
         text.note(f"The first {ROWS_SHOWN} of {count(len(table), 'row')}.")

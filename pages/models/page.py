@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from dissensus.data.dataset import NO_MODELS
 from dissensus.data.wording import count
 from dissensus.findings.models import few_voters_warning
 from dissensus.workspace.judge_run import JudgeRun
@@ -12,6 +13,8 @@ from pages.widgets import cached, jobs, state, text, training, view
 from pages.widgets.show import tabs
 
 dataset = view.dataset()
+if dataset.confidential:
+    text.needs(NO_MODELS, "clusters", "See the room's splits")
 runs = state.workspace().runs.on(view.stored())
 finished = [run for run in runs if run.status().state == "done"]
 

@@ -27,10 +27,10 @@ def show(presenter: Presenter, room: Room) -> None:
         return
     text.finding(findings.room_finding(results))
     _buttons(presenter)
-    camps, groups, others = st.columns(3, border=True)
-    with camps:
-        st.subheader("Its camps", anchor=False)
-        splits.show_camps(results)
+    st.subheader("Its camps", anchor=False)
+    text.say(findings.camps_finding(results.camps))
+    splits.show_camps(results)
+    groups, others = st.columns(2, gap="large")
     with groups:
         _groups(results, asked=list(room.prompts.traits))
     with others:
@@ -64,7 +64,10 @@ def _groups(results: RoomResults, asked: list[str]) -> None:
     for trait in asked:
         text.say(findings.group_finding(results, trait))
     if results.dataset.traits:
-        text.note("This describes the room. On so few posts, a gap can easily be chance.")
+        text.note(
+            "This describes the room; on so few posts, a gap can easily be chance. If under five "
+            "gave no answer, a few more are left out at random, so that nobody stands out."
+        )
 
 
 def _others(results: RoomResults, poll: Poll) -> None:

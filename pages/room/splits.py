@@ -4,26 +4,46 @@ import pandas as pd
 import streamlit as st
 
 from dissensus.agreement.majority import majority_labels
-from dissensus.data.wording import count, quoted
+from dissensus.data import Dataset
+from dissensus.data.dataset import CONFIDENTIAL
+from dissensus.data.wording import count, quoted, shorten
 from dissensus.figures.bars import label_bars
-from dissensus.findings.cluster_cards import labelling_finding
+from dissensus.findings.cluster_cards import labelling_finding, post_finding
 from dissensus.findings.room import camp_name, camps_finding
-from dissensus.review.poll import Poll
+from dissensus.review.poll import LONGEST_POST, Poll
 from dissensus.review.room import RoomResults
+from pages.room import analysis
 from pages.widgets import items, show, text
 
 
+def show_in_place_of_clusters(dataset: Dataset) -> None:
+    """For confidential votes, since a tree or a map would show each person."""
+    results = analysis.results(dataset)
+    text.finding(camps_finding(results.camps))
+    text.note(f"{CONFIDENTIAL} So these are the camps as the room saw them, without a tree or map.")
+    show_camps(results)
+    show_posts(results)
+
+
 def show_camps(results: RoomResults) -> None:
-    """The verdict on the camps, and what marks each."""
-    text.say(camps_finding(results.camps))
-    for card in results.camps.cards if results.camps else ():
-        marks = text.literal(labelling_finding(card, results.dataset.scale))
-        st.markdown(f"**{camp_name(card.number)}.** {marks}")
+    """A card for each camp, with the post that sets it apart."""
+    if (camps := results.camps) is None:
+        return
+    scale = results.dataset.scale
+    for column, card in zip(st.columns(len(camps.cards), border=True), camps.cards, strict=True):
+        with column.container(gap="xsmall"):
+            st.markdown(f"**{camp_name(card.number)}: {len(card.members):,} people**")
+            text.say(labelling_finding(card, scale))
+            if post := camps.typical_post(card):
+                items.quote(shorten(results.dataset.items.at[post, "text"], LONGEST_POST))
+                text.note(post_finding(card, post, scale))
 
 
 def show_posts(results: RoomResults, poll: Poll | None = None) -> None:
     """Each post beside a bar for the room, each camp and, given the poll, its annotators."""
     st.subheader("Post by post, the most divided first", anchor=False)
+    if results.camps and len(results.camps.splits[1]) < len(results.votes):
+        text.note("The camps are shown only on posts that five people from each of them voted on.")
     for number, post in enumerate(results.votes.index):
         words, picture = st.container(border=True).columns(2, gap="large")
         with words:

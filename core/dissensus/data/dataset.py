@@ -36,6 +36,10 @@ ANONYMOUS = (
     "says who gave each label."
 )
 CONFIDENTIAL = "These votes are confidential, so no one person's are shown."
+NO_MODELS = (
+    "A room's few posts are too few to train or test a model on. To see how one votes on them, "
+    "choose it when you open the room."
+)
 
 
 class Codes(NamedTuple):

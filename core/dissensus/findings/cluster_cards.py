@@ -15,10 +15,14 @@ from dissensus.findings.record import Finding
 ALIKE = 0.05  # of the scale's length
 
 
-def labelling_finding(card: ClusterCard, scale: Scale, name: str | None = None) -> Finding:
+def labelling_finding(
+    card: ClusterCard, scale: Scale, name: str | None = None, *, in_prose: bool = False
+) -> Finding:
     """The kinds of post on which a cluster stands out, or else how it labels overall.
 
-    `name` is the clustering's, if it has one.
+    Args:
+        name: the clustering's, if it has one.
+        in_prose: opens with "They", as a card under a heading doesn't.
     """
     finding = partial(Finding, "cluster labelling", trait=name, groups=[str(card.number)])
     if not card.rate["items"]:
@@ -31,7 +35,7 @@ def labelling_finding(card: ClusterCard, scale: Scale, name: str | None = None) 
             rates += " (counting {lowest:quoted} as 0)"
     if concern := card.concern:
         figures |= {"own": concern.own, "others": concern.others, "values": concern.values}
-        wording = "Stand out on "
+        wording = "They stand out on " if in_prose else "Stand out on "
         wording += "posts whose {column} is " if concern.column else "posts that say "
         figures["column"] = concern.column
         wording += "{values:either}: " + rates + "."
@@ -42,7 +46,7 @@ def labelling_finding(card: ClusterCard, scale: Scale, name: str | None = None) 
     if scale.kind == "ordinal":
         gap /= abs(scale.numbers[-1] - scale.numbers[0]) or 1
     if abs(gap) < ALIKE:
-        summary = "Much like the rest overall"
+        summary = "Are much like the rest overall" if in_prose else "Much like the rest overall"
     elif scale.kind == "nominal":
         summary = "Favour one label"
     elif scale.kind == "ordinal":
@@ -50,6 +54,8 @@ def labelling_finding(card: ClusterCard, scale: Scale, name: str | None = None) 
     else:
         summary = "Say {label:quoted} " + ("more" if gap > 0 else "less") + " often than the rest"
         rates = "{own:.0%} of the time, others {others:.0%}"
+    if in_prose:
+        summary = f"They {summary[0].lower()}{summary[1:]}"
     return finding(f"{summary}: {rates}.", figures=figures)
 
 

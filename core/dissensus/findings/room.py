@@ -161,7 +161,7 @@ def _outvoted(standing: Standing, *, in_room: bool) -> Finding:
     if posts.empty:
         wording = "You voted on no post that enough others voted on, so nobody could outvote you."
         return Finding("standing", wording, verdict="untested")
-    opening = "You were" if in_room else "Among the dataset's annotators, you would have been"
+    opening = "You were" if in_room else "Beside the dataset's annotators, you would have been"
     figures = {"outvoted": int(posts["outvoted"].sum()), "posts": len(posts)}
     wording = opening + " outvoted on {outvoted} of {posts:count post}."
     return Finding("standing", wording, figures=figures, items=list(posts.index[posts["outvoted"]]))
@@ -171,7 +171,7 @@ def _others(standing: Standing) -> Finding | None:
     """The same for the others, as a yardstick."""
     if standing.posts.empty:
         return None
-    wording = "The others were outvoted on {usual:.1f} of them, on average."
+    wording = "On the same posts, the others were outvoted {usual:.1f} times on average."
     if tied := int(standing.posts["tied"].sum()):
         wording += " On {tied:count post} the vote was tied, which outvotes nobody."
     return Finding("standing", wording, figures={"usual": standing.usual, "tied": tied})
@@ -208,5 +208,5 @@ def _own_camp(camp: ClusterCard, kind: Kind, scale: Scale) -> Finding:
 
 
 def _with_habits(where: Finding, camp: ClusterCard, scale: Scale) -> Finding:
-    wording = "{parts[0]} What marks them: {parts[1]}"
-    return combined(where.kind, wording, [where, labelling_finding(camp, scale)])
+    habits = labelling_finding(camp, scale, in_prose=True)
+    return combined(where.kind, "{parts[0]} {parts[1]}", [where, habits])

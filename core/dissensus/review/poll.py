@@ -114,20 +114,14 @@ class Poll:
         """The camp whose labels are least far from a newcomer's. None if no one camp's are."""
         if not own or not self.camps:
             return None
-        scale, posts = self.dataset.scale, list(own)
-        labels = _codes(own, scale)
-        tables = np.stack([votes.loc[posts].to_numpy() for votes in self._camp_votes])
-        everyone = tables.sum(axis=0) + 1e-9
-        # Few of a camp saw each post, so it gets one more vote, which is split as everyone's were.
-        shares = tables + everyone / everyone.sum(axis=1, keepdims=True)  # camps × posts × labels
-        shares /= shares.sum(axis=2, keepdims=True)
-        distance = (shares * scale.distances()[labels]).sum(axis=2) - scale.variance(shares)
-        totals = distance.sum(axis=1).round(9)
-        nearest = totals.argmin()
-        if (totals == totals[nearest]).sum() > 1 or not tables[nearest].any():
+        scale = self.dataset.scale
+        distances = camp_distances(own, self._camp_votes, scale)
+        nearest = distances.argmin()
+        votes = self._camp_votes[nearest].loc[list(own)].to_numpy()
+        if (distances == distances[nearest]).sum() > 1 or not votes.any():
             return None
-        matching = (tables[nearest] * alike(scale)[labels]).sum()
-        return NearestCamp(self.camps[nearest], int(matching), int(tables[nearest].sum()))
+        matching = (votes * alike(scale)[_codes(own, scale)]).sum()
+        return NearestCamp(self.camps[nearest], int(matching), int(votes.sum()))
 
     @cached_property
     def _votes(self) -> pd.DataFrame:
@@ -204,6 +198,19 @@ def place(own: Votes, others: pd.DataFrame, scale: Scale, ties: Ties) -> Standin
     }
     usual = ((theirs * losing).sum(axis=1) / theirs.sum(axis=1)).sum()
     return Standing(pd.DataFrame(posts, list(own)), float(usual))
+
+
+def camp_distances(own: Votes, camps: Sequence[pd.DataFrame], scale: Scale) -> np.ndarray:
+    """How far each camp's votes (items × labels) are from someone's: their Brier score.
+
+    Few of a camp may have seen a post, so each gets one more vote, split as all the camps' were.
+    """
+    votes = np.stack([camp.loc[list(own)].to_numpy() for camp in camps])  # camps × posts × labels
+    everyone = votes.sum(axis=0) + 1e-9
+    shares = votes + everyone / everyone.sum(axis=1, keepdims=True)
+    shares /= shares.sum(axis=2, keepdims=True)
+    expected = (shares * scale.distances()[_codes(own, scale)]).sum(axis=2)
+    return (expected - scale.variance(shares)).sum(axis=1).round(9)
 
 
 def votes_of(dataset: Dataset, annotators: pd.Index) -> pd.DataFrame:

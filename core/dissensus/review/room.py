@@ -16,7 +16,7 @@ from dissensus.clustering.hierarchy import grow_tree
 from dissensus.clustering.validation import validate_by_halves
 from dissensus.clustering.verdict import Kind, judge_with
 from dissensus.data import Dataset
-from dissensus.review.poll import Standing, Votes, place, votes_of
+from dissensus.review.poll import Standing, Votes, camp_distances, place, votes_of
 
 # Everyone in a room is given the same posts, which is all that Lean corrects for. On ten posts it
 # would drop most patterns as noise.
@@ -36,6 +36,11 @@ class RoomCamps:
     cards: list[ClusterCard]
     kind: Kind
     splits: dict[int, pd.DataFrame]
+
+    def typical_post(self, camp: ClusterCard) -> str | None:
+        """The post that sets a camp apart most, of those on which the camps' splits are shown."""
+        shown = self.splits[camp.number].index
+        return next((str(post) for post in camp.posts.index if post in shown), None)
 
     def of(self, person: str) -> ClusterCard | None:
         """The camp that someone is in."""
@@ -91,28 +96,38 @@ class RoomResults:
 
 
 def find_camps(dataset: Dataset) -> RoomCamps | None:
-    """The two to four clusters that best predict unseen votes. None if no two have five people."""
-    if len(dataset.annotators) < 2 * MIN_GROUP or len(dataset.items) < 2:
+    """The two to four clusters that best predict unseen votes. None if no two have five people.
+
+    They are found among those who voted on most of the posts.
+    """
+    rows = dataset.annotations
+    voted = rows.groupby("annotator")["item"].transform("size")
+    thorough = dataset.only_annotations(voted > len(dataset.items) / 2)
+    if len(thorough.annotators) < 2 * MIN_GROUP or len(dataset.items) < 2:
         return None
-    dataset = dataset.replace(annotators=dataset.annotators[[]])  # no trait needs testing
-    tree = grow_tree(dataset, METHOD)
-    cuts = [cut_tree(dataset, tree, k) for k in range(2, min(MOST_CUTS, tree.most_clusters) + 1)]
-    usable = {c.k: c for c in cuts if 2 <= (c.sizes >= MIN_GROUP).sum() <= MOST_CAMPS}
+    thorough = thorough.replace(annotators=thorough.annotators[[]])  # no trait needs testing
+    tree = grow_tree(thorough, METHOD)
+    cuts = [cut_tree(thorough, tree, k) for k in range(2, min(MOST_CUTS, tree.most_clusters) + 1)]
+    usable = {cut.k: cut for cut in cuts if 2 <= (cut.sizes >= MIN_GROUP).sum() <= MOST_CAMPS}
     if not usable:
         return None
-    halves = validate_by_halves(dataset, tree, ks=list(usable))
+    halves = validate_by_halves(thorough, tree, ks=list(usable))
     cut = usable.get(halves.recommended_k, usable[min(usable)])
-    cards = describe_clusters(dataset, _without_small_clusters(cut))
+    cards = describe_clusters(dataset, _with_everyone(dataset, cut))
     splits = {card.number: votes_of(dataset, card.members) for card in cards}
     shown = np.all([votes.sum(axis=1) >= MIN_GROUP for votes in splits.values()], axis=0)
     splits = {number: votes[shown] for number, votes in splits.items()}
-    return RoomCamps(cards, judge_with(dataset, cut, halves, None).kind, splits)
+    return RoomCamps(cards, judge_with(thorough, cut, halves, None).kind, splits)
 
 
-def _without_small_clusters(clustering: Clustering) -> Clustering:
-    """Their members each join the nearest of the others, which are then numbered by size."""
-    clusters, large = clustering.clusters, clustering.sizes[clustering.sizes >= MIN_GROUP].index
-    nearest = clustering.tree.distances.groupby(clusters).mean().loc[large].idxmin()
-    joined = clusters.where(clusters.isin(large), nearest)
-    numbers = {old: new for new, old in enumerate(joined.value_counts().index, start=1)}
-    return replace(clustering, k=len(numbers), clusters=joined.map(numbers))
+def _with_everyone(dataset: Dataset, cut: Clustering) -> Clustering:
+    """Whoever is in no cluster of five joins the nearest. They are then numbered by size."""
+    large = cut.sizes.index[cut.sizes >= MIN_GROUP]
+    camps = [votes_of(dataset, cut.members(number)) for number in large]
+    clusters = cut.clusters.reindex(dataset.annotators.index)
+    for person, rows in dataset.annotations.groupby("annotator"):
+        if clusters[person] not in large:
+            own = dict(zip(rows["item"], rows["label"], strict=True))
+            clusters[person] = large[camp_distances(own, camps, dataset.scale).argmin()]
+    numbers = {old: new for new, old in enumerate(clusters.value_counts().index, start=1)}
+    return replace(cut, k=len(numbers), clusters=clusters.map(numbers))

@@ -13,9 +13,7 @@ from dissensus.agreement.items import texts_of
 from dissensus.agreement.significance import MIN_GROUP
 from dissensus.data import Dataset, DissensusError
 from dissensus.data.dataset import KEYS
-from dissensus.data.traits import MISSING
 from dissensus.data.wording import quoted
-from dissensus.publish.privacy import withheld
 from dissensus.review.poll import Poll
 from dissensus.review.room import RoomResults
 
@@ -168,4 +166,15 @@ def _as_dataset(poll: Poll, voters: Sequence[Voter], prompts: Prompts) -> Datase
 
 
 def _without_small_groups(answers: pd.Series) -> pd.Series:
-    return answers.mask(answers.isin(withheld(answers.fillna(MISSING).value_counts())))
+    """Blank the answers that under five gave, and then more until five are blank, or none.
+
+    Otherwise the room's total, less its groups, would give away the few who have no answer. The
+    names are random, so whoever comes first by name is as good as drawn by lot.
+    """
+    answers = answers.sort_index()
+    while True:
+        sizes = answers.value_counts()
+        answers = answers.mask(answers.isin(sizes.index[sizes < MIN_GROUP]))
+        if not 0 < answers.isna().sum() < MIN_GROUP:
+            return answers
+        answers = answers.mask(answers.index == (answers == sizes.idxmax()).idxmax())
