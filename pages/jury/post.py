@@ -10,6 +10,7 @@ from dissensus.figures.models import side_bars
 from dissensus.findings import review as findings
 from dissensus.findings.models import new_posts_note
 from dissensus.findings.record import paragraph
+from dissensus.models.prediction import single_post
 from dissensus.review.jury import POOL, Jury, Verdict, group_shares
 from dissensus.review.scoring import is_unfamiliar
 from dissensus.workspace.run import Run
@@ -23,7 +24,7 @@ PICKED, TYPED = "jury:picked", "jury:typed"
 
 
 class Post(NamedTuple):
-    """`item` is None for a post that was typed."""
+    """The post before the panel. Its `item` is None if it was typed."""
 
     text: str
     context: str | None = None
@@ -79,9 +80,9 @@ def choose(run: Run, listed: list[str]) -> Post:
 def predict(
     run: Run, dataset: Dataset, trait: str, seats: dict[str, int], post: Post
 ) -> Prediction:
-    """By the model that didn't learn from the post."""
+    """What the panel would say, by the model that didn't learn from the post."""
     model, groups = cached.opened(run).model_for(post.item), dataset.groups(trait)
-    row = pd.DataFrame({"text": [post.text], "context": [post.context]}, dtype="str")
+    row = single_post(post.text, post.context)
     return Prediction(
         Jury(model, groups, seats).verdict(post.text, post.context),
         group_shares(model, row, groups[groups.isin(list(seats))]),

@@ -10,6 +10,7 @@ from dissensus.figures.models import side_bars
 from dissensus.findings import review as findings
 from dissensus.findings.audit import DESK_NOTE
 from dissensus.findings.record import Sentence, paragraph
+from dissensus.models.prediction import single_post
 from dissensus.review.explanations import SimilarPosts
 from dissensus.review.jury import group_shares
 from dissensus.review.queue import SIGNALS
@@ -91,7 +92,7 @@ def _split(
     dataset: Dataset,
     trait: str | None,
     post: str,
-    context: object,
+    context: str | None,
     item: str | None,
     pool: tuple[float, ...],
     flagged: tuple[str, ...],
@@ -109,7 +110,7 @@ def _split(
     elif card.voters.noun == "annotator" and not trait:
         sentences.append("Save a clustering to see who would be on each side.")
     else:
-        posts = pd.DataFrame({"text": [post], "context": [context]}, dtype="str")
+        posts = single_post(post, context)
         sides = group_shares(run.model_for(item), posts, dataset.groups(trait) if trait else None)
         if not trait:  # the model's own groups or clusters
             own = card.settings.trait if card.voters.noun == "group" else card.voters.noun

@@ -44,8 +44,8 @@ def default_encoder(texts: pd.Series) -> str:
     """MiniLM, or its multilingual version when the texts are not mostly English."""
     texts = texts.dropna().str.lower()
     sample = texts.iloc[:: len(texts) // 2000 + 1]
-    telling = sample[(sample.str.count(" ") >= 7) | ~sample.map(str.isascii)]
-    english = [bool(ENGLISH_WORDS.search(text)) for text in telling]
+    long_or_foreign = sample[(sample.str.count(" ") >= 7) | ~sample.map(str.isascii)]
+    english = [bool(ENGLISH_WORDS.search(text)) for text in long_or_foreign]
     return ENGLISH if sum(english) >= 0.6 * len(english) else MULTILINGUAL
 
 
@@ -106,7 +106,7 @@ def has_all_settings(encoder: EncoderId) -> bool:
     from huggingface_hub import get_cached_repo_tree
     from huggingface_hub.errors import CachedRepoTreeNotFoundError
 
-    # Our two declare only the defaults, so a copy from before the list was kept works offline.
+    # The default encoders declare nothing unusual, so they load even without the hub's file list.
     if Path(encoder.name).is_dir() or encoder.name in (ENGLISH, MULTILINGUAL):
         return True
     try:
@@ -116,7 +116,7 @@ def has_all_settings(encoder: EncoderId) -> bool:
 
 
 def _hashes_of_folder(folder: Path) -> tuple[str, str]:
-    """The hash of all its files, and that without its subfolder, which format 1 recorded."""
+    """The hash of all its files, and that of its top level alone, as format 1 stores it."""
     if not (folder / "config.json").is_file():
         raise unavailable(str(folder))
     whole, top_level = hashlib.sha256(), hashlib.sha256()

@@ -27,7 +27,7 @@ PENALTIES, FOLDS = (1e6, 100.0, 30.0, 10.0, 3.0, 1.0, 0.3), 3
 
 
 class Outlook(NamedTuple):
-    """What the whole pool's votes on some posts may really be.
+    """What to expect of the whole pool's votes on some posts, allowing for the item effect.
 
     Attributes:
         uncertainty: their expected variance.
@@ -84,7 +84,7 @@ class ItemEffect:
     intercept: np.ndarray
 
     def correlation(self, features: np.ndarray) -> np.ndarray:
-        """For each post."""
+        """That of each post's votes, from 0 to 1."""
         log_odds = features @ self.weights + self.intercept
         return scipy.special.expit(log_odds.clip(LOG_ODDS[0], LOG_ODDS[-1]))
 
@@ -100,13 +100,12 @@ class ItemEffect:
         fold = np.arange(len(design)) % FOLDS
 
         def held_out_loss(penalty: float) -> float:
-            parts = ((fold != each, fold == each) for each in range(FOLDS))
-            return sum(
-                _loss(
-                    design[test] @ _solve(design[fit], likelihoods[fit], penalty), likelihoods[test]
-                )[0]
-                for fit, test in parts
-            )
+            losses = []
+            for number in range(FOLDS):
+                test = fold == number
+                weights = _solve(design[~test], likelihoods[~test], penalty)
+                losses.append(_loss(design[test] @ weights, likelihoods[test])[0])
+            return sum(losses)
 
         solved = _solve(design, likelihoods, min(PENALTIES, key=held_out_loss))
         return cls((solved[:-1] / spread).astype(np.float32), solved[-1:].astype(np.float32))

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from dissensus.agreement.matrix import sums
 from dissensus.data import DissensusError, Scale
 from dissensus.data.judge import AnswerKind, Judge
 from dissensus.models.voters import Voters
@@ -46,10 +47,8 @@ class Conversion:
         kind, scale = judge.kind, judge.scale
         if scale.kind == "nominal":
             return cls(kind, scale, 1, [], [], _shares_by_answer(answers, votes).tolist())
-        scores, severity = (
-            _scores(kind, scale, answers),
-            votes @ scale.positions / votes.sum(axis=1),
-        )
+        scores = _scores(kind, scale, answers)
+        severity = votes @ scale.positions / votes.sum(axis=1)
         sign = -1.0 if kind == "scores" and _falls(scores, severity) else 1.0
         points, shares = _rising_shares(sign * scores, votes)
         if kind != "scores":
@@ -123,7 +122,7 @@ class ColumnJudge(JudgeModel):
         return np.where(unknown, np.float32(1 / len(self.scale)), super().probabilities(posts))
 
     def unfamiliar(self, posts: pd.DataFrame) -> np.ndarray:
-        """For each post, whether it is."""
+        """For each post, whether its answer is missing, unreadable or far out of range."""
         answers, points = self._given(posts), np.array(self._conversion.points)
         if self._conversion.kind != "scores":
             return np.isnan(answers).any(axis=1)
@@ -147,10 +146,6 @@ def _falls(scores: np.ndarray, severity: np.ndarray) -> bool:
     return bool(scipy.stats.spearmanr(scores, severity, alternative="less").pvalue < 0.025)
 
 
-def _votes_by(groups: np.ndarray, votes: np.ndarray) -> np.ndarray:
-    return np.stack([np.bincount(groups, each) for each in votes.T], axis=1)
-
-
 def _best_threshold(scores: np.ndarray, votes: np.ndarray) -> float:
     """On a binary scale, the score that gives the best Cohen's kappa with the votes.
 
@@ -158,7 +153,8 @@ def _best_threshold(scores: np.ndarray, votes: np.ndarray) -> float:
     """
     distinct, group = np.unique(scores, return_inverse=True)
     candidates = np.r_[-NEVER, (distinct[:-1] + distinct[1:]) / 2, NEVER]
-    from_here = np.vstack([_votes_by(group, votes)[::-1].cumsum(axis=0)[::-1], [0, 0]])
+    by_score = sums(group, votes, len(distinct))
+    from_here = np.vstack([by_score[::-1].cumsum(axis=0)[::-1], [0, 0]])
     flagged, hits, positives = from_here.sum(axis=1), from_here[:, 1], votes[:, 1].sum()
     errors = positives + flagged - 2 * hits
     by_chance = positives + flagged - 2 * positives * flagged / votes.sum()
@@ -181,17 +177,13 @@ def _rising_shares(scores: np.ndarray, votes: np.ndarray) -> tuple[np.ndarray, n
         edges = edges[:-1] if len(edges) > 2 else edges
     group = np.searchsorted(edges, scores, side="right") - 1
     points = np.bincount(group, scores) / np.bincount(group)
-    counts = _votes_by(group, votes) + votes.sum(axis=0) / votes.sum()  # and one average vote
+    counts = sums(group, votes, len(points)) + votes.sum(axis=0) / votes.sum()  # one average vote
     sizes = counts.sum(axis=1)
     above = 1 - counts.cumsum(axis=1)[:, :-1] / sizes[:, None]
     above = np.array([scipy.optimize.isotonic_regression(a, weights=sizes).x for a in above.T]).T
     if scores.min() < points[0] or scores.max() > points[-1]:
-        points, above = (
-            np.r_[scores.min(), points, scores.max()],
-            above[[0, *range(len(above)), -1]],
-        )
-        points, kept = np.unique(points, return_index=True)
-        above = above[kept]
+        points, kept = np.unique(np.r_[scores.min(), points, scores.max()], return_index=True)
+        above = np.vstack([above[0], above, above[-1]])[kept]
     above = (1 - RANK_SHARE) * above + RANK_SHARE * np.linspace(0, 1, len(points))[:, None]
     return points, -np.diff(above, axis=1, prepend=1, append=0).clip(max=0)
 

@@ -56,12 +56,12 @@ def _hashes(text: str) -> np.ndarray:
 
 @lru_cache(maxsize=100_000)
 def _of_word(word: str, longest: int, hashes: int) -> np.ndarray:
-    analyse, murmur = _tools(longest)
+    analyse, murmur = _analyser_and_hash(longest)
     return np.array([abs(murmur(ngram)) % hashes for ngram in analyse(word)], np.int32)
 
 
 @cache
-def _tools(longest: int) -> tuple[Any, Any]:
+def _analyser_and_hash(longest: int) -> tuple[Any, Any]:
     from sklearn.feature_extraction.text import CountVectorizer  # slow to import
     from sklearn.utils import murmurhash3_32
 

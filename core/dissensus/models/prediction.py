@@ -84,15 +84,25 @@ class Prediction(NamedTuple):
     individual: IndividualPrediction
 
 
+def single_post(text: str, context: str | None = None) -> pd.DataFrame:
+    """One post as the table that a `Predictor` takes."""
+    return pd.DataFrame({"text": [text], "context": [context]}, dtype="str")
+
+
+def batch_size(voters: int, scale: Scale) -> int:
+    """How many posts to predict at once, so that so many voters' probabilities fit in memory."""
+    return min(POSTS_A_BATCH, CELLS_A_BATCH // (voters * len(scale)) + 1)
+
+
 def decide(
-    probabilities: np.ndarray, scale: Scale, weights: Sequence[float] | None = None
+    probabilities: np.ndarray, scale: Scale, label_weights: Sequence[float] | None = None
 ) -> np.ndarray:
     """The label with the most weighted probability, or by default the least expected error.
 
     A long scale has no F1 to weight the labels for, so its label is always the median.
     """
-    if weights is not None and not scale.is_long:
-        return (probabilities * np.asarray(weights, np.float32)).argmax(axis=-1)
+    if label_weights is not None and not scale.is_long:
+        return (probabilities * np.asarray(label_weights, np.float32)).argmax(axis=-1)
     if scale.kind == "ordinal":  # the median
         return (probabilities.cumsum(axis=-1)[..., :-1] < 0.5).sum(axis=-1)
     return probabilities.argmax(axis=-1)
@@ -105,7 +115,7 @@ def likeliest(probabilities: np.ndarray, scale: Scale) -> tuple[np.ndarray, np.n
 
 
 def chance_against(chances: np.ndarray, label: np.ndarray, scale: Scale) -> np.ndarray:
-    """For each row of chances, that of anything but its label or, on a long scale, one near it."""
+    """Each row's chance of another label than `label`. On a long scale, of one far from it."""
     return (chances * ~alike(scale)[label]).sum(axis=-1).clip(0, 1)
 
 
@@ -116,13 +126,14 @@ def expected_shares(probabilities: np.ndarray, weights: np.ndarray) -> np.ndarra
 
 def count_votes(
     probabilities: np.ndarray,
-    seats: np.ndarray,
+    voter_weights: np.ndarray,
     scale: Scale,
-    weights: Sequence[float] | None = None,
+    label_weights: Sequence[float] | None = None,
 ) -> np.ndarray:
-    """Posts × labels: the votes, when each voter gives all its `seats` to the label it decides."""
-    choices, seats = decide(probabilities[:, seats > 0], scale, weights), seats[seats > 0]
-    return np.stack([(choices == label) @ seats for label in range(len(scale))], axis=1)
+    """Posts × labels: the votes, when each voter gives its whole weight to the label it decides."""
+    voting = voter_weights > 0
+    choices, weights = decide(probabilities[:, voting], scale, label_weights), voter_weights[voting]
+    return np.stack([(choices == label) @ weights for label in range(len(scale))], axis=1)
 
 
 def predicted_majority(
@@ -130,8 +141,8 @@ def predicted_majority(
     voters: Voters,
     scale: Scale,
     *,
-    seats: np.ndarray | None = None,
-    weights: Sequence[float] | None = None,
+    voter_weights: np.ndarray | None = None,
+    label_weights: Sequence[float] | None = None,
 ) -> Majority:
     """The predicted majority, wherever one is shown or scored.
 
@@ -141,19 +152,22 @@ def predicted_majority(
 
     Args:
         probabilities: posts × voters × labels.
-        seats: how much each voter counts on a jury; by default, as in the whole pool.
-        weights: on the labels, as for `decide`.
+        voter_weights: how much each voter counts, as on a jury; by default, as in the whole pool.
+        label_weights: as for `decide`.
     """
-    shares = expected_shares(probabilities, voters.weights if seats is None else seats)
+    if voter_weights is None:
+        in_shares, in_votes = voters.weights, np.sign(voters.sizes)
+    else:
+        in_shares = in_votes = voter_weights
+    shares = expected_shares(probabilities, in_shares)
     if not voters.by_vote:
-        return Majority(decide(shares, scale, weights), shares)
-    seats = np.sign(voters.sizes) if seats is None else seats
-    votes = count_votes(probabilities, seats, scale, weights)
-    split = votes / seats.sum()
+        return Majority(decide(shares, scale, label_weights), shares)
+    votes = count_votes(probabilities, in_votes, scale, label_weights)
+    split = votes / in_votes.sum()
     if scale.is_long:
         return Majority(decide(split, scale), split)
     leading = np.isclose(votes, votes.max(axis=1, keepdims=True))
-    support = shares if weights is None else shares * weights
+    support = shares if label_weights is None else shares * label_weights
     return Majority(np.where(leading, support, -1).argmax(axis=1), split)
 
 
@@ -182,7 +196,7 @@ def predict(
 
     Args:
         post: positions in `posts`, sorted.
-        traits: a row for each annotator, from which a predictor that can predicts unseen ones.
+        traits: a row for each annotator, by which a `ReadsTraits` predicts unseen ones.
         thresholds: for the F1 decisions. Without any, those are the likeliest labels.
         doubt_for_f1: give the `doubt` of the majority that is decided for F1.
     """
@@ -191,11 +205,10 @@ def predict(
     voter, unseen = voters.index(annotators), None
     if traits is not None and isinstance(predictor, ReadsTraits) and predictor.trait_names:
         unseen = traits.drop(voters.names, errors="ignore").dropna(how="all")
-    extra = 0 if unseen is None else len(unseen)
-    held = (
-        min(len(voters), LARGEST_CROWD) if isinstance(predictor, SummarisesCrowd) else len(voters)
-    )
-    size = min(POSTS_A_BATCH, CELLS_A_BATCH // ((held + extra) * len(scale)) + 1)
+    in_memory = len(voters)
+    if isinstance(predictor, SummarisesCrowd):
+        in_memory = min(in_memory, LARGEST_CROWD)
+    size = batch_size(in_memory + (0 if unseen is None else len(unseen)), scale)
     parts = []
     for start in range(0, max(len(posts), 1), size):
         progress(Step("Predicting", start, len(posts)))
@@ -267,15 +280,14 @@ def _pool(
     thresholds: Thresholds,
     doubt_for_f1: bool,
 ) -> PoolPrediction:
-    (probabilities, weights, sizes), voters, scale = crowd, predictor.voters, predictor.scale
-    majority = partial(
-        predicted_majority, probabilities, voters, scale, seats=None if voters.by_vote else weights
-    )
-    (label, split), for_f1 = majority(), majority(weights=thresholds.majority).label
-    shares, votes = (
-        expected_shares(probabilities, weights),
-        count_votes(probabilities, sizes, scale),
-    )
+    probabilities, weights, sizes = crowd
+    voters, scale = predictor.voters, predictor.scale
+    in_pool = None if voters.by_vote else weights
+    majority = partial(predicted_majority, probabilities, voters, scale, voter_weights=in_pool)
+    label, split = majority()
+    for_f1 = majority(label_weights=thresholds.majority).label
+    shares = expected_shares(probabilities, weights)
+    votes = count_votes(probabilities, sizes, scale)
     if len(posts) and isinstance(predictor, GivesLabels):
         label = for_f1 = predictor.labels(posts)
         votes = np.eye(len(scale), dtype=votes.dtype)[label]

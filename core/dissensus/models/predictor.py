@@ -87,7 +87,7 @@ class KnowsItsLimits(Protocol):
     """It can tell which posts are unlike all that it learnt from."""
 
     def unfamiliar(self, posts: pd.DataFrame) -> np.ndarray:
-        """For each post, whether it is."""
+        """For each post, whether it is unlike those."""
 
 
 @runtime_checkable

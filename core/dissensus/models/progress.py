@@ -96,5 +96,5 @@ class Clock:
             return None
         of_stage = (step.total - step.done) * seconds / done
         so_far = now - self._fit_began
-        a_fit = max(so_far + of_stage, self._last_fit_took)
-        return a_fit * (step.fits - step.fit) - so_far
+        per_fit = max(so_far + of_stage, self._last_fit_took)
+        return per_fit * (step.fits - step.fit) - so_far

@@ -48,7 +48,7 @@ def fit_thresholds(
 
     pool = partial(prediction.predicted_majority, probabilities[majority.item], voters, scale)
     return prediction.Thresholds(
-        majority=best(majority.label, lambda each: pool(weights=each).label),
+        majority=best(majority.label, lambda each: pool(label_weights=each).label),
         individual=best(label, lambda each: prediction.decide(own, scale, each)),
     )
 
@@ -70,7 +70,7 @@ def f1_scores(actual: np.ndarray, predicted: np.ndarray, scale: Scale) -> F1:
 
 
 def f1_from_counts(
-    hits: np.ndarray, truths: np.ndarray, calls: np.ndarray, scale: Scale
+    hits: np.ndarray, actual: np.ndarray, predicted: np.ndarray, scale: Scale
 ) -> np.ndarray:
     """The fields of `F1` along a new first axis, from counts that are … × labels.
 
@@ -80,6 +80,6 @@ def f1_from_counts(
     if scale.is_long:
         return np.full((len(F1._fields), *hits.shape[:-1]), np.nan)
     with np.errstate(invalid="ignore"):
-        each = np.stack([hits / calls, hits / truths, 2 * hits / (truths + calls)])
-        macro = np.nan_to_num(each).sum(axis=-1) / (truths + calls > 0).sum(axis=-1)
+        each = np.stack([hits / predicted, hits / actual, 2 * hits / (actual + predicted)])
+        macro = np.nan_to_num(each).sum(axis=-1) / (actual + predicted > 0).sum(axis=-1)
     return np.concatenate([each[..., 1] if scale.kind == "binary" else macro, macro[2:]])

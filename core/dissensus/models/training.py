@@ -61,7 +61,10 @@ class Training:
         """Train it."""
         self.settings.check_against(self.train)
         self.folder.mkdir(parents=True, exist_ok=True)
-        card = kind_of(self.settings.model).fit(self)
+        return self.stored(kind_of(self.settings.model).fit(self))
+
+    def stored(self, card: Card) -> StoredModel:
+        """The model with this card, whose files are in the `folder`."""
         return StoredModel(card, self.folder, self.cache, self.settings.device)
 
     def card_for(self, predictor: Predictor) -> Card:

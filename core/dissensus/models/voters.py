@@ -53,7 +53,7 @@ class Examples:
 
     @property
     def distinct_posts(self) -> int:
-        """How many of those with labels differ."""
+        """How many labelled posts there are, counting copies once."""
         return len(np.unique(self.copies[self.targets.item]))
 
 

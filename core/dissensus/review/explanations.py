@@ -11,7 +11,7 @@ from dissensus.bias.studies import Embed, unit
 from dissensus.data import Dataset, DissensusError
 from dissensus.data.words import WORD
 from dissensus.models.card import LONGEST_TEXT
-from dissensus.models.prediction import predict_pool
+from dissensus.models.prediction import predict_pool, single_post
 from dissensus.models.predictor import Predictor, ReadsPassages
 
 MOST_PIECES, LONGEST_WEIGHED = 60, 1000
@@ -85,9 +85,7 @@ def highlight(model: Predictor, text: str, context: str | None = None) -> Highli
 def _deciding_passage(model: Predictor, text: str, context: str | None) -> tuple[int, int] | None:
     if not isinstance(model, ReadsPassages):
         return None
-    [read] = model.as_read(pd.DataFrame({"text": [text], "context": [context]}, dtype="str"))[
-        "text"
-    ]
+    [read] = model.as_read(single_post(text, context))["text"]
     return None if read == text[:LONGEST_TEXT] else (text.index(read), text.index(read) + len(read))
 
 

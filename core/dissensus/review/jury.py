@@ -10,11 +10,11 @@ from dissensus.agreement.majority import differ
 from dissensus.data import DissensusError, unknown
 from dissensus.models.item_effect import draw_probabilities
 from dissensus.models.prediction import (
-    CELLS_A_BATCH,
-    POSTS_A_BATCH,
     Majority,
+    batch_size,
     decide,
     predicted_majority,
+    single_post,
 )
 from dissensus.models.predictor import HasItemEffect, Predictor
 from dissensus.models.voters import UNSEEN, Voters
@@ -60,8 +60,9 @@ class Jury:
         groups = eligible(model.voters, groups)
         voters = pd.Series(model.voters.index(groups.index)).groupby(groups.to_numpy())
         self._members = {name: own.to_numpy() for name, own in voters}
-        for name in seats.keys() - self._members.keys():
-            raise unknown("group", name, self._members)
+        for name in seats:
+            if name not in self._members:
+                raise unknown("group", name, self._members)
         self.seats = pd.Series({name: size for name, size in seats.items() if size > 0}, dtype=int)
         self.seats.index.name = groups.name
         if self.seats.empty:
@@ -73,10 +74,11 @@ class Jury:
         With an item effect, the range also allows for what the text doesn't show of the post.
         """
         model, rng = self._model, np.random.default_rng(0)
-        post = pd.DataFrame({"text": [text], "context": [context]}, dtype="str")
+        post = single_post(text, context)
         probabilities = model.probabilities(post)
         panels = np.hstack([_seated(self._members[name], n, rng) for name, n in self.seats.items()])
-        (own, pool), labels = self._majorities(probabilities), list(model.scale.labels)
+        own, pool = self._majorities(probabilities)
+        labels = list(model.scale.labels)
         each = _ballots(model, probabilities[0])[panels]  # panels × seats × labels
         if isinstance(model, HasItemEffect):
             [correlation] = model.correlation(post)
@@ -100,7 +102,7 @@ class Jury:
         """The posts on which its verdict isn't the pool's, those with the widest `gap` first."""
         scale = self._model.scale
         labels, tables = np.array(scale.labels), []
-        size = min(POSTS_A_BATCH, CELLS_A_BATCH // (len(self._model.voters) * len(scale)) + 1)
+        size = batch_size(len(self._model.voters), scale)
         for start in range(0, len(posts), size):
             batch = posts.iloc[start : start + size].filter(["text", "context"])
             own, pool = self._majorities(self._model.probabilities(batch))
@@ -112,10 +114,10 @@ class Jury:
     def _majorities(self, probabilities: np.ndarray) -> tuple[Majority, Majority]:
         """The panel's predicted majority, and the pool's."""
         voters, scale = self._model.voters, self._model.scale
-        seats = np.zeros(len(voters))
+        weights = np.zeros(len(voters))
         for name, size in self.seats.items():
-            np.add.at(seats, self._members[name], size / len(self._members[name]))
-        own = predicted_majority(probabilities, voters, scale, seats=seats)
+            np.add.at(weights, self._members[name], size / len(self._members[name]))
+        own = predicted_majority(probabilities, voters, scale, voter_weights=weights)
         return own, predicted_majority(probabilities, voters, scale)
 
 

@@ -13,7 +13,7 @@ from dissensus.importing.names import bare, named, named_as
 from dissensus.importing.posts import PLAIN, POST_ROLES, Headings
 from dissensus.importing.values import tidy
 from dissensus.models.card import Card
-from dissensus.models.prediction import PoolPrediction, Thresholds, predict
+from dissensus.models.prediction import PoolPrediction, Thresholds, predict, single_post
 from dissensus.models.predictor import KnowsItsLimits, Predictor, ReadsColumns
 from dissensus.models.progress import Progress, silently
 from dissensus.models.voters import UNSEEN, Voters
@@ -60,8 +60,9 @@ def scores_for(
 
 
 def score_names(scale: Scale, with_policy: bool) -> list[str]:
-    """Those columns' names."""
-    spread, actions = ["spread"] if scale.is_long else [], ["harm", "action"] if with_policy else []
+    """The names of the columns that `score_posts` adds, in order."""
+    spread = ["spread"] if scale.is_long else []
+    actions = ["harm", "action"] if with_policy else []
     return ["prediction", "probability", *spread, "uncertainty", *actions, "doubt", "unfamiliar"]
 
 
@@ -101,7 +102,7 @@ def predict_columns(
 
 def is_unfamiliar(model: Predictor, text: str, context: str | None = None) -> bool:
     """Whether one post is unlike those that a model learnt from, if the model can tell."""
-    post = pd.DataFrame({"text": [text], "context": [context]}, dtype="str")
+    post = single_post(text, context)
     return isinstance(model, KnowsItsLimits) and bool(model.unfamiliar(post)[0])
 
 

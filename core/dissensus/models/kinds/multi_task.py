@@ -10,6 +10,8 @@ from dissensus.models.neural.network import LayerHead, Shape
 from dissensus.models.settings import Settings
 from dissensus.models.voters import Voters
 
+HIDDEN = 32
+
 
 class SharedLayerHead(LayerHead):
     """A hidden layer that every label trains, under an output layer for each voter.
@@ -20,11 +22,11 @@ class SharedLayerHead(LayerHead):
 
     start: Tensor
 
-    def __init__(self, shape: Shape, hidden: int = 32) -> None:
-        super().__init__(shape._replace(features=hidden))
-        self.shared = nn.Linear(shape.features, hidden)
+    def __init__(self, shape: Shape) -> None:
+        super().__init__(shape._replace(features=HIDDEN))
+        self.shared = nn.Linear(shape.features, HIDDEN)
         self.shared_bias = nn.Parameter(torch.zeros(shape.labels))
-        self.register_buffer("start", nn.init.orthogonal_(torch.empty(hidden, shape.labels)))
+        self.register_buffer("start", nn.init.orthogonal_(torch.empty(HIDDEN, shape.labels)))
 
     def trunk(self, features: Tensor) -> tuple[Tensor, Tensor]:
         hidden = torch.tanh(self.shared(features))

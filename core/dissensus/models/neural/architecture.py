@@ -41,14 +41,14 @@ class Architecture:
         if not training.settings.fine_tune:
             return self.with_limits(card, training)
         training.progress(Step("Choosing thresholds"))
-        tuned = self.load(StoredModel(card, training.folder, training.cache, card.settings.device))
+        tuned = self.load(training.stored(card))
         validation = training.validation
         if len(tuned.about.tuned) == 1:
             targets = card.voters.targets(validation)
             batches = solver.batches_of(tuned.inputs(validation.items), targets)
             self.after_training(tuned.member(0).network, batches, card.voters, training)
         card = self.with_limits(card, training)
-        tuned = self.load(StoredModel(card, training.folder, training.cache, card.settings.device))
+        tuned = self.load(training.stored(card))
         return replace(card, thresholds=training.card_for(tuned).thresholds)
 
     def with_limits(self, card: Card, training: Training) -> Card:
@@ -124,7 +124,7 @@ class Architecture:
         return Card(settings, training.train.scale, plan.voters, thresholds, device.type, about)
 
     def has_item_effect(self, training: Training) -> bool:
-        """Whether the trained model will."""
+        """Whether the trained model will have an item effect."""
         return False
 
     def after_training(
@@ -134,7 +134,7 @@ class Architecture:
 
 
 def architecture_of(settings: Settings) -> Architecture:
-    """That of a model which the catalog calls neural."""
+    """The architecture of a model that the catalog marks as neural."""
     kind = kind_of(settings.model)
     assert isinstance(kind, Architecture)
     return kind

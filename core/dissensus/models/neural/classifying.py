@@ -50,7 +50,9 @@ class LoadedClassifier:
             )
             with out_of_memory_as_advice():
                 logits[rows] = self._network(**tokens.to(self._device)).logits.cpu()
-        apart = config.num_labels == 1 or config.problem_type == "multi_label_classification"
-        outputs = (logits.double().sigmoid() if apart else logits.double().softmax(dim=1)).numpy()
+        independent = config.num_labels == 1 or config.problem_type == "multi_label_classification"
+        outputs = (
+            logits.double().sigmoid() if independent else logits.double().softmax(dim=1)
+        ).numpy()
         self._last = texts, outputs
         return outputs

@@ -27,7 +27,7 @@ from dissensus.models.voters import Examples, Targets
 
 STARTING_SECONDS = 8  # a new process, which imports torch and scores at the end
 USUAL_SOLVES = 10
-USUAL_READINGS = 5  # learning a `Reduction` takes as long as passing each post through it so often
+USUAL_PASSES = 5  # learning a `Reduction` takes as long as so many passes of the posts through it
 SAMPLE, MOST_POSTS_TIMED = 200, 5000
 PROBE_SECONDS = 4
 
@@ -38,32 +38,32 @@ def estimate(training: Training, held_out: Dataset, fits: int = 1) -> Estimate:
     train, validation, settings = training.train, training.validation, training.settings
     began, device = time.perf_counter(), choose_device(settings.device)
     plan = architecture_of(settings).plan(training)
-    a_fit = time.perf_counter() - began
+    per_fit = time.perf_counter() - began
     frozen = FrozenFeatures(plan.encoder, device, training.cache)
     passages = [
         set(passages_of(part.items, plan.input_format)) for part in (train, validation, held_out)
     ]
     every = sorted(set.union(*passages))
-    a_passage = _seconds_to_encode(frozen, every)
-    encoding = a_passage * (len(every) - len(frozen.cache.get(each.key for each in every)))
+    per_passage = _seconds_to_encode(frozen, every)
+    encoding = per_passage * (len(every) - len(frozen.cache.get(each.key for each in every)))
 
     width = frozen.of_posts(train.items.head(1), plan.input_format).shape[1]
     features = torch.rand(min(len(train.items), SAMPLE), width, device=device)
     network = plan.new_network(features)
-    a_fit += _seconds_to_solve(network, plan, features)
+    per_fit += _seconds_to_solve(network, plan, features)
 
     megabytes = 0.0
     if settings.fine_tune:
         module = FineTunedModule(frozen.encoder, network)
         posts = sum(len(np.unique(plan.training.of_voter(v).targets.item)) for v in plan.members)
-        validating = a_passage * len(passages[1]) / len(train.items)
+        validating = per_passage * len(passages[1]) / len(train.items)
         learning = _seconds_to_learn(module, plan, features[0])
-        a_fit += settings.most_epochs * posts * (learning + validating)
-        a_fit += a_passage * len(plan.members) * (len(passages[1]) + len(passages[2]))
-        a_fit += a_passage * PASSES_THROUGH_ENCODER * len(passages[2])
+        per_fit += settings.most_epochs * posts * (learning + validating)
+        per_fit += per_passage * len(plan.members) * (len(passages[1]) + len(passages[2]))
+        per_fit += per_passage * PASSES_THROUGH_ENCODER * len(passages[2])
         size = sum(parameter.nbytes for parameter in module.parameters()) / 1e6
         megabytes = size * (fits * len(plan.members) + 8)  # two resume files, of four sizes each
-    seconds = STARTING_SECONDS + encoding + fits * a_fit
+    seconds = STARTING_SECONDS + encoding + fits * per_fit
     return Estimate(seconds, megabytes, device.type, settings.fine_tune)
 
 
@@ -89,10 +89,10 @@ def _seconds_to_solve(network: Network, plan: TrainingPlan, features: torch.Tens
     batch = solver.batches_of(
         inputs, targets._replace(item=targets.item.clip(max=len(inputs) - 1))
     )[0]
-    a_label = _seconds(lambda: solver.loss_of(network, batch).backward()) / len(batch.label)
-    a_post = _seconds(lambda: features @ features[:4].T) / len(features)  # the baseline's
-    a_step = a_label * len(targets.label) + a_post * posts
-    return USUAL_READINGS * reading * posts + USUAL_SOLVES * solver.ITERATIONS * a_step
+    per_label = _seconds(lambda: solver.loss_of(network, batch).backward()) / len(batch.label)
+    per_post = _seconds(lambda: features @ features[:4].T) / len(features)  # the baseline's
+    per_step = per_label * len(targets.label) + per_post * posts
+    return USUAL_PASSES * reading * posts + USUAL_SOLVES * solver.ITERATIONS * per_step
 
 
 def _seconds_to_learn(module: FineTunedModule, plan: TrainingPlan, features: torch.Tensor) -> float:
@@ -112,9 +112,9 @@ def _seconds_to_learn(module: FineTunedModule, plan: TrainingPlan, features: tor
     so_far = np.cumsum([tokens[item] for item in typical])
     typical = typical[: np.searchsorted(so_far, MOST_TOKENS_WITH_ACTIVATIONS) + 1]
     batch = data.batch(typical)
-    a_step = _seconds(lambda: update_weights(prepared(data, batch)[0], optimiser, accelerator))
+    per_step = _seconds(lambda: update_weights(prepared(data, batch)[0], optimiser, accelerator))
     accelerator.free_memory()
-    return float(a_step / so_far[len(typical) - 1] * sizes.sum() / len(tokens))
+    return float(per_step / so_far[len(typical) - 1] * sizes.sum() / len(tokens))
 
 
 def _tokens(windows: list[Window]) -> int:

@@ -74,8 +74,8 @@ class FrozenFeatures:
         self.device = device
         self.legacy = legacy
         self._live = live
-        reading = f"mean {MAX_TOKENS}" if legacy else "upper layers of all windows"
-        key = hashlib.sha256(f"{encoder.revision} {reading}".encode()).hexdigest()[:20]
+        pooling = f"mean {MAX_TOKENS}" if legacy else "upper layers of all windows"
+        key = hashlib.sha256(f"{encoder.revision} {pooling}".encode()).hexdigest()[:20]
         path = cache / f"{key}.sqlite" if cache else None
         self.cache = RecentVectors() if live else EmbeddingCache(path)
         self._last: dict[str, np.ndarray] = {}

@@ -168,9 +168,9 @@ def fine_tune(
             done = (epoch + (step + 0.5) / steps) / epochs
             ramp = min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
             optimiser.param_groups[0]["lr"] = settings.learning_rate * ramp
-            loss, plain = prepared(training, batch, strength)
+            loss, cross_entropy = prepared(training, batch, strength)
             update_weights(loss, optimiser, accelerator)
-            total += plain
+            total += cross_entropy
             report(done, saved.curve)
         train_loss = _mean(total, batches, accelerator)
         if not math.isfinite(train_loss):
@@ -226,8 +226,8 @@ def tune_members(
     settings = plan.settings
     accelerator = process_group.join(settings.device)
     voters = {n: voter for n, voter in enumerate(plan.members) if only is None or n in only}
-    shares = {number: plan.training.of_voter(voter) for number, voter in voters.items()}
-    posts = {n: len(np.unique(shares[n].targets.item)) * settings.most_epochs for n in voters}
+    examples = {number: plan.training.of_voter(voter) for number, voter in voters.items()}
+    posts = {n: len(np.unique(examples[n].targets.item)) * settings.most_epochs for n in voters}
 
     def report(number: int, done: float, curve: Sequence[Epoch]) -> None:
         read = sum(posts[n] for n in posts if n < number) + round(done * posts[number])
@@ -241,7 +241,7 @@ def tune_members(
             to_validate = plan.validation.of_voter(voters[number])
             curve = fine_tune(
                 module,
-                TokenizedExamples(shares[number], train_features, encoder, plan.input_format),
+                TokenizedExamples(examples[number], train_features, encoder, plan.input_format),
                 TokenizedExamples(to_validate, validation_features, encoder, plan.input_format),
                 settings,
                 strength=strength,

@@ -54,9 +54,8 @@ class NeuralPredictor:
         posts, columns = self.as_read(posts), []
         for number in range(len(self.about.tuned)):
             member = self.member(number)
-            columns.append(
-                member.network.probabilities(self._inputs(posts, member))[:, number].copy()
-            )
+            of_all = member.network.probabilities(self._inputs(posts, member))
+            columns.append(of_all[:, number].copy())
         return np.stack(columns, axis=1)
 
     def features(self, posts: pd.DataFrame) -> np.ndarray:
@@ -104,9 +103,10 @@ class NeuralPredictor:
     def dropout_variance(
         self, posts: pd.DataFrame, *, through_encoder: bool, progress: Progress
     ) -> np.ndarray:
-        """The head's inputs always drop out.
+        """For each post, the variance of the first voter's probabilities under dropout.
 
-        The encoder's own layers do only if asked, since every pass must then encode the posts anew.
+        The head's inputs always drop out. The encoder's own layers do only if asked, since every
+        pass must then encode the posts anew.
         """
         (network, frozen), input_format = self.member(0), self.about.input_format
 

@@ -158,7 +158,7 @@ class LayerHead(Head):
 
 
 class Loss(nn.Module):
-    """The loss, and the way back from the logits that it trains to honest probabilities."""
+    """The loss, and the way back from the logits that it trains to calibrated probabilities."""
 
     weights: Tensor
 
@@ -174,23 +174,23 @@ class Loss(nn.Module):
 
     def forward(self, logits: Tensor, label: Tensor) -> Tensor:
         """The sum over the labels. A weighted mean would cancel the weight of a lone label."""
-        surprise = cross_entropy(logits, label, reduction="none")
+        losses = cross_entropy(logits, label, reduction="none")
         if self.focal:
-            surprise = surprise * torch.expm1(-surprise).abs() ** FOCUS
-        return (self.weights[label] * surprise).sum()
+            losses = losses * torch.expm1(-losses).abs() ** FOCUS
+        return (self.weights[label] * losses).sum()
 
     def log_probabilities(self, logits: Tensor) -> Tensor:
-        """Undo the weights and the focal term, which both bend what the softmax says.
+        """Undo the weights and the focal term, which both distort what the softmax says.
 
         Otherwise a rare label would look common, and every post contested. The focal part is
         from Charoenphakdee et al. 2021.
         """
-        bent = logits.log_softmax(-1)
+        log_p = logits.log_softmax(-1)
         if self.focal:
-            bent = bent.clamp(max=-1e-6)
-            rest = -torch.expm1(bent)
-            bent = bent - (rest**FOCUS - FOCUS * rest ** (FOCUS - 1) * bent.exp() * bent).log()
-        return (bent - self.weights.log()).log_softmax(-1)
+            log_p = log_p.clamp(max=-1e-6)
+            rest = -torch.expm1(log_p)
+            log_p = log_p - (rest**FOCUS - FOCUS * rest ** (FOCUS - 1) * log_p.exp() * log_p).log()
+        return (log_p - self.weights.log()).log_softmax(-1)
 
     @torch.no_grad()
     def cross_entropy(self, logits: Tensor, label: Tensor) -> Tensor:

@@ -41,7 +41,7 @@ class Padding(NamedTuple):
         return tokens.unflatten(0, self.mask.shape)
 
     def drop(self, windows: Tensor) -> Tensor:
-        """The reverse."""
+        """From windows × tokens × dimensions to the real tokens × dimensions."""
         tokens = windows.flatten(0, 1)
         return tokens if self.real is None else tokens.index_select(0, self.real)
 

@@ -127,10 +127,11 @@ def _load(encoder: EncoderId, *, legacy: bool, offline: bool) -> Pretrained:
 
 def _check_tokenizer(encoder: EncoderId, tokenizer: Any, transformer: Any) -> None:
     """Without its files, transformers builds a tokenizer of special tokens and at most a space."""
-    if len(tokenizer) - len(tokenizer.get_added_vocab()) <= 1:
+    words = len(tokenizer) - len(tokenizer.get_added_vocab())
+    if words <= 1:
         raise _refused(encoder, "its tokenizer is missing, so every word would be unknown")
     known = getattr(transformer.config, "vocab_size", None)
-    if known and len(tokenizer) - len(tokenizer.get_added_vocab()) > known:
+    if known and words > known:
         raise _refused(encoder, "its tokenizer has more words than its weights")
 
 

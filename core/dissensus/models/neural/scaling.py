@@ -49,7 +49,7 @@ def moments(features: Tensor, blocks: Sequence[Block]) -> tuple[Tensor, Tensor]:
 
 
 def in_unit_blocks(features: Tensor, blocks: Sequence[Block]) -> Tensor:
-    """Each block at its length. Otherwise a short post, a mean of few tokens, looms large."""
+    """Each block scaled to its length, or short posts, means of few tokens, would dominate."""
     if not blocks:
         return features
     parts = zip(blocks, features.split([block.width for block in blocks], dim=1), strict=True)
