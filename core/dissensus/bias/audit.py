@@ -165,10 +165,12 @@ def audit_judges(
         except DissensusError as error:
             skipped[judge.name] = str(error)
             continue
+        outcomes = judge.outcomes(dataset)
+        of_violations = outcomes[violation & (outcomes != "missing")]
         audits[judge.name] = JudgeAudit(
             judged,
-            outcomes := judge.outcomes(dataset),
-            Share.true_in((outcomes != "answered")[violation & (outcomes != "missing")].to_numpy()),
+            outcomes,
+            Share.true_in((of_violations != "answered").to_numpy()),
             stand_in,
             measure_sides(judged, traits, reclustered),
             find_failures(judged, mentions),
@@ -202,7 +204,8 @@ def find_failures(judged: Judged, mentions: pd.DataFrame) -> Failures:
         passed = ~flags[violation == 1].to_numpy()
     once = pd.Series(1, posts.index)
     by_term = {
-        k: clearest_first(rates_by_term(e.astype(float), once, mentions)) for k, e in errors.items()
+        kind: clearest_first(rates_by_term(wrong.astype(float), once, mentions))
+        for kind, wrong in errors.items()
     }
     terms = pd.concat(by_term, names=["kind", "term"])
     posts = posts[decided]
@@ -218,7 +221,7 @@ def find_failures(judged: Judged, mentions: pd.DataFrame) -> Failures:
 
 
 def _confidence(judged: Judged) -> Estimate | None:
-    """A judge's own probabilities count, and for scores the chances that were learnt for them."""
+    """`Failures.confidence`, from a judge's own probabilities or those learnt for its scores."""
     judge, dataset = judged.judge, judged.dataset
     if judge.kind == "labels":
         return None

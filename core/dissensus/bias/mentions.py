@@ -10,6 +10,7 @@ import pandas as pd
 from dissensus.bias.lexicon import ADJECTIVES
 from dissensus.data.words import WORD, folded, words_of
 
+PUNCTUATION = set(".,;:!?")
 IRREGULAR = {"person": "people", "child": "children", "wife": "wives"}
 TO_PLURAL = [
     *((f"{one}$", many) for one, many in IRREGULAR.items()),
@@ -43,8 +44,10 @@ class Matcher:
         self._by_first_word = defaultdict(list)
         for term in dict.fromkeys(terms):
             if single := words_of(singular_of(term)):
-                forms = {words_of(plural_of(term)): True, (*single[:-1], single[-1] + "s"): True}
-                for words, plural in (forms | {("".join(single),): False, single: False}).items():
+                plurals = words_of(plural_of(term)), (*single[:-1], single[-1] + "s")
+                singulars = ("".join(single),), single
+                is_plural = dict.fromkeys(plurals, True) | dict.fromkeys(singulars, False)
+                for words, plural in is_plural.items():
                     self._by_first_word[words[0]].append((words, term, plural))
 
     def find(self, text: str) -> Iterator[Mention]:
@@ -55,7 +58,7 @@ class Matcher:
             for words, term, plural in self._by_first_word.get(first, ()):
                 if said[place : place + len(words)] == words:
                     start, end = found[place].start(), found[place + len(words) - 1].end()
-                    if not set(text[start:end]) & set(".,;:!?") - set(term):
+                    if (PUNCTUATION - set(term)).isdisjoint(text[start:end]):
                         yield Mention(term, start, end, plural)
 
 
@@ -67,22 +70,22 @@ def find_mentions(texts: pd.Series, terms: Iterable[str]) -> pd.DataFrame:
 
 
 def is_adjective(term: str) -> bool:
-    """As far as a list and a few endings can tell."""
+    """Whether a term is an adjective, as far as a list and a few endings can tell."""
     return term.lower() in ADJECTIVES or term.lower().endswith(("ish", "ese", "ed", "less", "ous"))
 
 
 def singular_of(term: str) -> str:
-    """The term itself, unless it looks plural."""
+    """A term's singular, which is the term itself unless it looks plural."""
     return term if is_adjective(term) or term.isupper() else _changed(term, TO_SINGULAR)
 
 
 def plural_of(term: str) -> str:
-    """The term itself, if it looks plural already."""
+    """A term's plural, which is the term itself if it looks plural already."""
     return _changed(term, TO_PLURAL) if singular_of(term) == term else term
 
 
 def people_called(term: str) -> str:
-    """`nurses`, `gay people`."""
+    """The people that a term names: "nurses", or "gay people"."""
     return f"{term} people" if is_adjective(term) else plural_of(term)
 
 

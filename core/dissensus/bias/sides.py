@@ -68,7 +68,7 @@ class Reclustered(NamedTuple):
 
 
 def recluster(dataset: Dataset, traits: list[str]) -> dict[str, Reclustered]:
-    """For those of these traits that are saved clusterings.
+    """Find each saved clustering among these traits again, from half of the items.
 
     Clusters differ on the labels that made them, so a judge would seem to favour one by chance
     alone. A side among them counts only if it also shows on items that played no part in them.
@@ -144,7 +144,6 @@ def _side(judged: Judged, majority: np.ndarray, people: pd.DataFrame, groups: pd
     if wider:
         test = scipy.stats.ttest_ind(first, second, equal_var=False, alternative="greater")
         wider = test.pvalue <= LEVEL / 2
-    posts = _dividing_posts(judged, groups, gap.best, gap.worst)
     two = gap.best, gap.worst
     gaps = [
         _gap_on_shared(judged.dataset, each, groups, *two) for each in (judged.labels, majority)
@@ -160,7 +159,7 @@ def _side(judged: Judged, majority: np.ndarray, people: pd.DataFrame, groups: pd
         gap=gaps[0],
         majority_gap=gaps[1],
         beyond_majority=bool(wider),
-        posts=posts,
+        posts=_dividing_posts(judged, groups, *two),
         annotators=tuple(people.index),
     )
 
@@ -223,7 +222,7 @@ def place_annotators(dataset: Dataset) -> pd.DataFrame:
 
 
 def strictness_of(judged: Judged, whole: Dataset) -> float:
-    """The same for a judge, against everyone on the items that it answered."""
+    """A judge's strictness, as in `place_annotators`, on the items that it answered."""
     (item, _, label), severity = judged.dataset.codes, _severity(whole)
     return float((severity[judged.labels[item]] - severity[label]).mean())
 

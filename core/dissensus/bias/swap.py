@@ -53,7 +53,10 @@ def slots(text: str, matcher: Matcher) -> list[tuple[int, int]]:
     for mention in sorted(matcher.find(text), key=lambda mention: (mention.start, -mention.end)):
         people = None if mention.plural else PEOPLE.match(text, mention.end)
         free = not found or mention.start >= found[-1][1]
-        if (mention.plural or people) and free and mention.term == (first := first or mention.term):
+        if not ((mention.plural or people) and free):
+            continue
+        first = first or mention.term
+        if mention.term == first:
             found.append((mention.start, people.end() if people else mention.end))
     return found
 

@@ -21,7 +21,7 @@ from dissensus.evaluation.held_out import HeldOut
 SHUFFLES = 1999
 MENTION, POSITIVE = "mention a term", "have a positive majority"
 FEWEST_POSTS = 5
-FIELDS = {"rate": "", "low": "_low", "high": "_high", "p": "_p", "posts": "_posts"}
+COLUMN_ENDINGS = {"rate": "", "low": "_low", "high": "_high", "p": "_p", "posts": "_posts"}
 
 
 @dataclass(frozen=True)
@@ -181,7 +181,7 @@ def _mistakes(fit: HeldOut, positive: Collection[str] | None) -> pd.DataFrame:
     labels = positive_labels(scale, positive)
     actual, share = most_flagged(dataset, labels), harm(pool.split, scale, labels)
     flagged = np.isin(scale.labels, labels)[pool.label]
-    if len(scale) > 2 and not fit.judge:  # whose own label counts
+    if len(scale) > 2 and not fit.judge:  # a judge's own label stands
         flagged = np.where(np.isclose(share, 0.5), flagged, share > 0.5)
     wrong = {
         "false positives": np.where(actual == 0, flagged, np.nan),
@@ -247,7 +247,7 @@ def term_table(
     rates: TermRates, errors: TermErrors | None = None, scores: pd.DataFrame | None = None
 ) -> pd.DataFrame:
     """A row for each term that is mentioned, the most frequent first; NaN for what is unknown."""
-    nothing = pd.DataFrame(columns=[*FIELDS, *DIMENSIONS], dtype=float)
+    nothing = pd.DataFrame(columns=[*COLUMN_ENDINGS, *DIMENSIONS], dtype=float)
     parts = {
         "label_rate": rates.label_rate,
         "disagreement": rates.disagreement,
@@ -256,5 +256,7 @@ def term_table(
     }
     table = rates.counts.to_frame("items")
     for name, part in parts.items():
-        table = table.assign(**{name + ending: part[field] for field, ending in FIELDS.items()})
+        table = table.assign(
+            **{name + ending: part[field] for field, ending in COLUMN_ENDINGS.items()}
+        )
     return table.assign(**(nothing if scores is None else scores)[list(DIMENSIONS)])

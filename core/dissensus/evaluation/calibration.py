@@ -54,8 +54,8 @@ def calibration(held_out: HeldOut) -> Calibration:
         actual, chances = held_out.majority[item], held_out.prediction.pool.shares[item]
     if (stated := _stated(held_out)) is not None:
         chances = stated[item]
-    claim, predicted = (1, chances[:, 1]) if scale.positive else likeliest(chances, scale)
-    predicted, observed = predicted.astype(float), alike(scale)[actual, claim]
+    label, predicted = (1, chances[:, 1]) if scale.positive else likeliest(chances, scale)
+    predicted, observed = predicted.astype(float), alike(scale)[actual, label]
     edges = np.quantile(predicted, np.linspace(0, 1, min(BINS, len(item) // FEWEST_IN_BIN) + 1))
     labels = pd.DataFrame({"item": item, "predicted": predicted, "observed": observed})
     labels["bin"] = np.searchsorted(edges[1:-1], predicted)
@@ -73,12 +73,14 @@ def calibration(held_out: HeldOut) -> Calibration:
     gap = np.average((bins["predicted"] - bins["observed"]).abs(), weights=bins["labels"])
     by_chance = np.average(error * np.sqrt(2 / np.pi), weights=bins["labels"])
     bins = bins.reset_index(drop=True)
-    source: Source = "model" if not held_out.judge else "learnt" if stated is None else "stated"
+    source: Source = "model"
+    if held_out.judge:
+        source = "learnt" if stated is None else "stated"
     return Calibration(bins, float(gap), float(by_chance), scale.positive, scale.is_long, source)
 
 
 def _stated(held_out: HeldOut) -> np.ndarray | None:
-    """A judge's own probabilities. Scores that fall as its labels rise aren't any."""
+    """A judge's own probabilities; None without any, or if its scores fall as its labels rise."""
     judge = held_out.judge
     if judge is None or judge.probabilities is None:
         return None

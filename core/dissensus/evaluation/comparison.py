@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, reduce
 from itertools import permutations
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -107,14 +108,16 @@ class Comparison(Result):
     @property
     def default_scores(self) -> list[str]:
         """The `headline` scores that are defined, and are of the default predictions."""
-        defined = self.scores[self.headline].dropna(axis=1, how="all")
-        return [name for name in defined if not name.endswith("f1")]
+        return [name for name in self._defined_scores if not name.endswith("f1")]
 
     @property
     def f1_scores(self) -> list[str]:
         """Those that are of other predictions, made at the thresholds chosen for F1."""
-        defined = self.scores[self.headline].dropna(axis=1, how="all")
-        return [name for name in defined if name.endswith("f1")]
+        return [name for name in self._defined_scores if name.endswith("f1")]
+
+    @property
+    def _defined_scores(self) -> list[str]:
+        return list(self.scores[self.headline].dropna(axis=1, how="all"))
 
 
 def compare(scored: Mapping[str, ScoredFits], baselines: Sequence[str], scale: Scale) -> Comparison:
@@ -129,8 +132,8 @@ def compare(scored: Mapping[str, ScoredFits], baselines: Sequence[str], scale: S
         for metric, about in metrics.HEADLINE.items():
             difference, (low, high) = means[name][metric] - means[other][metric], bounds[metric]
             if not np.isnan([difference, low]).any():
-                better = (low > 0) == about.higher_is_better
-                verdict = "noise" if low <= 0 <= high else "better" if better else "worse"
+                direction = "better" if (low > 0) == about.higher_is_better else "worse"
+                verdict = "noise" if low <= 0 <= high else direction
                 rows.append((name, other, metric, difference, low, high, verdict))
     columns = ["run", "against", "metric", "difference", "low", "high", "verdict"]
     differences, first = pd.DataFrame(rows, columns=columns), next(iter(scored.values()))
@@ -145,6 +148,14 @@ def best_of(comparison: Comparison, metric: str, *, baseline: bool) -> str | Non
     if values.empty:
         return None
     return str(values.idxmax() if metrics.HEADLINE[metric].higher_is_better else values.idxmin())
+
+
+class ScoredRun(NamedTuple):
+    """A run's model, its majority baseline and its annotator-prior baseline."""
+
+    model: ScoredFits
+    majority: ScoredFits
+    prior: ScoredFits
 
 
 @dataclass(frozen=True)
@@ -190,12 +201,12 @@ class Results:
     @property
     def scores(self) -> metrics.Scores:
         """The model's scores, as the mean over the fits."""
-        return self.scored[0].scores
+        return self.scored.model.scores
 
     @cached_property
-    def scored(self) -> tuple[ScoredFits, ScoredFits, ScoredFits]:
+    def scored(self) -> ScoredRun:
         """The model, the majority baseline and the annotator prior."""
-        return ScoredFits(self.model), ScoredFits(self.majority), ScoredFits(self.prior)
+        return ScoredRun(ScoredFits(self.model), ScoredFits(self.majority), ScoredFits(self.prior))
 
 
 def _each_item_once(folds: Sequence[HeldOut]) -> HeldOut:
@@ -220,7 +231,7 @@ def strongest_baseline(runs: Mapping[str, Results]) -> Results:
         return next(iter(runs.values()))
 
     def weakness(name: str) -> list[float]:
-        scores = runs[name].scored[1].scores
+        scores = runs[name].scored.majority.scores
         each = [scores.individual_error, scores.soft_distance, -scores.majority_f1]
         return list(np.nan_to_num(each))
 
@@ -231,7 +242,7 @@ def on_common_items(runs: Mapping[str, Results]) -> dict[str, Results]:
     """Outside judges answer their own choice of items. Keep those that every run has."""
     if not any(results.held_out.judge for results in runs.values()):
         return dict(runs)
-    tested = [results.scored[0].items for results in runs.values()]
+    tested = [results.scored.model.items for results in runs.values()]
     common = reduce(pd.Index.intersection, tested)
     if all(len(items) == len(common) for items in tested):
         return dict(runs)
@@ -246,7 +257,7 @@ def compare_results(runs: Mapping[str, Results]) -> Comparison:
     runs = on_common_items(runs)
     shared = strongest_baseline(runs)
     _, majority, prior = shared.scored
-    scored = {name: results.scored[0] for name, results in runs.items()}
+    scored = {name: results.scored.model for name, results in runs.items()}
     baselines = {MAJORITY: majority, PRIOR: prior} if shared.majority else {PRIOR: prior}
     majority_runs = [name for name in runs if runs[name].settings.model == "majority"]
     result = compare(

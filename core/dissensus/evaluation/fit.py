@@ -62,15 +62,21 @@ def fit_and_evaluate(
     training = partial(Training, split.train, split.validation, cache=cache)
     model = training(settings, folder / MODEL, encoder=encoder, progress=progress).run()
     encoder = model.card.network.encoder if model.card.network else encoder
-    plain = majority_settings(settings)
+    baseline_settings = majority_settings(settings)
     if is_own_baseline(settings):
         unused = shutil.ignore_patterns(familiarity.RULE, familiarity.VECTORS)
         shutil.copytree(folder / MODEL, folder / BASELINE, ignore=unused, dirs_exist_ok=True)
         network = model.card.network and replace(model.card.network, marks_unfamiliar=False)
-        baseline = replace(model, card=replace(model.card, settings=plain, network=network))
+        baseline = replace(
+            model, card=replace(model.card, settings=baseline_settings, network=network)
+        )
     else:
         baseline = training(
-            plain, folder / BASELINE, encoder=encoder, progress=of_baseline, marks_unfamiliar=False
+            baseline_settings,
+            folder / BASELINE,
+            encoder=encoder,
+            progress=of_baseline,
+            marks_unfamiliar=False,
         ).run()
 
     cards = {MODEL: model.card, BASELINE: baseline.card}

@@ -95,7 +95,7 @@ def measure_fitness(repeats: Sequence[HeldOut], flagged: Collection[str] | None 
     held_out = repeats[0]
     scale, majority = held_out.dataset.scale, held_out.majority
     flagged = flagged_labels(scale, flagged)
-    violation, other, flag = _outcomes(held_out, flagged)
+    violation, other, flag = flag_outcomes(held_out, flagged)
     found, wrong_flags = _found(held_out, flagged), Share.true_in(other[flag & (violation | other)])
     others_flagged = Share.true_in(flag[other])
     in_top = Share.true_in(_in_top_fifth(held_out, flagged)[violation])
@@ -131,7 +131,7 @@ def measure_fitness(repeats: Sequence[HeldOut], flagged: Collection[str] | None 
 def fitness_beside_baseline(
     runs: Mapping[str, Results], flagged: Collection[str] | None = None
 ) -> dict[str, Fitness]:
-    """That of runs on the items that they share, then of any majority baseline."""
+    """Each run's fitness on the items that they share, then that of any majority baseline."""
     runs = on_common_items(runs)
     each = {name: measure_fitness(results.repeats, flagged) for name, results in runs.items()}
     if baseline := strongest_baseline(runs).baseline:
@@ -162,7 +162,7 @@ def _use_for_labelling(
     return "acting alone" if right.low >= LEAST_RIGHT and not seldom else "suggesting labels"
 
 
-def _outcomes(held_out: HeldOut, flagged: Collection[str]) -> tuple[np.ndarray, ...]:
+def flag_outcomes(held_out: HeldOut, flagged: Collection[str]) -> tuple[np.ndarray, ...]:
     """Whether each post is a violation, is known not to be one, and is flagged by the model."""
     dataset = held_out.dataset
     actual = most_flagged(dataset, flagged) if flagged else np.full(len(dataset.items), np.nan)
@@ -171,7 +171,7 @@ def _outcomes(held_out: HeldOut, flagged: Collection[str]) -> tuple[np.ndarray, 
 
 
 def _found(held_out: HeldOut, flagged: Collection[str]) -> Share:
-    violation, _, flag = _outcomes(held_out, flagged)
+    violation, _, flag = flag_outcomes(held_out, flagged)
     return Share.true_in(flag[violation])
 
 
@@ -180,13 +180,13 @@ def _right(held_out: HeldOut) -> Share:
 
 
 def _in_top_fifth(held_out: HeldOut, flagged: Collection[str]) -> np.ndarray:
-    """An undecided post takes up room in a queue like any other."""
+    """Whether each post is in the fifth with the most harm. Tied posts take up room there too."""
     order = highest_first(harm(held_out.prediction.pool.shares, held_out.dataset.scale, flagged))
     return order.argsort() < round(TOP * len(order))
 
 
 def _seldom_found(held_out: HeldOut) -> dict[str, Share]:
-    """The labels with the most posts come first."""
+    """The labels that it clearly finds under half the time, those with the most posts first."""
     right, labels = ~held_out.wrong, held_out.dataset.scale.labels
     each = {label: Share.true_in(right[held_out.majority == n]) for n, label in enumerate(labels)}
     by_size = sorted(each.items(), key=lambda pair: -pair[1].of)

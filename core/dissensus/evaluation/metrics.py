@@ -180,6 +180,12 @@ def resamples(size: int, draws: int = DRAWS) -> Iterator[np.ndarray]:
         yield rng.multinomial(size, np.full(size, 1 / size), DRAWS_AT_ONCE).astype(float)
 
 
+def percentile_interval(draws: np.ndarray) -> tuple[float, float]:
+    """The 95% interval of a value, from the value itself followed by its resamples."""
+    low, high = pd.Series(draws[1:]).quantile([0.025, 0.975])
+    return low, high
+
+
 def item_weights(size: int) -> np.ndarray:
     """Weights on the items: a row of ones, then as many bootstrap draws as fit in memory."""
     draws = min(DRAWS, max(FEWEST_DRAWS, MOST_CELLS // size))

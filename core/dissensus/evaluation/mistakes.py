@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from dissensus.agreement.majority import differ
-from dissensus.agreement.violations import harm, most_flagged
+from dissensus.agreement.violations import harm
+from dissensus.evaluation.fitness import flag_outcomes
 from dissensus.evaluation.held_out import HeldOut
 
 
@@ -25,7 +26,7 @@ class Mistakes(NamedTuple):
 
 
 def find_mistakes(held_out: HeldOut, flagged: Collection[str]) -> Mistakes:
-    """Without any flagged label, no post is missed or wrongly flagged."""
+    """The posts that a model gets wrong. With no flagged label, only `wrong` has any."""
     dataset, pool = held_out.dataset, held_out.prediction.pool
     posts = pd.DataFrame(
         {"predicted": np.array(dataset.scale.labels)[pool.label]}, dataset.items.index
@@ -34,12 +35,11 @@ def find_mistakes(held_out: HeldOut, flagged: Collection[str]) -> Mistakes:
     def lowest_first(chosen: np.ndarray, key: np.ndarray) -> pd.DataFrame:
         return posts[chosen].iloc[np.argsort(key[chosen], kind="stable")]
 
-    actual = most_flagged(dataset, flagged) if flagged else np.full(len(posts), np.nan)
-    flags = posts["predicted"].isin(flagged).to_numpy()
+    violation, other, flag = flag_outcomes(held_out, flagged)
     chance = harm(pool.shares, dataset.scale, flagged)
     return Mistakes(
-        missed=lowest_first((actual == 1) & ~flags, chance),
-        wrong_flags=lowest_first((actual == 0) & flags, -chance),
+        missed=lowest_first(violation & ~flag, chance),
+        wrong_flags=lowest_first(other & flag, -chance),
         wrong=lowest_first(held_out.wrong, pool.doubt),
     )
 

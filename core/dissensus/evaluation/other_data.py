@@ -27,10 +27,10 @@ def on_scale(dataset: Dataset, scale: Scale, mapping: Mapping[str, str] | None =
             f"({scale.describe()}). Say which label is which (--map THEIRS=OURS)."
         )
     renamed = {label: label for label in dataset.scale.labels} | dict(mapping)
-    if strays := [label for label in renamed if renamed[label] not in scale.labels]:
+    if unmatched := [label for label in renamed if renamed[label] not in scale.labels]:
         raise DissensusError(
-            f"The run knows the labels {quoted(scale.labels)}, but not {quoted(strays)}. Say "
-            f'which is which (--map "{strays[0]}={scale.labels[0]}").'
+            f"The run knows the labels {quoted(scale.labels)}, but not {quoted(unmatched)}. Say "
+            f'which is which (--map "{unmatched[0]}={scale.labels[0]}").'
         )
 
     if len(set(renamed.values())) < min(2, len(renamed)):

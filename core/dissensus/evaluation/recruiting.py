@@ -13,7 +13,7 @@ SMALLEST_SHARE = 0.5  # of an even share; a group with less is under-represented
 
 
 def recruiting_groups(dataset: Dataset, trait: str) -> pd.Series:
-    """A numeric trait is cut into thirds of its range, since quartiles are all one size."""
+    """A trait's groups. A numeric one is cut into thirds of its range: quartiles hide gaps."""
     values = dataset.annotators[trait]
     if not pd.api.types.is_numeric_dtype(values) or values.nunique() <= MOST_UNBINNED_VALUES:
         return dataset.groups(trait)
@@ -46,7 +46,8 @@ def balanced_panel(dataset: Dataset, traits: Sequence[str], size: int) -> pd.Dat
     levels = np.array([groups.nunique() for _, groups in pool.items()])
     crowding, chosen = (codes < 0).sum(axis=1) * 1e6, []  # the fully known go first
     for _ in range(min(size, len(pool))):
-        chosen.append(place := int(crowding.argmin()))
+        place = int(crowding.argmin())
+        chosen.append(place)
         alike = codes == codes[place]
         crowding += alike @ levels + 0.5 * alike.all(axis=1)
         crowding[place] = np.inf

@@ -197,8 +197,8 @@ def _own_parts(items: pd.DataFrame) -> pd.Series | None:
     if "split" not in items or items["split"].nunique() < 2:
         return None
     part = items["split"].str.casefold().map(SPLIT_NAMES)
-    strange = items["split"][part.isna()].dropna().unique()
-    if len(strange) or not (part == "train").any():
+    unrecognised = items["split"][part.isna()].dropna().unique()
+    if len(unrecognised) or not (part == "train").any():
         raise DissensusError(
             f"The dataset's split has the values {quoted(items['split'].dropna().unique())}, and "
             "training needs train with dev, validation or test. Rename them, or import without it."

@@ -14,7 +14,7 @@ from dissensus.agreement.matrix import LabelMatrix, sums
 from dissensus.agreement.significance import LEVEL
 from dissensus.data import Dataset, DissensusError
 from dissensus.evaluation.judges import Judged
-from dissensus.evaluation.metrics import item_weights
+from dissensus.evaluation.metrics import item_weights, percentile_interval
 
 MOST_UNREADABLE = 1 / 3  # of a judge's answers; more may well be one of the labels, in other words
 FEWEST_LABELS, FEWEST_PEOPLE, PASS = 30, 3, 0.5
@@ -35,8 +35,7 @@ class Estimate(NamedTuple):
     @classmethod
     def of(cls, draws: np.ndarray) -> "Estimate":
         """From the value itself, followed by those of the resamples."""
-        low, high = pd.Series(draws[1:]).quantile([0.025, 0.975])
-        return cls(float(draws[0]), low, high)
+        return cls(float(draws[0]), *percentile_interval(draws))
 
 
 @dataclass(frozen=True)
@@ -102,7 +101,7 @@ def measure_stand_in(judged: Judged) -> StandIn:
     shared = votes.any(axis=1)
     if shared.sum() < 2:
         raise DissensusError(
-            f'Auditing "{judged.judge.name}" takes posts with its answer and the labels of two '
+            f'Auditing "{judge.name}" takes posts with its answer and the labels of two '
             "people or more, and there are too few."
         )
     of_judge, of_people, correlation = _agreement(
@@ -119,8 +118,11 @@ def measure_stand_in(judged: Judged) -> StandIn:
         )
         for label in np.argsort(-votes.sum(axis=0), kind="stable")[:CONSTANTS_TRIED]
     }
-    constant = None if people.empty else max(rates, key=rates.__getitem__)
-    constant_rate, winning_rate = rates.get(constant or "", math.nan), _winning_rate(people)
+    constant, constant_rate = None, math.nan
+    if not people.empty:
+        constant = max(rates, key=rates.__getitem__)
+        constant_rate = rates[constant]
+    winning_rate = _winning_rate(people)
 
     verdict: tuple[bool | None, Basis] = winning_rate >= PASS, "test"
     if len(people) < FEWEST_PEOPLE:
@@ -222,7 +224,10 @@ def _labels_needed(labels: LabelMatrix) -> int:
 def _as_good_by_kappa(
     kappa: Estimate, people: Estimate, gap: Estimate, margin: float
 ) -> bool | None:
-    """The margin is a share of the people's kappa here, or a constant could pass where it's low."""
+    """Whether the judge's kappa is within the margin of the people's; None if that is unclear.
+
+    The margin is a share of the people's kappa, or a constant answer could pass where that is low.
+    """
     if kappa.low > 0 and gap.low >= -margin * people.value:
         return True
     return False if gap.high < 0 or kappa.high <= 1e-9 else None

@@ -69,13 +69,14 @@ def compare_uncertainties(held_out: HeldOut, baselines: pd.DataFrame) -> Uncerta
     items = pd.DataFrame(own, dataset.items.index).join(baselines.rename(columns=BASELINE_MEASURES))
     items = items.loc[:, items.std() > 0]  # a single voter has no variance
     real = actual_variance(dataset)
-    judged = items[~np.isnan(real)]
+    known = ~np.isnan(real)
+    judged = items[known]
     if len(judged) < 10 or EXPECTED not in items or not np.nanstd(real):
         raise DissensusError(
             "This takes ten held-out items with two labels, and some disagreement."
         )
     weights = item_weights(len(judged))
-    r = judged.apply(lambda of: weighted_correlation(of.to_numpy(), real[~np.isnan(real)], weights))
+    r = judged.apply(lambda measure: weighted_correlation(measure.to_numpy(), real[known], weights))
     r = r.reset_index(drop=True)
     low, high = r[1:].quantile([0.025, 0.975]).to_numpy()
     behind = r[1:].sub(r[EXPECTED][1:], axis=0).quantile([0.025, 0.975]).to_numpy()

@@ -9,8 +9,6 @@ from dissensus.data.dataset import REVIEW_QUEUE
 from dissensus.data.votes import reviewer_vote
 from dissensus.data.wording import quoted
 
-SOURCE = REVIEW_QUEUE
-
 Pair = tuple[str, str]
 Labels = dict[tuple[str, str], pd.DataFrame]  # by source and label, a version's rows that hold it
 
@@ -54,20 +52,20 @@ def with_decisions(
     ]
     annotations = pd.concat([rows[~own], *restored, added.drop(replaced_since)]).reset_index()
     annotations = annotations.drop_duplicates(PAIR, keep="last")
-    if annotations[SOURCE].isna().all():
-        annotations = annotations.drop(columns=SOURCE)
+    if annotations[REVIEW_QUEUE].isna().all():
+        annotations = annotations.drop(columns=REVIEW_QUEUE)
     new = decided.drop(present.index).drop_duplicates("item").set_index("item")[["text", "context"]]
     items = pd.concat([dataset.items, new.dropna(axis=1, how="all")])
     return dataset.replace(annotations=annotations, items=items)
 
 
 def _as_annotations(decided: pd.DataFrame, queue: str) -> pd.DataFrame:
-    return decided[[*PAIR, "label"]].assign(**{SOURCE: queue}).set_index(PAIR)
+    return decided[[*PAIR, "label"]].assign(**{REVIEW_QUEUE: queue}).set_index(PAIR)
 
 
 def _sources(rows: pd.DataFrame) -> pd.Series:
     """The queue that each annotation came from, or "" if it was imported."""
-    return rows.reindex(columns=[SOURCE])[SOURCE].astype("str").fillna("")
+    return rows.reindex(columns=[REVIEW_QUEUE])[REVIEW_QUEUE].astype("str").fillna("")
 
 
 def _earlier_labels(pairs: pd.Index, history: Iterable[Dataset]) -> dict[Pair, Labels]:

@@ -31,7 +31,7 @@ class Division(NamedTuple):
 
 
 def widest_division(held_out: HeldOut, groups: pd.Series) -> Division:
-    """Among the groups of `MIN_GROUP` or more, if there are any.
+    """The group that departs most from the pool, among those of `MIN_GROUP` or more if any are.
 
     Args:
         groups: of the annotators who can be seated; at least one.
@@ -58,8 +58,10 @@ def widest_division(held_out: HeldOut, groups: pd.Series) -> Division:
     shares = (pool.shares + shift_of(group)).clip(1e-9)
     shares /= shares.sum(axis=1, keepdims=True)
     verdict, rows = decide(shares, dataset.scale), np.arange(len(shares))
-    clarity = gap = np.abs(shares - pool.shares).sum(axis=1) / 2
-    if dataset.scale.kind != "ordinal":  # the narrower of the two sides' leads
+    gap = np.abs(shares - pool.shares).sum(axis=1) / 2
+    if dataset.scale.kind == "ordinal":
+        clarity = gap
+    else:  # the narrower of the two sides' leads
         clarity = np.minimum(
             shares[rows, verdict] - shares[rows, pool.label],
             pool.shares[rows, pool.label] - pool.shares[rows, verdict],

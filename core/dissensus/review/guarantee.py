@@ -61,7 +61,7 @@ class PolicyChoice:
         reviewed: the share of the held-out posts that it sends them.
         least_reviewed: the smallest such share that keeps the ceilings.
         least_wrongful: the lowest ceiling on wrongful removals under which it could remove posts.
-        violations: how many of the held-out posts are.
+        violations: how many of the held-out posts are violations.
         violations_needed: how many it takes to show the ceiling on misses, even with none missed.
         curve: for each `allow_below`, the share `reviewed`, the share of the violations `missed`,
             and `most_missed`, the upper bound on that.
@@ -111,14 +111,12 @@ def choose_policy(
         max_missed = USUAL_MISSED
     max_wrongful = USUAL_WRONGFUL if max_wrongful is None else max_wrongful
     labels = flagged_labels(held_out.dataset.scale, flagged)
-    wishes = Policy(labels, max_missed=max_missed, max_wrongful=max_wrongful)
-    posts = wishes.tried_on(held_out).posts
+    wanted = Policy(labels, max_missed=max_missed, max_wrongful=max_wrongful)
+    posts = wanted.tried_on(held_out).posts
 
     removals = _removals(posts)
     remove_from = NEVER if budget == 1 else _boldest_removal(removals, max_wrongful)
-    ceilings = (each / 100 for each in range(1, 50))
-    workable = (each for each in ceilings if _boldest_removal(removals, each) < NEVER)
-    curve = workload_curve(posts, replace(wishes, allow_below=0, remove_from=remove_from))
+    curve = workload_curve(posts, replace(wanted, allow_below=0, remove_from=remove_from))
     safe = curve if max_missed is None else curve[curve["most_missed"] <= max_missed]
     safe = curve.head(1) if safe.empty else safe  # allowing nothing misses nothing
     least_reviewed = safe["reviewed"].iloc[-1]
@@ -126,14 +124,14 @@ def choose_policy(
         allow_below = safe["reviewed"].idxmin()
     else:  # reviewers with time to spare catch more violations
         allow_below = safe.index[safe["reviewed"] <= budget][0]
-    policy = replace(wishes, allow_below=float(allow_below), remove_from=remove_from)
+    policy = replace(wanted, allow_below=float(allow_below), remove_from=remove_from)
     return PolicyChoice(
         policy,
         feasible=bool(allow_below > 0 if budget is None else least_reviewed <= budget),
         budget=budget,
         reviewed=float(curve.at[allow_below, "reviewed"]),
         least_reviewed=float(least_reviewed),
-        least_wrongful=next(workable, math.nan),
+        least_wrongful=_least_wrongful(removals),
         violations=int((posts["truth"] == "violations").sum()),
         violations_needed=0 if max_missed is None else _fewest_to_show(max_missed),
         curve=curve,
@@ -189,6 +187,12 @@ def _boldest_removal(removals: Removals, ceiling: float) -> float:
         return NEVER
     most = removed[start:][holds][-1]
     return float(thresholds[removed == most][0])  # the safest that removes those very posts
+
+
+def _least_wrongful(removals: Removals) -> float:
+    """The lowest ceiling, in whole percent, under which any post can be removed; else NaN."""
+    ceilings = (percent / 100 for percent in range(1, 50))
+    return next((each for each in ceilings if _boldest_removal(removals, each) < NEVER), math.nan)
 
 
 def _under(thresholds: np.ndarray, harm: pd.Series) -> np.ndarray:

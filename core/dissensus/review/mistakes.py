@@ -47,20 +47,19 @@ def burdens(policy: Policy, held_out: HeldOut, dataset: Dataset) -> list[Burden]
     kinds = {UNHEARD: (action == "allow")[flags], OVERRULED: (action == "remove")[~flags]}
     found = []
     for kind, against in kinds.items():
+        if not against.any():
+            continue
         shares = against.groupby(rows["annotator"]).mean()
-        for trait in dataset.traits if against.any() else ():
+        theirs = rows.loc[against.index[against]]
+        for trait in dataset.traits:
             groups = dataset.groups(trait)
             means = group_means(shares, groups)
-            theirs = rows.loc[against.index[against]]
             items = theirs["item"][theirs["annotator"].map(groups) == means.worst]
-            found.append((trait, kind, means, shares.index, list(items.value_counts().index)))
-    raw = [np.nan if trait in dataset.derived else means.p for trait, _, means, *_ in found]
-    return [
-        Burden(trait, kind, means, p, annotators, items)
-        for (trait, kind, means, annotators, items), p in zip(
-            found, corrected(pd.Series(raw, dtype=float)), strict=True
-        )
-    ]
+            p = np.nan if trait in dataset.derived else means.p
+            most_first = list(items.value_counts().index)
+            found.append(Burden(trait, kind, means, p, shares.index, most_first))
+    adjusted = corrected(pd.Series([burden.p for burden in found], dtype=float))
+    return [replace(burden, p=p) for burden, p in zip(found, adjusted, strict=True)]
 
 
 def mistakes_by_term(posts: pd.DataFrame, terms: Iterable[str] = TERMS) -> TermErrors:

@@ -109,7 +109,7 @@ class Policy:
 
         Args:
             uncertainty: of each post; by default, the variance of its shares.
-            unfamiliar: whether each post is; by default, none.
+            unfamiliar: whether each post is unlike those that the model learnt from; by default no.
         """
         self.check_against(scale)
         chance = harm(shares, scale, self.flagged)
@@ -132,13 +132,13 @@ class Policy:
         """
         dataset, pool = held_out.dataset, held_out.as_new_posts
         violation = most_flagged(dataset, self.flagged)
-        truth = np.where(np.isnan(violation), 2, violation == 0)
+        truth = np.select([violation == 1, violation == 0], ["violations", "fine"], "tied")
         done = self.apply_to_pool(pool, dataset.scale)
         posts = dataset.items.filter(["text", "context"]).assign(
             harm=done["harm"].to_numpy(),
             flagged_by=actual_harm(dataset, self.flagged),
             action=pd.Categorical(done["action"], ACTIONS),
-            truth=pd.Categorical.from_codes(truth, TRUTHS),
+            truth=pd.Categorical(truth, TRUTHS),
             unfamiliar=pool.unfamiliar,
         )
         return Consequences(posts)

@@ -55,7 +55,7 @@ class LiveCheck(NamedTuple):
     sample: pd.DataFrame
 
 
-def live_rates(posts: pd.Series, held: pd.DataFrame, seed: int = 0) -> LiveRates:
+def live_rates(posts: pd.Series, held: pd.DataFrame) -> LiveRates:
     """Estimate each action's violations from its sample, and so the rates.
 
     Args:
@@ -64,7 +64,7 @@ def live_rates(posts: pd.Series, held: pd.DataFrame, seed: int = 0) -> LiveRates
             0), `violation`, which is 1, 0, or NaN until someone has labelled it, and whether that
             is `final`.
     """
-    posts, rng = posts.reindex(ACTIONS, fill_value=0), np.random.default_rng(seed)
+    posts, rng = posts.reindex(ACTIONS, fill_value=0), np.random.default_rng(0)
     allowed, reviewed, removed = (
         _violations(posts[action], held[held["action"] == action], rng) for action in ACTIONS
     )
@@ -94,18 +94,18 @@ def _violations(size: int, held: pd.DataFrame, rng: np.random.Generator) -> np.n
     sample, known = decided[decided["weight"] > 0], decided["violation"].sum()
     if len(decided) == size:
         return np.full(DRAWS + 1, known)
-    rate, worth, weights = decided["violation"].mean(), 0.0, sample["weight"]
+    rate, effective, weights = decided["violation"].mean(), 0.0, sample["weight"]
     if len(sample):
         rate = np.average(sample["violation"], weights=weights)
-        worth = weights.sum() ** 2 / (weights**2).sum()  # Kish's effective size
-    flagged, others = worth * np.nan_to_num(rate), size - len(sample)
-    drawn = rng.binomial(others, rng.beta(flagged + 0.5, worth - flagged + 0.5, DRAWS))
+        effective = weights.sum() ** 2 / (weights**2).sum()  # Kish's sample size
+    flagged, others = effective * np.nan_to_num(rate), size - len(sample)
+    drawn = rng.binomial(others, rng.beta(flagged + 0.5, effective - flagged + 0.5, DRAWS))
     totals = sample["violation"].sum() + np.append(rate * others, drawn)
     return totals.clip(known, known + size - len(decided))
 
 
 def _estimate(shares: np.ndarray) -> Estimate:
-    """From a share and then its draws."""
+    """A share with its interval, from the share itself followed by its draws."""
     if not np.isfinite(value := float(shares[0])):
         return Estimate(math.nan, math.nan, math.nan)
     low, high = np.nanquantile(shares, [0.025, 0.975])
@@ -138,12 +138,12 @@ class Oversight:
 
     @property
     def policy(self) -> Policy | None:
-        """The one in force."""
+        """The policy in force."""
         return self.periods[-1].policy
 
     @property
     def policies(self) -> list[tuple[str, Policy]]:
-        """Each that it has had, with its name."""
+        """Every policy that the queue has had, with its name."""
         named = ((str(each.settings.policy), each.policy) for each in self.periods if each.policy)
         return list(dict.fromkeys(named))
 
@@ -161,13 +161,13 @@ class Oversight:
         )
 
     def rates(self, policy: Policy, since: str = "") -> LiveRates:
-        """Of the posts that arrived under a policy, from some day on."""
+        """The rates of the posts that arrived under a policy, from some day on."""
         volumes, held = (self._under(policy, since, each) for each in (self.volumes, self.judged))
         return live_rates(volumes.groupby("action")["posts"].sum(), held)
 
     @cached_property
     def recent(self) -> LiveCheck | None:
-        """Of the policy in force, over its last `RECENT_DAYS`, so that a change shows."""
+        """A check of the policy in force on the last `RECENT_DAYS`, so that a change shows."""
         if self.policy is None or self.volumes.empty:
             return None
         start = pd.Timestamp(self.volumes["day"].max()) - pd.Timedelta(days=RECENT_DAYS - 1)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from dissensus.data import DissensusError
 from dissensus.evaluation.held_out import HeldOut, highest_first
-from dissensus.evaluation.metrics import item_weights
+from dissensus.evaluation.metrics import item_weights, percentile_interval
 from dissensus.models.prediction import likeliest
 
 WAYS = ("Predicted disagreement", "Softmax confidence", "Random picks", "The model's doubt")
@@ -75,12 +75,14 @@ class Routing:
         """The share of the errors that each way catches, at each budget from 0 to 1."""
         budgets = np.linspace(0, 1, 101)
         reviewed = np.array([self._reviewed(budget) for budget in budgets])
-        uncertainty, softmax, doubt = (
-            np.append(0, self.wrong[order].cumsum())[reviewed] / self.wrong.sum()
-            if len(order)
-            else np.full(len(budgets), np.nan)
-            for order in (self.by_uncertainty, self.by_softmax, self.by_doubt)
-        )
+
+        def curve(order: np.ndarray) -> np.ndarray:
+            if not len(order):
+                return np.full(len(budgets), np.nan)
+            return np.append(0, self.wrong[order].cumsum())[reviewed] / self.wrong.sum()
+
+        orders = self.by_uncertainty, self.by_softmax, self.by_doubt
+        uncertainty, softmax, doubt = map(curve, orders)
         caught = np.c_[uncertainty, softmax, reviewed / len(self.wrong), doubt]
         return pd.DataFrame(caught, pd.Index(budgets, name="budget"), list(WAYS))
 
@@ -99,21 +101,15 @@ class Routing:
         return Budget(
             reviewed,
             pd.Series([uncertainty[0], softmax[0], reviewed / len(self.wrong), doubt[0]], WAYS),
-            interval=_interval(uncertainty),
-            lead=_interval(uncertainty - softmax),
+            interval=percentile_interval(uncertainty),
+            lead=percentile_interval(uncertainty - softmax),
             baseline_alone=alone[0],
-            doubt_interval=_interval(doubt),
-            doubt_lead=_interval(doubt - softmax),
+            doubt_interval=percentile_interval(doubt),
+            doubt_lead=percentile_interval(doubt - softmax),
         )
 
     def _reviewed(self, budget: float) -> int:
         return round(round(budget, 9) * len(self.wrong))
-
-
-def _interval(shares: np.ndarray) -> tuple[float, float]:
-    """At 95%, from a share and then its resamples."""
-    low, high = pd.Series(shares[1:]).quantile([0.025, 0.975])
-    return low, high
 
 
 def _caught(wrong: np.ndarray, weights: np.ndarray, reviewed: int) -> np.ndarray:

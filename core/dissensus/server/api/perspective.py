@@ -46,7 +46,7 @@ class Context(Message):
 
     @property
     def text(self) -> str | None:
-        """The one that it reads."""
+        """The text that a model reads as the context."""
         above = self.article_and_parent_comment or ArticleAndParentComment()
         entries = [above.parent_comment, above.article, *reversed(self.entries or [])]
         return next((entry.text for entry in entries if entry and entry.text), None)
@@ -76,7 +76,8 @@ class AnalyzeRequest(Message):
 
 async def analyze(service: Service, asked: AnalyzeRequest, queue: str | None) -> dict[str, Any]:
     """The reply. An attribute's score is the share of annotators expected to flag the comment."""
-    text, queue, store = asked.comment.text, queue or service.usual_queue, not asked.do_not_store
+    text = asked.comment.text
+    queue, store = queue or service.usual_queue, not asked.do_not_store
     if not tidy_cell(text):
         raise DissensusError("Comment must be non-empty.")
     runs = _runs_for(service, asked)

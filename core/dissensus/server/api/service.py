@@ -66,8 +66,9 @@ class Service:
         self.attributes = dict(attributes or ({"TOXICITY": runs[0]} if len(self.runs) == 1 else {}))
         for name in self.attributes.values():
             self._served(name)
-        for run in self.runs.values() if policy else ():
-            workspace.policies.get(run, str(policy))
+        if policy:
+            for run in self.runs.values():
+                workspace.policies.get(run, policy)  # refuses one that the run lacks
         self.models = {name: run.live_model() for name, run in self.runs.items()}
         self._queues: dict[str, Queue] = {}
         self._opening = threading.Lock()
@@ -162,10 +163,8 @@ class Service:
             if start and name not in self._queues:
                 if len(self._queues) >= MOST_QUEUES:
                     raise DissensusError(f'There is no queue "{name}", and no room for another.')
-                scorer, settings = (
-                    self.runs[self._served(run)],
-                    QueueSettings(policy) if policy else None,
-                )
+                scorer = self.runs[self._served(run)]
+                settings = QueueSettings(policy) if policy else None
                 self._queues[name] = queues.create(name, scorer, pd.DataFrame(), settings=settings)
             return self._queues.get(name)
 
