@@ -56,7 +56,7 @@ def seatable(run: Run, dataset: Dataset, trait: str) -> pd.Series:
 
 @cached.cached("Looking for posts that divide people", most=128)
 def division(run: Run, dataset: Dataset, trait: str) -> Division:
-    """It needs no model, so it is quick."""
+    """The group that departs most from the rest. This needs no model, so it is quick."""
     if (members := seatable(run, dataset, trait)).empty:
         raise DissensusError(f'This run knows nobody\'s "{trait}". Choose another trait.')
     return widest_division(cached.results(run).held_out, members)

@@ -19,7 +19,7 @@ from pages.widgets.show import chart, table
 
 
 def of(run: JudgeRun, judges: list[JudgeRun]) -> Audit:
-    """That of all the dataset's judges, on what is in view. This one must be among them."""
+    """The audit of all the dataset's judges on what is in view; an error if it skips this one."""
     audit = _audit(view.dataset(), judges)
     if reason := audit.skipped.get(run.name):
         raise DissensusError(reason)

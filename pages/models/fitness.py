@@ -28,11 +28,16 @@ def choose_flagged(run: Run) -> Flagged:
 
 
 def headline(run: str, fitness: Fitness, held_out: HeldOut, key: str = "own") -> None:
-    """What the run finds, what it gets wrong and what it is good for, with the posts."""
+    """What the run finds, what it gets wrong and what it is good for, with the posts.
+
+    Args:
+        key: where it stands: first on the page ("own"), under an audit ("judge"), or under the
+            choice of another dataset ("other").
+    """
     finding = fitness_finding(run, fitness, held_out)
     if key == "own":
         verdicts.lead(finding)
-    else:  # below a judge's audit, or on another dataset, whose task is chosen just above
+    else:
         text.finding(finding)
     mistakes = find_mistakes(held_out, fitness.flagged)
     lists = {"that it gets wrong": mistakes.wrong}
@@ -50,11 +55,11 @@ def headline(run: str, fitness: Fitness, held_out: HeldOut, key: str = "own") ->
 
 @cached.cached("Counting what it finds")
 def of_run(run: Run, flagged: Flagged) -> Fitness:
-    """That of one run, which doesn't wait for the others'."""
+    """One run's fitness, which doesn't wait for the other runs."""
     return measure_fitness(cached.results(run).repeats, flagged)
 
 
 @cached.cached("Counting what each run finds")
 def of_runs(runs: list[Run], flagged: Flagged) -> dict[str, Fitness]:
-    """That of each run, and of their one majority baseline."""
+    """The fitness of each run, and of their one majority baseline."""
     return fitness_beside_baseline(cached.shared_results(runs), flagged)

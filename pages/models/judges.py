@@ -78,7 +78,7 @@ def _choose_columns(dataset: Dataset) -> list[str]:
 
 
 def _save(dataset: Dataset, file: UploadedFile | None, names: list[str] | None) -> None:
-    judges = _choose_reading(dataset, file, names)
+    judges = _read_with_mapping(dataset, file, names)
     if file and len(judges) > 1:
         found = [judge.name for judge in judges]
         wanted = st.multiselect("Models to audit", found, found)
@@ -89,7 +89,7 @@ def _save(dataset: Dataset, file: UploadedFile | None, names: list[str] | None) 
         text.note(f"{quoted([judge.name])}: {judge.kind} for {count(len(judge.answers), 'post')}.")
     if any(judge.kind == "scores" for judge in judges):
         judges = with_threshold(judges, _choose_threshold(dataset))
-    known = _ask_about_it()
+    known = _ask_about_judge()
     if st.button("Audit", type="primary", icon=":material/fact_check:"):
         runs, saved = state.workspace().runs, {}
         with st.spinner("Saving…"):
@@ -101,7 +101,7 @@ def _save(dataset: Dataset, file: UploadedFile | None, names: list[str] | None) 
         st.rerun()
 
 
-def _choose_reading(
+def _read_with_mapping(
     dataset: Dataset, file: UploadedFile | None, names: list[str] | None
 ) -> list[Judge]:
     """The judges, once the user has said what any answers in other words mean."""
@@ -157,7 +157,7 @@ def _run_classifier(dataset: Dataset) -> None:
     _, outputs = _outputs(name)
     text.note("Say which label its answers mean. Match only one to use it as a score.")
     labels = _match(outputs[: 2 * MOST_TO_MATCH], dataset)
-    known = _ask_about_it()
+    known = _ask_about_judge()
     if st.button("Run and audit", type="primary", icon=":material/play_arrow:"):
         runs = state.workspace().runs
         title = runs.free_name(PurePath(name).name[:60])
@@ -194,7 +194,7 @@ def _choose_threshold(dataset: Dataset) -> float | None:
     )
 
 
-def _ask_about_it() -> dict[str, Any]:
+def _ask_about_judge() -> dict[str, Any]:
     """What only the user knows: a judge's `trained_on_items` and its `margin`."""
     trained = st.radio(
         "Was it trained on these posts?",

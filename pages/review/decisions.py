@@ -80,9 +80,8 @@ def _table(queue: Queue, latest: pd.DataFrame, reviewer: Reviewer) -> None:
     for post in latest.index[picked.selection.rows]:
         can = bool(reviewer.name) and latest.at[post, "state"] in (DECIDED, DISPUTED)
         if st.button(f"Reopen post {post}", f"reopen:{queue.id}:{post}", disabled=not can):
-            steps.took(
-                steps.InHand(queue.id, "", post), queue.reopen(post, reviewer.name), "Reopened"
-            )
+            event = queue.reopen(post, reviewer.name)
+            steps.record(steps.HeldPost(queue.id, "", post), event, "Reopened")
             st.rerun()
     text.note(
         f"The latest {len(shown):,}, with times in UTC. Pick a row to reopen it. "

@@ -16,7 +16,7 @@ from dissensus.workspace.decisions import DISPUTED, ESCALATED, PROPOSED, WAITING
 from dissensus.workspace.queue import Queue
 from pages.review import evidence, steps
 from pages.review.reviewer import Reviewer, ask_name
-from pages.review.steps import InHand
+from pages.review.steps import HeldPost
 from pages.widgets import cached, entry, state, text, view
 from pages.widgets.show import percent, table
 
@@ -35,7 +35,7 @@ def show(queue: Queue, standing: pd.DataFrame, reviewer: Reviewer, desk: str) ->
     if wanted.is_narrow and queue.posts["sampled"].any():
         text.note("A search or a filter leaves out the posts of the random sample.")
     matches = queue.log.open_to(reviewer.name, order, desk)
-    post, obstacle = steps.in_hand(queue, desk), ""
+    post, obstacle = steps.held_post(queue, desk), ""
     if not reviewer.name:
         post = post or next(map(int, matches), None)
     elif post is None:
@@ -51,7 +51,7 @@ def show(queue: Queue, standing: pd.DataFrame, reviewer: Reviewer, desk: str) ->
             steps.outcome()
         _watch(queue, size, last_event)
         return
-    held = InHand(queue.id, desk, post)
+    held = HeldPost(queue.id, desk, post)
     if reviewer.name:
         st.session_state[steps.HELD] = held
     left, right = st.container(border=True).columns([3, 2], gap="large")
@@ -76,14 +76,16 @@ def show(queue: Queue, standing: pd.DataFrame, reviewer: Reviewer, desk: str) ->
     with right:
         if row["sampled"]:
             text.say(SAMPLED)
-        told = not row["sampled"] and (
+        shows_prediction = not row["sampled"] and (
             not reviewer.hides_prediction or _asked("Show the prediction", "P", held)
         )
     details = st.container()
     with st.expander("List these posts", key="review:list", on_change="rerun") as listed:
         if listed.open:
             _list(queue, matches, reviewer, desk)
-    if told:  # last, since the model may have to load, and nothing above should wait for that
+    if (
+        shows_prediction
+    ):  # last, since the model may have to load, and nothing above should wait for that
         evidence.show(queue, post, right, details if readable else None)
 
 
@@ -135,16 +137,16 @@ def _choose_filter(queue: Queue, size: int) -> QueueFilter:
 
 
 def _control(queue: Queue, name: str) -> dict[str, Any]:
-    """Changing a filter lets go of the post in hand."""
+    """The arguments of a filter's widget. Changing it releases the held post."""
     return {
         "key": f"review:{name}:{queue.id}",
         "persist_state": "session",
         "label_visibility": "collapsed",
-        "on_change": steps.let_go,
+        "on_change": steps.release,
     }
 
 
-def _asked(label: str, key: str, held: InHand) -> bool:
+def _asked(label: str, key: str, held: HeldPost) -> bool:
     """Whether a button has been pressed for this post. Until then, it is drawn."""
     name = f"review:{label}"
     if st.session_state.get(name) != held:
@@ -191,7 +193,7 @@ def _list(queue: Queue, matches: np.ndarray, reviewer: Reviewer, desk: str) -> N
 
     def turn_to() -> None:
         for row in st.session_state[key].selection.rows:
-            st.session_state[steps.HELD] = InHand(queue.id, desk, int(first.index[row]))
+            st.session_state[steps.HELD] = HeldPost(queue.id, desk, int(first.index[row]))
 
     text.note(f"The first {len(first):,} of {len(matches):,}. Pick a row to turn to it.")
     table(

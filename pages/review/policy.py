@@ -44,13 +44,13 @@ def show(runs: list[Run], reviewer: Reviewer) -> None:
         return
     held_out = run.held_out()
     tried = policy.tried_on(held_out)
-    load, *mistakes = findings.policy_findings(tried)
+    workload, *mistakes = findings.policy_findings(tried)
     if not choice:
-        verdicts.lead(load, f'It is saved as "{name}".' if name else "")
+        verdicts.lead(workload, f'It is saved as "{name}".' if name else "")
     left, right = st.columns(2, gap="large")
     with left:
         text.say(findings.guarantee_finding(policy))
-        text.say(paragraph(load if choice else None, *mistakes))
+        text.say(paragraph(workload if choice else None, *mistakes))
         text.note(
             paragraph(policy.describe(), findings.violation_note(held_out.dataset, policy.flagged))
         )
@@ -62,19 +62,19 @@ def show(runs: list[Run], reviewer: Reviewer) -> None:
             _save(run, policy)
     with right:
         curve = workload_curve(tried.posts, policy)
-        figures = load.figures["share"], mistakes[1].figures["share"], policy.max_missed
-        chart(
-            workload_against_misses(curve, *figures, choice.budget if choice else None), "workload"
-        )
+        reviewed, missed = workload.figures["share"], mistakes[1].figures["share"]
+        budget = choice.budget if choice else None
+        figure = workload_against_misses(curve, reviewed, missed, policy.max_missed, budget)
+        chart(figure, "workload")
         text.note(CURVE_NOTE)
-    _who_bears(run, policy, tried, reviewer)
+    _who_bears_mistakes(run, policy, tried, reviewer)
     with st.expander("Every count"):
         table(tried.counts.rename(columns=str), "policy")
         text.note(paragraph(findings.misses_finding(held_out, policy.flagged)))
     title = "Which order of review catches the model's errors soonest?"
     with st.expander(title, key="review:routing", on_change="rerun") as orders:
         if orders.open:
-            _routing(run, max(load.figures["share"], 0.01))
+            _routing(run, max(workload.figures["share"], 0.01))
 
 
 def _new(run: Run) -> tuple[Policy | None, PolicyChoice | None]:
@@ -159,7 +159,7 @@ def _next_steps(run: Run, name: str) -> None:
             st.rerun()
 
 
-def _who_bears(run: Run, policy: Policy, tried: Consequences, reviewer: Reviewer) -> None:
+def _who_bears_mistakes(run: Run, policy: Policy, tried: Consequences, reviewer: Reviewer) -> None:
     st.subheader("Who bears its mistakes", anchor=False)
     dataset = run.held_out().dataset
     shares = tried.posts[["action", "harm"]].rename(columns={"harm": "chance_of_a_flag"})

@@ -61,9 +61,8 @@ def show_new(runs: list[Run], who: Reviewer) -> None:
     def start(usual_name: str, posts: pd.DataFrame | None = None, **columns: Any) -> None:
         title = name or queues.free_name(usual_name)
         how: dict[str, Any] = {"flagged": flagged, "settings": chosen, "warn": no_warning}
-        st.session_state["review:new-queue"] = queues.create(
-            title, run, posts, **how, **columns
-        ).name
+        queue = queues.create(title, run, posts, **how, **columns)
+        st.session_state["review:new-queue"] = queue.name
         st.rerun()
 
     own, new = st.columns(2, border=True)

@@ -57,7 +57,7 @@ def ask_name(queue: Queue) -> None:
 def _name_field() -> None:
     def change() -> None:
         st.session_state["reviewer"] = st.session_state[key]
-        steps.let_go()
+        steps.release()
 
     key = "widget:reviewer"
     st.session_state[key] = _typed_name()

@@ -1,4 +1,4 @@
-"""The desk's buttons: what a reviewer can do with the post in hand, and taking that back."""
+"""The desk's buttons: what a reviewer can do with the post that they hold, and taking that back."""
 
 from collections.abc import Callable
 from functools import partial
@@ -23,7 +23,7 @@ STILL_OPEN = {
 }
 
 
-class InHand(NamedTuple):
+class HeldPost(NamedTuple):
     """A post, by its queue's id, the desk that it is at, and its number."""
 
     queue: str
@@ -32,22 +32,22 @@ class InHand(NamedTuple):
 
     @property
     def key(self) -> str:
-        """Of its note. Every control belongs to one post, so a late key can't decide the next."""
+        """The prefix of its controls' keys, so that a late key press can't decide the next post."""
         return f"note:{self.queue}:{self.post}"
 
 
-def in_hand(queue: Queue, desk: str) -> int | None:
+def held_post(queue: Queue, desk: str) -> int | None:
     """The post that stays on the screen until the reviewer has done something with it."""
     held = st.session_state.get(HELD)
     return held.post if held and held[:2] == (queue.id, desk) else None
 
 
-def let_go() -> None:
+def release() -> None:
     """Turn to whichever post is next."""
     st.session_state.pop(HELD, None)
 
 
-def buttons(queue: Queue, held: InHand, reviewer: str, obstacle: str) -> None:
+def buttons(queue: Queue, held: HeldPost, reviewer: str, obstacle: str) -> None:
     """The note, a button for each label, and those that pass the post on."""
     post, desk, own = held.post, held.desk, held.key
     second = bool(obstacle) and desk == WAITING and queue.log.takes_second_opinion(post, reviewer)
@@ -91,7 +91,7 @@ def buttons(queue: Queue, held: InHand, reviewer: str, obstacle: str) -> None:
                 )
     with st.container(horizontal=True, vertical_alignment="center"):
         if obstacle:
-            st.button("Next post", f"{own}:next", on_click=let_go, shortcut="S")
+            st.button("Next post", f"{own}:next", on_click=release, shortcut="S")
         else:
             if desk == WAITING:
                 button("Escalate", "E", partial(queue.escalate, post, reviewer), "Escalated")
@@ -110,8 +110,8 @@ def undo(queue: Queue, reviewer: str) -> None:
         st.button(f"Undo post {held.post}", f"undo:{event}", on_click=back, shortcut="U")
 
 
-def took(held: InHand, event: int, done: str, then: str = "") -> None:
-    """Note a step that is on the disk."""
+def record(held: HeldPost, event: int, done: str, then: str = "") -> None:
+    """Remember a saved step, to report it and so that it can be undone."""
     _steps(held.queue).append((event, held))
     st.session_state[OUTCOME] = True, f"Saved. {done}: post {held.post}. {then}".strip()
 
@@ -125,24 +125,24 @@ def outcome() -> None:
         text.note(sentence)
 
 
-def _steps(queue: str) -> list[tuple[int, InHand]]:
+def _steps(queue: str) -> list[tuple[int, HeldPost]]:
     return st.session_state.setdefault(f"review:steps:{queue}", [])
 
 
-def _act(queue: Queue, act: Callable[..., int], held: InHand, done: str) -> None:
+def _act(queue: Queue, act: Callable[..., int], held: HeldPost, done: str) -> None:
     if st.session_state.get(HELD) != held:
         return  # a second press, which came before the next post had been drawn
     try:
         event = act(note=st.session_state.get(held.key, ""))
-        took(held, event, done, STILL_OPEN.get(queue.log.action(event), ""))
+        record(held, event, done, STILL_OPEN.get(queue.log.action(event), ""))
     except DissensusError as error:
         st.session_state[OUTCOME] = False, f"Post {held.post}: {error}"
         _steps(held.queue).clear()  # or U, meant for this step, would undo the one before
     else:
-        let_go()
+        release()
 
 
-def _undo(queue: Queue, reviewer: str, event: int, held: InHand) -> None:
+def _undo(queue: Queue, reviewer: str, event: int, held: HeldPost) -> None:
     steps = _steps(queue.id)
     if not steps or steps.pop() != (event, held):
         return
@@ -158,7 +158,7 @@ def _undo(queue: Queue, reviewer: str, event: int, held: InHand) -> None:
 
 
 def _keys_for(labels: tuple[str, ...]) -> dict[str, str]:
-    """The key 1 must never mean the label 0. With too many labels, there are no keys."""
+    """Each label's shortcut; none if there are too many. The key 1 never means the label 0."""
     if all(len(label) == 1 and label in "0" + DIGITS for label in labels):
         return {label: label for label in labels}
     keys = LETTERS if any(map(is_number, labels)) else DIGITS
