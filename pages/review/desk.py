@@ -83,9 +83,7 @@ def show(queue: Queue, standing: pd.DataFrame, reviewer: Reviewer, desk: str) ->
     with st.expander("List these posts", key="review:list", on_change="rerun") as listed:
         if listed.open:
             _list(queue, matches, reviewer, desk)
-    if (
-        shows_prediction
-    ):  # last, since the model may have to load, and nothing above should wait for that
+    if shows_prediction:  # last, so that nothing above waits for the model to load
         evidence.show(queue, post, right, details if readable else None)
 
 
