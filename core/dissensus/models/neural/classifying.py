@@ -51,8 +51,7 @@ class LoadedClassifier:
             with out_of_memory_as_advice():
                 logits[rows] = self._network(**tokens.to(self._device)).logits.cpu()
         independent = config.num_labels == 1 or config.problem_type == "multi_label_classification"
-        outputs = (
-            logits.double().sigmoid() if independent else logits.double().softmax(dim=1)
-        ).numpy()
+        logits = logits.double()
+        outputs = (logits.sigmoid() if independent else logits.softmax(dim=1)).numpy()
         self._last = texts, outputs
         return outputs
