@@ -91,6 +91,13 @@ def test_scores_are_those_of_predict_and_nothing_is_kept(serve, workspace, small
             )
 
 
+def test_a_reply_that_is_sent_again_loses_no_field(serve):
+    post = {"text": "a post", "prediction": "second", "prediction (input)": "first"}
+    [reply] = serve().post("/v1/score", json={"posts": [post]}).json()["posts"]
+    assert reply["prediction (input)"] == "first"
+    assert reply["prediction (input) (input)"] == "second"
+
+
 def test_a_post_is_stored_once_and_only_when_asked(serve, workspace):
     client, post = serve(), {"text": "a post", "id": "007", "views": 12}
     asked = {"posts": [post], "queue": "inbox", "policy": "all"}

@@ -1,6 +1,6 @@
 """Predictions for a table of new posts."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Literal
 
 import numpy as np
@@ -113,12 +113,17 @@ def in_their_rows(table: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:
 
 def beside_input(table: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
     """A user's table with more columns. One of theirs with the same name gets " (input)"."""
-    names = {}
-    for column in table.columns.intersection(added.columns):
-        names[column] = f"{column} (input)"
-        while names[column] in table:
-            names[column] += " (input)"
+    names = input_names(table.columns, added.columns)
     return pd.concat([table.rename(columns=names), added], axis=1)
+
+
+def input_names(given: Collection[str], added: Collection[str]) -> dict[str, str]:
+    """A new name, not yet in use, for each of a user's columns that an added one would replace."""
+    names = {name: f"{name} (input)" for name in given if name in added}
+    for name in names:
+        while names[name] in given:
+            names[name] += " (input)"
+    return names
 
 
 def unknown_annotators(voters: Voters, posts: pd.DataFrame) -> list[str]:

@@ -17,7 +17,7 @@ from dissensus.models.prediction import PoolPrediction
 from dissensus.models.predictor import ReadsColumns
 from dissensus.review.checks import QueueSettings
 from dissensus.review.policy import Policy
-from dissensus.review.scoring import DIGITS, predict_columns, score_names
+from dissensus.review.scoring import DIGITS, input_names, predict_columns, score_names
 from dissensus.server.api.batching import Batcher, Row
 from dissensus.server.api.messages import MOST_POSTS, Refusal, ScoreRequest
 from dissensus.workspace.arrivals import Batch
@@ -205,4 +205,5 @@ def _joined(rows: list[Row], more: pd.DataFrame) -> list[Row]:
 
 def _beside(given: Row, added: Row) -> Row:
     """As in `predict`'s files, a field of the caller's with the name of ours gets " (input)"."""
-    return {f"{name} (input)" if name in added else name: given[name] for name in given} | added
+    names = input_names(given, added)
+    return {names.get(name, name): value for name, value in given.items()} | added
