@@ -4,7 +4,7 @@ import pytest
 from scipy.cluster.hierarchy import fcluster
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
-from dissensus import DissensusError, Selection, cluster_annotators
+from dissensus import DissensusError, Scale, Selection, cluster_annotators
 from dissensus.clustering import representations as lean
 from dissensus.clustering.hierarchy import grow_tree
 from dissensus.clustering.matching import ami, ari
@@ -113,3 +113,15 @@ def test_matches_are_scikit_learns(seed):
     assert ami(draws, groups) == pytest.approx(theirs, abs=1e-8)
     theirs = [adjusted_rand_score(draw, groups) for draw in draws]
     assert [ari(draw, groups) for draw in draws] == pytest.approx(theirs, abs=1e-12)
+
+
+@pytest.mark.parametrize("kind", ["binary", "nominal"])
+def test_lean_is_the_same_on_a_dense_matrix(kind, monkeypatch):
+    dataset = simulate(1, items=300, annotators=20, per_item=10).dataset
+    if kind == "nominal":
+        dataset = dataset.replace(scale=Scale(kind, [*dataset.scale.labels, "unused"]))
+    usual = grow_tree(dataset, "lean")
+    monkeypatch.setattr(lean, "MANY_LABELS", 0)
+    dense = grow_tree(dataset, "lean")
+    assert dense.representation.components == usual.representation.components > 0
+    assert np.allclose(dense.linkage, usual.linkage, rtol=1e-10)

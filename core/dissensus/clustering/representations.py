@@ -21,6 +21,7 @@ SHRINK = 20  # labels' worth of doubt about an annotator's strictness
 MOST_FACTORS = 4
 SHUFFLES = 19
 MOST_TO_SOLVE_EXACTLY = 300
+MANY_LABELS, FULL_ENOUGH = 50_000, 0.25  # with that share of its cells filled, a matrix is dense
 Matrix: TypeAlias = np.ndarray | csr_array
 
 
@@ -87,45 +88,61 @@ def by_lean(labels: LabelMatrix, rng: np.random.Generator) -> Representation:
 
     Nothing is standardised: each coordinate keeps the size that it has in the labels.
     """
-    labels = labels.only(labels.company() > 0)
+    labels = with_company(labels)
     scores = labels.scores()
     strictness = means(labels.annotator, labels.residuals(scores), labels.annotators, SHRINK)
     factors = _factors(labels, labels.residuals(scores - strictness[labels.annotator]), rng)
     return Representation(np.hstack([strictness, factors]), components=factors.shape[1])
 
 
+def with_company(labels: LabelMatrix) -> LabelMatrix:
+    """Without the items that have a single label."""
+    shared = labels.company() > 0
+    return labels if shared.all() else labels.only(shared)
+
+
 def _factors(labels: LabelMatrix, residuals: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The leading eigenvectors of the annotators' covariance, each times its root eigenvalue."""
-    people, labelled = labels.annotators, labels.sparse()
+    people, as_matrix = labels.annotators, _matrix_maker(labels)
+    labelled = as_matrix(np.ones(len(residuals)))
 
-    def held(pairs: csr_array) -> Matrix:
+    def held(pairs: Matrix) -> Matrix:
         """A crowd's pairs stay sparse; few of them share an item."""
-        return pairs if people > MOST_TO_PAIR else pairs.toarray()
+        return pairs.toarray() if isinstance(pairs, csr_array) and people <= MOST_TO_PAIR else pairs
 
-    weight = labelled @ labelled.T
+    weight = csr_array(labelled @ labelled.T)
     weight -= diags_array(weight.diagonal())
     weight.data = 1 / (weight.data + weight.sum() / (people * (people - 1)))
     weight = held(weight)
     # An item's residuals sum to zero, which makes any two of them covary by −v / (L − 1).
     variance = means(labels.item, residuals**2, labels.items).sum(axis=1)
-    offset = held(labels.sparse(variance[labels.item] / labels.company()) @ labelled.T)
-    places = labels.sparse(np.arange(1, len(residuals) + 1))  # built once, refilled each shuffle
-    entries = places.data.astype(int) - 1
+    offset = held(as_matrix(variance[labels.item] / labels.company()) @ labelled.T)
 
     def spectrum(values: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
         covariance = offset
-        for column in values[entries].T:
-            places.data = np.ascontiguousarray(column)
-            covariance = covariance + held(places @ places.T)
+        for matrix in map(as_matrix, values.T):
+            covariance = covariance + held(matrix @ matrix.T)
         return _leading(covariance * weight, most)
 
     values, vectors = spectrum(residuals, MOST_FACTORS)
     noise = 1e-9
     for _ in range(SHUFFLES):
         if noise < values.max():  # once nothing can survive, more shuffles change nothing
-            noise = max(noise, spectrum(residuals[labels.shuffle(rng)], 1)[0].max(initial=0))
+            shuffled = residuals.take(labels.shuffle(rng), axis=0)
+            noise = max(noise, spectrum(shuffled, 1)[0].max(initial=0))
     kept = np.flatnonzero(values > noise)[::-1]
     return vectors[:, kept] * np.sqrt(values[kept])
+
+
+def _matrix_maker(labels: LabelMatrix) -> Callable[[np.ndarray], Matrix]:
+    """`labels.sparse` for many uses, with the places worked out once; dense if that is faster."""
+    size, shape = len(labels.item), (labels.annotators, labels.items)
+    if shape[0] <= MOST_TO_PAIR and size >= max(MANY_LABELS, FULL_ENOUGH * shape[0] * shape[1]):
+        cells = labels.annotator.astype(np.int64) * labels.items + labels.item
+        return lambda values: np.bincount(cells, values, shape[0] * shape[1]).reshape(shape)
+    places = labels.sparse(np.arange(1, size + 1))
+    entries = places.data.astype(int) - 1
+    return lambda values: csr_array((values[entries], places.indices, places.indptr), shape)
 
 
 def _leading(matrix: Matrix, most: int) -> tuple[np.ndarray, np.ndarray]:

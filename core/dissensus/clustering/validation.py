@@ -12,7 +12,7 @@ import pandas as pd
 from dissensus.agreement.matrix import LabelMatrix, means, sums
 from dissensus.clustering.hierarchy import Tree, cut, link
 from dissensus.clustering.matching import ari
-from dissensus.clustering.representations import MOST_TO_PAIR, SHRINK
+from dissensus.clustering.representations import MOST_TO_PAIR, SHRINK, with_company
 from dissensus.clustering.scale_ends import expected_scores, hits_the_ends
 from dissensus.data import Dataset
 
@@ -47,11 +47,16 @@ class GainScorer:
     """Scores any clustering on one pair of label sets, doing the shared work once."""
 
     def __init__(self, fitted_on: LabelMatrix, held_out: LabelMatrix) -> None:
-        self.train, self.test = (x.only(x.company() > 0) for x in (fitted_on, held_out))
-        both = replace(self.train, label=np.concatenate([self.train.label, self.test.label]))
-        train_scores, self.scores = np.split(both.scores(), [len(self.train.label)])
-        self.train_residuals = self.train.residuals(train_scores)
-        self.residuals = self.test.residuals(self.scores)
+        if fitted_on is held_out:
+            self.train = self.test = with_company(held_out)
+            self.scores = self.test.scores()
+            self.train_residuals = self.residuals = self.test.residuals(self.scores)
+        else:
+            self.train, self.test = with_company(fitted_on), with_company(held_out)
+            both = replace(self.train, label=np.concatenate([self.train.label, self.test.label]))
+            train_scores, self.scores = np.split(both.scores(), [len(self.train.label)])
+            self.train_residuals = self.train.residuals(train_scores)
+            self.residuals = self.test.residuals(self.scores)
         self.variance = (self.residuals**2).sum()
 
     def gain(self, clusters: np.ndarray) -> Gain:
@@ -132,8 +137,7 @@ def validate_by_halves(
     seed: int = 0,
 ) -> SplitHalves:
     """Halve the items at random some times, and cluster each half by the tree's method."""
-    labels, rng = LabelMatrix.of(dataset), np.random.default_rng(seed)
-    labels = labels.only(labels.company() > 0)
+    labels, rng = with_company(LabelMatrix.of(dataset)), np.random.default_rng(seed)
     items = np.unique(labels.item)
     splits = splits or (
         10 if labels.annotators <= LARGE_POOL else 5 if labels.annotators <= MOST_TO_PAIR else 2
