@@ -1,9 +1,12 @@
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from scipy.stats import ttest_ind
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.oneway import anova_oneway
 
@@ -200,6 +203,16 @@ def test_opposed_groups_are_found_whatever_their_trait_is_called():
     assert cohesion["association"].isna().all()
     assert str(cohesion_finding(cohesion, "treatment")).startswith(
         'Agreement within "a" and "b" is higher'
+    )
+
+
+def test_the_gap_not_ruled_out_is_the_widest_of_scipys_intervals():
+    groups = pd.Series(np.repeat(list("abc"), [6, 11, 20]), dtype="category")
+    excess = pd.Series(np.random.default_rng(0).normal(size=37))
+    pairs = combinations([sample for _, sample in excess.groupby(groups)], 2)
+    intervals = [ttest_ind(*pair, equal_var=False).confidence_interval() for pair in pairs]
+    assert representation_gap(excess, groups).not_ruled_out == pytest.approx(
+        np.abs(intervals).max()
     )
 
 

@@ -3,7 +3,6 @@
 import math
 import warnings
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -129,14 +128,25 @@ def representation_gap(excess: pd.Series, groups: pd.Series, min_group: int = MI
     if any(np.ptp(sample) < 1e-12 for sample in samples):
         return Gap(undefined="kappa doesn't vary within one of the groups")
     means = np.array([sample.mean() for sample in samples])
-    pairs = (scipy.stats.ttest_ind(*pair, equal_var=False) for pair in combinations(samples, 2))
     return Gap(
         p=welch_p(samples),
         worst=names[means.argmin()],
         best=names[means.argmax()],
         size=float(np.ptp(means)),
-        not_ruled_out=max(float(np.abs(pair.confidence_interval()).max()) for pair in pairs),
+        not_ruled_out=_widest_bound(samples),
     )
+
+
+def _widest_bound(samples: list[np.ndarray]) -> float:
+    """The furthest from zero that Welch's 95% interval reaches, for any pair of samples."""
+    sizes = np.array([len(sample) for sample in samples])
+    means = np.array([sample.mean() for sample in samples])
+    variances = np.array([sample.var(ddof=1) for sample in samples]) / sizes  # of the means
+    pairs = np.array(np.triu_indices(len(samples), 1))  # 2 × pairs
+    variance = variances[pairs].sum(axis=0)
+    freedom = variance**2 / (variances**2 / (sizes - 1))[pairs].sum(axis=0)
+    margin = scipy.stats.t.ppf(0.975, freedom) * np.sqrt(variance)
+    return float((np.ptp(means[pairs], axis=0) + margin).max())
 
 
 def welch_p(samples: list[np.ndarray]) -> float:
