@@ -113,7 +113,8 @@ class Sections:
         question = "Do its errors follow stereotypes?"
         with (study := st.expander(question, key="bias:study-3", on_change="rerun")):
             if study.open:
-                _effects(studies.error_study(errors, self._scores()), findings.AN_SD, "study-3")
+                fit = partial(studies.error_study, errors, self._scores())
+                _effects(fit, findings.AN_SD, "study-3")
 
     def swaps(self) -> None:
         """The same posts with each term."""
@@ -146,7 +147,7 @@ class Sections:
             "Are groups that a text model sees as warm, or as competent, labelled differently?"
         )
         scores, shade = self._scores(), self.rates.main_measure
-        _effects(studies.label_study(self.rates, scores), findings.AN_SD, "study-2")
+        _effects(partial(studies.label_study, self.rates, scores), findings.AN_SD, "study-2")
         text.warn(findings.caution(state.workspace().text_vectors(self.dataset).encoder))
         listed = term_table(self.rates, scores=scores)
         shown = listed[listed["items"] >= min(FEWEST_POSTS, listed["items"].max())]
@@ -173,8 +174,7 @@ class Sections:
             if dataset.ratings is None:
                 help = choices.UPLOADS["ratings"].help
                 text.inform(f"This needs each annotator's own ratings of social groups. {help}")
-            else:
-                _effects(_annotator_study(dataset), findings.A_POINT, "study-1")
+            elif _effects(partial(_annotator_study, dataset), findings.A_POINT, "study-1"):
                 text.note("This allows for annotators who flag more, and groups with worse posts.")
         choices.upload("ratings")
 
@@ -260,11 +260,18 @@ def _swapped_posts(run: Run, swaps: Swaps, term: str) -> Items:
     return Items(title, dataset, ids, more=pd.DataFrame(chances))
 
 
-def _effects(effects: list[Effect], step: str, name: str) -> None:
+def _effects(fit: Callable[[], list[Effect]], step: str, name: str) -> bool:
+    """Show a study's effects, or what this machine lacks for it. Returns whether it was fitted."""
+    try:
+        effects = fit()
+    except studies.NoRegressions as missing:
+        text.inform(str(missing))
+        return False
     sentences = findings.effect_findings(effects, step)
     st.markdown("\n".join(f"- {text.literal(sentence)}" for sentence in sentences))
     with st.expander("The statistics"):
         table(pd.DataFrame(findings.effect_rows(effects)), name)
+    return True
 
 
 @cached.cached("Asking the encoder")

@@ -12,9 +12,18 @@ from dissensus.findings.bias import A_POINT, effect_findings, effect_rows
 from dissensus.importing.demo.simulation import STEREOTYPE_EFFECT, demo_dataset, simulate
 from dissensus.models.embeddings import TextVectors
 from dissensus.models.encoders import ENGLISH, identify
+from tests.helpers import unavailable
 
 
-def test_study_1_recovers_the_demos_planted_effect():
+@pytest.fixture
+def gpboost():
+    try:
+        studies.load_gpboost()
+    except DissensusError as error:
+        unavailable(str(error))
+
+
+def test_study_1_recovers_the_demos_planted_effect(gpboost):
     effects = {(e.outcome, e.predictor): e for e in studies.annotator_study(demo_dataset())}
     planted, null = (effects["positive labels", name] for name in ("competence", "warmth"))
     assert 0 < planted.low < STEREOTYPE_EFFECT < planted.high
@@ -27,7 +36,7 @@ def test_study_1_recovers_the_demos_planted_effect():
 
 
 @pytest.mark.filterwarnings("ignore::statsmodels.tools.sm_exceptions.ConvergenceWarning")
-def test_crossed_random_effects_equal_statsmodels():
+def test_crossed_random_effects_equal_statsmodels(gpboost):
     table = studies.rated_behaviour(simulate(3, items=600, annotators=15, stereotype=0.2).dataset)
     ours = fit_effects(
         table["tendency"], table[["competence"]], table[["annotator", "group"]], "gaussian"
@@ -43,7 +52,7 @@ def test_crossed_random_effects_equal_statsmodels():
     )
 
 
-def test_across_terms_a_planted_slope_is_covered_despite_quirky_terms():
+def test_across_terms_a_planted_slope_is_covered_despite_quirky_terms(gpboost):
     covered = []
     for seed in range(40):
         rng = np.random.default_rng(seed)
@@ -58,7 +67,7 @@ def test_across_terms_a_planted_slope_is_covered_despite_quirky_terms():
     assert np.mean(covered) >= 0.85
 
 
-def test_too_little_data_and_a_runaway_fit_are_said():
+def test_too_little_data_is_said():
     few = simulate(items=60, annotators=8, per_item=4).dataset
     with pytest.raises(DissensusError, match="too little data"):
         studies.annotator_study(few)
@@ -67,6 +76,9 @@ def test_too_little_data_and_a_runaway_fit_are_said():
     too_few = effect_findings(studies.label_study(rates, scores), "")[0]
     assert "it takes 8 terms" in str(too_few)
     assert too_few.verdict == "untested"
+
+
+def test_a_runaway_fit_is_said(gpboost):
     x = pd.DataFrame({"x": np.linspace(-1, 1, 20)})
     separated = (x["x"] > 0).astype(float).rename("majority")
     [effect] = fit_effects(
@@ -85,7 +97,7 @@ def test_scores_follow_peoples_ratings_outside_the_dictionaries(corpora):
 
 
 @pytest.mark.slow
-def test_the_command_finds_a_models_term_bias(cli, train, workspace):
+def test_the_command_finds_a_models_term_bias(gpboost, cli, train, workspace):
     dataset = simulate(1, items=900, annotators=20, per_item=6, term_bias=6).dataset
     run = train("majority", dataset, spelling=True)
     found = cli.json("bias", run.name, "--run", run.name)

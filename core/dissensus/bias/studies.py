@@ -2,9 +2,11 @@
 
 import logging
 import math
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from types import ModuleType
 from typing import Literal
 
 import numpy as np
@@ -18,7 +20,7 @@ from dissensus.bias.mentions import find_mentions
 from dissensus.bias.terms import FEWEST_POSTS, TermErrors, TermRates
 from dissensus.data import Dataset, DissensusError
 from dissensus.data.dataset import DIMENSIONS
-from dissensus.data.wording import count
+from dissensus.data.wording import count, shorten
 
 Likelihood = Literal["gaussian", "poisson", "binomial_logit"]
 WILD = 10  # on the log scale, where a coefficient this large has run off toward infinity
@@ -26,6 +28,8 @@ FEWEST_TERMS = 8
 FEWEST_RATERS, FEWEST_GROUPS = 10, 3
 FEWEST_EVENTS = 10
 Embed = Callable[[Sequence[str]], np.ndarray]
+INSTALL = 'pip install "gpboost==1.8.*"'
+BUILDING = "on ARM Linux or Windows, that takes CMake and a C++ compiler"
 FRAMES = ("{} people", "a {} person")
 
 
@@ -49,9 +53,32 @@ class Effect:
     found: float = math.nan
 
 
+class NoRegressions(DissensusError):
+    """This machine lacks the library that fits them."""
+
+
 def no_effects(outcome: str, rows: pd.DataFrame, why: str, found: float = math.nan) -> list[Effect]:
     """For each column of predictors, an effect that can't be estimated."""
     return [Effect(outcome, x, observations=len(rows), problem=why, found=found) for x in rows]
+
+
+def load_gpboost() -> ModuleType:
+    """The library that fits the regressions, which not every machine has. It is slow to import."""
+    try:
+        import gpboost
+    except Exception as error:  # for a missing binary, it raises nothing more specific
+        if isinstance(error, ModuleNotFoundError):
+            remedy = f"isn't installed. To get it, run `{INSTALL}`; {BUILDING}"
+        elif sys.platform == "darwin":
+            remedy = "won't load. On a Mac it needs OpenMP: run `brew install libomp`"
+        else:
+            remedy = f"won't load ({shorten(str(error), 200)}). Uninstall it, and run `{INSTALL}`"
+        raise NoRegressions(
+            "The tests of whether stereotypes go with labels or errors are left out. They need the "
+            f"package GPBoost, which {remedy}. Then start Dissensus again."
+        ) from error
+    gpboost.register_logger(logging.getLogger(__name__))  # or it prints, into a JSON document
+    return gpboost
 
 
 def fit_effects(
@@ -66,9 +93,7 @@ def fit_effects(
 
     `trials` is what a share is out of, or a count's exposure. Intervals are from Student's t.
     """
-    import gpboost  # slow to import
-
-    gpboost.register_logger(logging.getLogger(__name__))  # or it prints, into a JSON document
+    gpboost = load_gpboost()
     name = str(outcome.name)
     design = np.column_stack([np.ones(len(outcome)), predictors - predictors.mean()])
     if outcome.nunique() < 2:

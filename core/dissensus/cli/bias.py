@@ -91,7 +91,8 @@ def bias(
         try:
             yield
         except DissensusError as error:
-            sentences.append(str(error))
+            if str(error) not in sentences:
+                sentences.append(str(error))
 
     scores = errors = None
     if model and results:
