@@ -6,16 +6,21 @@ import math
 import os
 import re
 import shutil
+import socket
 import stat
+import sys
+import tempfile
+import time
 import uuid
-from collections.abc import Hashable, Iterator, Mapping
-from contextlib import contextmanager
-from functools import cache
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar, cast
+from typing import IO, Any, BinaryIO, TypeVar, cast
 
 import numpy as np
 import pandas as pd
+import psutil
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
@@ -25,28 +30,50 @@ from dissensus.data.errors import DissensusError
 # among its metadata, and `seal` it: the checksum is the SHA-256 of the file as it was then.
 BLANK = {"sha256": "0" * 64}
 LONGEST_HEADER = 100_000_000  # as in safetensors
+# Windows refuses to replace, move or delete a file that is open, and to open one meanwhile.
+TRIES = 250 if sys.platform == "win32" else 1
+PAUSE_SECONDS = 0.02
+TEMPORARY = f".tmp-{hashlib.sha256(socket.gethostname().encode()).hexdigest()[:8]}"
 
 Record = TypeVar("Record")
+Outcome = TypeVar("Outcome")
+
+
+def retrying(action: Callable[[], Outcome]) -> Outcome:
+    """Do something to a file, waiting some seconds if Windows refuses because it is in use."""
+    for _ in range(TRIES - 1):
+        with suppress(PermissionError):
+            return action()
+        time.sleep(PAUSE_SECONDS)
+    return action()
+
+
+@contextmanager
+def changing(path: Path, verb: str = "write") -> Iterator[None]:
+    """Turn the system's refusal of a change into a message that names the path and the cause."""
+    try:
+        yield
+    except OSError as error:
+        raise DissensusError(f"Can't {verb} {path}: {error.strerror or error}.") from error
 
 
 @contextmanager
 def scratch_folder(scratch: Path) -> Iterator[Path]:
     """An empty folder that is gone afterwards."""
-    folder = scratch / f".tmp-{uuid.uuid4().hex}"
+    folder = _temporary_in(scratch)
     try:
-        folder.mkdir(parents=True)
-        yield folder
-    except OSError as error:
-        raise DissensusError(f"Can't write in {scratch}: {error.strerror or error}.") from error
+        with changing(scratch, "write in"):
+            folder.mkdir(parents=True)
+            yield folder
     finally:
-        shutil.rmtree(folder, ignore_errors=True)
+        _discard(folder)
 
 
 def move_into_place(finished: Path, target: Path) -> None:
     """Move a whole file or folder into place, once it is safely on the disk."""
     flush(finished)
     target.parent.mkdir(parents=True, exist_ok=True)
-    finished.replace(target)
+    _rename(finished, target)
 
 
 def readable_name(name: str) -> str:
@@ -62,13 +89,11 @@ def check_output(target: Path, *inputs: str | Path | None) -> None:
     Args:
         inputs: files, or folders whose files are all read. Any that doesn't exist is passed over.
     """
-    try:
+    with changing(target):
         if not target.parent.is_dir():
             raise DissensusError(f"Can't write {target}: there is no folder {target.parent}.")
         if not target.exists():
             return
-    except OSError as error:
-        raise DissensusError(f"Can't write {target}: {error.strerror}.") from error
     if not target.is_file():
         kind = "a folder" if target.is_dir() else "not an ordinary file"
         raise DissensusError(f"Can't write {target}: it is {kind}.")
@@ -86,38 +111,83 @@ def writing(target: Path, scratch: Path | None = None) -> Iterator[Path]:
     """A temporary path to make a file or folder at, renamed to the target if all goes well.
 
     A file replaces an older one. A folder never does: that raises `FileExistsError`.
+
+    Args:
+        scratch: the folder for the temporary path. By default it is beside the target, and
+            whatever killed processes have left there is removed.
     """
-    temporary = (scratch or target.parent) / f".tmp-{uuid.uuid4().hex}"
+    temporary = _temporary_in(scratch or target.parent)
     try:
         if scratch:
             scratch.mkdir(parents=True, exist_ok=True)
+        else:
+            _discard_abandoned(target.parent)
         yield temporary
         flush(temporary)
         if scratch:
             target.parent.mkdir(parents=True, exist_ok=True)
-        temporary.replace(target)
+        _rename(temporary, target)
     except OSError as error:
         if temporary.is_dir() and target.is_dir():
             raise FileExistsError(target) from error
         raise DissensusError(f"Can't write {target}: {error.strerror or error}.") from error
     finally:
-        if temporary.is_dir():
-            shutil.rmtree(temporary, ignore_errors=True)
-        elif temporary.exists():
-            temporary.unlink()
+        _discard(temporary)
+
+
+@contextmanager
+def spooling(target: Path) -> Iterator[IO[bytes]]:
+    """An open file for output that takes long to make, copied to the target if all goes well.
+
+    Until then it has no name, so the system frees it however the process ends.
+    """
+    with changing(target), tempfile.TemporaryFile(dir=target.parent) as spool:
+        yield spool
+        spool.seek(0)
+        with writing(target) as temporary, temporary.open("wb") as file:
+            shutil.copyfileobj(spool, file)
+
+
+def remove_file(path: Path) -> None:
+    """Delete a file, if it is there."""
+    with changing(path, "delete"):
+        retrying(lambda: path.unlink(missing_ok=True))
 
 
 def remove_folder(folder: Path, scratch: Path) -> None:
     """Make a folder vanish at once, then free its space."""
-    doomed = scratch / f".tmp-{uuid.uuid4().hex}"
-    try:
+    temporary = _temporary_in(scratch)
+    with changing(folder, "delete"), suppress(FileNotFoundError):
         scratch.mkdir(parents=True, exist_ok=True)
-        folder.replace(doomed)
-    except FileNotFoundError:
-        return
-    except OSError as error:
-        raise DissensusError(f"Can't delete {folder}: {error.strerror}.") from error
-    shutil.rmtree(doomed, ignore_errors=True)
+        _rename(folder, temporary)
+    _discard(temporary)
+
+
+def _rename(source: Path, target: Path) -> None:
+    if target.is_dir():  # Windows refuses that too, and waiting wouldn't help
+        source.replace(target)
+    else:
+        retrying(lambda: source.replace(target))
+
+
+def _temporary_in(folder: Path) -> Path:
+    """A new hidden path, whose name says which machine and process it belongs to."""
+    return folder / f"{TEMPORARY}-{os.getpid()}-{uuid.uuid4().hex[:12]}"
+
+
+def _discard_abandoned(folder: Path) -> None:
+    for path in folder.glob(f"{TEMPORARY}-*"):
+        owner = re.fullmatch(TEMPORARY + r"-(\d{1,9})-[0-9a-f]{12}", path.name)
+        if owner and not psutil.pid_exists(int(owner[1])):
+            _discard(path)
+
+
+def _discard(path: Path) -> None:
+    with suppress(OSError):
+        if path.is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        else:
+            path.unlink()
 
 
 @contextmanager
@@ -127,6 +197,8 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except FileNotFoundError as error:
         raise DissensusError(f"{path} is missing. It may have just been deleted.") from error
+    except PermissionError as error:
+        raise DissensusError(f"Can't read {path}: {error.strerror}.") from error
     except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
         raise DissensusError(f"{path} is damaged and can't be read.") from error
 
@@ -145,7 +217,7 @@ def write_json(path: Path, content: Any, scratch: Path | None = None) -> None:
 def read_json(path: Path) -> Any:
     """The content of a stored JSON file."""
     with reading(path):
-        return json.loads(path.read_text(encoding="utf-8"))
+        return json.loads(retrying(lambda: path.read_text(encoding="utf-8")))
 
 
 def read_record(path: Path, kind: type[Record]) -> Record:
@@ -173,7 +245,7 @@ def write_parquet(path: Path, table: pd.DataFrame) -> None:
 
 def read_parquet(path: Path) -> pd.DataFrame:
     """A stored table."""
-    with reading(path), path.open("rb") as file:
+    with reading(path), retrying(lambda: path.open("rb")) as file:
         return pd.read_parquet(file, page_checksum_verification=True)
 
 
@@ -215,7 +287,7 @@ def _plain(content: Any) -> Any:
 def flush(path: Path) -> None:
     """Push a file, or every file in a folder, out to the disk."""
     for file in [path] if path.is_file() else filter(Path.is_file, path.rglob("*")):
-        with file.open("rb+") as handle:
+        with retrying(partial(file.open, "rb+")) as handle:
             os.fsync(handle.fileno())
 
 

@@ -4,7 +4,7 @@ import sys
 import time
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from dissensus.clustering.hierarchy import grow_tree
 from dissensus.clustering.validation import validate_by_halves
 from dissensus.clustering.verdict import cluster_shuffles
 from dissensus.data import DissensusError
+from dissensus.data.files import remove_file
 from dissensus.jobs.process import tune_process
 from dissensus.jobs.training import train
 from dissensus.models.prediction import predict_pool
@@ -80,7 +81,8 @@ def perform(job: Job, work: Callable[[Progress], None], line: Path, ticket: str)
         elif time.monotonic() - last[1] < POLL_SECONDS:
             return
         last = step, time.monotonic()
-        job.report(Status("running", step.stage, step.done, step.total, step.curve, left))
+        with suppress(DissensusError):  # another program may have the file open for long
+            job.report(Status("running", step.stage, step.done, step.total, step.curve, left))
 
     if job.cancelled.exists():
         job.report(CANCELLED)
@@ -107,11 +109,11 @@ def _turn(line: Path, ticket: str) -> Iterator[None]:
             _, pid, started = earlier.stem.split("_")
             while earlier.exists() and Process(int(pid), float(started)).find():
                 time.sleep(POLL_SECONDS)
-            earlier.unlink(missing_ok=True)
+            remove_file(earlier)
         with FileLock(line / "running.lock"):
             yield
     finally:
-        mine.unlink(missing_ok=True)
+        remove_file(mine)
 
 
 def _cause(error: Exception, log: Path) -> str:

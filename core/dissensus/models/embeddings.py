@@ -88,8 +88,12 @@ def _open(path: Path | None) -> sqlite3.Connection:
     if path:
         path.parent.mkdir(parents=True, exist_ok=True)
     database = sqlite3.connect(path or ":memory:", timeout=60, check_same_thread=False)
-    database.execute("PRAGMA synchronous = OFF")
-    database.execute("CREATE TABLE IF NOT EXISTS vectors (text PRIMARY KEY, vector, checksum)")
+    try:
+        database.execute("PRAGMA synchronous = OFF")
+        database.execute("CREATE TABLE IF NOT EXISTS vectors (text PRIMARY KEY, vector, checksum)")
+    except sqlite3.DatabaseError:
+        database.close()  # or Windows won't let a damaged file be deleted
+        raise
     return database
 
 

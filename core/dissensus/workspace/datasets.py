@@ -99,6 +99,11 @@ class Datasets:
                 names.add(files.read_json(manifest)["name"])
         return [DEMO, *sorted(names, key=natural_order)]
 
+    def unreadable(self) -> list[Path]:
+        """The folders of datasets that are too damaged for `table` to list."""
+        listed = {self._folder / folder_name(name) for name in self.table().index}
+        return sorted({version.parent for version in self._folder.glob("*/*/")} - listed)
+
     def versions(self, name: str) -> list[int]:
         """The stored versions of a dataset, the oldest first."""
         folders = (self._folder / folder_name(name)).glob("*")

@@ -4,8 +4,8 @@ import hashlib
 import os
 import shutil
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Literal
@@ -14,7 +14,7 @@ from filelock import FileLock
 from platformdirs import user_data_path
 
 from dissensus.data import DissensusError
-from dissensus.data.files import read_json, readable_name, reading, write_json
+from dissensus.data.files import changing, read_json, readable_name, reading, write_json
 from dissensus.workspace.formats import FORMAT
 
 STAGE = ".dissensus-stage"
@@ -92,10 +92,14 @@ class Home:
         if self._format() < FORMAT:
             write_json(self._marker, {"format": FORMAT}, self.scratch)
 
-    def lock(self, name: str) -> FileLock:
+    @contextmanager
+    def lock(self, name: str) -> Iterator[None]:
         """Held while a name is checked and taken, by one thread of one process at a time."""
         self.create()
-        return FileLock(self.path / f"{name}.lock")
+        with ExitStack() as stack:
+            with changing(self.path, "change the workspace in"):
+                stack.enter_context(FileLock(self.path / f"{name}.lock"))
+            yield
 
     def _format(self) -> int:
         with reading(self._marker):

@@ -48,4 +48,4 @@ class Incoming:
     def drop(self) -> None:
         """Forget the file."""
         for path in (self._table, self._columns, self._receipt):
-            path.unlink(missing_ok=True)
+            files.remove_file(path)

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from dissensus.data import DissensusError, unknown
-from dissensus.data.files import read_json, reading, write_json
+from dissensus.data.files import read_json, reading, remove_file, write_json
 from dissensus.review.policy import Policy
 from dissensus.workspace.home import Home, check_name, folder_name
 from dissensus.workspace.permissions import authorise
@@ -46,4 +46,4 @@ class Policies:
         """Delete a policy."""
         authorise(self._home, "delete policy")
         self.get(run, name)
-        (self._home.policies / run.id / f"{folder_name(name)}.json").unlink(missing_ok=True)
+        remove_file(self._home.policies / run.id / f"{folder_name(name)}.json")

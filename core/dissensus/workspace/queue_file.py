@@ -1,14 +1,18 @@
 """A queue's SQLite file: its tables, its transactions, and its migration from format 1."""
 
+import shutil
 import sqlite3
+import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
-from pathlib import Path
+from pathlib import Path, PurePath
+from tempfile import TemporaryDirectory
 
 import pandas as pd
 
 from dissensus.data import DissensusError
+from dissensus.data.files import reading
 from dissensus.workspace.home import Home
 from dissensus.workspace.permissions import Action, authorise
 
@@ -36,6 +40,7 @@ CREATE INDEX held ON posts (post) WHERE action = 'review' OR sampled;
 CREATE TABLE names (name TEXT, browser TEXT, PRIMARY KEY (name, browser));
 PRAGMA user_version = 2
 """
+WAIT_SECONDS, PAUSE_SECONDS = 60, 0.05
 Fill = Callable[[sqlite3.Connection], None]
 
 
@@ -54,13 +59,13 @@ class QueueFile:
 
     def create(self) -> None:
         """Make the empty tables."""
-        with self._connection("rwc") as database:
+        with self._errors_as_messages(), _connect(self._path, "rwc") as database:
             database.executescript(f"BEGIN; {FORMAT_1} {FORMAT_2}; COMMIT")
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         """A connection for queries."""
-        with self._connection() as database:
+        with self._errors_as_messages(), _connect_to_read(self._path) as database:
             if _is_current(database):
                 yield database
                 return
@@ -76,13 +81,15 @@ class QueueFile:
     def changing(self, action: Action) -> Iterator[sqlite3.Connection]:
         """One transaction, for someone who may do this."""
         authorise(self._home, action)
-        with self._connection() as database, database:
-            database.execute("PRAGMA synchronous = EXTRA")
-            database.execute("BEGIN IMMEDIATE")
-            if not _is_current(database):
-                self._home.create()
-                self._migrate(database)
-            yield database
+        with self._errors_as_messages():
+            _leave_write_ahead_log(self._path)
+            with _connect(self._path) as database, database:
+                database.execute("PRAGMA synchronous = EXTRA")
+                database.execute("BEGIN IMMEDIATE")
+                if not _is_current(database):
+                    self._home.create()
+                    self._migrate(database)
+                yield database
 
     def _migrate(self, database: sqlite3.Connection) -> None:
         for statement in FORMAT_2.split(";"):  # `executescript` would end the transaction
@@ -90,11 +97,9 @@ class QueueFile:
         self._fill(database)
 
     @contextmanager
-    def _connection(self, mode: str = "rw") -> Iterator[sqlite3.Connection]:
-        address = f"{self._path.as_uri()}?mode={mode}"
+    def _errors_as_messages(self) -> Iterator[None]:
         try:
-            with closing(sqlite3.connect(address, timeout=60, uri=True)) as database:
-                yield database
+            yield
         except (sqlite3.Error, pd.errors.DatabaseError) as error:
             if not self._path.parent.exists():
                 raise DissensusError("This queue has been deleted.") from error
@@ -105,6 +110,48 @@ class QueueFile:
 def now() -> str:
     """The time, as a queue stores it."""
     return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def _connect(path: PurePath, mode: str = "rw") -> closing[sqlite3.Connection]:
+    address = path.as_uri()
+    if not address.startswith("file:///"):  # a Windows share, whose host SQLite wants in the path
+        address = address.replace("file://", "file:////", 1)
+    return closing(sqlite3.connect(f"{address}?mode={mode}", timeout=WAIT_SECONDS, uri=True))
+
+
+@contextmanager
+def _connect_to_read(path: Path) -> Iterator[sqlite3.Connection]:
+    """To read a file with a write-ahead log, SQLite writes beside it. If it can't, read a copy."""
+    with ExitStack() as stack:
+        try:
+            database = stack.enter_context(_connect(path))
+            database.execute("PRAGMA user_version")
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN")):
+                raise
+            folder = Path(stack.enter_context(TemporaryDirectory()))
+            with reading(path):
+                for part in path.parent.glob(f"{path.name}*"):
+                    shutil.copyfile(part, folder / part.name)
+            database = stack.enter_context(_connect(folder / path.name))
+        yield database
+
+
+def _leave_write_ahead_log(path: Path) -> None:
+    """Format 1 kept such a log, which is unsafe to write on a network share.
+
+    Leaving it takes sole use of the file, and SQLite doesn't wait for that by itself.
+    """
+    deadline = time.monotonic() + WAIT_SECONDS
+    while True:
+        try:
+            with _connect(path) as database:
+                database.execute("PRAGMA journal_mode = DELETE")
+            return
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
+                raise
+        time.sleep(PAUSE_SECONDS)
 
 
 def _is_current(database: sqlite3.Connection) -> bool:

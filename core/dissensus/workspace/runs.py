@@ -10,6 +10,7 @@ from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 from dissensus.data import Dataset, DissensusError, View, files, unknown
@@ -35,7 +36,7 @@ from dissensus.workspace.permissions import authorise
 from dissensus.workspace.policies import Policies
 from dissensus.workspace.run import FITS, Run
 from dissensus.workspace.run_spec import SPEC, JudgeSpec, Spec, library_versions
-from dissensus.workspace.status import Job
+from dissensus.workspace.status import Job, child_environment
 
 RUNS = "runs"
 MOST_ITEMS_FOR_NGRAMS = 50_000  # character n-grams take 8 kB an item, several times over
@@ -120,7 +121,9 @@ class Runs:
             [sys.executable, "-P", "-m", "dissensus.jobs.estimate", self._home.path],
             input=json.dumps([asdict(view), asdict(splitting), checked]),
             capture_output=True,
-            text=True,
+            encoding="utf-8",
+            errors="replace",
+            env=child_environment(),
         )
         if child.returncode:
             cause = (child.stderr.strip().splitlines() or [f"It was killed. {MEMORY_ADVICE}"])[-1]
@@ -243,12 +246,12 @@ class Runs:
         run = self.get(name)
         dataset = self._stored_dataset(run)
         info = self._datasets.find(run.spec.fingerprint)
-        files.check_output(
-            Path(path), run.encoder.name if run.reads_text else None, *self._home.stored
-        )
-        with files.scratch_folder(self._home.scratch) as scratch, files.writing(Path(path)) as file:
+        path = Path(path)
+        files.check_output(path, run.encoder.name if run.reads_text else None, *self._home.stored)
+        # Not the workspace's own scratch folder, which may be read-only.
+        with files.writing(path) as file, TemporaryDirectory() as scratch:
             recipe, policies = info.recipe if info else None, Policies(self._home).all(run)
-            transfer.write_run(run, dataset, recipe, policies, file, scratch)
+            transfer.write_run(run, dataset, recipe, policies, file, Path(scratch))
 
     def load(self, file: str | PathLike[str] | IO[bytes], name: str | None = None) -> Run:
         """Store an exported run, and its dataset too unless that is already here.

@@ -1,5 +1,6 @@
 """A background job as the workspace sees it: a folder that says how far the work has got."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -9,12 +10,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import psutil
 
 from dissensus.data import DissensusError
-from dissensus.data.files import read_json, reading, write_json
+from dissensus.data.files import changing, read_json, reading, remove_file, write_json
 from dissensus.models.progress import Epoch, Progress, Step, silently
 from dissensus.models.settings import MEMORY_ADVICE
 
@@ -49,6 +50,19 @@ class Process:
 def _start_of(process: psutil.Process) -> float:
     # Linux counts from boot, and setting the clock moves the time of boot.
     return process.create_time() - (psutil.boot_time() if sys.platform == "linux" else 0)
+
+
+def child_environment() -> dict[str, str]:
+    """For a Python process that must print UTF-8, whatever the system's code page is."""
+    return os.environ | {"PYTHONIOENCODING": "utf-8:backslashreplace"}
+
+
+def _detached() -> dict[str, Any]:
+    """The arguments of `Popen` for a child that outlives this terminal, and a Ctrl-C in it."""
+    if sys.platform == "win32":
+        # A hidden console of its own. With none at all, a venv's launcher would open a window.
+        return {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP}
+    return {"start_new_session": True}
 
 
 @dataclass(frozen=True)
@@ -96,7 +110,7 @@ class Job:
         """Mark the folder as queued. Until `start`, this process answers for it."""
         write_json(self.folder / "launcher.json", asdict(Process.of()))
         for trace in (self.cancelled, self.folder / "process.json"):
-            trace.unlink(missing_ok=True)
+            remove_file(trace)
         self.report(Status("queued", "Waiting its turn"))
 
     def mark_done(self) -> None:
@@ -114,7 +128,8 @@ class Job:
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,
-                    start_new_session=True,
+                    env=child_environment(),
+                    **_detached(),
                 )
         except OSError as error:
             self.report(Status("failed", f"Its process couldn't start: {error.strerror}."))
@@ -171,7 +186,8 @@ class Job:
     def cancel(self) -> None:
         """Stop the job, if it hasn't ended."""
         if self.status().active:
-            self.cancelled.touch()  # a child that hasn't started yet will see this
+            with changing(self.cancelled):
+                self.cancelled.touch()  # a child that hasn't started yet will see this
             with suppress(psutil.NoSuchProcess):
                 if process := self._process():
                     process.kill()
