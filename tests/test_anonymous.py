@@ -10,7 +10,7 @@ from starlette.testclient import TestClient
 
 import dissensus
 from dissensus import DissensusError, Selection, Settings, measure_agreement
-from dissensus.cli import app
+from dissensus.cli.commands import COMMANDS
 from dissensus.data.dataset import ANONYMOUS
 from dissensus.models.catalog import MODELS
 from dissensus.publish import label_tables
@@ -214,7 +214,7 @@ def test_every_command(cli, workspace, votes, tiny_encoder, inline_jobs, tmp_pat
     run("load r.dissensus")
     assert run("evaluate r") == scores
     no_dataset = {"serve", "prepare", "import", "corpora", "resume"}
-    assert used | no_dataset == {command.name for command in app.registered_commands}
+    assert used | no_dataset == set(COMMANDS)
 
 
 @pytest.mark.slow

@@ -1,11 +1,18 @@
+import re
 import socket
+import subprocess
+import sys
+import warnings
 
 import pandas as pd
 import pytest
 
 from dissensus import Workspace
+from dissensus.cli import output
+from dissensus.cli.commands import JOBS, LazyCommands
 from dissensus.models.baselines import BASELINES
-from tests.helpers import long_table
+from dissensus.models.progress import Step
+from tests.helpers import long_table, random_dataset
 
 SCORES = {
     "majority_f1",
@@ -158,3 +165,112 @@ def test_folds_comparisons_and_another_machine(
     monkeypatch.setenv("DISSENSUS_HOME", str(tmp_path / "laptop"))
     assert cli.json("load", tmp_path / "a.dissensus") == {"run": "a", "dataset": "small"}
     assert cli.json("evaluate", "a") == first
+
+
+HOSTILE = "\x1b]0;title\x07\x9b2J\r\u202e[/bold]"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("agreement", HOSTILE),
+        ("import", HOSTILE, "--name", "d"),
+        ("delete", HOSTILE, "d"),
+        ("list", HOSTILE),
+        (HOSTILE,),
+    ],
+)
+def test_an_error_cant_steer_the_terminal(cli, arguments):
+    error = cli.error(*arguments)
+    assert "[/bold]" in error
+    assert error.replace("\n", "").isprintable()
+
+
+def test_nor_can_anything_else_that_is_printed(cli, capsys, monkeypatch):
+    def fail(self):
+        raise RuntimeError(HOSTILE)
+
+    monkeypatch.setattr(Workspace, "__init__", fail)
+    code, _, traceback = cli.run("list")
+    assert (code, "RuntimeError" in traceback) == (1, True)
+    output.say(HOSTILE)
+    output.warn(HOSTILE)
+    output.print_json({HOSTILE: HOSTILE})
+    output.print_table(pd.DataFrame({HOSTILE: [HOSTILE]}))
+    with output.progress_bar() as progress:
+        progress(Step(HOSTILE))
+    printed = "".join([*capsys.readouterr(), traceback, warnings.formatwarning(HOSTILE, 0, "", 0)])
+    assert printed.count("[/bold]") == 9
+    assert printed.replace("\n", "").isprintable()
+
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    with output.progress_bar() as progress:
+        progress(Step(HOSTILE))
+    bar = capsys.readouterr().err
+    assert "[/bold]" in bar
+    assert "\x1b]" not in bar
+
+
+@pytest.mark.slow
+def test_of_many_groups_only_the_largest_are_printed(cli, workspace):
+    dataset = random_dataset(0, items=20, annotators=100)
+    towns = ["Zurich"] * 10 + [f"town {number}" for number in range(90)]
+    workspace.datasets.save("d", dataset.replace(annotators=dataset.annotators.assign(town=towns)))
+    arguments = "agreement", "d", "--by", "town", "--min-items", 2
+    printed = cli.text(*arguments)
+    assert printed.count("the 30 largest of 91 groups") == 2
+    assert len(re.findall(r"^ +Zurich ", printed, re.MULTILINE)) == 3
+    assert len(printed.splitlines()) < 150
+    assert len(cli.json(*arguments)["groups"]) == 91
+
+
+@pytest.mark.parametrize("columns", [40, 80])
+def test_help_gives_each_commands_whole_line_under_its_job(cli, columns, monkeypatch):
+    monkeypatch.setenv("COLUMNS", str(columns))
+    page = cli.text("--help")
+    assert max(map(len, page.splitlines())) <= columns
+    sections = {part.partition(":")[0]: "".join(part.split()) for part in page.split("\n\n")}
+    commands = LazyCommands()
+    for job, names in JOBS.items():
+        for name in names:
+            assert "".join([name, *commands[name].help.splitlines()[0].split()]) in sections[job]
+
+
+def in_a_new_process(script):
+    return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+
+
+@pytest.mark.slow
+def test_help_and_version_import_no_other_command():
+    ended = in_a_new_process("""
+import contextlib, sys
+from dissensus.cli import main
+assert not {"typer", "pandas"} & set(sys.modules)
+import dissensus.cli.serve
+before = set(sys.modules)
+for option in ("--help", "--version"):
+    with contextlib.suppress(SystemExit):
+        main([option])
+print([name for name in set(sys.modules) - before if name.startswith(("dissensus", "pandas"))])
+""")
+    assert ended.stdout.splitlines()[-1:] == ["['dissensus.cli.commands']"], ended.stderr
+
+
+@pytest.mark.parametrize("module", ["typer", "pandas"])
+def test_ctrl_c_while_it_imports_ends_it_without_a_word(module):
+    ended = in_a_new_process(f"""
+import signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)
+class Interrupted:
+    def find_spec(name, *where):
+        if name == {module!r}:
+            try:
+                signal.raise_signal(signal.SIGINT)
+            except KeyboardInterrupt as error:
+                raise ImportError("as a compiled module does") from error
+sys.meta_path.insert(0, Interrupted)
+from dissensus.cli import main
+main(["list"])
+""")
+    assert (ended.returncode, ended.stderr) == (130, "")

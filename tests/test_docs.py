@@ -8,7 +8,7 @@ import pytest
 import typer
 
 import dissensus
-from dissensus.cli import app
+from dissensus.cli.commands import COMMANDS, app
 from dissensus.findings.record import Finding
 from dissensus.server.sign_in import SignIn
 from tests.helpers import long_table
@@ -84,7 +84,7 @@ def test_every_public_name_exists_and_is_documented():
 
 def test_every_command_is_documented():
     page = (ROOT / "docs" / "cli.md").read_text()
-    assert [c.name for c in app.registered_commands if f"`dissensus {c.name}" not in page] == []
+    assert [name for name in COMMANDS if f"`dissensus {name}" not in page] == []
 
 
 def anchors(page):

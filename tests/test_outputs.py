@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import typer
 
-from dissensus.cli import app
+from dissensus.cli.commands import app
 
 LABELS = "item,annotator,label,text\n1,ann,yes,hello\n1,bo,no,hello\n"
 # The run and the queue don't exist, so a refusal shows that nothing else was tried first.

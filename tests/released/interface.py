@@ -11,6 +11,7 @@ import typer
 import dissensus
 from dissensus import cli
 from dissensus.agreement.screening import Screening
+from dissensus.cli.commands import app
 from dissensus.publish.bundle import Bundle
 from dissensus.workspace.clusterings import Clusterings
 from dissensus.workspace.datasets import Datasets
@@ -69,7 +70,7 @@ def read_signatures():
     del public["DissensusError"]  # which takes what any exception does
     for owner, names in METHODS.items():
         public |= {f"{owner.__name__}.{name}": getattr(owner, name) for name in names.split()}
-    commands = typer.main.get_command(cli.app).commands
+    commands = typer.main.get_command(app).commands
     return {name: arguments(function) for name, function in public.items()} | {
         f"dissensus {name}": options(command) for name, command in commands.items()
     }

@@ -1,7 +1,9 @@
 """Whatever goes wrong, nothing saved is lost and nothing half-written appears."""
 
 import json
+import re
 import resource
+import shlex
 import signal
 import subprocess
 import sys
@@ -13,11 +15,12 @@ import numpy as np
 import psutil
 import pytest
 
-from dissensus import DissensusError, Policy, Settings
-from dissensus.data.files import read_tensors, write_tensors
+from dissensus import DissensusError, Policy, SavedClustering, Settings, cluster_annotators
+from dissensus.data.files import read_tensors, write_json, write_tensors, writing
 from dissensus.publish.table_files import write_table
-from dissensus.workspace.status import Job
+from dissensus.workspace.status import Job, Status
 from tests.helpers import long_table, random_dataset
+from tests.read_only import read_only
 
 KILLED_AS_IT_FLUSHES = """
 import os, signal, sys
@@ -186,3 +189,116 @@ def test_no_byte_of_stored_arrays_can_change_unnoticed(tmp_path):
         path.write_bytes(content[:place] + bytes([byte ^ 1]) + content[place + 1 :])
         with pytest.raises(DissensusError, match="arrays is damaged"):
             read_tensors(path)
+
+
+@pytest.mark.slow
+def test_a_read_only_workspace_is_read_and_refuses_each_change(
+    train, workspace, small, cli, tiny_encoder, tmp_path, monkeypatch
+):
+    run = train("majority")
+    name, queues, posts = run.name, workspace.queues, small.items.head(3)
+    queue = queues.create("q", run)
+    queue.decide(1, "ann", "fine")
+    queues.create("stuck", run).job.report(Status("failed"))
+    queues.create("busy", run).job.prepare()
+    Job(train("majority").folder).report(Status("failed"))
+    workspace.policies.save(run, "p", Policy(["offensive"]))
+    workspace.clusterings.save(small, SavedClustering.of("c", cluster_annotators(small, k=2)))
+    workspace.runs.export(name, tmp_path / "run.zip")
+    monkeypatch.chdir(tmp_path)
+    long_table(small).to_csv("labels.csv", index=False)
+    posts.to_csv("posts.csv")
+    changes = f"""
+        import labels.csv --name new
+        import labels.csv --name {name} --new-version
+        cluster {name} -k 2 --save new
+        clean {name} --lowest-kappa 1 --save --reason careless
+        train {name} --name new --encoder {tiny_encoder}
+        resume '{name} 2'
+        load run.zip
+        routing {name} --save new
+        queue {name} --name new
+        queue {name} posts.csv --name new
+        queue {name} posts.csv --name q --append
+        decisions q --add
+        delete queue q
+        delete queue busy
+        delete run {name}
+        delete dataset {name} --yes
+    """
+    for lock in workspace.path.glob("r*.lock"):
+        lock.unlink()
+    before = contents(workspace.path)
+    with read_only(workspace.path):
+        for line in changes.strip().splitlines():
+            error = cli.error(*shlex.split(line)).splitlines()[-1]
+            assert re.match(r"Error: Can't .*(Permission denied|readonly database)", error), line
+        for change in (
+            lambda: workspace.policies.save(run, "new", Policy(["offensive"])),
+            lambda: workspace.policies.delete(run, "p"),
+            lambda: workspace.clusterings.delete(small, "c"),
+            lambda: workspace.clusterings.start_job(small, small, "lean"),
+            lambda: workspace.runs.start("new", name),
+            lambda: workspace.runs.resume(f"{name} 2"),
+            lambda: queues.create("new", run),
+            lambda: queues.add("q", posts),
+            lambda: queues.add_to_dataset("q"),
+            lambda: queues.resume("stuck"),
+            lambda: queues.drop_file("stuck"),
+            lambda: queues.get("busy").cancel(),
+            lambda: queue.decide(2, "ann", "fine"),
+        ):
+            with pytest.raises(DissensusError, match=r"Permission denied|readonly database"):
+                change()
+        assert cli.json("predict", name, "posts.csv", "--out", "scored.csv") == {"rows": 3}
+        assert cli.json("export", name, "--out", "again.zip")["bytes"]
+        assert cli.json("decisions", "q")["decided"] == 1
+    assert contents(workspace.path) == before
+
+
+STOPPED_AS_IT_WRITES = """
+import os, sys
+from pathlib import Path
+from dissensus.cli import _stopping_cleanly
+from dissensus.data import files
+with _stopping_cleanly(), getattr(files, sys.argv[1])(Path(sys.argv[2])) as draft:
+    draft.write_bytes(b"half") if isinstance(draft, Path) else draft.write(b"half")
+    os.kill(os.getpid(), int(sys.argv[3]))
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("way", "number", "left"),
+    [
+        ("writing", signal.SIGTERM, 0),
+        ("writing", signal.SIGKILL, 1),
+        ("spooling", signal.SIGKILL, 0),
+    ],
+)
+def test_a_killed_writer_leaves_nothing_that_lasts(way, number, left, tmp_path):
+    out = tmp_path / "out.csv"
+    ended = subprocess.run([sys.executable, "-c", STOPPED_AS_IT_WRITES, way, out, str(+number)])
+    assert ended.returncode in (-number, 128 + number)
+    assert len(list(tmp_path.iterdir())) == left
+    with writing(out) as under_way:
+        under_way.write_text("whole")
+        write_json(tmp_path / "next.json", 1)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["next.json", "out.csv"]
+
+
+def test_list_names_what_is_too_damaged_to_list(workspace, cli):
+    for name in ("sound", "broken"):
+        workspace.datasets.save(name, random_dataset(0))
+    [manifest] = workspace.path.glob("datasets/broken_*/1/dataset.json")
+    folders = [manifest.parents[1], workspace.path / "runs/r", workspace.path / "reviews/q"]
+    for path in (manifest, folders[1] / "spec.json", folders[2] / "queue.json"):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("{")
+    code, out, err = cli.run("list")
+    assert (code, "sound" in out) == (0, True)
+    assert all(f"{folder} is damaged" in err for folder in folders)
+    assert cli.json("list")["damaged"] == [
+        {"kind": kind, "folder": str(folder)}
+        for kind, folder in zip(("dataset", "run", "queue"), folders, strict=True)
+    ]

@@ -182,7 +182,8 @@ def test_without_the_extra_it_says_what_to_install(workspace, closed_port, monke
 
 
 def test_neither_ray_nor_torch_is_imported_unasked():
-    script = "import sys, dissensus.cli, dissensus.jobs.worker;"
+    script = "import sys, dissensus.cli.commands as cli, dissensus.jobs.worker;"
+    script += "list(cli.LazyCommands().values());"
     script += "print(bool({'ray', 'torch'} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
 

@@ -17,7 +17,7 @@ from dissensus.agreement.release import TraitSplit, split_by
 from dissensus.agreement.significance import MIN_GROUP
 from dissensus.cli.curation import exclusion_document
 from dissensus.cli.options import DatasetName, Exclude, Json, Task, TieRule, Version, Where, view_of
-from dissensus.cli.output import print_json, print_table, records, say, warn
+from dissensus.cli.output import print_json, print_largest_groups, print_table, records, say, warn
 from dissensus.data import DissensusError
 from dissensus.findings import agreement as findings
 from dissensus.findings.cleaning import exclusion_findings
@@ -115,7 +115,10 @@ def agreement(
     if len(table):
         shares = table["share"].map("{:.0%}".format)
         table = table.filter(["annotators", "votes", "outvoted"]).assign(share=shares)
-        print_table(table.rename_axis(index={"group": f"group by {trait}"}) if trait else table)
+        if trait:
+            print_largest_groups(table.rename_axis(index={"group": f"group by {trait}"}))
+        else:
+            print_table(table)
     say(release_verdict(release).on_task(named))
     if median := findings.median_finding(dataset):
         say(median)
@@ -134,7 +137,7 @@ def agreement(
         print_table(least[["kappa", "raw_agreement", "items", "reading"]])
     if split:
         say(f"{gap_finding(split).on_task(named)}\n{anova_finding(split.kappas)}")
-        print_table(split.kappas.groups)
+        print_largest_groups(split.kappas.groups)
         say(rates_finding(split, dataset.scale).on_task(named))
         if warning := assignment_warning(split):
             warn(warning)

@@ -28,7 +28,7 @@ def cluster(
     names: Annotated[str | None, Option(metavar="NAME,…", help="For clusters 1, 2…")] = None,
     where: options.Where = None,
     exclude: options.Exclude = None,
-    most_active: Annotated[int | None, Option(min=3, help="Only so many annotators.")] = None,
+    most_active: options.MostActive = None,
     seed: options.Seed = 0,
     task: options.Task = None,
     version: options.Version = None,

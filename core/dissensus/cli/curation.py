@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
-import pandas as pd
 from typer import Option
 
 from dissensus.agreement.exclusion import Exclusion, measure_exclusion
@@ -13,7 +12,7 @@ from dissensus.agreement.plan import GAP, RELIABILITY, plan_labels
 from dissensus.agreement.rounds import compare_rounds
 from dissensus.agreement.screening import MIN_SECONDS, PASS_MARK, RULES, screen_annotators
 from dissensus.cli import options
-from dissensus.cli.output import print_json, print_table, records, say
+from dissensus.cli.output import print_first_rows, print_json, print_table, records, say
 from dissensus.data import DissensusError, View
 from dissensus.data.errors import require_known
 from dissensus.data.view import values_in_order
@@ -25,8 +24,6 @@ from dissensus.findings.rounds import rounds_findings
 from dissensus.publish.table_files import check_destination, write_table
 from dissensus.workspace.rounds import VERSIONS, open_alike, open_round, usual_way, ways_to_compare
 from dissensus.workspace.workspace import Workspace
-
-MOST_ROWS = 20
 
 
 def clean(
@@ -79,7 +76,7 @@ def clean(
         print_json(document)
         return
     say(paragraph(cleaning.screening_finding(screening), cleaning.checks_note(screening)))
-    _print_some(why.to_frame())
+    print_first_rows(why.to_frame())
     if effect:
         say(f"Excluding {count(len(going), 'annotator')}:")
         say("\n".join(map(str, cleaning.exclusion_findings(effect))))
@@ -157,7 +154,7 @@ def plan(
         return
     say("\n\n".join(map(str, findings)))
     if result.recruiting is not None:
-        _print_some(recruiting_table(result))
+        print_first_rows(recruiting_table(result))
         say(RECRUITING_NOTE)
     elif data.traits:
         say("\nTo see whom to recruit to settle a difference between groups, add --by TRAIT.")
@@ -227,7 +224,7 @@ def rounds(
         return
     say("\n".join(map(str, findings)))
     print_table(result.sizes.dropna(axis=1))
-    _print_some(result.drifted)
+    print_first_rows(result.drifted)
     if out:
         say(f"Wrote {count(len(result.changes), 'changed item')} to {out}.")
 
@@ -252,10 +249,3 @@ def _chosen_rounds(
     if len(set(chosen)) != 2 or len(chosen) != 2:
         raise DissensusError(f"It takes two different ones to compare, not {quoted(chosen)}.")
     return way, chosen
-
-
-def _print_some(table: pd.DataFrame) -> None:
-    if len(table):
-        print_table(table.head(MOST_ROWS))
-    if len(table) > MOST_ROWS:
-        say(f"Those are the first {MOST_ROWS} of {len(table):,}; --json has them all.")

@@ -8,8 +8,16 @@ from typing import Annotated, Any
 import pandas as pd
 from typer import Argument, Option
 
-from dissensus.cli.options import Json, RunName, Task, Version, split_list, split_pairs
-from dissensus.cli.output import print_json, print_table, progress_bar, records, say, warn
+from dissensus.cli.options import Flag, Json, RunName, Task, Version, split_list, split_pairs
+from dissensus.cli.output import (
+    print_json,
+    print_largest_groups,
+    print_table,
+    progress_bar,
+    records,
+    say,
+    warn,
+)
 from dissensus.data import DissensusError, unknown
 from dissensus.data.dataset import ANONYMOUS
 from dissensus.data.wording import number
@@ -44,9 +52,7 @@ def evaluate(
         bool, Option("--new-annotators", help="Equal ids there are other people.")
     ] = False,
     by: Annotated[str | None, Option(metavar="TRAIT", help="Score each group too.")] = None,
-    flag: Annotated[
-        str | None, Option(metavar="LABEL,…", help="The labels that count as violations.")
-    ] = None,
+    flag: Flag = None,
     task: Task = None,
     version: Version = None,
     json: Json = False,
@@ -169,12 +175,12 @@ def show_results(
     if held_out.dataset.anonymous:
         say(ANONYMOUS)
     if by:
-        print_table(groups.groups.drop(columns=AT_F1_THRESHOLDS))
+        print_largest_groups(groups.groups.drop(columns=AT_F1_THRESHOLDS))
     trained = findings.training_finding(*run.cards())
     say(paragraph(trained, findings.new_posts_note(run.spec.splitting)))
     _print_f1(comparison, run.name, fitness.use)
     if by and comparison.f1_scores:
-        print_table(groups.groups[AT_F1_THRESHOLDS])
+        print_largest_groups(groups.groups[["annotators", *AT_F1_THRESHOLDS]])
 
 
 def task_to_name(run: Run) -> str | None:

@@ -1,6 +1,5 @@
 """`dissensus import` and `corpora`."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +10,7 @@ from typer import Argument, Option
 
 from dissensus.cli.options import Json, check_out, split_list, split_pairs
 from dissensus.cli.output import print_json, print_table, records, say, warn
+from dissensus.cli.terminal import as_typed
 from dissensus.data import DissensusError
 from dissensus.data.files import writing
 from dissensus.data.wording import count, listing, quoted, shorten
@@ -205,7 +205,7 @@ def _as_options(choices: Mapping[str, Any]) -> str:
         pairs = isinstance(value, Mapping)
         for each in [f"{key}={typed(v)}" for key, v in value.items()] if pairs else [typed(value)]:
             words += [f"--{field}", each]
-    return shlex.join(words)
+    return as_typed(*words)
 
 
 def _roles(recipe: Recipe) -> dict[str, list[str]]:
@@ -253,6 +253,6 @@ def _describe(imported: Imported, verb: str, name: str) -> None:
         say(f"And {count(more, 'more column')}, which --json lists.")
     print_table(check_health(dataset).analyses)
     if offer := offer_finding(likely_judges(dataset)):
-        say(f"{offer} Run: dissensus audit {shlex.quote(name)}")
+        say(f"{offer} Run: dissensus audit {as_typed(name)}")
     for warning in imported.warnings:
         warn(warning)

@@ -46,10 +46,8 @@ def routing(
     workspace = Workspace()
     run = workspace.runs.get(name)
     team = _team(budget, posts_a_day, reviewers, pace)
-    budget, has_ceiling = (
-        team.budget if team else budget,
-        (max_missed, max_wrongful) != (None, None),
-    )
+    budget = team.budget if team else budget
+    has_ceiling = max_missed is not None or max_wrongful is not None
     given = {"allow_below": allow_below, "remove_from": remove_from, "review_from": review_from}
     by_hand = {threshold: value for threshold, value in given.items() if value is not None}
     if sum([has_ceiling, bool(by_hand), policy is not None]) > 1:

@@ -23,9 +23,7 @@ from dissensus.cli.output import progress_bar, reply, warn
 from dissensus.data import DissensusError
 from dissensus.data.wording import count, quoted
 from dissensus.findings.models import new_posts_note
-from dissensus.findings.review import (
-    unfamiliar_finding,
-)
+from dissensus.findings.review import unfamiliar_finding
 from dissensus.importing.posts import Headings, stream_posts
 from dissensus.models.progress import Progress
 from dissensus.publish.table_files import check_destination, write_pieces

@@ -9,7 +9,7 @@ from typer import Option
 from dissensus.cli import options
 from dissensus.cli.output import progress_bar, reply, warn
 from dissensus.data import DissensusError
-from dissensus.data.files import writing
+from dissensus.data.files import spooling
 from dissensus.data.wording import count
 from dissensus.findings import exports
 from dissensus.publish import label_tables
@@ -134,12 +134,11 @@ def report(
     if out.suffix.lower() not in (".html", ".htm"):
         raise DissensusError(f"The report is a web page, so end {out} in .html.")
     options.check_out(out)
-    with writing(out) as temporary, progress_bar() as progress:
-        temporary.touch()  # so that a read-only folder is refused before the work
+    with spooling(out) as file, progress_bar() as progress:
         view = options.view_of(dataset, task, version, where, exclude, ties, most_active, link)
         view = replace(view, run=run or view.run)
         page = report_html(Workspace(), view, progress=progress, warn=warn)
-        size = temporary.write_bytes(page.encode())
+        size = file.write(page.encode())
     done = f"Wrote the report to {out} ({size / 1e6:.1f} MB)."
     source = exports.source_finding(view, Workspace().open(view, clusterings=False))
     reply(json, {"out": str(out), "bytes": size}, done, source, exports.REPORT)

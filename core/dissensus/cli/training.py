@@ -1,7 +1,6 @@
 """`dissensus train` and `resume`."""
 
 import signal
-import sys
 from typing import Annotated, Any
 
 from typer import Option
@@ -9,6 +8,7 @@ from typer import Option
 from dissensus.cli import options
 from dissensus.cli.evaluation import show_results
 from dissensus.cli.output import progress_bar, reply, warn
+from dissensus.cli.terminal import note
 from dissensus.clustering.representations import METHODS as CLUSTERINGS
 from dissensus.data import DissensusError
 from dissensus.evaluation.splits import SPLITTINGS, Splitting
@@ -103,7 +103,7 @@ def train(
         if estimate:
             reply(json, vars(cost), f"It would take {cost.describe()}.")
             return
-        print(f"It will take {cost.describe()}.", file=sys.stderr)
+        note(f"It will take {cost.describe()}.")
     run = workspace.runs.start(name, view, settings, splitting=splitting, ray=ray, warn=warn)
     _follow(run, json)
 
@@ -131,6 +131,6 @@ def _follow(run: Run, json: bool) -> None:
             run.wait(progress)
     except KeyboardInterrupt:
         run.cancel()
-        print("Stopped. The same command, or `dissensus resume`, goes on.", file=sys.stderr)
+        note("Stopped. The same command, or `dissensus resume`, goes on.")
         raise
     show_results(run, json=json)

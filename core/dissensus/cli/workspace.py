@@ -1,6 +1,5 @@
 """`dissensus list`, `delete`, `export` and `load`."""
 
-import shlex
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -9,11 +8,15 @@ import pandas as pd
 from typer import Argument, Option
 
 from dissensus.cli.options import Json, RunName, check_out
-from dissensus.cli.output import print_json, print_table, records, reply, say
+from dissensus.cli.output import print_json, print_table, records, reply, say, warn
+from dissensus.cli.terminal import as_typed
 from dissensus.data import DEMO, DissensusError
 from dissensus.data.wording import count
 from dissensus.findings.health import anonymous_rows, datasets_in_words
 from dissensus.findings.record import paragraph
+from dissensus.workspace.datasets import Datasets
+from dissensus.workspace.queues import Queues
+from dissensus.workspace.runs import Runs
 from dissensus.workspace.workspace import Workspace
 
 
@@ -34,10 +37,24 @@ def list_(json: Json = False) -> None:
         {"queue": queue.name, "run": queue.spec.run, "state": queue.status().state}
         for queue in workspace.queues.all()
     ]
+    stores: dict[str, Datasets | Runs | Queues] = {
+        "dataset": workspace.datasets,
+        "run": workspace.runs,
+        "queue": workspace.queues,
+    }
+    damaged = [
+        {"kind": kind, "folder": str(folder)}
+        for kind, store in stores.items()
+        for folder in store.unreadable()
+    ]
+    for each in damaged:
+        warn(f"The {each['kind']} in {each['folder']} is damaged, so it isn't listed.")
     if json:
         counts = datasets["annotators"].astype(object).mask(anonymous_rows(datasets), None)
         datasets = datasets.assign(annotators=counts)
-        print_json({"datasets": records(datasets), "runs": runs, "queues": queues})
+        print_json(
+            {"datasets": records(datasets), "runs": runs, "queues": queues, "damaged": damaged}
+        )
         return
     say(f"Workspace: {workspace.path}")
     print_table(datasets_in_words(datasets))
@@ -80,7 +97,7 @@ def delete(
         say(f"Deleted its {runs} and {queues}.")
     elif any(copies):
         names = sorted({copy.spec.dataset for kind in copies for copy in kind})
-        commands = (f"dissensus delete dataset {shlex.quote(n)} --with-copies" for n in names)
+        commands = (f"dissensus delete dataset {as_typed(n)} --with-copies" for n in names)
         say(f"{copies.describe()} To delete those too: {'; '.join(commands)}")
 
 
