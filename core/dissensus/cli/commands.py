@@ -11,6 +11,7 @@ import typer
 from typer.core import TyperGroup
 
 from dissensus.cli.serve import by_default
+from dissensus.cli.terminal import printable
 
 # For each command, its module in this package and its function there.
 JOBS = {
@@ -80,7 +81,16 @@ class CommandsByJob(TyperGroup):
     """The top command. Its help lists the others under their jobs, and imports none of them."""
 
     def __init__(self, **settings: Any) -> None:
-        super().__init__(**settings | {"commands": LazyCommands()})
+        settings["commands"] = LazyCommands()
+        super().__init__(**settings)
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            if hasattr(error, "message"):  # a usage error, which Typer prints by itself
+                error.message = printable(error.message)
+            raise
 
     def format_help(self, ctx: Any, formatter: Any) -> None:
         # Typer never goes under 50 columns.
