@@ -82,9 +82,8 @@ class Decisions:
     def action(self, event: int) -> str:
         """What an event did. A label's may be "proposed" or "disputed", and not "decided"."""
         with self._file.reading() as database:
-            return database.execute(
-                "SELECT action FROM events WHERE event = ?", [event]
-            ).fetchone()[0]
+            query = "SELECT action FROM events WHERE event = ?"
+            return database.execute(query, [event]).fetchone()[0]
 
     def opinions(self, post: int | None = None) -> pd.DataFrame:
         """The labels that each post was given since it was last reopened, the oldest first."""

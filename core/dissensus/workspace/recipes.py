@@ -42,7 +42,7 @@ def headings_of(stored: dict[str, Any] | None) -> dict[str, str]:
     return {name: stored[name] for name in roles if stored.get(name)}
 
 
-class Trial(NamedTuple):
+class Attempt(NamedTuple):
     """A recipe, and what it read or the error that stopped it."""
 
     recipe: Recipe
@@ -63,7 +63,7 @@ def fit_recipe(
     read: Read,
     *,
     already_read: bool = False,
-) -> Trial:
+) -> Attempt:
     """Read files that are to join a dataset, with as much of its recipe as fits them.
 
     Args:
@@ -116,14 +116,14 @@ def _completed(recipe: Recipe, tasks: Sequence[Dataset]) -> Recipe:
     return recipe
 
 
-def _attempt(recipe: Recipe, read: Read) -> Trial:
+def _attempt(recipe: Recipe, read: Read) -> Attempt:
     try:
-        return Trial(recipe, read(recipe))
+        return Attempt(recipe, read(recipe))
     except DissensusError as error:
-        return Trial(recipe, error)
+        return Attempt(recipe, error)
 
 
-def _fitted(usual: Recipe, given: Recipe, read: Read) -> Trial:
+def _fitted(usual: Recipe, given: Recipe, read: Read) -> Attempt:
     """Read, leaving out of the usual recipe each name that the files turn out to lack."""
     while True:
         # Small groups are merged later, when it is known how large they are in the whole dataset.
@@ -134,7 +134,7 @@ def _fitted(usual: Recipe, given: Recipe, read: Read) -> Trial:
         usual = smaller
 
 
-def _with_new_traits(attempt: Trial, read: Read) -> Trial:
+def _with_new_traits(attempt: Attempt, read: Read) -> Attempt:
     """With any traits that are guessed in the files, beside the dataset's."""
     recipe, traits = attempt.recipe, attempt.recipe.traits or ()
     guess = _attempt(replace(recipe, traits=None, bins={}, categorical=()), read)

@@ -142,11 +142,8 @@ def prepare_append(
     """
     old, stored = datasets.load_all(info), recipes.from_stored(info.recipe)
     kept = overlaid(stored or _to_keep(imported.recipe, given), given, recipes.MEANING)
-    notes, tasks, columns = (
-        recipes.changed_columns(stored, imported.recipe),
-        old,
-        info.label_columns,
-    )
+    notes = recipes.changed_columns(stored, imported.recipe)
+    tasks, columns = old, info.label_columns
     if sheet := as_task(imported.dataset, old):
         imported, notes, same_items = replace(imported, tasks=(sheet,)), [], True
         all_votes = False if sheet.anonymous else all_votes

@@ -16,7 +16,7 @@ import ray
 from ray.util.queue import Queue
 
 from dissensus.data import Dataset
-from dissensus.data.files import move_into_place, scratch_folder
+from dissensus.data.files import move_into_place, remove_file, scratch_folder
 from dissensus.data.wording import count
 from dissensus.evaluation.fit import MODEL, FitEvaluation, fit_and_evaluate
 from dissensus.evaluation.splits import splits_of
@@ -95,7 +95,7 @@ class Mirror:
 def receive(message: bytes | Written | Removed, folder: Path, draft: Path) -> None:
     """On the driver, make the same change. A file grows in `draft` until it is whole."""
     if isinstance(message, Removed):
-        (folder / message.name).unlink(missing_ok=True)
+        remove_file(folder / message.name)
     elif isinstance(message, Written):
         draft.touch()
         move_into_place(draft, folder / message.name)
