@@ -56,7 +56,8 @@ class LabelMatrix:
         """A random order of the annotations in which each stays within its stratum."""
         order = np.empty_like(self.item)
         places = np.argsort(self.stratum, kind="stable")
-        order[places] = np.argsort(self.stratum + rng.random(len(order)))
+        keys = self.stratum + rng.random(len(order))
+        order[places] = np.argsort(keys, kind="stable")  # the fastest on keys nearly in order
         return order
 
     def shuffled(self, rng: np.random.Generator) -> "LabelMatrix":
@@ -93,13 +94,15 @@ class LabelMatrix:
 
     def company(self) -> np.ndarray:
         """For each annotation, how many others its item has."""
-        return np.bincount(self.item, minlength=self.items)[self.item] - 1
+        return (np.bincount(self.item, minlength=self.items) - 1).take(self.item)
 
     def residuals(self, scores: np.ndarray) -> np.ndarray:
         """Each score minus the mean of the item's other scores; 0 where it has none."""
-        company = self.company()[:, None]
-        others = sums(self.item, scores, self.items)[self.item] - scores
-        return np.where(company > 0, scores - others / np.maximum(company, 1), 0)
+        company = self.company()
+        others = sums(self.item, scores, self.items).take(self.item, axis=0) - scores
+        residuals = scores - others / np.maximum(company, 1.0)[:, None]
+        residuals[np.flatnonzero(company == 0)] = 0
+        return residuals
 
 
 def vote_patterns(votes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from dissensus.data import DissensusError
-from dissensus.data.files import writing
+from dissensus.data.files import spooling
 from dissensus.importing.values import is_number
 
 FORMATS = (".csv", ".tsv", ".parquet", ".jsonl")
@@ -59,7 +59,7 @@ def write_table(table: pd.DataFrame, path: Path, *, safe: bool = False) -> None:
 def write_pieces(pieces: Iterable[pd.DataFrame], path: Path, *, safe: bool = False) -> None:
     """As `write_table`, for a table in pieces. The file appears only once it is whole."""
     check_destination(path)
-    with writing(path) as temporary, temporary.open("wb") as file:
+    with spooling(path) as file:
         _write(map(spreadsheet_safe, pieces) if safe else pieces, file, path.suffix.lower())
 
 
