@@ -9,7 +9,7 @@ sys.path.insert(0, str(Path(__file__).parent))  # the pages import `pages.widget
 
 from dissensus.jobs.process import tune_process
 from dissensus.server.middleware import middleware_for
-from pages.widgets import entry, state, text, view
+from pages.widgets import entry, text
 
 WIDGETS = Path(__file__).parent / "pages" / "widgets"
 SIDEBAR_PIXELS = 250
@@ -38,6 +38,7 @@ USE_RUNS = ("models", "review", "jury", "rationales", "bias")
 
 def main() -> None:
     """Draw the frame and the current page."""
+    preload_charts()
     menu = {
         job: [st.Page(f"pages/{name}/page.py", title=name.title(), url_path=name) for name in names]
         for job, names in JOBS.items()
@@ -45,7 +46,7 @@ def main() -> None:
     first = menu[""][0]
     # A default page has no address of its own, so this one only forwards to the first.
     home = st.Page(
-        lambda: st.switch_page(first, query_params=state.address()),
+        lambda: forward_to(first),
         title=first.title,
         default=True,
         visibility="hidden",
@@ -65,6 +66,8 @@ def main() -> None:
         st.caption(PAGES[page.title.lower()])
     if not entry.admitted():
         return
+    from pages.widgets import view  # only now: it takes a second, and the title needn't wait
+
     with text.errors_as_messages():
         uses_runs = page.title.lower() in USE_RUNS
         view.choose()
@@ -72,6 +75,23 @@ def main() -> None:
             view.show_in_force(uses_runs=uses_runs)
         page.run()
     view.rerun_if_deleted()
+
+
+def forward_to(page: st.Page) -> None:
+    """Open a page with the same view."""
+    from pages.widgets import state
+
+    st.switch_page(page, query_params=state.address())
+
+
+def preload_charts() -> None:
+    """Have the browser load Plotly, which takes over a second, while the page is worked out.
+
+    Streamlit would only ask for it once the first chart arrives.
+    """
+    for script in (Path(st.__file__).parent / "static/static/js").glob("PlotlyChart.*.js"):
+        load = f'import(new URL("static/js/{script.name}", document.baseURI))'
+        st.html(f"<script>{load}</script>", unsafe_allow_javascript=True)
 
 
 tune_process()

@@ -9,10 +9,10 @@ import pandas as pd
 import pytest
 
 from dissensus import DissensusError, SavedClustering, Settings, Splitting, cluster_annotators
-from dissensus.cli import serve
 from dissensus.server.middleware import ThisMachineOnly, _on_this_server
 from dissensus.server.sign_in import SignIn
 from dissensus.server.workshop import Workshop
+from dissensus.workspace import demo
 from dissensus.workspace.status import Job
 from tests.conftest import ROOT
 from tests.helpers import sign_in_file
@@ -204,7 +204,7 @@ def test_prepare_trains_each_model_once_and_then_no_hub_is_asked(
 ):
     few = small.only_items(small.items.index[:100])
     monkeypatch.setattr("dissensus.workspace.datasets.demo_dataset", lambda: few)
-    monkeypatch.setattr(serve, "SEEDS", {"multi-task": 1})
+    monkeypatch.setattr(demo, "SEEDS", {"multi-task": 1})
     assert cli.json("prepare")["runs"] == cli.json("prepare")["runs"] == ["demo multi-task"]
     assert [run.status().state for run in workspace.runs.all()] == ["done"]
     assert [saved.name for saved in workspace.clusterings.all(few)] == ["camps"]

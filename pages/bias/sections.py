@@ -32,7 +32,7 @@ from dissensus.review.mistakes import mistakes_by_term
 from dissensus.review.policy import Policy
 from dissensus.workspace.run import Run
 from pages.bias import choices
-from pages.widgets import cached, items, state, text, view
+from pages.widgets import cached, demo_model, items, state, text, view
 from pages.widgets.items import Items
 from pages.widgets.show import percent, table
 
@@ -201,8 +201,7 @@ class Sections:
 
     def _run(self) -> Run | None:
         if not (runs := view.finished_runs()):
-            text.inform("This takes a model trained on this dataset.")
-            text.link("models", "Train a model")
+            demo_model.offer("This takes a model trained on this dataset.")
             return None
         if not self.rates.dataset.scale.positive:
             text.inform("First choose, above, the labels that count as flagging a post.")

@@ -5,7 +5,7 @@ import streamlit as st
 from dissensus.data.wording import count
 from dissensus.findings.review import UNFAMILIAR, flips_finding, verdict_finding
 from pages.jury import panel, post
-from pages.widgets import cached, items, state, text, verdicts, view
+from pages.widgets import cached, demo_model, items, state, text, verdicts, view
 from pages.widgets.items import Items
 
 NEXT_STEP = "Change the seats, or try another post."
@@ -15,7 +15,8 @@ state.require_annotators(dataset)
 state.require_text(dataset)
 runs = [run for run in view.finished_runs() if len(run.card().voters) > 1]
 if not runs:
-    text.needs("A jury takes a model that keeps annotators apart.", "models", "Train a model")
+    demo_model.offer("A jury takes a model that keeps annotators apart.")
+    st.stop()
 if not dataset.traits:
     text.needs("A panel is made up by trait or by cluster.", "clusters", "Save a clustering")
 

@@ -10,7 +10,7 @@ from dissensus.workspace.decisions import ESCALATED, WAITING
 from dissensus.workspace.run import main_run
 from pages.review import checks, decisions, desk, policy, reviewer, settings
 from pages.review.queues import show_add, show_new, turn_to_new_queue, usable_runs
-from pages.widgets import cached, items, jobs, state, text, verdicts, view
+from pages.widgets import cached, demo_model, items, jobs, state, text, verdicts, view
 from pages.widgets.items import Items
 from pages.widgets.show import tabs
 
@@ -26,7 +26,8 @@ for folder in queues.unreadable():
     text.warn(f"The queue in {folder} is damaged. Its decisions are in decisions.sqlite there.")
 if not runs and not stored:
     state.require_text(dataset)
-    text.needs("Ranking posts takes a model trained on this dataset.", "models", "Train a model")
+    demo_model.offer("Ranking posts takes a model trained on this dataset.")
+    st.stop()
 
 with st.container():
     headline = st.container()

@@ -1,9 +1,14 @@
-"""The dashboard's door: signing in, and telling a workshop's visitors and presenter apart."""
+"""The dashboard's door: signing in, and telling a workshop's visitors and presenter apart.
+
+It is imported before the server answers, so what only a workshop needs is imported on use.
+"""
 
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 from starlette.routing import Route
@@ -11,15 +16,14 @@ from starlette.routing import Route
 from dissensus.data import DissensusError
 from dissensus.server.access import Access
 from dissensus.server.middleware import FAILED, PRESENTER, TOKEN, VISITOR
-from dissensus.server.room.phone import routes_for
-from dissensus.server.room.presenter import Presenter
 from dissensus.server.sign_in import Member, SignIn, has_signed_out, sign_out
-from dissensus.server.workshop import Workshop
 from dissensus.workspace.home import Home, Role, default_path
 from pages.widgets import text
 
+if TYPE_CHECKING:
+    from dissensus.server.room.presenter import Presenter
+
 ACCESS = Access.of_this_server()
-_PRESENTER = ACCESS.workshop and Presenter(Workshop(ACCESS.workshop), ACCESS.presenter_key)
 FAILURES = {
     "refused": (
         "The sign-in was cancelled, or your provider refused it. If you didn't cancel it, ask "
@@ -74,16 +78,22 @@ def admitted() -> bool:
     return who is not None
 
 
-def presenter() -> Presenter | None:
+def presenter() -> "Presenter | None":
     """The room's controls, if this browser has followed the presenter's link."""
-    if _PRESENTER and _PRESENTER.holds_key(st.context.cookies.get(PRESENTER, "")):
-        return _PRESENTER if role() == "administrator" else None
-    return None
+    if not ACCESS.workshop:
+        return None
+    found = _the_presenter(ACCESS.workshop)
+    holds_key = found.holds_key(st.context.cookies.get(PRESENTER, ""))
+    return found if holds_key and role() == "administrator" else None
 
 
 def routes() -> list[Route]:
     """The pages beside Streamlit's: in a workshop, those of the room."""
-    return routes_for(_PRESENTER) if _PRESENTER else []
+    if not ACCESS.workshop:
+        return []
+    from dissensus.server.room.phone import routes_for
+
+    return routes_for(_the_presenter(ACCESS.workshop))
 
 
 def visitor_token() -> str:
@@ -100,8 +110,17 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     if not ACCESS.workshop:
         yield
         return
+    from dissensus.server.workshop import Workshop
+
     with Workshop(ACCESS.workshop).tended():
         yield
+
+
+@cache
+def _the_presenter(workshop: Path) -> "Presenter":
+    from dissensus.server.room.presenter import Presenter
+
+    return Presenter(workshop, ACCESS.presenter_key)
 
 
 def _is_signed_in() -> bool:

@@ -16,7 +16,7 @@ from dissensus import (
     Workspace,
     cluster_annotators,
 )
-from dissensus.workspace.formats import FORMAT
+from dissensus.workspace.home import FORMAT
 from tests.released.interface import read_json_keys, read_signatures
 from tests.released.readings import POSTS, read_import, read_queue, read_run, read_workspace
 

@@ -9,7 +9,7 @@ import pytest
 
 from dissensus import DissensusError, Workspace
 from dissensus.review.jury import POOL, Jury
-from dissensus.workspace import formats
+from dissensus.workspace.home import FORMAT
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ def test_reading_changes_nothing_and_the_first_change_raises_the_format(old, sma
     assert all(len(queue.posts) for queue in workspace.queues.all())
     assert stored() == before
     workspace.datasets.save("new", small)
-    assert format_of(old) == formats.FORMAT
+    assert format_of(old) == FORMAT
     assert all(run.evaluate().items for run in Workspace(old).runs.all())
 
 

@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from dissensus import DissensusError, Workspace
-from dissensus.workspace.formats import FORMAT
+from dissensus.workspace.home import FORMAT
 from dissensus.workspace.transfer import MANIFEST
 
 

@@ -46,7 +46,7 @@ JOBS = {
     },
     "Serve and present": {
         "serve": "serve.serve",
-        "prepare": "serve.prepare",
+        "prepare": "prepare.prepare",
         "api": "api.api",
         "report": "publish.report",
     },

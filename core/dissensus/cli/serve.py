@@ -1,4 +1,7 @@
-"""`dissensus serve`, the dashboard, and `prepare`, which gets its demo ready."""
+"""`dissensus serve`, the dashboard.
+
+It imports little, so that the browser can start loading while the first page imports the rest.
+"""
 
 import os
 import re
@@ -6,7 +9,6 @@ import runpy
 import secrets
 import socket
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from importlib import metadata
@@ -16,16 +18,8 @@ from urllib.parse import urlsplit
 
 from typer import Context, Option
 
-from dissensus.cli.options import Json
-from dissensus.cli.output import progress_bar, reply, warn
-from dissensus.clustering.clusters import SavedClustering, cluster_annotators
+from dissensus.cli.terminal import note
 from dissensus.data import DEMO, DissensusError
-from dissensus.data.wording import quoted
-from dissensus.evaluation.splits import Splitting
-from dissensus.models.embeddings import TextVectors
-from dissensus.models.encoders import ENGLISH, MULTILINGUAL, identify
-from dissensus.models.progress import Step
-from dissensus.models.settings import Settings
 from dissensus.server.access import (
     EVERY_ADDRESS,
     PRESENT,
@@ -36,11 +30,7 @@ from dissensus.server.access import (
     is_loopback,
 )
 from dissensus.server.sign_in import SignIn
-from dissensus.server.workshop import Workshop
-from dissensus.workspace.home import checkout
-from dissensus.workspace.permissions import UPLOAD_MEGABYTES
-from dissensus.workspace.run import Run
-from dissensus.workspace.workspace import Workspace
+from dissensus.workspace.home import Home, checkout, default_path
 
 LOCAL, USUAL_PORTS = "127.0.0.1", range(8501, 8601)
 Port = Annotated[int | None, Option(min=1, max=65535, help="By default, the first free from 8501.")]
@@ -48,8 +38,6 @@ Host = Annotated[str, Option(help="The address to listen on.")]
 SignInFile = Annotated[Path | None, Option(help="A TOML file with the provider and who may enter.")]
 Visitors = Annotated[bool, Option("--workshop", help="Share the demo, and let a room vote.")]
 Url = Annotated[str, Option(help="The address that a proxy gives it, as https://demo.example.org.")]
-CLUSTERING = "camps"
-SEEDS = {"pooled": 1, "multi-task": 1, "cluster-ensemble": 1, "aware-hard": 3, "aware-soft": 3}
 
 
 def by_default(
@@ -75,7 +63,7 @@ def serve(
     url: Url = "",
 ) -> None:
     """Open the dashboard: for yourself, for a team, or for a workshop."""
-    workspace = Workspace()  # one that can't be read is better reported here than in the browser
+    Home(default_path())  # one that can't be read is better reported here than in the browser
     access = Access(sign_in and sign_in.resolve(), url=checked_url(url))
     if not workshop:
         access.check_address(host)
@@ -91,19 +79,25 @@ def serve(
         names.append(str(urlsplit(access.url).hostname))
         options.append(f"--server.corsAllowedOrigins={access.url}")
     if workshop:
-        access = _open_workshop(workspace, access, host, port)
+        from dissensus.workspace.permissions import UPLOAD_MEGABYTES
+
+        access = _open_workshop(access, host, port)
         options += [f"--server.maxUploadSize={UPLOAD_MEGABYTES}", "--logger.hideWelcomeMessage=1"]
     os.environ.update(access.environment())
     _run_streamlit([*options, *(f"--server.allowedHosts={name}" for name in names)])
 
 
-def _open_workshop(workspace: Workspace, access: Access, host: str, port: int) -> Access:
+def _open_workshop(access: Access, host: str, port: int) -> Access:
     """Share the demo, and say where the presenter and the visitors go."""
+    from dissensus.server.workshop import Workshop
+    from dissensus.workspace.workspace import Workspace
+
+    workspace = Workspace()
     key = os.environ.get(PRESENTER_KEY) or secrets.token_hex(16)
     if not re.fullmatch(r"[A-Za-z0-9_-]{20,200}", key):
         raise DissensusError(f"{PRESENTER_KEY} needs 20 to 200 random letters and digits.")
     if not workspace.runs.on(workspace.datasets.load(DEMO)):
-        warn("The demo has no models for visitors to share. Run `dissensus prepare` first.")
+        note("Warning: The demo has no models for visitors to share. Run `dissensus prepare`.")
     access = replace(access, workshop=Workshop.open(workspace).folder, presenter_key=key)
     os.environ["HF_HUB_OFFLINE"] = "1"  # nothing that a visitor does starts a download
     here = address_of("localhost" if host in EVERY_ADDRESS else host, port)
@@ -123,7 +117,7 @@ def _first_free_port(host: str) -> int:
 
 
 def _run_streamlit(options: list[str]) -> None:
-    """As `python -m streamlit` would, but here, where what the pages need is already imported."""
+    """As `python -m streamlit` would, but in this process."""
     app = (checkout() or Path(__file__).parents[1] / "_app") / "app.py"
     sys.argv = ["streamlit", "run", str(app), *options]
     runpy.run_module("streamlit", run_name="__main__")
@@ -136,42 +130,5 @@ def check_free(host: str, port: int) -> None:
         socket.create_server((host, port), family=family).close()
     except OSError as error:
         where = f"{host}, port {port}" if port else host
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "No such address"
+        cause = str(error.strerror or error).partition(" (while")[0]
         raise DissensusError(f"Can't listen on {where}: {cause}.") from error
-
-
-def prepare(
-    multilingual: Annotated[
-        bool, Option("--multilingual", help="Also fetch the encoder for other languages (470 MB).")
-    ] = False,
-    json: Json = False,
-) -> None:
-    """Fetch the encoder and train the demo's models, so that the dashboard works offline."""
-    workspace, encoders = Workspace(), [ENGLISH, MULTILINGUAL] if multilingual else [ENGLISH]
-    with progress_bar() as progress:
-        for name in encoders:
-            progress(Step(f"Fetching {name}"))
-            fetch_encoder(name)
-        runs = [run.wait(progress).name for run in prepare_demo(workspace)]
-    done = f"Ready, with the runs {quoted(runs)}. The dashboard now needs no network."
-    reply(json, {"encoders": encoders, "runs": runs}, done)
-
-
-def fetch_encoder(name: str = ENGLISH) -> None:
-    """Download an encoder unless it is here, and check that it works."""
-    TextVectors(identify(name))(["ready"])
-
-
-def prepare_demo(workspace: Workspace) -> Iterator[Run]:
-    """Save the demo's clustering, and start each of its runs that isn't there yet."""
-    demo, runs = workspace.datasets.load(DEMO), workspace.runs
-    if not workspace.clusterings.all(demo):
-        workspace.clusterings.save(demo, SavedClustering.of(CLUSTERING, cluster_annotators(demo)))
-    for model, seeds in SEEDS.items():
-        settings, splitting = Settings(model=model), Splitting(repeats=seeds)
-        same = (
-            r for r in runs.on(demo) if (r.spec.settings, r.spec.splitting) == (settings, splitting)
-        )
-        if (run := next(same, None)) is None:
-            run = runs.start(runs.free_name(f"{DEMO} {model}"), DEMO, settings, splitting=splitting)
-        yield runs.resume(run.name) if run.status().interrupted else run

@@ -1,5 +1,6 @@
 """The child process of a job: `python -m dissensus.jobs.worker WORK HOME TICKET ARGUMENT…`."""
 
+import os
 import sys
 import time
 import traceback
@@ -8,14 +9,14 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from dissensus.clustering.hierarchy import grow_tree
 from dissensus.clustering.validation import validate_by_halves
 from dissensus.clustering.verdict import cluster_shuffles
 from dissensus.data import DissensusError
 from dissensus.data.files import remove_file
-from dissensus.jobs.process import tune_process
+from dissensus.jobs.process import AT_ONCE, tune_process
 from dissensus.jobs.training import train
 from dissensus.models.prediction import predict_pool
 from dissensus.models.progress import Clock, Progress, Step
@@ -99,21 +100,41 @@ def perform(job: Job, work: Callable[[Progress], None], line: Path, ticket: str)
 
 @contextmanager
 def _turn(line: Path, ticket: str) -> Iterator[None]:
-    """One job at a time for a whole workspace, in the order that they were started."""
+    """One job at a time for a whole workspace, or as many as `AT_ONCE` says, the earliest first."""
     line.mkdir(exist_ok=True)
-    me = Process.of()
+    me, at_once = Process.of(), int(os.environ.get(AT_ONCE, 1))
     mine = line / f"{ticket}_{me.pid}_{me.started}.ticket"
     mine.touch()
+    # Tickets keep the order. The locks keep the number, since a ticket can be late to appear.
+    locks = [FileLock(line / f"running-{place}.lock") for place in range(at_once)]
     try:
-        for earlier in sorted(path for path in line.glob("*.ticket") if path < mine):
-            _, pid, started = earlier.stem.split("_")
-            while earlier.exists() and Process(int(pid), float(started)).find():
-                time.sleep(POLL_SECONDS)
-            remove_file(earlier)
-        with FileLock(line / "running.lock"):
-            yield
+        while _ahead_of(mine) >= at_once or not any(map(_acquire, locks)):
+            time.sleep(POLL_SECONDS)
+        yield
     finally:
+        for lock in locks:
+            lock.release()
         remove_file(mine)
+
+
+def _ahead_of(mine: Path) -> int:
+    """How many earlier jobs are still there. The tickets of dead ones are removed."""
+    ahead = 0
+    for ticket in (path for path in mine.parent.glob("*.ticket") if path < mine):
+        _, pid, started = ticket.stem.split("_")
+        if Process(int(pid), float(started)).find():
+            ahead += 1
+        else:
+            remove_file(ticket)
+    return ahead
+
+
+def _acquire(lock: FileLock) -> bool:
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        return False
+    return True
 
 
 def _cause(error: Exception, log: Path) -> str:

@@ -13,8 +13,7 @@ from dissensus.clustering.validation import SplitHalves
 from dissensus.clustering.verdict import CHECKING, Shuffles
 from dissensus.data import Dataset, DissensusError, files, unknown
 from dissensus.workspace.datasets import read_task, write_tasks
-from dissensus.workspace.formats import FORMAT
-from dissensus.workspace.home import Home, check_name, folder_name
+from dissensus.workspace.home import FORMAT, Home, check_name, folder_name
 from dissensus.workspace.permissions import authorise
 from dissensus.workspace.status import Job
 

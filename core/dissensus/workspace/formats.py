@@ -1,4 +1,4 @@
-"""The format of what is stored, and the migration from format 1.
+"""The migration of stored files from format 1.
 
 A file is migrated as it is read, and never rewritten, so a read-only workspace opens too. In format
 1 every predicted majority was a vote, and thresholds were chosen for that. Such a run keeps its
@@ -15,7 +15,6 @@ from dissensus.data.files import as_record, read_arrays, read_json, reading
 from dissensus.models.card import Card
 from dissensus.models.prediction import PoolPrediction, chance_against
 
-FORMAT = 2
 NETWORK_FIELDS = ("encoder", "features", "traits", "processes", "curve", "tuned")
 
 

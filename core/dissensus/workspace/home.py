@@ -15,8 +15,8 @@ from platformdirs import user_data_path
 
 from dissensus.data import DissensusError
 from dissensus.data.files import changing, read_json, readable_name, reading, write_json
-from dissensus.workspace.formats import FORMAT
 
+FORMAT = 2
 STAGE = ".dissensus-stage"
 LONGEST_WRITE_SECONDS = 3600
 LONGEST_NAME = 80

@@ -21,8 +21,7 @@ from dissensus.models.encoders import FILE_KINDS, EncoderId, check_files, encode
 from dissensus.review.policy import Policy
 from dissensus.workspace import datasets, recipes
 from dissensus.workspace.datasets import read_task, write_tasks
-from dissensus.workspace.formats import FORMAT
-from dissensus.workspace.home import Home, check_name
+from dissensus.workspace.home import FORMAT, Home, check_name
 from dissensus.workspace.judge_run import open_run
 from dissensus.workspace.run import ENCODER, FITS, Run
 from dissensus.workspace.run_spec import SPEC

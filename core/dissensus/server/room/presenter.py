@@ -3,6 +3,7 @@
 import secrets
 import threading
 from datetime import date
+from pathlib import Path
 
 from dissensus.review.poll import Poll
 from dissensus.server.room.voting import Prompts, Room
@@ -10,15 +11,15 @@ from dissensus.server.workshop import Workshop
 
 
 class Presenter:
-    """Whoever holds the `key`.
+    """Whoever holds the `key` to the workshop in this folder.
 
     Attributes:
         room: the one that is open.
         dataset: the name that its votes are stored under, once it is revealed.
     """
 
-    def __init__(self, workshop: Workshop, key: str) -> None:
-        self._workshop, self._key = workshop, key
+    def __init__(self, workshop: Path, key: str) -> None:
+        self._workshop, self._key = Workshop(workshop), key
         self._lock = threading.RLock()  # the presenter may have two tabs
         self.room: Room | None = None
         self.dataset: str | None = None
