@@ -1,5 +1,7 @@
 """The demo's own runs and clustering, which `prepare` makes at once and a page on demand."""
 
+from dataclasses import replace
+
 from dissensus.agreement.items import texts_of
 from dissensus.clustering.clusters import SavedClustering, cluster_annotators
 from dissensus.data import DEMO, View
@@ -9,15 +11,15 @@ from dissensus.workspace.run import Run
 from dissensus.workspace.workspace import Workspace
 
 CLUSTERING = "camps"
-SEEDS = {"pooled": 1, "multi-task": 1, "cluster-ensemble": 1, "aware-hard": 3, "aware-soft": 3}
+# Rationales leads with aware-hard, and shows how its seeds differ. The slowest starts first.
+SEEDS = {"aware-hard": 3, "pooled": 1, "multi-task": 1, "cluster-ensemble": 1, "aware-soft": 1}
 
 
 def find_run(workspace: Workspace, model: str) -> Run | None:
     """The demo's run of one of the models in `SEEDS`, finished or not."""
-    wanted = Settings(model=model), Splitting(repeats=SEEDS[model])
     runs = workspace.runs.on(workspace.datasets.load(DEMO))
     whole = [run for run in runs if run.spec.view.filters_like(View())]
-    return next((run for run in whole if (run.spec.settings, run.spec.splitting) == wanted), None)
+    return next((run for run in whole if _is_usual(run, model)), None)
 
 
 def start_run(workspace: Workspace, model: str) -> Run:
@@ -40,3 +42,9 @@ def encode_posts(workspace: Workspace) -> None:
     """Encode the demo's texts, so that runs which start together don't each do it."""
     demo = workspace.datasets.load(DEMO)
     workspace.text_vectors(demo)(texts_of(demo).stack().dropna().unique().tolist())
+
+
+def _is_usual(run: Run, model: str) -> bool:
+    """Whether it has the default settings and split, with any number of seeds."""
+    splitting = replace(run.spec.splitting, repeats=1)
+    return (run.spec.settings, splitting) == (Settings(model=model), Splitting())

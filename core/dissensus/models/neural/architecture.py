@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from torch import Tensor
+
 from dissensus.data import Dataset
 from dissensus.models import process_group
 from dissensus.models.card import Card, NetworkCard, member_folder
@@ -94,14 +96,20 @@ class Architecture:
         progress(Step("Preparing"))
         inputs = network.learn_inputs(
             features.clone() if settings.fine_tune else features, plan.learnt
-        ).split(sizes)
-        learn = solver.batches_of(inputs[0], plan.training.targets)
-        check = solver.batches_of(inputs[1], plan.validation.targets)
-        curve, strength = solver.train(network, learn, check, settings, progress)
+        )
+
+        def batches(of: Tensor) -> list[list[solver.Batch]]:
+            parts = zip(of.split(sizes), (plan.training, plan.validation), strict=True)
+            return [solver.batches_of(part, examples.targets) for part, examples in parts]
 
         sample = sample_for_thresholds(validation, plan.voters)
-        rows = validation.items.index.get_indexer(sample.items.index)
-        thresholds = fit_thresholds(network.probabilities(inputs[1][rows]), plan.voters, sample)
+        rows = sizes[0] + validation.items.index.get_indexer(sample.items.index)
+        with solver.in_smaller_basis(network, inputs, len(plan.voters)) as rotated:
+            learn, check = batches(rotated)
+            curve, strength = solver.train(network, learn, check, settings, progress)
+            thresholds = fit_thresholds(network.probabilities(rotated[rows]), plan.voters, sample)
+            if not settings.fine_tune:
+                solver.solve(network, learn + check, strength)
 
         tuned, processes = [], 1
         if settings.fine_tune:
@@ -113,8 +121,8 @@ class Architecture:
             )
             processes = process_group.size()
         else:
-            solver.solve(network, learn + check, strength)
             network.save(member_folder(training.folder, 0))
+            learn, check = batches(inputs)
             self.after_training(network, learn + check, plan.voters, training)
         width, posts = features.shape[1], plan.learnt.distinct_posts
         about = NetworkCard(

@@ -1,6 +1,7 @@
 """Training a head on features that stay as they are."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from copy import deepcopy
 from itertools import chain
 from typing import NamedTuple
@@ -20,6 +21,7 @@ EASING = 0.5
 ITERATIONS = 40
 SOLVES_A_STAGE = 2
 CLEARLY_WORSE = 1e-3
+FEATURES_A_POST = 3  # from so many, a change of basis saves more time than it takes
 
 
 class Batch(NamedTuple):
@@ -44,6 +46,36 @@ def batches_of(features: Tensor, targets: Targets) -> list[Batch]:
         first, last = int(item[0]), int(item[-1])
         batches.append(Batch(features[first : last + 1], item - first, voter, label))
     return batches
+
+
+@contextmanager
+def in_smaller_basis(network: Network, inputs: Tensor, voters: int) -> Iterator[Tensor]:
+    """Where posts are few, rotate them and the head's weights into the space that they span.
+
+    No gradient leaves that space, and neither the penalty nor L-BFGS changes under a rotation. So
+    the same weights are learnt, up to rounding, from a matrix that is several times smaller.
+    """
+    posts, width = inputs.shape
+    pays = posts * FEATURES_A_POST <= width and inputs.device.type == "cpu"
+    # A reduction's columns aren't all alike. And a weight's axis is told by its length alone.
+    if not pays or network.reduction or voters == width:
+        yield inputs
+        return
+    weights = [(w, w.shape.index(width)) for w in network.head.parameters() if width in w.shape]
+    starts = [weight.detach().movedim(axis, -1).reshape(-1, width) for weight, axis in weights]
+    spanned = torch.cat([inputs, *(rows[rows.any(dim=1)] for rows in starts)])
+    basis, coordinates = torch.linalg.qr(spanned.T)
+
+    def rotate(by: Tensor) -> None:
+        for weight, axis in weights:
+            weight.grad = None
+            weight.data = (weight.data.movedim(axis, -1) @ by).movedim(-1, axis).contiguous()
+
+    rotate(basis)
+    try:
+        yield coordinates.T[:posts].contiguous()
+    finally:
+        rotate(basis.T)
 
 
 def train(
