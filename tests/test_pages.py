@@ -7,6 +7,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from dissensus import import_files, read_judges
+from dissensus.workspace.status import Job
 from tests.helpers import from_rows, random_dataset, read
 
 PAGES = Path(__file__).parents[1] / "pages"
@@ -112,3 +113,12 @@ def test_a_page_names_no_option_of_a_command():
     warning, error = (each[0].value.replace("\\", "") for each in (app.warning, app.error))
     assert warning == "Give it as a side file, or not (at all)."
     assert error.endswith("Keep only the most active, under Filters.")
+
+
+@pytest.mark.parametrize("page", ["jury", "review"])
+def test_a_page_that_needs_the_demos_model_offers_it_in_one_click(workspace, monkeypatch, page):
+    monkeypatch.setattr(Job, "start", lambda *arguments: None)
+    [button] = open_page(page, "demo").button
+    app = button.click().run()
+    assert [run.name for run in workspace.runs.all()] == ["demo pooled"]
+    assert "Waiting its turn" in app.get("progress")[0].proto.text

@@ -1,4 +1,4 @@
-"""Each docs/walkthrough-*.md is run as a reader would run it, and must show real output.
+"""Each walk-through in docs/ is run as a reader would run it, and must show real output.
 
 In a `console` block, a line that starts with `$ dissensus` is a command, and what follows is its
 output. That may be wrapped anywhere, and a line `…` stands for whatever is left out.
@@ -14,7 +14,11 @@ from dissensus import DissensusError
 from dissensus.models import encoders
 from tests.helpers import unavailable
 
-PAGES = sorted((Path(__file__).parents[1] / "docs").glob("walkthrough-*.md"))
+# The workshop's has no commands that end. `browser/test_room.py` holds it to what the screens show.
+PAGES = [
+    Path(__file__).parents[1] / "docs" / f"walkthrough-{user}.md"
+    for user in ("curator", "moderation")
+]
 NUMBER = re.compile(r"(?<![\w-])(\d+(?:,\d{3})*(?:\.\d+)?)")  # but not the digits of "sim-35"
 
 

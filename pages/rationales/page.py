@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from dissensus.data.dataset import ANONYMOUS
+from dissensus.data.dataset import ANONYMOUS, NO_MODELS
 from dissensus.findings.rationales import CAUTION, next_step, rationale_finding
 from pages.rationales import details, which_way
 from pages.widgets import jobs, state, text, view
@@ -12,6 +12,8 @@ from pages.widgets.show import choose_one, tabs
 
 dataset = view.dataset(clusterings=False)
 state.require_text(dataset)
+if dataset.confidential:
+    text.needs(NO_MODELS, "agreement", "See whether the groups differ")
 runs, finished = details.newest(), view.finished_runs()
 tasks = view.task_names()
 

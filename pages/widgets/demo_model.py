@@ -3,6 +3,7 @@
 import streamlit as st
 
 from dissensus.data import DEMO
+from dissensus.data.dataset import NO_MODELS
 from dissensus.models.catalog import DEFAULT_MODEL
 from dissensus.workspace import demo
 from pages.widgets import jobs, state, text, view
@@ -11,6 +12,9 @@ from pages.widgets import jobs, state, text, view
 def offer(why: str, model: str = DEFAULT_MODEL) -> None:
     """Say what is missing, and give the shortest way to it."""
     workspace = state.workspace()
+    if view.stored().confidential:
+        text.inform(NO_MODELS)
+        return
     text.inform(why)
     if view.current().dataset != DEMO or not workspace.may("train"):
         text.link("models", "Train a model")

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from copy import deepcopy
 from dataclasses import asdict
 
 import numpy as np
@@ -16,10 +17,13 @@ from dissensus.evaluation.splits import split_items
 from dissensus.models import encoders
 from dissensus.models.card import Card
 from dissensus.models.catalog import MODELS
+from dissensus.models.kinds.aware import GatedHead
 from dissensus.models.kinds.multi_task import SharedLayerHead
+from dissensus.models.kinds.pooled.heads import LinearHead
+from dissensus.models.neural import solver
 from dissensus.models.neural.encoder import Passage
 from dissensus.models.neural.features import FrozenFeatures
-from dissensus.models.neural.network import Shape
+from dissensus.models.neural.network import LayerHead, Network, Shape
 from dissensus.models.prediction import decide, predicted_majority
 from dissensus.models.voters import Voters
 from tests.helpers import from_rows
@@ -152,3 +156,27 @@ def test_pooled_predicts_unseen_annotators_from_their_traits(fit, small):
     without = score(predict_held_out(model.load(), unseen.replace(annotators=None)))
     assert with_traits.individual_error < without.individual_error - 0.02
     assert with_traits.soft_distance == pytest.approx(score(held_out).soft_distance)
+
+
+@pytest.mark.parametrize("head", [LayerHead, SharedLayerHead, LinearHead, GatedHead])
+def test_a_smaller_basis_changes_nothing_that_a_head_learns(head):
+    torch.manual_seed(0)
+    network = Network(head, Shape(200, 3, 2, trait_of_column=(0, 1)), focal_loss=False).double()
+    network.head.prepare(torch.randn(3, 2).double(), 60)
+    inputs, new_posts = torch.randn(20, 200).double(), torch.randn(5, 200).double()
+    labels = torch.arange(60) // 3, torch.arange(60) % 3, torch.randint(2, (60,))
+
+    def learn(network, features):
+        optimiser = torch.optim.SGD(network.parameters(), 0.003)  # whose steps rotate exactly
+        for _ in range(8):
+            optimiser.zero_grad()
+            logits = network.head.observed(features, *labels[:2])
+            (network.loss(logits, labels[2]) + network.head.penalty(30)).backward()
+            optimiser.step()
+
+    plain = deepcopy(network)
+    learn(plain, inputs)
+    with solver.in_smaller_basis(network, inputs, voters=3) as rotated:
+        assert rotated.shape[1] < 60
+        learn(network, rotated)
+    torch.testing.assert_close(network.head(new_posts), plain.head(new_posts))

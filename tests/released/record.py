@@ -77,6 +77,13 @@ def store_rounds(workspace, part):
     workspace.datasets.exclude("rounds", rows["annotator"].head(1), "A simulated reason")
 
 
+def store_room(workspace, part):
+    """Confidential votes, as a room leaves them when they are kept."""
+    workspace.datasets.save(
+        "room", part.only_items(part.items.index[:3]).replace(confidential=True)
+    )
+
+
 def store_runs(workspace, part, scratch):
     """Runs on a tiny encoder are trained elsewhere and loaded, so that they bring it along."""
     encoder = write_encoder(scratch / "encoder", [*part.items["text"], *POSTS["text"]], width=8)
@@ -140,6 +147,7 @@ def main(folder):
         workspace = Workspace()
         part = store_datasets(workspace)
         store_rounds(workspace, part)
+        store_room(workspace, part)
         store_runs(workspace, part, scratch)
         store_judges(workspace, part)
         store_reviews(workspace)

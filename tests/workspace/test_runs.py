@@ -1,5 +1,7 @@
 import errno
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 import psutil
@@ -7,7 +9,8 @@ import pytest
 from filelock import FileLock
 
 from dissensus import DissensusError, Settings, Splitting, Workspace
-from dissensus.jobs import training
+from dissensus.jobs import training, worker
+from dissensus.jobs.process import AT_ONCE
 from dissensus.models.neural.architecture import Architecture
 from dissensus.review.policy import Policy
 
@@ -146,3 +149,21 @@ def test_train_takes_an_earlier_version(workspace, small, tiny_encoder, inline_j
     options = "--model", "majority", "--encoder", tiny_encoder
     cli.json("train", "d", "--name", "r", "--version", 1, *options)
     assert workspace.runs.get("r").spec.fingerprint == small.fingerprint
+
+
+@pytest.mark.parametrize("at_once", [1, 2])
+def test_only_so_many_jobs_run_at_once(tmp_path, monkeypatch, at_once):
+    monkeypatch.setenv(AT_ONCE, str(at_once))
+    together, running, most = threading.Barrier(at_once, timeout=60), set(), []
+
+    def job(ticket):
+        with worker._turn(tmp_path, ticket):
+            running.add(ticket)
+            together.wait()
+            most.append(len(running))
+            together.wait()
+            running.remove(ticket)
+
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(job, "1234"))
+    assert most == [at_once] * 4

@@ -134,14 +134,14 @@ def group_finding(results: RoomResults, trait: str) -> Finding:
 def annotators_finding(results: RoomResults, poll: Poll) -> Finding | None:
     """Where the room's majority isn't the dataset's: the posts for a team to talk over."""
     differs = results.against(majority_labels(poll.dataset).dropna().to_dict())
-    wording = "The room's majority matches the dataset's label on {same} of {posts:count post}"
-    return _comparison(wording + " where both have one.", differs)
+    wording = "The room's majority matches the dataset's label on {same} of the {posts:count post}"
+    return _comparison(wording + " on which neither was tied.", differs)
 
 
 def model_finding(results: RoomResults, model: ModelVotes) -> Finding:
     """How often a model or a judge votes with the room."""
-    wording = "{name:quoted} votes with the room's majority on {same} of {posts:count post}"
-    found = _comparison(wording + " where both have a say.", results.against(model.labels), model)
+    wording = "{name:quoted} votes with the room's majority on {same} of the {posts:count post}"
+    found = _comparison(wording + " that both decided.", results.against(model.labels), model)
     none = "{name:quoted} has no vote on any post that has a majority here."
     return found or Finding("room and others", none, figures={"name": model.name})
 
@@ -182,8 +182,8 @@ def _most_alone(standing: Standing, scale: Scale) -> Finding | None:
         return None
     row = standing.posts.loc[item]
     who = "{alike:,}" if row["alike"] else "none"
-    did = "chose something near it" if scale.is_long else "did too"
-    wording = f"You chose {{label:quoted}}, and {who} of the {{others:count other}} {did}."
+    what = "anything near it" if scale.is_long else "the same"
+    wording = f"You chose {{label:quoted}}, and {who} of the {{others:count other}} chose {what}."
     return Finding("most alone", wording, figures=row.to_dict(), items=[item])
 
 

@@ -185,7 +185,8 @@ def choose_posts(dataset: Dataset, camps: Sequence[ClusterCard] = ()) -> list[st
 
 def place(own: Votes, others: pd.DataFrame, scale: Scale, ties: Ties) -> Standing:
     """Someone's votes among the `others`' (items × labels). A post without any doesn't count."""
-    own = {item: label for item, label in own.items() if item in others.index[others.any(axis=1)]}
+    voted_on = set(others.index[others.any(axis=1)])
+    own = {item: label for item, label in own.items() if item in voted_on}
     labels, theirs = _codes(own, scale), others.loc[list(own)].to_numpy()
     majority = winners(theirs + np.eye(len(scale), dtype=int)[labels], scale, ties)
     losing = differ(np.arange(len(scale)), majority[:, None], scale)  # posts × labels

@@ -89,10 +89,9 @@ class RoomResults:
 
     def place(self, own: Votes) -> Standing:
         """One of the room's people among the rest."""
-        others = self.votes.copy()
-        for item in others.index.intersection(list(own)):
-            others.loc[item, own[item]] -= 1
-        return place(own, others, self.dataset.scale, self.dataset.ties)
+        votes = self.votes
+        theirs = np.array([[own.get(item) == label for label in votes] for item in votes.index])
+        return place(own, votes - theirs, self.dataset.scale, self.dataset.ties)
 
 
 def find_camps(dataset: Dataset) -> RoomCamps | None:

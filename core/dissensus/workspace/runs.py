@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 from dissensus.data import Dataset, DissensusError, View, files, unknown
+from dissensus.data.dataset import NO_MODELS
 from dissensus.data.judge import MARGIN, Judge, check_margin, check_threshold
 from dissensus.evaluation.judges import cross_fit
 from dissensus.evaluation.splits import Splitting, splits_of
@@ -294,6 +295,8 @@ class Runs:
         """The spec of a run that trains nothing, and the part of its dataset that is in view."""
         info = self._datasets.info(view.dataset, view.version)
         stored = self._datasets.load(view.dataset, view.task, info.version)
+        if stored.confidential:
+            raise DissensusError(NO_MODELS)
         spec = Spec(
             name=name,
             created=datetime.now(UTC).isoformat(timespec="microseconds"),

@@ -52,8 +52,8 @@ def batches_of(features: Tensor, targets: Targets) -> list[Batch]:
 def in_smaller_basis(network: Network, inputs: Tensor, voters: int) -> Iterator[Tensor]:
     """Where posts are few, rotate them and the head's weights into the space that they span.
 
-    No gradient leaves that space, and neither the penalty nor L-BFGS changes under a rotation. So
-    the same weights are learnt, up to rounding, from a matrix that is several times smaller.
+    No gradient leaves that space, and a rotation changes neither the loss nor the penalty. So the
+    same problem is solved, on a matrix that is several times smaller.
     """
     posts, width = inputs.shape
     pays = posts * FEATURES_A_POST <= width and inputs.device.type == "cpu"
