@@ -21,7 +21,7 @@ EASING = 0.5
 ITERATIONS = 40
 SOLVES_A_STAGE = 2
 CLEARLY_WORSE = 1e-3
-FEATURES_A_POST = 3  # from so many, a change of basis saves more time than it takes
+FEATURES_A_POST = 5  # from so many, a change of basis saves clearly more time than it takes
 
 
 class Batch(NamedTuple):
