@@ -38,7 +38,6 @@ USE_RUNS = ("models", "review", "jury", "rationales", "bias")
 
 def main() -> None:
     """Draw the frame and the current page."""
-    preload_charts()
     menu = {
         job: [st.Page(f"pages/{name}/page.py", title=name.title(), url_path=name) for name in names]
         for job, names in JOBS.items()
@@ -64,6 +63,7 @@ def main() -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.title(page.title, anchor=False, width="content")
         st.caption(PAGES[page.title.lower()])
+        preload_charts()
     if not entry.admitted():
         return
     from pages.widgets import view  # only now: it takes a second, and the title needn't wait

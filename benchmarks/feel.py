@@ -73,11 +73,8 @@ def answered(page):
 
 
 def controls(browser, workspace):
-    page, start = new_tab(browser), time.perf_counter()
+    page = new_tab(browser)
     with serving(workspace) as address:
-        page.goto(address)
-        page.locator(".finding").first.wait_for()
-        print(f"From launch to the first page's finding: {time.perf_counter() - start:.1f} s\n")
         page.goto(f"{address}/data?dataset=epic")
         answered(page)
         times = {}

@@ -75,3 +75,5 @@ def _others(results: RoomResults, poll: Poll) -> None:
     model = poll.model and findings.model_finding(results, poll.model)
     for finding in filter(None, [model, findings.annotators_finding(results, poll)]):
         text.say(finding)
+    if poll.dataset.wholly_simulated:
+        text.note(findings.SIMULATED)

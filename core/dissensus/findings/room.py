@@ -21,7 +21,7 @@ from dissensus.review.room import RoomCamps, RoomResults
 CONTENT_NOTE = (
     "Some of these posts may be offensive. You can skip any of them, or stop at any time."
 )
-SIMULATED = "These posts were written by a model, and their annotators are simulated."
+SIMULATED = "The posts were written by a model, and the dataset's annotators are simulated."
 TOO_FEW = (
     f"No post has {MIN_GROUP} votes, so the room's splits would give people away and aren't shown."
 )
@@ -92,10 +92,11 @@ def room_finding(results: RoomResults) -> Finding:
     }
     wording = "{people:,} people voted on {posts:count post}. "
     if len(lost):
+        who = "all" if figures["outvoted"] == figures["people"] else "{outvoted:,} of these"
         wording += (
             "Keep only the majority's label, and {lost:,} of {votes:,} votes are thrown away: "
-            "{outvoted:,} of these {people:,} people would go unheard at least once."
         )
+        wording += who + " {people:,} people would go unheard at least once."
     else:
         wording += "Nobody was outvoted."
     if figures["tied"]:
