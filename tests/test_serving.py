@@ -4,9 +4,11 @@ import select
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
+import streamlit
 
 from dissensus import DissensusError, SavedClustering, Settings, Splitting, cluster_annotators
 from dissensus.server.middleware import ThisMachineOnly, _on_this_server
@@ -215,3 +217,7 @@ def test_prepare_trains_each_model_once_and_then_no_hub_is_asked(
         command = [sys.executable, "-m", "dissensus", "highlight", "demo multi-task", "New words"]
         subprocess.run(command, env=online, check=True)
         assert select.select([hub], [], [], 0)[0] == []
+
+
+def test_the_script_that_the_frame_preloads_is_still_in_streamlit():
+    assert list((Path(streamlit.__file__).parent / "static/static/js").glob("PlotlyChart.*.js"))

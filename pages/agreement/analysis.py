@@ -103,7 +103,10 @@ def _outvoted_by_group(
     dataset: Dataset, rules: Rules, trait: str, crossed_with: str | None, min_group: int
 ) -> pd.DataFrame:
     groups = dataset.groups(trait, crossed_with)
-    return compare_outvoting(_outvoting(dataset, rules), groups, min_group)
+    table = compare_outvoting(_outvoting(dataset, rules), groups, min_group)
+    if dataset.confidential:  # a label goes as a whole, or its total would give the rest away
+        table = table[table.groupby("label")["annotators"].transform("min") >= MIN_GROUP]
+    return table
 
 
 @cached.cached("Testing every trait")
@@ -143,6 +146,10 @@ def _choose_rules(dataset: Dataset) -> tuple[Rules, int]:
         persist_state="session",
     )
     min_group = st.number_input(
-        "Smallest group to test", 2, value=MIN_GROUP, key="rules:group", persist_state="session"
+        "Smallest group to test",
+        MIN_GROUP if dataset.confidential else 2,
+        value=MIN_GROUP,
+        key="rules:group",
+        persist_state="session",
     )
     return Rules(dataset.ties, own_vote == "Counts", min_items), min_group

@@ -28,9 +28,10 @@ def show_verdict(analysis: Analysis) -> Finding:
         analysis.say(*lead)
     verdict = release_verdict(analysis.release)
     st.session_state["agreement:tested"] = analysis.dataset.cache_key
-    with st.container(gap="xxsmall"):
-        text.say(verdict.on_task(analysis.task))
-        buttons.export(analysis.release.form, "agreement", type="tertiary")
+    if not analysis.dataset.confidential:
+        with st.container(gap="xxsmall"):
+            text.say(verdict.on_task(analysis.task))
+            buttons.export(analysis.release.form, "agreement", type="tertiary")
     if median := median_finding(analysis.dataset):
         text.note(median)
     return lead[0]
@@ -40,7 +41,7 @@ def show_evidence(analysis: Analysis, lead: Finding) -> None:
     """Side by side: the outvoted votes, the histograms of kappa, and a post."""
     label, group = lead.figures.get("label"), next(iter(lead.groups), None)
     parts = [lambda: _show_outvoted(analysis, label)] if label is not None else []
-    if len(analysis.agreement.kappa):
+    if len(analysis.agreement.kappa) and not analysis.dataset.confidential:
         parts.append(lambda: _show_histograms(analysis))
     if label is not None:
         parts.append(lambda: _show_post(analysis, label, group))
@@ -52,7 +53,7 @@ def show_evidence(analysis: Analysis, lead: Finding) -> None:
 
 def _show_outvoted(analysis: Analysis, first: str | None) -> None:
     table, heading = analysis.outvoting.labels, "Which labels are outvoted"
-    if (groups := analysis.groups) is not None:
+    if (groups := analysis.groups) is not None and len(analysis.outvoted_by_group):
         table, heading = analysis.outvoted_by_group, f"Outvoted, by {quoted([groups.name])}"
     st.markdown(f"**{text.literal(heading)}**")
     figure = figures.outvoted_bars(table, first)
@@ -60,7 +61,8 @@ def _show_outvoted(analysis: Analysis, first: str | None) -> None:
     left_out = len(table) - sum(len(bars.x) for bars in figure.data)
     ties = " Tied posts aren't counted." if analysis.rules.ties == "drop" else ""
     text.note(
-        f"Click any bar for its posts.{ties}"
+        ("" if analysis.dataset.confidential else "Click any bar for its posts.")
+        + ties
         + (f" The download has {count(left_out, 'more bar')}." if left_out else "")
     )
     download(table.reset_index, "outvoted")

@@ -5,6 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from dissensus.data import Dataset
+from dissensus.data.dataset import CONFIDENTIAL
 from dissensus.data.files import readable_name
 from dissensus.findings.exports import FORMS
 from dissensus.publish.bundle import other_columns
@@ -19,6 +20,9 @@ UNZIP = "Unzip it, and finish its card, README.md, before you publish it."
 def show(dataset: Dataset) -> None:
     """A button that makes the bundle, and then one that downloads it."""
     st.subheader("Release", anchor=False)
+    if dataset.confidential:
+        text.inform(f"{CONFIDENTIAL} Each post's totals are below.")
+        return
     text.say(FORMS["bundle"])
     if dataset.annotations.empty:
         return

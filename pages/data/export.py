@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from dissensus.data import Dataset
-from dissensus.data.dataset import ANONYMOUS, CONFIDENTIAL
+from dissensus.data.dataset import ANONYMOUS
 from dissensus.data.files import readable_name
 from dissensus.data.wording import count
 from dissensus.findings import exports
@@ -41,26 +41,23 @@ def show() -> None:
     if dataset.annotations.empty:
         text.inform("This dataset has only aggregated labels, so there is no other form to make.")
         return
-    form = _choose_form()
+    form = _choose_form(list(_PLAIN if dataset.confidential else FORMS))
     text.say(exports.describe_labels(FORMS[form], dataset))
     text.note(exports.source_finding(view.current(), dataset))
     if (table := _table(form, dataset)) is None:
         return
     with st.container(horizontal=True):
         downloads(lambda: table, f"labels-{form.lower().replace(' ', '-')}")
-    if dataset.confidential and form not in _PLAIN:
-        text.note(f"{CONFIDENTIAL} The file would show them to whoever you give it to.")
-        return
     st.dataframe(without_posts(table.head(ROWS_SHOWN)), hide_index=True, placeholder="–")
     if len(table) > ROWS_SHOWN:
         text.note(f"The first {ROWS_SHOWN} of {count(len(table), 'row')}.")
 
 
-def _choose_form() -> str:
+def _choose_form(titles: list[str]) -> str:
     """At first the majority, unless a button on another page has asked for the form it advised."""
-    title = next((title for title in FORMS if FORMS[title] == state.chosen("form")), "Majority")
+    title = next((title for title in titles if FORMS[title] == state.chosen("form")), "Majority")
     bound = state.bound("form", title, lambda title: state.remember("form", FORMS[title]))
-    st.segmented_control("Labels as", list(FORMS), required=True, **bound)
+    st.segmented_control("Labels as", titles, required=True, **bound)
     return title
 
 

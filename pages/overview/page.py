@@ -45,12 +45,17 @@ with third:
     steps.whom(dataset, summary, evidence, whom)
 add_to_gist(whom)
 to_do = overview.next_step(dataset, evidence)
-with advice:
-    text.say(to_do.headline)
-with next_button:
-    steps.next_button(evidence, "top", type="primary")
-with fifth:
-    steps.what_next(dataset, evidence, to_do)
+if dataset.confidential:
+    with fifth:
+        text.say("These votes are confidential, so they can't be released or train a model.")
+        text.link("clusters", "Talk over the posts that divided the room")
+else:
+    with advice:
+        text.say(to_do.headline)
+    with next_button:
+        steps.next_button(evidence, "top", type="primary")
+    with fifth:
+        steps.what_next(dataset, evidence, to_do)
 if is_demo:
     steps.planted()
 with fourth, text.errors_as_messages():

@@ -93,6 +93,9 @@ def whom(
     gap = step.headline
     if evidence is None or dataset.anonymous or summary.votes.empty:
         _tell(step, "data", "See what this data can support")
+    elif dataset.confidential:  # whose groups and people are too few to chart
+        text.say(step.headline)
+        text.link("agreement", "Compare the groups")
     elif gap.trait:
         words, picture = st.columns(2, gap="large")
         with words:

@@ -4,6 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from dissensus.agreement.majority import majority_labels
+from dissensus.agreement.significance import MIN_GROUP
 from dissensus.data import Dataset
 from dissensus.data.dataset import CONFIDENTIAL
 from dissensus.data.wording import count, quoted, shorten
@@ -74,6 +75,6 @@ def _shares(results: RoomResults, poll: Poll | None, post: str) -> pd.DataFrame:
     shares = {
         f"{name}, {count(votes.sum(), 'vote')}": votes / votes.sum()
         for name, votes in rows.items()
-        if votes.any()
+        if votes.sum() >= MIN_GROUP
     }
     return pd.DataFrame(shares).T

@@ -1,7 +1,6 @@
 """The presenter's screen while the room votes: the QR code, and the turnout as it grows."""
 
 import html
-from urllib.parse import urlsplit
 
 import segno
 import streamlit as st
@@ -38,7 +37,7 @@ def show(presenter: Presenter, room: Room) -> None:
 
 def ending_buttons(presenter: Presenter) -> None:
     """Start again, and close. Each asks first."""
-    votes = "The votes are deleted, with anything made from them."
+    votes = "The votes are deleted."
     if presenter.is_kept:
         votes = f'The dataset "{presenter.dataset}" stays.'
     if deleting.confirmed(
@@ -54,12 +53,12 @@ def ending_buttons(presenter: Presenter) -> None:
 
 
 def _invite(room: Room) -> None:
-    port = st.get_option("server.port")
-    addresses = entry.ACCESS.addresses(st.get_option("server.address"), port)
+    host, port = st.get_option("server.address"), st.get_option("server.port")
+    addresses = entry.ACCESS.addresses(host, port)
     place = st.container()
     if not addresses:
         text.warn(ONLY_HERE)
-    address = next(iter(addresses), address_of(urlsplit(st.context.url).hostname or "", port))
+    address = next(iter(addresses), address_of(host, port))
     if len(addresses) > 1:
         address = st.selectbox("If phones can't connect, try another network's address", addresses)
     link = f"{address}/{VOTE}/{room.code}"

@@ -6,7 +6,7 @@ from dissensus.data import DEMO
 from dissensus.data.dataset import NO_MODELS
 from dissensus.models.catalog import DEFAULT_MODEL
 from dissensus.workspace import demo
-from pages.widgets import jobs, state, text, view
+from pages.widgets import entry, jobs, state, text, view
 
 
 def offer(why: str, model: str = DEFAULT_MODEL) -> None:
@@ -25,4 +25,5 @@ def offer(why: str, model: str = DEFAULT_MODEL) -> None:
             with text.errors_as_messages():
                 demo.start_run(workspace, model)
                 st.rerun()
-        text.note("It takes about half a minute. The first model downloads an encoder (90 MB).")
+        download = "" if entry.ACCESS.workshop else "The first one downloads an encoder (90 MB)."
+        text.note(f"It takes about half a minute. {download}")

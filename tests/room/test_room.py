@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from dissensus import DissensusError
+from dissensus import DissensusError, Selection, View
 from dissensus.findings import room as findings
 from dissensus.importing.demo.simulation import CAMPS
-from dissensus.review.poll import ModelVotes
+from dissensus.review.poll import ModelVotes, Poll
 from dissensus.server.room import voting
 from dissensus.server.room.presenter import Presenter
 from dissensus.server.room.voting import Prompts, Room
@@ -178,5 +178,39 @@ def test_every_page_opens_the_votes_and_none_names_a_voter(presenter, workspace)
             shown += everything_on(app.run())
         assert shown.strip()
         assert "voter-" not in shown.replace("\\", ""), page
-    with pytest.raises(DissensusError, match="too few to train"):
-        workspace.runs.start("r", presenter.dataset)
+
+
+def test_nothing_else_gives_a_voter_away(presenter, workspace, cli, tmp_path):
+    votes = workspace.datasets.load(name := presenter.dataset)
+    first = votes.annotators.index[0]
+    for chosen in ({"most_active": 1}, {"exclude": [first]}, {"where": {"annotator": [first]}}):
+        assert not View(name, selection=Selection(**chosen)).split_for(votes)[0].selection
+    for command, *options in (
+        ["release", "--out", tmp_path / "bundle"],
+        ["release", "--out", tmp_path / "all.csv"],
+        ["labels", "--form", "group", "--by", "side", "--out", tmp_path / "groups.csv"],
+    ):
+        assert "confidential" in cli.error(command, name, *options)
+    cli.text("labels", name, "--out", tmp_path / "totals.csv")
+    assert "too few to train" in cli.error("train", name, "--name", "r")
+    with pytest.raises(DissensusError, match="can't be added to"):
+        workspace.datasets.save(name, votes, new_version=True)
+
+
+def test_groups_on_one_post_and_words_from_other_posts_are_not_shown(poll):
+    real = Poll.of(poll.dataset.replace(simulated=False), poll.posts[:1], poll.camps)
+    room = revealed(real, TWO_CAMPS)
+    assert room.results.by_group("side").empty
+    assert any(camp.concern for camp in poll.camps)
+    assert not any(camp.concern for camp in room.poll.camps)
+
+
+def test_votes_that_couldnt_be_deleted_are_tried_again(presenter, workspace, monkeypatch):
+    def refuse(datasets, name):
+        raise DissensusError("It is in use.")
+
+    with monkeypatch.context() as patch, pytest.warns(UserWarning, match="votes remain"):
+        patch.setattr(type(workspace.datasets), "delete", refuse)
+        stop_the_server(presenter)
+    stop_the_server(presenter)
+    assert workspace.datasets.names() == ["demo"]

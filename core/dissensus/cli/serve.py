@@ -100,7 +100,7 @@ def _open_workshop(access: Access, host: str, port: int) -> Access:
         note("Warning: The demo has no models for visitors to share. Run `dissensus prepare`.")
     access = replace(access, workshop=Workshop.open(workspace).folder, presenter_key=key)
     os.environ["HF_HUB_OFFLINE"] = "1"  # nothing that a visitor does starts a download
-    here = address_of("localhost" if host in EVERY_ADDRESS else host, port)
+    here = address_of(host, port)
     others = access.addresses(host, port)
     print(f"Visitors: {' or '.join(others) or f'{here}, on this computer only'}")
     print(f"Presenter: {access.url or here}/{PRESENT}/{key}")

@@ -74,7 +74,7 @@ class Dataset(Result):
         anonymous: whether nobody knows who cast the votes. `annotator` then only numbers each
             item's votes, and the same number on two items is not one person. There are no traits.
         confidential: whether the annotators were promised that nobody would see their labels, as in
-            a room. Pages then show no annotator's own labels, and traits can't be crossed.
+            a room. No page or export then has one's own labels, and traits can't be crossed.
         ties: whether a tied item has no majority ("drop"), or the "positive" label. A `View` sets
             this, and every analysis of the dataset follows it.
         whole_pool: the `annotators` before any filter, whose groups every part keeps.
@@ -170,6 +170,11 @@ class Dataset(Result):
         """Refuse anonymous votes. Whatever follows a person from item to item asks this first."""
         if self.anonymous:
             raise DissensusError(ANONYMOUS)
+
+    def refuse_confidential(self) -> None:
+        """Whatever hands out one person's labels, or a group's on one item, asks this first."""
+        if self.confidential:
+            raise DissensusError(f"{CONFIDENTIAL} Only each post's totals can be exported.")
 
     @cached_property
     def codes(self) -> Codes:

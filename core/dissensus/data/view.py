@@ -144,7 +144,7 @@ class View:
         It sets a whole filter aside if the task has none of its values, so the caller must say
         what was set aside.
         """
-        chosen, anonymous = self.selection, dataset.anonymous
+        chosen, anonymous = self.selection, dataset.anonymous or dataset.confidential
         columns = {*dataset.items, *dataset.annotations}
         if anonymous:
             columns.remove("annotator")

@@ -141,7 +141,7 @@ def set_aside_finding(aside: View) -> Finding:
     reasons = {
         "it has no labels by {absent:either 3} to exclude": selection.exclude,
         "it has nothing where {where}": selection.where,
-        "its votes are anonymous, so nobody is most active": selection.most_active,
+        "it doesn't show who voted, so nobody is most active": selection.most_active,
         "a tie can count as positive only between two labels": aside.ties != "drop",
     }
     why = "; ".join(reason for reason, holds in reasons.items() if holds)

@@ -122,7 +122,7 @@ def group_finding(results: RoomResults, trait: str) -> Finding:
     """How often each group was outvoted. It describes this room, and tests nothing."""
     table = results.by_group(trait)
     if len(table) < 2:
-        wording = "By {trait:quoted}, there are no two groups of {fewest} people to compare."
+        wording = "Comparing by {trait:quoted} takes two groups of {fewest}, and a few posts."
         return Finding("room groups", wording, trait=trait, figures={"fewest": MIN_GROUP})
     part = partial(Finding, "room groups", "{share:.0%} for {groups:quoted} ({people:.0f} people)")
     parts = [

@@ -101,6 +101,8 @@ def bundle_tasks(
     Args:
         exclusions, filters: what was left out on the way, for the card to say.
     """
+    for task in tasks:
+        task.refuse_confidential()
     if not (tasks := [task for task in tasks if len(task.annotations)]):
         raise DissensusError("A release needs annotators' own labels, and this dataset has none.")
     agreements = {task.task: measure_agreement(task) for task in tasks if task.has_overlap}

@@ -53,6 +53,7 @@ def group_table(dataset: Dataset, trait: str) -> pd.DataFrame:
     A group's own majority needs two votes. Groups of under five annotators are left out, since
     their labels would be those of people who can be named.
     """
+    dataset.refuse_confidential()
     groups = dataset.groups(trait)
     groups = groups.where(groups.groupby(groups, observed=True).transform("size") >= MIN_GROUP)
     if groups.isna().all():

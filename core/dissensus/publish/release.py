@@ -36,6 +36,7 @@ class AnnotatorRelease:
 
 def annotator_release(dataset: Dataset, traits: list[str] | None = None) -> AnnotatorRelease:
     """The labels with these traits, by default all. Other columns, such as times, are left out."""
+    dataset.refuse_confidential()
     dataset.require_annotators()
     traits = chosen_traits(dataset, traits)
     people = dataset.annotators[traits].apply(_coarse) if traits else dataset.annotators[[]]

@@ -116,7 +116,7 @@ class Poll:
             return None
         scale = self.dataset.scale
         distances = camp_distances(own, self._camp_votes, scale)
-        nearest = distances.argmin()
+        nearest = int(distances.argmin())
         votes = self._camp_votes[nearest].loc[list(own)].to_numpy()
         if (distances == distances[nearest]).sum() > 1 or not votes.any():
             return None
@@ -164,7 +164,7 @@ def choose_posts(dataset: Dataset, camps: Sequence[ClusterCard] = ()) -> list[st
     posts = posts[~post_keys(posts[["text"]]).duplicated()]
     length = sum(posts[column].str.len().fillna(0) for column in posts)
     disagreement = item_disagreement(dataset).fillna(0)
-    preferences = [
+    preferences: list[pd.Series] = [
         disagreement > 0,
         length <= LONGEST_POST,
         posts["text"].str.replace(NOT_PROSE, "", regex=True).str.len() >= SHORTEST / 2,

@@ -22,6 +22,7 @@ from dissensus.review.poll import Standing, Votes, camp_distances, place, votes_
 # would drop most patterns as noise.
 METHOD = "alpha"
 MOST_CAMPS, MOST_CUTS = 4, 6
+FEWEST_POSTS = 3
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,8 @@ class RoomResults:
 
     def by_group(self, trait: str) -> pd.DataFrame:
         """Each group's `people`, their `votes`, how many were `outvoted`, and that `share`."""
-        if trait not in self.dataset.traits:  # every answer to it was withheld
+        # Every answer may have been blanked. And on a post or two, a share is the group's vote.
+        if trait not in self.dataset.traits or self.outvoted["item"].nunique() < FEWEST_POSTS:
             return pd.DataFrame()
         groups = self.dataset.groups(trait)
         theirs = self.outvoted.groupby(self.outvoted["annotator"].map(groups), observed=True)

@@ -75,7 +75,8 @@ def checked_url(url: str) -> str:
 
 
 def address_of(host: str, port: int) -> str:
-    """The URL of a server on this machine."""
+    """The URL of a server that listens there."""
+    host = "localhost" if host in EVERY_ADDRESS else host
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 

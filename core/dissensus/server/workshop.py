@@ -8,10 +8,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from warnings import warn
 
 from dissensus.agreement.items import texts_of
 from dissensus.data import DEMO, Dataset, DissensusError
-from dissensus.data.files import read_json, remove_folder, write_json
+from dissensus.data.files import read_json, remove_file, remove_folder, write_json
 from dissensus.models.embeddings import EmbeddingCache
 from dissensus.workspace.home import STAGE, Home, free_name
 from dissensus.workspace.permissions import jobs_in
@@ -80,15 +81,15 @@ class Workshop:
 
     def keep_votes(self) -> None:
         """Leave them in the workspace for good."""
-        self._votes.unlink(missing_ok=True)
+        remove_file(self._votes)
 
     def delete_votes(self) -> None:
-        """Delete them, with their runs and queues. A dataset that was added to counts as kept."""
+        """Delete them. Another dataset that has since taken their name stays."""
         if self.has_votes():
-            stored, workspace = read_json(self._votes), self._presenters_workspace()
-            if workspace.datasets.fingerprints(stored["name"]) == {stored["fingerprint"]}:
-                workspace.delete_copies(stored["name"])
-                workspace.datasets.delete(stored["name"])
+            stored, datasets = read_json(self._votes), self._presenters_workspace().datasets
+            name = stored["name"]
+            if datasets.versions(name) and datasets.fingerprints(name) <= {stored["fingerprint"]}:
+                datasets.delete(name)
             self.keep_votes()
 
     def sweep(self, idle_hours: float = IDLE_HOURS) -> None:
@@ -118,10 +119,14 @@ class Workshop:
 
     def close(self) -> None:
         """Delete everything that visitors brought or made, and any votes that weren't kept."""
-        with suppress(DissensusError):  # a damaged workspace must not keep visitors' files here
-            self.delete_votes()
         self.sweep(idle_hours=0)
-        shutil.rmtree(self.folder, ignore_errors=True)
+        shutil.rmtree(self._stage.path, ignore_errors=True)
+        try:
+            self.delete_votes()
+        except DissensusError as error:
+            warn(f"A room's votes remain; the next workshop will try again. {error}", stacklevel=2)
+        else:
+            shutil.rmtree(self.folder, ignore_errors=True)
 
     def _presenters_workspace(self) -> Workspace:
         return Workspace(self.folder.parents[1])

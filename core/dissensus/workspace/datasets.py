@@ -223,6 +223,10 @@ class Datasets:
         if not tasks or len({task.task for task in tasks}) < len(tasks):
             raise DissensusError("Give at least one task to save, each with a name of its own.")
         authorise(self._home, "save dataset")
+        if any(task.get("confidential") for info in self._infos(name) for task in info.tasks):
+            raise DissensusError(
+                f"\"{name}\" holds a room's confidential votes, which can't be added to or changed."
+            )
         # A tie rule belongs to a view, and is not stored.
         tasks = tuple(task if task.ties == "drop" else task.replace(ties="drop") for task in tasks)
         known = asdict(provenance)

@@ -1,7 +1,5 @@
 """The demo's own runs and clustering, which `prepare` makes at once and a page on demand."""
 
-from dataclasses import replace
-
 from dissensus.agreement.items import texts_of
 from dissensus.clustering.clusters import SavedClustering, cluster_annotators
 from dissensus.data import DEMO, View
@@ -16,10 +14,13 @@ SEEDS = {"aware-hard": 3, "pooled": 1, "multi-task": 1, "cluster-ensemble": 1, "
 
 
 def find_run(workspace: Workspace, model: str) -> Run | None:
-    """The demo's run of one of the models in `SEEDS`, finished or not."""
+    """The demo's run of one of the models in `SEEDS`, if possible a finished one."""
     runs = workspace.runs.on(workspace.datasets.load(DEMO))
     whole = [run for run in runs if run.spec.view.filters_like(View())]
-    return next((run for run in whole if _is_usual(run, model)), None)
+    usual = [run for run in whole if _is_usual(run, model)]
+    return min(
+        usual, key=lambda run: (run.status().state != "done", not run.status().active), default=None
+    )
 
 
 def start_run(workspace: Workspace, model: str) -> Run:
@@ -45,6 +46,9 @@ def encode_posts(workspace: Workspace) -> None:
 
 
 def _is_usual(run: Run, model: str) -> bool:
-    """Whether it has the default settings and split, with any number of seeds."""
-    splitting = replace(run.spec.splitting, repeats=1)
-    return (run.spec.settings, splitting) == (Settings(model=model), Splitting())
+    """Whether it has the default settings and split, and at least the usual seeds."""
+    seeds = max(run.spec.splitting.repeats, SEEDS[model])
+    return (run.spec.settings, run.spec.splitting) == (
+        Settings(model=model),
+        Splitting(repeats=seeds),
+    )

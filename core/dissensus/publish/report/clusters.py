@@ -26,6 +26,9 @@ from dissensus.publish.report.inputs import ReportInputs
 def clusters_section(inputs: ReportInputs) -> Iterator[Block]:
     """Each saved clustering; if there is none, the one that the Clusters page opens with."""
     inputs.require_annotators()
+    if inputs.whole.confidential:
+        yield Text("The camps of a room are on the Clusters page, and aren't reported.", "note")
+        return
     for saved in inputs.clusterings:
         if saved.name:
             yield Text(quoted([saved.name]), "heading")

@@ -36,8 +36,11 @@ def routes_for(presenter: Presenter) -> list[Route]:
     def show(request: Request) -> Response:
         if not (room := presenter.room_at(request.path_params["code"])):
             return _message(NO_ROOM, 404)
-        voter = room.voter(request.cookies.get(VISITOR, ""))
-        return _page(room=room, **_screen(room, voter, request.query_params.get("post")))
+        # The stage is read first. If it changes meanwhile, the page is behind it and so reloads.
+        stage, voter = room.stage, room.voter(request.cookies.get(VISITOR, ""))
+        return _page(
+            room=room, stage=stage, **_screen(room, voter, request.query_params.get("post"))
+        )
 
     async def receive(request: Request) -> Response:
         if not (room := presenter.room_at(request.path_params["code"])):
@@ -51,7 +54,7 @@ def routes_for(presenter: Presenter) -> list[Route]:
             return _message(str(error), 400)
         return RedirectResponse(room.code, 303)  # so that a reload sends nothing again
 
-    async def stage(request: Request) -> Response:
+    async def tell_stage(request: Request) -> Response:
         room = presenter.room_at(request.path_params["code"])
         return PlainTextResponse(room.stage if room else "closed", headers=HEADERS)
 
@@ -66,7 +69,7 @@ def routes_for(presenter: Presenter) -> list[Route]:
     return [
         Route(f"/{VOTE}/{{code}}", show),
         Route(f"/{VOTE}/{{code}}", receive, methods=["POST"]),
-        Route(f"/{VOTE}/{{code}}/stage", stage),
+        Route(f"/{VOTE}/{{code}}/stage", tell_stage),
         Route(f"/{PRESENT}/{{key}}", present),
     ]
 
@@ -92,9 +95,9 @@ def _option(options: Sequence[Option], position: object) -> Option:
 
 def _screen(room: Room, voter: Voter | None, wanted: str | None) -> dict[str, Any]:
     """Which screen someone is at, and what goes on it. They may want an earlier post again."""
-    poll, results = room.poll, room.results
+    poll = room.poll
     if room.revealed:
-        personal = None
+        results, personal = room.results, None
         if voter and voter.votes:
             personal = findings.personal_findings(poll, voter.votes, results, voter.name)
         whole = findings.room_finding(results) if results else findings.TOO_FEW

@@ -4,7 +4,7 @@ import secrets
 import threading
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import pandas as pd
@@ -87,7 +87,7 @@ class Room:
     """
 
     def __init__(self, poll: Poll, prompts: Prompts) -> None:
-        self.poll, self.prompts = poll, prompts
+        self.poll, self.prompts = _for_an_audience(poll), prompts
         self.code = "".join(secrets.choice(CODE_LETTERS) for _ in range(CODE_LENGTH))
         self.revealed = False
         self.results: RoomResults | None = None
@@ -140,6 +140,13 @@ class Room:
         with self._lock:
             self.revealed, self.results, self._voters = False, None, {}
             self._resets += 1
+
+
+def _for_an_audience(poll: Poll) -> Poll:
+    """A tie outvotes nobody, and no camp is described in words from a real dataset's posts."""
+    simulated = poll.dataset.wholly_simulated
+    camps = [camp if simulated else replace(camp, concern=None) for camp in poll.camps]
+    return replace(poll, dataset=poll.dataset.replace(ties="drop"), camps=camps)
 
 
 def _as_dataset(poll: Poll, voters: Sequence[Voter], prompts: Prompts) -> Dataset | None:
