@@ -5,6 +5,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from benchmarks import calibration
 from dissensus import (
+    Dataset,
     DissensusError,
     SavedClustering,
     cluster_annotators,
@@ -16,7 +17,7 @@ from dissensus import (
 from dissensus.agreement.matrix import LabelMatrix
 from dissensus.clustering.hierarchy import agreement_grid, grow_tree
 from dissensus.clustering.portraits import portray
-from dissensus.clustering.validation import GainScorer, validate_by_halves
+from dissensus.clustering.validation import GainScorer, sample_for_checks, validate_by_halves
 from dissensus.clustering.verdict import ASSIGNMENT, DERIVED, LINKED
 from dissensus.data.scale import Scale
 from dissensus.findings.clusters import link_findings, portrait_findings
@@ -159,3 +160,35 @@ def test_on_epic_lean_gains_half_as_much_again_as_the_papers_methods(epic):
         for method in ("lean", "alpha", "kpca")
     }
     assert gain["lean"] >= 1.5 * max(gain["alpha"], gain["kpca"])
+
+
+def four_annotators(contested, items=2000):
+    """Everyone labels everything. On a `contested` share of the items, two say the opposite."""
+    rng = np.random.default_rng(0)
+    grid = (rng.random((items, 1)) < 0.5) ^ (rng.random((items, 4)) < 0.1)
+    grid[rng.random(items) < contested, 2:] ^= True
+    rows = pd.DataFrame(grid.astype(int)).rename_axis(index="item", columns="annotator")
+    return Dataset(rows.stack().rename("label").reset_index(), Scale("binary", "01"))
+
+
+@pytest.fixture
+def small_samples(monkeypatch):
+    monkeypatch.setattr("dissensus.clustering.validation.SAMPLE_FROM", 2000)
+    monkeypatch.setattr("dissensus.clustering.validation.SAMPLE_SIZE", 1000)
+
+
+@pytest.mark.parametrize(("contested", "kind"), [(0.3, "camps"), (0, "none")])
+def test_a_sample_of_the_items_tells_camps_from_noise(small_samples, contested, kind):
+    dataset = four_annotators(contested)
+    assert judge_clusters(dataset, cluster_annotators(dataset, k=2)).kind == kind
+
+
+def test_the_sample_ignores_row_order_and_is_taken_only_if_everyone_has_plenty(small_samples):
+    dataset = four_annotators(0.3)
+    rows = dataset.annotations
+    mixed = dataset.replace(annotations=rows.sample(frac=1, random_state=0))
+    first, second = (sample_for_checks(LabelMatrix.of(each)) for each in (dataset, mixed))
+    assert (first.items, len(first.label)) == (1000, 4000)
+    assert np.array_equal(first.label, second.label)
+    one_short = LabelMatrix.of(dataset.replace(annotations=rows.iloc[1:]))
+    assert sample_for_checks(one_short) is one_short

@@ -98,7 +98,8 @@ def read_annotators(
     erratic = enough & ~systematic & (follows + margin < typical / 2)
     suspect = np.flatnonzero(enough & ~systematic & (low | erratic))
     has_peers, peers_testable = np.zeros((2, labels.annotators), dtype=bool)
-    for some in np.array_split(suspect, 1 + len(suspect) * labels.annotators // PAIRS_AT_ONCE):
+    batches = np.array_split(suspect, 1 + len(suspect) * labels.annotators // PAIRS_AT_ONCE)
+    for some in filter(len, batches):
         has_peers[some], peers_testable[some] = _follow_peers(labels, own, some)
     diagnosis = np.select(
         [

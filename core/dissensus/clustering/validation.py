@@ -26,6 +26,9 @@ AS_GOOD_FOR_CAMPS, AS_GOOD_FOR_STRICTNESS = 0.97, 0.85
 SMALLEST_GAIN = 0.005
 LARGE_POOL = 150
 PAPER_MOST = 5
+# Where every annotator shares so many items with others, the checks run on a sample of the items
+# that leaves the least active about so many.
+SAMPLE_FROM, SAMPLE_SIZE = 20_000, 10_000
 
 
 class Gain(NamedTuple):
@@ -128,6 +131,22 @@ class SplitHalves:
         return int((shortfall.mean() <= allowed).idxmax())
 
 
+def sample_for_checks(labels: LabelMatrix) -> LabelMatrix:
+    """The same object, unless every annotator has `SAMPLE_FROM` labels: then a sample of the items.
+
+    It is always the same sample, so that checks which are computed apart fit together.
+    """
+    shared = with_company(labels)
+    fewest = np.bincount(shared.annotator, minlength=labels.annotators).min()
+    if fewest < SAMPLE_FROM:
+        return labels
+    items = np.unique(shared.item)  # in the order of their ids, whatever that of a file's rows
+    size = round(len(items) * SAMPLE_SIZE / fewest)
+    chosen = np.sort(np.random.default_rng(0).choice(items, size, replace=False))
+    sample = shared.only(np.isin(shared.item, chosen))
+    return replace(sample, item=np.searchsorted(chosen, sample.item), items=size)
+
+
 def validate_by_halves(
     dataset: Dataset,
     tree: Tree,
@@ -137,7 +156,8 @@ def validate_by_halves(
     seed: int = 0,
 ) -> SplitHalves:
     """Halve the items at random some times, and cluster each half by the tree's method."""
-    labels, rng = with_company(LabelMatrix.of(dataset)), np.random.default_rng(seed)
+    labels = with_company(sample_for_checks(LabelMatrix.of(dataset)))
+    rng = np.random.default_rng(seed)
     items = np.unique(labels.item)
     splits = splits or (
         10 if labels.annotators <= LARGE_POOL else 5 if labels.annotators <= MOST_TO_PAIR else 2

@@ -62,7 +62,7 @@ class Verdict(Result):
 
 @dataclass(frozen=True)
 class Shuffles:
-    """Trees of labels that were shuffled within each item, ready to cut at any k."""
+    """Trees of `sample_for_checks`, shuffled within each item, ready to cut at any k."""
 
     labels: list[np.ndarray]
     linkages: list[np.ndarray]
@@ -77,7 +77,7 @@ def cluster_shuffles(
 ) -> Shuffles:
     """Shuffle the labels and cluster again: 99 times, or 39 in a large pool."""
     require_pairable(len(dataset.annotators), CHECKING)
-    labels, rng = LabelMatrix.of(dataset), np.random.default_rng(seed)
+    labels, rng = validation.sample_for_checks(LabelMatrix.of(dataset)), np.random.default_rng(seed)
     times = shuffles or (99 if labels.annotators <= validation.LARGE_POOL else 39)
     dealt = [labels.shuffled(rng).label.astype(np.int16) for _ in range(times)]
     linkages = []
@@ -89,6 +89,9 @@ def cluster_shuffles(
 
 def judge_clusters(dataset: Dataset, clustering: Clustering, *, seed: int = 0) -> Verdict:
     """Run the shuffle, stability and held-out checks, and test the clusters' link to each trait.
+
+    Where every annotator shares 20,000 items or more with others, the checks run on a fixed random
+    sample of the items that leaves each of them about 10,000 or more.
 
     Args:
         dataset: the labels that were clustered.
@@ -113,19 +116,23 @@ def judge_with(
     labels, k = LabelMatrix.of(dataset), clustering.k
     sparse = bool(np.median(labels.company()) + 1 < ENOUGH_LABELS_AN_ITEM)
     if k == 1:
-        return Verdict("none", nan, nan, nan, nan, sparse, trait_links(dataset, clustering, []))
+        traits = trait_links(dataset, clustering, [clustering.clusters.to_numpy()])
+        return Verdict("none", nan, nan, nan, nan, sparse, traits)
     require_pairable(labels.annotators, CHECKING)
     if halves is None or k not in halves.mean.index:
         halves = validation.validate_by_halves(dataset, clustering.tree, ks=[k], seed=seed)
     shuffles = shuffles or cluster_shuffles(dataset, clustering.tree.method, seed=seed)
     cuts = [cut(linkage, k) for linkage in shuffles.linkages]
+    sample, observed = validation.sample_for_checks(labels), clustering.clusters.to_numpy()
+    if sample is not labels:  # what is set against the shuffles must come from the same labels
+        observed = cut(link(sample, clustering.tree.method, np.random.default_rng(seed))[1], k)
 
     def fit(label: np.ndarray, clusters: np.ndarray) -> float:
-        dealt = replace(labels, label=label)
+        dealt = replace(sample, label=label)
         return validation.GainScorer(dealt, dealt).explained(clusters)[1]
 
     null = np.array(list(map(fit, shuffles.labels, cuts)))
-    p = float(upper_p(fit(labels.label, clustering.clusters.to_numpy()), null))
+    p = float(upper_p(fit(sample.label, observed), null))
     stability, gain, topic = halves.mean.reindex([k]).iloc[0][["stability", "total", "topic"]]
     kind: Kind = "none"
     if p <= LEVEL and gain >= validation.SMALLEST_GAIN:
@@ -134,7 +141,7 @@ def judge_with(
             kind = "camps" if stable else "loose camps"
         else:
             kind = "strictness" if stable else "loose strictness"
-    traits = trait_links(dataset, clustering, cuts, seed)
+    traits = trait_links(dataset, clustering, [observed, *cuts], seed)
     return Verdict(kind, p, stability, gain, topic, sparse, traits)
 
 
@@ -150,13 +157,16 @@ def beyond_strictness(tree: Tree, halves: validation.SplitHalves, k: int) -> boo
 
 
 def trait_links(
-    dataset: Dataset, clustering: Clustering, shuffled: list[np.ndarray], seed: int = 0
+    dataset: Dataset, clustering: Clustering, cuts: list[np.ndarray], seed: int = 0
 ) -> pd.DataFrame:
     """The clustering's table of traits, with a test of each.
 
     Adds `shuffled_ami`, the mean over clusterings of shuffled labels; `p`, the larger of that
     null's and that from permuting profiles; `corrected_p` across the traits; the `assignment`
     ratio; and a `reading`.
+
+    Args:
+        cuts: the clusters of the labels that were shuffled: first as given, then in each shuffle.
     """
     labels, rng = LabelMatrix.of(dataset), np.random.default_rng(seed)
     table, clusters = clustering.traits.copy(), clustering.clusters.to_numpy()
@@ -174,7 +184,7 @@ def trait_links(
     for trait in tested:
         groups = pd.factorize(dataset.groups(trait))[0]
         known = groups >= 0
-        by_shuffle.append(ami(np.array([clusters, *shuffled])[:, known], groups[known]))
+        by_shuffle.append(ami(np.array(cuts)[:, known], groups[known]))
         profiles = rng.permuted(np.tile(groups[known], (PERMUTATIONS + 1, 1)), axis=1)
         profiles[0] = groups[known]
         by_profile.append(ami(profiles, clusters[known]))
