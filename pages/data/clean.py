@@ -131,8 +131,9 @@ def _save(screening: Screening, excluded: list[str]) -> None:
         reason = st.text_input("Reason", cleaning.suggested_reason(screening, excluded))
         place = f'as "{DEMO} cleaned"' if wanted.dataset == DEMO else "as a new version"
         text.note(
-            f"This stores the whole dataset {place}, without them in any task. Earlier versions "
-            "keep them. The report and a release print the reason, so name nobody in it."
+            f"This stores the whole dataset {place}, without them in any task. "
+            f"{cleaning.still_kept_note(wanted.dataset)} "
+            "The report and a release print the reason, so name nobody in it."
         )
         if st.form_submit_button("Save as a version", type="primary"):
             saved = workspace.datasets.exclude(

@@ -49,7 +49,7 @@ def show(runs: list[Run], reviewer: Reviewer) -> None:
         verdicts.lead(workload, f'It is saved as "{name}".' if name else "")
     left, right = st.columns(2, gap="large")
     with left:
-        text.say(findings.guarantee_finding(policy))
+        text.say(findings.guarantee_finding(policy, choice))
         text.say(paragraph(workload if choice else None, *mistakes))
         text.note(
             paragraph(policy.describe(), findings.violation_note(held_out.dataset, policy.flagged))

@@ -205,3 +205,13 @@ def test_an_uploaded_list_on_the_gab_sample_counts_as_a_regex_does(corpora):
     texts = gab.dataset.items["text"]
     assert rates.counts["muslim"] == texts.str.contains(r"(?i)(?:\b|_)muslims?(?:\b|_)").sum()
     assert rates.label_rate.at["muslim", "higher"]
+
+
+def test_a_gap_of_under_one_post_is_not_said_to_stand_out():
+    def said(nurse):
+        dataset = posts_flagged(nurse=nurse, day="4" + "0" * 99)
+        return str(terms_finding(measure_terms(dataset, ["nurse"])))
+
+    assert "stands out" not in said("0" * 12)
+    assert 'only 12 posts, the rate for "nurse" could be as high as 24%' in said("0" * 12)
+    assert 'stands out most is "nurse" (10% against 1%)' in said("41" + "0" * 10)

@@ -187,3 +187,9 @@ def test_an_exclusion_is_from_every_task_and_leaves_the_demo_alone(workspace):
     with pytest.raises(DissensusError, match="no labels"):
         workspace.datasets.exclude("d", ["a000"], "A test")
     assert workspace.datasets.exclude("demo", ["sim-01"], "A test").name == "demo cleaned"
+
+
+def test_saving_says_where_the_excluded_remain(cli):
+    saving = ["--save", "--reason", "A test", "--exclude"]
+    assert "The demo itself keeps them." in cli.text("clean", "demo", *saving, "sim-01")
+    assert "Earlier versions keep them." in cli.text("clean", "demo cleaned", *saving, "sim-02")

@@ -208,3 +208,12 @@ def test_the_rest_grows_too_if_that_is_what_it_takes(sizes, rest):
 def test_bad_choices_are_refused(options, message):
     with pytest.raises(DissensusError, match=message):
         plan_labels(random_dataset(0), **{"budget": 5} | options)
+
+
+@pytest.mark.parametrize(("low", "doubtful"), [(-6, True), (0, True), (1, False)])
+def test_a_gain_that_could_be_none_leads_with_that(low, doubtful):
+    plan = plan_labels(random_dataset(0, annotators=20, density=0.2), 60)
+    plan.forecast.loc["gained", ["value", "low", "high"]] = 5, low, 16
+    said = str(plan_findings(plan)[0])
+    assert said.startswith("These labels may not be worth buying" if doubtful else "Ask for")
+    assert f"5 more posts ({low} to 16)" in said

@@ -71,6 +71,10 @@ def test_the_paired_interval_matches_scipys_bootstrap():
     assert ours["verdict"] == "better"
     better, level = comparison_finding(comparison), comparison_finding(compared(good, good))
     assert "is better by more than chance" in str(better)
+    least, most = (f"{-100 * ours[end]:.1f}" for end in ("high", "low"))
+    assert str(better).endswith(f"it is likely ahead by {least} to {most} points.")
+    worse = comparison_finding(compared(poor, good))
+    assert str(worse).endswith(f"it is likely behind by {least} to {most} points.")
     assert str(level).endswith("That is because they predict alike.")
     assert (better.verdict, level.verdict) == ("found", "not found")
     assert better.interval[0] < better.figures["difference"] < better.interval[1]

@@ -14,6 +14,7 @@ from dissensus.evaluation.fitness import measure_fitness
 from dissensus.evaluation.mistakes import find_mistakes, mispredicted
 from dissensus.findings.fitness import fitness_finding, fitness_note
 from dissensus.findings.models import comparison_finding
+from dissensus.models.baselines import MAJORITY
 from tests.helpers import anonymised, from_rows, held_out_from, random_held_out
 
 IRONY = Scale("binary", ("plain", "ironic"))
@@ -61,6 +62,8 @@ def test_a_run_that_misses_nearly_everything_says_so_first_and_is_not_praised_af
     second = str(comparison_finding(comparison, run="r", use="ordering a queue"))
     assert "a real gain on this score, but doesn't make it fit to act alone" in second
     assert "F1" not in second
+    named = compare({"r": ScoredFits([run]), MAJORITY: ScoredFits([baseline])}, [MAJORITY], IRONY)
+    assert str(comparison_finding(named)).count("baseline") == 1
     assert str(comparison_finding(comparison, "majority_f1")).startswith("With thresholds tuned")
 
 

@@ -66,8 +66,11 @@ def test_wishes_that_cannot_be_met_keep_the_ceiling_and_say_what_it_takes(posts)
     assert choice.policy == choose_policy(posts, max_missed=0.02).policy
     needed = team.reviewers_for(choice.least_reviewed)
     assert f"takes {needed} reviewers and not 3" in paragraph(*choice_findings(choice, team))
+    assert str(guarantee_finding(choice.policy, choice)).startswith("This policy needs more rev")
     for reviewers, feasible in ((needed - 1, False), (needed, True)):
         budget = Team(10_000, reviewers, 400).budget
+        again = choose_policy(posts, max_missed=0.02, budget=budget)
+        assert str(guarantee_finding(again.policy, again)).startswith("The guarantee") == feasible
         assert choose_policy(posts, max_missed=0.02, budget=budget).feasible == feasible
 
 

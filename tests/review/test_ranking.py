@@ -96,6 +96,15 @@ def test_errors_caught_match_a_plain_count(kind, budget):
     assert at.doubt_interval[0] <= doubt <= at.doubt_interval[1]
 
 
+def test_catching_every_error_or_none_is_certain_only_if_every_post_is_reviewed():
+    wrong, order = np.arange(300) < 31, np.arange(300)
+    routing = Routing(wrong, wrong, order[::-1], order, order)
+    at = routing.at(0.5)
+    assert at.interval == pytest.approx((0, 0.110), abs=0.001)
+    assert "31 errors (likely 89% to 100%)." in str(routing_finding(routing, at))
+    assert "100% of the model's 31 errors. " in str(routing_finding(routing, routing.at(1)))
+
+
 def test_planted_errors_among_the_uncertain_are_all_caught():
     rows = " / ".join([",".join("0" * 99 + "1")] * 3)
     harms = np.r_[[0.55] * 10, [0.01] * 89, 0.99]

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from dissensus import DissensusError, Policy, QueueSettings, View, read_judges
-from dissensus.findings.quality import breaches
+from dissensus.findings.quality import breaches, guarantee_status, rate_findings
 from dissensus.review.quality import live_rates
 from dissensus.review.queue import QueueFilter
 from dissensus.workspace import arrivals
@@ -185,3 +185,27 @@ def test_the_report_has_a_policy_before_any_check_and_after_a_new_version(worksp
     queue.decide(1, "ann", "fine")
     workspace.queues.add_to_dataset("inbox")
     assert "test posts, this policy sends" in report_html(workspace, View("d"))
+
+
+def rates_with(violation):
+    """Nine posts for each action, all of them sampled."""
+    actions = pd.Series(["allow", "review", "remove"] * 9)
+    held = pd.DataFrame({"action": actions, "weight": 1.0, "violation": violation, "final": True})
+    return live_rates(actions.value_counts(), held)
+
+
+def test_rates_have_no_range_when_every_post_was_checked():
+    violation = np.r_[[1.0] * 3, [0.0] * 24]
+    said = list(map(str, rate_findings(rates_with(violation))))
+    assert said[-1] == "Reviewers would flag about 11% of all 27 posts."
+    assert not any("% to " in sentence for sentence in said)
+    violation[-9:] = np.nan
+    assert all("% to " in str(each) for each in rate_findings(rates_with(violation)))
+
+
+def test_ceilings_in_the_same_state_share_a_sentence():
+    policy = Policy("offensive", max_missed=0.2, max_wrongful=0.1)
+    assert str(guarantee_status(rates_with(np.nan), policy)).startswith(
+        "It is too early to tell if the policy keeps its ceilings of 20% on missed violations and "
+        "10% on wrongful removals. The answer"
+    )

@@ -82,7 +82,8 @@ def clean(
         say("\n".join(map(str, cleaning.exclusion_findings(effect))))
         print_table(cleaning.before_and_after(effect))
     if saved:
-        say(f'Saved as version {saved.version} of "{saved.name}". Earlier versions keep everyone.')
+        kept = cleaning.still_kept_note(dataset)
+        say(f'Saved as version {saved.version} of "{saved.name}". {kept}')
     elif effect:
         say("Nothing is stored yet. Add --save, with a --reason, to keep this as a version.")
     elif len(why):

@@ -13,7 +13,7 @@ from dissensus.data import DissensusError
 from dissensus.findings import policy as findings
 from dissensus.findings.record import Sentence, paragraph
 from dissensus.findings.review import routing_finding
-from dissensus.review.guarantee import Team
+from dissensus.review.guarantee import PolicyChoice, Team
 from dissensus.review.policy import Policy
 from dissensus.workspace.judge_run import JudgeRun
 from dissensus.workspace.run import Run
@@ -54,7 +54,7 @@ def routing(
         raise DissensusError("Give ceilings, thresholds or a saved policy, and not two of those.")
 
     flagged = flagged_labels(run.card().scale, split_list(flag))
-    rule, feasible, lines = None, None, list[Sentence]()
+    rule, choice, feasible, lines = None, None, None, list[Sentence]()
     if policy is not None:
         rule = workspace.policies.get(run, policy)
     elif by_hand:
@@ -70,7 +70,7 @@ def routing(
         lead, *more = findings.choice_findings(choice, team)
         note = findings.TIME_FOR_CHECKS if team else None
         lines.append(paragraph(lead.on_task(task_to_name(run)), *more, note))
-    outcome = _tried(workspace, run, rule, lines) if rule else None
+    outcome = _tried(workspace, run, rule, choice, lines) if rule else None
     if outcome and feasible is None:
         posts = outcome["allow"] + outcome["review"] + outcome["remove"]
         feasible = budget is None or bool(outcome["review"] <= budget * posts)
@@ -89,11 +89,17 @@ def _team(budget: float | None, *sizes: int | None) -> Team | None:
     return Team(*given) if given else None
 
 
-def _tried(workspace: Workspace, run: Run, policy: Policy, lines: list[Sentence]) -> dict[str, Any]:
+def _tried(
+    workspace: Workspace,
+    run: Run,
+    policy: Policy,
+    choice: PolicyChoice | None,
+    lines: list[Sentence],
+) -> dict[str, Any]:
     """A policy's thresholds and what it does on the held-out posts. It adds to the lines."""
     held_out = run.held_out()
     tried = policy.tried_on(held_out)
-    lines += [policy.describe(), findings.guarantee_finding(policy)]
+    lines += [policy.describe(), findings.guarantee_finding(policy, choice)]
     lines.append(paragraph(*findings.policy_findings(tried)))
     if isinstance(run, JudgeRun):
         lines.append(paragraph(run.policy_in_its_terms(policy)))

@@ -268,6 +268,12 @@ def _no_gap_wording(closest: dict[str, Any], measure: Measure) -> str:
         return wording + " ({tried:count term} tested)."
     is_lower = 0 < closest["rate"] < closest["others"]
     bound = "as low as {low:.0%}" if is_lower else "as high as {high:.0%}"
+    if abs(closest["rate"] - closest["others"]) * closest["posts"] < 1:  # under one post's worth
+        return (
+            wording + " ({tried:count term} tested). A gap could be missed, though: with only "
+            "{posts:count {noun}}, the rate for {term:quoted} could be " + bound + ", against "
+            "{others:.0%} for other posts."
+        )
     return (
         wording + ". Of {tried:count term} with enough posts, the one that stands out most is "
         "{term:quoted} ({rate:.0%} against {others:.0%}): "

@@ -5,6 +5,7 @@ import pandas as pd
 from dissensus.agreement.exclusion import Exclusion
 from dissensus.agreement.release import Form
 from dissensus.agreement.screening import FEWEST_GOLD, Screening
+from dissensus.data import DEMO
 from dissensus.data.wording import listing
 from dissensus.findings.groups import combined
 from dissensus.findings.record import Finding
@@ -92,6 +93,11 @@ def reasons(screening: Screening) -> pd.Series:
 
     names = pd.Index(screening.flagged(), dtype="str", name="annotator")
     return pd.Series(map(why, names), names, dtype="str", name="why")
+
+
+def still_kept_note(name: str) -> str:
+    """Where the annotators remain, once the dataset of this name is saved without them."""
+    return "The demo itself keeps them." if name == DEMO else "Earlier versions keep them."
 
 
 def suggested_reason(screening: Screening, excluded: list[str]) -> str:

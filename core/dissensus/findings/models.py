@@ -11,7 +11,7 @@ import scipy
 from dissensus.agreement.majority import alike
 from dissensus.agreement.significance import LEVEL, MIN_GROUP
 from dissensus.data import Dataset, Scale, View
-from dissensus.data.wording import count
+from dissensus.data.wording import count, number
 from dissensus.evaluation.calibration import Calibration
 from dissensus.evaluation.comparison import ERROR, Comparison, best_of
 from dissensus.evaluation.fitness import Use
@@ -30,6 +30,11 @@ F1_HEADING = "F1, with thresholds tuned for it"
 # How to get the predictions behind F1, for a page or a report and for a terminal.
 F1_ELSEWHERE = "To get them, choose F1 as the aim when predicting from the command line or Python."
 F1_COMMAND = "To get them, use `dissensus predict --aim f1`."
+SIZES_OF_GAP = {
+    "better": "it is likely ahead by {at_worst} to {at_best}{unit}.",
+    "worse": "it is likely behind by {at_best} to {at_worst}{unit}.",
+    "noise": "it could be anywhere from {at_worst}{unit} behind to {at_best} ahead.",
+}
 CHANCES_OF_JUDGES = {
     "stated": (
         " These are the judge's own numbers. Policies and queues use chances corrected by how "
@@ -81,12 +86,15 @@ def comparison_finding(
         return finding(wording + ". No baseline has this score.")
     gap = gaps.loc[best, baseline, metric]
     wording += ", against {baseline_score:" + (".1%" if as_rate else "number 3") + "}"
-    wording += " for the best baseline, {baseline:quoted}. That "
+    if baseline == MAJORITY:
+        wording += " for the best baseline, a model that learns only majority labels. That "
+    else:
+        wording += " for the best baseline, {baseline:quoted}. That "
     if gap["low"] == gap["high"] == 0:
         wording += "is because they predict alike."
     else:
-        wording += _meaning_of_gap(gap["verdict"], use) + ": the difference is likely "
-        wording += "{low:+.1%} to {high:+.1%}." if as_rate else "{low:number 3} to {high:number 3}."
+        wording += _meaning_of_gap(gap["verdict"], use) + ": " + SIZES_OF_GAP[gap["verdict"]]
+        figures |= _ends_of_gap(gap, HEADLINE[metric].higher_is_better, as_rate)
     on_error = gaps["verdict"].get((best, best_of(comparison, ERROR, baseline=True), ERROR))
     if metric != ERROR and on_error == "worse" and gap["verdict"] != "worse":
         wording += " Yet the error of its default predictions is clearly higher."
@@ -96,6 +104,13 @@ def comparison_finding(
         figures=figures | {"difference": gap["difference"], "direction": gap["verdict"]},
         interval=(gap["low"], gap["high"]),
     )
+
+
+def _ends_of_gap(gap: pd.Series, higher_is_better: bool, as_rate: bool) -> dict[str, str]:
+    """The figures of `SIZES_OF_GAP`, unsigned: a fall in an error is a gain."""
+    ends = [gap["low"], gap["high"]] if higher_is_better else [gap["high"], gap["low"]]
+    worst, best = (f"{100 * abs(end):.1f}" if as_rate else number(abs(end), 3) for end in ends)
+    return {"at_worst": worst, "at_best": best, "unit": " points" if as_rate else ""}
 
 
 def _meaning_of_gap(verdict: str, use: Use | None) -> str:

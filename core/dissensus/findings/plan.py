@@ -35,12 +35,19 @@ def forecast_finding(plan: Plan) -> Finding:
     each, rows = plan.items["new_labels"], {row.Index: row for row in plan.forecast.itertuples()}
     figures = rows | {"labels": len(plan.sheet), "posts": len(plan.items)}
     figures |= {"fewest": each.min(), "most": each.max()}
-    wording = "Ask for {labels:count label} on {posts:count post}, "
-    wording += "{most} each. " if each.nunique() == 1 else "{fewest} to {most} each. "
-    wording += (
-        "About {gained.value:count more post} ({low:,} to {high:,}) should then have the label "
-        "that most annotators would choose."
+    request = "Ask for {labels:count label} on {posts:count post}, "
+    request += "{most} each" if each.nunique() == 1 else "{fewest} to {most} each"
+    gain = (
+        "{gained.value:count more post} ({low:,} to {high:,}) should then have the label that "
+        "most annotators would choose."
     )
+    if rows["gained"].low > 0:
+        wording = f"{request}. About {gain}"
+    else:
+        wording = (
+            "These labels may not be worth buying: the forecast can't tell their gain from none. "
+            f"{request}, and about {gain}"
+        )
     if rows["flipped"].high:
         wording += " Expect {flipped.value:count majority label} to flip" + _range(rows, "flipped")
     if rows["tied"].now or rows["tied"].high:
@@ -163,5 +170,8 @@ def recruiting_table(plan: Plan) -> pd.DataFrame:
 def forecast_table(plan: Plan) -> pd.DataFrame:
     """The forecast under headings in words."""
     table = plan.forecast.loc[list(OUTCOMES)].rename(index=OUTCOMES).rename_axis("Outcome")
-    expected = [f"{row.value:,} ({row.low:,} to {row.high:,})" for row in table.itertuples()]
+    expected = [
+        f"{row.value:,}" if row.low == row.high else f"{row.value:,} ({row.low:,} to {row.high:,})"
+        for row in table.itertuples()
+    ]
     return pd.DataFrame({"Expected": expected}, table.index)

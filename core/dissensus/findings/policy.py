@@ -112,8 +112,12 @@ def _infeasible(choice: PolicyChoice, team: Team | None) -> str:
     return wording
 
 
-def guarantee_finding(policy: Policy) -> Finding:
-    """The ceilings that a policy was chosen for, or that it has none."""
+def guarantee_finding(policy: Policy, choice: PolicyChoice | None = None) -> Finding:
+    """The ceilings that a policy was chosen for, or that it has none.
+
+    Args:
+        choice: what the policy came from, if it is new, to say when it is over the budget.
+    """
     promises = []
     if policy.max_missed is not None:
         promises.append("it lets through at most {missed} of the violations")
@@ -123,9 +127,15 @@ def guarantee_finding(policy: Policy) -> Finding:
         no_ceiling = "No ceiling was set on missed violations, so it promises none."
         return Finding("guarantee", BY_HAND if policy.max_wrongful is None else no_ceiling)
     wording = "The guarantee, with 95% confidence and for posts like the test posts: "
-    figures = {"missed": _percent(policy.max_missed or 0)}
+    figures: dict[str, str | float] = {"missed": _percent(policy.max_missed or 0)}
     figures["wrongful"] = _percent(policy.max_wrongful or 0)
     wording += ", and ".join(promises) + "."
+    if choice and choice.budget is not None and not choice.feasible:
+        figures["reviewed"] = choice.reviewed
+        wording = (
+            "This policy needs more reviewers than you have, and its guarantee holds only if "
+            "people review all that it sends them: {reviewed:.0%} of posts. " + wording
+        )
     return Finding("guarantee", wording, figures=figures)
 
 

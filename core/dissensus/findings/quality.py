@@ -1,6 +1,7 @@
 """What the checks on a queue show: of its policy, and of its reviewers."""
 
 import math
+from collections import defaultdict
 from functools import partial
 
 import pandas as pd
@@ -74,15 +75,19 @@ def guarantee_status(rates: LiveRates, policy: Policy) -> Finding:
         return finding("The policy is breaking its guarantee on live posts.", verdict="found")
     if all(rate.high <= ceiling for rate, ceiling in ceilings.values()):
         return finding("The policy is keeping its guarantee on live posts.", verdict="not found")
-    sentences = []
+    limits = defaultdict(list)  # by the sentence that is true of them
     for action, (rate, ceiling) in ceilings.items():
-        limit = f"its ceiling of {100 * ceiling:.4g}% on {MISTAKES[action]}"
         if rate.high <= ceiling:
-            sentences.append(f"The policy is keeping {limit}.")
+            sentence = "The policy is keeping {}."
         elif rate.value > ceiling:
-            sentences.append(f"So far the policy is over {limit}, but that may be chance.")
+            sentence = "So far the policy is over {}, but that may be chance."
         else:
-            sentences.append(f"It is too early to tell if the policy keeps {limit}.")
+            sentence = "It is too early to tell if the policy keeps {}."
+        limits[sentence].append(f"{100 * ceiling:.4g}% on {MISTAKES[action]}")
+    sentences = []
+    for sentence, each in limits.items():
+        noun = "ceiling" if len(each) == 1 else "ceilings"
+        sentences.append(sentence.format(f"its {noun} of {' and '.join(each)}"))
     sentences.append("The answer gets firmer as more posts are sampled and decided.")
     return finding(" ".join(sentences), verdict="untested")
 

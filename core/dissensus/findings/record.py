@@ -1,13 +1,16 @@
 """`Finding`: what an analysis found, as a record. Its sentence is only a view of that record."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import partial
 from string import Formatter
 from typing import Any, Literal
 
 from dissensus.data.wording import count, listing, number, p_value, quoted
 
 Verdict = Literal["found", "not found", "untested", "described"]
+RANGE_IN_BRACKETS = re.compile(r" \((?:likely )?(\{low:[^}]*\}) to (\{high:[^}]*\})\)")
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Finding:
         annotator: the one annotator whom it names, if any.
         figures: its numbers, and any labels, terms or runs that they are about.
         interval: of its main figure, at 95%. The wording calls its ends `low` and `high`.
+            A range in brackets is left out of the sentence if both ends would read the same.
         rests_on: the annotators behind its figures; None for all who are in view.
         items: the items behind it.
         task: the task that it is about, where a dataset has several. The sentence opens with it.
@@ -53,7 +57,12 @@ class Finding:
     def __str__(self) -> str:
         low, high = self.interval or (None, None)
         fields = {"trait": self.trait, "groups": self.groups, "annotator": self.annotator}
-        sentence = _Wording().format(self.wording, **fields, low=low, high=high, **self.figures)
+        write = partial(_Wording().format, **fields, low=low, high=high, **self.figures)
+
+        def unless_a_point(found: re.Match[str]) -> str:
+            return "" if write(found[1]) == write(found[2]) else found[0]
+
+        sentence = write(RANGE_IN_BRACKETS.sub(unless_a_point, self.wording))
         return sentence if self.task is None else f"Task {quoted([self.task])}: {sentence}"
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dissensus.data import DissensusError
+from dissensus.evaluation.fitness import Share
 from dissensus.evaluation.held_out import HeldOut, highest_first
 from dissensus.evaluation.metrics import item_weights, percentile_interval
 from dissensus.models.prediction import likeliest
@@ -101,12 +102,24 @@ class Routing:
         return Budget(
             reviewed,
             pd.Series([uncertainty[0], softmax[0], reviewed / len(self.wrong), doubt[0]], WAYS),
-            interval=percentile_interval(uncertainty),
+            interval=self._interval(uncertainty, reviewed),
             lead=percentile_interval(uncertainty - softmax),
             baseline_alone=alone[0],
-            doubt_interval=percentile_interval(doubt),
+            doubt_interval=self._interval(doubt, reviewed),
             doubt_lead=percentile_interval(doubt - softmax),
         )
+
+    def _interval(self, caught: np.ndarray, reviewed: int) -> tuple[float, float]:
+        """Of a share of the errors, from the share itself followed by its resamples.
+
+        Where all or none were caught, resamples hardly vary, so it also spans Wilson's interval.
+        Reviewing every post, or none, leaves no doubt.
+        """
+        low, high = percentile_interval(caught)
+        if 0 < caught[0] < 1 or reviewed in (0, len(self.wrong)):
+            return low, high
+        wilson = Share.true_in(np.full(self.wrong.sum(), caught[0] == 1))
+        return min(low, wilson.low), max(high, wilson.high)
 
     def _reviewed(self, budget: float) -> int:
         return round(round(budget, 9) * len(self.wrong))
