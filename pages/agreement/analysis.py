@@ -43,7 +43,7 @@ class Analysis:
     @property
     def task(self) -> str | None:
         """The task for a verdict to name, if there are several."""
-        return self.dataset.task if len(view.task_names()) > 1 else None
+        return view.task_to_name(self.dataset.task)
 
     def say(self, first: Finding, *rest: Finding) -> None:
         """Show a verdict, with its task."""

@@ -18,7 +18,7 @@ if not dataset.scale.positive:
     choices.choose_positive(dataset.scale)
 page = Sections.of(dataset)
 with headline:
-    lead = terms_finding(page.rates, dataset.task if len(view.task_names()) > 1 else None)
+    lead = terms_finding(page.rates, view.task_to_name(dataset.task))
     text.finding(lead)
     text.say(next_step(lead))
 

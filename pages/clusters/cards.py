@@ -36,7 +36,7 @@ STYLE = """
 def show(dataset: Dataset, clustering: Clustering) -> Verdict | None:
     """While the checks run, the cards give only what holds whatever the verdict."""
     method, k = clustering.tree.method, clustering.k
-    task = dataset.task if len(view.task_names()) > 1 else None
+    task = view.task_to_name(dataset.task)
     lead = st.container(gap="xsmall")
     headline, advice = lead.empty(), lead.empty()
     places = _lay_out(clustering)

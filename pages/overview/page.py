@@ -21,7 +21,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         buttons.import_data("Use your own data", "own")
 first, second, third, fourth, fifth = map(steps.card, steps.titles(dataset))
 gist: list[Finding] = []
-task = dataset.task if len(view.task_names()) > 1 else None
+task = view.task_to_name(dataset.task)
 
 
 def add_to_gist(step: overview.Step) -> None:

@@ -14,7 +14,7 @@ from dissensus.workspace.decisions import DISPUTED, PROPOSED, WAITING
 from dissensus.workspace.queue import Queue
 from pages.widgets import text
 
-KEYS = Path(__file__).with_name("keys.js").read_text()
+KEYS = Path(__file__).with_name("keys.js").read_text(encoding="utf-8")
 DIGITS, LETTERS = "123456789", "ADFGHJKLM"
 HELD, OUTCOME = "review:held", "review:outcome"
 STILL_OPEN = {

@@ -121,6 +121,11 @@ def task_names() -> list[str]:
     return state.workspace().datasets.info(wanted().dataset, wanted().version).task_names
 
 
+def task_to_name(task: str | None = None) -> str | None:
+    """This task, or by default the one in view; None if it is the dataset's only one."""
+    return (task or stored().task) if len(task_names()) > 1 else None
+
+
 def finished_runs(task: str | None = None) -> list[Run]:
     """The runs on the dataset in view that are done, the oldest first."""
     return [run for run in state.workspace().runs.on(stored(task)) if run.status().state == "done"]

@@ -21,6 +21,7 @@ from dissensus.bias.terms import FEWEST_POSTS, TermErrors, TermRates
 from dissensus.data import Dataset, DissensusError
 from dissensus.data.dataset import DIMENSIONS
 from dissensus.data.wording import count, shorten
+from dissensus.models.familiarity import unit
 
 Likelihood = Literal["gaussian", "poisson", "binomial_logit"]
 WILD = 10  # on the log scale, where a coefficient this large has run off toward infinity
@@ -246,8 +247,3 @@ def stereotype_scores(
         )
         scores[name] = own @ (high - low)
     return pd.DataFrame(scores, pd.Index(terms, name="term"), dtype=float)
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    """Each row scaled to a length of 1."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)

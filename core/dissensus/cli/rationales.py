@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from dissensus.cli.evaluation import task_to_name
 from dissensus.cli.options import Json, RunName
 from dissensus.cli.output import print_json, print_table, records, say
 from dissensus.data import DissensusError
@@ -37,8 +38,7 @@ def rationales(
     result, pool = run.rationales(), runs.dataset_of(run)
     values = {each: result.by_value(pool, each) for each in result.traits.index}
     described = [each for each in values if each in result.passing or each == trait]
-    several = len(workspace.datasets.info(run.spec.dataset, run.spec.version).task_names) > 1
-    sentences: list[Sentence] = [findings.rationale_finding(result, pool.task if several else None)]
+    sentences: list[Sentence] = [findings.rationale_finding(result, task_to_name(run))]
     sentences += [findings.push_finding(result, each, pool) for each in described]
     sentences += filter(None, [findings.blanks_finding(result), findings.next_step(result)])
     tables = {"traits": result.traits}

@@ -45,15 +45,15 @@ class Familiarity:
         """From the texts of some `examples_of` the training posts, and a vector for each."""
         used = Counter(filter(None, map(main_script, texts)))
         scripts = [name for name, times in used.items() if times >= max(RARE * len(texts), 2)]
-        kept = _unit(vectors).astype(np.float16)
-        return cls(sorted(scripts), kept, _least_similarity(texts, _unit(kept)))
+        kept = unit(vectors).astype(np.float16)
+        return cls(sorted(scripts), kept, _least_similarity(texts, unit(kept)))
 
     def unfamiliar(self, texts: Sequence[str], vectors: np.ndarray) -> np.ndarray:
         """For each post, whether it is mostly in another script, or far from every example."""
         known = {None, *self.scripts}
         other_script = np.array([main_script(text) not in known for text in texts], bool)
         # Most posts are near one of the first few examples, and need not be compared with the rest.
-        vectors, far = _unit(vectors), np.flatnonzero(~other_script)
+        vectors, far = unit(vectors), np.flatnonzero(~other_script)
         for start in range(0, len(self.vectors), EXAMPLES_A_STEP):
             examples = self._examples[start : start + EXAMPLES_A_STEP]
             far = far[(vectors[far] @ examples.T).max(axis=1) < self.least_similarity - ROUNDING]
@@ -61,7 +61,7 @@ class Familiarity:
 
     @cached_property
     def _examples(self) -> np.ndarray:
-        return _unit(self.vectors)
+        return unit(self.vectors)
 
     def save(self, folder: Path) -> None:
         """Write it into a model's folder."""
@@ -123,6 +123,7 @@ def _template(text: str) -> str:
     return " ".join(words_of(NUMBER.sub("", LINK_OR_NAME.sub("", text[:LONGEST_TEXT])))) or text
 
 
-def _unit(vectors: np.ndarray) -> np.ndarray:
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """Each row scaled to a length of 1, in single precision."""
     vectors = vectors.astype(np.float32)
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12)
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-12)

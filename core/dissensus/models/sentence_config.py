@@ -77,7 +77,7 @@ class SentenceConfig:
         }
         (folder / "1_Pooling").mkdir(exist_ok=True)
         for name, content in contents.items():
-            (folder / name).write_text(json.dumps(content, indent=2))
+            (folder / name).write_text(json.dumps(content, indent=2), encoding="utf-8")
 
 
 def pooling_file(folder: Path) -> Path | None:

@@ -22,6 +22,7 @@ from dissensus.data.errors import require_known
 from dissensus.data.exclusions import SavedExclusion
 from dissensus.data.files import check_output, readable_name, writing
 from dissensus.data.result import Result
+from dissensus.data.tasks import annotators_of, items_of
 from dissensus.findings import exports, paper
 from dissensus.findings.record import Finding
 from dissensus.importing.recipe import NO_COLUMN, Recipe
@@ -144,9 +145,9 @@ def _items(
     tasks: Sequence[Dataset], columns: Sequence[str]
 ) -> tuple[pd.DataFrame, list[str], bool]:
     """Every task's items with a `split`; the columns left out; and whether the splits are new."""
-    items, others = pd.concat([task.items for task in tasks]), other_columns(tasks[0])
+    items, others = items_of(tasks), other_columns(tasks[0])
     require_known("column", columns, others, where="the items")
-    items = items[~items.index.duplicated()].filter([*ITEM_ROLES, *dict.fromkeys(columns)])
+    items = items.filter([*ITEM_ROLES, *dict.fromkeys(columns)])
     new = "split" not in items or items["split"].isna().all()
     split = _new_splits(items) if new else items["split"].astype("str").fillna("train")
     return items.assign(split=split), [name for name in others if name not in columns], new
@@ -169,8 +170,7 @@ def _people(
     first = tasks[0]
     if traits:
         first.require_annotators()
-    people = pd.concat([task.annotators for task in tasks])
-    people = people[~people.index.duplicated()]
+    people = annotators_of(tasks)
     wanted = chosen_traits(first, traits)
     if traits is None and wanted and first.task in agreements:
         differing = release_evidence(first, agreements[first.task]).differing

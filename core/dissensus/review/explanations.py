@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from dissensus.agreement.items import describe_votes
-from dissensus.bias.studies import Embed, unit
+from dissensus.bias.studies import Embed
 from dissensus.data import Dataset, DissensusError
 from dissensus.data.words import WORD
 from dissensus.models.card import LONGEST_TEXT
+from dissensus.models.familiarity import unit
 from dissensus.models.prediction import predict_pool, single_post
 from dissensus.models.predictor import Predictor, ReadsPassages
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 from dissensus.data import Dataset, DissensusError, View
 from dissensus.data.errors import require_known
 from dissensus.data.exclusions import SavedExclusion
+from dissensus.data.tasks import annotators_of
 from dissensus.data.view import values_of
 from dissensus.publish.bundle import Bundle, bundle_tasks
 from dissensus.publish.privacy import public_view
-from dissensus.workspace.appending.ids import annotators_of
 from dissensus.workspace.workspace import Workspace
 
 

@@ -16,12 +16,13 @@ from dissensus.data.dataset import AGGREGATES
 from dissensus.data.errors import require_known
 from dissensus.data.exclusions import SavedExclusion, without_annotators
 from dissensus.data.rounds import RoundOrder
+from dissensus.data.tasks import annotators_of
 from dissensus.data.traits import natural_order
 from dissensus.data.wording import quoted
 from dissensus.importing.demo.simulation import demo_dataset
 from dissensus.importing.recipe import Recipe
 from dissensus.workspace import recipes
-from dissensus.workspace.appending.ids import Losses, annotators_of, find_losses
+from dissensus.workspace.appending.ids import Losses, find_losses
 from dissensus.workspace.appending.names import columns_of
 from dissensus.workspace.home import Home, check_name, folder_name, free_name
 from dissensus.workspace.permissions import authorise

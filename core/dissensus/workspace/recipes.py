@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from dissensus.data import Dataset, DissensusError
+from dissensus.data import KEYS, Dataset, DissensusError
 from dissensus.data.wording import quoted
 from dissensus.importing.build.datasets import Imported
 from dissensus.importing.names import bare, named
@@ -13,7 +13,6 @@ from dissensus.importing.posts import POST_ROLES
 from dissensus.importing.recipe import ROLES, Question, Recipe, overlaid
 from dissensus.workspace.appending.sheets import may_be_sheet, sheet_recipe
 
-KEY_ROLES = ("item", "annotator", "label")
 # What the answers mean, which holds for any file, however it is laid out.
 MEANING = (
     "missing", "keep", "rename", "abstain", "label_bins", "order", "ordinal", "positive",
@@ -52,7 +51,7 @@ class Attempt(NamedTuple):
     def fits(self) -> bool:
         """Whether it finds the files' labels, though it may ask about some, such as a code 999."""
         if isinstance(self.outcome, Question):
-            return self.outcome.field not in (*KEY_ROLES, "layout", "columns")
+            return self.outcome.field not in (*KEYS, "layout", "columns")
         return isinstance(self.outcome, Imported)
 
 
@@ -150,7 +149,7 @@ def _without(recipe: Recipe, absent: str, present: list[str]) -> Recipe:
         if absent in (columns := recipe.columns_for([role])):
             others = [name for name in columns if name != absent] if role == "label" else []
             changes[role] = others or None
-            if role in KEY_ROLES and not others:
+            if role in KEYS and not others:
                 changes["layout"] = None
     for name in ("sheet", "columns", "positive"):
         if absent in (values := getattr(recipe, name) or ()):

@@ -67,7 +67,11 @@ def _local_files(encoder: EncoderId) -> dict[str, Path]:
 def read_run(
     source: Path | IO[bytes], folder: Path, home: Home
 ) -> tuple[Run, Dataset | None, Recipe | None, dict[str, Policy]]:
-    """Unpack into an empty folder, and open every part, so that a fault shows now."""
+    """Unpack into an empty folder, and open every part, so that a fault shows now.
+
+    Returns:
+        The run; its dataset and that dataset's recipe, if they were packed; its policies by name.
+    """
     unpack(source, folder)
     if {path.name for path in folder.iterdir()} - {SPEC, FITS, ENCODER, DATASET, POLICIES}:
         raise NotARun("it holds a file that no run has")
@@ -76,7 +80,8 @@ def read_run(
         run = open_run(folder, home)
         run.evaluate()
         for fit in run.fits():
-            fit.uncertainty_baselines(), fit.seen_texts()
+            fit.uncertainty_baselines()
+            fit.seen_texts()
             for role in run.roles:
                 _check_model(fit.card(role), fit.folder / role, (folder / ENCODER).is_dir())
         if run.spec.judge and run.reads_text:

@@ -6,11 +6,12 @@ from typing import Any
 
 from dissensus.data import DEMO, Dataset, DissensusError
 from dissensus.data.exclusions import without_annotators
+from dissensus.data.tasks import annotators_of, items_of
 from dissensus.data.wording import count, listing, quoted
 from dissensus.importing.build.datasets import Imported
 from dissensus.importing.recipe import Question, Recipe, overlaid
 from dissensus.workspace import recipes
-from dissensus.workspace.appending.ids import Losses, annotators_of, items_of
+from dissensus.workspace.appending.ids import Losses
 from dissensus.workspace.appending.names import match_tasks
 from dissensus.workspace.appending.sheets import as_task
 from dissensus.workspace.appending.tasks import append_tasks

@@ -105,9 +105,9 @@ def simulate(
     posts = compose_posts(items, rng).set_axis(_ids("post", items))
     camps = pd.Series(_draw_camps(annotators, rng), index=_ids("sim", annotators), name="camp")
 
-    # Adding Gumbel noise and taking the top few samples without replacement, by diligence.
-    keenness = rng.normal(0, 0.5, annotators) + rng.gumbel(size=(items, annotators))
-    who = np.argsort(-keenness, axis=1)[:, :per_item].ravel()
+    # Adding Gumbel noise and taking the top few samples without replacement, by that weight.
+    diligence = rng.normal(0, 0.5, annotators) + rng.gumbel(size=(items, annotators))
+    who = np.argsort(-diligence, axis=1)[:, :per_item].ravel()
     what = np.repeat(np.arange(items), per_item)
 
     camp, kind = camps.to_numpy()[who], posts["kind"].to_numpy()[what]

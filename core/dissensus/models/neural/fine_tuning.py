@@ -16,7 +16,7 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from dissensus.data import DissensusError
-from dissensus.data.files import BLANK, flush, seal, verified
+from dissensus.data.files import BLANK, flush, retrying, seal, verified
 from dissensus.models import process_group
 from dissensus.models.card import FINISHED, RESUME, Tuned, member_folder
 from dissensus.models.encoders import identify
@@ -107,7 +107,7 @@ class Checkpoint:
             raise DissensusError(f"Can't write {self.path}: {error}") from error
         seal(draft)
         flush(draft)
-        draft.replace(self.path)
+        retrying(lambda: draft.replace(self.path))
 
     def restore(self) -> None:
         """Go on from the file. Without a readable one, training starts at the first epoch."""
@@ -261,7 +261,7 @@ def tune_members(
             tune(number, own)
             accelerator.free_memory()
         accelerator.wait_for_everyone()
-        stored = json.loads((own / FINISHED).read_text())
+        stored = json.loads((own / FINISHED).read_text(encoding="utf-8"))
         tuned.append(Tuned(stored["revision"], [Epoch(*epoch) for epoch in stored["curve"]]))
     accelerator.wait_for_everyone()
     return tuned
@@ -271,7 +271,8 @@ def _store(module: FineTunedModule, curve: list[Epoch], folder: Path) -> None:
     module.network.save(folder)
     module.encoder.save(folder / "encoder")
     draft = folder / "tuned.tmp"
-    draft.write_text(json.dumps(asdict(Tuned(identify(str(folder / "encoder")).revision, curve))))
+    tuned = Tuned(identify(str(folder / "encoder")).revision, curve)
+    draft.write_text(json.dumps(asdict(tuned)), encoding="utf-8")
     flush(folder)
-    draft.replace(folder / FINISHED)
+    retrying(lambda: draft.replace(folder / FINISHED))
     (folder / RESUME).unlink(missing_ok=True)

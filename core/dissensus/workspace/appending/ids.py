@@ -7,7 +7,7 @@ from itertools import count as counting
 import pandas as pd
 
 from dissensus.data import KEYS, PAIR, Dataset, DissensusError
-from dissensus.data.dataset import AGGREGATES
+from dissensus.data.tasks import annotators_of, items_of
 from dissensus.data.wording import count, listing, quoted
 
 
@@ -38,18 +38,6 @@ class Losses:
     items: int = 0
     annotators: int = 0
     sentence: str | None = None
-
-
-def items_of(tasks: Sequence[Dataset]) -> pd.DataFrame:
-    """The items of every task, without any aggregated labels."""
-    table = pd.concat([task.items.drop(columns=AGGREGATES, errors="ignore") for task in tasks])
-    return table[~table.index.duplicated()]
-
-
-def annotators_of(tasks: Sequence[Dataset]) -> pd.DataFrame:
-    """The annotators of every task. Anonymous votes have none."""
-    table = pd.concat([task.annotators for task in tasks])
-    return table.head(0) if tasks[0].anonymous else table[~table.index.duplicated()]
 
 
 def find_losses(old: Sequence[Dataset], new: Sequence[Dataset], version: int) -> Losses:

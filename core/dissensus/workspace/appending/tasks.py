@@ -7,14 +7,13 @@ import pandas as pd
 
 from dissensus.data import KEYS, PAIR, Dataset, DissensusError
 from dissensus.data.dataset import AGGREGATES, ITEM_ROLES
+from dissensus.data.tasks import annotators_of, items_of
 from dissensus.data.wording import count, quoted
 from dissensus.importing.build.tables import pseudonyms
 from dissensus.importing.names import ROW, SOURCE
 from dissensus.importing.recipe import Recipe
 from dissensus.workspace.appending.ids import (
-    annotators_of,
     fresh_ids,
-    items_of,
     match_items,
     repeats_labels,
     with_new_ids,
