@@ -81,7 +81,7 @@ def run(page, workspace, address, people):
         page.get_by_text(f"joined, and {people} finished").wait_for()
         start = time.perf_counter()
         page.get_by_role("button", name="Reveal").click()
-        page.get_by_text("people voted on").wait_for()
+        page.get_by_text("people voted.").wait_for()
         print(f"The reveal took {time.perf_counter() - start:.1f} s.")
         waits = list(threads.map(Phone.read_result, phones, range(people)))
         print("Each person's result:", describe(waits))

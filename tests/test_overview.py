@@ -50,7 +50,7 @@ def test_outvoted_labels_are_counted_as_by_hand():
     assert list(map(str, [step.headline, *step.details])) == [
         "The majority overrules 20% of the labels.",
         "That is 3 of 15 labels. Someone is outvoted on 2 of 3 items.",
-        "That leaves out 1 tied item.",
+        "That doesn't count the 1 tied item.",
         "Nobody can be outvoted on the 1 item with one label.",
         'People who label a post "1" are outvoted 33% of the time (2 of 6 votes), against 11% '
         'for "0".',

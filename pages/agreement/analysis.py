@@ -84,11 +84,10 @@ class Analysis:
 
 def choose_analysis(dataset: Dataset) -> Analysis:
     """The controls, which are all about annotators."""
-    if dataset.anonymous:
+    if dataset.anonymous or dataset.confidential:
         return Analysis(dataset, Rules(dataset.ties), None, None, MIN_GROUP)
     trait = state.choose_trait("Split by", dataset, none="Nobody: show everyone")
     others = [name for name in dataset.traits if trait and name != trait]
-    others = [] if dataset.confidential else others
     with st.popover("Options"):
         second = st.selectbox("And by", others, None, placeholder="Nothing") if others else None
         rules, min_group = _choose_rules(dataset)
@@ -103,10 +102,7 @@ def _outvoted_by_group(
     dataset: Dataset, rules: Rules, trait: str, crossed_with: str | None, min_group: int
 ) -> pd.DataFrame:
     groups = dataset.groups(trait, crossed_with)
-    table = compare_outvoting(_outvoting(dataset, rules), groups, min_group)
-    if dataset.confidential:  # a label goes as a whole, or its total would give the rest away
-        table = table[table.groupby("label")["annotators"].transform("min") >= MIN_GROUP]
-    return table
+    return compare_outvoting(_outvoting(dataset, rules), groups, min_group)
 
 
 @cached.cached("Testing every trait")
@@ -146,10 +142,6 @@ def _choose_rules(dataset: Dataset) -> tuple[Rules, int]:
         persist_state="session",
     )
     min_group = st.number_input(
-        "Smallest group to test",
-        MIN_GROUP if dataset.confidential else 2,
-        value=MIN_GROUP,
-        key="rules:group",
-        persist_state="session",
+        "Smallest group to test", 2, value=MIN_GROUP, key="rules:group", persist_state="session"
     )
     return Rules(dataset.ties, own_vote == "Counts", min_items), min_group

@@ -53,7 +53,7 @@ def show_evidence(analysis: Analysis, lead: Finding) -> None:
 
 def _show_outvoted(analysis: Analysis, first: str | None) -> None:
     table, heading = analysis.outvoting.labels, "Which labels are outvoted"
-    if (groups := analysis.groups) is not None and len(analysis.outvoted_by_group):
+    if (groups := analysis.groups) is not None:
         table, heading = analysis.outvoted_by_group, f"Outvoted, by {quoted([groups.name])}"
     st.markdown(f"**{text.literal(heading)}**")
     figure = figures.outvoted_bars(table, first)
@@ -61,8 +61,7 @@ def _show_outvoted(analysis: Analysis, first: str | None) -> None:
     left_out = len(table) - sum(len(bars.x) for bars in figure.data)
     ties = " Tied posts aren't counted." if analysis.rules.ties == "drop" else ""
     text.note(
-        ("" if analysis.dataset.confidential else "Click any bar for its posts.")
-        + ties
+        f"Click any bar for its posts.{ties}"
         + (f" The download has {count(left_out, 'more bar')}." if left_out else "")
     )
     download(table.reset_index, "outvoted")
@@ -83,7 +82,6 @@ def _show_histograms(analysis: Analysis) -> None:
 
 
 def _show_post(analysis: Analysis, label: str | None, group: str | None) -> None:
-    group = None if analysis.dataset.confidential else group
     found = posts.outvoted(analysis, label, group)
     item = short_example(analysis.dataset, found.ids)
     votes = list_items(analysis.dataset, [item], annotators=found.annotators).iloc[0]
@@ -95,4 +93,4 @@ def _show_post(analysis: Analysis, label: str | None, group: str | None) -> None
             f"In the group {quoted([group])}, {votes['their_votes']}. In all, " if group else ""
         )
         text.note(f"{theirs}{votes['votes']}.")
-    items.button(f"See all {count(len(found.ids), 'such post')}", lambda: found, "outvoted")
+    items.button(f"See {count(len(found.ids), 'such post')}", lambda: found, "outvoted")

@@ -60,7 +60,7 @@ def show_representation(analysis: Analysis) -> None:
     _show_metrics(analysis)
     if by_group:
         _show_group_means(analysis)
-    if len(result.kappa) and not analysis.dataset.confidential:
+    if len(result.kappa):
         st.subheader("The annotators whom the majority sides with least", anchor=False)
         least = result.annotators.loc[result.least_represented].drop(columns="undefined")
         items.table(

@@ -6,11 +6,13 @@ import streamlit as st
 
 from pages.agreement import annotators, coefficients, groups, lead, majority
 from pages.agreement.analysis import choose_analysis
+from pages.room import analysis as room
+from pages.room import splits
 from pages.widgets import show, state, view
 
 dataset = view.dataset()
 state.require_overlap(dataset)
-if dataset.anonymous:
+if dataset.anonymous or dataset.confidential:
     headline, controls = st.container(), st.container()
 else:
     headline, controls = st.columns([4, 1])
@@ -30,10 +32,14 @@ sections = {
 }
 if dataset.anonymous:
     sections = {"Overall": partial(majority.show_overall, analysis)}
-if dataset.confidential:  # these show one person's votes, or a group's on one post
-    del sections["What is erased"], sections["Annotators"]
+if dataset.confidential:  # the other tabs would show single people, or small groups
+    sections = {
+        "Overall": partial(majority.show_overall, analysis),
+        "Groups": lambda: splits.show_groups(room.results(dataset), dataset.traits),
+    }
 sections["Coefficients"] = partial(coefficients.show, analysis)
-sections["Release"] = partial(majority.show_release, analysis)
+if not dataset.confidential:
+    sections["Release"] = partial(majority.show_release, analysis)
 if len(view.task_names()) > 1:
     sections["Tasks side by side"] = partial(majority.show_tasks, analysis.rules)
 show.tabs(sections, "agreement")

@@ -16,7 +16,7 @@ from dissensus.agreement.screening import (
     time_columns,
 )
 from dissensus.data import DEMO, Dataset
-from dissensus.data.dataset import ANONYMOUS, CONFIDENTIAL
+from dissensus.data.dataset import ANONYMOUS
 from dissensus.data.wording import count, quoted
 from dissensus.figures.curation import charted_groups, exclusion_bars
 from dissensus.findings import cleaning
@@ -40,9 +40,6 @@ def show() -> None:
     dataset = view.dataset(view.current().with_everyone())
     if dataset.anonymous or dataset.annotations.empty:
         text.inform(ANONYMOUS if dataset.anonymous else "There are no annotators here to check.")
-        return
-    if dataset.confidential:
-        text.inform(CONFIDENTIAL)
         return
     headline, controls = st.columns([5, 1])
     with controls, st.popover("Options"):
@@ -127,7 +124,7 @@ def _save(screening: Screening, excluded: list[str]) -> None:
     if not workspace.may("save dataset"):
         text.inform("An administrator can save this as a version.")
         return
-    with st.form("save-exclusion"):
+    with st.form("save-exclusion", enter_to_submit=False):
         reason = st.text_input("Reason", cleaning.suggested_reason(screening, excluded))
         place = f'as "{DEMO} cleaned"' if wanted.dataset == DEMO else "as a new version"
         text.note(

@@ -1,7 +1,10 @@
 """Data: import a dataset, clean it, plan and compare its rounds, and release it."""
 
+from contextlib import suppress
+
 import streamlit as st
 
+from dissensus.data import DissensusError
 from pages.data import clean, datasets, export, importer, plan, rounds
 from pages.widgets import state, text, view
 
@@ -31,6 +34,9 @@ sections = {
     "Export": export.show,
     "All datasets": datasets.show_all,
 }
+with suppress(DissensusError):  # the frame has said why a dataset can't be opened
+    if view.stored().confidential:
+        del sections["Clean"], sections["Plan"], sections["Rounds"]
 tabs = st.tabs(list(sections), key="data:tab", on_change="rerun")
 for tab, draw in zip(tabs, sections.values(), strict=True):
     with tab, text.errors_as_messages():

@@ -6,7 +6,7 @@ from dissensus.data import DEMO
 from dissensus.findings import overview
 from dissensus.findings.record import Finding, paragraph
 from pages.overview import analysis, steps
-from pages.room import alone
+from pages.room import alone, splits
 from pages.widgets import buttons, text, view
 
 dataset, is_demo = view.dataset(), view.current().dataset == DEMO
@@ -37,6 +37,9 @@ with first:
     steps.example(dataset, summary)
 with second:
     steps.how_often(dataset, summary, how_often)
+if dataset.confidential:
+    splits.finish_overview(dataset, third, fourth, fifth)
+    st.stop()
 with third:
     evidence = analysis.agreement(dataset).release if summary.shared else None
     whom = overview.whom_step(
@@ -45,17 +48,12 @@ with third:
     steps.whom(dataset, summary, evidence, whom)
 add_to_gist(whom)
 to_do = overview.next_step(dataset, evidence)
-if dataset.confidential:
-    with fifth:
-        text.say("These votes are confidential, so they can't be released or train a model.")
-        text.link("clusters", "Talk over the posts that divided the room")
-else:
-    with advice:
-        text.say(to_do.headline)
-    with next_button:
-        steps.next_button(evidence, "top", type="primary")
-    with fifth:
-        steps.what_next(dataset, evidence, to_do)
+with advice:
+    text.say(to_do.headline)
+with next_button:
+    steps.next_button(evidence, "top", type="primary")
+with fifth:
+    steps.what_next(dataset, evidence, to_do)
 if is_demo:
     steps.planted()
 with fourth, text.errors_as_messages():

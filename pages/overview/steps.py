@@ -20,11 +20,9 @@ from dissensus.findings.clusters import too_many_finding
 from dissensus.findings.demo import PLANTED
 from dissensus.findings.overview import Step, noun_of
 from dissensus.findings.record import paragraph
-from dissensus.findings.room import camps_finding
 from pages.agreement import posts
 from pages.agreement.analysis import Analysis
 from pages.overview import analysis
-from pages.room import analysis as room
 from pages.widgets import buttons, cached, items, show, state, text
 from pages.widgets.items import Items
 
@@ -93,9 +91,6 @@ def whom(
     gap = step.headline
     if evidence is None or dataset.anonymous or summary.votes.empty:
         _tell(step, "data", "See what this data can support")
-    elif dataset.confidential:  # whose groups and people are too few to chart
-        text.say(step.headline)
-        text.link("agreement", "Compare the groups")
     elif gap.trait:
         words, picture = st.columns(2, gap="large")
         with words:
@@ -134,10 +129,6 @@ def camps(dataset: Dataset, summary: VoteSummary) -> Step | None:
     if reason := overview.why_no_camps(dataset, summary):
         _tell(reason, "data", "See what this data can support")
         return None
-    if dataset.confidential:
-        step = Step(camps_finding(room.results(dataset).camps))
-        _tell(step, "clusters", "See the room's splits")
-        return step
     if too_many := too_many_finding(len(dataset.annotators)):
         _tell(Step(too_many), "clusters", "See the clusters, unchecked")
         return None

@@ -44,7 +44,7 @@ def _ask(poll: Poll, answers: dict[str, str | None]) -> None:
     st.progress(number / len(poll.posts), f"Post {number + 1} of {len(poll.posts)}")
     with st.container(border=True):
         items.post(poll.dataset, post, blurred=False)
-    text.say(findings.usual_question(scale))
+    text.say(findings.usual_question(poll.dataset))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if len(scale) > MOST_BUTTONS:
             box = state.bound(f"alone:{number}", None, answer)
@@ -62,7 +62,7 @@ def _tell(poll: Poll, votes: dict[str, str]) -> None:
         return
     personal = findings.personal_findings(poll, votes)
     text.finding(personal.lead)
-    for finding in filter(None, [personal.others, *personal.camps]):
+    for finding in filter(None, [personal.others, personal.camp]):
         text.say(finding)
     if personal.alone:
         st.subheader("Where you stood most alone", anchor=False)

@@ -32,7 +32,8 @@ def show(presenter: Presenter, room: Room) -> None:
     splits.show_camps(results)
     groups, others = st.columns(2, gap="large")
     with groups:
-        _groups(results, asked=list(room.prompts.traits))
+        st.subheader("Who was outvoted", anchor=False)
+        splits.show_groups(results, list(room.prompts.traits))
     with others:
         _others(results, room.poll)
     splits.show_posts(results, room.poll)
@@ -54,20 +55,6 @@ def _buttons(presenter: Presenter) -> None:
     if name:
         fate = "It stays in your workspace." if presenter.is_kept else UNLESS_KEPT
         text.note(f"The votes are the dataset {quoted([name])}, which only you can open. {fate}")
-
-
-def _groups(results: RoomResults, asked: list[str]) -> None:
-    st.subheader("Who was outvoted", anchor=False)
-    if not asked:
-        text.say("People weren't asked anything about themselves.")
-        return
-    for trait in asked:
-        text.say(findings.group_finding(results, trait))
-    if results.dataset.traits:
-        text.note(
-            "This describes the room; on so few posts, a gap can easily be chance. If under five "
-            "gave no answer, a few more are left out at random, so that nobody stands out."
-        )
 
 
 def _others(results: RoomResults, poll: Poll) -> None:

@@ -34,7 +34,7 @@ def show(presenter: Presenter) -> None:
     left, right = st.columns([3, 2], gap="large")
     with right:
         st.subheader("What the phones ask", anchor=False)
-        question = st.text_input("Question", usual_question(dataset.scale), max_chars=200)
+        question = st.text_input("Question", usual_question(dataset), max_chars=200)
         note = st.text_area("Content note", CONTENT_NOTE, max_chars=600)
         traits = _choose_traits()
         model = _choose_model(dataset, posts)
@@ -44,6 +44,7 @@ def show(presenter: Presenter) -> None:
         with problem, text.errors_as_messages():
             poll = Poll.of(dataset, posts, analysis.camps(dataset), model)
             presenter.open(poll, Prompts(question, note, traits))
+            st.session_state["room:view"] = view.wanted()
             st.rerun()
 
 

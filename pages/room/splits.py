@@ -1,7 +1,8 @@
-"""A room's camps, and its votes post by post. Clusters shows them too, for a room's dataset."""
+"""A room's camps, groups and splits: at the reveal, and on other pages for a room's dataset."""
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from dissensus.agreement.majority import majority_labels
 from dissensus.agreement.significance import MIN_GROUP
@@ -10,11 +11,26 @@ from dissensus.data.dataset import CONFIDENTIAL
 from dissensus.data.wording import count, quoted, shorten
 from dissensus.figures.bars import label_bars
 from dissensus.findings.cluster_cards import labelling_finding, post_finding
-from dissensus.findings.room import camp_name, camps_finding
+from dissensus.findings.room import camp_name, camps_finding, group_finding
 from dissensus.review.poll import LONGEST_POST, Poll
 from dissensus.review.room import RoomResults
 from pages.room import analysis
 from pages.widgets import items, show, text
+
+
+def finish_overview(
+    dataset: Dataset, whom: DeltaGenerator, camps: DeltaGenerator, to_do: DeltaGenerator
+) -> None:
+    """Overview's last three steps, which would otherwise chart single people and small groups."""
+    results = analysis.results(dataset)
+    with whom:
+        show_groups(results, dataset.traits)
+    with camps:
+        text.say(camps_finding(results.camps))
+        show_camps(results)
+    with to_do:
+        text.say("These votes are confidential, so they can't be released or train a model.")
+        text.link("clusters", "Talk over the posts that divided the room")
 
 
 def show_in_place_of_clusters(dataset: Dataset) -> None:
@@ -30,14 +46,24 @@ def show_camps(results: RoomResults) -> None:
     """A card for each camp, with the post that sets it apart."""
     if (camps := results.camps) is None:
         return
-    scale = results.dataset.scale
+    scale, typical = results.dataset.scale, camps.typical_posts()
     for column, card in zip(st.columns(len(camps.cards), border=True), camps.cards, strict=True):
         with column.container(gap="xsmall"):
             st.markdown(f"**{camp_name(card.number)}: {len(card.members):,} people**")
             text.say(labelling_finding(card, scale))
-            if post := camps.typical_post(card):
+            if post := typical.get(card.number):
                 items.quote(shorten(results.dataset.items.at[post, "text"], LONGEST_POST))
                 text.note(post_finding(card, post, scale))
+
+
+def show_groups(results: RoomResults, traits: list[str]) -> None:
+    """How often each group was outvoted, by each of the things that people were asked."""
+    if not traits:
+        text.say("Nothing is known of the voters, so there are no groups to compare.")
+    for trait in traits:
+        text.say(group_finding(results, trait))
+    if results.dataset.traits:
+        text.note("This describes the room. On so few posts, a gap can easily be chance.")
 
 
 def show_posts(results: RoomResults, poll: Poll | None = None) -> None:
@@ -49,6 +75,8 @@ def show_posts(results: RoomResults, poll: Poll | None = None) -> None:
         words, picture = st.container(border=True).columns(2, gap="large")
         with words:
             items.post(results.dataset, post)
+            if post not in results.majority:
+                st.badge("Tied", color="gray")
             if poll:
                 _say_how_others_voted(results, poll, post)
         with picture:
@@ -62,7 +90,8 @@ def _say_how_others_voted(results: RoomResults, poll: Poll, post: str) -> None:
     labels = majority_labels(poll.dataset).dropna().to_dict()
     if results.against(labels).get(post):
         st.badge("Worth talking over", icon=":material/forum:", color="orange")
-        text.note(f"The dataset's label is {quoted([labels[post]])}, and the room's isn't.")
+        ours, theirs = quoted([results.majority[post]]), quoted([labels[post]])
+        text.note(f"The room's label is {ours}, and the dataset's is {theirs}.")
 
 
 def _shares(results: RoomResults, poll: Poll | None, post: str) -> pd.DataFrame:

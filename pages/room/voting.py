@@ -6,11 +6,12 @@ import segno
 import streamlit as st
 
 from dissensus.agreement.significance import MIN_GROUP
+from dissensus.data import View
 from dissensus.data.wording import count
 from dissensus.server.access import VOTE, address_of
 from dissensus.server.room.presenter import Presenter
 from dissensus.server.room.voting import Room
-from pages.widgets import deleting, entry, text
+from pages.widgets import deleting, entry, text, view
 
 QR_PIXELS = 400
 ONLY_HERE = (
@@ -43,13 +44,21 @@ def ending_buttons(presenter: Presenter) -> None:
     if deleting.confirmed(
         "Start again", f"{votes} The same code then works anew.", "reset", "Reset"
     ):
+        _leave_the_votes(presenter)
         presenter.reset()
         st.rerun()
     if deleting.confirmed(
         "Close the room", f"{votes} Its code stops working.", "close", "Close it"
     ):
+        _leave_the_votes(presenter)
         presenter.close()
         st.rerun()
+
+
+def _leave_the_votes(presenter: Presenter) -> None:
+    """If they are in view, turn back to the data that the room's posts came from."""
+    if view.wanted().dataset == presenter.dataset:
+        view.turn_to(st.session_state.get("room:view", View()))
 
 
 def _invite(room: Room) -> None:

@@ -141,16 +141,18 @@ def _dialog(items: Items, key: str) -> None:
         return
     left, right = st.columns([5, 3], gap="medium")
     with left:
-        item = _pick(listed, key, blurred)
+        item = _pick(
+            listed, key, blurred, "who said what" if _names_people(items.dataset) else "it whole"
+        )
     with right:
         _show_item(items, item, blurred)
 
 
-def _pick(listed: pd.DataFrame, key: str, blurred: bool) -> str:
+def _pick(listed: pd.DataFrame, key: str, blurred: bool, shows: str) -> str:
     hidden = ["context", "text"] if blurred else ["context"]  # a table's cells can't be blurred
     shown = listed.head(MOST_LISTED).drop(columns=hidden, errors="ignore")
     part = f"The first {MOST_LISTED} of " if len(listed) > MOST_LISTED else ""
-    text.note(f"{part}{count(len(listed), 'post')}. Click one to see who said what.")
+    text.note(f"{part}{count(len(listed), 'post')}. Click one to see {shows}.")
     return show.pick_row(
         shown,
         "explored-posts",
@@ -170,7 +172,11 @@ def _show_item(items: Items, item: str, blurred: bool) -> None:
     if not (votes := describe_votes(dataset.votes().loc[[item]], dataset.scale).iloc[0]):
         return  # it has only an aggregated label
     text.note(f"{votes}.")
-    if not (dataset.anonymous or dataset.confidential):
+    if _names_people(dataset):
         labels = labels_of(dataset, item, items.annotators)
         height = HEADER + LABEL_ROW * min(len(labels), 7)
         show.table(labels, "explored-labels", verbatim=True, height=height)
+
+
+def _names_people(dataset: Dataset) -> bool:
+    return not (dataset.anonymous or dataset.confidential)

@@ -52,10 +52,10 @@ def test_what_one_person_is_told():
     posts = list(dataset.items.index)
     told = personal_findings(Poll.of(dataset, posts), dict(zip(posts, "1101", strict=True)))
     assert str(told.lead).endswith("outvoted on 2 of 4 posts.")
-    assert "outvoted 0.3 times on average. On 1 post the vote was tied" in str(told.others)
+    assert "8% were outvoted. On 1 post the vote was tied" in str(told.others)
     assert str(told.alone) == 'You chose "1", and none of the 3 others chose the same.'
     assert told.alone.items == posts[:1]
-    assert "No camps were found" in str(told.camps[0])
+    assert "No camps were found" in str(told.camp)
 
 
 def test_on_a_slider_a_near_miss_is_not_outvoted():

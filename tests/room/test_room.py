@@ -36,8 +36,7 @@ def test_a_room_finds_its_planted_camps_and_each_person_their_own(poll):
     told = findings.personal_findings(poll, voter.votes, room.results, voter.name)
     lost = room.results.outvoted.query("annotator == @voter.name")["outvoted"].sum()
     assert str(told.lead) == f"You were outvoted on {lost} of 10 posts."
-    assert "you are nearest Camp A" in str(told.camps[0])
-    assert "you are nearest Cluster" in str(told.camps[1])
+    assert "you are nearest Camp A" in str(told.camp)
 
 
 def test_a_room_of_one_mind_is_seldom_told_that_it_has_camps(poll):
@@ -56,7 +55,7 @@ def test_the_room_is_held_against_a_model_on_the_posts_that_both_decided(poll):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_no_group_camp_or_split_is_of_under_five_even_by_subtraction(poll, seed):
+def test_no_group_camp_or_split_is_of_under_five(poll, seed):
     rng, room = np.random.default_rng(seed), Room(poll, PROMPTS)
     fill(room, rng.choice(list(CAMPS), rng.integers(6, 30), p=[0.5, 0.3, 0.1, 0.1]), seed)
     for number in range(rng.integers(5)):
@@ -67,7 +66,7 @@ def test_no_group_camp_or_split_is_of_under_five_even_by_subtraction(poll, seed)
     results = room.results
     sizes = [*results.votes.sum(axis=1)]
     for trait in results.dataset.traits:
-        sizes += [*results.dataset.annotators[trait].value_counts(dropna=False)]
+        sizes += [*results.dataset.annotators[trait].value_counts()]
     if camps := results.camps:
         assert sum(len(card.members) for card in camps.cards) == len(results.dataset.annotators)
         sizes += [len(card.members) for card in camps.cards]
@@ -75,12 +74,12 @@ def test_no_group_camp_or_split_is_of_under_five_even_by_subtraction(poll, seed)
     assert min(sizes) >= 5
 
 
-def test_one_person_who_wont_say_costs_a_few_answers_and_not_the_question(poll):
-    room = fill(Room(poll, PROMPTS), ["easygoing"] * 14 + ["earnest"] * 6)
+def test_a_rare_answer_is_blanked_and_the_others_stay(poll):
+    room = fill(Room(poll, PROMPTS), ["easygoing"] * 6 + ["earnest"] * 5 + ["courteous"] * 2)
     room.join("0", {})
     room.reveal()
     sides = room.results.dataset.annotators["side"].fillna("").value_counts().to_dict()
-    assert sides == {"easygoing": 9, "earnest": 6, "": 5}
+    assert sides == {"easygoing": 5, "earnest": 5, "": 3}
     with pytest.raises(DissensusError, match="could single someone out"):
         room.results.dataset.groups("side", "number")
 
@@ -177,6 +176,7 @@ def test_every_page_opens_the_votes_and_none_names_a_voter(presenter, workspace)
             app.session_state[f"{page}:tab"] = tab
             shown += everything_on(app.run())
         assert shown.strip()
+        assert "1 person" not in shown and "chart-kappa" not in shown, page
         assert "voter-" not in shown.replace("\\", ""), page
 
 

@@ -77,7 +77,7 @@ def outvoting_step(dataset: Dataset, summary: VoteSummary) -> Step:
     }
     finding, details = partial(Finding, "outvoted", figures=figures), []
     if summary.tied:
-        details.append(f"That leaves out {{tied:count tied {noun}}}.")
+        details.append(f"That doesn't count the {{tied:count tied {noun}}}.")
     if figures["unshared"]:
         details.append(f"Nobody can be outvoted on the {{unshared:count {noun}}} with one label.")
     if dataset.scale.is_long:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from dissensus.agreement.majority import majority_labels
+from dissensus.agreement.majority import NEAR, majority_labels
 from dissensus.agreement.significance import MIN_GROUP
 from dissensus.clustering.cards import ClusterCard
 from dissensus.clustering.verdict import Kind
-from dissensus.data import Scale
+from dissensus.data import Dataset, Scale
 from dissensus.data.wording import quoted
 from dissensus.findings.cluster_cards import labelling_finding
 from dissensus.findings.groups import combined
@@ -25,6 +25,10 @@ SIMULATED = "The posts were written by a model, and the dataset's annotators are
 TOO_FEW = (
     f"No post has {MIN_GROUP} votes, so the room's splits would give people away and aren't shown."
 )
+MEDIAN = (
+    " On this scale the majority is the middle score, and a score is outvoted when it is over "
+    f"{NEAR:.0%} of the scale away."
+)
 CAMPS_MEAN: dict[Kind, str] = {
     "camps": "They disagree on particular posts, more than chance would give.",
     "loose camps": "They disagree on particular posts, more than chance would give. Who is in "
@@ -38,12 +42,12 @@ CAMPS_MEAN: dict[Kind, str] = {
 
 class PersonalFindings(NamedTuple):
     """What one person is told: how often they were outvoted, and how often the `others` were; the
-    `camps` that they are nearest; and the post on which they stood most `alone`, if any.
+    `camp` that they are nearest; and the post on which they stood most `alone`, if any.
     """
 
     lead: Finding
     others: Finding | None
-    camps: list[Finding]
+    camp: Finding
     alone: Finding | None
 
 
@@ -52,25 +56,28 @@ def personal_findings(
 ) -> PersonalFindings:
     """Place someone in their `room`, where they go by a `name`; or else among the annotators."""
     scale, standing = poll.dataset.scale, room.place(own) if room else poll.place(own)
-    camps = []
-    if room and room.camps and (camp := room.camps.of(name)):
-        camps.append(_own_camp(camp, room.camps.kind, scale))
-    if nearest := poll.nearest_camp(own):
-        camps.append(_nearest_camp(nearest, scale))
-    if not camps:
+    if room and room.camps and (own_camp := room.camps.of(name)):
+        camp = _own_camp(own_camp, room.camps.kind, scale)
+    elif nearest := poll.nearest_camp(own):
+        camp = _nearest_camp(nearest, scale)
+    else:
         wording = "Your votes put you no nearer one of the dataset's camps than another."
         wording = wording if poll.camps else "No camps were found to place you in."
-        camps.append(Finding("nearest camp", wording, verdict="untested"))
+        camp = Finding("nearest camp", wording, verdict="untested")
     lead = _outvoted(standing, in_room=room is not None)
-    return PersonalFindings(lead, _others(standing), camps, _most_alone(standing, scale))
+    return PersonalFindings(
+        lead, _others(standing, len(own), scale), camp, _most_alone(standing, scale)
+    )
 
 
-def usual_question(scale: Scale) -> str:
+def usual_question(dataset: Dataset) -> str:
     """What to ask of each post, until a presenter words it better."""
+    scale = dataset.scale
+    about = "" if dataset.task in ("label", *scale.labels) else f" for {quoted([dataset.task])}"
     if scale.kind == "ordinal":
         low, high = (quoted([scale.labels[end]]) for end in (0, -1))
-        return f"How do you rate this post, from {low} to {high}?"
-    return "Which label would you give this post?"
+        return f"How do you rate this post{about}, from {low} to {high}?"
+    return f"Which label would you give this post{about}?"
 
 
 def camp_name(number: int) -> str:
@@ -84,30 +91,33 @@ def room_finding(results: RoomResults) -> Finding:
     lost = rows[rows["outvoted"]]
     figures = {
         "people": len(dataset.annotators),
-        "posts": len(dataset.items),
+        "decided": rows["item"].nunique(),
         "lost": len(lost),
         "votes": len(rows),
         "outvoted": lost["annotator"].nunique(),
         "tied": len(dataset.items) - rows["item"].nunique(),
     }
-    wording = "{people:,} people voted on {posts:count post}. "
+    wording = "{people:,} people voted."
+    if figures["tied"]:
+        wording += " They were tied on {tied:count post}."
     if len(lost):
         who = "all" if figures["outvoted"] == figures["people"] else "{outvoted:,} of these"
         wording += (
-            "Keep only the majority's label, and {lost:,} of {votes:,} votes are thrown away: "
+            " Keep only the majority's label on {decided:count post}, and {lost:,} of {votes:,} "
+            "votes are thrown away: " + who + " {people:,} people would go unheard at least once."
         )
-        wording += who + " {people:,} people would go unheard at least once."
     else:
-        wording += "Nobody was outvoted."
-    if figures["tied"]:
-        wording += " That leaves out {tied:count tied post}."
+        wording += " Nobody was outvoted."
+    wording += MEDIAN if dataset.scale.is_long else ""
     return Finding("room", wording, figures=figures, items=list(lost["item"].unique()))
 
 
 def camps_finding(camps: RoomCamps | None) -> Finding:
     """Whether the room has camps."""
     if camps is None:
-        wording = "The room doesn't divide into two camps of at least {fewest} people each."
+        wording = (
+            "No camps can be shown: that takes two sides with {fewest} people or more on each."
+        )
         return Finding("room camps", wording, verdict="untested", figures={"fewest": MIN_GROUP})
     sizes = [len(card.members) for card in camps.cards]
     return Finding(
@@ -168,14 +178,21 @@ def _outvoted(standing: Standing, *, in_room: bool) -> Finding:
     return Finding("standing", wording, figures=figures, items=list(posts.index[posts["outvoted"]]))
 
 
-def _others(standing: Standing) -> Finding | None:
-    """The same for the others, as a yardstick."""
+def _others(standing: Standing, voted: int, scale: Scale) -> Finding | None:
+    """The same for the others, as a yardstick, and what doesn't count."""
     if standing.posts.empty:
         return None
-    wording = "On the same posts, the others were outvoted {usual:.1f} times on average."
-    if tied := int(standing.posts["tied"].sum()):
+    figures = {
+        "share": standing.others_outvoted,
+        "tied": int(standing.posts["tied"].sum()),
+        "uncounted": voted - len(standing.posts),
+    }
+    wording = "Of the others' votes on those posts, {share:.0%} were outvoted."
+    if figures["tied"]:
         wording += " On {tied:count post} the vote was tied, which outvotes nobody."
-    return Finding("standing", wording, figures={"usual": standing.usual, "tied": tied})
+    if figures["uncounted"]:
+        wording += " Too few voted on {uncounted:count other post} of yours."
+    return Finding("standing", wording + (MEDIAN if scale.is_long else ""), figures=figures)
 
 
 def _most_alone(standing: Standing, scale: Scale) -> Finding | None:
@@ -192,9 +209,10 @@ def _nearest_camp(nearest: NearestCamp, scale: Scale) -> Finding:
     """The dataset's camp that someone is nearest, and what that camp is like."""
     camp = nearest.camp
     wording = (
-        "Among the dataset's annotators, you are nearest Cluster {groups[0]} ({people:,} people): "
-        "{alike:,} of their {votes:count label} on these posts match yours."
+        "Among the dataset's annotators, you are nearest Cluster {groups[0]} ({people:,} people)"
     )
+    matches = ": {alike:,} of their {votes:count label} on these posts match yours."
+    wording += "." if scale.kind == "ordinal" else matches  # a rating can be near, and not match
     figures = {"people": len(camp.members), "alike": nearest.alike, "votes": nearest.votes}
     where = Finding("nearest camp", wording, groups=[str(camp.number)], figures=figures)
     return _with_habits(where, camp, scale)

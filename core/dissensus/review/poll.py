@@ -54,11 +54,11 @@ class Standing:
         posts: a row for each of those, with their `label`; how many `others` voted, and how many of
             those voted `alike`; and whether the vote was `tied`, or else they were `outvoted`.
             Their own vote counts towards the majority.
-        usual: on how many of the posts the others were outvoted, on average.
+        others_outvoted: the share of the others' votes on them that were outvoted.
     """
 
     posts: pd.DataFrame
-    usual: float
+    others_outvoted: float
 
     @property
     def most_alone(self) -> str | None:
@@ -197,8 +197,8 @@ def place(own: Votes, others: pd.DataFrame, scale: Scale, ties: Ties) -> Standin
         "tied": majority == NO_MAJORITY,
         "outvoted": differ(labels, majority, scale),
     }
-    usual = ((theirs * losing).sum(axis=1) / theirs.sum(axis=1)).sum()
-    return Standing(pd.DataFrame(posts, list(own)), float(usual))
+    share = (theirs * losing).sum() / max(theirs.sum(), 1)
+    return Standing(pd.DataFrame(posts, list(own)), float(share))
 
 
 def camp_distances(own: Votes, camps: Sequence[pd.DataFrame], scale: Scale) -> np.ndarray:

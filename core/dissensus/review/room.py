@@ -38,10 +38,14 @@ class RoomCamps:
     kind: Kind
     splits: dict[int, pd.DataFrame]
 
-    def typical_post(self, camp: ClusterCard) -> str | None:
-        """The post that sets a camp apart most, of those on which the camps' splits are shown."""
-        shown = self.splits[camp.number].index
-        return next((str(post) for post in camp.posts.index if post in shown), None)
+    def typical_posts(self) -> dict[int, str]:
+        """For each camp's number, a post of its own that sets it apart and whose split is shown."""
+        chosen: dict[int, str] = {}
+        for card in self.cards:
+            shown = card.posts.index[card.posts.index.isin(self.splits[card.number].index)]
+            if free := [post for post in shown if post not in chosen.values()]:
+                chosen[card.number] = free[0]
+        return chosen
 
     def of(self, person: str) -> ClusterCard | None:
         """The camp that someone is in."""
@@ -71,6 +75,11 @@ class RoomResults:
         """As `outvoted_labels` gives them."""
         return outvoted_labels(self.dataset)
 
+    @cached_property
+    def majority(self) -> pd.Series:
+        """The label of each post that wasn't tied."""
+        return majority_labels(self.dataset).dropna()
+
     def by_group(self, trait: str) -> pd.DataFrame:
         """Each group's `people`, their `votes`, how many were `outvoted`, and that `share`."""
         # Every answer may have been blanked. And on a post or two, a share is the group's vote.
@@ -83,10 +92,10 @@ class RoomResults:
 
     def against(self, labels: Votes) -> pd.Series:
         """On each post that has a majority here and one of these labels, whether they differ."""
-        scale, majority = self.dataset.scale, majority_labels(self.dataset)
+        scale, majority = self.dataset.scale, self.majority
         codes = pd.Index(scale.labels).get_indexer
         own, other = codes(majority), codes(pd.Series(labels, dtype="str").reindex(majority.index))
-        both = (own != NO_MAJORITY) & (other != NO_MAJORITY)
+        both = other != NO_MAJORITY
         return pd.Series(differ(own, other, scale), majority.index)[both]
 
     def place(self, own: Votes) -> Standing:

@@ -173,15 +173,4 @@ def _as_dataset(poll: Poll, voters: Sequence[Voter], prompts: Prompts) -> Datase
 
 
 def _without_small_groups(answers: pd.Series) -> pd.Series:
-    """Blank the answers that under five gave, and then more until five are blank, or none.
-
-    Otherwise the room's total, less its groups, would give away the few who have no answer. The
-    names are random, so whoever comes first by name is as good as drawn by lot.
-    """
-    answers = answers.sort_index()
-    while True:
-        sizes = answers.value_counts()
-        answers = answers.mask(answers.isin(sizes.index[sizes < MIN_GROUP]))
-        if not 0 < answers.isna().sum() < MIN_GROUP:
-            return answers
-        answers = answers.mask(answers.index == (answers == sizes.idxmax()).idxmax())
+    return answers.where(answers.map(answers.value_counts()) >= MIN_GROUP)
