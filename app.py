@@ -63,7 +63,8 @@ def main() -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.title(page.title, anchor=False, width="content")
         st.caption(PAGES[page.title.lower()])
-        preload_charts()
+        if page.title == first.title:
+            preload_charts()
     if not entry.admitted():
         return
     from pages.widgets import view  # only now: it takes a second, and the title needn't wait
@@ -85,7 +86,7 @@ def forward_to(page: st.Page) -> None:
 
 
 def preload_charts() -> None:
-    """Have the browser load Plotly, which takes over a second, while the page is worked out.
+    """Have the browser load Plotly, which takes over a second, while Overview is worked out.
 
     Streamlit would only ask for it once the first chart arrives.
     """

@@ -35,7 +35,7 @@ if dataset.anonymous:
 if dataset.confidential:  # the other tabs would show single people, or small groups
     sections = {
         "Overall": partial(majority.show_overall, analysis),
-        "Groups": lambda: splits.show_groups(room.results(dataset), dataset.traits),
+        "Groups": partial(splits.show_groups, room.results(dataset), dataset.traits),
     }
 sections["Coefficients"] = partial(coefficients.show, analysis)
 if not dataset.confidential:

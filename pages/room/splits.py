@@ -59,7 +59,7 @@ def show_camps(results: RoomResults) -> None:
 def show_groups(results: RoomResults, traits: list[str]) -> None:
     """How often each group was outvoted, by each of the things that people were asked."""
     if not traits:
-        text.say("Nothing is known of the voters, so there are no groups to compare.")
+        text.say("There are no groups to compare: no five people said the same about themselves.")
     for trait in traits:
         text.say(group_finding(results, trait))
     if results.dataset.traits:

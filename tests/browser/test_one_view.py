@@ -8,6 +8,7 @@ import pytest
 pytestmark = pytest.mark.slow
 
 PAGES = sorted(path.parent.name for path in (Path(__file__).parents[2] / "pages").glob("*/page.py"))
+PAGES.remove("room")  # which only a workshop has
 
 
 def test_an_exclusion_outlasts_a_reload_and_reaches_every_page_and_file(

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from dissensus import cluster_annotators
@@ -12,3 +14,10 @@ def poll():
     demo = demo_dataset()
     camps = describe_clusters(demo, cluster_annotators(demo, k=4), [1, 2, 3, 4])
     return Poll.of(demo, choose_posts(demo, camps), camps)
+
+
+@pytest.fixture(autouse=True)
+def seeded_names(monkeypatch):
+    """Voters get random names, and those decide the ties in a clustering."""
+    rng = random.Random(0)
+    monkeypatch.setattr("secrets.token_hex", lambda size: rng.randbytes(size).hex())

@@ -31,12 +31,13 @@ def test_a_room_finds_its_planted_camps_and_each_person_their_own(poll):
     camps = room.results.camps
     assert "camps" in camps.kind
     numbers = [camps.of(room.voter(str(n)).name).number for n in range(20)]
-    assert np.mean(np.array(numbers) == [1] * 11 + [2] * 9) >= 0.9
+    own = numbers[0]
+    assert np.mean((np.array(numbers) == own) == [True] * 11 + [False] * 9) >= 0.9
     voter = room.voter("0")
     told = findings.personal_findings(poll, voter.votes, room.results, voter.name)
     lost = room.results.outvoted.query("annotator == @voter.name")["outvoted"].sum()
     assert str(told.lead) == f"You were outvoted on {lost} of 10 posts."
-    assert "you are nearest Camp A" in str(told.camp)
+    assert f"you are nearest {findings.camp_name(own)}" in str(told.camp)
 
 
 def test_a_room_of_one_mind_is_seldom_told_that_it_has_camps(poll):

@@ -22,8 +22,7 @@ ACTIONS = get_args(permissions.Action)
 ONLY_READ = {
     "datasets": (
         "check_free describe_import find fingerprints info load load_all names table "
-        "renamed_labels "
-        "unique_fingerprints versions"
+        "renamed_labels unique_fingerprints unreadable versions"
     ),
     "clusterings": "all as_traits get is_shared job",
     "runs": "all check_free dataset_of export free_name get is_shared judges_on on unreadable",

@@ -113,7 +113,8 @@ def _annotators(people: pd.DataFrame) -> list[str]:
     return [
         "## Annotators",
         f"Every combination of traits here is shared by at least {MIN_GROUP} annotators. Rarer "
-        "ones are more often withheld, so a group's count may be lower than its true size. Anyone "
-        "who already holds a person's labels can still match them to a pseudonym.",
+        "ones are more often withheld, so a group's count may be lower than its true size, and a "
+        "whole group may be missing: this table doesn't give the pool's make-up. Anyone who "
+        "already holds a person's labels can still match them to a pseudonym.",
         markdown_table(pd.DataFrame(rows, columns=["Trait", "Group", "Annotators"])),
     ]

@@ -1,6 +1,7 @@
 """A kind of neural model: who its voters are, what its head is, and how the two are trained."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 from torch import Tensor
@@ -104,7 +105,8 @@ class Architecture:
 
         sample = sample_for_thresholds(validation, plan.voters)
         rows = sizes[0] + validation.items.index.get_indexer(sample.items.index)
-        with solver.in_smaller_basis(network, inputs, len(plan.voters)) as rotated:
+        basis = solver.in_smaller_basis(network, inputs, len(plan.voters))
+        with nullcontext(inputs) if settings.fine_tune else basis as rotated:  # too little to save
             learn, check = batches(rotated)
             curve, strength = solver.train(network, learn, check, settings, progress)
             thresholds = fit_thresholds(network.probabilities(rotated[rows]), plan.voters, sample)
