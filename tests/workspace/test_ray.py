@@ -1,3 +1,4 @@
+import errno
 import os
 import shutil
 import socket
@@ -99,7 +100,7 @@ def test_ray_gives_what_this_machine_gives(
 
         def interrupt(job, status):
             if status.state == "running" and any(job.folder.rglob(RESUME)):
-                raise DissensusError("Interrupted.")
+                raise OSError(errno.EIO, "Interrupted")
             stages.add(status.message)
             report(job, status)
 
@@ -107,7 +108,7 @@ def test_ray_gives_what_this_machine_gives(
             patch.setattr(Job, "report", interrupt)
             patch.setattr("dissensus.jobs.worker.POLL_SECONDS", 0)
             broken = runs.start("broken", "small", settings, ray=address)
-        assert broken.status().message == "Interrupted."
+        assert broken.status().message == "It couldn't read or write its files: Interrupted."
         assert f"Training on Ray, in {len(whole.card().network.tuned) + 1} tasks" in stages
         shutil.copytree(broken.folder, aside := tmp_path / "aside")
         assert_same_files(whole, runs.resume("broken", ray=address).wait())
